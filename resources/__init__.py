@@ -1,0 +1,1 @@
+"""Recipes, icons and templates that ship with the program."""

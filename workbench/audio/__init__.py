@@ -1,0 +1,1 @@
+"""Recordings and label files, read in blocks."""

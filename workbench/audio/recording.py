@@ -1,0 +1,79 @@
+"""What every format's reader gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from workbench.core.arrays import Array
+from workbench.core.errors import InputError
+
+BLOCK_FRAMES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One channel. Its samples times `scale` are in `unit`, which is `FS` when uncalibrated."""
+
+    name: str
+    unit: str = "FS"
+    scale: float = 1.0
+    full_scale: float | None = 1.0  # the sample value that clips; None for engineering formats
+
+
+@dataclass(frozen=True)
+class RecordingInfo:
+    """What is known without reading the samples."""
+
+    path: Path
+    rate_hz: float
+    frames: int
+    channels: tuple[Channel, ...]
+    format: str = ""
+    notes: tuple[str, ...] = ()  # what the user should know, such as a repaired header
+    truncated: bool = False  # the file holds less than its header promises
+
+    @property
+    def duration_s(self) -> float:
+        return self.frames / self.rate_hz
+
+    def channel_index(self, channel: str) -> int:
+        """The index of a channel given by name or by number, counting from 1."""
+        names = [each.name.casefold() for each in self.channels]
+        wanted = channel.strip().casefold()
+        if wanted in names:
+            return names.index(wanted)
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+            return int(wanted) - 1
+        raise InputError(
+            f"{self.path}: has no channel {channel!r}. "
+            f"Give a channel's name or a number from 1 to {len(names)}."
+        )
+
+
+class Recording(ABC):
+    """An open recording. Use it from one thread, in a `with` block."""
+
+    info: RecordingInfo
+
+    @abstractmethod
+    def read(self, start: int, stop: int) -> Array:
+        """Float32 samples [frames, channels] as stored, cut to the frames that exist."""
+
+    def close(self) -> None:  # noqa: B027 (formats held in memory have nothing to close)
+        """Release the file."""
+
+    def blocks(
+        self, start: int = 0, stop: int | None = None, block_frames: int = BLOCK_FRAMES
+    ) -> Iterator[Array]:
+        """The frames from `start` to `stop`, a block at a time."""
+        stop = self.info.frames if stop is None else min(stop, self.info.frames)
+        for first in range(start, stop, block_frames):
+            yield self.read(first, min(first + block_frames, stop))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""Errors, units, clips, tables, progress and safe writing."""

@@ -1,0 +1,41 @@
+"""A recording, or a part of one, with what the user has said about it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+DESCRIPTIVE_COLUMNS = ("label", "group", "condition", "fold")
+
+
+@dataclass(frozen=True)
+class Clip:
+    """What every job takes and every plotted point leads back to. Empty text means not given."""
+
+    path: Path
+    file: str = ""  # the path as the user spelled it
+    label: str = ""
+    group: str = ""  # what must stay on one side of a split: a take, a part, a speaker
+    condition: str = ""
+    fold: str = ""
+    channel: str = ""  # a name, or a number from 1; the loudest when empty
+    start_s: float | None = None
+    end_s: float | None = None
+    low_hz: float | None = None  # with high_hz, the band of a time-frequency region
+    high_hz: float | None = None
+    rate_hz: float | None = None  # only for a file that states none
+    pa_per_fs: float | None = None  # the user's calibration; it overrides the file's own
+    extra: dict[str, str] = field(default_factory=dict, hash=False)  # other manifest columns
+
+    @property
+    def name(self) -> str:
+        """A short name for tables and legends."""
+        if self.start_s is None and self.end_s is None:
+            return self.path.name
+        end = "end" if self.end_s is None else f"{self.end_s:.2f} s"
+        return f"{self.path.name} {self.start_s or 0:.2f}–{end}"
+
+    def column(self, name: str) -> str:
+        """The value of a manifest column, whatever the letter case of its name."""
+        key = name.strip().casefold()
+        if key in (*DESCRIPTIVE_COLUMNS, "file", "channel"):
+            return str(getattr(self, key))
+        return next((text for head, text in self.extra.items() if head.casefold() == key), "")

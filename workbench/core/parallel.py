@@ -1,0 +1,42 @@
+"""Spreading array work over the cores."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from workbench.core.progress import SILENT, Progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_THREAD_PREFIX = "workbench-parallel"
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def parallel_map(
+    work: Callable[[T], R], items: Sequence[T], progress: Progress = SILENT, text: str = ""
+) -> list[R]:
+    """`work` on every item, in order, on one thread a core. A nested call runs in place.
+
+    Threads suffice because decoding, FFTs and matrix products release the interpreter lock.
+    """
+    if threading.current_thread().name.startswith(_THREAD_PREFIX):
+        return [work(item) for item in progress.each(items, text)]
+    # One BLAS thread each also makes results the same on any number of cores.
+    with threadpool_limits(1, user_api="blas"):
+        pool = ThreadPoolExecutor(core_count(), _THREAD_PREFIX)
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            return [future.result() for future in progress.each(futures, text)]
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,60 @@
+"""The handle through which a job reports, warns and is cancelled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from workbench.core.errors import Cancelled
+
+T = TypeVar("T")
+
+
+def _ignore(*_: Any) -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Callbacks of whoever runs the job, and the share of the whole job that this handle covers.
+
+    The callbacks may be called from any of the job's threads.
+    """
+
+    on_update: Callable[[float, str], None] = _ignore
+    warn: Callable[[str], None] = _ignore
+    publish: Callable[[Any], None] = _ignore  # a provisional result, to show while the job runs
+    is_cancelled: Callable[[], bool | None] = _ignore
+    start: float = 0.0
+    stop: float = 1.0
+
+    def check(self) -> None:
+        """Raise `Cancelled` if the user asked to stop. Call it at least ten times a second."""
+        if self.is_cancelled():
+            raise Cancelled
+
+    def update(self, fraction: float, text: str = "") -> None:
+        """Report how much of this handle's share is done, and check for Cancel."""
+        self.check()
+        self.on_update(self._overall(fraction), text)
+
+    def part(self, start: float, stop: float) -> Progress:
+        """A handle for a step that covers `start` to `stop` of this one."""
+        return replace(self, start=self._overall(start), stop=self._overall(stop))
+
+    def quiet(self) -> Progress:
+        """A handle that only cancels and warns, for steps that run side by side."""
+        return replace(self, on_update=_ignore, publish=_ignore)
+
+    def each(self, items: Collection[T], text: str = "") -> Iterator[T]:
+        """Yield the items, reporting as they go."""
+        for index, item in enumerate(items):
+            self.update(index / len(items), text)
+            yield item
+
+    def _overall(self, fraction: float) -> float:
+        return self.start + (self.stop - self.start) * fraction
+
+
+SILENT = Progress()

@@ -1,0 +1,63 @@
+"""A table of results, described once for the terminal, the window, CSV and reports."""
+
+import csv
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.core.atomic import atomic_write
+from workbench.core.clip import Clip
+
+Cell = str | float | int | None
+
+
+@dataclass(frozen=True)
+class Column:
+    """A heading, with its unit, and the format specification of the numbers under it."""
+
+    heading: str
+    number_format: str = ".4g"
+    tip: str = ""
+
+    def show(self, cell: Cell) -> str:
+        """The cell as a reader sees it."""
+        if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+            return ""
+        return format(cell, self.number_format) if isinstance(cell, float) else str(cell)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of plain values. `clips`, when given, holds the sound behind each row."""
+
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    clips: Sequence[Clip | None] = ()
+    note: str = ""
+
+    def shown_rows(self) -> list[list[str]]:
+        """Every cell as a reader sees it."""
+        return [
+            [column.show(cell) for column, cell in zip(self.columns, row, strict=True)]
+            for row in self.rows
+        ]
+
+    def save_csv(self, path: str | Path) -> None:
+        """Write numbers at full precision, and text so that a spreadsheet does not run it."""
+        # The byte order mark is what makes Excel read UTF-8.
+        with (
+            atomic_write(path) as partial,
+            partial.open("w", encoding="utf-8-sig", newline="") as f,
+        ):
+            writer = csv.writer(f)
+            writer.writerow(_as_text(column.heading) for column in self.columns)
+            writer.writerows([_as_text(cell) for cell in row] for row in self.rows)
+
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _as_text(cell: Cell) -> Cell:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

@@ -1,0 +1,1 @@
+"""Jobs: plain functions from clips and a progress handle to a result."""

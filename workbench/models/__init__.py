@@ -1,0 +1,1 @@
+"""Gaussians, mixtures, classifiers and detection metrics."""

@@ -1,0 +1,186 @@
+"""A plot as data. Renderers draw these marks and know no acoustics. All text is plain text.
+
+Coordinates are always in data units: the axis applies its own scale.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+
+
+class Role(Enum):
+    """Colours that mean something other than a class, and follow the theme."""
+
+    INK = "ink"
+    MUTED = "muted"
+    ACCENT = "accent"
+    GOOD = "good"
+    BAD = "bad"
+    WARNING = "warning"
+
+
+# A string is a class's name, which has one colour everywhere; a number is a place in the palette.
+Colour = str | int | Role
+Dash = Literal["solid", "dashed", "dotted"]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """With `categories`, item i sits at position i. A probit axis takes fractions, shows %."""
+
+    label: str = ""
+    unit: str = ""
+    scale: Literal["linear", "log", "mel", "probit"] = "linear"
+    limits: tuple[float, float] | None = None
+    categories: Sequence[str] = ()
+    inverted: bool = False
+
+
+@dataclass(frozen=True)
+class ColourBar:
+    """How values map to colours. A diverging bar is centred between its limits."""
+
+    label: str
+    unit: str
+    limits: tuple[float, float]
+    colours: Literal["sequential", "diverging", "spectrogram"] = "sequential"
+
+
+@dataclass(frozen=True)
+class Line:
+    """A curve; NaN breaks it. With `steps`, `x` holds the len(y) + 1 edges of flat steps."""
+
+    x: Array
+    y: Array
+    label: str = ""
+    colour: Colour = 0
+    dash: Dash = "solid"
+    width: float = 1.5
+    steps: bool = False
+    filled: bool = False  # down to zero
+    clip: Clip | None = None
+
+
+@dataclass(frozen=True)
+class Points:
+    """Markers. `tips` and `clips`, when given, have one entry a point."""
+
+    x: Array
+    y: Array
+    label: str = ""
+    colour: Colour = 0
+    symbol: Literal["circle", "square", "triangle", "cross"] = "circle"
+    size: float = 5.0
+    tips: Sequence[str] = ()
+    clips: Sequence[Clip | None] = ()
+
+
+@dataclass(frozen=True)
+class Band:
+    """The area between two curves."""
+
+    x: Array
+    low: Array
+    high: Array
+    label: str = ""
+    colour: Colour = 0
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A line across the plot at one x or y. With a `handle`, the window lets users drag it."""
+
+    axis: Literal["x", "y"]
+    value: float
+    label: str = ""
+    colour: Colour = Role.INK
+    dash: Dash = "dashed"
+    handle: str = ""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A shaded range of x, and of y when given. With a `handle`, its edges can be dragged."""
+
+    x: tuple[float, float]
+    y: tuple[float, float] | None = None
+    label: str = ""
+    colour: Colour = Role.ACCENT
+    handle: str = ""
+    clip: Clip | None = None
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Upright box plots. `stats` is [boxes, 5]: low whisker, quartiles 1 to 3, high whisker."""
+
+    x: Array
+    stats: Array
+    label: str = ""
+    colour: Colour = 0
+    width: float = 0.6
+
+
+@dataclass(frozen=True)
+class Image:
+    """A dense picture [rows, columns]. Its pixels are even on the axes' scales; row 0 is y[0]."""
+
+    values: Array
+    x: tuple[float, float]
+    y: tuple[float, float]
+    bar: ColourBar
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A small heatmap [rows, columns] on category axes. NaN leaves a cell empty.
+
+    `texts` are printed in the cells, and `clips` are the sounds behind each, both by row.
+    """
+
+    values: Array
+    bar: ColourBar
+    texts: Sequence[Sequence[str]] = ()
+    clips: Sequence[Sequence[Sequence[Clip]]] = ()
+
+
+@dataclass(frozen=True)
+class Text:
+    """A label at a point."""
+
+    x: float
+    y: float
+    text: str
+    colour: Colour = Role.INK
+    align: Literal["left", "centre", "right"] = "left"
+
+
+Mark = Line | Points | Band | Rule | Span | Boxes | Image | Cells | Text
+
+
+@dataclass(frozen=True)
+class Plot:
+    """One pair of axes. Labelled lines, points, bands and boxes make the legend."""
+
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    note: str = ""  # a caveat or method, in small print under the plot
+    square: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Plots in a grid, filled by rows. Plots with equal colour bars share one."""
+
+    title: str
+    plots: Sequence[Plot]
+    columns: int = 1
+    note: str = ""
+    link_x: bool = False
+    row_heights: Sequence[float] = ()
