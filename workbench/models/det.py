@@ -1,0 +1,156 @@
+"""Detection errors of scored trials. A score at or above the threshold is accepted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from workbench.core.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Det:
+    """The sorted scores of true claims and of false ones. Make it with `Det.of`."""
+
+    targets: Array
+    nontargets: Array
+
+    @classmethod
+    def of(cls, scores: Array, is_target: Array) -> "Det":
+        """From scores and truths of any one shape. NaN scores are left out."""
+        known = ~np.isnan(scores)
+        return cls(np.sort(scores[known & is_target]), np.sort(scores[known & ~is_target]))
+
+    @property
+    def complete(self) -> bool:
+        """Whether there are trials of both kinds, as every metric needs."""
+        return bool(len(self.targets) and len(self.nontargets))
+
+    def errors(self, threshold: float | Array) -> tuple[Array, Array]:
+        """The numbers of misses and of false alarms at one threshold or several."""
+        misses = np.searchsorted(self.targets, threshold)
+        return misses, len(self.nontargets) - np.searchsorted(self.nontargets, threshold)
+
+    def rates(self, threshold: float | Array) -> tuple[Array, Array]:
+        """The miss and false-alarm rates at one threshold or several."""
+        misses, false_alarms = self.errors(threshold)
+        return misses / max(len(self.targets), 1), false_alarms / max(len(self.nontargets), 1)
+
+    @cached_property
+    def thresholds(self) -> Array:
+        """Every threshold at which an error count changes, rising."""
+        return np.unique(np.concatenate([self.targets, self.nontargets]))
+
+    @cached_property
+    def hull(self) -> tuple[Array, Array]:
+        """Miss and false-alarm rates at the corners of the ROC's convex hull, misses rising."""
+        # A corner can only lie at a target's score.
+        misses, false_alarms = self.errors(np.unique(self.targets))
+        x = np.concatenate([[0], misses, [len(self.targets)]])
+        y = np.concatenate([[len(self.nontargets)], false_alarms, [0]])
+        corners = _lower_hull(x, y)
+        return x[corners] / len(self.targets), y[corners] / len(self.nontargets)
+
+    @property
+    def eer(self) -> float:
+        """The equal error rate of the ROC's convex hull."""
+        miss, false_alarm = self.hull
+        return float(np.interp(0, miss - false_alarm, miss))
+
+    @property
+    def eer_threshold(self) -> float:
+        """The threshold with the most nearly equal rates, halfway between two scores."""
+        miss, false_alarm = self.rates(self.thresholds)
+        best = int(np.lexsort((miss + false_alarm, np.maximum(miss, false_alarm)))[0])
+        return float(self.thresholds[max(best - 1, 0) : best + 1].mean())
+
+    def min_dcf(
+        self, prior: float = 0.01, miss_cost: float = 1.0, false_alarm_cost: float = 1.0
+    ) -> float:
+        """The least detection cost, relative to that of the better fixed answer."""
+        miss, false_alarm = self.hull
+        weights = prior * miss_cost, (1 - prior) * false_alarm_cost
+        return float((weights[0] * miss + weights[1] * false_alarm).min() / min(weights))
+
+    @property
+    def cllr(self) -> float:
+        """The cost in bits of reading the scores as natural-log likelihood ratios."""
+        nats = np.logaddexp(0, -self.targets).mean() + np.logaddexp(0, self.nontargets).mean()
+        return float(nats / (2 * np.log(2)))
+
+    @property
+    def min_cllr(self) -> float:
+        """Cllr after the best monotonic calibration, whose ratios are the hull's slopes."""
+        miss, false_alarm = self.hull
+        shares = np.array([np.diff(miss), -np.diff(false_alarm)])
+        ratios = np.divide(shares.sum(axis=0), shares, np.ones_like(shares), where=shares > 0)
+        return float((shares * np.log2(ratios)).sum() / 2)
+
+
+def _lower_hull(x: Array, y: Array) -> Array:
+    """Indices of the lower convex hull of integer points in order of x, by quickhull."""
+    corners, stretches = [0, len(x) - 1], [(0, len(x) - 1)]
+    while stretches:
+        a, b = stretches.pop()
+        depth = (y[b] - y[a]) * (x[a:b] - x[a]) - (x[b] - x[a]) * (y[a:b] - y[a])
+        deepest = a + int(np.argmax(depth))
+        if depth[deepest - a] > 0:
+            corners.append(deepest)
+            stretches += [(a, deepest), (deepest, b)]
+    return np.sort(corners)
+
+
+def rate_interval(count: float, trials: float, confidence: float = 0.95) -> tuple[float, float]:
+    """Wilson's interval for a rate of `count` in `trials`."""
+    if trials == 0:
+        return 0.0, 1.0
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    centre = (count + z * z / 2) / (trials + z * z)
+    half = z * (count * (trials - count) / trials + z * z / 4) ** 0.5 / (trials + z * z)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def zero_error_bound(trials: int, confidence: float = 0.95) -> float:
+    """The highest error rate that still plausibly gives no error in so many trials."""
+    return float(1 - (1 - confidence) ** (1 / trials))
+
+
+def area_under_roc(det: Det) -> float:
+    """The chance that a true claim outscores a false one."""
+    below = [np.searchsorted(det.nontargets, det.targets, side) for side in ("left", "right")]
+    return float(np.mean(below) / len(det.nontargets))
+
+
+def eer_interval(
+    scores: Array, is_target: Array, groups: Array, seed: int = 0, resamples: int = 200
+) -> tuple[float, float]:
+    """A 95% interval for the EER, resampling whole groups: a take's trials are not independent.
+
+    `groups` holds an integer for each trial, or for each row of a matrix of trials.
+    """
+    known = ~np.isnan(scores)
+    rows = np.broadcast_to(groups.reshape(-1, *[1] * (scores.ndim - 1)), scores.shape)
+    _, members = np.unique(rows[known], return_inverse=True)
+    scores, is_target = scores[known], is_target[known]
+    # Counting each group's trials between a few hundred thresholds makes a resample one product.
+    levels = np.unique(np.quantile(scores[is_target], np.linspace(0, 1, 256), method="lower"))
+    cells = members * (len(levels) + 1) + np.searchsorted(levels, scores, "right")
+    count = members.max() + 1
+    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), resamples)
+    targets, nontargets = (
+        np.cumsum(draws @ histogram.reshape(count, -1).astype(float), axis=1).astype(np.int64)
+        for kind in (is_target, ~is_target)
+        for histogram in [np.bincount(cells[kind], minlength=count * (len(levels) + 1))]
+    )
+    rates = []
+    for below, others in zip(targets, nontargets, strict=True):
+        if below[-1] and others[-1]:
+            x, y = np.append(0, below), others[-1] - np.append(0, others)
+            corners = _lower_hull(x, y)
+            miss, false_alarm = x[corners] / below[-1], y[corners] / others[-1]
+            rates.append(np.interp(0, miss - false_alarm, miss))
+    low, high = np.quantile(rates, [0.025, 0.975])
+    if high == 0:  # resampling cannot show errors that the data never made
+        high = zero_error_bound(len(np.unique(members[is_target])))
+    return float(low), float(high)

@@ -1,0 +1,155 @@
+"""A trained model and its file: a zip of one JSON header and NumPy arrays, never a pickle."""
+
+import hashlib
+import io
+import os
+import zipfile
+import zlib
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.atomic import atomic_write
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.version import VERSION
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 2 << 30
+_HEADER = "model.json"
+
+
+@dataclass(frozen=True)
+class TrainingClip:
+    """One clip that a model learned from, and the fingerprint by which to find its file again."""
+
+    clip: Clip
+    fingerprint: str
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that is needed to score a recording. Change one with `dataclasses.replace`."""
+
+    recipe: dict[str, Any]  # with every default written out
+    classes: tuple[str, ...]
+    rate_hz: float
+    unit: str  # "FS" unless every training recording was calibrated in one unit
+    seed: int
+    arrays: dict[str, Array]
+    thresholds: tuple[float, ...]  # one for each class
+    familiarity_threshold: float | None = None  # None where the class thresholds alone decide
+    trained_on: tuple[TrainingClip, ...] = ()  # in the order in which the method saw them
+    notes: tuple[str, ...] = ()  # what the training data lacked
+    program_version: str = VERSION
+
+    @cached_property
+    def data_fingerprint(self) -> str:
+        """A digest of the training audio and its labels."""
+        uses = [
+            (each.fingerprint, c.label, c.group, c.condition, c.channel, c.start_s, c.end_s)
+            for each in self.trained_on
+            for c in [each.clip]
+        ]
+        return hashlib.sha256(msgspec.json.encode(uses)).hexdigest()[:32]
+
+    @cached_property
+    def id(self) -> str:
+        """A short digest of everything that decides a result."""
+        settings = (self.recipe, self.classes, float(self.rate_hz), self.unit)
+        limits = (self.thresholds, self.familiarity_threshold)
+        digest = hashlib.sha256(msgspec.json.encode((settings, limits), order="sorted"))
+        for name, array in sorted(self.arrays.items()):
+            digest.update(f"{name}{array.shape}".encode() + array.tobytes())
+        return digest.hexdigest()[:8]
+
+    @property
+    def name(self) -> str:
+        """How results name the model that made them."""
+        return f"{self.recipe['name']} {self.id}"
+
+
+def model_to_bytes(model: Model, folder: Path) -> bytes:
+    """The model's file, with paths relative to `folder`, so that it tells nothing of the rest."""
+
+    def relative(path: Path) -> str:
+        same_drive = path.absolute().anchor == folder.absolute().anchor
+        return (Path(os.path.relpath(path, folder)) if same_drive else path).as_posix()
+
+    header = {each.name: getattr(model, each.name) for each in fields(model)}
+    header |= {"arrays": {}, "format_version": FORMAT_VERSION, "id": model.id}
+    header["data_fingerprint"] = model.data_fingerprint
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), msgspec.json.encode(header, enc_hook=relative))
+        for name, array in model.arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                np.save(member, array, allow_pickle=False)
+    return content.getvalue()
+
+
+def model_from_bytes(content: bytes, folder: Path, name: str = "model") -> Model:
+    """The model in `content`. `folder` anchors its paths and `name` is for messages."""
+    return _read(io.BytesIO(content), folder, name)
+
+
+def save_model(model: Model, path: str | Path) -> None:
+    """Write a `.nwm` file."""
+    with atomic_write(path) as partial:
+        partial.write_bytes(model_to_bytes(model, partial.parent))
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a `.nwm` file."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such model file. Make one with `workbench train`.")
+    return _read(Path(path), Path(path).parent, str(path))
+
+
+def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
+    def anchored(_: type, text: str) -> Path:
+        return Path(os.path.normpath(folder.absolute() / text))
+
+    try:
+        with zipfile.ZipFile(source) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError("too large")
+            header = msgspec.json.decode(archive.read(_HEADER), type=dict[str, Any])
+            if header["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{name}: was saved by a newer Noise Workbench. Update the program to open it."
+                )
+            model = msgspec.convert(header, Model, dec_hook=anchored)
+            for member in archive.namelist():
+                if member != _HEADER:
+                    array = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+                    model.arrays[member.removesuffix(".npy")] = array
+        if model.id != header["id"]:
+            raise ValueError("changed since it was saved")
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name}: is not a Noise Workbench model, or is damaged. Train the model again."
+        ) from error
+    return model
+
+
+# What zipfile, NumPy and msgspec raise on bytes that are not what they expect.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    msgspec.MsgspecError,
+    TokenError,
+    EOFError,
+    KeyError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
