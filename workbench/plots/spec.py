@@ -176,7 +176,10 @@ class Plot:
 
 @dataclass(frozen=True)
 class Figure:
-    """Plots in a grid, filled by rows. Plots with equal colour bars share one."""
+    """Plots in a grid, filled by rows. Neighbours with equal colour bars share one.
+
+    `classes` is the order in which class names take their colours. The window fills it in.
+    """
 
     title: str
     plots: Sequence[Plot]
@@ -184,3 +187,9 @@ class Figure:
     note: str = ""
     link_x: bool = False
     row_heights: Sequence[float] = ()
+    classes: Sequence[str] = ()
+
+
+def as_figure(shown: Plot | Figure) -> Figure:
+    """A figure as it is, or a plot as a figure of one."""
+    return shown if isinstance(shown, Figure) else Figure("", (shown,))

@@ -1,0 +1,85 @@
+"""What both renderers decide alike: legends, colour bars and the shapes of marks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.plots import spec
+from workbench.plots.scales import to_position
+from workbench.plots.spec import ColourBar, Figure, Plot
+
+Keyed = spec.Line | spec.Points | spec.Band | spec.Boxes
+
+BAND_OPACITY = 0.2
+SPAN_OPACITY = 0.14
+FILL_OPACITY = 0.3
+
+
+@dataclass(frozen=True)
+class Legends:
+    """The marks that the whole figure's legend lists, and those that each plot's own lists."""
+
+    shared: list[Keyed]
+    own: list[list[Keyed]]
+
+
+def legends(figure: Figure) -> Legends:
+    """One legend serves a figure when one plot's entries include every other plot's."""
+    each = [_keyed(plot) for plot in figure.plots]
+    names = [{(mark.label, mark.colour) for mark in marks} for marks in each]
+    if sum(map(bool, each)) > 1:
+        for marks, fullest in zip(each, names, strict=True):
+            if all(other <= fullest for other in names):
+                return Legends(marks, [[] for _ in each])
+    return Legends([], each)
+
+
+def _keyed(plot: Plot) -> list[Keyed]:
+    first: dict[str, Keyed] = {}
+    for mark in plot.marks:
+        if isinstance(mark, Keyed) and mark.label:
+            first.setdefault(mark.label, mark)
+    return list(first.values())
+
+
+def colour_bar(plot: Plot) -> ColourBar | None:
+    """The bar of the plot's heatmap, if it has one."""
+    return next((m.bar for m in plot.marks if isinstance(m, spec.Image | spec.Cells)), None)
+
+
+def shown_bars(figure: Figure, columns: int) -> list[ColourBar | None]:
+    """The bar to draw beside each plot: none where the next plot in its row has the same."""
+    bars = [colour_bar(plot) for plot in figure.plots]
+    return [
+        None if (index + 1) % columns and bars[index + 1 : index + 2] == [bar] else bar
+        for index, bar in enumerate(bars)
+    ]
+
+
+def bar_axis(bar: ColourBar) -> spec.Axis:
+    """The axis along a colour bar, never of zero length."""
+    low, high = map(float, bar.limits)
+    if not np.isfinite(high - low):
+        low, high = 0.0, 1.0
+    return spec.Axis(bar.label, bar.unit, limits=(low, high if high > low else low + 1))
+
+
+def line_positions(plot: Plot, line: spec.Line) -> tuple[Array, Array]:
+    """The corners of a line."""
+    x, y = to_position(plot.x, line.x), to_position(plot.y, line.y)
+    return (np.repeat(x, 2)[1:-1], np.repeat(y, 2)) if line.steps else (x, y)
+
+
+def baseline(plot: Plot) -> float:
+    """The position that a filled line is filled down to. Far below all data on a log axis."""
+    return float(np.nan_to_num(to_position(plot.y, 0.0), nan=-30.0))
+
+
+def heatmap_extent(plot: Plot, mark: spec.Image | spec.Cells) -> tuple[float, float, float, float]:
+    """The positions of a heatmap's first and last column's edges, then of its rows'."""
+    if isinstance(mark, spec.Cells):
+        return -0.5, mark.values.shape[1] - 0.5, -0.5, mark.values.shape[0] - 0.5
+    left, right = to_position(plot.x, mark.x).tolist()
+    bottom, top = to_position(plot.y, mark.y).tolist()
+    return left, right, bottom, top

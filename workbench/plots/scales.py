@@ -1,0 +1,124 @@
+"""Axis scales and limits. Both renderers draw in positions, on which every scale is even."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.core.arrays import Array
+from workbench.plots import spec
+from workbench.plots.spec import Axis, ColourBar, Mark, Plot
+
+Side = Literal["x", "y"]
+
+MARGIN = 0.05
+# A table of the normal distribution, since scipy would take too long to load in the window.
+_DEVIATES = np.linspace(-6, 6, 4801)
+_FRACTIONS = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _DEVIATES.tolist()])
+
+
+def to_position(axis: Axis, values: ArrayLike) -> Array:
+    """Where values lie on the axis. NaN for those that it cannot show."""
+    values = np.asarray(values, dtype=float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if axis.scale == "log":
+            values = np.log10(values)
+        elif axis.scale == "mel":
+            values = 2595 * np.log10(1 + values / 700)
+        elif axis.scale == "probit":
+            values = np.interp(values, _FRACTIONS, _DEVIATES)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def to_value(axis: Axis, positions: ArrayLike) -> Array:
+    """The inverse of `to_position`."""
+    positions = np.asarray(positions, dtype=float)
+    if axis.scale == "log":
+        return np.asarray(10 ** np.clip(positions, -300, 300))
+    if axis.scale == "mel":
+        return np.asarray(700 * (10 ** (np.clip(positions, -1e5, 1e5) / 2595) - 1))
+    if axis.scale == "probit":
+        return np.asarray(np.interp(positions, _DEVIATES, _FRACTIONS))
+    return positions
+
+
+def heading(scale: Axis | ColourBar) -> str:
+    """The label with its unit."""
+    unit = unit_of(scale)
+    return f"{scale.label} ({unit})" if scale.label and unit else scale.label or unit
+
+
+def unit_of(scale: Axis | ColourBar) -> str:
+    """The unit of the numbers that a reader sees."""
+    return "%" if isinstance(scale, Axis) and scale.scale == "probit" else scale.unit
+
+
+def reading(axis: Axis, value: float, digits: int = 4) -> str:
+    """A value as the cursor reads it out: a category's name, or a number with its unit."""
+    if axis.categories:
+        index = round(value) if math.isfinite(value) else -1
+        return axis.categories[index] if 0 <= index < len(axis.categories) else ""
+    return quantity(value * 100 if axis.scale == "probit" else value, unit_of(axis), digits)
+
+
+def quantity(value: float, unit: str, digits: int = 4) -> str:
+    """A number to about `digits` figures, with its unit."""
+    number = f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
+    return f"{number.replace('-', '−')} {unit}".strip()
+
+
+def view_range(plot: Plot, side: Side) -> tuple[float, float]:
+    """The lowest and highest position to show: the axis's limits, else all of the marks."""
+    axis = plot.x if side == "x" else plot.y
+    if axis.limits is not None and np.isfinite(ends := to_position(axis, axis.limits)).all():
+        return _widened(float(ends.min()), float(ends.max()))
+    if axis.categories:
+        return -0.5, len(axis.categories) - 0.5
+    found: list[float] = []
+    for mark in plot.marks:
+        for values, wants_margin in _extents(mark, side):
+            positions = to_position(axis, values)
+            if axis.scale == "probit":  # rates of 0 and 1 lie at infinity
+                positions = positions[np.abs(positions) < _DEVIATES[-1]]
+            if np.isfinite(positions).any():
+                low, high = float(np.nanmin(positions)), float(np.nanmax(positions))
+                found += [low, high, float(wants_margin)]
+    if not found:
+        return (-3.0, 0.0) if axis.scale == "probit" else (0.0, 1.0)
+    extents = np.reshape(found, (-1, 3))
+    low, high = _widened(extents[:, 0].min(), extents[:, 1].max())
+    margins = extents[:, 2] * MARGIN * (high - low)
+    return _widened((extents[:, 0] - margins).min(), (extents[:, 1] + margins).max(), low, high)
+
+
+def _widened(*ends: float) -> tuple[float, float]:
+    low, high = float(min(ends)), float(max(ends))
+    room = 0.0 if high - low > 1e-12 * abs(high) else max(abs(high) * MARGIN, 0.5)
+    return low - room, high + room
+
+
+def _extents(mark: Mark, side: Side) -> Iterator[tuple[ArrayLike, bool]]:
+    """Values that must be in view, and whether they need room beyond them."""
+    across = side == "x"
+    match mark:
+        case spec.Line(filled=True) if not across:
+            heights = np.asarray(mark.y)
+            yield heights[heights != 0], True
+            yield 0.0, False
+        case spec.Line():
+            yield (mark.x, False) if across else (mark.y, True)
+        case spec.Points() | spec.Text():
+            yield (mark.x if across else mark.y), True
+        case spec.Band():
+            yield (mark.x, False) if across else (np.append(mark.low, mark.high), True)
+        case spec.Boxes():
+            sides = np.add.outer(mark.x, (-mark.width / 2, mark.width / 2))
+            yield (sides if across else mark.stats), True
+        case spec.Rule() if mark.axis == side:
+            yield mark.value, True
+        case spec.Span() | spec.Image() if (ends := mark.x if across else mark.y) is not None:
+            yield ends, False
+        case spec.Cells():
+            yield (-0.5, mark.values.shape[1 if across else 0] - 0.5), False
