@@ -12,6 +12,14 @@ from workbench.core.errors import InputError
 BLOCK_FRAMES = 1 << 16
 
 
+class MissingRate(InputError):
+    """The file states no sample rate. Ask for one, and open it again."""
+
+
+class FileChanged(InputError):
+    """The file is gone, or is no longer the one that was opened. Offer to relink it."""
+
+
 @dataclass(frozen=True)
 class Channel:
     """One channel. Its samples times `scale` are in `unit`, which is `FS` when uncalibrated."""
@@ -24,7 +32,10 @@ class Channel:
 
 @dataclass(frozen=True)
 class RecordingInfo:
-    """What is known without reading the samples."""
+    """What is known without reading the samples.
+
+    A file with several rates or lengths is opened one group of channels at a time.
+    """
 
     path: Path
     rate_hz: float
@@ -33,23 +44,39 @@ class RecordingInfo:
     format: str = ""
     notes: tuple[str, ...] = ()  # what the user should know, such as a repaired header
     truncated: bool = False  # the file holds less than its header promises
+    groups: tuple[tuple[str, ...], ...] = ()  # every group's channel names, if there are several
 
     @property
     def duration_s(self) -> float:
         return self.frames / self.rate_hz
 
-    def channel_index(self, channel: str) -> int:
-        """The index of a channel given by name or by number, counting from 1."""
-        names = [each.name.casefold() for each in self.channels]
-        wanted = channel.strip().casefold()
-        if wanted in names:
-            return names.index(wanted)
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-            return int(wanted) - 1
+    @property
+    def channel_names(self) -> list[str]:
+        """The names of all the file's channels, in every group."""
+        return [name for group in self.groups for name in group] or [c.name for c in self.channels]
+
+    def channel_name(self, channel: str) -> str:
+        """The name of a channel given by name or by its number in the file, counting from 1."""
+        names = self.channel_names
+        folded, wanted = [name.casefold() for name in names], channel.strip().casefold()
+        if wanted in folded:
+            return names[folded.index(wanted)]
+        if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(names):
+            return names[int(wanted) - 1]
         raise InputError(
             f"{self.path}: has no channel {channel!r}. "
             f"Give a channel's name or a number from 1 to {len(names)}."
         )
+
+    def channel_index(self, channel: str) -> int:
+        """The column of a channel, given by name or number, in the blocks that are read."""
+        name, names = self.channel_name(channel), [each.name for each in self.channels]
+        if name not in names:
+            raise InputError(
+                f"{self.path}: channel {name!r} has another rate or length than {names[0]!r}. "
+                "Open it on its own."
+            )
+        return names.index(name)
 
 
 class Recording(ABC):

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,9 @@ PART_CHARACTERS = 1 << 21
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "–"}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")  # 1,234: a decimal comma, or thousands
 _ESCAPED = tuple(f"'{start}" for start in FORMULA_STARTS)
+_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+
+Required = Collection[str | tuple[str, ...]]  # headings, each with its other spellings if any
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,15 @@ class Sheet:
             )
         return np.array(values, dtype=np.float64)
 
+    def seconds(self, column: str | int) -> Array:
+        """A column of times: numbers, or clock readings such as `1:02.5` and `0:01:02.5`."""
+        cells = self.texts(column)
+        for row, cell in enumerate(cells):
+            if ":" in cell and (clock := _CLOCK.fullmatch(cell)):
+                minutes = 60 * int(clock[1] or 0) + int(clock[2])
+                cells[row] = repr(60 * minutes + float(clock[3].replace(",", ".")))
+        return replace(self, columns=[cells]).numbers(0)
+
     def _commas_are_ambiguous(self, cells: list[str], commas: list[int]) -> bool:
         if not all(_GROUPED.fullmatch(cells[row]) for row in commas):
             return False
@@ -105,13 +118,18 @@ def parse_number(text: str) -> float | None:
         return None
 
 
-def read_table(path: str | Path, required: Collection[str] = (), headless: bool = False) -> Sheet:
+def read_table(path: str | Path, required: Required = (), headless: bool = False) -> Sheet:
     """The table under the first line that has all the `required` headings.
 
     With `headless`, a file that has no such line is read from its first row of numbers, and the
     header is whatever stands above that row, if anything.
     """
-    first, *rest = parse_parts(Path(path), read_text(path), required, headless)
+    return parse_table(Path(path), read_text(path), required, headless)
+
+
+def parse_table(path: Path, text: str, required: Required = (), headless: bool = False) -> Sheet:
+    """What `read_table` gives, from text that has been read."""
+    first, *rest = parse_parts(path, text, required, headless)
     if not rest:
         return first
     parts = [first, *rest]
@@ -120,7 +138,7 @@ def read_table(path: str | Path, required: Collection[str] = (), headless: bool 
 
 
 def parse_parts(
-    path: Path, text: str, required: Collection[str] = (), headless: bool = False
+    path: Path, text: str, required: Required = (), headless: bool = False
 ) -> Iterator[Sheet]:
     """What `read_table` gives, from text and in parts of a few megabytes. There is at least one."""
     head = text[:PART_CHARACTERS].split("\n")[:HEAD_LINES]
@@ -130,7 +148,7 @@ def parse_parts(
     if layout is None and headless:
         layout = _by_numbers(path, head, separators)
     if layout is None:
-        wanted = " and ".join(repr(name) for name in required)
+        wanted = " and ".join(repr(each if isinstance(each, str) else each[0]) for each in required)
         raise InputError(
             f"{path}: has no header naming {wanted}. Put the column names above the first row."
             if required
@@ -143,7 +161,8 @@ def parse_parts(
         stop = text.find("\n", start + PART_CHARACTERS) + 1 or len(text)
         if text.count('"', start, stop) % 2:  # a quoted cell may go on past this line
             stop = len(text)
-        yield _parse_rows(layout, text[start:stop], line)
+        part = text[start:stop]
+        yield _split_plain(layout, part, line) or _parse_rows(layout, part, line)
         if stop >= len(text):
             return
         start, line = stop, line + text.count("\n", start, stop)
@@ -157,7 +176,7 @@ def split_line(line: str, separator: str) -> list[str]:
         return []
 
 
-def _reader(text: str, separator: str) -> "csv._reader":
+def _reader(text: str, separator: str) -> Any:
     if separator == " ":
         text = "\n".join(line.strip() for line in text.replace("\t", " ").split("\n"))
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -168,16 +187,16 @@ def _clean(cell: str) -> str:
     return cell[1:] if cell.startswith(_ESCAPED) else cell
 
 
-def _by_headings(
-    path: Path, head: list[str], separators: str, required: Collection[str]
-) -> Sheet | None:
+def _by_headings(path: Path, head: list[str], separators: str, required: Required) -> Sheet | None:
     """An empty sheet laid out by the line that has the required headings."""
-    wanted = {heading_key(name) for name in required}
+    wanted = [set(map(heading_key, [each] if isinstance(each, str) else each)) for each in required]
     # Spaces come last because a title such as "Test file list" would pass for a header.
     for group in (separators.replace(" ", ""), " " * (" " in separators)):
         for index, line in enumerate(head):
             found = [(split_line(line, separator), separator) for separator in group]
-            found = [each for each in found if wanted <= set(map(heading_key, each[0]))]
+            found = [
+                each for each in found if all(w & {*map(heading_key, each[0])} for w in wanted)
+            ]
             if found:
                 cells, separator = max(found, key=lambda each: len(each[0]))
                 return Sheet(path, tuple(cells), (), (), tuple(head[: index + 1]), separator)
@@ -214,12 +233,31 @@ def _could_be(row: list[str], shape: tuple[bool, ...]) -> bool:
     return len(row) == len(shape) and None not in map(parse_number, cells)
 
 
+def _split_plain(layout: Sheet, text: str, first_line: int) -> Sheet | None:
+    """The quick way, for text with no quotation marks and a full row on every line."""
+    separator, width = layout.separator, len(layout.header)
+    if '"' in text or not separator.isascii():
+        return None
+    text = text.rstrip("\n")
+    codes = np.frombuffer(f"{text}\n".encode(), np.uint8)
+    marks = codes[(codes == ord(separator)) | (codes == ord("\n"))].tobytes()
+    rows = len(marks) // width
+    if marks != f"{separator * (width - 1)}\n".encode() * rows:
+        return None
+    cells = text.replace("\n", separator).split(separator)
+    columns = [cells[index::width] for index in range(width)]
+    padded = separator == " " and ("\t" in text or "" in cells)
+    if padded or "# " in text or not all(map(str.strip, columns[0])):
+        return None
+    return replace(layout, columns=columns, lines=range(first_line, first_line + rows))
+
+
 def _parse_rows(layout: Sheet, text: str, first_line: int) -> Sheet:
     width, rows, lines = len(layout.header), [], []
     reader, line = _reader(text, layout.separator), first_line
     try:
         for row in reader:
-            if "".join(row).strip():
+            if "".join(row).strip() and not row[0].startswith("# "):
                 if len(row) != width:
                     row = _fit(row, width, f"{layout.path}, line {line}")
                 rows.append(row)

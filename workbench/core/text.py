@@ -9,7 +9,8 @@ from pathlib import Path
 
 from workbench.core.errors import InputError
 
-MAX_TEXT_BYTES = 1 << 30
+MAX_TEXT_BYTES = 512 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @contextmanager
@@ -39,6 +40,18 @@ def read_text(path: str | Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         data = file.read(max_bytes + 1) if Path(path).stat().st_size <= max_bytes else None
     if data is None or len(data) > max_bytes:
         raise InputError(f"{path}: is over the limit of {max_bytes >> 20} MB. Split it.")
+    return _as_lines(path, data)
+
+
+def read_start(path: str | Path, size: int = 1 << 16) -> str:
+    """The whole lines among a file's first bytes."""
+    with open_bytes(path) as file:
+        data = file.read(size)
+    text = _as_lines(path, data)
+    return text if len(data) < size else text.rpartition("\n")[0]
+
+
+def _as_lines(path: str | Path, data: bytes) -> str:
     text = decode(data)
     if text is None or "\0" in text:
         raise InputError(f"{path}: is not a text file. Save it as CSV or plain text in UTF-8.")
@@ -49,5 +62,6 @@ def decode(data: bytes) -> str | None:
     """Bytes as text, or None if they are not text."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=9)
-    return None if match.best() is None else str(match.best())
+    # Among all code pages, a short file's few accents are too often taken for other letters.
+    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=9).best()
+    return None if best is None else str(best)

@@ -1,40 +1,151 @@
 """Opening a recording, whatever its format."""
 
+import importlib
+import re
+import stat
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-import soundfile
-
-from workbench.audio.recording import Channel, Recording, RecordingInfo
-from workbench.core.arrays import Array
+from workbench.audio.formats import cache, limits, sndfile, text, wav
+from workbench.audio.formats.track import Track, as_track
+from workbench.audio.recording import FileChanged, Recording
 from workbench.core.errors import InputError
+from workbench.core.folders import user_folder
+from workbench.core.progress import SILENT, Progress
+from workbench.core.text import open_bytes, unreadable
 
-SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
+# Each reader is the module of that name. A file's first bytes count for more than its suffix.
+_SUFFIXES = {
+    "sndfile": ".wav .wave .bwf .rf64 .w64 .flac .ogg .oga .opus .mp3 .aif .aiff .aifc"
+    " .au .caf .sph",
+    "uff": ".uff .unv .uff58 .uff58b .bunv",
+    "tdms": ".tdms",
+    "mat": ".mat",
+    "mdf": ".mf4 .mdf",
+    "video": ".m4a .aac .wma .mp4 .m4v .mov .3gp .mkv .webm .avi .wmv .mts",
+    "text": ".csv .tsv .txt .asc .dat",
+}
+_READERS = {suffix: name for name, each in _SUFFIXES.items() for suffix in each.split()}
+SUFFIXES = tuple(_READERS)
+_SIGNATURES = {
+    "wav": rb"(RIFF|RIFX|RF64|BW64)....WAVE",
+    "sndfile": rb"fLaC|OggS|FORM",
+    "tdms": rb"TDSm",
+    "mat": rb"MATLAB \d",
+    "mdf": rb"MDF     |UnFinMF ",
+    "video": rb"....ftyp|\x1aE\xdf\xa3|RIFF....AVI ",
+    "uff": rb"\s* -1 *\r?\n +\d+b?( |\r?\n)(?![ \d-]*\.)(?=.*[A-Za-z])",
+}
+_OTHER_FILES = {
+    rb"PK\x03\x04": "a ZIP archive or a workbook. Unpack it, or save the sheet as CSV",
+    rb"%PDF": "a PDF document. Choose a recording",
+    rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture. Choose a recording",
+    rb"SQLite format": "a project or another database. Choose a recording",
+    rb"\x00\x05\x16\x07": "a note that macOS keeps beside a file. Choose the file without ._",
+    rb'.{0,4}File type = "ooText': "a Praat label file. Import it as labels",
+}
 
 
 def is_recording(path: str | Path) -> bool:
-    """Whether a walk through a folder should take this file."""
+    """Whether a walk through a folder should take this file. It may still prove unreadable."""
     path = Path(path)
-    return not path.name.startswith(".") and path.suffix.lower() in SUFFIXES
+    reader = None if path.name.startswith(".") else _READERS.get(_suffix(path))
+    return text.is_signal(path) if reader == "text" else reader is not None
 
 
-def open_recording(path: str | Path, rate_hz: float | None = None) -> Recording:
-    """Open a recording. `rate_hz` is used only for a file that states no rate."""
+def open_recording(
+    path: str | Path, rate_hz: float | None = None, channel: str = "", progress: Progress = SILENT
+) -> Recording:
+    """Open a recording: the group of channels that has `channel`, or else the first group.
+
+    `rate_hz` is used only for a file that states no rate; without it, that raises `MissingRate`.
+    A format that cannot be read in place is decoded on the first call, which `progress` can cancel.
+    """
+    path = Path(path)
     try:
-        return _Sound(Path(path))
-    except soundfile.SoundFileError as error:
-        raise InputError(f"{path}: cannot be read as a recording. Check the file.") from error
+        _check_is_file(path)
+        recording = None if _is_packed(path) else _open_in_place(path)
+        recording = recording or cache.open_decoded(path, _tracks(path), rate_hz, channel, progress)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise FileChanged(
+            f"{path}: does not exist. Check the name, and that its drive is connected."
+        ) from error
+    except OSError as error:
+        raise unreadable(path, error) from error
+    try:
+        limits.check(recording.info)
+    except InputError:
+        recording.close()
+        raise
+    return recording
 
 
-class _Sound(Recording):
-    def __init__(self, path: Path) -> None:
-        self._file = file = soundfile.SoundFile(path)
-        channels = tuple(Channel(f"Channel {n + 1}") for n in range(file.channels))
-        self.info = RecordingInfo(path, file.samplerate, file.frames, channels, file.format)
+def _check_is_file(path: Path) -> None:
+    if "\0" in str(path):
+        raise FileNotFoundError
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{path}: is a folder or a device, not a file. Choose a recording.")
+    if not status.st_size:
+        raise InputError(f"{path}: is empty (0 bytes). Record or copy it again.")
 
-    def read(self, start: int, stop: int) -> Array:
-        start = min(max(start, 0), self.info.frames)
-        self._file.seek(start)
-        return self._file.read(max(stop - start, 0), "float32", always_2d=True)
 
-    def close(self) -> None:
-        self._file.close()
+def _is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _suffix(path: Path) -> str:
+    return (Path(path.stem) if _is_packed(path) else path).suffix.lower()
+
+
+def _reader_name(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(512)
+    for name, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return name
+    for signature, what in _OTHER_FILES.items():
+        if re.match(signature, head, re.DOTALL):
+            raise InputError(f"{path}: is not a recording but {what}.")
+    return _READERS.get(_suffix(path), "sndfile")
+
+
+def _open_in_place(path: Path) -> Recording | None:
+    """The recording, if any part of it can be read exactly without decoding the rest."""
+    name = _reader_name(path)
+    if name == "wav":
+        return wav.open_in_place(path)
+    return sndfile.open_in_place(path) if name == "sndfile" else None
+
+
+def _tracks(path: Path) -> Iterator[Track]:
+    if _is_packed(path):
+        yield from _unpacked_tracks(path)
+    else:
+        yield from importlib.import_module(f"{__name__}.{_reader_name(path)}").tracks(path)
+
+
+def _unpacked_tracks(path: Path) -> Iterator[Track]:
+    with tempfile.TemporaryDirectory(dir=user_folder("cache")) as folder:
+        plain = Path(folder) / f"unpacked{_suffix(path).removesuffix('.gz')}"
+        _unpack(path, plain)
+        try:
+            if recording := _open_in_place(plain):
+                with recording:
+                    yield as_track(recording)
+            else:
+                yield from _tracks(plain)
+        except InputError as error:
+            raise InputError(str(error).replace(str(plain), str(path))) from error
+
+
+def _unpack(path: Path, plain: Path) -> None:
+    with open_bytes(path) as packed, plain.open("wb") as file:
+        while block := packed.read(1 << 22):
+            if file.tell() + len(block) > limits.MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"{path}: unpacks to over the limit of {limits.MAX_UNPACKED_BYTES >> 30} GB. "
+                    "Unpack it first."
+                )
+            file.write(block)

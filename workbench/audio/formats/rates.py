@@ -1,0 +1,60 @@
+"""Sample rates from the rounded steps and time columns that files hold."""
+
+import math
+
+import numpy as np
+
+from workbench.core.arrays import Array
+
+STEP_PRECISION = 6e-6  # of a step that is written with six digits
+MAX_JITTER = 0.3  # in steps; one lost sample shifts the times by at least 0.5
+
+# As `heading_key` spells them.
+TIME_NAMES = {"t", "time", "times", "timestamp", "time_stamp", "elapsed", "elapsed_time", "seconds"}
+TIME_NAMES |= {"relative_time", "x_value", "zeit", "temps", "tiempo", "tempo"}
+RATE_NAMES = (
+    r"fs|sr|f_?sample|(sampl(e|ing)_?)?rate|sampl(e|ing)_?freq(uency)?|abtast(rate|frequenz)"
+)
+STEP_NAMES = r"dt|delta_?[tx]|time_?step|(x_?)?increment|sampl(e|ing)_?(interval|period)"
+
+
+def nominal_rate(step_s: float, precision: float = STEP_PRECISION) -> float | None:
+    """The roundest rate that the step could be a rounding of: 1.95312e-5 s gives 51200 Hz."""
+    if not 1e-30 < step_s < 1e30:
+        return None
+    rate_hz = 1 / step_s
+    rounded = [float(f"{rate_hz:.{digits}g}") for digits in range(1, 6)]
+    candidates = (*rounded[:3], 2.0 ** round(math.log2(rate_hz)), *rounded[3:])
+    return next((each for each in candidates if abs(each / rate_hz - 1) <= precision), rate_hz)
+
+
+def rate_of_times(times_s: Array) -> float | None:
+    """The nominal rate of evenly spaced times. None if they are uneven, or fewer than two."""
+    times_s = np.asarray(times_s, np.float64)
+    if len(times_s) < 2 or not np.all(np.abs(times_s) < 1e15) or times_s[-1] <= times_s[0]:
+        return None
+    span_s = float(times_s[-1] - times_s[0])
+    step_s = span_s / (len(times_s) - 1)
+    error_s = float(np.abs(np.linspace(times_s[0], times_s[-1], len(times_s)) - times_s).max())
+    if error_s > max(MAX_JITTER * step_s, _rounding_s(times_s, step_s)):
+        return None
+    return nominal_rate(step_s, min(max(2 * error_s / span_s, STEP_PRECISION), 1e-3))
+
+
+def first_uneven(times_s: Array) -> int:
+    """The index of the time that departs most from the usual step."""
+    with np.errstate(all="ignore"):
+        steps = np.diff(times_s)
+        return int(np.argmax(np.abs(steps - np.median(steps)))) + 1 if len(steps) else 0
+
+
+def _rounding_s(times_s: Array, step_s: float) -> float:
+    """How far writing the times with few digits can have moved them."""
+    for decimals in range(1, 10):
+        quantum_s = 10.0**-decimals
+        counts = times_s[-200:] / quantum_s
+        if np.abs(counts - np.round(counts)).max() < 1e-4:
+            steps = step_s / quantum_s
+            exact = steps > 0.5 and abs(steps - round(steps)) < 0.02
+            return 0.0 if exact else quantum_s
+    return 0.0

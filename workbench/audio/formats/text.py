@@ -1,0 +1,239 @@
+"""Signals saved as CSV or plain text, and telling them from other tables."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from workbench.audio.formats import limits, rates
+from workbench.audio.formats.track import Track, measured_channel
+from workbench.core.arrays import Array
+from workbench.core.delimited import Sheet, heading_key, parse_number, parse_parts, split_line
+from workbench.core.errors import InputError
+from workbench.core.text import read_start, read_text
+from workbench.core.units import is_known_unit
+
+MIN_ROWS_IN_A_WALK = 100  # a shorter table that lies in a folder is no signal
+
+_SECONDS = {"s": 1.0, "sec": 1.0, "second": 1.0, "seconds": 1.0, "ms": 1e-3, "min": 60.0}
+_SECONDS |= {"us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
+_COUNTERS = {"", "n", "i", "no", "nr", "index", "sample", "samples", "sample_number", "sequence"}
+_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(Z|[+-]\d\d:\d\d)?")
+_LEVEL = re.compile(r"l[acz](eq|peak|pk|[fsi]).*|leq|spl|db[acz]?|[\d_]+k?hz")
+_MANIFEST = "a manifest. Give it where a list of recordings is expected"
+_LABELS = "a label file. Import it as labels"
+_LEVELS = "a log of levels in dB, with no waveform. Use the meter's audio recording"
+# What a file that cannot be read as a signal is, by a line near its start.
+_STARTS = {
+    r'\A"?file"?([,;\t]|$)': _MANIFEST,
+    r"^\\\t|Begin Time \(s\)": _LABELS,
+    r"\[dB\]\s+\[dB\]": _LEVELS,
+}
+
+
+@dataclass(frozen=True)
+class _Column:
+    index: int
+    name: str
+    unit: str
+
+    @property
+    def key(self) -> str:
+        return heading_key(self.name)
+
+
+def is_signal(path: Path) -> bool:
+    """Whether the start of the file is a long table of numbers, and of no other kind we know."""
+    try:
+        text = read_start(path)
+        sheet = next(parse_parts(path, text, headless=True))
+        columns, clock = _layout(sheet)
+    except InputError:
+        return False
+    used = {column.index for column in (*columns, clock) if column}
+    words = any(any(cells[:5]) for n, cells in enumerate(sheet.columns) if n not in used)
+    timed = clock is not None or _stated_rate(sheet) is not None
+    return len(sheet) >= MIN_ROWS_IN_A_WALK and (timed or not words)
+
+
+def tracks(path: Path) -> Iterator[Track]:
+    """The columns of numbers, at the rate of the time column or the one stated above them."""
+    text = read_text(path)
+    try:
+        track = _track(path, text)
+    except InputError:
+        for start, what in _STARTS.items():
+            if re.search(start, text[:8192], re.MULTILINE | re.IGNORECASE):
+                raise InputError(f"{path}: is not a recording but {what}.") from None
+        raise
+    yield track
+
+
+def _track(path: Path, text: str) -> Track:
+    parts = parse_parts(path, text, headless=True)
+    first = next(parts)
+    columns, clock = _layout(first)
+    blocks, times, lines = [], [], []
+    for part in chain([first], parts):
+        blocks.append(np.column_stack([_numbers(part, each) for each in columns]))
+        if clock:
+            times.append(_times_s(part, clock))
+            lines.append(part.lines)
+    rate_hz = _stated_rate(first)
+    if clock:
+        times_s = np.concatenate(times)
+        timed_hz = rates.rate_of_times(times_s)
+        if timed_hz is None and len(times_s) > 1:
+            line = np.concatenate(lines)[rates.first_uneven(times_s)]
+            raise InputError(
+                f"{path}, line {line}: the times are not evenly spaced. Export every sample, "
+                "with more digits in the time column."
+            )
+        if not rate_hz or (timed_hz and abs(timed_hz / rate_hz - 1) > 0.01):
+            rate_hz = timed_hz
+    channels = [measured_channel(column.name, column.unit) for column in columns]
+    return Track("Text", channels, rate_hz, blocks)
+
+
+def _layout(sheet: Sheet) -> tuple[list[_Column], _Column | None]:
+    """The columns that are channels, and the one that is time."""
+    columns = _columns(sheet)
+    cells = [[cell.strip() for cell in each[:20] if cell.strip()] for each in sheet.columns]
+    numeric = [each for each in columns if any(map(_is_value, cells[each.index]))]
+    clocks = [each for each in columns if any(map(_CLOCK.fullmatch, cells[each.index]))]
+    if what := _other_table(sheet, columns, numeric):
+        raise InputError(f"{sheet.path}: is not a recording but {what}.")
+    named = [each for each in numeric if each.key in rates.TIME_NAMES or each.unit in _SECONDS]
+    clock = next(iter(named + clocks), None)
+    numeric = [each for each in numeric if each not in named]
+    if len(numeric) > 1 and numeric[0].key in (*_COUNTERS, "x"):
+        steps = np.diff(_numbers(sheet, numeric[0], np.float64))
+        if len(steps) and np.all(steps == 1):
+            numeric.pop(0)
+        elif clock is None and len(steps) > 3 and np.all(steps >= 0) and steps.any():
+            clock = numeric.pop(0)
+    if not numeric:
+        raise InputError(f"{sheet.path}: has no column of samples. Export the signal with it.")
+    limits.check_channels(sheet.path, len(numeric))
+    return numeric, clock
+
+
+def _is_value(cell: str) -> bool:
+    value = parse_number(cell)
+    return value is not None and value == value
+
+
+def _columns(sheet: Sheet) -> list[_Column]:
+    """Names and units, from headings such as `Mic [Pa]` and `mic_pa` or from a row of units."""
+    below = split_line(sheet.above[-1], sheet.separator) if sheet.above else []
+    units = below if any(map(_is_unit, below)) and below[:1] != list(sheet.header[:1]) else []
+    columns = []
+    for index, heading in enumerate(sheet.header):
+        name, unit = _name_and_unit(heading.lstrip("#% "))
+        unit = unit or (units[index].strip("[]() ") if index < len(units) else "")
+        columns.append(_Column(index, name, unit.lower() if unit.lower() in _SECONDS else unit))
+    if sheet.above and sheet.above[0].startswith("AnsysSound_SoundSamples"):
+        return [_Column(column.index, "", "Pa") for column in columns]
+    return columns
+
+
+def _name_and_unit(heading: str) -> tuple[str, str]:
+    bracketed = re.fullmatch(r"(.*?) ?(?:\[(.*)\]|\(([^(]*)\))", heading[:200])
+    if bracketed and (bracketed[2] or _is_unit(bracketed[3] or "")):
+        return bracketed[1], bracketed[2] or bracketed[3]
+    ending = re.fullmatch(r"(.+?)(?:_| in | ?/ ?| )([^_ ]+)", heading[:200])
+    if ending and heading_key(ending[1]) in rates.TIME_NAMES and ending[2].lower() in _SECONDS:
+        return ending[1], ending[2]
+    # Most lone letters are part of a name: `mic_n`, `mic_s`.
+    if ending and _is_unit(ending[2]) and ending[2].lower() not in ("m", "n", "fs", *_SECONDS):
+        return heading, ending[2]
+    return heading, ""
+
+
+def _is_unit(text: str) -> bool:
+    text = text.strip("[]() ")
+    other = text.lower() in (*_SECONDS, "hz", "khz", "rpm", "km/h") or text.lower()[:2] == "db"
+    return other or is_known_unit(text)
+
+
+def _other_table(sheet: Sheet, columns: list[_Column], numeric: list[_Column]) -> str:
+    """What the table is, with what to do, if it is not a signal."""
+    keys = {column.key for column in columns}
+    if "file" in keys:
+        return _MANIFEST
+    if not numeric:
+        return "a table without numbers. Choose a recording"
+    if numeric[0].key.startswith("freq") or numeric[0].unit.lower() in ("hz", "khz"):
+        return "a spectrum. Export the time signal"
+    levels = [c for c in numeric if c.unit.lower().startswith("db") or _LEVEL.fullmatch(c.key)]
+    if levels and not any(is_known_unit(column.unit) for column in numeric):
+        return _LEVELS
+    spans = (
+        {"start", "end"} <= keys
+        or {"begin_time", "end_time"} <= keys
+        or {"start_s", "end_s"} <= keys
+    )
+    if spans or (not any(keys) and _are_spans(sheet)):
+        return _LABELS
+    bare = not any(keys) and len(columns) == 2 and len(sheet) > 2
+    if {"label", "score"} <= keys or (bare and set(sheet.texts(0)) in ({"1", "0"}, {"1", "-1"})):
+        return "a list of scores. Give it to the det command"
+    return ""
+
+
+def _are_spans(sheet: Sheet) -> bool:
+    """Whether the rows are Audacity's: a start, an end no earlier, and a label."""
+    if len(sheet.columns) != 3 or sheet.separator != "\t":
+        return False
+    rows = zip(*(sheet.texts(n)[:200] for n in range(2)), strict=True)
+    spans = [(parse_number(start), parse_number(end)) for start, end in rows if start != "\\"]
+    ordered = all(a is not None and b is not None and 0 <= a <= b for a, b in spans)
+    return ordered and not any("." in label for label in sheet.texts(2) if _is_value(label))
+
+
+def _numbers(sheet: Sheet, column: _Column, dtype: type = np.float32) -> Array:
+    with np.errstate(over="ignore"):
+        values: Array = sheet.numbers(column.index).astype(dtype)
+    if len(bad := np.flatnonzero(~np.isfinite(values))):
+        raise InputError(
+            f"{sheet.where(int(bad[0]))}: column {column.index + 1} has no finite number. "
+            "Fill the gap, or export the signal again."
+        )
+    return values
+
+
+def _times_s(sheet: Sheet, clock: _Column) -> Array:
+    if not len(sheet) or ":" not in sheet.columns[clock.index][0]:
+        return _numbers(sheet, clock, np.float64) * _SECONDS.get(clock.unit, 1.0)
+    times = map(_CLOCK.fullmatch, sheet.texts(clock.index))
+    return np.array(
+        [
+            3600 * int(t[1]) + 60 * int(t[2]) + float(t[3].replace(",", ".")) if t else np.nan
+            for t in times
+        ]
+    )
+
+
+def _stated_rate(sheet: Sheet) -> float | None:
+    """The rate in a line above the table, such as `FS 44100` or `dt;0,001`."""
+    for line in sheet.above:
+        for found in re.finditer(
+            r"([^\d]{1,60})(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)\W*(\w*)", line.lower()
+        ):
+            words = heading_key(found[1]).split("_")
+            unit = found[3]
+            if words[-1] in (*_SECONDS, "hz", "khz"):
+                unit = words.pop()
+            names = ["_".join(words[-count:]) for count in (1, 2)]
+            value = float(found[2].replace(",", "."))
+            if any(re.fullmatch(rates.STEP_NAMES, name) for name in names):
+                return rates.nominal_rate(value * _SECONDS.get(unit, 1.0))
+            if any(re.fullmatch(rates.RATE_NAMES, name) for name in names):
+                if unit in ("khz", "ks"):
+                    return round(value * 1000, 6)
+                # 48,000 Hz could be 48 Hz: ask.
+                return None if re.fullmatch(r"\d{1,3}[.,]\d{3}", found[2]) else value
+    return None
