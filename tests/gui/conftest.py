@@ -1,0 +1,116 @@
+"""Fixtures for tests of the window. Jobs run in real worker processes, shared by all tests."""
+
+import gc
+
+import numpy as np
+import pytest
+import soundfile
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QFileDialog
+
+from workbench.core.clip import Clip
+from workbench.engine.worker import Workers
+from workbench.gui.session import Session
+from workbench.project.store import Store
+
+
+@pytest.fixture(scope="session")
+def workers(private_user_folders):
+    pool = Workers()
+    yield pool
+    pool.close()
+
+
+@pytest.fixture
+def session(qtbot, workers, tmp_path):
+    """A Session on an empty project. `session.messages` collects its (text, level) messages."""
+    gc.disable()  # as in the program, other threads must not collect widgets
+    session = Session(Store(tmp_path / "project.nwp", create=True), workers)
+    session.messages = []
+    session.message_posted.connect(lambda *message: session.messages.append(message))
+    yield session
+    session.jobs.cancel_all()
+    session.store.close()
+    gc.enable()
+
+
+@pytest.fixture
+def settle(qtbot, session):
+    """`settle()` waits until pages have refreshed and no job is running."""
+
+    def wait():
+        for _ in range(2):
+            qtbot.wait(5)
+            qtbot.waitUntil(lambda: not session.jobs.running, timeout=120_000)
+
+    return wait
+
+
+@pytest.fixture
+def show(qtbot, session):
+    """`page = show(SomePage(session))` shows a widget at a laptop's size until the test ends."""
+
+    shown = []  # qtbot keeps only weak references
+
+    def show(widget):
+        shown.append(widget)
+        qtbot.addWidget(widget)
+        widget.resize(1060, 660)
+        widget.show()
+        qtbot.waitExposed(widget)
+        return widget
+
+    return show
+
+
+@pytest.fixture
+def click(qtbot):
+    """`click(widget, "Train")` clicks the visible, enabled button with that text or tooltip."""
+
+    def click(widget, text):
+        buttons = [b for b in widget.findChildren(QAbstractButton) if b.isVisible()]
+        found = [b for b in buttons if text in (b.text(), b.toolTip()) and b.isEnabled()]
+        assert found, f"no button {text!r} among {[b.text() for b in buttons]}"
+        qtbot.mouseClick(found[0], Qt.MouseButton.LeftButton)
+
+    return click
+
+
+@pytest.fixture
+def choose_file(monkeypatch):
+    """`choose_file(path, ...)` is the user's answer to every file dialog from then on."""
+
+    def choose(*paths):
+        names = [str(path) for path in paths]
+        for dialog, answer in {
+            "getOpenFileName": (names[0], ""),
+            "getOpenFileNames": (names, ""),
+            "getSaveFileName": (names[0], ""),
+            "getExistingDirectory": names[0],
+        }.items():
+            monkeypatch.setattr(QFileDialog, dialog, lambda *_, answer=answer, **__: answer)
+
+    return choose
+
+
+@pytest.fixture
+def make_takes(tmp_path):
+    """`make_takes(labels, count, seconds)` writes takes/<label>/<n>.wav and returns their clips.
+
+    Each class is a tone of its own in noise.
+    """
+
+    def make(labels=("rattle", "squeak"), count=4, seconds=0.6, rate_hz=16000):
+        rng, clips = np.random.default_rng(0), []
+        time_s = np.arange(round(seconds * rate_hz)) / rate_hz
+        for place, label in enumerate(labels):
+            folder = tmp_path / "takes" / label
+            folder.mkdir(parents=True, exist_ok=True)
+            for take in range(count):
+                tone = np.sin(2 * np.pi * 500 * (place + 1) * (1 + 0.01 * take) * time_s)
+                path = folder / f"{label}-{take}.wav"
+                soundfile.write(path, 0.2 * tone + 0.02 * rng.standard_normal(len(tone)), rate_hz)
+                clips.append(Clip(path, str(path), label))
+        return clips
+
+    return make

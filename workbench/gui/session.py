@@ -1,0 +1,375 @@
+"""The state that every page shares: the project, the selection, the model and requests."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.table import Table
+from workbench.engine.worker import Workers
+from workbench.gui import theme
+from workbench.gui.aside import run_aside
+from workbench.gui.jobs import Jobs
+from workbench.gui.shelf import ModelShelf
+from workbench.plots.spec import Figure, Plot
+from workbench.project.library import Change, Library
+from workbench.project.model_file import Model
+from workbench.project.store import FileFacts, Store, stored_form
+
+T = TypeVar("T")
+
+LARGE_EDIT = 500  # clips
+UNDO_STEPS = 200
+
+
+class Session(QObject):
+    """One open project. Pages talk to it, never to each other.
+
+    Clips are values: an edit replaces a clip by another. A region is a clip with `start_s` and
+    `end_s`. Every edit is on disk before its signal fires. One that cannot be stored changes
+    nothing, shows a message and returns False.
+    """
+
+    project_changed = Signal()  # another project is open; the signals for its parts follow
+    library_changed = Signal()  # recordings or regions were added, edited or removed
+    facts_changed = Signal()  # files were read: see `facts`
+    classes_changed = Signal()
+    selection_changed = Signal()
+    region_changed = Signal()
+    model_changed = Signal()  # another model is current, or the list of them changed
+    document_changed = Signal(str)  # the name of a document or blob
+    clip_opened = Signal(object)  # for Inspect: show this Clip
+    play_requested = Signal(object)  # for the player: play this Clip
+    report_requested = Signal(object)  # for Report: add this Figure, Plot or Table
+    page_requested = Signal(str)
+    action_requested = Signal(str)
+    message_posted = Signal(str, str)  # text, and "info", "warning" or "error"
+
+    def __init__(self, store: Store, workers: Workers, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.store = store
+        self.jobs = Jobs(workers, self)
+        self.jobs.message.connect(self.message_posted)
+        self.undo_stack = QUndoStack(self)
+        self.undo_stack.setUndoLimit(UNDO_STEPS)
+        self.library = Library()
+        self.facts: dict[Path, FileFacts] = {}  # fills in as files are read in the background
+        self.class_names: list[str] = []  # of the library and the model, oldest first
+        self.selection: tuple[Clip, ...] = ()  # the rows chosen in the library
+        self.region: Clip | None = None  # the time or time-frequency box drawn in Inspect
+        self.current_clip: Clip | None = None  # what Inspect shows
+        self.models = ModelShelf(self)
+        self.reload()
+
+    # The project
+
+    def open(self, store: Store) -> None:
+        """Change to another project. Raises InputError, and keeps this one, if it is damaged."""
+        loaded = self._load(store)
+        self.jobs.cancel_all()
+        self.store.close()
+        self.store = store
+        self.selection, self.region, self.current_clip = (), None, None
+        self._adopt(*loaded, self.project_changed.emit)
+        self.region_changed.emit()
+
+    def reload(self) -> None:
+        """Read the project again, as when another window has written it."""
+        self._adopt(*self._load(self.store), lambda: None)
+
+    def _load(self, store: Store) -> tuple[Library, dict[Path, FileFacts]]:
+        return run_aside(store.load, self.jobs)
+
+    def _adopt(
+        self, library: Library, facts: dict[Path, FileFacts], announce: Callable[[], None]
+    ) -> None:
+        self.library, self.facts = library, facts
+        self.selection = tuple(clip for clip in self.selection if clip in library.numbers)
+        self.undo_stack.clear()
+        self.models.reload()
+        self.update_classes()
+        announce()
+        for signal in (self.library_changed, self.selection_changed, self.model_changed):
+            signal.emit()
+        for name in self.store.names():
+            self.document_changed.emit(name)
+
+    # Reading the library
+
+    @property
+    def clips(self) -> Sequence[Clip]:
+        """Every recording and region."""
+        return self.library.clips
+
+    @property
+    def recordings(self) -> Sequence[Clip]:
+        """The whole recordings."""
+        return self.library.recordings
+
+    def regions(self, clip: Clip) -> list[Clip]:
+        """The regions in a clip's file, by start time."""
+        return self.library.regions(clip.path)
+
+    def readable(self, clips: Iterable[Clip]) -> list[Clip]:
+        """The clips, without those whose file is known to be missing or unreadable."""
+        bad = {path for path, facts in self.facts.items() if facts.problem}
+        return [clip for clip in clips if clip.path not in bad] if bad else list(clips)
+
+    def training_clips(self, column: str = "label") -> list[Clip]:
+        """The readable recordings and regions that have a value in `column`."""
+        if column == "label":
+            return self.readable([clip for clip in self.clips if clip.label])
+        return self.readable([clip for clip in self.clips if clip.column(column)])
+
+    def columns(self) -> list[str]:
+        """`label`, then the other columns that some recording has a value in."""
+        recordings = self.recordings
+        used = [n for n in ("group", "condition", "fold") if any(getattr(c, n) for c in recordings)]
+        return ["label", *used, *{head: None for clip in recordings for head in clip.extra}]
+
+    def values(self, column: str) -> list[str]:
+        """The different values in a column, sorted."""
+        if column == "label":
+            return sorted(self.library.label_counts)
+        if column in ("group", "condition", "fold"):
+            return sorted({getattr(clip, column) for clip in self.clips} - {""})
+        return sorted({clip.column(column) for clip in self.clips if clip.extra} - {""})
+
+    # Undoable edits of the library
+
+    def add_clips(self, clips: Iterable[Clip], text: str = "Add") -> bool:
+        """Add recordings or regions. `text` follows "Undo" in the Edit menu.
+
+        A region takes the group, condition, fold, channel and calibration that it lacks from its
+        recording, which is added too if the library lacks it.
+        """
+        return self.edit(text, add=list(clips))
+
+    def edit_clips(self, clips: Iterable[Clip], text: str = "Edit", **values: Any) -> bool:
+        """Set fields of many clips, as in `edit_clips(clips, "Calibrate", pa_per_fs=20.0)`.
+
+        A recording's regions follow it in all but their label and extent.
+        """
+        clips = list(clips)
+        pairs = self._sized(len(clips), lambda: [(c, replace(c, **values)) for c in clips])
+        return self.edit(text, swap=pairs)
+
+    def replace_clip(self, old: Clip, new: Clip, text: str = "Edit") -> bool:
+        """Put one clip in another's place."""
+        return self.edit(text, swap=[(old, new)])
+
+    def remove_clips(self, clips: Iterable[Clip], text: str = "Remove") -> bool:
+        """Take regions, or recordings with their regions, out of the project. Files stay."""
+        return self.edit(text, remove=list(clips))
+
+    def edit(
+        self,
+        text: str,
+        add: Sequence[Clip] = (),
+        swap: Sequence[tuple[Clip, Clip]] = (),
+        remove: Sequence[Clip] = (),
+    ) -> bool:
+        """Add clips, swap (old, new) pairs and remove clips, as one edit."""
+        if not self.attempt(self.catch_up):
+            return False
+        library = self.library
+        # Numbers from the clock keep the order of adding, and differ between two windows.
+        first = max(time.time_ns(), max(library.rows, default=0) + 1)
+        size = len(add) + len(swap) + len(remove)
+        if size <= LARGE_EDIT:
+            whole = (c for c in (*remove, *(old for old, _ in swap)) if c.start_s is None)
+            size += sum(len(library.by_path.get(clip.path, ())) for clip in whole)
+        change = self._sized(
+            size,
+            lambda: library.change(
+                library.removing(remove), library.editing(swap), library.adding(add), first
+            ),
+        )
+        return not change or self._do(
+            text, lambda: self._apply(change), lambda: self._apply(change.reversed())
+        )
+
+    @contextmanager
+    def undo_step(self, text: str) -> Iterator[None]:
+        """Make the edits in a `with` block one step of Undo."""
+        self.attempt(self.catch_up)
+        self.undo_stack.beginMacro(text)
+        try:
+            yield
+        finally:
+            self.undo_stack.endMacro()
+
+    def record(self, text: str, redo: Callable[[], Any], undo: Callable[[], Any]) -> None:
+        """Add a step to Undo, for something that has just been done."""
+        self.undo_stack.push(_Step(text, self, redo, undo))
+
+    def catch_up(self) -> None:
+        """Take in what another window has written. That ends the history of Undo."""
+        if self.store.changed_elsewhere():
+            self.reload()
+
+    def attempt(self, action: Callable[[], Any]) -> bool:
+        """Call `action`. If it raises InputError, show the message and return False."""
+        try:
+            action()
+        except InputError as error:
+            self.notify(str(error), "error")
+            return False
+        return True
+
+    def _sized(self, size: int, work: Callable[[], T]) -> T:
+        return run_aside(work, self.jobs) if size > LARGE_EDIT else work()
+
+    def _do(self, text: str, redo: Callable[[], None], undo: Callable[[], None]) -> bool:
+        done = self.attempt(redo)
+        if done:
+            self.record(text, redo, undo)
+        return done
+
+    def _apply(self, change: Change) -> None:
+        before, selection = self.library, self.selection
+
+        def work() -> tuple[Library, tuple[Clip, ...]]:
+            after = before.changed(change)
+            self.store.apply(change)
+            followed = (after.rows.get(before.numbers.get(clip, -1)) for clip in selection)
+            return after, tuple(filter(None, followed))
+
+        self.library, self.selection = self._sized(len(change) + len(selection) // 20, work)
+        if self.current_clip in before.numbers:
+            number = before.numbers[self.current_clip]
+            self.current_clip = self.library.rows.get(number, self.current_clip)
+        self.update_classes()
+        self.library_changed.emit()
+        if self.selection != selection:
+            self.selection_changed.emit()
+
+    def update_classes(self) -> None:
+        """Bring `class_names` up to date. A class keeps its place as others are added."""
+        used = {*self.library.label_counts, *(self.model.classes if self.model else ())}
+        known = [name for name in self.document("classes", []) if name in used]
+        names = [*known, *sorted(used.difference(known))]
+        if len(known) < len(used):
+            self.set_document("classes", names)
+        theme.set_classes(names)
+        if names != self.class_names:
+            self.class_names = names
+            self.classes_changed.emit()
+
+    def set_facts(self, facts: Mapping[Path, FileFacts]) -> None:
+        """Record what was found in files."""
+        self.facts = self.facts | dict(facts)
+        self.attempt(lambda: self._sized(len(facts), lambda: self.store.save_facts(facts)))
+        self.facts_changed.emit()
+
+    # Documents, blobs and models
+
+    def document(self, name: str, default: Any = None) -> Any:
+        """A fresh copy of the JSON value stored under a name, such as "limits"."""
+        return self.store.document(name, default)
+
+    def blob(self, name: str) -> bytes | None:
+        """The bytes stored under a name. `store.names(prefix)` lists them."""
+        return self.store.blob(name)
+
+    def set_document(self, name: str, value: Any, undo: str = "") -> bool:
+        """Store a JSON value; None removes it. With an `undo` text, Undo can take it back."""
+
+        def put(content: Any) -> None:
+            self.store.put({name: content})
+            self.document_changed.emit(name)
+
+        if not undo:
+            return self.attempt(lambda: put(value))
+        old, new = self.blob(name), stored_form(value)
+        return old == new or self._do(undo, lambda: put(new), lambda: put(old))
+
+    def set_blob(self, name: str, content: bytes | None, undo: str = "") -> bool:
+        """Store bytes, as `set_document` stores JSON."""
+        return self.set_document(name, content, undo)
+
+    @property
+    def model(self) -> Model | None:
+        """The current model. `models` has its name and the others, and adds new ones."""
+        return self.models.current
+
+    @property
+    def model_is_stale(self) -> bool:
+        """Whether labels have changed since the current model was trained."""
+        return self.models.is_stale()
+
+    # Selection and requests
+
+    def select(self, clips: Iterable[Clip]) -> None:
+        """Choose clips, as the library's rows do."""
+        clips = tuple(clips)
+        if clips != self.selection:
+            self.selection = clips
+            self.selection_changed.emit()
+
+    def set_region(self, region: Clip | None) -> None:
+        """Set or clear the time or time-frequency selection."""
+        if region != self.region:
+            self.region = region
+            self.region_changed.emit()
+
+    def open_clip(self, clip: Clip, play: bool = True) -> None:
+        """Show a clip in Inspect, and play it. It need not be in the library."""
+        self.show_page("Inspect")
+        self.set_current_clip(clip)
+        if play:
+            self.play(clip)
+
+    def set_current_clip(self, clip: Clip) -> None:
+        """Make a clip the one that Inspect shows, without leaving the page."""
+        self.current_clip = clip
+        self.clip_opened.emit(clip)
+
+    def play(self, clip: Clip) -> None:
+        """Play a clip without leaving the page."""
+        self.play_requested.emit(clip)
+
+    def add_to_report(self, item: Figure | Plot | Table) -> None:
+        """Hand a figure or table to the Report page, which the window builds first if need be."""
+        self.report_requested.emit(item)
+
+    def show_page(self, name: str) -> None:
+        """Go to a page ("Train", "Errors") or a workspace ("Models"): see `gui.pages`."""
+        self.page_requested.emit(name)
+
+    def request(self, action: str) -> None:
+        """Ask the window to `add_files`, `add_folder`, `calibrate`, `relink` or `demo:NAME`."""
+        self.action_requested.emit(action)
+
+    def notify(self, text: str, level: str = "info") -> None:
+        """Show plain text in the message bar, as "info", "warning" or "error"."""
+        self.message_posted.emit(text, level)
+
+
+class _Step(QUndoCommand):
+    """An edit that has already been made once."""
+
+    def __init__(
+        self, text: str, session: Session, redo: Callable[[], None], undo: Callable[[], None]
+    ) -> None:
+        super().__init__(text)
+        self._session, self._undo = session, undo
+        self._redos = itertools.chain([lambda: None], itertools.repeat(redo))
+
+    def redo(self) -> None:
+        self._run(next(self._redos))
+
+    def undo(self) -> None:
+        self._run(self._undo)
+
+    def _run(self, action: Callable[[], None]) -> None:
+        if not self._session.attempt(action):  # the history no longer fits the project
+            QTimer.singleShot(0, self._session.undo_stack, self._session.undo_stack.clear)

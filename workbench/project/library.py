@@ -1,0 +1,181 @@
+"""A project's clips in memory, and the edits that lead from one state to the next."""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from workbench.core.clip import Clip
+
+# What a region takes from its recording, unless it has a value of its own.
+INHERITED = ("group", "condition", "fold", "channel", "rate_hz", "pa_per_fs", "extra")
+
+
+def is_region(clip: Clip) -> bool:
+    """Whether the clip is a part of its file, not the whole recording."""
+    return clip.start_s is not None or clip.end_s is not None
+
+
+def whole_file(clip: Clip) -> Clip:
+    """The unlabelled recording that a region is a part of."""
+    return replace(clip, label="", start_s=None, end_s=None, low_hz=None, high_hz=None)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Rows taken out and rows put in, by number. An edited row is in both."""
+
+    removed: Mapping[int, Clip]
+    added: Mapping[int, Clip]
+
+    def __len__(self) -> int:
+        return max(len(self.removed), len(self.added))
+
+    def reversed(self) -> Change:
+        """The change that undoes this one."""
+        return Change(self.added, self.removed)
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Numbered clips, no two equal. Every file has at least one whole-recording clip."""
+
+    rows: dict[int, Clip] = field(default_factory=dict)
+    numbers: dict[Clip, int] = field(default_factory=dict)
+    whole: dict[int, Clip] = field(default_factory=dict)
+    by_path: dict[Path, dict[int, Clip]] = field(default_factory=dict)
+    label_counts: Counter[str] = field(default_factory=Counter)
+    stamp: int = 0  # equal for two libraries that say the same of their described clips
+
+    @cached_property
+    def clips(self) -> tuple[Clip, ...]:
+        """Recordings and regions, in the order that they were added."""
+        return tuple(map(self.rows.__getitem__, sorted(self.rows)))
+
+    @cached_property
+    def recordings(self) -> tuple[Clip, ...]:
+        """The whole recordings, in the order that they were added."""
+        return tuple(map(self.whole.__getitem__, sorted(self.whole)))
+
+    def of_file(self, path: Path) -> list[Clip]:
+        """A file's recordings and regions."""
+        return list(self.by_path.get(path, {}).values())
+
+    def regions(self, path: Path) -> list[Clip]:
+        """A file's regions, by start time."""
+        return sorted(filter(is_region, self.of_file(path)), key=lambda clip: clip.start_s or 0)
+
+    def recording_of(self, clip: Clip) -> Clip | None:
+        """The recording that holds the clip: the one of its channel, if there are several."""
+        first = None
+        for other in self.by_path.get(clip.path, {}).values():
+            if not is_region(other):
+                if other.channel == clip.channel:
+                    return other
+                first = first or other
+        return first
+
+    def changed(self, change: Change) -> Library:
+        """The library after a change. Its cost follows the change's size, but for a few copies."""
+        rows, numbers, whole = self.rows.copy(), self.numbers.copy(), self.whole.copy()
+        counts, stamp = self.label_counts.copy(), self.stamp
+        paths = {clip.path for clip in (*change.removed.values(), *change.added.values())}
+        touched = {path: self.by_path.get(path, {}).copy() for path in paths}
+        for number, clip in change.removed.items():
+            del rows[number], touched[clip.path][number]
+            numbers.pop(clip, None)
+            whole.pop(number, None)
+            counts[clip.label] -= 1
+            stamp -= _stamp(clip)
+        for number, clip in change.added.items():
+            rows[number] = touched[clip.path][number] = clip
+            numbers[clip] = number
+            if not is_region(clip):
+                whole[number] = clip
+            counts[clip.label] += 1
+            stamp += _stamp(clip)
+        by_path = self.by_path | touched
+        for path, clips in touched.items():
+            if not clips:
+                del by_path[path]
+        del counts[""]
+        return Library(rows, numbers, whole, by_path, +counts, stamp)
+
+    def editing(self, edits: Iterable[tuple[Clip, Clip]]) -> dict[int, Clip]:
+        """The rows that (old, new) pairs lead to, with the regions that follow their recording."""
+        rows = {self.numbers[old]: new for old, new in edits if old in self.numbers and old != new}
+        for number, new in list(rows.items()):
+            old = self.rows[number]
+            names = [n for n in ("path", "file", *INHERITED) if getattr(old, n) != getattr(new, n)]
+            if names and not is_region(old):
+                for each, region in self._regions_of(old).items():
+                    region = rows.get(each, region)
+                    same = [n for n in names if getattr(region, n) == getattr(old, n)]
+                    rows[each] = replace(region, **{n: getattr(new, n) for n in same})
+        return rows
+
+    def removing(self, clips: Iterable[Clip]) -> set[int]:
+        """The rows that go with these clips. A file's last recording takes its regions along."""
+        numbers = {self.numbers[clip] for clip in clips if clip in self.numbers}
+        for path in {self.rows[number].path for number in numbers & self.whole.keys()}:
+            if all(n in numbers for n in self.by_path[path] if n in self.whole):
+                numbers.update(self.by_path[path])
+        return numbers
+
+    def adding(self, clips: Iterable[Clip]) -> list[Clip]:
+        """The clips as they would be stored: each region after a recording, and like it."""
+        clips = list(clips)
+        new: list[Clip] = []
+        given = {clip.path: clip for clip in reversed(clips) if not is_region(clip)}
+        holders: dict[tuple[Path, str], Clip | None] = {}
+        made: set[Path] = set()
+        for clip in clips:
+            if is_region(clip):
+                key = (clip.path, clip.channel)
+                if key not in holders:
+                    holders[key] = self.recording_of(clip) or given.get(clip.path)
+                if holder := holders[key]:
+                    clip = filled(clip, holder, INHERITED)
+                elif clip.path not in made:
+                    made.add(clip.path)
+                    new.append(whole_file(clip))
+            new.append(clip)
+        return new
+
+    def change(
+        self, remove: Iterable[int], edit: Mapping[int, Clip], add: Iterable[Clip], first: int
+    ) -> Change:
+        """One change, its new rows numbered from `first`. A row equal to another is dropped."""
+        removed = {number: self.rows[number] for number in (*remove, *edit)}
+        gone = set(remove)
+        added: dict[Clip, int] = {}
+        for number, clip in (*edit.items(), *enumerate(add, first)):
+            existing = self.numbers.get(clip)
+            if number not in gone and (existing is None or existing in removed):
+                added.setdefault(clip, number)
+        return Change(removed, {number: clip for clip, number in added.items()})
+
+    def _regions_of(self, recording: Clip) -> dict[int, Clip]:
+        rows = self.by_path[recording.path]
+        others = {rows[n].channel for n in rows if n in self.whole} - {recording.channel}
+        return {n: c for n, c in rows.items() if n not in self.whole and c.channel not in others}
+
+
+def filled(clip: Clip, source: Clip, names: Iterable[str]) -> Clip:
+    """The clip, with the named fields taken from `source` where it has no value."""
+    values = {n: getattr(source, n) for n in names if not getattr(clip, n) and getattr(source, n)}
+    return replace(clip, **values) if values else clip
+
+
+def _stamp(clip: Clip) -> int:
+    # New takes that nobody has described are no part of what a model learned.
+    if not (clip.label or clip.condition or clip.extra):
+        return 0
+    said = (clip.label, clip.group, clip.condition, clip.fold, clip.channel, clip.extra)
+    numbers = (clip.start_s, clip.end_s, clip.low_hz, clip.high_hz, clip.rate_hz, clip.pa_per_fs)
+    text = ascii((clip.path.name, said, [None if n is None else float(n) for n in numbers]))
+    return zlib.crc32(text.encode())

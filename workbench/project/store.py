@@ -1,0 +1,258 @@
+"""The project file: one SQLite database, in which every edit is one commit.
+
+Rows hold JSON, so any file name or label is stored as it is. Recordings are never written.
+"""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+from workbench.core.atomic import atomic_write
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.project.library import Change, Library
+
+SUFFIX = ".nwp"
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"NWBP")
+LOCK_WAIT_S = 3.0
+
+_SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE files (id INTEGER PRIMARY KEY, place TEXT NOT NULL, facts TEXT);
+CREATE TABLE clips (id INTEGER PRIMARY KEY, file INTEGER NOT NULL, said TEXT NOT NULL);
+CREATE TABLE items (name TEXT PRIMARY KEY, content BLOB NOT NULL);
+"""
+_NUMBERS = ("start_s", "end_s", "low_hz", "high_hz", "rate_hz", "pa_per_fs")
+_TEXTS = ("file", "label", "group", "condition", "fold", "channel")
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    """What was found in a file when it was last read. `problem` says why it cannot be used."""
+
+    fingerprint: str = ""
+    size: int = 0
+    modified_ns: int = 0
+    duration_s: float = 0.0
+    rate_hz: float = 0.0
+    channels: int = 0
+    unit: str = "FS"
+    clipped: bool = False
+    silent: bool = False
+    missing: bool = False
+    needs_rate: bool = False
+    problem: str = ""
+    note: str = ""
+
+
+class Store:
+    """An open project file, made if `create` is set and it is absent. Any thread may use it.
+
+    A method that fails raises InputError and leaves the file as it was.
+    """
+
+    def __init__(self, path: str | Path, create: bool = False) -> None:
+        self.path = Path(path).resolve()
+        self._lock = threading.RLock()
+        self._file_ids: dict[Path, int] = {}
+        self._seen_version = 0
+        if not self.path.exists():
+            if not create:
+                raise InputError(f"{path}: no such project. Check the name and the folder.")
+            with atomic_write(self.path) as partial, closing(sqlite3.connect(":memory:")) as empty:
+                empty.executescript(_SCHEMA)
+                partial.write_bytes(empty.serialize())
+        with self._explained():
+            self._db = sqlite3.connect(self.path, LOCK_WAIT_S, check_same_thread=False)
+        try:
+            self._check_format()
+        except InputError:
+            self._db.close()
+            raise
+
+    def load(self) -> tuple[Library, dict[Path, FileFacts]]:
+        """The clips, and what is known of their files."""
+        with self._transaction() as db:
+            db.execute("BEGIN")
+            paths, facts = {}, {}
+            for number, place, found in db.execute("SELECT id, place, facts FROM files"):
+                paths[number] = path = self._locate(*json.loads(place))
+                if found:
+                    facts[path] = _facts_from(json.loads(found))
+            rows = {
+                number: clip_from_json(paths[file], json.loads(said))
+                for number, file, said in db.execute("SELECT id, file, said FROM clips ORDER BY id")
+            }
+            self._seen_version = self._pragma("data_version")
+            self._file_ids = {path: number for number, path in paths.items()}
+        return Library().changed(Change({}, rows)), facts
+
+    def changed_elsewhere(self) -> bool:
+        """Whether another program has written the file since `load`."""
+        with self._transaction():
+            return self._pragma("data_version") != self._seen_version
+
+    def apply(self, change: Change) -> None:
+        """Store an edit of the library, all of it or none."""
+        with self._transaction() as db:
+            db.executemany("DELETE FROM clips WHERE id = ?", ((n,) for n in change.removed))
+            new_ids = {}
+            for path in {clip.path for clip in change.added.values()} - self._file_ids.keys():
+                added = db.execute("INSERT INTO files (place) VALUES (?)", (self._place(path),))
+                new_ids[path] = added.lastrowid or 0
+            ids = self._file_ids | new_ids
+            db.executemany(
+                "INSERT OR REPLACE INTO clips VALUES (?, ?, ?)",
+                ((n, ids[c.path], json.dumps(clip_to_json(c))) for n, c in change.added.items()),
+            )
+        self._file_ids = ids
+
+    def save_facts(self, facts: Mapping[Path, FileFacts]) -> None:
+        """Store what was found in some of the library's files, and where they are now."""
+        with self._transaction() as db:
+            db.executemany(
+                "UPDATE files SET place = ?, facts = ? WHERE id = ?",
+                (
+                    (self._place(path), json.dumps(asdict(found)), self._file_ids.get(path))
+                    for path, found in facts.items()
+                ),
+            )
+
+    def names(self, prefix: str = "") -> list[str]:
+        """The names of the stored items that start with `prefix`, oldest first."""
+        with self._transaction() as db:
+            names = [
+                json.loads(row[0]) for row in db.execute("SELECT name FROM items ORDER BY rowid")
+            ]
+            return [name for name in names if name.startswith(prefix)]
+
+    def blob(self, name: str) -> bytes | None:
+        """The bytes stored under a name."""
+        with self._transaction() as db:
+            query = "SELECT CAST(content AS BLOB) FROM items WHERE name = ?"
+            row = db.execute(query, (json.dumps(name),)).fetchone()
+            return row[0] if row else None
+
+    def document(self, name: str, default: Any = None) -> Any:
+        """The JSON value stored under a name."""
+        content = self.blob(name)
+        with self._explained():
+            return default if content is None else json.loads(content)
+
+    def put(self, items: Mapping[str, Any]) -> None:
+        """Store bytes or JSON values by name, in one commit. None removes an item."""
+        contents = {json.dumps(name): stored_form(value) for name, value in items.items()}
+        with self._transaction() as db:
+            for name, content in contents.items():
+                db.execute("DELETE FROM items WHERE name = ?", (name,))
+                if content is not None:
+                    db.execute("INSERT INTO items VALUES (?, ?)", (name, content))
+
+    def copy_to(self, path: str | Path) -> None:
+        """Write the project to another file, from which its recordings are found as well."""
+        with self._lock, atomic_write(path) as partial:
+            with self._explained(Path(path)), closing(sqlite3.connect(partial)) as target:
+                self._db.backup(target)
+            with Store(partial) as copy, copy._transaction() as db:
+                places = ((copy._place(file), number) for file, number in self._file_ids.items())
+                db.executemany("UPDATE files SET place = ? WHERE id = ?", places)
+
+    def close(self) -> None:
+        """Release the file."""
+        with self._lock:
+            self._db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _place(self, path: Path) -> str:
+        relative = str(path)
+        with suppress(ValueError):  # there is no relative path to another Windows drive
+            relative = os.path.relpath(path, self.path.parent)
+        return json.dumps([relative.replace(os.sep, "/"), str(path)])
+
+    def _locate(self, relative: str, absolute: str) -> Path:
+        """Beside the project if its folder moved; where it was if the project file moved alone."""
+        beside = os.path.normpath(self.path.parent / relative)
+        return Path(beside if beside == absolute or os.path.lexists(beside) else absolute)
+
+    def _pragma(self, name: str) -> int:
+        return int(self._db.execute(f"PRAGMA {name}").fetchone()[0])
+
+    def _check_format(self) -> None:
+        with self._transaction() as db:
+            db.execute("PRAGMA trusted_schema = OFF")
+            ours = self._pragma("application_id") == APPLICATION_ID
+            if ours and self._pragma("user_version") > FORMAT_VERSION:
+                raise InputError(
+                    f"{self.path}: was made by a newer version of Noise Workbench. "
+                    "Update the program to open it."
+                )
+            # A view or a trigger would run the file's own SQL.
+            active = "SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')"
+            if not ours or db.execute(active).fetchone():
+                raise sqlite3.DatabaseError("unknown contents")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._explained(), self._db:
+            yield self._db
+
+    @contextmanager
+    def _explained(self, path: Path | None = None) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, ValueError, TypeError, KeyError, RecursionError) as error:
+            raise InputError(f"{path or self.path}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return "is being written by another program. Try again in a moment."
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return f"cannot be written ({error}). Make room on its disk, or use Save As."
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+        return "is read-only or has been moved. Use Save As to put the project somewhere else."
+    return "is damaged, or is not a Noise Workbench project. Open a backup copy of it."
+
+
+def stored_form(value: Any) -> bytes | None:
+    """The bytes that `Store.put` keeps for a value."""
+    return value if value is None or isinstance(value, bytes) else json.dumps(value).encode()
+
+
+def clip_to_json(clip: Clip) -> dict[str, Any]:
+    """All that a clip says but its path."""
+    said: dict[str, Any] = {n: text for n in (*_TEXTS, "extra") if (text := getattr(clip, n))}
+    return said | {n: float(value) for n in _NUMBERS if (value := getattr(clip, n)) is not None}
+
+
+def clip_from_json(path: Path, said: Any) -> Clip:
+    """The clip that `clip_to_json` described. Raises ValueError or TypeError for anything else."""
+    values = dict(said)
+    for name, value in values.items():
+        if name == "extra":
+            values[name] = {head: str(text) for head, text in dict(value).items()}
+        elif not isinstance(value, float if name in _NUMBERS else str):
+            raise ValueError(name)
+    return Clip(path, **values)
+
+
+def _facts_from(found: Any) -> FileFacts:
+    facts = FileFacts(**found)
+    for each in fields(facts):
+        if isinstance(getattr(facts, each.name), str) != (each.type is str):
+            raise ValueError(each.name)
+    return facts
