@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from scipy.signal import freqz, lfilter
+
+from workbench.engine import device
+
+RATE_HZ = 8000
+OTHER_DEVICE = [2.0, -1.6, 0.4]
+
+
+def takes(classes, seed, response=(1.0,)):
+    """Signatures of six takes a class, each class being noise with its own resonance."""
+    rng = np.random.default_rng(seed)
+    labels = np.repeat(classes, 6)
+    sounds = [
+        lfilter(response, [1, -1.9 * np.cos(0.3 + 0.5 * each), 0.9], rng.normal(0, 0.01, RATE_HZ))
+        for each in labels
+    ]
+    return np.array([device.signature(sound, RATE_HZ) for sound in sounds]), labels
+
+
+@pytest.fixture(scope="module")
+def arrays():
+    return device.profile(*takes(range(5), 0))
+
+
+@pytest.mark.parametrize("classes", [range(5), [0, 1], [3]])
+def test_the_response_is_found_whichever_classes_were_recorded(arrays, classes):
+    response = freqz(OTHER_DEVICE, worN=device.band_centres_hz(RATE_HZ), fs=RATE_HZ)[1]
+    found = device.response_db(arrays, takes(classes, 1, OTHER_DEVICE)[0])
+    assert found == pytest.approx(20 * np.log10(np.abs(response)), abs=1.5)
+
+
+def test_only_another_device_is_warned_of(arrays):
+    assert "another device" in device.warning(arrays, takes(range(5), 1, OTHER_DEVICE)[0])
+    assert device.warning(arrays, takes(range(5), 1)[0]) == ""
+    assert device.warning(arrays, takes([2], 1, [10.0])[0]) == ""
+
+
+def test_the_equaliser_has_the_stored_gain_in_blocks_of_any_size():
+    centres_hz = device.band_centres_hz(RATE_HZ)
+    arrays = {device.GAIN: 10 * np.cos(centres_hz / 500)}
+    click = np.eye(1, 1000, dtype=np.float32)[0]
+    whole = device.equalise(click, RATE_HZ, arrays)
+    gain = np.abs(freqz(whole, worN=centres_hz, fs=RATE_HZ)[1])
+    assert 20 * np.log10(gain) == pytest.approx(arrays[device.GAIN], abs=0.3)
+    stream = device.equaliser(RATE_HZ, arrays)
+    assert np.hstack([stream(click[:7]), stream(click[7:])]) == pytest.approx(whole, abs=1e-5)
+
+
+def test_padding_hardly_moves_a_signature_and_silence_has_a_finite_one():
+    sound = np.random.default_rng(0).normal(0, 0.1, 32 * 256)
+    padded = device.signature(np.pad(sound, (0, 5 * RATE_HZ)), RATE_HZ)
+    assert padded == pytest.approx(device.signature(sound, RATE_HZ), abs=0.01)
+    assert np.isfinite(device.signature(np.zeros(10), RATE_HZ)).all()
