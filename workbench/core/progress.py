@@ -47,6 +47,17 @@ class Progress:
         """A handle that only cancels and warns, for steps that run side by side."""
         return replace(self, on_update=_ignore, publish=_ignore)
 
+    def noting(self) -> tuple[Progress, list[str]]:
+        """A handle that gives each warning once, and the list in which it keeps them."""
+        notes: list[str] = []
+
+        def warn(text: str) -> None:
+            if text not in notes:
+                notes.append(text)
+                self.warn(text)
+
+        return replace(self, warn=warn), notes
+
     def each(self, items: Collection[T], text: str = "") -> Iterator[T]:
         """Yield the items, reporting as they go."""
         for index, item in enumerate(items):

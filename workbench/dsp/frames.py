@@ -12,6 +12,11 @@ from workbench.core.arrays import Array
 POWER_FLOOR = 1e-12
 
 
+def usable_band_hz(rate_hz: float) -> float:
+    """The top of the audible band that converters and resamplers leave flat at this rate."""
+    return min(0.45 * rate_hz, 19_800.0)
+
+
 def frame(samples: Array, length: int, step: int) -> Array:
     """A view [frames, length] of every whole frame."""
     if len(samples) < length:

@@ -1,0 +1,178 @@
+"""Turning files, folders and manifests into clips."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from workbench.audio.formats import is_recording
+from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
+from workbench.core.delimited import heading_key, read_table
+from workbench.core.errors import InputError
+
+Source = str | os.PathLike[str] | Clip
+Data = Source | Iterable[Source]
+Where = Mapping[str, str | int] | Sequence[str]  # {"fold": 1} or ["fold=1"]
+
+MAX_CLIPS = 1_000_000
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_TEXT_COLUMNS = (*DESCRIPTIVE_COLUMNS, "channel")
+_NUMBER_COLUMNS = ("start_s", "end_s", "rate_hz", "pa_per_fs")
+
+
+def gather(
+    data: Data,
+    where: Where = (),
+    *,
+    label: str | None = None,
+    channel: str | int | None = None,
+    rate_hz: float | None = None,
+) -> list[Clip]:
+    """The clips in any mix of recordings, folders, manifests and clips, in order.
+
+    A subfolder's name is the label. A recording that is missing is kept, to fail in its own row.
+    `label` names the column to use as the label; `channel` and `rate_hz` fill in what is not given.
+    """
+    sources = [data] if isinstance(data, str | os.PathLike | Clip) else list(data)
+    clips = [clip for source in sources for clip in _expand(source)]
+    if not clips:
+        raise InputError("No recordings were given. Name files, folders or a manifest.")
+    clips = select(clips, where)
+    if label:
+        clips = relabel(clips, label)
+    if channel is not None:
+        clips = [replace(clip, channel=clip.channel or str(channel)) for clip in clips]
+    if rate_hz is not None:
+        clips = [replace(clip, rate_hz=clip.rate_hz or rate_hz) for clip in clips]
+    return clips
+
+
+def select(clips: Sequence[Clip], where: Where) -> list[Clip]:
+    """The clips that match on every column. Several values for one column are alternatives."""
+    tests = [f"{k}={v}" for k, v in where.items()] if isinstance(where, Mapping) else where
+    wanted: dict[str, set[str]] = {}
+    for test in [tests] if isinstance(tests, str) else tests:
+        column, equals, value = test.partition("=")
+        if not equals:
+            raise InputError(f"{test!r} is not a filter. Write COLUMN=VALUE, such as fold=1.")
+        wanted.setdefault(column.strip().casefold(), set()).add(value.strip())
+    kept = list(clips)
+    for column, values in wanted.items():
+        present = _values(clips, column)
+        folded = {value.casefold() for value in values}
+        kept = [clip for clip in kept if clip.column(column).casefold() in folded]
+        if not kept:
+            raise InputError(
+                f"No recording is left with {column}={' or '.join(sorted(values))}. "
+                f"That column has: {', '.join(present[:12])}."
+            )
+    return kept
+
+
+def relabel(clips: Sequence[Clip], column: str) -> list[Clip]:
+    """The clips with another column as their label."""
+    _values(clips, column)
+    return [replace(clip, label=clip.column(column)) for clip in clips]
+
+
+def _values(clips: Sequence[Clip], column: str) -> list[str]:
+    values = sorted({clip.column(column) for clip in clips} - {""})
+    if not values:
+        names = (
+            name for clip in clips for name in (*_TEXT_COLUMNS, *clip.extra) if clip.column(name)
+        )
+        filled = ", ".join(dict.fromkeys(["file", *names]))
+        raise InputError(f"The recordings have no column {column!r}. They have: {filled}.")
+    return values
+
+
+def _expand(source: Source) -> list[Clip]:
+    if isinstance(source, Clip):
+        return [source if source.file else replace(source, file=str(source.path))]
+    path = Path(source)
+    if path.is_dir():
+        return _read_folder(os.fspath(source))
+    if path.suffix.lower() in _TABLE_SUFFIXES and not is_recording(path):
+        return read_manifest(path)
+    return [Clip(path.absolute(), os.fspath(source))]
+
+
+def _read_folder(folder: str) -> list[Clip]:
+    """Every recording below a folder. Those directly in it take its name, unless it has classes."""
+    clips, seen = [], set()
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        subfolders[:] = sorted(
+            name
+            for name in subfolders
+            if not name.startswith((".", "__MACOSX")) and real not in seen
+        )
+        label = next(iter(Path(parent).relative_to(folder).parts), "")
+        for name in sorted(names if real not in seen else ()):
+            if is_recording(path := Path(parent, name)):
+                clips.append(Clip(path.absolute(), os.path.join(parent, name), label))  # noqa: PTH118 (keeps the user's spelling)
+        seen.add(real)
+        if len(clips) > MAX_CLIPS:
+            raise InputError(f"{folder}: holds over {MAX_CLIPS:,} recordings. Name a smaller one.")
+    if not clips:
+        raise InputError(
+            f"{folder}: holds no recordings. Name a folder of WAV or other sound files."
+        )
+    if any(clip.label for clip in clips):
+        return clips
+    return [replace(clip, label=Path(folder).resolve().name) for clip in clips]
+
+
+def read_manifest(path: Path) -> list[Clip]:
+    """The clips that a CSV manifest lists."""
+    sheet = read_table(path, required=["file"])
+    if not 0 < len(sheet) <= MAX_CLIPS:
+        raise InputError(f"{path}: lists {len(sheet):,} recordings. List from 1 to {MAX_CLIPS:,}.")
+    texts = {name: sheet.texts(name) for name in _TEXT_COLUMNS}
+    for name in ("fold", "channel"):  # spreadsheets and pandas write 1 as 1.0
+        texts[name] = [_whole_number(text) for text in texts[name]]
+    texts["label"], texts["condition"] = (
+        _one_spelling(texts["label"]),
+        _one_spelling(texts["condition"]),
+    )
+    numbers = {
+        name: (sheet.seconds(name) if name.endswith("_s") else sheet.numbers(name)).tolist()
+        for name in _NUMBER_COLUMNS
+    }
+    extras = {
+        heading: sheet.texts(index)
+        for index, heading in enumerate(sheet.header)
+        if heading and heading_key(heading) not in ("file", *_TEXT_COLUMNS, *_NUMBER_COLUMNS)
+    }
+    clips = []
+    for row, file in enumerate(sheet.texts("file")):
+        if not file:
+            raise InputError(f"{sheet.where(row)}: names no file. Fill in or delete the row.")
+        values = {
+            name: column[row] for name, column in numbers.items() if not math.isnan(column[row])
+        }
+        for name, value in values.items():
+            if not 0 <= value < math.inf or (value == 0 and name != "start_s"):
+                raise InputError(
+                    f"{sheet.where(row)}: {name} is {value:g}. Give a positive number."
+                )
+        clip = Clip(
+            path.absolute().parent / file.replace("\\", "/"),
+            file,
+            **{name: column[row] for name, column in texts.items()} | values,
+            extra={heading: column[row] for heading, column in extras.items()},
+        )
+        clips.append(clip)
+    return clips
+
+
+def _whole_number(text: str) -> str:
+    whole, _, fraction = text.replace(",", ".").partition(".")
+    return whole if whole.isdecimal() and not fraction.strip("0") else text
+
+
+def _one_spelling(names: list[str]) -> list[str]:
+    """`Rattle` and `rattle` are one name, spelled as it first appears."""
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault(name.casefold(), name) for name in names]

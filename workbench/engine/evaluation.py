@@ -1,0 +1,94 @@
+"""The result of testing a recipe on held-out takes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.models.det import Det, area_under_roc, eer_interval, rate_interval
+
+UNRELATED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Every test clip against every class. A score is NaN where training lacked the class."""
+
+    recipe: dict
+    protocol: str
+    score_name: str
+    classes: tuple[str, ...]
+    clips: tuple[Clip, ...]
+    targets: Array  # [clips], the index of the true class, or UNRELATED
+    takes: Array  # [clips]
+    scores: Array  # [clips, classes]
+    accepted: Array  # [clips, classes], by the thresholds of the model that scored the clip
+    familiarity: Array  # [clips]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def known(self) -> Array:
+        """Which clips are of one of the classes."""
+        return self.targets != UNRELATED
+
+    @cached_property
+    def is_target(self) -> Array:
+        """[clips, classes]: which trials are true claims."""
+        return self.targets[:, None] == np.arange(len(self.classes))
+
+    @cached_property
+    def best(self) -> Array:
+        """Each clip's closest class."""
+        return np.nan_to_num(self.scores, nan=-np.inf).argmax(axis=1)
+
+    @property
+    def named(self) -> Array:
+        """Which clips were given a class, not called unknown."""
+        return self.accepted[np.arange(len(self.clips)), self.best]
+
+    @property
+    def accuracy(self) -> float:
+        """The share of known clips whose closest class is their own."""
+        return float((self.best == self.targets)[self.known].mean())
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """A 95% interval that counts takes, since clips of one take tend to fail together."""
+        takes = len(set(self.takes[self.known]))
+        return rate_interval(self.accuracy * takes, takes)
+
+    def trial_scores(self, index: int | None = None) -> Array:
+        """The scores of known clips against one class or all, with NaN for every other trial."""
+        columns = np.arange(len(self.classes))
+        counted = self.known[:, None] & (columns >= 0 if index is None else columns == index)
+        return np.where(counted, self.scores, np.nan)
+
+    @cached_property
+    def det(self) -> Det:
+        return Det.of(self.trial_scores(), self.is_target)
+
+    @property
+    def eer(self) -> float | None:
+        """None when there is one class, and so no false claim."""
+        return self.det.eer if self.det.complete else None
+
+    @cached_property
+    def eer_interval(self) -> tuple[float, float] | None:
+        if not self.det.complete:
+            return None
+        return eer_interval(self.trial_scores(), self.is_target, self.takes)
+
+    @property
+    def unknown_auc(self) -> float | None:
+        """The chance that a known clip is more familiar than an unrelated one."""
+        det = Det.of(self.familiarity, self.known)
+        return area_under_roc(det) if det.complete else None
+
+    @property
+    def confusion(self) -> Array:
+        """Counts [true class, closest class]."""
+        count = len(self.classes)
+        cells = (self.targets * count + self.best)[self.known]
+        return np.bincount(cells, minlength=count * count).reshape(count, count)

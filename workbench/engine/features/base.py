@@ -1,0 +1,36 @@
+"""What a frame feature provides."""
+
+from typing import Annotated
+
+from workbench.core.arrays import Array
+from workbench.dsp.cepstra import with_differences
+from workbench.dsp.frames import Frames
+from workbench.engine.settings import Settings, about
+
+
+class Feature(Settings, frozen=True):
+    """A `[features.NAME]` table of a recipe. A recipe's features are joined frame by frame."""
+
+    differences: Annotated[int, about("Orders of differences over time to add", 0, 2)] = 0
+
+    def names(self) -> list[str]:
+        """A short name for each value that `over_time` gives."""
+        raise NotImplementedError
+
+    def per_frame(self, frames: Frames) -> Array:
+        """Values [frames, n] of one block, each row from its own frame alone."""
+        raise NotImplementedError
+
+    def over_time(self, values: Array, rate_hz: float) -> Array:
+        """Whatever needs the clip's rows in sequence, such as a filter along time."""
+        return values
+
+    def finish(self, values: Array, rate_hz: float) -> Array:
+        """The final values, with their differences."""
+        return with_differences(self.over_time(values, rate_hz), self.differences)
+
+    def all_names(self) -> list[str]:
+        """A name for each value that `finish` gives."""
+        return [
+            "Δ" * order + name for order in range(self.differences + 1) for name in self.names()
+        ]

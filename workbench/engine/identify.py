@@ -1,0 +1,156 @@
+"""Naming recordings, and testing claims about them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.extraction import extract
+from workbench.engine.methods.base import Example, Scores
+from workbench.engine.recipe import Recipe
+from workbench.project.model_file import Model
+
+_BATCH_CLIPS = 256  # so that memory does not grow with the number of recordings
+
+
+@dataclass(frozen=True)
+class Identification:
+    """One recording's result. A bad input has only `clip`, `model` and `error`."""
+
+    clip: Clip
+    model: str
+    label: str | None = None  # None for an unknown sound
+    best: str | None = None  # the closest class regardless
+    familiarity: float | None = None
+    scores: dict[str, float] = field(default_factory=dict)
+    accepted: tuple[str, ...] = ()  # every class whose claim it would pass
+    probabilities: dict[str, float] | None = None
+    channel: str | None = None
+    error: str | None = None
+
+    @property
+    def ranking(self) -> list[str]:
+        """The classes from the closest down."""
+        return sorted(self.scores, key=lambda name: -self.scores[name])
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Whether one recording passes as the claimed class."""
+
+    clip: Clip
+    model: str
+    claim: str
+    threshold: float
+    accepted: bool | None = None
+    score: float | None = None
+    channel: str | None = None
+    error: str | None = None
+
+
+def identify(
+    model: Model, clips: Sequence[Clip], progress: Progress = SILENT
+) -> list[Identification]:
+    """A result for every clip, in order."""
+    results: list[Identification] = []
+    for start in range(0, len(clips), _BATCH_CLIPS):
+        batch = clips[start : start + _BATCH_CLIPS]
+        step = progress.part(start / len(clips), (start + len(batch)) / len(clips))
+        found = model_examples(model, batch, step.part(0, 0.7))
+        good = [each for each in found if isinstance(each, Example)]
+        judged = judge(model, good, step.part(0.7, 1))
+        results += [
+            next(judged)
+            if isinstance(each, Example)
+            else Identification(clip, model.name, error=str(each))
+            for clip, each in zip(batch, found, strict=True)
+        ]
+    return results
+
+
+def verify(
+    model: Model, claim: str, clips: Sequence[Clip], progress: Progress = SILENT
+) -> list[Verification]:
+    """Test, for every clip, the claim that it is of one class."""
+    index = class_index(model.classes, claim)
+    claim = model.classes[index]
+    results = []
+    for found in identify(model, clips, progress):
+        result = Verification(
+            found.clip, model.name, claim, model.thresholds[index], error=found.error
+        )
+        if not found.error:
+            passed, score = claim in found.accepted, found.scores[claim]
+            result = replace(result, accepted=passed, score=score, channel=found.channel)
+        results.append(result)
+    return results
+
+
+def class_index(classes: Sequence[str], name: str) -> int:
+    """Where a class stands, found whatever its letter case."""
+    if name in classes:
+        return classes.index(name)
+    for index, each in enumerate(classes):
+        if each.casefold() == name.casefold():
+            return index
+    raise InputError(f"There is no class {name!r}. Choose from: {', '.join(classes[:30])}.")
+
+
+def with_threshold(model: Model, threshold: float, name: str | None = None) -> Model:
+    """The model with a new threshold for one class, or for all."""
+    chosen = range(len(model.classes)) if name is None else [class_index(model.classes, name)]
+    thresholds = [
+        float(threshold) if i in chosen else old for i, old in enumerate(model.thresholds)
+    ]
+    return replace(model, thresholds=tuple(thresholds))
+
+
+def model_examples(
+    model: Model, clips: Sequence[Clip], progress: Progress = SILENT
+) -> list[Example | InputError]:
+    """The clips' features, made as the model's training made them."""
+    recipe = Recipe.from_dict(model.recipe)
+    return extract(clips, recipe.method, recipe.front_end(model.rate_hz, model.unit), progress)
+
+
+def model_scores(model: Model, examples: Sequence[Example], progress: Progress = SILENT) -> Scores:
+    """The examples' scores against every class."""
+    return Recipe.from_dict(model.recipe).method.score(model.arrays, examples, progress)
+
+
+def judge(
+    model: Model, examples: Sequence[Example], progress: Progress = SILENT
+) -> Iterator[Identification]:
+    """Score examples and apply the model's thresholds."""
+    if not examples:
+        return
+    scores = model_scores(model, examples, progress)
+    best = scores.values.argmax(axis=1)
+    margins = scores.values - np.array(model.thresholds)
+    accepted = margins >= 0
+    familiarity = scores.familiarity
+    if familiarity is None:
+        familiarity = margins[np.arange(len(best)), best]
+    elif model.familiarity_threshold is not None:
+        accepted &= familiarity[:, None] >= model.familiarity_threshold
+
+    def by_class(values: np.ndarray) -> dict[str, float]:
+        return dict(zip(model.classes, values.tolist(), strict=True))
+
+    for row, example in enumerate(examples):
+        yield Identification(
+            example.clip,
+            model.name,
+            label=model.classes[best[row]] if accepted[row, best[row]] else None,
+            best=model.classes[best[row]],
+            familiarity=float(familiarity[row]),
+            scores=by_class(scores.values[row]),
+            accepted=tuple(model.classes[index] for index in np.flatnonzero(accepted[row])),
+            probabilities=None
+            if scores.probabilities is None
+            else by_class(scores.probabilities[row]),
+            channel=example.channel,
+        )

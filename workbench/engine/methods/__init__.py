@@ -1,0 +1,9 @@
+"""Kinds of model. A new one is a module with a `Method` and a line in this table."""
+
+METHODS = {
+    "gmm": "workbench.engine.methods.gmm:Gmm",
+    "gaussian": "workbench.engine.methods.gaussian:Gaussian",
+    "ubm": "workbench.engine.methods.ubm:Ubm",
+    "descriptor": "workbench.engine.methods.descriptor:Descriptor",
+    "good-only": "workbench.engine.methods.good_only:GoodOnly",
+}

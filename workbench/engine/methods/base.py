@@ -1,0 +1,167 @@
+"""What a kind of model provides: features from a clip, arrays from examples, scores from both."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import Progress
+from workbench.engine.features.base import Feature
+from workbench.engine.frame_features import Audio, frame_features
+from workbench.engine.settings import Settings
+from workbench.engine.sound import OpenClip
+from workbench.models.mixture import Mixture
+
+Arrays = dict[str, Array]
+IGNORED = -1  # the target of unrelated audio
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """How clips become features: the recipe's part, and the rate and unit fixed by training."""
+
+    audio: Audio
+    features: tuple[Feature, ...]
+    rate_hz: float
+    unit: str = "FS"
+
+    @property
+    def calibrated(self) -> bool:
+        return self.unit != "FS"
+
+    @property
+    def names(self) -> list[str]:
+        return [name for feature in self.features for name in feature.all_names()]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A clip's features. For frame methods, [frames, n] and the frames' times in the file."""
+
+    clip: Clip
+    values: Array
+    times_s: Array
+    channel: str = ""  # the name of the channel analysed
+
+    def take(self, rows: slice | Array) -> "Example":
+        """Some of the frames."""
+        return replace(self, values=self.values[rows], times_s=self.times_s[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Examples, each with a class index (or `IGNORED`) and a take that no split may divide."""
+
+    examples: Sequence[Example]
+    targets: Array
+    takes: Array
+    classes: tuple[str, ...]
+    front_end: FrontEnd
+    seed: int = 0
+
+    def of_class(self, index: int) -> list[Example]:
+        return [self.examples[row] for row in np.flatnonzero(self.targets == index)]
+
+    def frames(self, index: int) -> Array:
+        """All the frames of one class."""
+        return np.concatenate([example.values for example in self.of_class(index)])
+
+    def subset(self, keep: Array) -> "TrainingSet":
+        """The examples where `keep` is true, with only the classes that remain."""
+        rows = np.flatnonzero(keep)
+        present = np.setdiff1d(self.targets[rows], IGNORED)
+        targets = self.targets[rows]
+        return replace(
+            self,
+            examples=[self.examples[row] for row in rows],
+            targets=np.where(targets == IGNORED, IGNORED, np.searchsorted(present, targets)),
+            takes=self.takes[rows],
+            classes=tuple(self.classes[index] for index in present),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Scores [examples, classes], higher meaning more alike.
+
+    A method that can tell unknown sounds apart gives `familiarity` [examples], and one whose scores
+    are calibrated gives `probabilities` [examples, classes].
+    """
+
+    values: Array
+    familiarity: Array | None = None
+    probabilities: Array | None = None
+
+
+class Method(Settings, frozen=True):
+    """The `[model]` table of a recipe. By default it works on the recipe's frame features."""
+
+    score_name: ClassVar[str] = "Score"
+    uses_frames: ClassVar[bool] = True
+    held_out_folds: ClassVar[int] = 5
+    sole_class: ClassVar[str] = ""  # if set, unlabelled recordings train as this class
+
+    def extraction_key(self) -> Hashable:
+        """Whichever of this method's own settings change what `extract` gives."""
+        return None if self.uses_frames else self
+
+    def extract(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
+        """A clip's values, and their times from its start. Raises `InputError` if it has none."""
+        audio, rate_hz = front_end.audio, front_end.rate_hz
+        blocks = source.blocks(rate_hz, front_end.calibrated)
+        if audio.peak_normalise:
+            peak = max(np.abs(block).max(initial=1e-9) for block in blocks)
+            blocks = (block / peak for block in source.blocks(rate_hz, front_end.calibrated))
+        values, times_s = frame_features(blocks, rate_hz, audio, front_end.features)
+        if source.duration_s * 1000 < audio.frame_ms:
+            raise InputError(
+                f"{source.clip.path}: is too short to analyse ({source.duration_s * 1000:.3g} ms)."
+                f" Use at least {audio.frame_ms:g} ms."
+            )
+        if not len(values):
+            raise InputError(f"{source.clip.path}: is silent. Check the channel and the recording.")
+        return values, times_s
+
+    def select(self, clips: Sequence[Clip], progress: Progress) -> Sequence[Clip]:
+        """Those of the offered clips that this method learns from."""
+        return clips
+
+    def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
+        """The model's numbers. Every class has an example, but there may be only one class."""
+        raise NotImplementedError
+
+    def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
+        """Score examples against every class."""
+        raise NotImplementedError
+
+    def mixtures(self, arrays: Arrays) -> list[Mixture] | None:
+        """Each class as a mixture over the recipe's frame features, if that is what it is."""
+        return None
+
+
+def pack_mixtures(mixtures: Sequence[Mixture], prefix: str = "") -> Arrays:
+    """Mixtures of any sizes as named arrays."""
+    parts = {
+        name: np.concatenate([getattr(mixture, name) for mixture in mixtures])
+        for name in ("weights", "means", "covariances")
+    }
+    parts["sizes"] = np.array([len(mixture.weights) for mixture in mixtures])
+    return {prefix + name: array for name, array in parts.items()}
+
+
+def unpack_mixtures(arrays: Arrays, prefix: str = "") -> list[Mixture]:
+    """The reverse of `pack_mixtures`."""
+    cuts = np.cumsum(arrays[f"{prefix}sizes"])[:-1]
+    parts = (np.split(arrays[prefix + name], cuts) for name in ("weights", "means", "covariances"))
+    return [Mixture(*part) for part in zip(*parts, strict=True)]
+
+
+def mean_per_example(values: Array, examples: Sequence[Example]) -> Array:
+    """Average values [all frames, ...] over each example's own frames."""
+    counts = np.array([len(example.values) for example in examples])
+    sums = np.add.reduceat(values, np.cumsum(counts) - counts, dtype=np.float64)
+    return (sums.T / counts).T

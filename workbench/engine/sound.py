@@ -1,0 +1,131 @@
+"""Reading one channel of a clip."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import soxr
+
+from workbench.audio.formats import open_recording
+from workbench.audio.recording import BLOCK_FRAMES, Channel, Recording
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+
+MAX_LOADED_S = 1800.0
+MAX_SAMPLE = 1e12  # the squares of larger values overflow in single precision
+_READ_FRAMES = 4 * BLOCK_FRAMES  # a usual take in one block
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    """One channel in memory. Its samples times `channel.scale` are in `channel.unit`."""
+
+    samples: Array
+    rate_hz: float
+    channel: Channel
+    start_s: float = 0.0
+
+
+def calibrated(channel: Channel, clip: Clip) -> Channel:
+    """The channel with the user's calibration, if there is one, in place of the file's."""
+    return channel if clip.pa_per_fs is None else replace(channel, unit="Pa", scale=clip.pa_per_fs)
+
+
+class OpenClip:
+    """A clip's span of an open recording, on its chosen or loudest channel."""
+
+    def __init__(self, clip: Clip, recording: Recording, progress: Progress = SILENT) -> None:
+        self.clip, self.recording, self.info = clip, recording, recording.info
+        self._progress = progress
+        frames, rate_hz = self.info.frames, self.info.rate_hz
+        self.start = max(round((clip.start_s or 0) * rate_hz), 0)
+        self.stop = frames if clip.end_s is None else min(round(clip.end_s * rate_hz), frames)
+        if frames == 0:
+            raise InputError(f"{clip.path}: is empty. Record or export it again.")
+        if self.start >= self.stop:
+            raise InputError(
+                f"{clip.path}: has no sound in the span from {clip.start_s or 0:g} s. "
+                f"Give a start before the end, within its {self.info.duration_s:g} s."
+            )
+
+    @property
+    def start_s(self) -> float:
+        return self.start / self.info.rate_hz
+
+    @property
+    def duration_s(self) -> float:
+        return (self.stop - self.start) / self.info.rate_hz
+
+    @cached_property
+    def channel(self) -> int:
+        """The index of the channel analysed. Channels are never summed, as they may cancel."""
+        sums, squares = np.zeros((2, len(self.info.channels)))
+        if not self.clip.channel and len(self.info.channels) > 1:
+            for block in self.all_channels():
+                sums += np.einsum("ij->j", block, dtype=np.float64)
+                squares += np.einsum("ij,ij->j", block, block, dtype=np.float64)
+        return self.choose_channel(sums, squares)
+
+    def choose_channel(self, sums: Array, squares: Array) -> int:
+        """The clip's own channel, else the loudest by each one's sums of samples and squares."""
+        if self.clip.channel:
+            return self.info.channel_index(self.clip.channel)
+        scales = np.array([calibrated(each, self.clip).scale for each in self.info.channels])
+        with np.errstate(invalid="ignore"):
+            power = squares - sums**2 / (self.stop - self.start)  # an offset is not loud
+        return int(np.argmax(np.nan_to_num(power * scales**2, nan=-1, posinf=-1)))
+
+    @property
+    def calibrated(self) -> Channel:
+        """The analysed channel's name, unit and scale."""
+        return calibrated(self.info.channels[self.channel], self.clip)
+
+    def all_channels(self) -> Iterator[Array]:
+        """Blocks [frames, channels] of the span, unchecked."""
+        for block in self.recording.blocks(self.start, self.stop, _READ_FRAMES):
+            self._progress.check()
+            yield block
+
+    def blocks(self, rate_hz: float | None = None, scaled: bool = False) -> Iterator[Array]:
+        """Finite float32 blocks of the channel: as stored, or `scaled` to its unit."""
+        index, gain = self.channel, self.calibrated.scale if scaled else 1.0
+        resampler = None
+        if rate_hz is not None and rate_hz != self.info.rate_hz:
+            resampler = soxr.ResampleStream(self.info.rate_hz, rate_hz, 1)
+        for block in self.all_channels():
+            samples = block[:, index] * np.float32(gain)
+            if not np.abs(samples).max(initial=0) < MAX_SAMPLE:
+                raise InputError(
+                    f"{self.clip.path}: holds samples that are not finite numbers of a usual "
+                    "size. Export it again."
+                )
+            yield resampler.resample_chunk(samples) if resampler else samples
+        if resampler:
+            yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+    def samples(self, rate_hz: float | None = None, scaled: bool = False) -> Array:
+        """All the blocks as one array."""
+        if self.duration_s > MAX_LOADED_S:
+            raise InputError(
+                f"{self.clip.path}: is longer than the {MAX_LOADED_S / 60:g} minutes that this "
+                "analysis takes. Select a part of it, or scan it for events."
+            )
+        return np.concatenate(list(self.blocks(rate_hz, scaled)))
+
+
+@contextmanager
+def open_clip(clip: Clip, progress: Progress = SILENT) -> Iterator[OpenClip]:
+    """Open a clip for reading. `progress` is only asked whether to cancel."""
+    with open_recording(clip.path, clip.rate_hz, clip.channel, progress) as recording:
+        yield OpenClip(clip, recording, progress)
+
+
+def load_sound(clip: Clip, rate_hz: float | None = None, progress: Progress = SILENT) -> Sound:
+    """A short clip's samples, at its own rate or resampled."""
+    with open_clip(clip, progress) as source:
+        rate_hz = rate_hz or source.info.rate_hz
+        return Sound(source.samples(rate_hz), rate_hz, source.calibrated, source.start_s)

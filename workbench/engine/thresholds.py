@@ -1,0 +1,143 @@
+"""Thresholds from scores of takes that the scoring model never saw."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.parallel import parallel_map
+from workbench.core.progress import Progress
+from workbench.engine.extraction import extract
+from workbench.engine.methods.base import IGNORED, Arrays, Example, Method, Scores, TrainingSet
+from workbench.engine.recipe import Recipe, Thresholds
+from workbench.engine.sound import open_clip
+from workbench.engine.splits import deal_folds
+from workbench.models.det import Det
+
+FEW_TAKES = 5
+_PIECES = 4
+
+
+def set_thresholds(
+    data: TrainingSet, recipe: Recipe, arrays: Arrays, progress: Progress
+) -> tuple[tuple[float, ...], float | None]:
+    """Each class's threshold, and that of familiarity where the method gives one."""
+    _say_what_lacks(data, progress)
+    data = _divide_lone_takes(data, recipe.method, progress)
+    scores = held_out_scores(data, recipe.method, progress)
+    values, familiarity = scores.values, scores.familiarity
+    is_target = data.targets[:, None] == np.arange(len(data.classes))
+    unscored = (is_target & np.isnan(values)).any(axis=1)
+    if unscored.any():  # a class too small to hold anything out
+        own = recipe.method.score(arrays, data.examples, progress.quiet())
+        values = np.where(unscored[:, None], own.values, values)
+        if own.familiarity is not None:
+            familiarity = np.where(
+                unscored, own.familiarity, 0 if familiarity is None else familiarity
+            )
+
+    rule = recipe.thresholds
+    if rule.per_class:
+        dets = map(Det.of, values.T, is_target.T)
+        thresholds = tuple(_threshold(det, rule) for det in dets)
+    else:
+        thresholds = (_threshold(Det.of(values, is_target), rule),) * len(data.classes)
+    if familiarity is None:
+        return thresholds, None
+    known = Det.of(familiarity, data.targets != IGNORED)
+    return thresholds, _missing_at_most(known, rule.unknown_reject)
+
+
+def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Scores:
+    """Every example's scores from a model fitted without its take; NaN where there was none."""
+    fewest = min(len(set(data.takes[data.targets == c])) for c in range(len(data.classes)))
+    # With few takes, holding out a third would weaken the model more than it saves time.
+    count = method.held_out_folds if fewest > 2 * FEW_TAKES else max(method.held_out_folds, 5)
+    folds = deal_folds(data.targets, data.takes, count, data.seed)
+    values = np.full((len(folds), len(data.classes)), np.nan)
+    familiarity = np.full(len(folds), np.nan)
+
+    def score_fold(fold: int, step: Progress) -> None:
+        rows, rest = np.flatnonzero(folds == fold), data.subset(folds != fold)
+        if len(rows) and rest.classes:
+            arrays = method.fit(rest, step.part(0, 0.9))
+            scores = method.score(arrays, [data.examples[r] for r in rows], step.part(0.9, 1))
+            values[np.ix_(rows, [data.classes.index(c) for c in rest.classes])] = scores.values
+            if scores.familiarity is not None:
+                familiarity[rows] = scores.familiarity
+
+    # Whatever these smaller fits warn of says nothing about the user's data.
+    muted = replace(progress, warn=lambda _: None)
+    if method.uses_frames and len(data.classes) > 1:  # such methods spread classes over the cores
+        for fold in range(count):
+            score_fold(fold, muted.part(fold / count, (fold + 1) / count))
+    else:
+        parallel_map(lambda f: score_fold(f, muted.quiet()), range(count), muted, "Training")
+    return Scores(values, None if np.isnan(familiarity).all() else familiarity)
+
+
+def _threshold(det: Det, rule: Thresholds) -> float:
+    if rule.rule == "equal-error" and det.complete:
+        return det.eer_threshold
+    return _missing_at_most(det, rule.false_reject)
+
+
+def _missing_at_most(det: Det, share: float) -> float:
+    """A threshold that a new true claim falls below with about that chance, or less if free."""
+    targets = det.targets
+    # A new score falls below the k-th lowest of n with probability k / (n + 1).
+    rank = share * (len(targets) + 1)
+    threshold = float(np.interp(rank - 1, np.arange(len(targets)), targets))
+    if rank < 1:  # past the lowest score, assume an exponential tail
+        tail = (np.median(targets) - targets[0]) / max(np.log(len(targets) / 2), 1)
+        threshold += float(tail * np.log(max(rank, 1e-3)))
+    if len(det.nontargets) and det.nontargets[-1] < targets[0]:
+        return float(targets[0] + det.nontargets[-1]) / 2
+    return threshold
+
+
+def _say_what_lacks(data: TrainingSet, progress: Progress) -> None:
+    counts = {name: len(set(data.takes[data.targets == c])) for c, name in enumerate(data.classes)}
+    lone = [repr(name) for name, count in counts.items() if count == 1]
+    few = [repr(name) for name, count in counts.items() if 1 < count < FEW_TAKES]
+    if lone:
+        progress.warn(
+            f"Only one take of {_some(lone)}: the threshold comes from parts of that take, so it "
+            "will reject too many new ones. Add more takes."
+        )
+    if few:
+        progress.warn(
+            f"Fewer than {FEW_TAKES} takes of {_some(few)}: the threshold is rough. Add more takes."
+        )
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+
+
+def _divide_lone_takes(data: TrainingSet, method: Method, progress: Progress) -> TrainingSet:
+    """Where a class has a single take, let its clips, or pieces of its clip, stand in for takes."""
+    rows = list(zip(data.examples, data.targets.tolist(), data.takes.tolist(), strict=True))
+    for target in range(len(data.classes)):
+        if len(set(data.takes[data.targets == target])) == 1:
+            parts = data.of_class(target)
+            if len(parts) == 1:
+                parts = _pieces(parts[0], method, data, progress) or parts
+            rows = [row for row in rows if row[1] != target]
+            free = max(data.takes.max(), *(row[2] for row in rows), 0) + 1
+            rows += [(part, target, free + index) for index, part in enumerate(parts)]
+    examples, targets, takes = zip(*rows, strict=True)
+    return replace(data, examples=examples, targets=np.array(targets), takes=np.array(takes))
+
+
+def _pieces(whole: Example, method: Method, data: TrainingSet, progress: Progress) -> list[Example]:
+    if method.uses_frames:
+        runs: list[Array] = np.array_split(np.arange(len(whole.values)), _PIECES)
+        return [whole.take(run) for run in runs if len(run)]
+    with open_clip(whole.clip) as source:
+        edges_s = (source.start_s + np.linspace(0, source.duration_s, _PIECES + 1)).tolist()
+    clips = [
+        replace(whole.clip, start_s=a, end_s=b) for a, b in zip(edges_s, edges_s[1:], strict=False)
+    ]
+    pieces = extract(clips, method, data.front_end, progress.quiet())
+    return [piece for piece in pieces if isinstance(piece, Example)]
