@@ -1,0 +1,50 @@
+"""The envelope of a signal, and the rate at which it repeats."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from workbench.core.arrays import Array
+from workbench.dsp.sections import FilterBank, pass_band, rechunk
+
+HIGHEST_HZ = 400.0
+_RATE_HZ = 2000.0
+_LINE_OVER_FLOOR = 4.5  # noise passes this multiple of its median once in a million bins
+_FLOOR_BINS = 41
+_LEAST_DEPTH = 0.01
+_LEAST_BIN = 4  # about as many repeats in a frame
+
+
+def envelope_step(rate_hz: float) -> int:
+    """How many samples give one of the envelope."""
+    return max(1, int(rate_hz / _RATE_HZ))
+
+
+def envelope(blocks: Iterable[Array], rate_hz: float) -> Iterator[Array]:
+    """The rectified and smoothed signal, at every `envelope_step` samples."""
+    step = envelope_step(rate_hz)
+    smooth = FilterBank([pass_band(None, 1.5 * HIGHEST_HZ, rate_hz)])
+    for chunk in rechunk(blocks, 2048 * step):
+        yield smooth(np.abs(chunk))[::step, 0]
+
+
+def repetition_hz(frequency_hz: Array, depth: Array) -> float | None:
+    """The fundamental of the strongest line in an envelope spectrum, if any line stands out."""
+    padded = np.pad(depth, _FLOOR_BINS // 2, "reflect")
+    floor = np.median(sliding_window_view(padded, _FLOOR_BINS), axis=1)
+    is_peak = np.pad((depth[1:-1] > depth[:-2]) & (depth[1:-1] >= depth[2:]), 1)
+    is_peak[:_LEAST_BIN] = False
+    lines = np.flatnonzero(is_peak & (depth > np.maximum(_LINE_OVER_FLOOR * floor, _LEAST_DEPTH)))
+    if not len(lines):
+        return None
+    strongest = lines[np.argmax(depth[lines])]
+    # Between three bins of a Hann window, this ratio gives the line's place exactly.
+    before, at, after = depth[strongest - 1 : strongest + 2]
+    place = strongest + 2 * (after - before) / (before + 2 * at + after)
+    # Short impacts give harmonics as strong as their fundamental.
+    for line in lines[depth[lines] > 0.5 * at]:
+        harmonic = max(1, round(place / line))
+        if abs(place / harmonic - line) <= 0.75:
+            return float(place / harmonic * frequency_hz[1])
+    return float(place * frequency_hz[1])
