@@ -17,16 +17,14 @@ def run_aside(work: Callable[[], T], jobs: Jobs) -> T:
     """`work()` on a thread. The window paints and plays; clicks, keys and jobs' results wait."""
     collecting = gc.isenabled()
     gc.disable()  # a collection on that thread could destroy widgets
-    jobs.hold()
     QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
     try:
-        with ThreadPoolExecutor(1) as pool:
+        with jobs.held(), ThreadPoolExecutor(1) as pool:
             future = pool.submit(work)
             while wait([future], timeout=0.02).not_done:
                 QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
             return future.result()
     finally:
         QGuiApplication.restoreOverrideCursor()
-        jobs.release()
         if collecting:
             gc.enable()

@@ -65,7 +65,8 @@ def number(
     value: float, low: float, high: float, unit: str = "", decimals: int = 1
 ) -> QDoubleSpinBox:
     """A box for a number. `valueChanged` fires when typing ends."""
-    box = QDoubleSpinBox(decimals=decimals, minimum=low, maximum=high, keyboardTracking=False)
+    box = QDoubleSpinBox(decimals=decimals, minimum=low, maximum=high)
+    box.setKeyboardTracking(False)
     box.setValue(value)
     box.setSuffix(f" {unit}" if unit else "")
     return box
@@ -73,7 +74,8 @@ def number(
 
 def integer(value: int, low: int, high: int, unit: str = "") -> QSpinBox:
     """A box for a whole number. `valueChanged` fires when typing ends."""
-    box = QSpinBox(minimum=low, maximum=high, keyboardTracking=False)
+    box = QSpinBox(minimum=low, maximum=high)
+    box.setKeyboardTracking(False)
     box.setValue(value)
     box.setSuffix(f" {unit}" if unit else "")
     return box
@@ -229,8 +231,8 @@ class Fold(QWidget):
         self.toggle = QToolButton(autoRaise=True)
         self.toggle.setText(title)
         self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.toggle.clicked.connect(lambda: self.set_open(self._body.isHidden()))
         self._body = QWidget()
+        self.toggle.clicked.connect(lambda: self.set_open(self._body.isHidden()))
         self.form = form_layout(self._body)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

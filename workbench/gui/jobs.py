@@ -1,7 +1,9 @@
 """Running jobs in the worker processes, with their callbacks on the GUI thread."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -43,13 +45,14 @@ class Jobs(QObject):
 
     changed = Signal()  # a job started, advanced or ended
     message = Signal(str, str)  # text, and "warning" or "error"
-    _arrived = Signal(object)
+    _arrived = Signal()
 
     def __init__(self, workers: Workers, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.workers = workers
         self.running: list[Job] = []
-        self._held: list[tuple[Job, str, Any]] | None = None
+        self.holds = 0
+        self._reports: deque[tuple[Job, str, Any]] = deque()
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def run(
@@ -114,15 +117,15 @@ class Jobs(QObject):
             job.task.cancel(SUPERSEDED_GRACE_S if job.quick else 1.0)
             self.changed.emit()
 
-    def hold(self) -> None:
-        """Keep callbacks back until `release`."""
-        self._held = self._held or []
-
-    def release(self) -> None:
-        """Queue the callbacks that were kept back."""
-        held, self._held = self._held or [], None
-        for report in held:
-            self._arrived.emit(report)
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep callbacks back until the end of a `with` block."""
+        self.holds += 1
+        try:
+            yield
+        finally:
+            self.holds -= 1
+            self._arrived.emit()
 
     def _forget(self, job: Job) -> bool:
         if job not in self.running:
@@ -132,14 +135,16 @@ class Jobs(QObject):
 
     def _report(self, job: Job, kind: str, value: Any) -> None:
         if job.task.kill_at is None:
-            self._arrived.emit((job, kind, value))
+            self._reports.append((job, kind, value))
+            self._arrived.emit()
 
-    def _deliver(self, report: tuple[Job, str, Any]) -> None:
-        job, kind, value = report
-        if job not in self.running:
+    def _deliver(self) -> None:
+        if self.holds or not self._reports:
             return
-        if self._held is not None:
-            self._held.append(report)
+        job, kind, value = self._reports.popleft()
+        if self._reports:
+            self._arrived.emit()
+        if job not in self.running:
             return
         if kind in FINAL_KINDS:
             self._forget(job)

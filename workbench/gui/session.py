@@ -53,8 +53,8 @@ class Session(QObject):
     action_requested = Signal(str)
     message_posted = Signal(str, str)  # text, and "info", "warning" or "error"
 
-    def __init__(self, store: Store, workers: Workers, parent: QObject | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, store: Store, workers: Workers, load: bool = True) -> None:
+        super().__init__()
         self.store = store
         self.jobs = Jobs(workers, self)
         self.jobs.message.connect(self.message_posted)
@@ -67,7 +67,8 @@ class Session(QObject):
         self.region: Clip | None = None  # the time or time-frequency box drawn in Inspect
         self.current_clip: Clip | None = None  # what Inspect shows
         self.models = ModelShelf(self)
-        self.reload()
+        if load:  # otherwise `open(store)` follows, once the window is up
+            self.reload()
 
     # The project
 
@@ -75,7 +76,8 @@ class Session(QObject):
         """Change to another project. Raises InputError, and keeps this one, if it is damaged."""
         loaded = self._load(store)
         self.jobs.cancel_all()
-        self.store.close()
+        if store is not self.store:
+            self.store.close()
         self.store = store
         self.selection, self.region, self.current_clip = (), None, None
         self._adopt(*loaded, self.project_changed.emit)

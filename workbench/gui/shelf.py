@@ -74,6 +74,12 @@ class ModelShelf:
             self._session.record("Remove Model", remove, lambda: self.add(kept[0], stamp, name))
         return removed
 
+    def outdate(self) -> None:
+        """Mark the models trained here as stale, because a labelled file has changed."""
+        stamps = {name: None if at is None else -1 for name, at in self._stamps().items()}
+        if stamps:
+            self._change(self.current_name, stamps, {})
+
     def reload(self) -> None:
         """Read the list and the current model from the project."""
         self._index, self.current = ModelIndex(), None

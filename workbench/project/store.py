@@ -21,7 +21,7 @@ from workbench.project.library import Change, Library
 SUFFIX = ".nwp"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"NWBP")
-LOCK_WAIT_S = 3.0
+LOCK_WAIT_MS = 3000
 
 _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -51,6 +51,7 @@ class FileFacts:
     needs_rate: bool = False
     problem: str = ""
     note: str = ""
+    read_as: str = ""  # the user's channel and rate at the time
 
 
 class Store:
@@ -70,8 +71,7 @@ class Store:
             with atomic_write(self.path) as partial, closing(sqlite3.connect(":memory:")) as empty:
                 empty.executescript(_SCHEMA)
                 partial.write_bytes(empty.serialize())
-        with self._explained():
-            self._db = sqlite3.connect(self.path, LOCK_WAIT_S, check_same_thread=False)
+        self._db = self._connect(self.path)
         try:
             self._check_format()
         except InputError:
@@ -95,10 +95,14 @@ class Store:
             self._file_ids = {path: number for number, path in paths.items()}
         return Library().changed(Change({}, rows)), facts
 
-    def changed_elsewhere(self) -> bool:
+    def changed_elsewhere(self, wait: bool = True) -> bool:
         """Whether another program has written the file since `load`."""
-        with self._transaction():
-            return self._pragma("data_version") != self._seen_version
+        with self._transaction() as db:
+            db.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_MS * wait}")
+            try:
+                return self._pragma("data_version") != self._seen_version
+            finally:
+                db.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_MS}")
 
     def apply(self, change: Change) -> None:
         """Store an edit of the library, all of it or none."""
@@ -156,10 +160,18 @@ class Store:
                 if content is not None:
                     db.execute("INSERT INTO items VALUES (?, ?)", (name, content))
 
-    def copy_to(self, path: str | Path) -> None:
-        """Write the project to another file, from which its recordings are found as well."""
-        with self._lock, atomic_write(path) as partial:
-            with self._explained(Path(path)), closing(sqlite3.connect(partial)) as target:
+    def save_as(self, path: Path) -> None:
+        """Go on in a copy at another path. The old file stays as it is."""
+        with self._lock:
+            self._copy_to(path)
+            old, self._db = self._db, self._connect(path)
+            old.close()
+            self.path = path.resolve()
+            self._seen_version = self._pragma("data_version")
+
+    def _copy_to(self, path: Path) -> None:
+        with atomic_write(path) as partial:
+            with self._explained(path), closing(sqlite3.connect(partial)) as target:
                 self._db.backup(target)
             with Store(partial) as copy, copy._transaction() as db:
                 places = ((copy._place(file), number) for file, number in self._file_ids.items())
@@ -175,6 +187,10 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _connect(self, path: Path) -> sqlite3.Connection:
+        with self._explained(path):
+            return sqlite3.connect(path, LOCK_WAIT_MS / 1000, check_same_thread=False)
 
     def _place(self, path: Path) -> str:
         relative = str(path)
