@@ -8,6 +8,15 @@ RATE_HZ = 8000
 OTHER_DEVICE = [2.0, -1.6, 0.4]
 
 
+def listen(blocks, gain_db=()):
+    listener = device.Listener(lambda blocks, _: blocks, RATE_HZ, gain_db)
+    return np.hstack(list(listener(blocks, RATE_HZ))), listener.signature()
+
+
+def signature(sound):
+    return listen([sound])[1]
+
+
 def takes(classes, seed, response=(1.0,)):
     """Signatures of six takes a class, each class being noise with its own resonance."""
     rng = np.random.default_rng(seed)
@@ -16,7 +25,7 @@ def takes(classes, seed, response=(1.0,)):
         lfilter(response, [1, -1.9 * np.cos(0.3 + 0.5 * each), 0.9], rng.normal(0, 0.01, RATE_HZ))
         for each in labels
     ]
-    return np.array([device.signature(sound, RATE_HZ) for sound in sounds]), labels
+    return np.array([signature(sound) for sound in sounds]), labels
 
 
 @pytest.fixture(scope="module")
@@ -39,17 +48,16 @@ def test_only_another_device_is_warned_of(arrays):
 
 def test_the_equaliser_has_the_stored_gain_in_blocks_of_any_size():
     centres_hz = device.band_centres_hz(RATE_HZ)
-    arrays = {device.GAIN: 10 * np.cos(centres_hz / 500)}
+    gain_db = tuple(10 * np.cos(centres_hz / 500))
     click = np.eye(1, 1000, dtype=np.float32)[0]
-    whole = device.equalise(click, RATE_HZ, arrays)
+    whole = listen([click], gain_db)[0]
     gain = np.abs(freqz(whole, worN=centres_hz, fs=RATE_HZ)[1])
-    assert 20 * np.log10(gain) == pytest.approx(arrays[device.GAIN], abs=0.3)
-    stream = device.equaliser(RATE_HZ, arrays)
-    assert np.hstack([stream(click[:7]), stream(click[7:])]) == pytest.approx(whole, abs=1e-5)
+    assert 20 * np.log10(gain) == pytest.approx(gain_db, abs=0.3)
+    assert listen([click[:7], click[7:]], gain_db)[0] == pytest.approx(whole, abs=1e-5)
 
 
 def test_padding_hardly_moves_a_signature_and_silence_has_a_finite_one():
     sound = np.random.default_rng(0).normal(0, 0.1, 32 * 256)
-    padded = device.signature(np.pad(sound, (0, 5 * RATE_HZ)), RATE_HZ)
-    assert padded == pytest.approx(device.signature(sound, RATE_HZ), abs=0.01)
-    assert np.isfinite(device.signature(np.zeros(10), RATE_HZ)).all()
+    padded = signature(np.pad(sound, (0, 5 * RATE_HZ)))
+    assert padded == pytest.approx(signature(sound), abs=0.01)
+    assert np.isfinite(signature(np.zeros(1000))).all()

@@ -4,15 +4,16 @@ A clip's signature is taken as its class's mean, plus the device's response, plu
 between takes. The response is undone on the waveform, so it serves every feature and method.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.cepstra import dct_basis
 from workbench.dsp.filters import Convolver
-from workbench.dsp.frames import POWER_FLOOR, Frames, frame
+from workbench.dsp.frames import POWER_FLOOR, Frames, frame, usable_band_hz
 from workbench.dsp.mel import hz_to_mel, mel_bank, mel_to_hz
+from workbench.engine.sound import Treatment
 
 BANDS = 40
 GAIN = "device.gain_db"  # in an adapted model only
@@ -20,7 +21,6 @@ _MEANS, _MIX = "device.means_db", "device.mix"
 _SCATTER, _USUAL = "device.scatter", "device.usual_distance"
 
 _FRAME_S = 0.032
-_MOST_FRAMES = 2000
 _QUIET_SHARE = 0.01  # of the energy-weighted frame energy, so pauses and padding do not count
 _MOST_GAIN_DB = 30.0  # about the median: more would only raise the device's own noise
 _LEAST_SCATTER_DB = 1.0
@@ -35,16 +35,38 @@ _BASIS = dct_basis(BANDS, BANDS).astype(np.float64)
 Arrays = Mapping[str, Array]
 
 
-def signature(samples: Array, rate_hz: float) -> Array:
-    """The mean level of a clip's louder frames in each mel band, [BANDS], in dB."""
+class Listener:
+    """A clip's `treat`: it applies a model's correction, and takes the signature of the result."""
+
+    def __init__(self, before: Treatment, rate_hz: float, gain_db: Sequence[float]) -> None:
+        self._before, self._rate_hz, self._gain_db = before, rate_hz, gain_db
+        self._bands: list[Array] = []
+
+    def __call__(self, blocks: Iterable[Array], rate_hz: float) -> Iterator[Array]:
+        blocks = self._before(blocks, rate_hz)
+        if self._gain_db:
+            centres_hz = band_centres_hz(self._rate_hz)
+            blocks = map(equaliser(centres_hz, self._gain_db, rate_hz), blocks)
+        listens = rate_hz == self._rate_hz and not self._bands  # one pass is enough
+        for block in blocks:
+            if listens:
+                self._bands.append(_band_powers(block, rate_hz))
+            yield block
+
+    def signature(self) -> Array | None:
+        """The mean level of the louder frames in each mel band, [BANDS], in dB."""
+        if not any(map(len, self._bands)):
+            return None
+        bands = np.concatenate(self._bands, dtype=np.float64) + POWER_FLOOR
+        energy = bands.sum(axis=1)
+        louder = energy >= _QUIET_SHARE * np.average(energy, weights=energy)
+        return 10 * np.log10(bands[louder]).mean(axis=0)
+
+
+def _band_powers(block: Array, rate_hz: float) -> Array:
     length = _frame_length(rate_hz)
-    samples = np.pad(samples, (0, length - len(samples))) if len(samples) < length else samples
-    frames = Frames(frame(samples, length, max(length, len(samples) // _MOST_FRAMES)), rate_hz)
-    bank = mel_bank(BANDS, length, rate_hz, 0.0, rate_hz / 2)
-    bands = (frames.power @ bank).astype(np.float64) + POWER_FLOOR
-    energy = bands.sum(axis=1)
-    louder = energy >= _QUIET_SHARE * np.average(energy, weights=energy)
-    return 10 * np.log10(bands[louder]).mean(axis=0)
+    frames = Frames(frame(block, length, length), rate_hz)
+    return frames.power @ mel_bank(BANDS, length, rate_hz, 0.0, usable_band_hz(rate_hz))
 
 
 def profile(signatures: Array, labels: Sequence[str] | Array) -> dict[str, Array]:
@@ -94,6 +116,11 @@ def response_db(arrays: Arrays, signatures: Array) -> Array:
     return _BASIS @ (plain if mixed_alike and misfit < _CLEARLY_WORSE * explain(best)[0] else best)
 
 
+def is_profiled(arrays: Arrays) -> bool:
+    """Whether a model kept what `profile` gives."""
+    return _MEANS in arrays
+
+
 def correction_db(arrays: Arrays, signatures: Array) -> Array:
     """The gain in each band that makes these clips' device sound like the training device."""
     gain_db = -response_db(arrays, signatures)
@@ -102,7 +129,7 @@ def correction_db(arrays: Arrays, signatures: Array) -> Array:
 
 def warning(arrays: Arrays, signatures: Array) -> str:
     """A warning if clips, as the model hears them, share a colouring that training lacked."""
-    if _MEANS not in arrays or not len(signatures):
+    if not is_profiled(arrays) or not len(signatures):
         return ""
     # Level is left out: it changes with distance and gain on one device too.
     means, clips = (arrays[_MEANS] @ _BASIS)[:, 1:], (signatures @ _BASIS)[:, 1:]
@@ -123,24 +150,17 @@ def warning(arrays: Arrays, signatures: Array) -> str:
 
 def band_centres_hz(rate_hz: float) -> Array:
     """The centres of a signature's bands."""
-    return mel_to_hz(np.linspace(0, hz_to_mel(rate_hz / 2), BANDS + 2)[1:-1])
+    return mel_to_hz(np.linspace(0, hz_to_mel(usable_band_hz(rate_hz)), BANDS + 2)[1:-1])
 
 
-def equaliser(rate_hz: float, arrays: Arrays) -> Callable[[Array], Array]:
-    """A filter, for one stream's blocks, that applies an adapted model's correction."""
-    if GAIN not in arrays:
-        return lambda block: block
+def equaliser(centres_hz: Array, gain_db: Sequence[float], rate_hz: float) -> Convolver:
+    """A filter, for one stream's blocks, that has these gains at these frequencies."""
     size = 4 * _frame_length(rate_hz)
-    gain_db = np.interp(np.fft.rfftfreq(size, 1 / rate_hz), band_centres_hz(rate_hz), arrays[GAIN])
+    curve_db = np.interp(np.fft.rfftfreq(size, 1 / rate_hz), centres_hz, gain_db)
     # Minimum phase, by folding the cepstrum: no delay, and no ringing ahead of an impact.
-    cepstrum = np.fft.irfft(gain_db * np.log(10) / 20)[: size // 2]
+    cepstrum = np.fft.irfft(curve_db * np.log(10) / 20)[: size // 2]
     cepstrum[1:] *= 2
     return Convolver(np.fft.irfft(np.exp(np.fft.rfft(cepstrum, size)))[: size // 4])
-
-
-def equalise(samples: Array, rate_hz: float, arrays: Arrays) -> Array:
-    """A whole clip through `equaliser`."""
-    return equaliser(rate_hz, arrays)(samples)
 
 
 def _frame_length(rate_hz: float) -> int:

@@ -13,6 +13,7 @@ from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.frames import usable_band_hz
+from workbench.engine.device import Listener
 from workbench.engine.methods.base import Example, FrontEnd, Method
 from workbench.engine.recipe import Recipe
 from workbench.engine.sound import OpenClip, calibrated, open_clip
@@ -103,11 +104,17 @@ def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Examp
             f"{path}: is in {source.calibrated.unit}, but the model learned levels in "
             f"{front_end.unit}. Calibrate it, or train on uncalibrated recordings."
         )
-    values, times_s = method.extract(source, front_end)
+    before = source.treat
+    source.treat = listener = Listener(before, front_end.rate_hz, front_end.gain_db)
+    try:
+        values, times_s = method.extract(source, front_end)
+    finally:
+        source.treat = before
     if not np.isfinite(values).all():
         raise InputError(f"{path}: gives features that are not finite. Export it again.")
     values.flags.writeable = False  # the cache hands the same array to every job
-    return Example(source.clip, values, times_s + source.start_s, source.calibrated.name)
+    times_s = times_s + source.start_s
+    return Example(source.clip, values, times_s, source.calibrated.name, listener.signature())
 
 
 def usable(results: Sequence[T | InputError], progress: Progress) -> list[T]:

@@ -8,8 +8,9 @@ import numpy as np
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.engine import device
 from workbench.engine.extraction import extract
-from workbench.engine.methods.base import Example, Scores
+from workbench.engine.methods.base import Example, FrontEnd, Scores
 from workbench.engine.recipe import Recipe
 from workbench.project.model_file import Model
 
@@ -56,11 +57,13 @@ def identify(
 ) -> list[Identification]:
     """A result for every clip, in order."""
     results: list[Identification] = []
+    signatures = []
     for start in range(0, len(clips), _BATCH_CLIPS):
         batch = clips[start : start + _BATCH_CLIPS]
         step = progress.part(start / len(clips), (start + len(batch)) / len(clips))
         found = model_examples(model, batch, step.part(0, 0.7))
         good = [each for each in found if isinstance(each, Example)]
+        signatures += [each.signature for each in good if each.signature is not None]
         judged = judge(model, good, step.part(0.7, 1))
         results += [
             next(judged)
@@ -68,6 +71,8 @@ def identify(
             else Identification(clip, model.name, error=str(each))
             for clip, each in zip(batch, found, strict=True)
         ]
+    if warning := device.warning(model.arrays, np.array(signatures)):
+        progress.warn(warning)
     return results
 
 
@@ -112,8 +117,13 @@ def model_examples(
     model: Model, clips: Sequence[Clip], progress: Progress = SILENT
 ) -> list[Example | InputError]:
     """The clips' features, made as the model's training made them."""
-    recipe = Recipe.from_dict(model.recipe)
-    return extract(clips, recipe.method, recipe.front_end(model.rate_hz, model.unit), progress)
+    return extract(clips, Recipe.from_dict(model.recipe).method, model_front_end(model), progress)
+
+
+def model_front_end(model: Model) -> FrontEnd:
+    """The model's front end, with its correction if it was adapted to another device."""
+    front_end = Recipe.from_dict(model.recipe).front_end(model.rate_hz, model.unit)
+    return replace(front_end, gain_db=tuple(model.arrays.get(device.GAIN, ())))
 
 
 def model_scores(model: Model, examples: Sequence[Example], progress: Progress = SILENT) -> Scores:

@@ -1,6 +1,6 @@
 """Reading one channel of a clip."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +18,8 @@ from workbench.core.progress import SILENT, Progress
 MAX_LOADED_S = 1800.0
 MAX_SAMPLE = 1e12  # the squares of larger values overflow in single precision
 _READ_FRAMES = 4 * BLOCK_FRAMES  # a usual take in one block
+
+Treatment = Callable[[Iterable[Array], float], Iterable[Array]]  # of blocks, at a rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class OpenClip:
     def __init__(self, clip: Clip, recording: Recording, progress: Progress = SILENT) -> None:
         self.clip, self.recording, self.info = clip, recording, recording.info
         self._progress = progress
+        # What an analysis hears in place of the file's sound, such as a device's correction.
+        self.treat: Treatment = lambda blocks, _: blocks
         frames, rate_hz = self.info.frames, self.info.rate_hz
         self.start = max(round((clip.start_s or 0) * rate_hz), 0)
         self.stop = frames if clip.end_s is None else min(round(clip.end_s * rate_hz), frames)
@@ -91,7 +95,14 @@ class OpenClip:
             yield block
 
     def blocks(self, rate_hz: float | None = None, scaled: bool = False) -> Iterator[Array]:
-        """Finite float32 blocks of the channel: as stored, or `scaled` to its unit."""
+        """Finite float32 blocks of the channel: as stored, or `scaled` to its unit.
+
+        Blocks asked for at a stated rate are for analysis, and pass through `treat`.
+        """
+        blocks = self._read(rate_hz, scaled)
+        return blocks if rate_hz is None else iter(self.treat(blocks, rate_hz))
+
+    def _read(self, rate_hz: float | None, scaled: bool) -> Iterator[Array]:
         index, gain = self.channel, self.calibrated.scale if scaled else 1.0
         resampler = None
         if rate_hz is not None and rate_hz != self.info.rate_hz:

@@ -9,8 +9,9 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
+from workbench.engine import device
 from workbench.engine.extraction import choose_front_end, extract, usable
-from workbench.engine.methods.base import IGNORED, Example, FrontEnd, TrainingSet
+from workbench.engine.methods.base import IGNORED, Arrays, Example, FrontEnd, TrainingSet
 from workbench.engine.portraits import fit_portraits
 from workbench.engine.recipe import Recipe
 from workbench.engine.splits import find_takes
@@ -36,7 +37,7 @@ def train(
             "Add takes of other sounds to tell them apart."
         )
     model = fit_model(data, recipe, progress.part(0.3, 0.95))
-    arrays = dict(model.arrays)
+    arrays = model.arrays | device_profile(data)
     if recipe.method.mixtures(arrays) is None:
         arrays |= fit_portraits(data, progress.part(0.95, 1))
     prints = {path: fingerprint(path) for path in {each.clip.path for each in data.examples}}
@@ -59,6 +60,14 @@ def fit_model(data: TrainingSet, recipe: Recipe, progress: Progress = SILENT) ->
     return Model(
         recipe.to_dict(), data.classes, rate_hz, unit, data.seed, arrays, thresholds, familiarity
     )
+
+
+def device_profile(data: TrainingSet) -> Arrays:
+    """What lets a model notice another device, and be adapted to it."""
+    heard = [e for e in data.examples if e.clip.label and e.signature is not None]
+    if not heard:
+        return {}
+    return device.profile(np.array([e.signature for e in heard]), [e.clip.label for e in heard])
 
 
 def load_training_set(

@@ -28,6 +28,7 @@ class FrontEnd:
     features: tuple[Feature, ...]
     rate_hz: float
     unit: str = "FS"
+    gain_db: tuple[float, ...] = ()  # an adapted model's correction, in the bands of `device`
 
     @property
     def calibrated(self) -> bool:
@@ -46,6 +47,7 @@ class Example:
     values: Array
     times_s: Array
     channel: str = ""  # the name of the channel analysed
+    signature: Array | None = None  # the clip's long-term spectrum: see `device`
 
     def take(self, rows: slice | Array) -> "Example":
         """Some of the frames."""
