@@ -2,120 +2,33 @@
 
 import csv
 import io
-import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.cells import clean, heading_key, is_number, parse_number
 from workbench.core.errors import InputError
-from workbench.core.table import FORMULA_STARTS
+from workbench.core.sheet import Sheet
 from workbench.core.text import read_text
+from workbench.core.units import is_unit
+
+__all__ = ["Sheet", "heading_key", "parse_number", "parse_parts", "parse_table", "read_table"]
 
 SEPARATORS = "\t;,| "  # the earlier wins a tie, so that `1,5;2,5` has decimal commas
 HEAD_LINES = 200  # how far down the header may be
 MAX_COLUMNS = 2000
+MAX_PADDED_CELLS = 10_000_000  # that are added to fill short rows
 PART_CHARACTERS = 1 << 21
 
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "–"}
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")  # 1,234: a decimal comma, or thousands
-_ESCAPED = tuple(f"'{start}" for start in FORMULA_STARTS)
-_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+_COMMENTS = ("# ", "```")
 
 Required = Collection[str | tuple[str, ...]]  # headings, each with its other spellings if any
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A table of text, by column. Columns are found by index or by heading, however spelled."""
-
-    path: Path
-    header: tuple[str, ...]  # empty text where a column has no heading
-    columns: Sequence[Sequence[str]]
-    lines: Sequence[int]  # each row's line in the file, from 1
-    above: tuple[str, ...] = ()  # the lines before the first row, with the header
-    separator: str = ","
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def find(self, *names: str) -> int | None:
-        """The index of the column with the first of these headings that exists."""
-        keys = [heading_key(heading) for heading in self.header]
-        return next((keys.index(key) for key in map(heading_key, names) if key in keys), None)
-
-    def where(self, row: int) -> str:
-        """The start of a message about a row."""
-        return f"{self.path}, line {self.lines[row]}"
-
-    def texts(self, column: str | int) -> list[str]:
-        """A column's cells, trimmed. All are empty if there is no such column."""
-        cells = self._cells(column)
-        clean = {cell: _clean(cell) for cell in set(cells)}
-        return [clean[cell] for cell in cells]
-
-    def numbers(self, column: str | int) -> Array:
-        """A column as float64, NaN where a cell is empty or there is no such column."""
-        cells = self._cells(column)
-        try:
-            return np.array(cells, dtype=np.float64)
-        except ValueError:
-            cells = self.texts(column)
-        commas = [row for row, cell in enumerate(cells) if "," in cell]
-        if commas and self._commas_are_ambiguous(cells, commas):
-            cell = cells[commas[0]]
-            raise InputError(
-                f"{self.where(commas[0])}: {cell!r} could be {cell.replace(',', '.')} or "
-                f"{cell.replace(',', '')}. Write numbers with a decimal point and no grouping."
-            )
-        values = [parse_number(cell) for cell in cells]
-        if None in values:
-            row = values.index(None)
-            raise InputError(
-                f"{self.where(row)}: {cells[row][:40]!r} is not a number. Write one such as 1.5."
-            )
-        return np.array(values, dtype=np.float64)
-
-    def seconds(self, column: str | int) -> Array:
-        """A column of times: numbers, or clock readings such as `1:02.5` and `0:01:02.5`."""
-        cells = self.texts(column)
-        for row, cell in enumerate(cells):
-            if ":" in cell and (clock := _CLOCK.fullmatch(cell)):
-                minutes = 60 * int(clock[1] or 0) + int(clock[2])
-                cells[row] = repr(60 * minutes + float(clock[3].replace(",", ".")))
-        return replace(self, columns=[cells]).numbers(0)
-
-    def _commas_are_ambiguous(self, cells: list[str], commas: list[int]) -> bool:
-        if not all(_GROUPED.fullmatch(cells[row]) for row in commas):
-            return False
-        # Spreadsheets separate by semicolons where the comma is the decimal mark.
-        return self.separator != ";" or any("." in cell for cell in cells)
-
-    def _cells(self, column: str | int) -> Sequence[str]:
-        index = self.find(column) if isinstance(column, str) else column
-        return [""] * len(self) if index is None else self.columns[index]
-
-
-def heading_key(heading: str) -> str:
-    """A heading without case or punctuation: `Start (s)` and `start_s` give `start_s`."""
-    return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
-
-
-def parse_number(text: str) -> float | None:
-    """The number in a cell, with either decimal mark. NaN if it is empty, None if it is words."""
-    text = text.strip().replace("−", "-")
-    if text.lower() in _MISSING:
-        return math.nan
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return None
 
 
 def read_table(path: str | Path, required: Required = (), headless: bool = False) -> Sheet:
@@ -141,8 +54,10 @@ def parse_parts(
     path: Path, text: str, required: Required = (), headless: bool = False
 ) -> Iterator[Sheet]:
     """What `read_table` gives, from text and in parts of a few megabytes. There is at least one."""
+    if not text or text.isspace():
+        raise InputError(f"{path}: is empty. Save or export it again.")
     head = text[:PART_CHARACTERS].split("\n")[:HEAD_LINES]
-    stated = re.match(r'"?sep=(.)', head[0], re.IGNORECASE)
+    stated = re.match(r'"?sep=([^"])', head[0], re.IGNORECASE)
     separators = stated[1] if stated else SEPARATORS
     layout = _by_headings(path, head, separators, required) if required else None
     if layout is None and headless:
@@ -168,10 +83,10 @@ def parse_parts(
         start, line = stop, line + text.count("\n", start, stop)
 
 
-def split_line(line: str, separator: str) -> list[str]:
-    """The trimmed cells of one line."""
+def _split_line(line: str, separator: str) -> list[str]:
+    line = line.removeprefix("# ") if separator == " " else line  # as numpy writes a header
     try:
-        return [_clean(cell) for cell in next(_reader(line, separator), [])]
+        return [clean(cell) for cell in next(_reader(line, separator), [])[: MAX_COLUMNS + 1]]
     except csv.Error:
         return []
 
@@ -182,55 +97,81 @@ def _reader(text: str, separator: str) -> Any:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
 
-def _clean(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:] if cell.startswith(_ESCAPED) else cell
-
-
 def _by_headings(path: Path, head: list[str], separators: str, required: Required) -> Sheet | None:
     """An empty sheet laid out by the line that has the required headings."""
     wanted = [set(map(heading_key, [each] if isinstance(each, str) else each)) for each in required]
     # Spaces come last because a title such as "Test file list" would pass for a header.
     for group in (separators.replace(" ", ""), " " * (" " in separators)):
         for index, line in enumerate(head):
-            found = [(split_line(line, separator), separator) for separator in group]
-            found = [
-                each for each in found if all(w & {*map(heading_key, each[0])} for w in wanted)
-            ]
-            if found:
-                cells, separator = max(found, key=lambda each: len(each[0]))
-                return Sheet(path, tuple(cells), (), (), tuple(head[: index + 1]), separator)
+            found = [(_split_line(line, separator), separator) for separator in group]
+            found = [f for f in found if all(w & set(map(heading_key, f[0])) for w in wanted)]
+            if not found:
+                continue
+            cells, separator = max(found, key=lambda each: len(each[0]))
+            after = "".join(head[index + 1 : index + 2])
+            below = [] if after.count('"') % 2 else _split_line(after, separator)
+            units = tuple(below) if len(cells) > 1 and _are_units(below) else ()
+            above = tuple(head[: index + 1 + bool(units)])
+            return Sheet(path, tuple(cells), above=above, separator=separator, units=units)
     return None
+
+
+def _are_units(row: list[str]) -> bool:
+    return any(row) and all(re.fullmatch(r"|-|\[.*\]", cell) or is_unit(cell) for cell in row)
 
 
 def _by_numbers(path: Path, head: list[str], separators: str) -> Sheet | None:
     """An empty sheet laid out by the separator that gives the most rows of numbers alike."""
-    best, layout = (0, 0.0), None
+    best, layout = (0, 0), None
+    # No whole number is written as 05, so `1,05` has a decimal comma, and `1,25` is two cells.
+    unmarked = [line for line in head if re.fullmatch(r" *-?\d+(,-?\d+)+ *", line)]
+    if len(unmarked) > len(head) // 3:
+        padded = [line for line in unmarked if re.search(r",0\d", line)]
+        if not padded:
+            separators = "," if "," in separators else separators
+        elif padded[0].count(",") > 1:
+            raise InputError(
+                f"{path}, line {head.index(padded[0]) + 1}: in {padded[0][:40]!r} commas are both "
+                "decimal marks and separators. Save it with decimal points, or with semicolons."
+            )
     for separator in separators:
-        rows = [split_line(line, separator) for line in head]
-        shapes = [tuple(_is_number(cell) for cell in row) for row in rows]
-        counts = Counter(shape for shape in shapes if any(shape))
-        for shape, count in counts.most_common(1):
+        rows = [_split_line(line, separator) for line in head]
+        shapes = [tuple(map(is_number, row)) for row in rows]
+        for shape, count in Counter(filter(any, shapes)).most_common(1):
             first = shapes.index(shape)
+            filled = sum(map(bool, rows[first]))
             while first and _could_be(rows[first - 1], shape):
                 first -= 1
-            filled = sum(map(bool, rows[shapes.index(shape)]))
-            score = (count, round(sum(shape) / filled))
-            if score > best:
-                names = (row for row in rows[:first] if sum(map(bool, row)) >= filled)
-                header = (*next(names, ()), *[""] * len(shape))[: len(shape)]
-                best, layout = score, Sheet(path, header, (), (), tuple(head[:first]), separator)
+            if (score := (count, round(sum(shape) / filled))) > best:
+                header, units = _header_in(rows[:first], filled)
+                header = (*header, *[""] * len(shape))[: len(shape)]
+                best = score
+                layout = Sheet(path, header, (), (), tuple(head[:first]), separator, units)
     return layout
 
 
-def _is_number(cell: str) -> bool:
-    return cell.lower() not in _MISSING and parse_number(cell) is not None
-
-
 def _could_be(row: list[str], shape: tuple[bool, ...]) -> bool:
-    """Whether a row has numbers or gaps wherever the rows of this shape have numbers."""
+    """Whether a row is one of those of this shape, though with a gap or a mistyped number."""
     cells = [cell for cell, numeric in zip(row, shape, strict=False) if numeric]
-    return len(row) == len(shape) and None not in map(parse_number, cells)
+    words = [cell for cell in cells if parse_number(cell) is None]
+    mistyped = all(re.search(r"^#[A-Z]{3}|\d[.,]\d", word) for word in words)
+    return len(row) == len(shape) and mistyped and (not words or any(map(is_number, cells)))
+
+
+def _is_setting(row: list[str]) -> bool:
+    if len(row) == 1:
+        return bool(re.search(r"[:= ]\d{3}|[:=] ?\d", row[0]))
+    return any(is_number(cell) and len(cell) > 2 for cell in row)
+
+
+def _header_in(rows: list[list[str]], filled: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The header and the row of units, of the rows above a table with `filled` columns."""
+    # An index column may have no heading. A setting such as `FS 44100` is no header.
+    rows = [row for row in rows if sum(map(bool, row)) >= max(filled - 1, 1) and len(row) >= filled]
+    rows = [row for row in rows if not _is_setting(row)]
+    if len(rows) > 1 and (_are_units(rows[-1]) or is_unit(rows[-1][0])):
+        return tuple(rows[-2]), tuple(rows[-1])
+    return tuple(rows[-1]) if rows else (), ()
 
 
 def _split_plain(layout: Sheet, text: str, first_line: int) -> Sheet | None:
@@ -247,17 +188,25 @@ def _split_plain(layout: Sheet, text: str, first_line: int) -> Sheet | None:
     cells = text.replace("\n", separator).split(separator)
     columns = [cells[index::width] for index in range(width)]
     padded = separator == " " and ("\t" in text or "" in cells)
-    if padded or "# " in text or not all(map(str.strip, columns[0])):
+    if padded or any(mark in text for mark in _COMMENTS) or not all(map(str.strip, columns[0])):
         return None
     return replace(layout, columns=columns, lines=range(first_line, first_line + rows))
 
 
 def _parse_rows(layout: Sheet, text: str, first_line: int) -> Sheet:
     width, rows, lines = len(layout.header), [], []
+    if width * text.count("\n") > len(text) + MAX_PADDED_CELLS:
+        raise InputError(
+            f"{layout.path}: most rows are far shorter than its header. Save it again."
+        )
     reader, line = _reader(text, layout.separator), first_line
+    last_line = first_line + text.count("\n")
     try:
         for row in reader:
-            if "".join(row).strip() and not row[0].startswith("# "):
+            # The csv module would take all the rest of the file for one cell.
+            if first_line + reader.line_num >= last_line > line + 1 and text.count('"') % 2:
+                raise csv.Error
+            if "".join(row).strip() and not row[0].startswith(_COMMENTS):
                 if len(row) != width:
                     row = _fit(row, width, f"{layout.path}, line {line}")
                 rows.append(row)
@@ -274,6 +223,6 @@ def _fit(row: list[str], width: int, where: str) -> list[str]:
     if "".join(row[width:]).strip():
         raise InputError(
             f"{where}: has {len(row)} cells where {width} are expected. "
-            "Put quotation marks around a cell that holds the separator."
+            "Use decimal points, and put quotation marks around text that holds the separator."
         )
     return (row + [""] * width)[:width]

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 
 STANDARD_GRAVITY = 9.80665  # m/s²
+SECONDS = {"s": 1.0, "sec": 1.0, "second": 1.0, "seconds": 1.0, "min": 60.0, "ms": 1e-3}
+SECONDS |= {"us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ _SPELLINGS = {
     "V": ("v", "volt", "volts"),
     "N": ("n", "newton", "newtons"),
 }
+_DECIBELS = re.compile(r"dB ?\(?([ACZ]|FS|SPL|re .*)?\)?", re.IGNORECASE)
 _STANDARD = {spelling: unit for unit, each in _SPELLINGS.items() for spelling in each}
 
 
@@ -70,6 +73,13 @@ def standard_unit(unit: str) -> str:
 def is_known_unit(unit: str) -> bool:
     """Whether the unit has a standard reference."""
     return standard_unit(unit) in _REFERENCES
+
+
+def is_unit(text: str) -> bool:
+    """Whether a cell, perhaps in brackets, is a unit that a table of measurements would have."""
+    text = text.strip("[]() ")
+    others = (*SECONDS, "hz", "khz", "rpm", "km/h", "%")
+    return is_known_unit(text) or text.lower() in others or bool(_DECIBELS.fullmatch(text))
 
 
 def reference(unit: str) -> Reference:

@@ -11,6 +11,7 @@ MAX_RATE_HZ = 1e9  # oscilloscopes come near it
 MAX_HOURS = 1000
 MAX_DECODED_BYTES = 8 << 30  # of float32 samples, for formats that are decoded once
 MAX_UNPACKED_BYTES = 1 << 30
+MAX_LOADED_BYTES = 2 << 30  # of MAT files before version 7.3, which are held in memory
 
 
 def check(info: RecordingInfo) -> None:
@@ -35,6 +36,14 @@ def check_channels(path: Path, count: int, limit: int = MAX_CHANNELS) -> None:
     if count > limit:
         raise InputError(
             f"{path}: has {count} channels, over the limit of {limit}. Export those that you need."
+        )
+
+
+def check_loaded(path: Path, size: int) -> None:
+    """Refuse a MAT file that is too large to hold in memory."""
+    if size > MAX_LOADED_BYTES:
+        raise InputError(
+            f"{path}: holds over the limit of {MAX_LOADED_BYTES >> 30} GB. Save it with -v7.3."
         )
 
 

@@ -1,6 +1,5 @@
 """MATLAB files of versions 4 to 7.3: vectors and matrices, with a rate stored beside them."""
 
-import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from workbench.audio.formats import limits, rates
+from workbench.audio.formats import limits, mat5, rates
 from workbench.audio.formats.track import Track, measured_channel
 from workbench.core.arrays import Array
-from workbench.core.delimited import heading_key
+from workbench.core.cells import heading_key
 from workbench.core.errors import InputError
 
 Variables = dict[str, Any]  # by dotted name: text, arrays, or HDF5 data sets that are yet unread
 
 _BLOCK_SAMPLES = 1 << 20
-_MAX_DEPTH = 4
 
 
 def tracks(path: Path) -> Iterator[Track]:
@@ -27,7 +25,7 @@ def tracks(path: Path) -> Iterator[Track]:
         arrays = {name: value for name, value in variables.items() if _is_series(value)}
         limits.check_decoded(path, sum(value.size for value in arrays.values()))
         signals = [name for name in arrays if _key(name) not in rates.TIME_NAMES]
-        signals.sort(key=lambda name: -max(arrays[name].shape))
+        signals.sort(key=lambda name: (-max(arrays[name].shape), name.count(".")))
         if not signals:
             raise InputError(
                 f"{path}: is not a recording: it holds no vector of real numbers. "
@@ -90,7 +88,7 @@ def _key(name: str) -> str:
 
 
 def _is_real(value: Any) -> bool:
-    return hasattr(value, "dtype") and value.dtype.kind in "fiu"
+    return hasattr(value, "__array__") and value.dtype.kind in "fiu"
 
 
 def _is_series(value: Any) -> bool:
@@ -104,26 +102,21 @@ def _scalar(value: Any) -> float | None:
 @contextmanager
 def _variables(path: Path) -> Iterator[Variables]:
     with path.open("rb") as file:
-        if file.read(128)[124:] in (b"\x00\x02IM", b"\x02\x00MI"):
+        head = file.read(128)
+        if head[124:] in (b"\x00\x02IM", b"\x02\x00MI"):
             import h5py
 
             with h5py.File(file) as root:
                 yield dict(_from_hdf5(root))
+        elif b"\0" in head[:4]:  # version 4 has no header
+            from scipy.io import loadmat
+
+            limits.check_loaded(path, path.stat().st_size)
+            yield loadmat(file)
+        elif head[124:] in (b"\x00\x01IM", b"\x01\x00MI"):
+            yield dict(mat5.variables(path))
         else:
-            from scipy.io import loadmat, whosmat
-
-            limits.check_decoded(path, sum(2 * math.prod(each[1]) for each in whosmat(file)))
-            yield dict(_from_structure(loadmat(file, simplify_cells=True)))
-
-
-def _from_structure(structure: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in structure.items():
-        if isinstance(value, dict):
-            yield from _from_structure(value, f"{prefix}{name}.")
-        elif isinstance(value, str):
-            yield prefix + name, value
-        elif isinstance(value, np.ndarray | np.number | int | float) and not name.startswith("__"):
-            yield prefix + name, np.asarray(value)
+            raise InputError(f"{path}: is not a binary MAT file. Save it from MATLAB, or with -v7.")
 
 
 def _from_hdf5(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -135,7 +128,7 @@ def _from_hdf5(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             continue
         value = group[name]
         if isinstance(value, h5py.Group):
-            if prefix.count(".") < _MAX_DEPTH and "MATLAB_sparse" not in value.attrs:
+            if prefix.count(".") < mat5.MAX_DEPTH and "MATLAB_sparse" not in value.attrs:
                 yield from _from_hdf5(value, f"{prefix}{name}.")
         elif value.external or value.is_virtual or "MATLAB_empty" in value.attrs:
             continue

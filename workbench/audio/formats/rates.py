@@ -36,7 +36,7 @@ def rate_of_times(times_s: Array) -> float | None:
     span_s = float(times_s[-1] - times_s[0])
     step_s = span_s / (len(times_s) - 1)
     error_s = float(np.abs(np.linspace(times_s[0], times_s[-1], len(times_s)) - times_s).max())
-    if error_s > max(MAX_JITTER * step_s, _rounding_s(times_s, step_s)):
+    if error_s > max(MAX_JITTER * step_s, _rounding_s(times_s[-200:])):
         return None
     return nominal_rate(step_s, min(max(2 * error_s / span_s, STEP_PRECISION), 1e-3))
 
@@ -48,13 +48,13 @@ def first_uneven(times_s: Array) -> int:
         return int(np.argmax(np.abs(steps - np.median(steps)))) + 1 if len(steps) else 0
 
 
-def _rounding_s(times_s: Array, step_s: float) -> float:
-    """How far writing the times with few digits can have moved them."""
+def _rounding_s(times_s: Array) -> float:
+    """How far writing the times with few digits has moved them."""
     for decimals in range(1, 10):
-        quantum_s = 10.0**-decimals
-        counts = times_s[-200:] / quantum_s
+        counts = times_s * 10.0**decimals
         if np.abs(counts - np.round(counts)).max() < 1e-4:
-            steps = step_s / quantum_s
-            exact = steps > 0.5 and abs(steps - round(steps)) < 0.02
-            return 0.0 if exact else quantum_s
+            # Rounding makes many steps differ. A few among equal ones are lost samples.
+            steps = np.diff(np.round(counts))
+            usual = np.median(steps)
+            return 0.0 if usual and np.mean(steps != usual) < 0.05 else 10.0**-decimals
     return 0.0

@@ -1,9 +1,11 @@
 """FLAC, AIFF, Ogg, Opus, MP3 and the rest of what libsndfile reads."""
 
+import io
 import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import soundfile
@@ -29,6 +31,19 @@ class _Stream(soundfile.SoundFile):
 
     def take(self, frames: int) -> Array:
         return self.read(frames, "float32", always_2d=True)
+
+
+class _Overstated(io.BufferedReader):
+    """An MP3 that seems longer than it is.
+
+    libsndfile stops at the length that it guesses from the first frame's bit rate, which can be
+    40 times too high.
+    """
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        if (offset, whence) == (0, os.SEEK_END):
+            offset = 40 * os.fstat(self.fileno()).st_size
+        return super().seek(offset, whence)
 
 
 class _Sound(WatchedRecording):
@@ -81,15 +96,22 @@ def open_in_place(path: Path) -> Recording | None:
 
 def tracks(path: Path) -> Iterator[Track]:
     """All that can be decoded from the start of the file."""
-    with _open(path) as file:
-        if file.frames < _UNKNOWN_LENGTH and not file.subtype.startswith(_EXACT_CODINGS):
-            limits.check_decoded(path, file.frames * file.channels)
+    with ExitStack() as stack:
+        file = stack.enter_context(_open(path))
+        stated = file.frames if file.frames < _UNKNOWN_LENGTH else 0
+        if file.subtype.startswith("MPEG") and not _counts_its_frames(path):
+            stated = 0
+            if file.format == "MP3":
+                source = stack.enter_context(_Overstated(io.FileIO(path)))
+                file = stack.enter_context(_Stream(source))
+        if not file.subtype.startswith(_EXACT_CODINGS):  # those are here because they end early
+            limits.check_decoded(path, stated * file.channels)
         track = Track(_format(file), [Channel("")] * file.channels, float(file.samplerate))
-        track.blocks = _decode(path, file, track)
+        track.blocks = _decode(file, stated, track)
         yield track
 
 
-def _decode(path: Path, file: _Stream, track: Track) -> Iterator[Array]:
+def _decode(file: _Stream, stated_frames: int, track: Track) -> Iterator[Array]:
     frames, failed = 0, False
     try:
         while len(block := file.take(_SALVAGE_FRAMES)):
@@ -97,10 +119,7 @@ def _decode(path: Path, file: _Stream, track: Track) -> Iterator[Array]:
             yield block
     except soundfile.SoundFileError:
         failed = True
-    short = frames < file.frames < _UNKNOWN_LENGTH
-    if file.subtype.startswith("MPEG") and not _counts_its_frames(path):
-        short = False
-    if short or _is_cut_short(file) or (failed and frames != file.frames):
+    if frames < stated_frames or _is_cut_short(file) or (failed and not stated_frames):
         track.cut_short()
 
 

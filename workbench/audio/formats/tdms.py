@@ -8,7 +8,7 @@ from nptdms import TdmsChannel, TdmsFile
 from workbench.audio.formats import limits
 from workbench.audio.formats.rates import TIME_NAMES, nominal_rate, rate_of_times
 from workbench.audio.formats.track import Track, measured_channel
-from workbench.core.delimited import heading_key
+from workbench.core.cells import heading_key
 from workbench.core.errors import InputError
 
 _BLOCK_FRAMES = 1 << 20

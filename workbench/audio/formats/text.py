@@ -11,17 +11,17 @@ import numpy as np
 from workbench.audio.formats import limits, rates
 from workbench.audio.formats.track import Track, measured_channel
 from workbench.core.arrays import Array
-from workbench.core.delimited import Sheet, heading_key, parse_number, parse_parts, split_line
+from workbench.core.cells import clock_seconds, heading_key, is_doubtful, is_number, parse_number
+from workbench.core.delimited import Sheet, parse_parts
 from workbench.core.errors import InputError
 from workbench.core.text import read_start, read_text
-from workbench.core.units import is_known_unit
+from workbench.core.units import SECONDS, is_known_unit, is_unit
 
 MIN_ROWS_IN_A_WALK = 100  # a shorter table that lies in a folder is no signal
 
-_SECONDS = {"s": 1.0, "sec": 1.0, "second": 1.0, "seconds": 1.0, "ms": 1e-3, "min": 60.0}
-_SECONDS |= {"us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
 _COUNTERS = {"", "n", "i", "no", "nr", "index", "sample", "samples", "sample_number", "sequence"}
-_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(Z|[+-]\d\d:\d\d)?")
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
+_CLOCK = re.compile(r"(?:[\d./-]{8,10}[T ])?(\d\d?:\d\d:[\d.,]+)(?:Z|[+-]\d\d:\d\d)?")
 _LEVEL = re.compile(r"l[acz](eq|peak|pk|[fsi]).*|leq|spl|db[acz]?|[\d_]+k?hz")
 _MANIFEST = "a manifest. Give it where a list of recordings is expected"
 _LABELS = "a label file. Import it as labels"
@@ -102,11 +102,11 @@ def _layout(sheet: Sheet) -> tuple[list[_Column], _Column | None]:
     """The columns that are channels, and the one that is time."""
     columns = _columns(sheet)
     cells = [[cell.strip() for cell in each[:20] if cell.strip()] for each in sheet.columns]
-    numeric = [each for each in columns if any(map(_is_value, cells[each.index]))]
+    numeric = [each for each in columns if any(map(is_number, cells[each.index]))]
     clocks = [each for each in columns if any(map(_CLOCK.fullmatch, cells[each.index]))]
     if what := _other_table(sheet, columns, numeric):
         raise InputError(f"{sheet.path}: is not a recording but {what}.")
-    named = [each for each in numeric if each.key in rates.TIME_NAMES or each.unit in _SECONDS]
+    named = [each for each in numeric if each.key in rates.TIME_NAMES or each.unit in SECONDS]
     clock = next(iter(named + clocks), None)
     numeric = [each for each in numeric if each not in named]
     if len(numeric) > 1 and numeric[0].key in (*_COUNTERS, "x"):
@@ -121,42 +121,29 @@ def _layout(sheet: Sheet) -> tuple[list[_Column], _Column | None]:
     return numeric, clock
 
 
-def _is_value(cell: str) -> bool:
-    value = parse_number(cell)
-    return value is not None and value == value
-
-
 def _columns(sheet: Sheet) -> list[_Column]:
     """Names and units, from headings such as `Mic [Pa]` and `mic_pa` or from a row of units."""
-    below = split_line(sheet.above[-1], sheet.separator) if sheet.above else []
-    units = below if any(map(_is_unit, below)) and below[:1] != list(sheet.header[:1]) else []
     columns = []
     for index, heading in enumerate(sheet.header):
-        name, unit = _name_and_unit(heading.lstrip("#% "))
-        unit = unit or (units[index].strip("[]() ") if index < len(units) else "")
-        columns.append(_Column(index, name, unit.lower() if unit.lower() in _SECONDS else unit))
+        name, unit = _name_and_unit(heading.lstrip("#% ").translate(_WIDE_BRACKETS))
+        unit = unit or sheet.unit(index)
+        columns.append(_Column(index, name, unit.lower() if unit.lower() in SECONDS else unit))
     if sheet.above and sheet.above[0].startswith("AnsysSound_SoundSamples"):
         return [_Column(column.index, "", "Pa") for column in columns]
     return columns
 
 
 def _name_and_unit(heading: str) -> tuple[str, str]:
-    bracketed = re.fullmatch(r"(.*?) ?(?:\[(.*)\]|\(([^(]*)\))", heading[:200])
-    if bracketed and (bracketed[2] or _is_unit(bracketed[3] or "")):
+    bracketed = re.fullmatch(r"(.*?) ?(?:\[(.*)\]|\(((?:[^()]|\([^()]*\))*)\))", heading[:200])
+    if bracketed and (bracketed[2] or is_unit(bracketed[3] or "")):
         return bracketed[1], bracketed[2] or bracketed[3]
     ending = re.fullmatch(r"(.+?)(?:_| in | ?/ ?| )([^_ ]+)", heading[:200])
-    if ending and heading_key(ending[1]) in rates.TIME_NAMES and ending[2].lower() in _SECONDS:
+    if ending and heading_key(ending[1]) in rates.TIME_NAMES and ending[2].lower() in SECONDS:
         return ending[1], ending[2]
     # Most lone letters are part of a name: `mic_n`, `mic_s`.
-    if ending and _is_unit(ending[2]) and ending[2].lower() not in ("m", "n", "fs", *_SECONDS):
+    if ending and is_unit(ending[2]) and ending[2].lower() not in ("m", "n", "fs", *SECONDS):
         return heading, ending[2]
     return heading, ""
-
-
-def _is_unit(text: str) -> bool:
-    text = text.strip("[]() ")
-    other = text.lower() in (*_SECONDS, "hz", "khz", "rpm", "km/h") or text.lower()[:2] == "db"
-    return other or is_known_unit(text)
 
 
 def _other_table(sheet: Sheet, columns: list[_Column], numeric: list[_Column]) -> str:
@@ -191,7 +178,7 @@ def _are_spans(sheet: Sheet) -> bool:
     rows = zip(*(sheet.texts(n)[:200] for n in range(2)), strict=True)
     spans = [(parse_number(start), parse_number(end)) for start, end in rows if start != "\\"]
     ordered = all(a is not None and b is not None and 0 <= a <= b for a, b in spans)
-    return ordered and not any("." in label for label in sheet.texts(2) if _is_value(label))
+    return ordered and not any("." in label for label in sheet.texts(2) if is_number(label))
 
 
 def _numbers(sheet: Sheet, column: _Column, dtype: type = np.float32) -> Array:
@@ -207,14 +194,9 @@ def _numbers(sheet: Sheet, column: _Column, dtype: type = np.float32) -> Array:
 
 def _times_s(sheet: Sheet, clock: _Column) -> Array:
     if not len(sheet) or ":" not in sheet.columns[clock.index][0]:
-        return _numbers(sheet, clock, np.float64) * _SECONDS.get(clock.unit, 1.0)
-    times = map(_CLOCK.fullmatch, sheet.texts(clock.index))
-    return np.array(
-        [
-            3600 * int(t[1]) + 60 * int(t[2]) + float(t[3].replace(",", ".")) if t else np.nan
-            for t in times
-        ]
-    )
+        return _numbers(sheet, clock, np.float64) * SECONDS.get(clock.unit, 1.0)
+    readings = map(_CLOCK.fullmatch, sheet.texts(clock.index))
+    return np.array([found and clock_seconds(found[1]) for found in readings], np.float64)
 
 
 def _stated_rate(sheet: Sheet) -> float | None:
@@ -225,15 +207,15 @@ def _stated_rate(sheet: Sheet) -> float | None:
         ):
             words = heading_key(found[1]).split("_")
             unit = found[3]
-            if words[-1] in (*_SECONDS, "hz", "khz"):
+            if words[-1] in (*SECONDS, "hz", "khz"):
                 unit = words.pop()
             names = ["_".join(words[-count:]) for count in (1, 2)]
             value = float(found[2].replace(",", "."))
             if any(re.fullmatch(rates.STEP_NAMES, name) for name in names):
-                return rates.nominal_rate(value * _SECONDS.get(unit, 1.0))
+                return rates.nominal_rate(value * SECONDS.get(unit, 1.0))
             if any(re.fullmatch(rates.RATE_NAMES, name) for name in names):
                 if unit in ("khz", "ks"):
                     return round(value * 1000, 6)
                 # 48,000 Hz could be 48 Hz: ask.
-                return None if re.fullmatch(r"\d{1,3}[.,]\d{3}", found[2]) else value
+                return None if is_doubtful(found[2]) else value
     return None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.audio.labels.region import Region, checked, one_line
-from workbench.core.delimited import parse_number
+from workbench.core.cells import parse_number
 from workbench.core.errors import InputError
 
 _NUMBER = r"([-+]?[\d.][\d.,]{0,30}(?:[eE][-+]?\d+)?)"

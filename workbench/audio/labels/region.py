@@ -21,6 +21,8 @@ class Region:
 
 def checked(region: Region, where: str) -> Region:
     """A region as read from a file. Its band is kept only if it has an upper edge."""
+    if math.isnan(region.start_s + region.end_s):
+        raise InputError(f"{where}: its start or end is missing. Give both, in seconds.")
     if not 0 <= region.start_s <= region.end_s < math.inf:
         raise InputError(
             f"{where}: {region.start_s:g} to {region.end_s:g} is not a span of time. "

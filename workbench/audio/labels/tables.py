@@ -35,6 +35,7 @@ def parse(path: Path, text: str, recording: Path | None) -> list[Region]:
     lows, highs = (_quantity(sheet, names, _HERTZ) for names in (_LOWS, _HIGHS))
     labels = sheet.texts(_label_column(sheet))
     channels = sheet.texts("channel" if sheet.find("channel_name") is None else "channel_name")
+    channels = [re.sub(r"^(\d+)[.,]0$", r"\1", channel) for channel in channels]
     tiers, views = sheet.texts("tier"), sheet.texts("view")
     selections = list(zip(sheet.texts("selection"), channels, starts, strict=True))
     regions: dict[object, Region] = {}

@@ -1,0 +1,118 @@
+"""A table of text as it was read from a file."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.cells import clean, clock_seconds, heading_key, is_doubtful, parse_number
+from workbench.core.errors import InputError
+from workbench.core.units import SECONDS
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Cells by column. A column is found by its index or by its heading, however spelled."""
+
+    path: Path
+    header: tuple[str, ...]  # empty text where a column has no heading
+    columns: Sequence[Sequence[str]] = ()
+    lines: Sequence[int] = ()  # each row's line in the file, from 1
+    above: tuple[str, ...] = ()  # the lines before the first row, with the header
+    separator: str = ","
+    units: tuple[str, ...] = ()  # the row of units under the header, if there is one
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, *names: str) -> int | None:
+        """The index of the column with the first of these headings that exists."""
+        keys = [heading_key(heading) for heading in self.header]
+        return next((keys.index(key) for key in map(heading_key, names) if key in keys), None)
+
+    def where(self, row: int) -> str:
+        """The start of a message about a row."""
+        return f"{self.path}, line {self.lines[row]}"
+
+    def unit(self, index: int) -> str:
+        """A column's entry in the row of units."""
+        return self.units[index].strip("[]() ") if index < len(self.units) else ""
+
+    def texts(self, column: str | int) -> list[str]:
+        """A column's cells, trimmed. All are empty if there is no such column.
+
+        Cells that look the same are made the same, but for file names, which must stay exact.
+        """
+        cells, index = self._cells(column), self._index(column)
+        texts = {cell: clean(cell) for cell in set(cells)}
+        if index is not None and heading_key(self.header[index]) != "file":
+            for cell, text in texts.items():
+                if not text.isascii():
+                    texts[cell] = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+        return [texts[cell] for cell in cells]
+
+    def numbers(self, column: str | int) -> Array:
+        """A column as float64, NaN where a cell is empty or there is no such column."""
+        try:
+            return np.array(self._cells(column), dtype=np.float64)
+        except ValueError:
+            cells = self.texts(column)
+        if (row := self._ambiguous_row(cells)) is not None:
+            cell = cells[row]
+            raise InputError(
+                f"{self.where(row)}: {cell!r} could be {cell.replace(',', '.')} or "
+                f"{re.sub('[.,]', '', cell)}. Write numbers with a decimal point and no grouping."
+            )
+        values = [parse_number(cell) for cell in cells]
+        if None in values:
+            row = values.index(None)
+            raise InputError(
+                f"{self.where(row)}: {cells[row][:40]!r} is not a number. Write one such as 1.5."
+            )
+        return np.array(values, dtype=np.float64)
+
+    def seconds(self, column: str | int) -> Array:
+        """A column of times: numbers, `250 ms`, or clock readings such as `1:02.5`."""
+        index, cells = self._index(column), self.texts(column)
+        scales = np.full(len(cells), 1.0 if index is None else SECONDS.get(self.unit(index), 1.0))
+        for row, cell in enumerate(cells):
+            if (clock_s := clock_seconds(cell)) is not None:
+                cells[row], scales[row] = f"{clock_s:.9e}", 1.0
+            elif found := re.fullmatch(r"([\d.,]+) ?(s|ms|sec)", cell):
+                cells[row], scales[row] = found[1], SECONDS[found[2]]
+        return replace(self, header=("",), columns=[cells]).numbers(0) * scales
+
+    def _ambiguous_row(self, cells: list[str]) -> int | None:
+        """The first row whose number the rest of the column leaves in doubt."""
+        commas = [cell for cell in cells if "," in cell]
+        if not commas:
+            return None
+        points = [cell for cell in cells if "." in cell]
+        if not all(map(is_doubtful, commas)):
+            # Beside 0,5 a cell 1.234 may be over a thousand, and so may 1,234 beside 1,234.5.
+            doubtful = [cell for cell in points if is_doubtful(cell)]
+            if any(cell.rfind(".") > cell.rfind(",") or cell.count(",") > 1 for cell in commas):
+                doubtful = [cell for cell in commas if is_doubtful(cell)]
+        elif points or not self._has_decimal_commas():
+            doubtful = commas
+        else:
+            return None
+        return cells.index(doubtful[0]) if doubtful else None
+
+    def _has_decimal_commas(self) -> bool:
+        # Spreadsheets separate by semicolons where the comma is the decimal mark.
+        cells = (cell.strip() for column in self.columns for cell in column[:100])
+        sure = (re.fullmatch(r"-?\d+,\d+", cell) and not is_doubtful(cell) for cell in cells)
+        return self.separator == ";" or any(sure)
+
+    def _index(self, column: str | int) -> int | None:
+        index = self.find(column) if isinstance(column, str) else column
+        return index if index is not None and index < len(self.header) else None
+
+    def _cells(self, column: str | int) -> Sequence[str]:
+        index = self._index(column)
+        return [""] * len(self) if index is None else self.columns[index]
