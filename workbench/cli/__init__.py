@@ -1,1 +1,11 @@
-"""The command line."""
+"""The command line. Each module here adds its commands, and imports the API only when one runs."""
+
+import importlib
+import pkgutil
+
+from workbench.cli.root import main
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
+
+__all__ = ["main"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -23,7 +24,7 @@ class Progress:
     """
 
     on_update: Callable[[float, str], None] = _ignore
-    warn: Callable[[str], None] = _ignore
+    warn: Callable[[str], None] = logging.getLogger("workbench").warning
     publish: Callable[[Any], None] = _ignore  # a provisional result, to show while the job runs
     is_cancelled: Callable[[], bool | None] = _ignore
     start: float = 0.0
@@ -47,6 +48,10 @@ class Progress:
         """A handle that only cancels and warns, for steps that run side by side."""
         return replace(self, on_update=_ignore, publish=_ignore)
 
+    def muted(self) -> Progress:
+        """A handle that drops warnings, for trial fits that say nothing about the user's data."""
+        return replace(self, warn=_ignore)
+
     def noting(self) -> tuple[Progress, list[str]]:
         """A handle that gives each warning once, and the list in which it keeps them."""
         notes: list[str] = []
@@ -68,4 +73,4 @@ class Progress:
         return self.start + (self.stop - self.start) * fraction
 
 
-SILENT = Progress()
+SILENT = Progress()  # shows no progress, and logs warnings

@@ -37,7 +37,7 @@ def evaluate(
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Evaluation:
-    """Cross-validate, or train on `clips` and test on `test`. Each round sets its own thresholds."""
+    """Cross-validate, or train on `clips` and test on `test`. Each round sets its thresholds."""
     progress, notes = progress.noting()
     plan = make_plan(clips, recipe, test, unknown, seed, progress.part(0, 0.15))
     return replace(run_plan(plan, recipe, progress=progress.part(0.15, 1)), notes=tuple(notes))
@@ -124,7 +124,7 @@ def run_plan(
     accepted, familiarity = np.zeros(scores.shape, bool), np.full(len(scores), np.nan)
     for index, (trains, tested) in enumerate(plan.rounds):
         step = progress.part(index / len(plan.rounds), (index + 1) / len(plan.rounds))
-        step = replace(step, warn=SILENT.warn) if len(plan.rounds) > 1 else step
+        step = step.muted() if len(plan.rounds) > 1 else step
         part, rows = data.subset(trains & learns), np.flatnonzero(tested)
         if not part.classes:
             continue

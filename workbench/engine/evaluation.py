@@ -29,6 +29,10 @@ class Evaluation:
     notes: tuple[str, ...] = ()
 
     @property
+    def title(self) -> str:
+        return f"Recipe {self.recipe['name']}, {self.protocol}"
+
+    @property
     def known(self) -> Array:
         """Which clips are of one of the classes."""
         return self.targets != UNRELATED

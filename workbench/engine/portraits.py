@@ -59,7 +59,7 @@ def fit_portraits(data: TrainingSet, progress: Progress) -> Arrays:
         for target in range(len(data.classes))
         for row in rng.permutation(np.flatnonzero(data.targets == target))[:_CLIPS_PER_CLASS]
     ]
-    quiet = Progress(is_cancelled=progress.is_cancelled)
+    quiet = progress.quiet().muted()
     found = extract([data.examples[row].clip for row in rows], recipe.method, front_end, quiet)
     kept = {row: each for row, each in zip(rows, found, strict=True) if isinstance(each, Example)}
     targets = data.targets[list(kept)]

@@ -117,6 +117,12 @@ class Recipe:
             table[name] = value
         return Recipe.from_dict(values)
 
+    def with_false_reject(self, rate: float) -> "Recipe":
+        """This recipe, set to reject that share of a class's own takes."""
+        if hasattr(self.method, "false_reject"):
+            return self.changed({"model.false_reject": rate})
+        return self.changed({"thresholds.rule": "false-reject", "thresholds.false_reject": rate})
+
     def front_end(self, rate_hz: float, unit: str = "FS") -> FrontEnd:
         return FrontEnd(self.audio, tuple(self.features.values()), rate_hz, unit)
 

@@ -28,6 +28,11 @@ class ChannelSurvey:
     silent: bool
     finite: bool
 
+    @property
+    def problems(self) -> tuple[str, ...]:
+        found = {"not finite": not self.finite, "silent": self.silent, "clipped": self.clipped}
+        return tuple(name for name, present in found.items() if present)
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -44,13 +49,7 @@ class Survey:
     @property
     def problems(self) -> tuple[str, ...]:
         """Any of `not finite`, `silent`, `clipped` and `truncated`, for the chosen channel."""
-        found = {
-            "not finite": not self.chosen.finite,
-            "silent": self.chosen.silent,
-            "clipped": self.chosen.clipped,
-            "truncated": self.info.truncated,
-        }
-        return tuple(name for name, present in found.items() if present)
+        return self.chosen.problems + ("truncated",) * self.info.truncated
 
 
 def survey(clip: Clip, progress: Progress = SILENT) -> Survey:

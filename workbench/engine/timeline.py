@@ -42,7 +42,7 @@ def score_over_time(
     max_windows: int | None = None,
     progress: Progress = SILENT,
 ) -> ScoreTrack:
-    """Score each window as a clip. With `max_windows`, a long clip gets longer windows and steps."""
+    """Score each window as a clip. With `max_windows`, a long clip gets longer windows."""
     method = Recipe.from_dict(model.recipe).method
     with open_clip(clip, progress) as source:
         clip = replace(clip, channel=source.calibrated.name)  # one channel throughout

@@ -2,6 +2,7 @@
 
 FEATURES = {
     "mfcc": "workbench.engine.features.mfcc:Mfcc",
+    "lfcc": "workbench.engine.features.lfcc:Lfcc",
     "cepstrum": "workbench.engine.features.cepstrum:Cepstrum",
     "lpc": "workbench.engine.features.lpc:Lpc",
     "plp": "workbench.engine.features.plp:Plp",

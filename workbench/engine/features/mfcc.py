@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.errors import InputError
 from workbench.dsp.cepstra import cepstra
 from workbench.dsp.frames import Frames, floored_log, usable_band_hz
 from workbench.dsp.mel import mel_bank
@@ -18,6 +19,8 @@ class Mfcc(Feature, frozen=True):
     filters: Annotated[int, about("Triangular mel filters", 4, 256)] = 70
     cepstra: Annotated[int, about("Coefficients kept, not counting the zeroth", 1, 64)] = 12
     energy: Annotated[bool, about("Add the frame's log energy")] = True
+    low_hz: Annotated[float, about("Lower edge of the lowest filter", 0, 20_000)] = 0.0
+    high_hz: Annotated[float, about("Upper edge of the highest, or 0 for all", 0, 192_000)] = 0.0
 
     def __post_init__(self) -> None:
         if self.cepstra >= self.filters:
@@ -26,9 +29,19 @@ class Mfcc(Feature, frozen=True):
     def names(self) -> list[str]:
         return [f"c{index + 1}" for index in range(self.cepstra)] + ["E"] * self.energy
 
+    def band_hz(self, rate_hz: float) -> tuple[float, float]:
+        """The edges of the filter bank at this rate."""
+        high_hz = min(self.high_hz, rate_hz / 2) or usable_band_hz(rate_hz)
+        if self.low_hz >= high_hz:
+            raise InputError(f"The filters' low_hz is above their top, {high_hz:g} Hz. Lower it.")
+        return self.low_hz, high_hz
+
+    def bank(self, fft_size: int, rate_hz: float) -> Array:
+        """The filters' weights, [bins, filters]."""
+        return mel_bank(self.filters, fft_size, rate_hz, *self.band_hz(rate_hz))
+
     def per_frame(self, frames: Frames) -> Array:
-        rate_hz = frames.rate_hz
-        bank = mel_bank(self.filters, frames.fft_size, rate_hz, 0.0, usable_band_hz(rate_hz))
+        bank = self.bank(frames.fft_size, frames.rate_hz)
         values = cepstra(frames.power @ bank, self.cepstra + 1)[:, 1:]
         if not self.energy:
             return values

@@ -106,6 +106,7 @@ class Method(Settings, frozen=True):
     uses_frames: ClassVar[bool] = True
     held_out_folds: ClassVar[int] = 5
     sole_class: ClassVar[str] = ""  # if set, unlabelled recordings train as this class
+    fixed_threshold: ClassVar[float | None] = None  # for a method whose `fit` sets its own limits
 
     def extraction_key(self) -> Hashable:
         """Whichever of this method's own settings change what `extract` gives."""

@@ -1,0 +1,108 @@
+"""Training, identifying, verifying and evaluating."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.engine import evaluate as evaluating
+from workbench.engine import identify as identifying
+from workbench.engine import train as training
+from workbench.engine.dataset import Data, Where, gather
+from workbench.engine.evaluation import Evaluation
+from workbench.engine.identify import Identification, Verification, with_threshold
+from workbench.engine.portraits import portraits
+from workbench.engine.recipe import Recipe, load_recipe, recipe_names
+from workbench.engine.score_list import read_score_list
+from workbench.engine.timeline import score_over_time
+from workbench.plots.identification import score_track_plot
+from workbench.plots.spec import Plot
+from workbench.project.model_file import Model, load_model, save_model
+
+__all__ = [
+    "as_model",
+    "evaluate",
+    "identify",
+    "load_model",
+    "load_recipe",
+    "portraits",
+    "read_score_list",
+    "recipe_names",
+    "save_model",
+    "score_curve",
+    "train",
+    "verify",
+    "with_threshold",
+]
+
+_CURVE_WINDOWS = 1500
+
+
+def as_model(model: Model | str | Path) -> Model:
+    """A model, or the one in a `.nwm` file."""
+    return model if isinstance(model, Model) else load_model(model)
+
+
+def train(
+    data: Data,
+    recipe: str | Path | Recipe = "default",
+    *,
+    where: Where = (),
+    label: str | None = None,
+    unknown: Data = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Model:
+    """Train on labelled recordings. `label` names another column; `unknown` is unrelated audio."""
+    clips = gather(data, where, label=label)
+    others = gather(unknown) if unknown else []
+    return training.train(clips, load_recipe(recipe), others, seed, progress)
+
+
+def identify(
+    model: Model | str | Path, data: Data, *, where: Where = (), progress: Progress = SILENT
+) -> list[Identification]:
+    """Name each recording, in order. A bad one has `error` set, and the rest go on."""
+    return identifying.identify(as_model(model), gather(data, where), progress)
+
+
+def verify(
+    model: Model | str | Path,
+    claim: str,
+    data: Data,
+    *,
+    where: Where = (),
+    condition: str | None = None,
+    progress: Progress = SILENT,
+) -> list[Verification]:
+    """Test whether each recording is of the class `claim`, in `condition` if that is known."""
+    clips = [replace(clip, condition=condition or clip.condition) for clip in gather(data, where)]
+    return identifying.verify(as_model(model), claim, clips, progress)
+
+
+def evaluate(
+    data: Data,
+    recipe: str | Path | Recipe = "default",
+    *,
+    where: Where = (),
+    test: Data = (),
+    test_where: Where = (),
+    label: str | None = None,
+    unknown: Data = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Evaluation:
+    """Cross-validate, by `fold` if the data has it, or else test on `test`."""
+    clips = gather(data, where, label=label)
+    tested = gather(test or data, test_where, label=label) if test or test_where else []
+    others = gather(unknown) if unknown else []
+    return evaluating.evaluate(clips, load_recipe(recipe), tested, others, seed, progress)
+
+
+def score_curve(clip: Clip, model: Model | None, progress: Progress = SILENT) -> Plot:
+    """Each class's score along a recording."""
+    if model is None:
+        raise InputError("Scores over time need a model. Train one under Models.")
+    track = score_over_time(model, clip, max_windows=_CURVE_WINDOWS, progress=progress)
+    return score_track_plot(track)

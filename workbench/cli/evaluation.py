@@ -1,0 +1,136 @@
+"""`workbench evaluate` and `det`, and their figures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.cli.options import (
+    Command,
+    data_options,
+    figure_options,
+    json_option,
+    recipe_options,
+    seed_option,
+)
+from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.root import main, plot
+
+if TYPE_CHECKING:
+    from workbench.core.clip import Clip
+    from workbench.engine.evaluation import Evaluation
+
+
+def _evaluation_options(command: Command) -> Command:
+    return data_options(label=True, test=True, unknown=True)(recipe_options()(seed_option(command)))
+
+
+def _evaluate(clips: list[Clip], **options: Any) -> Evaluation:
+    from workbench.api import recognition
+
+    with progress_bar() as progress:
+        return recognition.evaluate(clips, progress=progress, **options)
+
+
+@main.command()
+@_evaluation_options
+@click.option("--scores", "scores_path", metavar="FILE", help="Save every trial as a score list.")
+@json_option
+def evaluate(scores_path: str | None, as_json: bool, **options: Any) -> None:
+    """Cross-validate a recipe, by `fold` if given, or test it on --test."""
+    from workbench.plots.evaluation import class_table, summary_table, trial_table
+
+    result = _evaluate(**options)
+    by_class = class_table(result)
+    if as_json:
+        keys = ("accuracy", "accuracy_interval", "eer", "eer_interval", "unknown_auc", "protocol")
+        figures = {key: getattr(result, key) for key in (*keys, "classes", "confusion", "notes")}
+        figures |= {"recipe": result.recipe["name"], "recordings": int(result.known.sum())}
+        print_json(figures | (_metrics(result.det) if result.det.complete else {}))
+    else:
+        print_table(summary_table(result))
+        print_table(by_class, title=True)
+    if scores_path:
+        trial_table(result).save_csv(scores_path)
+
+
+def _metrics(det: Any, **costs: float) -> dict[str, Any]:
+    figures = {"eer": det.eer, "min_dcf": det.min_dcf(**costs), "cllr": det.cllr}
+    counts = {"true_trials": len(det.targets), "false_trials": len(det.nontargets)}
+    return {**figures, "min_cllr": det.min_cllr, **counts}
+
+
+_COST = click.FloatRange(0, min_open=True)
+
+
+@main.command()
+@click.argument("scores", metavar="SCORES.csv")
+@click.option(
+    "--prior",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.01,
+    show_default=True,
+    help="Prior of a true claim, for minDCF.",
+)
+@click.option("--miss-cost", type=_COST, default=1.0, help="Cost of a miss, for minDCF.")
+@click.option("--false-alarm-cost", type=_COST, default=1.0, help="Cost of a false alarm.")
+@figure_options(required=False)
+@json_option
+def det(scores: str, save: Callable[[Any], None] | None, as_json: bool, **costs: float) -> None:
+    """EER, minDCF and Cllr of any system's label,score list."""
+    from workbench.engine.score_list import read_score_list
+    from workbench.plots.detection import detection_figure, metrics_table
+
+    trials = read_score_list(scores)
+    if trials.unscored:
+        click.echo(f"Warning: left out {trials.unscored} trials whose score is NaN.", err=True)
+    if as_json:
+        print_json(_metrics(trials.det, **costs) | {"nan_scores": trials.unscored})
+    else:
+        print_table(metrics_table({trials.name: trials.det}, **costs))
+    if save:
+        save(detection_figure(trials.det, title=trials.name))
+
+
+@plot.command("det")
+@_evaluation_options
+@figure_options()
+def plot_det(save: Callable[[Any], None], **options: Any) -> None:
+    """A recipe's DET curve and score histograms."""
+    from workbench.plots.detection import detection_figure
+
+    result = _evaluate(**options)
+    save(detection_figure(result.det, result.score_name, result.title))
+
+
+@plot.command("confusion")
+@_evaluation_options
+@figure_options()
+def plot_confusion(save: Callable[[Any], None], **options: Any) -> None:
+    """A recipe's confusion matrix."""
+    from workbench.plots.evaluation import confusion_plot
+
+    save(confusion_plot(_evaluate(**options)))
+
+
+@plot.command("heatmap")
+@click.argument("model")
+@click.option(
+    "--moment",
+    type=click.Choice(["mean", "variance", "correlation"]),
+    default="mean",
+    show_default=True,
+)
+@click.option("--per-component", is_flag=True, help="Show the components, not the whole mixture.")
+@click.option("--component", type=click.IntRange(1), default=1, help="Whose correlations to show.")
+@click.option("--relative/--raw", default=True, help="Scale features by their overall spread.")
+@click.option("--class", "classes", multiple=True, metavar="NAME", help="Show only these. Repeats.")
+@figure_options()
+def plot_heatmap(model: str, save: Callable[[Any], None], **options: Any) -> None:
+    """Heatmaps of a model's Gaussian mixtures."""
+    from workbench.api.recognition import load_model, portraits
+    from workbench.plots.mixtures import heatmap_figure
+
+    save(heatmap_figure(portraits(load_model(model)), **options))

@@ -1,0 +1,37 @@
+"""`workbench info`."""
+
+import click
+
+from workbench.cli.options import json_option, rate_option
+from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.root import main
+from workbench.core.errors import InputError
+
+
+@main.command()
+@click.argument("file")
+@rate_option
+@json_option
+def info(file: str, rate_hz: float | None, as_json: bool) -> None:
+    """Describe a recording."""
+    from workbench.api import data
+    from workbench.core.table import Column, Table
+
+    with progress_bar() as progress:
+        survey = data.info(file, rate_hz, progress)
+        found = survey.info
+        if not any(channel.finite for channel in survey.channels):
+            raise InputError(f"{file}: holds samples that are not finite numbers. Export it again.")
+        for note in found.notes:
+            progress.warn(f"{file}: {note}")
+    if as_json:
+        keys = ("format", "rate_hz", "frames", "duration_s", "truncated", "notes")
+        described = {key: getattr(found, key) for key in keys}
+        print_json({"file": file, **described, "channels": survey.channels})
+        return
+    click.echo(
+        f"{file}: {found.format}, {found.rate_hz:g} Hz, {found.frames:,} frames, {found.duration_s:g} s"
+    )
+    columns = [Column(name) for name in ("Channel", "Unit", "RMS", "Peak", "Problems")]
+    rows = [(c.name, c.unit, c.rms, c.peak, ", ".join(c.problems)) for c in survey.channels]
+    print_table(Table("", columns, rows))

@@ -1,0 +1,172 @@
+"""Options that several commands share. Each decorator says what the command receives."""
+
+import functools
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from workbench.core.errors import InputError
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seed of every random choice."
+)
+rate_option = click.option(
+    "--rate",
+    "rate_hz",
+    type=click.FloatRange(0, min_open=True),
+    metavar="HZ",
+    help="Sample rate of files that state none.",
+)
+channel_option = click.option(
+    "--channel", metavar="NAME", help="A name, or a number from 1. Default: the loudest."
+)
+csv_option = click.option("--csv", "csv_path", metavar="FILE", help="Also save the table as CSV.")
+
+
+def _where_option(name: str, subject: str) -> Decorator:
+    text = f"Keep only matching recordings of {subject}. Repeats."
+    return click.option(name, multiple=True, metavar="COLUMN=VALUE", help=text)
+
+
+def _decorated(wrapper: Command, command: Command, *options: Decorator) -> Command:
+    wrapper = functools.wraps(command)(wrapper)
+    for option in reversed(options):
+        wrapper = option(wrapper)
+    return wrapper
+
+
+def data_options(*, label: bool = False, test: bool = False, unknown: bool = False) -> Decorator:
+    """DATA with --where, --channel and --rate, received as `clips`.
+
+    `label` adds --label. `test` and `unknown` add options, received as clips by those names.
+    """
+    options = [
+        click.argument("data", nargs=-1, required=True),
+        _where_option("--where", "DATA"),
+        channel_option,
+        rate_option,
+    ]
+    if label:
+        options.append(
+            click.option("--label", metavar="COLUMN", help="Column to use as the label.")
+        )
+    if test:
+        text = "Test on these, not by cross-validation. Repeats."
+        options.append(click.option("--test", multiple=True, metavar="DATA", help=text))
+        options.append(_where_option("--test-where", "--test"))
+    if unknown:
+        text = "Unrelated audio, to be rejected. Repeats."
+        options.append(click.option("--unknown", multiple=True, metavar="DATA", help=text))
+
+    def decorate(command: Command) -> Command:
+        def wrapper(data: tuple[str, ...], where: tuple[str, ...], **values: Any) -> Any:
+            from workbench.api.data import gather
+
+            read = functools.partial(
+                gather, channel=values.pop("channel"), rate_hz=values.pop("rate_hz")
+            )
+            column = values.pop("label") if label else None
+            clips = read(data, where, label=column)
+            if test:
+                sources, filters = values["test"], values.pop("test_where")
+                wanted = sources or filters
+                values["test"] = read(sources or data, filters, label=column) if wanted else []
+            if unknown:
+                values["unknown"] = read(values["unknown"]) if values["unknown"] else []
+            return command(clips=clips, **values)
+
+        return _decorated(wrapper, command, *options)
+
+    return decorate
+
+
+def recipe_options(default: str = "default") -> Decorator:
+    """--recipe and --set, received as one `recipe`."""
+    options = (
+        click.option(
+            "--recipe",
+            default=default,
+            metavar="R",
+            show_default=True,
+            help="A name or a TOML file.",
+        ),
+        click.option(
+            "--set",
+            "changes",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="Change a recipe setting, as in model.components=18. Repeats.",
+        ),
+    )
+
+    def decorate(command: Command) -> Command:
+        def wrapper(recipe: str, changes: tuple[str, ...], **values: Any) -> Any:
+            from workbench.api.recognition import load_recipe
+
+            return command(recipe=load_recipe(recipe).changed(_settings(changes)), **values)
+
+        return _decorated(wrapper, command, *options)
+
+    return decorate
+
+
+def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
+    settings = {}
+    for change in changes:
+        key, equals, text = change.partition("=")
+        if not equals:
+            raise InputError(
+                f"{change!r} sets nothing. Write KEY=VALUE, as in model.components=18."
+            )
+        settings[key.strip()] = setting_value(text)
+    return settings
+
+
+def setting_value(text: str) -> Any:
+    """A value as TOML reads it, or else the text itself, so that words need no quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()
+
+
+def figure_options(required: bool = True) -> Decorator:
+    """-o, --preset, --width, --height and --dpi, received as `save(plot_or_figure)`.
+
+    If -o is optional and absent, `save` is None.
+    """
+    size = click.FloatRange(20, 2000)
+    options = (
+        click.option(
+            "-o",
+            "--output",
+            required=required,
+            metavar="FIGURE",
+            help="A .pdf, .svg, .png or .csv.",
+        ),
+        click.option("--preset", metavar="NAME", help="column, page, slide or greyscale."),
+        click.option("--width", "width_mm", type=size, metavar="MM", help="Width on the page."),
+        click.option("--height", "height_mm", type=size, metavar="MM", help="Height on the page."),
+        click.option("--dpi", type=click.IntRange(30, 1200), metavar="N", help="Pixels an inch."),
+    )
+
+    def decorate(command: Command) -> Command:
+        def wrapper(output: str | None, **values: Any) -> Any:
+            style = {name: values.pop(name) for name in ("preset", "width_mm", "height_mm", "dpi")}
+
+            def save(shown: Any) -> None:
+                from workbench.plots.export import save_figure
+
+                save_figure(shown, str(output), **style)
+
+            return command(save=save if output else None, **values)
+
+        return _decorated(wrapper, command, *options)
+
+    return decorate

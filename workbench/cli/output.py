@@ -1,0 +1,79 @@
+"""Results to standard output; progress and warnings to standard error."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from workbench.core.progress import Progress
+    from workbench.core.table import Table
+
+_BAR = "{desc:<12.12} {percentage:3.0f}% |{bar}| {remaining} left"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A handle that draws a bar on a terminal, and prints each warning once."""
+    from tqdm import tqdm
+
+    from workbench.core.progress import Progress
+
+    stopped = False
+    with tqdm(total=1.0, bar_format=_BAR, disable=None, leave=False, delay=0.3, miniters=0) as bar:
+
+        def update(fraction: float, text: str) -> None:
+            if not bar.disable:
+                bar.set_description_str(text or bar.desc, refresh=False)
+                bar.update(max(min(fraction, 1.0) - bar.n, 0))
+
+        def warn(text: str) -> None:
+            tqdm.write(f"Warning: {text}", file=sys.stderr)
+
+        try:
+            yield Progress(update, warn, is_cancelled=lambda: stopped).noting()[0]
+        finally:
+            stopped = True
+
+
+def print_json(value: Any) -> None:
+    """Print strict JSON: NaN and infinity become null, and NumPy values plain ones."""
+    import json
+
+    import msgspec
+
+    def plain(other: Any) -> Any:
+        return other.tolist() if hasattr(other, "tolist") else str(other)
+
+    # By way of `json`, whose escapes survive any console encoding.
+    click.echo(json.dumps(json.loads(msgspec.json.encode(value, enc_hook=plain)), indent=2))
+
+
+def print_table(table: Table, title: bool = False) -> None:
+    """Print a table, with numbers to the right, and its note."""
+    from tabulate import tabulate
+
+    numeric = [
+        all(not isinstance(row[index], str) for row in table.rows)
+        for index in range(len(table.columns))
+    ]
+    text = tabulate(
+        table.shown_rows(),
+        [column.heading for column in table.columns],
+        disable_numparse=True,
+        colalign=["right" if each else "left" for each in numeric] if table.rows else None,
+    )
+    click.echo("\n".join(filter(None, [f"\n{table.title}" if title else "", text, table.note])))
+
+
+def finish_batch(errors: Iterable[str | None]) -> None:
+    """Print the error of each bad input, and exit with status 2 if there is one."""
+    messages = [error for error in errors if error]
+    for message in messages:
+        click.echo(f"Error: {message}", err=True)
+    if messages:
+        raise click.exceptions.Exit(2)

@@ -1,0 +1,57 @@
+"""The `workbench` command and its groups."""
+
+from typing import Any
+
+import click
+
+from workbench.core.errors import InputError
+from workbench.core.version import VERSION
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class Program(click.Group):
+    """Turns bad input into one line and status 2."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise BadInput(" ".join(str(error).splitlines())) from error
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:
+            command = (error.ctx or ctx).command_path
+            cause = " ".join(error.format_message().split())
+            raise BadInput(f"{cause} See `{command} --help`.") from error
+
+
+@click.group(
+    cls=Program,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(VERSION, prog_name="Noise Workbench")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Diagnose squeak and rattle, inspect noise spectra and run verification studies.
+
+    With no command, it opens the window. DATA is any mix of recordings, folders (a subfolder's
+    name is the label) and CSV manifests.
+    """
+    if context.invoked_subcommand is None:
+        from workbench.cli.window import open_window
+
+        open_window([])
+
+
+@main.group()
+def plot() -> None:
+    """Draw a figure as PDF, SVG or PNG, or give its data as CSV."""
+
+
+@main.group()
+def study() -> None:
+    """Run one of the papers' studies."""

@@ -1,0 +1,40 @@
+"""Looking up the trials that a threshold gets wrong, fast enough to follow a drag."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.engine.evaluation import Evaluation
+from workbench.models.det import Det
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """An evaluation's trials against one class or all, in the order of `det`'s scores."""
+
+    evaluation: Evaluation
+    claimed: str | None
+    det: Det
+    target_cells: Array  # flat indices into the evaluation's scores
+    nontarget_cells: Array
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, claimed: str | None = None) -> "Trials":
+        index = None if claimed is None else evaluation.classes.index(claimed)
+        scores = evaluation.trial_scores(index).ravel()
+        order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
+        is_target = evaluation.is_target.ravel()[order]
+        targets, nontargets = order[is_target], order[~is_target]
+        return cls(
+            evaluation, claimed, Det(scores[targets], scores[nontargets]), targets, nontargets
+        )
+
+    def errors(self, threshold: float, limit: int | None = None) -> tuple[Array, Array]:
+        """(clip, claimed class) rows of the misses and of the false alarms, the worst first."""
+        misses, false_alarms = self.det.errors(threshold)
+        wrong = self.target_cells[:misses], self.nontarget_cells[::-1][:false_alarms]
+        first, second = (
+            np.c_[np.divmod(cells[:limit], len(self.evaluation.classes))] for cells in wrong
+        )
+        return first, second

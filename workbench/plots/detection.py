@@ -1,0 +1,158 @@
+"""DET curves and score histograms."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.table import Column, Table
+from workbench.models.det import Det, zero_error_bound
+from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule
+
+THRESHOLD_HANDLE = "threshold"
+
+# Evenly spaced on a probit axis, so that a million trials draw as fast as a thousand.
+_SHARES = np.array([NormalDist().cdf(z) for z in np.linspace(-5, 5, 600)])
+_LOWER_LIMITS = (0.01, 0.005, 0.002, 0.001, 1e-4, 1e-5)
+_UPPER_LIMITS = (0.4, 0.6, 0.8, 0.95)
+
+
+def det_points(det: Det) -> tuple[Array, Array, Array]:
+    """Thresholds, false-alarm rates and miss rates: as many as can be told apart on the plot."""
+    picks = [s[(_SHARES * len(s)).astype(int)] for s in (det.targets, det.nontargets)]
+    at = np.unique(np.concatenate(picks))
+    thresholds = np.column_stack([at, np.nextafter(at, np.inf)]).ravel()
+    miss, false_alarm = det.rates(thresholds)
+    return thresholds, false_alarm, miss
+
+
+def det_plot(
+    curves: Mapping[str, Det],
+    title: str = "DET curve",
+    intervals: Mapping[str, tuple[float, float]] | None = None,
+) -> Plot:
+    """One curve for each named system, with its EER, and its interval if given."""
+    complete = {name: det for name, det in curves.items() if det.complete}
+    trials = max((len(det.nontargets) for det in complete.values()), default=1)
+    rates = [det.eer for det in complete.values()]
+    finest = max(1 / trials, min(rates, default=1) / 30)
+    low = next((limit for limit in _LOWER_LIMITS if limit <= finest), _LOWER_LIMITS[-1])
+    high = next((limit for limit in _UPPER_LIMITS if limit >= 3 * max(rates, default=0)), 0.95)
+    diagonal = np.array([low, high])
+    marks: list[Mark] = [Line(diagonal, diagonal, colour=Role.MUTED, dash="dotted", width=1)]
+    notes = []
+    for name, det in complete.items():
+        colour = list(curves).index(name) if len(curves) > 1 else Role.INK
+        if det.eer > 0:
+            _, false_alarm, miss = det_points(det)
+            x, y = (np.clip(each, low / 10, 0.9999) for each in (false_alarm, miss))
+            spread = (intervals or {}).get(name)
+            label = f"EER {det.eer:.1%}" + (
+                f" ({spread[0]:.1%} to {spread[1]:.1%})" if spread else ""
+            )
+            marks.append(Line(x, y, f"{name}: {label}" if name else label, colour, width=1.8))
+            marks.append(Points(np.array([det.eer]), np.array([det.eer]), colour=colour, size=4))
+        else:
+            x, y = (np.array([zero_error_bound(len(s))] * 2) for s in (det.nontargets, det.targets))
+            low, high = min(low, x[0] / 2), max(high, min(1.3 * y[0], 0.99))
+            label = f"{name}: no errors" if name else "No errors"
+            marks.append(
+                Line(np.append(low / 10, x), np.append(y, low / 10), label, colour, "dashed")
+            )
+            notes.append(
+                f"0 misses in {len(det.targets):,} still allows {y[0]:.1%} (dashed, 95% bound)."
+            )
+    counts = {(len(det.targets), len(det.nontargets)) for det in complete.values()}
+    if len(counts) == 1:
+        notes.insert(0, "{:,} true and {:,} false trials.".format(*counts.pop()))
+    if not complete:
+        notes.append("A DET curve needs true and false claims. Add a second class.")
+    return Plot(
+        title,
+        Axis("False alarms", "%", "probit", (low, high)),
+        Axis("Misses", "%", "probit", (low, high)),
+        marks,
+        " ".join(dict.fromkeys(notes)),
+        square=True,
+    )
+
+
+def score_plot(det: Det, score_name: str = "Score", title: str = "Scores") -> Plot:
+    """Histograms of true and false claims. Each sums to 100%; far outliers join the end bins."""
+    kinds = {"True claims": (det.targets, Role.GOOD), "False claims": (det.nontargets, Role.BAD)}
+    present = {name: kind for name, kind in kinds.items() if len(kind[0])}
+    ends = []
+    for scores, _ in present.values():
+        finite = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
+        lower, upper = finite[len(finite) // 10], finite[len(finite) * 9 // 10]
+        ends += [max(finite[0], 2 * lower - upper), min(finite[-1], 2 * upper - lower)]
+    low, high = min(ends), max(ends)
+    margin = 0.02 * (high - low) or 0.5
+    bins = int(np.clip(3 * np.sqrt(len(det.targets)), 20, 100))
+    edges = np.linspace(low - margin, high + margin, bins + 1)
+    marks = []
+    for name, (scores, colour) in present.items():
+        counts = np.diff(np.searchsorted(scores, edges[1:-1]), prepend=0, append=len(scores))
+        marks.append(Line(edges, 100 * counts / len(scores), name, colour, steps=True, filled=True))
+    beyond = any(s[0] < edges[0] or s[-1] > edges[-1] for s, _ in present.values())
+    x_axis = Axis(score_name, limits=(float(edges[0]), float(edges[-1])))
+    return Plot(
+        title,
+        x_axis,
+        Axis("Share of trials", "%"),
+        marks,
+        "The end bins include all beyond them." * bool(beyond),
+    )
+
+
+def detection_figure(det: Det, score_name: str = "Score", title: str = "") -> Figure:
+    """The DET curve beside the score histograms."""
+    return Figure(title, (det_plot({"": det}), score_plot(det, score_name)), columns=2)
+
+
+def at_threshold(figure: Figure, det: Det, threshold: float) -> Figure:
+    """A `detection_figure` with a threshold on the scores, and its point on the curve."""
+    curve, scores = figure.plots
+    miss, false_alarm = det.rates(np.array([threshold]))
+    limits = curve.x.limits or (0, 1)
+    x, y = np.clip(false_alarm, *limits), np.clip(miss, *limits)
+    point = Points(x, y, "Threshold", Role.ACCENT, size=10)
+    rule = Rule("x", threshold, "Threshold", Role.ACCENT, handle=THRESHOLD_HANDLE)
+    plots = [replace(p, marks=[*p.marks, mark]) for p, mark in ((curve, point), (scores, rule))]
+    return replace(figure, plots=plots)
+
+
+def threshold_near(det: Det, false_alarm: float, miss: float) -> float:
+    """The threshold whose point on the DET curve is nearest to the given rates."""
+    thresholds, x, y = det_points(det)
+    probit = np.vectorize(lambda rate: NormalDist().inv_cdf(min(max(rate, 1e-5), 1 - 1e-5)))
+    distances = np.hypot(probit(x) - probit(false_alarm), probit(y) - probit(miss))
+    return float(thresholds[np.argmin(distances)])
+
+
+def metrics_table(curves: Mapping[str, Det], **costs: float) -> Table:
+    """The trial counts and the four standard metrics of each system."""
+    columns = (
+        Column("System"),
+        Column("True trials"),
+        Column("False trials"),
+        Column("EER (%)", ".2f", "Where misses equal false alarms, on the ROC's convex hull"),
+        Column("minDCF", ".4f", "The least detection cost; 1 is that of a fixed answer"),
+        Column("Cllr", ".4f", "The cost in bits of reading scores as log-likelihood ratios"),
+        Column("minCllr", ".4f", "Cllr after the best calibration"),
+    )
+    rows = [
+        (
+            name,
+            len(d.targets),
+            len(d.nontargets),
+            100 * d.eer,
+            d.min_dcf(**costs),
+            d.cllr,
+            d.min_cllr,
+        )
+        for name, d in curves.items()
+    ]
+    return Table("Detection metrics", columns, rows)

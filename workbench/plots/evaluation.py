@@ -1,0 +1,124 @@
+"""An evaluation's confusion matrix and tables."""
+
+import numpy as np
+
+from workbench.core.clip import Clip
+from workbench.core.table import Cell, Column, Table
+from workbench.engine.evaluation import Evaluation
+from workbench.engine.trials import Trials
+from workbench.models.det import rate_interval
+from workbench.plots.identification import shown_name
+from workbench.plots.spec import Axis, Cells, ColourBar, Plot
+
+_MOST_PRINTED_CLASSES = 30
+
+
+def confusion_plot(result: Evaluation) -> Plot:
+    """Each class's takes by the class that they came closest to."""
+    counts, size = result.confusion, len(result.classes)
+    totals = counts.sum(axis=1, keepdims=True)
+    shares = np.divide(100 * counts, totals, np.full(counts.shape, np.nan), where=totals > 0)
+    clips: list[list[list[Clip]]] = [[[] for _ in range(size)] for _ in range(size)]
+    for row in np.flatnonzero(result.known):
+        clips[result.targets[row]][result.best[row]].append(result.clips[row])
+    texts = [[str(n or "") for n in row] for row in counts] if size <= _MOST_PRINTED_CLASSES else []
+    return Plot(
+        f"Confusion matrix: {result.accuracy:.1%} right",
+        Axis("Closest class", categories=result.classes),
+        Axis("True class", categories=result.classes, inverted=True),
+        [Cells(shares, ColourBar("Share of the true class", "%", (0, 100)), texts, clips)],
+        f"{result.title}. Cells count recordings.",
+    )
+
+
+def summary_table(result: Evaluation) -> Table:
+    """The headline figures, with 95% intervals."""
+    known, named = result.known, result.named
+    rows: list[tuple[Cell, ...]] = [
+        ("Named rightly", *_percent(result.accuracy, result.accuracy_interval))
+    ]
+    if result.eer is not None:
+        rows.append(("Equal error rate", *_percent(result.eer, result.eer_interval)))
+    rows.append(("Known sounds accepted", *_rate(named[known])))
+    if not known.all():
+        rows.append(("Unrelated audio called unknown", *_rate(~named[~known])))
+    note = f"{result.title}, {known.sum():,} recordings."
+    if result.unknown_auc is not None:
+        note += f" Familiarity tells known from unrelated with AUC {result.unknown_auc:.2f}."
+    columns = (Column("Measure"), Column("Rate (%)", ".1f"), Column("95% interval"))
+    return Table("Summary", columns, rows, note=note)
+
+
+def class_table(result: Evaluation) -> Table:
+    """Table 3 of the squeak-and-rattle paper: what each class's threshold accepts and rejects."""
+    rows = []
+    for index, name in enumerate(result.classes):
+        scored, accepted = ~np.isnan(result.scores[:, index]), result.accepted[:, index]
+        own = result.targets == index
+        others, unrelated = scored & result.known & ~own, scored & ~result.known
+        rates = (*_rate(accepted[own]), *_rate(~accepted[others]), *_rate(~accepted[unrelated]))
+        rows.append((name, int(own.sum()), *rates))
+    interval = Column("95% interval")
+    columns = (
+        Column("Class"),
+        Column("Takes"),
+        Column("Own accepted (%)", ".1f", "This class's takes that pass its threshold"),
+        interval,
+        Column("Others rejected (%)", ".1f", "Other classes' takes that do not"),
+        interval,
+        Column("Unrelated rejected (%)", ".1f", "Unrelated audio that does not"),
+        interval,
+    )
+    note = "Each round's thresholds were set without its test takes."
+    if result.known.all():
+        columns, rows = columns[:-2], [row[:-2] for row in rows]  # type: ignore[assignment,misc]
+        note += " Give unrelated audio to see how much of it is rejected."
+    return Table("Acceptance and rejection by class", columns, rows, note=note)
+
+
+def error_table(trials: Trials, threshold: float, limit: int | None = None) -> Table:
+    """The misses and false alarms at a threshold, the worst first, at most `limit` of each."""
+    result = trials.evaluation
+    found = zip(("Miss", "False alarm"), trials.errors(threshold, limit), strict=True)
+    errors = [(kind, row, column) for kind, cells in found for row, column in cells.tolist()]
+    rows = [
+        (kind, clip.name, clip.label, result.classes[column], float(result.scores[row, column]))
+        for kind, row, column in errors
+        for clip in [result.clips[row]]
+    ]
+    columns = (
+        Column("Error", tip="A miss rejects a true claim; a false alarm accepts a false one"),
+        Column("Recording"),
+        Column("True class"),
+        Column("Claimed class"),
+        Column("Score", ".2f", result.score_name),
+    )
+    total = int(sum(trials.det.errors(threshold)))
+    note = f"The worst {len(rows):,} of {total:,} errors." if len(rows) < total else ""
+    clips = [result.clips[row] for _, row, _ in errors]
+    return Table(f"Errors at threshold {threshold:.4g}", columns, rows, clips, note)
+
+
+def trial_table(result: Evaluation) -> Table:
+    """Every trial, as the score list that `workbench det` reads."""
+    scores = result.trial_scores()
+    rows = [
+        (
+            shown_name(result.clips[row]),
+            result.classes[column],
+            int(result.is_target[row, column]),
+            float(scores[row, column]),
+        )
+        for row, column in np.argwhere(~np.isnan(scores))
+    ]
+    return Table("Trials", [Column(name) for name in ("file", "claim", "label", "score")], rows)
+
+
+def _rate(outcomes: np.ndarray) -> tuple[Cell, Cell]:
+    if not len(outcomes):
+        return None, None
+    return _percent(float(outcomes.mean()), rate_interval(outcomes.sum(), len(outcomes)))
+
+
+def _percent(rate: float, interval: tuple[float, float] | None) -> tuple[Cell, Cell]:
+    return 100 * rate, interval and f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"

@@ -1,0 +1,111 @@
+"""Tables of identified and verified recordings, and scores over time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.core.clip import Clip
+from workbench.core.table import Cell, Column, Table
+from workbench.engine.identify import Identification, Verification
+from workbench.engine.timeline import ScoreTrack
+from workbench.plots.spec import Axis, Line, Plot, Points, Role
+from workbench.project.model_file import Model
+
+UNKNOWN = "unknown"
+_MOST_CURVES = 10
+
+
+def identification_table(results: Sequence[Identification]) -> Table:
+    """Each recording's name, with the three closest classes."""
+    ranks = min(max((len(each.scores) for each in results), default=0), 3)
+    likely = any(each.probabilities for each in results)
+    worth = (
+        Column("Probability", ".2f", "If it is one of the known classes")
+        if likely
+        else Column("Score", ".2f", "Higher is more alike")
+    )
+    columns = [
+        Column("Recording"),
+        Column("Result", tip="Unknown when it is not enough like any class"),
+        Column("Familiarity", ".2f", "Higher, the surer that it is of a known class"),
+        *(c for name in ("Closest", "Second", "Third")[:ranks] for c in (Column(name), worth)),
+        Column("Channel"),
+    ]
+    rows = []
+    for each in results:
+        values = each.probabilities or each.scores
+        ranked: list[Cell] = [c for name in each.ranking[:ranks] for c in (name, values[name])]
+        result = "error" if each.error else each.label or UNKNOWN
+        ranked += [None] * (2 * ranks - len(ranked))
+        rows.append([shown_name(each.clip), result, each.familiarity, *ranked, each.channel])
+    return _batch_table("Identification", columns, rows, results)
+
+
+def verification_table(results: Sequence[Verification]) -> Table:
+    """Each recording's verdict on the claim."""
+    verdicts = {True: "accepted", False: "rejected", None: "error"}
+    columns = [
+        Column("Recording"),
+        Column("Claim"),
+        Column("Result"),
+        Column("Score", ".2f"),
+        Column("Threshold", ".2f"),
+        Column("Channel"),
+    ]
+    rows: list[list[Cell]] = [
+        [shown_name(r.clip), r.claim, verdicts[r.accepted], r.score, r.threshold, r.channel]
+        for r in results
+    ]
+    return _batch_table("Verification", columns, rows, results)
+
+
+def _batch_table(
+    title: str,
+    columns: list[Column],
+    rows: list[list[Cell]],
+    results: Sequence[Identification] | Sequence[Verification],
+) -> Table:
+    if any(each.error for each in results):
+        columns = [*columns, Column("Problem")]
+        rows = [[*row, each.error] for row, each in zip(rows, results, strict=True)]
+    note = f"Model {results[0].model}." if results else ""
+    return Table(title, columns, rows, [each.clip for each in results], note)
+
+
+def shown_name(clip: Clip) -> str:
+    """The file as the user spelled it, with the span if it is a part."""
+    return (clip.file or clip.path.name) + clip.name.removeprefix(clip.path.name)
+
+
+def model_table(model: Model) -> Table:
+    """What a model learned from, and its thresholds."""
+    labels = [each.clip.label for each in model.trained_on]
+    rows = [(n, labels.count(n), t) for n, t in zip(model.classes, model.thresholds, strict=True)]
+    columns = (Column("Class"), Column("Recordings"), Column("Threshold", ".2f"))
+    note = f"Model {model.name}, at {model.rate_hz:g} Hz, seed {model.seed}."
+    return Table("Model", columns, rows, note=note)
+
+
+def ranking_plot(result: Identification, model: Model, score_name: str) -> Plot:
+    """One recording's score for each of its closest classes, beside that class's threshold."""
+    names = result.ranking[:_MOST_CURVES]
+    places = np.arange(len(names), dtype=float)
+    thresholds = np.array([model.thresholds[model.classes.index(name)] for name in names])
+    marks = [Points(thresholds, places, "Threshold", Role.MUTED, "cross", 8)]
+    for place, name in enumerate(names):
+        score = np.array([result.scores[name]])
+        marks.append(Points(score, places[[place]], colour=name, size=10, clips=[result.clip]))
+    title = f"{result.clip.name}: {result.label or UNKNOWN}"
+    return Plot(title, Axis(score_name), Axis(categories=names, inverted=True), marks)
+
+
+def score_track_plot(track: ScoreTrack) -> Plot:
+    """The scores over time of the classes that come closest."""
+    peaks = np.nan_to_num(track.scores, nan=-np.inf).max(axis=0)
+    shown = np.sort(np.argsort(-peaks)[:_MOST_CURVES])
+    x, y = track.centres_s, track.scores
+    if len(x) == 1:  # a lone point would draw nothing
+        x, y = track.starts_s + np.array([0, track.window_s]), np.repeat(y, 2, axis=0)
+    marks = [Line(x, y[:, i], track.classes[i], track.classes[i], clip=track.clip) for i in shown]
+    title = f"Scores in {track.window_s:.2g} s windows, model {track.model}"
+    return Plot(title, Axis("Time", "s"), Axis(track.score_name), marks)
