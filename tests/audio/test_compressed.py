@@ -1,4 +1,6 @@
+import errno
 import gzip
+import os
 import sys
 
 import numpy as np
@@ -112,6 +114,17 @@ def test_the_cache_is_bounded(tmp_path, decoded, monkeypatch):
     for name in "abcd":
         read(saved(tmp_path / f"{name}.ogg", NOISE[:5000]))
     assert len(list(decoded.iterdir())) == 2
+
+
+def test_a_full_cache_drive_is_named_as_the_cause(tmp_path, decoded, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = saved(tmp_path / "a.ogg")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match=r"a\.ogg: cannot be decoded .*No space"):
+        open_recording(path)
+    assert not list(decoded.iterdir())
 
 
 def test_cancel_and_the_size_limit_leave_nothing_behind(tmp_path, decoded, monkeypatch):

@@ -116,6 +116,7 @@ def test_a_walk_passes_over_stray_files(tmp_path):
         "README.txt": "Recorded in 2024 at 48000 Hz.\n" * 200,
         "parts.csv": "serial,operator,torque\n" + rows("{n},Lee,{a}"),
         "speeds.csv": "take,speed\n1,50\n2,80\n",
+        "curve.csv": "Time (s),Loudness (sone)\n" + rows("{ms},{a}"),
         "empty.txt": "",
         "._a.wav": "x",
         "Thumbs.db": "x",

@@ -123,18 +123,7 @@ def _are_units(row: list[str]) -> bool:
 def _by_numbers(path: Path, head: list[str], separators: str) -> Sheet | None:
     """An empty sheet laid out by the separator that gives the most rows of numbers alike."""
     best, layout = (0, 0), None
-    # No whole number is written as 05, so `1,05` has a decimal comma, and `1,25` is two cells.
-    unmarked = [line for line in head if re.fullmatch(r" *-?\d+(,-?\d+)+ *", line)]
-    if len(unmarked) > len(head) // 3:
-        padded = [line for line in unmarked if re.search(r",0\d", line)]
-        if not padded:
-            separators = "," if "," in separators else separators
-        elif padded[0].count(",") > 1:
-            raise InputError(
-                f"{path}, line {head.index(padded[0]) + 1}: in {padded[0][:40]!r} commas are both "
-                "decimal marks and separators. Save it with decimal points, or with semicolons."
-            )
-    for separator in separators:
+    for separator in "," if "," in separators and _are_whole_numbers(path, head) else separators:
         rows = [_split_line(line, separator) for line in head]
         shapes = [tuple(map(is_number, row)) for row in rows]
         for shape, count in Counter(filter(any, shapes)).most_common(1):
@@ -148,6 +137,20 @@ def _by_numbers(path: Path, head: list[str], separators: str) -> Sheet | None:
                 best = score
                 layout = Sheet(path, header, (), (), tuple(head[:first]), separator, units)
     return layout
+
+
+def _are_whole_numbers(path: Path, head: list[str]) -> bool:
+    """Whether lines such as `1,25` are two cells. A line such as `1,05` shows a decimal comma."""
+    bare = [line for line in head if re.fullmatch(r" *-?\d+(,-?\d+)++ *", line)]
+    if len(bare) <= len(head) // 3:
+        return False
+    decimal = next((line for line in bare if re.search(r",0\d", line)), "")
+    if decimal.count(",") > 1:
+        raise InputError(
+            f"{path}, line {head.index(decimal) + 1}: in {decimal[:40]!r} commas are both decimal "
+            "marks and separators. Save it with decimal points, or with semicolons."
+        )
+    return not decimal
 
 
 def _could_be(row: list[str], shape: tuple[bool, ...]) -> bool:

@@ -41,7 +41,7 @@ def open_decoded(
     status = path.stat()
     key = repr((VERSION, str(path.resolve()), opened, status.st_ino, status.st_ctime_ns))
     cached = user_folder("cache") / "decoded" / f"{hashlib.sha256(key.encode()).hexdigest()}.f32"
-    file = _open_cached(cached) or _store(cached, _serialise(path, tracks, progress))
+    file = _open_cached(cached) or _store(path, cached, _serialise(path, tracks, progress))
     try:
         info, planes = _choose_group(path, _read_index(file), rate_hz, channel)
     except InputError:
@@ -95,7 +95,7 @@ def _serialise(path: Path, tracks: Iterator[Track], progress: Progress) -> Itera
     yield text + len(text).to_bytes(8, "little")
 
 
-def _store(cached: Path, chunks: Iterator[bytes]) -> BinaryIO:
+def _store(path: Path, cached: Path, chunks: Iterator[bytes]) -> BinaryIO:
     memory = io.BytesIO()
     for chunk in chunks:
         memory.write(chunk)
@@ -108,10 +108,16 @@ def _store(cached: Path, chunks: Iterator[bytes]) -> BinaryIO:
         with atomic_write(cached) as partial, partial.open("wb") as file:
             file.write(memory.getbuffer())
             file.writelines(chunks)
-    except InputError:
-        # Windows refuses to replace the copy that another process has made and opened meanwhile.
-        if not cached.exists():
+    except InputError as error:
+        if not isinstance(error.__cause__, OSError) or not str(error).startswith(str(cached)):
             raise
+        # Windows refuses to replace the copy that another process has made and opened meanwhile.
+        if other := _open_cached(cached):
+            return other
+        raise InputError(
+            f"{path}: cannot be decoded into {cached.parent} ({error.__cause__.strerror}). "
+            "Make room on that drive."
+        ) from error
     opened = cached.open("rb")
     _trim(cached.parent)
     return opened

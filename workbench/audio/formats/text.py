@@ -18,6 +18,7 @@ from workbench.core.text import read_start, read_text
 from workbench.core.units import SECONDS, is_known_unit, is_unit
 
 MIN_ROWS_IN_A_WALK = 100  # a shorter table that lies in a folder is no signal
+MIN_RATE_IN_A_WALK_HZ = 1000  # nor is a slower one with no physical unit: it is a curve of results
 
 _COUNTERS = {"", "n", "i", "no", "nr", "index", "sample", "samples", "sample_number", "sequence"}
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
@@ -48,22 +49,30 @@ class _Column:
 def is_signal(path: Path) -> bool:
     """Whether the start of the file is a long table of numbers, and of no other kind we know."""
     try:
-        text = read_start(path)
-        sheet = next(parse_parts(path, text, headless=True))
+        sheet = next(parse_parts(path, read_start(path), headless=True))
         columns, clock = _layout(sheet)
+        rate_hz = _stated_rate(sheet) or (clock and rates.rate_of_times(_times_s(sheet, clock)))
     except InputError:
         return False
+    if len(sheet) < MIN_ROWS_IN_A_WALK:
+        return False
+    if rate_hz:
+        return rate_hz >= MIN_RATE_IN_A_WALK_HZ or any(is_known_unit(c.unit) for c in columns)
     used = {column.index for column in (*columns, clock) if column}
-    words = any(any(cells[:5]) for n, cells in enumerate(sheet.columns) if n not in used)
-    timed = clock is not None or _stated_rate(sheet) is not None
-    return len(sheet) >= MIN_ROWS_IN_A_WALK and (timed or not words)
+    return not any(any(cells[:5]) for n, cells in enumerate(sheet.columns) if n not in used)
 
 
 def tracks(path: Path) -> Iterator[Track]:
     """The columns of numbers, at the rate of the time column or the one stated above them."""
     text = read_text(path)
+    parts = parse_parts(path, text, headless=True)
     try:
-        track = _track(path, text)
+        first = next(parts)
+        columns, clock = _layout(first)
+        channels = [measured_channel(column.name, column.unit) for column in columns]
+        track = Track("Text", channels, _stated_rate(first))
+        blocks = _blocks(chain([first], parts), columns, clock, track)
+        track.blocks = chain([next(blocks)], blocks)
     except InputError:
         for start, what in _STARTS.items():
             if re.search(start, text[:8192], re.MULTILINE | re.IGNORECASE):
@@ -72,30 +81,27 @@ def tracks(path: Path) -> Iterator[Track]:
     yield track
 
 
-def _track(path: Path, text: str) -> Track:
-    parts = parse_parts(path, text, headless=True)
-    first = next(parts)
-    columns, clock = _layout(first)
-    blocks, times, lines = [], [], []
-    for part in chain([first], parts):
-        blocks.append(np.column_stack([_numbers(part, each) for each in columns]))
+def _blocks(
+    parts: Iterator[Sheet], columns: list[_Column], clock: _Column | None, track: Track
+) -> Iterator[Array]:
+    """The samples. Once all the times have been seen, they settle the track's rate."""
+    times, lines = [], []
+    for part in parts:
         if clock:
             times.append(_times_s(part, clock))
             lines.append(part.lines)
-    rate_hz = _stated_rate(first)
-    if clock:
-        times_s = np.concatenate(times)
-        timed_hz = rates.rate_of_times(times_s)
-        if timed_hz is None and len(times_s) > 1:
-            line = np.concatenate(lines)[rates.first_uneven(times_s)]
-            raise InputError(
-                f"{path}, line {line}: the times are not evenly spaced. Export every sample, "
-                "with more digits in the time column."
-            )
-        if not rate_hz or (timed_hz and abs(timed_hz / rate_hz - 1) > 0.01):
-            rate_hz = timed_hz
-    channels = [measured_channel(column.name, column.unit) for column in columns]
-    return Track("Text", channels, rate_hz, blocks)
+        yield np.column_stack([_numbers(part, each) for each in columns])
+    if len(times_s := np.concatenate([[], *times])) < 2:
+        return
+    rate_hz = rates.rate_of_times(times_s)
+    if rate_hz is None:
+        line = int(np.concatenate(lines)[rates.first_uneven(times_s)])
+        raise InputError(
+            f"{part.path}, line {line}: the times are not evenly spaced. Export every sample, "
+            "with more digits in the time column."
+        )
+    if not track.rate_hz or abs(rate_hz / track.rate_hz - 1) > 0.01:
+        track.rate_hz = rate_hz
 
 
 def _layout(sheet: Sheet) -> tuple[list[_Column], _Column | None]:

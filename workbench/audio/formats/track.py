@@ -12,7 +12,7 @@ CUT_SHORT = "The file is cut short or damaged. What comes before the break was r
 
 @dataclass
 class Track:
-    """Channels that are stored together. `blocks` may add to the notes as it is consumed."""
+    """Channels that are stored together. `blocks` may add notes, or set the rate, as it runs."""
 
     format: str
     channels: Sequence[Channel]

@@ -11,6 +11,7 @@ from workbench.core.text import decode
 from workbench.core.units import reference, standard_unit
 
 _NTI_FULL_SCALE = re.compile(rb"0 ?dBFS ?= ?(\d{1,3}(?:\.\d+)?) ?dB ?SPL")
+_ANSYS_CHUNK = re.compile(rb"LEA ...\0", re.DOTALL)  # the chunks before it have wrong sizes
 
 
 def describe_channels(
@@ -23,8 +24,8 @@ def describe_channels(
         level_db = float(stated[1])
         scales = [("Pa", reference("Pa").value * 10 ** (level_db / 20))] * count
         note = f"Calibrated by the meter: full scale is {level_db:g} dB peak."
-    elif (start := tail.find(b"LEA ")) >= 0:  # Ansys's chunks before it have wrong sizes
-        scales = _ansys_scales(tail[start:])
+    elif stated := _ANSYS_CHUNK.search(tail):
+        scales = _ansys_scales(tail[stated.start() :])
         note = "Calibrated by the factor that Ansys Sound stored in the file."
     else:
         return channels, []
