@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from workbench.audio.formats import is_recording, open_recording
+from workbench.audio.formats import is_manifest, is_recording, open_recording
 from workbench.audio.recording import MissingRate
 from workbench.core import delimited
 from workbench.core.errors import InputError
@@ -107,8 +107,14 @@ def test_a_doubtful_signal_is_refused(tmp_path, text, message):
 def test_other_tables_are_named_and_passed_over(tmp_path, text, what):
     path = saved(tmp_path, text)
     assert not is_recording(path)
+    assert is_manifest(path) == (what == "a manifest")
     with pytest.raises(InputError, match=f"not a recording but {what}"):
         open_recording(path, 8000)
+
+
+def test_a_short_signal_is_no_manifest_but_a_list_with_a_wrong_header_is(tmp_path):
+    assert not is_manifest(saved(tmp_path, "t,x\n0,1\n0.1,2\n"))
+    assert is_manifest(saved(tmp_path, "name,fold\na.wav,1\nb.wav,2\n"))
 
 
 def test_a_walk_passes_over_stray_files(tmp_path):

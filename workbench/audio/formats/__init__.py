@@ -13,7 +13,7 @@ from workbench.audio.recording import FileChanged, Recording
 from workbench.core.errors import InputError
 from workbench.core.folders import user_folder
 from workbench.core.progress import SILENT, Progress
-from workbench.core.text import open_bytes, unreadable
+from workbench.core.text import open_bytes, read_start, unreadable
 
 # Each reader is the module of that name. A file's first bytes count for more than its suffix.
 _SUFFIXES = {
@@ -52,6 +52,24 @@ def is_recording(path: str | Path) -> bool:
     path = Path(path)
     reader = None if path.name.startswith(".") else _READERS.get(_suffix(path))
     return text.is_signal(path) if reader == "text" else reader is not None
+
+
+def is_manifest(path: str | Path) -> bool:
+    """Whether a file that the user has named is meant as a list of recordings.
+
+    One with a wrong header counts, so that the message is about its header.
+    """
+    path = Path(path)
+    if _READERS.get(_suffix(path)) != "text" or text.is_signal(path):
+        return False
+    try:
+        start = read_start(path, 1 << 14).lower()
+    except InputError:
+        return True
+    lines = start.splitlines()
+    names = sum(any(suffix in line for suffix in SUFFIXES) for line in lines)
+    headed = re.search(r'(^|[,;\t|"]) *file *($|[,;\t|"])', start, re.MULTILINE)
+    return bool(headed) or names >= len(lines) / 2
 
 
 def open_recording(
