@@ -1,0 +1,87 @@
+"""Kernel ridge regression, whose held-out predictions come in closed form.
+
+Its predictions fall to zero far from every training point, which is what marks an unknown sound.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Array
+
+RIDGE = 0.2
+_OUTLYING = 5.0  # deviations, past which one odd value would outweigh all the others
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A map from features to points that lie about 1 from the origin."""
+
+    centre: Array
+    spread: Array
+    matrix: Array
+    pull: Array  # 0 leaves a point's length alone, and 1 would leave only its direction
+
+    def __call__(self, features: Array) -> Array:
+        scaled = np.clip((features - self.centre) / self.spread, -_OUTLYING, _OUTLYING)
+        points = scaled @ self.matrix
+        return points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-9) ** self.pull
+
+
+def fit_space(features: Array, spread: Array, nuisance: Array, pull: float = 0.0) -> Space:
+    """A space that shrinks the directions along which the `nuisance` rows vary."""
+    centre, size = features.mean(0), features.shape[1]
+    nuisance = nuisance / spread
+    covariance = nuisance.T @ nuisance / max(len(nuisance), 1) + np.eye(size, dtype=np.float32)
+    matrix = inverse_root(covariance).T
+    points = (features - centre) / spread @ matrix
+    # The lower limit stands in for the variety that one or two examples cannot show.
+    length = np.sqrt(max(np.vecdot(points, points).mean(), 0.1 * np.sum(matrix**2)))
+    return Space(centre, spread, (matrix / length).astype(np.float32), np.array(pull, np.float32))
+
+
+def kernel(points: Array, others: Array) -> Array:
+    """exp(-squared distance), [points, others]."""
+    values = points @ others.T
+    values *= 2
+    values -= np.vecdot(points, points)[:, None]
+    values -= np.vecdot(others, others)
+    # Values so small that they are denormal slow every later product a hundredfold.
+    return np.exp(np.maximum(values, -20, out=values), out=values)
+
+
+class Ridge:
+    """A regression of targets [points, outputs] that predicts `kernel(...) @ coefficients`."""
+
+    def __init__(self, points: Array, targets: Array, takes: Array) -> None:
+        gram = kernel(points, points)
+        gram[np.diag_indices_from(gram)] += RIDGE
+        self._points, self._takes, self._root = points, takes, inverse_root(gram)
+        self.coefficients = self._root.T @ (self._root @ targets)
+        self.errors = np.empty_like(targets)  # of each point, when its take is left out
+        for rows in np.split(np.argsort(takes), np.cumsum(np.unique_counts(takes).counts)[:-1]):
+            own = self._root[:, rows]
+            self.errors[rows] = np.linalg.solve(own.T @ own, self.coefficients[rows])
+
+    def held_out(self, points: Array, takes: Array) -> Array:
+        """What a regression that never saw each point's take predicts for it."""
+        likeness = kernel(points, self._points)
+        influence = likeness @ self._root.T @ self._root
+        influence *= takes[:, None] == self._takes
+        return likeness @ self.coefficients - influence @ self.errors
+
+
+def inverse_root(matrix: Array) -> Array:
+    """The inverse of the Cholesky factor.
+
+    By halves, it is all single-precision products: several times as fast as `numpy.linalg`.
+    """
+    if len(matrix) <= 64:
+        return np.linalg.inv(np.linalg.cholesky(matrix))
+    half = len(matrix) // 2
+    root = np.zeros_like(matrix)
+    root[:half, :half] = first = inverse_root(matrix[:half, :half])
+    link = matrix[half:, :half] @ first.T
+    root[half:, half:] = second = inverse_root(matrix[half:, half:] - link @ link.T)
+    root[half:, :half] = -(second @ (link @ first))
+    return root
