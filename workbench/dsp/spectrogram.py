@@ -6,23 +6,31 @@ from workbench.core.arrays import Array
 
 FLOOR_DB = -300.0
 
-# A tone `offset` bins from a Hann bin's centre: how far the next bin lies under it, and its loss.
-_OFFSETS = np.linspace(0.5, 0.0, 33)
-_DROPS_DB = 20 * np.log10((2 - _OFFSETS) / (1 + _OFFSETS))
-_LOSSES_DB = -20 * np.log10(np.sinc(_OFFSETS) / (1 - _OFFSETS**2))
-_LOSS_CURVE = np.polyfit(_DROPS_DB, _LOSSES_DB, 2).astype(np.float32)
+# A tone that lies off a Hann bin's centre: the next bin's share of it, and the gain that it lacks.
+_OFFSETS = np.linspace(0.0, 0.5, 33)
+_SHARES = (1 + _OFFSETS) / (2 - _OFFSETS)
+_GAINS = (1 - _OFFSETS**2) / np.sinc(_OFFSETS)
+_GAIN_CURVE = np.polyfit(_SHARES, _GAINS - 1, 2).astype(np.float32)
+_FLOOR = 10 ** (FLOOR_DB / 20)
 
 
-def tone_levels_db(magnitudes: Array) -> Array:
-    """Levels [..., bins] from `stft.spectra` magnitudes, in which a tone reads its RMS.
+def tone_magnitudes(spectrum: Array) -> Array:
+    """Magnitudes [..., bins]. A tone between two bins gets back the 1.4 dB that it can lose."""
+    magnitudes = np.abs(spectrum)
+    inner = magnitudes[..., 1:-1]
+    shares = np.maximum(magnitudes[..., :-2], magnitudes[..., 2:])
+    shares /= inner + _FLOOR
+    is_peak = shares <= 1
+    np.clip(shares, 0.5, 1, out=shares)
+    a, b, c = _GAIN_CURVE
+    inner += ((a * shares + b) * shares + c) * is_peak * inner
+    return magnitudes
 
-    A tone between two bins would read up to 1.4 dB low, so each peak gets that loss back.
-    """
-    levels = 20 * np.log10(np.maximum(magnitudes * np.float32(8**0.5), 10 ** (FLOOR_DB / 20)))
+
+def levels_db(magnitudes: Array) -> Array:
+    """Levels from the magnitudes of `stft.spectra`, in which a tone reads its RMS."""
+    levels = 20 * np.log10(np.maximum(magnitudes * np.float32(8**0.5), _FLOOR))
     levels[..., [0, -1]] -= 10 * np.log10(2)  # these two bins have no mirror image
-    drops = levels[..., 1:-1] - np.maximum(levels[..., :-2], levels[..., 2:])
-    a, b, c = _LOSS_CURVE
-    levels[..., 1:-1] += ((a * drops + b) * drops + c) * ((drops >= 0) & (drops < _DROPS_DB[-1]))
     return levels
 
 

@@ -1,0 +1,1 @@
+"""Playing sounds, for every page."""

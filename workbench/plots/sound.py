@@ -1,0 +1,146 @@
+"""Waveforms and spectrograms."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.units import reference
+from workbench.engine.picture import Picture, Waveform
+from workbench.engine.regions import span_s
+from workbench.plots.scales import to_position, to_value
+from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Span
+
+FrequencyScale = Literal["linear", "log", "mel"]
+
+_DOTTED_SAMPLES = 150
+
+
+@dataclass(frozen=True)
+class Display:
+    """How a recording is shown. With no `top_db`, the colours end at its highest level."""
+
+    scale: FrequencyScale = "linear"
+    fft_size: int = 1024
+    range_db: float = 90.0
+    top_db: float | None = None
+    above_background: bool = False
+    background_range_db: float = 30.0
+    waveform: bool = True
+    spectrogram: bool = True
+
+
+def time_axis(start_s: float, end_s: float) -> Axis:
+    """Seconds from the start of the file."""
+    return Axis("Time", "s", limits=(start_s, end_s))
+
+
+def frequency_axis(scale: FrequencyScale, rate_hz: float, fft_size: int) -> Axis:
+    """All that the recording holds. A log axis starts at the first bin, or at 20 Hz if lower."""
+    low_hz = min(rate_hz / fft_size, max(20.0, rate_hz / fft_size / 2)) if scale == "log" else 0.0
+    return Axis("Frequency", "Hz", scale, (low_hz, rate_hz / 2))
+
+
+def row_edges_hz(axis: Axis, rows: int) -> tuple[float, ...]:
+    """The edges of rows that are equally high on the axis."""
+    assert axis.limits is not None
+    low, high = to_position(axis, axis.limits)
+    edges = to_value(axis, np.linspace(low, high, rows + 1))
+    return (axis.limits[0], *edges[1:-1].tolist(), axis.limits[1])
+
+
+def top_levels_db(picture: Picture) -> dict[str, float]:
+    """For each level unit, the round level just above the picture's highest."""
+    assert picture.spectrogram is not None
+    tops: dict[str, float] = {}
+    for channel, levels in zip(picture.channels, picture.spectrogram.levels_db, strict=True):
+        unit = reference(channel.unit).level_unit
+        tops[unit] = max(tops.get(unit, -np.inf), 5 * np.ceil(float(levels.max()) / 5))
+    return {unit: top if top > -200 else 0.0 for unit, top in tops.items()}
+
+
+def spectrogram_plots(
+    picture: Picture, axis: Axis, display: Display, tops_db: Mapping[str, float]
+) -> list[Plot]:
+    """One plot a channel. `display.top_db` is in the first channel's unit."""
+    found, view = picture.spectrogram, picture.view
+    assert found is not None
+    units = [reference(each.unit).level_unit for each in picture.channels]
+    if display.top_db is not None:
+        tops_db = {**tops_db, units[0]: display.top_db}
+    x, band_hz = time_axis(view.start_s, view.end_s), (view.row_edges_hz[0], view.row_edges_hz[-1])
+    plots = []
+    for channel, unit, levels in zip(picture.channels, units, found.levels_db, strict=True):
+        if view.above_background:
+            name, unit, limits = "Above background", "dB", (0.0, display.background_range_db)
+        else:
+            name, limits = "Level", (tops_db[unit] - display.range_db, tops_db[unit])
+        bar = ColourBar(name, unit, limits, "spectrogram")
+        image = Image(levels, (found.start_s, found.end_s), band_hz, bar)
+        plots.append(Plot(channel.name, x, axis, [image]))
+    return plots
+
+
+def waveform_plot(picture: Picture) -> Plot:
+    """One channel in its unit, or several in lanes. Lanes of one unit share one scale."""
+    wave, channels = picture.waveform, picture.channels
+    x = time_axis(picture.view.start_s, picture.view.end_s)
+    if len(channels) == 1:
+        y = Axis("Amplitude", channels[0].unit, limits=_limits(wave.low, wave.high))
+        return Plot(channels[0].name, x, y, _trace(wave, wave.low[0], wave.high[0]))
+    traces: list[Mark] = []
+    for lane, channel in enumerate(channels):
+        alike = [each.unit == channel.unit for each in channels]
+        low, high = _limits(wave.low[alike], wave.high[alike])
+        # The axis runs downwards, so that the first channel is at the top.
+        ends = (lane + 0.5 - (each[lane] - low) / (high - low) for each in (wave.high, wave.low))
+        traces += _trace(wave, *ends)
+    names = [each.name for each in channels]
+    y = Axis(categories=names, limits=(-0.5, len(names) - 0.5), inverted=True)
+    return Plot("", x, y, traces)
+
+
+def region_spans(regions: Sequence[Clip], end_s: float, nyquist_hz: float | None) -> list[Span]:
+    """Labelled regions in their classes' colours: boxes on a frequency axis, if there is one."""
+    return [
+        Span(
+            span_s(each, end_s),
+            None if nyquist_hz is None else band_of(each, nyquist_hz),
+            each.label if nyquist_hz is None else "",
+            each.label or Role.MUTED,
+        )
+        for each in regions
+    ]
+
+
+def band_of(clip: Clip, nyquist_hz: float) -> tuple[float, float] | None:
+    """The clip's band, if it has one."""
+    if clip.low_hz is None and clip.high_hz is None:
+        return None
+    return clip.low_hz or 0.0, clip.high_hz or nyquist_hz
+
+
+def _trace(wave: Waveform, low: Array, high: Array) -> list[Mark]:
+    if wave.frames_per_column == 1:
+        line = Line(wave.times_s, low, colour=Role.ACCENT, width=1.0)
+        dots = Points(wave.times_s, low, colour=Role.ACCENT, size=4.0)
+        return [line, dots] if len(low) <= _DOTTED_SAMPLES else [line]
+    # One stroke through every column's two ends: unlike a filled band, it is never too thin to see.
+    ends = np.stack([low, high], axis=1)
+    ends[1::2] = ends[1::2, ::-1]
+    return [Line(np.repeat(wave.times_s, 2), ends.ravel(), colour=Role.ACCENT, width=1.0)]
+
+
+def _limits(low: Array, high: Array) -> tuple[float, float]:
+    """Round limits about zero, or about the middle of a signal that is far from zero."""
+    least, most = float(low.min()), float(high.max())
+    middle = (
+        (least + most) / 2 if least * most > 0 and most - least < abs(most + least) / 8 else 0.0
+    )
+    reach = max(most - middle, middle - least) or abs(middle) / 10 or 1.0
+    decade = 10 ** np.floor(np.log10(reach))
+    reach = next(decade * step for step in (1, 1.5, 2, 3, 5, 7, 10, 15) if decade * step >= reach)
+    return middle - 1.04 * reach, middle + 1.04 * reach
