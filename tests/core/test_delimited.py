@@ -84,6 +84,7 @@ def test_a_list_needs_no_header(text):
         ('file,x\na,7\nb,"1,234"\n', r"line 3: '1,234' could be 1.234 or 1234"),
         ("file;x\na;0,5\nb;1.234\n", r"line 3: '1.234' could be 1.234 or 1234"),
         ("file\tx\na\t1,234.5\nb\t2,000\n", r"line 3: '2,000' could be"),
+        ("file;x;y\na;4.000;1.500,5\n", r"line 2: '4.000' could be 4.000 or 4000"),
         ("file,x\na,0,5\n", r"line 2: has 3 cells where 2"),
         ('file,x\na,1\n"b,2\nc,3\nd,4\n', r"line 3: a cell does not end"),
         ("name,x\na,1\n", r"no header naming 'file'"),

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ from workbench.core.arrays import Array
 from workbench.core.cells import clean, clock_seconds, heading_key, is_doubtful, parse_number
 from workbench.core.errors import InputError
 from workbench.core.units import SECONDS
+
+_FRACTION = re.compile(r"([+−-]?[\d., ]{0,30})([.,])\d+(?:[eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -57,10 +61,23 @@ class Sheet:
 
     def numbers(self, column: str | int) -> Array:
         """A column as float64, NaN where a cell is empty or there is no such column."""
-        try:
-            return np.array(self._cells(column), dtype=np.float64)
-        except ValueError:
-            cells = self.texts(column)
+        if self._decimal_marks != {","}:
+            with suppress(ValueError):
+                return np.array(self._cells(column), dtype=np.float64)
+        return self._parse(self.texts(column))
+
+    def seconds(self, column: str | int) -> Array:
+        """A column of times: numbers, `250 ms`, or clock readings such as `1:02.5`."""
+        index, cells = self._index(column), self.texts(column)
+        scales = np.full(len(cells), 1.0 if index is None else SECONDS.get(self.unit(index), 1.0))
+        for row, cell in enumerate(cells):
+            if (clock_s := clock_seconds(cell)) is not None:
+                cells[row], scales[row] = f"{clock_s:.9e}", 1.0
+            elif found := re.fullmatch(r"([\d.,]+) ?(s|ms|sec)", cell):
+                cells[row], scales[row] = found[1], SECONDS[found[2]]
+        return self._parse(cells) * scales
+
+    def _parse(self, cells: list[str]) -> Array:
         if (row := self._ambiguous_row(cells)) is not None:
             cell = cells[row]
             raise InputError(
@@ -75,39 +92,22 @@ class Sheet:
             )
         return np.array(values, dtype=np.float64)
 
-    def seconds(self, column: str | int) -> Array:
-        """A column of times: numbers, `250 ms`, or clock readings such as `1:02.5`."""
-        index, cells = self._index(column), self.texts(column)
-        scales = np.full(len(cells), 1.0 if index is None else SECONDS.get(self.unit(index), 1.0))
-        for row, cell in enumerate(cells):
-            if (clock_s := clock_seconds(cell)) is not None:
-                cells[row], scales[row] = f"{clock_s:.9e}", 1.0
-            elif found := re.fullmatch(r"([\d.,]+) ?(s|ms|sec)", cell):
-                cells[row], scales[row] = found[1], SECONDS[found[2]]
-        return replace(self, header=("",), columns=[cells]).numbers(0) * scales
-
     def _ambiguous_row(self, cells: list[str]) -> int | None:
-        """The first row whose number the rest of the column leaves in doubt."""
-        commas = [cell for cell in cells if "," in cell]
-        if not commas:
+        """The first row with a number such as 1,234 whose mark may not be the decimal one."""
+        doubtful = [cell for cell in cells if is_doubtful(cell)]
+        if not doubtful:
             return None
-        points = [cell for cell in cells if "." in cell]
-        if not all(map(is_doubtful, commas)):
-            # Beside 0,5 a cell 1.234 may be over a thousand, and so may 1,234 beside 1,234.5.
-            doubtful = [cell for cell in points if is_doubtful(cell)]
-            if any(cell.rfind(".") > cell.rfind(",") or cell.count(",") > 1 for cell in commas):
-                doubtful = [cell for cell in commas if is_doubtful(cell)]
-        elif points or not self._has_decimal_commas():
-            doubtful = commas
-        else:
-            return None
-        return cells.index(doubtful[0]) if doubtful else None
+        marks = _decimal_marks(cells) or self._decimal_marks
+        if not marks:
+            # Spreadsheets separate by semicolons where the comma is the decimal mark.
+            commas = self.separator == ";" and not any("." in cell for cell in doubtful)
+            marks = {"," if commas else "."}
+        unsettled = (cell for cell in doubtful if {cell[-4]} != marks)
+        return next(map(cells.index, unsettled), None)
 
-    def _has_decimal_commas(self) -> bool:
-        # Spreadsheets separate by semicolons where the comma is the decimal mark.
-        cells = (cell.strip() for column in self.columns for cell in column[:100])
-        sure = (re.fullmatch(r"-?\d+,\d+", cell) and not is_doubtful(cell) for cell in cells)
-        return self.separator == ";" or any(sure)
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        return _decimal_marks(cell.strip() for column in self.columns for cell in column[:50])
 
     def _index(self, column: str | int) -> int | None:
         index = self.find(column) if isinstance(column, str) else column
@@ -116,3 +116,9 @@ class Sheet:
     def _cells(self, column: str | int) -> Sequence[str]:
         index = self._index(column)
         return [""] * len(self) if index is None else self.columns[index]
+
+
+def _decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that these cells show to be decimal, as the comma is in 0,5 and in 1.234,5."""
+    found = (_FRACTION.fullmatch(cell) for cell in cells if not is_doubtful(cell))
+    return {each[2] for each in found if each and each[2] not in each[1]}
