@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.plots.spec import Colour, Figure, Role
+from workbench.plots.spec import Colour, ColourBar, Figure, Role
 
 Look = Literal["light", "dark", "grey"]
 
@@ -59,6 +59,10 @@ class Palette:
         if isinstance(colour, str):
             return self.places.get(colour, len(self.places))
         return 0 if isinstance(colour, Role) else int(colour)
+
+    def map_name(self, bar: ColourBar) -> str:
+        """The name of a bar's colour map."""
+        return "grey" if self.look == "grey" else bar.colours
 
     def __call__(self, colour: Colour) -> str:
         if isinstance(colour, Role):

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Array
 from workbench.plots import spec
-from workbench.plots.spec import Axis, ColourBar, Mark, Plot
+from workbench.plots.spec import Axis, ColourBar, Figure, Mark, Plot
 
 Side = Literal["x", "y"]
+Range = tuple[float, float]
 
 MARGIN = 0.05
 # A table of the normal distribution, since scipy would take too long to load in the window.
@@ -69,7 +70,7 @@ def quantity(value: float, unit: str, digits: int = 4) -> str:
     return f"{number.replace('-', '−')} {unit}".strip()
 
 
-def view_range(plot: Plot, side: Side) -> tuple[float, float]:
+def view_range(plot: Plot, side: Side) -> Range:
     """The lowest and highest position to show: the axis's limits, else all of the marks."""
     axis = plot.x if side == "x" else plot.y
     if axis.limits is not None and np.isfinite(ends := to_position(axis, axis.limits)).all():
@@ -93,7 +94,16 @@ def view_range(plot: Plot, side: Side) -> tuple[float, float]:
     return _widened((extents[:, 0] - margins).min(), (extents[:, 1] + margins).max(), low, high)
 
 
-def _widened(*ends: float) -> tuple[float, float]:
+def figure_ranges(figure: Figure) -> list[tuple[Range, Range]]:
+    """Each plot's x and y range. Linked plots all get the x range that covers them all."""
+    across = [view_range(plot, "x") for plot in figure.plots]
+    if figure.link_x:
+        drawn = [x for x, plot in zip(across, figure.plots, strict=True) if plot.marks] or across
+        across = [(min(x[0] for x in drawn), max(x[1] for x in drawn)) for _ in across]
+    return [(x, view_range(plot, "y")) for x, plot in zip(across, figure.plots, strict=True)]
+
+
+def _widened(*ends: float) -> Range:
     low, high = float(min(ends)), float(max(ends))
     room = 0.0 if high - low > 1e-12 * abs(high) else max(abs(high) * MARGIN, 0.5)
     return low - room, high + room

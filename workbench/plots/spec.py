@@ -25,7 +25,8 @@ class Role(Enum):
 
 # A string is a class's name, which has one colour everywhere; a number is a place in the palette.
 Colour = str | int | Role
-Dash = Literal["solid", "dashed", "dotted"]
+Dash = Literal["solid", "dashed", "dotted", "dash-dotted"]
+Symbol = Literal["circle", "square", "triangle", "cross"]
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Points:
     y: Array
     label: str = ""
     colour: Colour = 0
-    symbol: Literal["circle", "square", "triangle", "cross"] = "circle"
+    symbol: Symbol = "circle"
     size: float = 5.0
     tips: Sequence[str] = ()
     clips: Sequence[Clip | None] = ()
@@ -188,6 +189,11 @@ class Figure:
     link_x: bool = False
     row_heights: Sequence[float] = ()
     classes: Sequence[str] = ()
+
+
+def title_of(figure: Figure) -> str:
+    """The figure's title, or else its first plot's."""
+    return figure.title or (figure.plots[0].title if figure.plots else "")
 
 
 def as_figure(shown: Plot | Figure) -> Figure:

@@ -57,12 +57,22 @@ def shown_bars(figure: Figure, columns: int) -> list[ColourBar | None]:
     ]
 
 
-def bar_axis(bar: ColourBar) -> spec.Axis:
-    """The axis along a colour bar, never of zero length."""
+def bar_limits(bar: ColourBar) -> tuple[float, float]:
+    """The ends of a colour bar, finite and apart."""
     low, high = map(float, bar.limits)
     if not np.isfinite(high - low):
-        low, high = 0.0, 1.0
-    return spec.Axis(bar.label, bar.unit, limits=(low, high if high > low else low + 1))
+        return 0.0, 1.0
+    return (low, high) if high > low else (low - 0.5, low + 0.5)
+
+
+def labels_x(figure: Figure, index: int, columns: int) -> bool:
+    """Whether a plot labels its x axis: not when a linked plot below does it for both."""
+    return not figure.link_x or index + columns >= len(figure.plots)
+
+
+def row_shares(figure: Figure, rows: int) -> list[float]:
+    """The relative height of each row."""
+    return list(figure.row_heights) if len(figure.row_heights) == rows else [1.0] * rows
 
 
 def line_positions(plot: Plot, line: spec.Line) -> tuple[Array, Array]:
@@ -71,9 +81,9 @@ def line_positions(plot: Plot, line: spec.Line) -> tuple[Array, Array]:
     return (np.repeat(x, 2)[1:-1], np.repeat(y, 2)) if line.steps else (x, y)
 
 
-def baseline(plot: Plot) -> float:
-    """The position that a filled line is filled down to. Far below all data on a log axis."""
-    return float(np.nan_to_num(to_position(plot.y, 0.0), nan=-30.0))
+def baseline(plot: Plot, x: Array) -> tuple[Array, Array]:
+    """The line that a filled line is filled down to. Far below all data on a log axis."""
+    return x, np.full(len(x), np.nan_to_num(to_position(plot.y, 0.0), nan=-30.0))
 
 
 def heatmap_extent(plot: Plot, mark: spec.Image | spec.Cells) -> tuple[float, float, float, float]:

@@ -1,0 +1,1 @@
+"""The pyqtgraph renderer. `view.FigureView` is the widget that pages use."""

@@ -1,0 +1,276 @@
+"""The widget that shows a table of results."""
+
+import csv
+import io
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout, QWidget
+
+from workbench.core.arrays import Array
+from workbench.core.table import FORMULA_STARTS, Table
+from workbench.gui import forms, theme
+from workbench.gui.aside import run_aside
+from workbench.gui.jobs import Call
+from workbench.gui.outputs import Header, file_name, save_in_worker
+from workbench.gui.plain import plain_tip
+from workbench.gui.session import Session
+from workbench.plots.export import save_table
+from workbench.plots.spec import Role
+
+_Data = Qt.ItemDataRole
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_NOTHING = Table("", (), ())
+_SAMPLED_ROWS = 60
+_WIDEST_COLUMN_PX = 360
+_MANY_ROWS = 3000
+_VERDICTS = {"PASS": Role.GOOD, "FAIL": Role.BAD, "REVIEW": Role.WARNING, "INVALID": Role.MUTED}
+
+
+class TableModel(QAbstractTableModel):
+    """Formats only the cells that are looked at. `order` maps the rows shown to the table's."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.table = _NOTHING
+        self.order: Array = np.arange(0)
+        self._numeric: list[bool] = []
+
+    def set_table(self, table: Table) -> None:
+        """Show another table, in its own order."""
+        self.beginResetModel()
+        self.table, self.order = table, np.arange(len(table.rows))
+        sample = table.rows[:_SAMPLED_ROWS]
+        self._numeric = [
+            any(isinstance(row[column], int | float | np.number) for row in sample)
+            for column in range(len(table.columns))
+        ]
+        self.endResetModel()
+
+    def rowCount(self, parent: Any = None) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Any = None) -> int:
+        return len(self.table.columns)
+
+    def data(self, index: Any, role: int = _Data.DisplayRole) -> Any:
+        if role == _Data.TextAlignmentRole:
+            return _RIGHT if self._numeric[index.column()] else _LEFT
+        if role not in (_Data.DisplayRole, _Data.ToolTipRole, _Data.ForegroundRole):
+            return None
+        cell = self.table.rows[self.order[index.row()]][index.column()]
+        if role == _Data.ForegroundRole:
+            return theme.colour(_VERDICTS[cell]) if cell in _VERDICTS else None
+        text = self.table.columns[index.column()].show(cell)
+        return text if role == _Data.DisplayRole else plain_tip(text) if len(text) > 20 else None
+
+    def headerData(self, section: int, side: Qt.Orientation, role: int = _Data.DisplayRole) -> Any:
+        if side != Qt.Orientation.Horizontal or section >= len(self._numeric):
+            return None
+        column = self.table.columns[section]
+        answers: dict[int, Any] = {
+            _Data.DisplayRole: column.heading,
+            _Data.ToolTipRole: plain_tip(column.tip) or None,
+            _Data.TextAlignmentRole: _RIGHT if self._numeric[section] else _LEFT,
+        }
+        return answers.get(role)
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        """Numbers by size, then text, then empty cells. Column -1 restores the table's order."""
+        self.beginResetModel()
+        self.order = np.arange(len(self.table.rows))
+        if 0 <= column < len(self.table.columns):
+            cells = [row[column] for row in self.table.rows]
+            sign = 1 if order == Qt.SortOrder.AscendingOrder else -1
+            texts = sorted(
+                {cell for cell in cells if isinstance(cell, str)} - {""}, key=str.casefold
+            )
+            ranks = {text: rank for rank, text in enumerate(texts)}
+            numbers = np.array([None if isinstance(c, str) else c for c in cells], dtype=float)
+            self.order = np.argsort(sign * numbers, kind="stable")
+            if texts:
+                places = np.array([ranks.get(cell, math.nan) for cell in cells])  # type: ignore[arg-type]
+                self.order = np.lexsort((sign * places, sign * numbers))
+        self.endResetModel()
+
+
+class TableView(QWidget):
+    """Shows a table. Given a session, it exports, and opens the clip of a clicked row."""
+
+    row_selected = Signal(int)  # the row's index in the table, however it is sorted
+    clip_activated = Signal(object)
+
+    def __init__(
+        self, session: Session | None = None, parent: QWidget | None = None, toolbar: bool = True
+    ) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.opens_clips = True
+        self.model = TableModel(self)
+        self.view = self._make_view()
+        self._header = Header(self)
+        self.toolbar = self._header.toolbar
+        self._note = forms.label("", "muted")
+        self._note.setContentsMargins(6, 3, 6, 3)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        for widget in (self._header, self.view, self._note):
+            column.addWidget(widget, widget is self.view)
+        self._header.setVisible(toolbar)
+        self._actions = [self._header.add("Copy rows", "content-copy", self.copy)]
+        if session:
+            self._actions += [
+                self._header.add("Save as CSV…", "table-arrow-down", self._save),
+                self._header.add(
+                    "Add to report", "file-document-plus-outline", self._add_to_report
+                ),
+            ]
+        self.set_table(None)
+
+    @property
+    def table(self) -> Table | None:
+        """What is shown, in its own order."""
+        return None if self.model.table is _NOTHING else self.model.table
+
+    def set_table(self, table: Table | None) -> None:
+        """Show a table. One with the same columns as the last keeps their widths and sorting."""
+        table, header = table or _NOTHING, self.view.horizontalHeader()
+        alike = list(table.columns) == list(self.model.table.columns) and bool(
+            self.model.rowCount()
+        )
+        self.model.set_table(table)
+        if not alike:
+            header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+            self._size_columns()
+        elif header.sortIndicatorSection() >= 0:
+            self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self._header.title.setText(table.title)
+        self._header.readout.setText(f"{len(table.rows):,} rows" if len(table.rows) > 10 else "")
+        self._note.setText(table.note)
+        self._note.setVisible(bool(table.note))
+        for action in self._actions:
+            action.setEnabled(bool(table.columns))
+
+    def selected_rows(self) -> list[int]:
+        """The selected rows' indices in the table, in the order shown."""
+        chosen = np.zeros(len(self.model.order), bool)
+        for stretch in self.view.selectionModel().selection():
+            chosen[stretch.top() : stretch.bottom() + 1] = True
+        return self.model.order[chosen].tolist()
+
+    def select_row(self, row: int) -> None:
+        """Select the table's row with this index, and bring it into view."""
+        for shown in np.flatnonzero(self.model.order == row).tolist():
+            self.view.setCurrentIndex(self.model.index(shown, 0))
+
+    def table_in_view(self) -> Table:
+        """The table as sorted."""
+        table, order = self.model.table, self.model.order.tolist()
+        clips = [table.clips[row] for row in order] if len(table.clips) else ()
+        return replace(table, rows=[table.rows[row] for row in order], clips=clips)
+
+    def copy(self) -> None:
+        """Put the selected rows, or all of them, on the clipboard for a spreadsheet."""
+        table, rows = self.model.table, self.selected_rows() or self.model.order.tolist()
+        if self.session and len(rows) > _MANY_ROWS:
+            text = run_aside(lambda: _tabbed(table, rows), self.session.jobs)
+        else:
+            text = _tabbed(table, rows)
+        QGuiApplication.clipboard().setText(text)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            if event.matches(QKeySequence.StandardKey.Copy):
+                self.copy()
+                return True
+            if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                self._activate(self.view.currentIndex())
+                return True
+        return False
+
+    def _make_view(self) -> QTableView:
+        view = QTableView(alternatingRowColors=True, showGrid=False, wordWrap=False)
+        view.setModel(self.model)
+        view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        view.setTabKeyNavigation(False)
+        view.verticalHeader().hide()
+        view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 8)
+        header = _Headings(Qt.Orientation.Horizontal, view)
+        view.setHorizontalHeader(header)
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.sortIndicatorChanged.connect(self._sort)
+        view.selectionModel().currentRowChanged.connect(self._row_changed)
+        view.clicked.connect(self._clicked)
+        view.installEventFilter(self)
+        return view
+
+    def _size_columns(self) -> None:
+        table, width = self.model.table, self.view.fontMetrics().horizontalAdvance
+        sample = table.rows[:: len(table.rows) // _SAMPLED_ROWS + 1]
+        for index, column in enumerate(table.columns):
+            longest = max((column.show(row[index]) for row in sample), key=len, default="")
+            needed = max(width(column.heading) + 32, width(longest) + 20)
+            self.view.setColumnWidth(index, min(needed, _WIDEST_COLUMN_PX))
+
+    def _sort(self, column: int, order: Qt.SortOrder) -> None:
+        selected = self.selected_rows()
+        self.model.sort(column, order)
+        if len(selected) == 1:
+            self.blockSignals(True)
+            self.select_row(selected[0])
+            self.blockSignals(False)
+
+    def _row_changed(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self.row_selected.emit(int(self.model.order[index.row()]))
+
+    def _clicked(self, index: QModelIndex) -> None:
+        if not QGuiApplication.keyboardModifiers():  # Shift and Ctrl only extend the selection
+            self._activate(index)
+
+    def _activate(self, index: QModelIndex) -> None:
+        clips = self.model.table.clips
+        if index.isValid() and len(clips) and (clip := clips[self.model.order[index.row()]]):
+            self.clip_activated.emit(clip)
+            if self.session and self.opens_clips:
+                self.session.open_clip(clip)
+
+    def _save(self) -> None:
+        table = replace(self.table_in_view(), clips=())
+        path = forms.ask_save_path(self, "Export", file_name(table.title, ".csv"), "CSV (*.csv)")
+        if path and self.session:
+            save_in_worker(self.session, Call(save_table, table, path), path.name)
+
+    def _add_to_report(self) -> None:
+        if self.session:
+            self.session.add_to_report(self.table_in_view())
+
+
+class _Headings(QHeaderView):
+    """Qt's own would ask the model about every row to see whether a whole column is selected."""
+
+    def setSelectionModel(self, _: Any) -> None:
+        return None
+
+
+def _tabbed(table: Table, rows: list[int]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    for row in ([column.heading for column in table.columns], *(table.rows[at] for at in rows)):
+        writer.writerow(
+            f"'{cell}"
+            if isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
+            else column.show(cell)
+            for column, cell in zip(table.columns, row, strict=True)
+        )
+    return text.getvalue()

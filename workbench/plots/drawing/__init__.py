@@ -1,0 +1,1 @@
+"""Layout, axes, legends and annotations, drawn alike on the screen and on paper."""

@@ -1,0 +1,158 @@
+"""The marks that are only a few strokes: rules, spans, boxes, text and the text in cells."""
+
+import math
+
+import numpy as np
+
+from workbench.plots import spec
+from workbench.plots.drawing.frame import Frame
+from workbench.plots.drawing.layout import BAND_OPACITY, SPAN_OPACITY, bar_limits
+from workbench.plots.drawing.sheet import CENTRE, LEFT, RIGHT, Rect, Sheet
+from workbench.plots.palette import ink_on
+from workbench.plots.scales import Range
+
+MOST_CAPTIONS = 100
+
+
+def draw_under(sheet: Sheet, frame: Frame) -> None:
+    """Draw what lies below the plot's lines and points."""
+    for mark in frame.plot.marks:
+        if isinstance(mark, spec.Boxes):
+            _draw_boxes(sheet, frame, mark)
+
+
+def draw_over(sheet: Sheet, frame: Frame) -> None:
+    """Draw what lies above the plot's lines, points and heatmaps."""
+    for mark in frame.plot.marks:
+        match mark:
+            case spec.Rule():
+                _draw_rule(sheet, frame, mark)
+            case spec.Span():
+                _draw_span(sheet, frame, mark)
+            case spec.Text():
+                x, y = map(float, frame.pixels(mark.x, mark.y))
+                if frame.rect.holds(x, y, 1):
+                    align = {"left": LEFT, "centre": CENTRE, "right": RIGHT}[mark.align]
+                    _caption(sheet, frame, x, y, mark.text, mark.colour, align)
+            case spec.Cells() if len(mark.texts):
+                _draw_cell_texts(sheet, frame, mark)
+
+
+def rule_ends(frame: Frame, rule: spec.Rule) -> tuple[float, float, float, float] | None:
+    """The pixels at a rule's two ends, if it is in view."""
+    rect, (x, y) = frame.rect, map(float, frame.pixels(rule.value, rule.value))
+    ends = (x, rect.top, x, rect.bottom) if rule.axis == "x" else (rect.left, y, rect.right, y)
+    return ends if rect.holds(*ends[:2], 1) else None
+
+
+def span_rect(frame: Frame, span: spec.Span) -> Rect | None:
+    """A span's pixels, cut off just outside the plot, if it is in view."""
+    rect = frame.rect
+    x, y = frame.pixels(span.x, span.y or (0, 0))
+    left, right = _cut(x.tolist(), rect.left - 4, rect.right + 4, rect.left - 4)
+    top, bottom = rect.top - 4, rect.bottom + 4
+    if span.y is not None:
+        top, bottom = _cut(y.tolist(), top, bottom, bottom)
+    if left > right or top > bottom:
+        return None
+    return Rect(left, top, max(right - left, 1), bottom - top)
+
+
+def _cut(ends: list[float], low: float, high: float, for_zero: float) -> tuple[float, float]:
+    ends = [for_zero if math.isnan(end) else end for end in ends]  # 0 on a log axis
+    return max(min(ends), low), min(max(ends), high)
+
+
+def box_shapes(frame: Frame, boxes: spec.Boxes) -> list[list[float]]:
+    """For each box: its index, its left and right pixel, and the rows of its five numbers."""
+    sides = np.add.outer(boxes.x, (-boxes.width / 2, boxes.width / 2))
+    columns, rows = frame.pixels(sides, boxes.stats)
+    rows = np.where(np.isnan(rows) & np.isfinite(boxes.stats), frame.rect.bottom + 4, rows)
+    shapes = np.column_stack([np.arange(len(rows)), np.sort(columns), rows.clip(-1e5, 1e5)])
+    return shapes[np.isfinite(shapes).all(axis=1)].tolist()
+
+
+def _draw_boxes(sheet: Sheet, frame: Frame, boxes: spec.Boxes) -> None:
+    ink = frame.palette(boxes.colour)
+    for _, left, right, low, first, median, third, high in box_shapes(frame, boxes):
+        middle, cap = (left + right) / 2, min((right - left) / 5, 12)
+        body = Rect(left, min(first, third), right - left, abs(first - third))
+        sheet.box(body, ink, ink, BAND_OPACITY)
+        for end, edge in ((low, first), (high, third)):
+            sheet.line((middle, end, middle, edge), ink)
+            sheet.line((middle - cap, end, middle + cap, end), ink)
+        sheet.line((left, median, right, median), ink, 2.2)
+
+
+def _draw_rule(sheet: Sheet, frame: Frame, rule: spec.Rule) -> None:
+    if (ends := rule_ends(frame, rule)) is None:
+        return
+    sheet.line(ends, frame.palette(rule.colour), 1.4 if rule.handle else 1.0, rule.dash)
+    gap = sheet.lettering.line / 2 + 3
+    y = ends[1] + (gap if rule.axis == "x" else -gap)
+    fits = ends[2] + sheet.lettering.width(rule.label) + 9 < frame.rect.right
+    x, align = (ends[2] + 3, LEFT) if fits else (ends[2] - 3, RIGHT)
+    _caption(sheet, frame, x, y, rule.label, rule.colour, align)
+
+
+def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span) -> None:
+    if (rect := span_rect(frame, span)) is None:
+        return
+    ink = frame.palette(span.colour)
+    edged = span.y is not None or span.handle or rect.width < 4
+    sheet.box(rect, ink if edged else "", ink, SPAN_OPACITY / (2.5 if span.handle else 1))
+    y = max(rect.top, frame.rect.top) + sheet.lettering.line / 2 + 2
+    _caption(sheet, frame, rect.left + 2, y, span.label, spec.Role.INK, LEFT)
+
+
+def _caption(
+    sheet: Sheet, frame: Frame, x: float, y: float, text: str, colour: spec.Colour, align: float
+) -> None:
+    """Write text near a pixel: inside the plot, and below any caption that is in its way."""
+    if not text or len(frame.captions) >= MOST_CAPTIONS:
+        return
+    rect, line = frame.rect, sheet.lettering.line
+    lines = [sheet.lettering.shortened(each, rect.width - 8) for each in text.splitlines()]
+    width, height = max(map(sheet.lettering.width, lines)) + 6, line * len(lines)
+    left = max(min(x - align * width, rect.right - width - 1), rect.left + 1)
+    top = max(min(y - height / 2, rect.bottom - height - 1), rect.top + 1)
+    for step in (0, 1, -1, 2, 3):
+        box = Rect(left, top + step * line, width, height)
+        inside = rect.top <= box.top and box.bottom <= rect.bottom
+        if inside and not any(box.meets(other) for other in frame.captions):
+            frame.captions.append(box)
+            sheet.box(box, fill=sheet.paper, opacity=0.75)
+            for row, each in enumerate(lines):
+                sheet.text(left + 3, box.top + (row + 0.5) * line, each, frame.palette(colour))
+            return
+
+
+def _draw_cell_texts(sheet: Sheet, frame: Frame, cells: spec.Cells) -> None:
+    """Print in every cell, or in none if some text would not fit."""
+    width, height = abs(frame.across(1) - frame.across(0)), abs(frame.down(1) - frame.down(0))
+    line = sheet.lettering.line
+    if height < 0.7 * line:
+        return
+    shown = [
+        (row, column, lines)
+        for row in _in_view(frame.y_range, len(cells.texts))
+        for column in _in_view(frame.x_range, len(cells.texts[row]))
+        if (lines := cells.texts[row][column].splitlines())
+    ]
+    if any(sheet.lettering.width(lines[0]) > width - 1 for *_, lines in shown):
+        return
+    limits, colours = bar_limits(cells.bar), frame.palette.map_name(cells.bar)
+    for row, column, lines in shown:
+        value = float(cells.values[row, column])
+        ink = (
+            frame.palette(spec.Role.MUTED) if math.isnan(value) else ink_on(value, limits, colours)
+        )
+        if len(lines) * line > height or max(map(sheet.lettering.width, lines)) > width:
+            lines = lines[:1]
+        for index, text in enumerate(lines):
+            y = frame.down(row) + (index - (len(lines) - 1) / 2) * line
+            sheet.text(frame.across(column), y, text, ink, CENTRE)
+
+
+def _in_view(positions: Range, count: int) -> range:
+    return range(max(round(positions[0]), 0), min(round(positions[1]) + 1, count))

@@ -1,0 +1,113 @@
+"""The few strokes that a renderer supplies, and text fitted with its font.
+
+Lengths are in pixels of a screen on which a line of text is about 15 high. On paper they scale
+with the font. y runs downwards.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from workbench.plots.spec import Dash, Symbol
+
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+
+
+class Rect(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.height
+
+    def holds(self, x: float, y: float, slack: float = 0.0) -> bool:
+        """Whether a point is inside, or within `slack` of it."""
+        across = self.left - slack <= x <= self.right + slack
+        return across and self.top - slack <= y <= self.bottom + slack
+
+    def meets(self, other: "Rect") -> bool:
+        """Whether two rectangles overlap."""
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
+
+
+@dataclass(frozen=True)
+class Lettering:
+    """A renderer's font, and how much room text may take before it is cut short."""
+
+    width: Callable[[str], float]
+    line: float
+    longest_name: float = 140.0
+    most_legend_rows: int = 4
+
+    def shortened(self, text: str, room: float) -> str:
+        """The text on one line, with its middle left out if it is too long."""
+        text = " ".join(text.splitlines())
+        if (width := self.width(text)) <= room:
+            return text
+        for kept in range(min(int(len(text) * room / width) + 1, len(text) - 1), 0, -1):
+            short = f"{text[: (kept + 1) // 2]}…{text[len(text) - kept // 2 :]}"
+            if self.width(short) <= room:
+                return short
+        return "…"
+
+    def wrapped(self, text: str, room: float) -> list[str]:
+        """The text in lines that fit, broken at spaces where it has any."""
+        lines = []
+        for rest in text.splitlines():
+            while len(rest) > 1 and (width := self.width(rest)) > room:
+                cut = min(max(int(len(rest) * room / width) + 2, 1), len(rest) - 1)
+                while cut > 1 and self.width(rest[:cut]) > room:
+                    cut -= 1
+                space = rest.rfind(" ", 1, cut + 1)
+                cut = space if space > 0 else cut
+                lines.append(rest[:cut])
+                rest = rest[cut:].lstrip()
+            lines.append(rest)
+        return lines
+
+
+class Sheet(Protocol):
+    """Something to draw on. Colours are #rrggbb."""
+
+    lettering: Lettering
+    paper: str
+    grid: str
+    border: str
+
+    def line(
+        self,
+        ends: tuple[float, float, float, float],
+        colour: str,
+        width: float = 1.0,
+        dash: Dash = "solid",
+    ) -> None:
+        """A straight line from the first x and y to the second."""
+
+    def box(self, rect: Rect, edge: str = "", fill: str = "", opacity: float = 1.0) -> None:
+        """A rectangle. The opacity is that of its fill."""
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        colour: str,
+        align: float = LEFT,
+        upright: bool = False,
+        bold: bool = False,
+    ) -> None:
+        """One line of text, whose middle is at `y`, or at `x` when it reads upwards."""
+
+    def symbol(self, x: float, y: float, symbol: Symbol, colour: str) -> None:
+        """A point's marker."""
+
+    def gradient(self, rect: Rect, colours: str) -> None:
+        """A colour map, from the bottom up."""

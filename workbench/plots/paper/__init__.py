@@ -1,0 +1,1 @@
+"""The matplotlib renderer. `plots.export` is the way in."""
