@@ -37,7 +37,9 @@ def ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
         return Ticks(shown, [axis.categories[index] for index in shown])
     if axis.scale != "linear":
         found = _uneven_ticks(axis, low, high, room)
-        if len(found.positions) >= min(3, room - 1):
+        # Within about a decade, even steps give more to read by.
+        wide = axis.scale != "mel" and high - low > 1
+        if len(found.positions) >= (2 if wide else min(3, room - 1)):
             return found
     return _even_ticks(axis, low, high, room)
 
@@ -48,6 +50,8 @@ def _even_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
     if not 0 < last - first < math.inf:
         return Ticks((), ())
     least = (last - first) / room
+    # Two labels are the least from which a scale can be read.
+    least = min(least, (last - first) / 4.5) if room >= 2.5 else least
     decade = 10.0 ** math.floor(math.log10(least))
     step = next(decade * each for each in (1, 2, 5, 10) if decade * each >= least * (1 - 1e-9))
     values = np.arange(math.ceil(first / step - 1e-9), math.floor(last / step + 1e-9) + 1.0) * step
@@ -73,7 +77,7 @@ def _uneven_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
             wanted = np.append(0, np.outer((1, 2, 5), 10.0 ** powers[::-1]))
         else:
             # All of a kind or none, so that every decade looks the same.
-            multiples = (1, 2, 5) if gap <= math.log10(2) else (1,)
+            multiples = (1, 2, 5) if gap <= math.log10(2) else (1, 3) if gap < 0.47 else (1,)
             wanted = np.outer(multiples, 10.0 ** powers[powers % math.ceil(gap) == 0]).ravel()
             minor = np.log10(np.outer(range(1, 10), 10.0**powers)).ravel() if gap < 1 else minor
     kept: dict[float, float] = {}

@@ -99,6 +99,8 @@ def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span) -> None:
     if (rect := span_rect(frame, span)) is None:
         return
     ink = frame.palette(span.colour)
+    if span.y is not None:  # a rim keeps the box visible on any heatmap
+        sheet.box(Rect(rect.left - 1, rect.top - 1, rect.width + 2, rect.height + 2), sheet.paper)
     edged = span.y is not None or span.handle or rect.width < 4
     sheet.box(rect, ink if edged else "", ink, SPAN_OPACITY / (2.5 if span.handle else 1))
     y = max(rect.top, frame.rect.top) + sheet.lettering.line / 2 + 2

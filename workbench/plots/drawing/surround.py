@@ -177,7 +177,7 @@ class Surround:
 
     def _bar_width(self, bar: ColourBar) -> float:
         labels = ticks(Axis(), *bar_limits(bar), 10).labels
-        widest = max(map(self.lettering.width, ("−100", *labels)))
+        widest = max(map(self.lettering.width, ("00", *labels)))
         return _BAR_GAP_PX + _BAR_PX + _TICK_PX + 5 + widest
 
     def _flat_label(self, label: str, width: float) -> list[str]:

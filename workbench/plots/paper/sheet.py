@@ -156,4 +156,4 @@ class PaperSheet:
 
 
 def _bounds(rect: Rect) -> Bbox:
-    return Bbox([[rect.left, rect.bottom], [rect.right, rect.top]])
+    return Bbox([[rect.left, rect.top], [rect.right, rect.bottom]])
