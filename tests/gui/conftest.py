@@ -114,3 +114,20 @@ def make_takes(tmp_path):
         return clips
 
     return make
+
+
+@pytest.fixture
+def window(qtbot, session, monkeypatch, tmp_path):
+    """The main window on `session`, 1366 by 768, with settings and untitled projects of its own."""
+    from workbench.gui.window import MainWindow
+
+    session.jobs.workers.warm_up()
+    for module in ("settings", "projects"):
+        monkeypatch.setattr(f"workbench.gui.{module}.user_folder", lambda _: tmp_path)
+    window = MainWindow(session)
+    qtbot.addWidget(window)
+    window.resize(1366, 768)
+    window.show()
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    return window

@@ -166,6 +166,12 @@ class Workers:
         self.long = Lane(width=3)
         self.quick = Lane(width=2)
 
+    def warm_up(self) -> None:
+        """Start a process in each lane, ahead of the first job."""
+        for lane in (self.quick, self.long):
+            if not lane.pids():
+                lane.submit(Task(Call("workbench.engine.intake:collect", []), lambda *_: None))
+
     def pids(self) -> list[int]:
         """The running processes."""
         return self.long.pids() + self.quick.pids()

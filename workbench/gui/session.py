@@ -22,7 +22,7 @@ from workbench.gui.shelf import ModelShelf
 from workbench.plots.spec import Figure, Plot
 from workbench.project.library import Change, Library
 from workbench.project.model_file import Model
-from workbench.project.store import FileFacts, Store, stored_form
+from workbench.project.store import FileFacts, Store, readable, stored_form
 
 T = TypeVar("T")
 
@@ -53,7 +53,7 @@ class Session(QObject):
     action_requested = Signal(str)
     message_posted = Signal(str, str)  # text, and "info", "warning" or "error"
 
-    def __init__(self, store: Store, workers: Workers, load: bool = True) -> None:
+    def __init__(self, store: Store, workers: Workers) -> None:
         super().__init__()
         self.store = store
         self.jobs = Jobs(workers, self)
@@ -67,8 +67,7 @@ class Session(QObject):
         self.region: Clip | None = None  # the time or time-frequency box drawn in Inspect
         self.current_clip: Clip | None = None  # what Inspect shows
         self.models = ModelShelf(self)
-        if load:  # otherwise `open(store)` follows, once the window is up
-            self.reload()
+        self.reload()
 
     # The project
 
@@ -76,8 +75,7 @@ class Session(QObject):
         """Change to another project. Raises InputError, and keeps this one, if it is damaged."""
         loaded = self._load(store)
         self.jobs.cancel_all()
-        if store is not self.store:
-            self.store.close()
+        self.store.close()
         self.store = store
         self.selection, self.region, self.current_clip = (), None, None
         self._adopt(*loaded, self.project_changed.emit)
@@ -122,8 +120,7 @@ class Session(QObject):
 
     def readable(self, clips: Iterable[Clip]) -> list[Clip]:
         """The clips, without those whose file is known to be missing or unreadable."""
-        bad = {path for path, facts in self.facts.items() if facts.problem}
-        return [clip for clip in clips if clip.path not in bad] if bad else list(clips)
+        return readable(clips, self.facts)
 
     def training_clips(self, column: str = "label") -> list[Clip]:
         """The readable recordings and regions that have a value in `column`."""
@@ -161,7 +158,7 @@ class Session(QObject):
         A recording's regions follow it in all but their label and extent.
         """
         clips = list(clips)
-        pairs = self._sized(len(clips), lambda: [(c, replace(c, **values)) for c in clips])
+        pairs = self.sized(len(clips), lambda: [(c, replace(c, **values)) for c in clips])
         return self.edit(text, swap=pairs)
 
     def replace_clip(self, old: Clip, new: Clip, text: str = "Edit") -> bool:
@@ -189,7 +186,7 @@ class Session(QObject):
         if size <= LARGE_EDIT:
             whole = (c for c in (*remove, *(old for old, _ in swap)) if c.start_s is None)
             size += sum(len(library.by_path.get(clip.path, ())) for clip in whole)
-        change = self._sized(
+        change = self.sized(
             size,
             lambda: library.change(
                 library.removing(remove), library.editing(swap), library.adding(add), first
@@ -227,7 +224,8 @@ class Session(QObject):
             return False
         return True
 
-    def _sized(self, size: int, work: Callable[[], T]) -> T:
+    def sized(self, size: int, work: Callable[[], T]) -> T:
+        """The result of `work` on `size` clips, which runs aside if that is many."""
         return run_aside(work, self.jobs) if size > LARGE_EDIT else work()
 
     def _do(self, text: str, redo: Callable[[], None], undo: Callable[[], None]) -> bool:
@@ -245,7 +243,7 @@ class Session(QObject):
             followed = (after.rows.get(before.numbers.get(clip, -1)) for clip in selection)
             return after, tuple(filter(None, followed))
 
-        self.library, self.selection = self._sized(len(change) + len(selection) // 20, work)
+        self.library, self.selection = self.sized(len(change) + len(selection) // 20, work)
         if self.current_clip in before.numbers:
             number = before.numbers[self.current_clip]
             self.current_clip = self.library.rows.get(number, self.current_clip)
@@ -269,7 +267,7 @@ class Session(QObject):
     def set_facts(self, facts: Mapping[Path, FileFacts]) -> None:
         """Record what was found in files."""
         self.facts = self.facts | dict(facts)
-        self.attempt(lambda: self._sized(len(facts), lambda: self.store.save_facts(facts)))
+        self.attempt(lambda: self.sized(len(facts), lambda: self.store.save_facts(facts)))
         self.facts_changed.emit()
 
     # Documents, blobs and models

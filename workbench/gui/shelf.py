@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING
 
 from workbench.gui.aside import run_aside
 from workbench.project.model_file import Model
-from workbench.project.stored_models import ModelIndex, read_index, read_model, write_models
+from workbench.project.stored_models import (
+    ModelIndex,
+    read_index,
+    read_model,
+    relinked,
+    write_models,
+)
 
 if TYPE_CHECKING:
     from workbench.gui.session import Session
@@ -79,6 +85,12 @@ class ModelShelf:
         stamps = {name: None if at is None else -1 for name, at in self._stamps().items()}
         if stamps:
             self._change(self.current_name, stamps, {})
+
+    def relink(self) -> None:
+        """Point the current model's training clips at the files' new places."""
+        if model := self.current:
+            facts = self._session.facts
+            self.current = self._session.sized(len(facts), lambda: relinked(model, facts))
 
     def reload(self) -> None:
         """Read the list and the current model from the project."""

@@ -79,6 +79,11 @@ class Library:
                 first = first or other
         return first
 
+    def first_of(self, path: Path) -> Clip | None:
+        """A file's oldest recording."""
+        numbers = [number for number in self.by_path.get(path, ()) if number in self.whole]
+        return self.rows[min(numbers)] if numbers else None
+
     def changed(self, change: Change) -> Library:
         """The library after a change. Its cost follows the change's size, but for a few copies."""
         rows, numbers, whole = self.rows.copy(), self.numbers.copy(), self.whole.copy()
@@ -145,6 +150,29 @@ class Library:
                     new.append(whole_file(clip))
             new.append(clip)
         return new
+
+    def merging(
+        self, found: Iterable[Clip], listed: Iterable[Clip]
+    ) -> tuple[list[Clip], list[tuple[Clip, Clip]]]:
+        """The clips to add, and the (old, new) pairs to swap, when recordings are brought in.
+
+        What a manifest has `listed` overrides what the library says of that recording. A folder's
+        name, in clips that were `found`, only labels a recording that has no label.
+        """
+        listed = list(listed)
+        in_manifest = {clip.path for clip in listed}
+        found = {clip.path: clip for clip in found if clip.path not in in_manifest}.values()
+        add: list[Clip] = []
+        swap: dict[Clip, Clip] = {}
+        for clip in (*found, *listed):
+            old = None if is_region(clip) else self.recording_of(clip)
+            is_other_channel = old and clip.channel and old.channel not in ("", clip.channel)
+            if old is None or old in swap or is_other_channel:
+                add.append(clip)
+            else:
+                pair = (clip, old) if clip.path in in_manifest else (old, clip)
+                swap[old] = replace(filled(*pair, ("label", *INHERITED)), file=old.file)
+        return add, [(old, new) for old, new in swap.items() if old != new]
 
     def change(
         self, remove: Iterable[int], edit: Mapping[int, Clip], add: Iterable[Clip], first: int

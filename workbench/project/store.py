@@ -7,7 +7,7 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -54,6 +54,17 @@ class FileFacts:
     read_as: str = ""  # the user's channel and rate at the time
 
 
+def read_as(clip: Clip) -> str:
+    """What of a clip decides the facts of its file."""
+    return f"{clip.channel}@{float(clip.rate_hz or 0)}"
+
+
+def readable(clips: Iterable[Clip], facts: Mapping[Path, FileFacts]) -> list[Clip]:
+    """The clips, without those whose file is known to be missing or unreadable."""
+    bad = {path for path, found in facts.items() if found.problem}
+    return [clip for clip in clips if clip.path not in bad] if bad else list(clips)
+
+
 class Store:
     """An open project file, made if `create` is set and it is absent. Any thread may use it.
 
@@ -94,6 +105,12 @@ class Store:
             self._seen_version = self._pragma("data_version")
             self._file_ids = {path: number for number, path in paths.items()}
         return Library().changed(Change({}, rows)), facts
+
+    def is_empty(self) -> bool:
+        """Whether the project has no clips and no items."""
+        with self._transaction() as db:
+            query = "SELECT EXISTS (SELECT 1 FROM clips) OR EXISTS (SELECT 1 FROM items)"
+            return not db.execute(query).fetchone()[0]
 
     def changed_elsewhere(self, wait: bool = True) -> bool:
         """Whether another program has written the file since `load`."""
@@ -269,6 +286,6 @@ def clip_from_json(path: Path, said: Any) -> Clip:
 def _facts_from(found: Any) -> FileFacts:
     facts = FileFacts(**found)
     for each in fields(facts):
-        if isinstance(getattr(facts, each.name), str) != (each.type is str):
+        if not isinstance(getattr(facts, each.name), str if each.type is str else int | float):
             raise ValueError(each.name)
     return facts

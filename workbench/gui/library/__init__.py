@@ -1,0 +1,1 @@
+"""The library panel: the project's recordings and regions."""

@@ -1,0 +1,142 @@
+"""Filtering, sorting and grouping the library into rows. No Qt here."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from workbench.core.clip import Clip
+from workbench.project.library import Library
+from workbench.project.store import FileFacts
+
+SORT_ORDERS = ("Name", "Order added", "Duration", "Label", "Group", "Condition", "Fold")
+_STEP = 500  # rows between two chances to pause
+_UNREAD = FileFacts()
+
+
+@dataclass(frozen=True)
+class View:
+    """How the user wants the library shown."""
+
+    words: str = ""
+    group_by: str = "label"  # a column, "recording", "folder", or "" for no groups
+    sort_by: str = "Name"
+    descending: bool = False
+    regions: bool = True
+
+
+@dataclass
+class Arrangement:
+    """The row numbers in each group, and counts over all of the library's recordings."""
+
+    groups: dict[str, list[int]] = field(default_factory=dict)
+    flag_counts: Counter[str] = field(default_factory=Counter)
+
+
+def flags(clip: Clip, facts: FileFacts | None) -> list[str]:
+    """The words for what is special about a clip's file."""
+    facts = facts or _UNREAD
+    found = ["calibrated"] if clip.pa_per_fs or facts.unit != "FS" else []
+    if facts.problem:
+        found.append(
+            "missing" if facts.missing else "no rate" if facts.needs_rate else "unreadable"
+        )
+    if facts.clipped:
+        found.append("clipped")
+    if facts.silent:
+        found.append("silent")
+    return found
+
+
+def duration_s(clip: Clip, facts: FileFacts | None) -> float:
+    """The clip's length, or 0 while that is not known."""
+    end_s = (facts or _UNREAD).duration_s if clip.end_s is None else clip.end_s
+    return max(0.0, end_s - (clip.start_s or 0))
+
+
+def arrange(
+    library: Library, facts: Mapping[Path, FileFacts], view: View
+) -> Generator[None, None, Arrangement]:
+    """Work out the rows. It yields often, so that the caller can spread it over many frames."""
+    result, groups = Arrangement(), dict[str, list[int]]()
+    words, group_of = view.words.casefold().split(), _grouper(view.group_by)
+    numbers = yield from _by_name(library)
+    sort_key = _sort_key(view.sort_by, facts)
+    keys: dict[int, str | float] = {}
+    for count, number in enumerate(numbers):
+        if count % _STEP == 0:
+            yield
+        clip = library.rows[number]
+        if number in library.whole:
+            result.flag_counts.update(flags(clip, facts.get(clip.path)))
+        elif not view.regions:
+            continue
+        if not words or _matches(clip, facts.get(clip.path), words):
+            groups.setdefault(group_of(clip), []).append(number)
+            if sort_key:
+                keys[number] = sort_key(number, clip)
+    for name in sorted(groups, key=lambda name: (not name, _natural(name))):
+        members = sorted(groups[name], key=keys.__getitem__) if sort_key else groups[name]
+        result.groups[name] = members[::-1] if view.descending else members
+        yield
+    return result
+
+
+def _by_name(library: Library) -> Generator[None, None, list[int]]:
+    """Files by name, each followed by its regions in order of time."""
+    files = []
+    for count, (path, rows) in enumerate(library.by_path.items()):
+        if count % (_STEP // 5) == 0:
+            yield
+        starts = {n: -1.0 if n in library.whole else c.start_s or 0.0 for n, c in rows.items()}
+        files.append((_natural(path.name), sorted(starts, key=starts.__getitem__)))
+    files.sort(key=lambda file: file[0])
+    yield
+    return [number for _, numbers in files for number in numbers]
+
+
+@lru_cache(maxsize=1 << 16)
+def _natural(text: str) -> str:
+    """A key that puts take 2 before take 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text.casefold())
+
+
+def _grouper(group_by: str) -> Callable[[Clip], str]:
+    if group_by == "recording":
+        return lambda clip: clip.path.name
+    if group_by == "folder":
+        return lambda clip: clip.path.parent.name
+    return lambda clip: clip.column(group_by) if group_by else ""
+
+
+def _sort_key(
+    sort_by: str, facts: Mapping[Path, FileFacts]
+) -> Callable[[int, Clip], str | float] | None:
+    if sort_by == "Name":
+        return None
+    if sort_by == "Order added":
+        return lambda number, _: number
+    if sort_by == "Duration":
+        return lambda _, clip: duration_s(clip, facts.get(clip.path))
+    return lambda _, clip: _natural(clip.column(sort_by))
+
+
+def _matches(clip: Clip, facts: FileFacts | None, words: list[str]) -> bool:
+    """Every word is in the clip's name or values, or is a flag, or is a true `column=value`."""
+    said = (clip.path.name, clip.label, clip.group, clip.condition, *clip.extra.values())
+    text = "\n".join(said).casefold()
+    found = flags(clip, facts)
+    if set(found) - {"calibrated"}:
+        found.append("flagged")
+    if "calibrated" not in found:
+        found.append("uncalibrated")
+    if not clip.label:
+        found.append("unlabelled")
+    for word in words:
+        column, is_pair, value = word.partition("=")
+        is_equal = is_pair and column and clip.column(column).casefold() == value
+        if not (is_equal or word in text or word in found):
+            return False
+    return True

@@ -1,0 +1,197 @@
+"""The main window: menus and workspace tabs, the library, the pages and the status bar."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QHBoxLayout,
+    QMainWindow,
+    QMenuBar,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from workbench.core.errors import InputError
+from workbench.engine.worker_process import load
+from workbench.gui.job_status import JobStatus
+from workbench.gui.library.panel import LibraryPanel
+from workbench.gui.menus import add_menus
+from workbench.gui.message_bar import MessageBar
+from workbench.gui.page import DETAILS_WIDTH
+from workbench.gui.playback.bar import TransportBar
+from workbench.gui.projects import Projects
+from workbench.gui.session import Session
+from workbench.gui.settings import settings
+from workbench.gui.workspaces import Workspaces
+from workbench.project.store import SUFFIX
+
+LIBRARY_WIDTH = 280
+OTHER_WINDOW_POLL_MS = 1000
+
+
+class MainWindow(QMainWindow):
+    """The window on one session. It shows no page until asked to."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.projects = Projects(session, self)
+        self.library = LibraryPanel(session)
+        self.workspaces = Workspaces(session)
+        self.messages = MessageBar()
+        self.job_status = JobStatus(session.jobs)
+        self.details_toggle = QAction("Details", self, checkable=True, checked=True)
+        self.details_toggle.setShortcut("F10")
+        self.details_toggle.toggled.connect(self.workspaces.show_details)
+        self._lay_out()
+        add_menus(self, self._menu_bar)
+        self.setAcceptDrops(True)
+        session.project_changed.connect(self.messages.clear)
+        session.message_posted.connect(self.messages.post)
+        session.action_requested.connect(self._act)
+        self.projects.renamed.connect(self._show_title)
+        self._poll = QTimer(self, interval=OTHER_WINDOW_POLL_MS)
+        self._poll.timeout.connect(self._follow_other_windows)
+        self._poll.start()
+        self._show_title()
+        self._restore_layout()
+
+    def menuBar(self) -> QMenuBar:
+        """The menus. Qt's own method would replace the row that they share with the tabs."""
+        return self._menu_bar
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Open a project among the paths, then add the models, recordings, folders, manifests."""
+        projects = [path for path in paths if path.suffix.lower() == SUFFIX]
+        models = [path for path in paths if path.suffix.lower() == ".nwm"]
+        if projects and not self.projects.open(projects[0]):
+            return
+        for path in models:
+            self.projects.import_model(path)
+        special = {*projects, *models}
+        self.library.intake.add([path for path in paths if path not in special])
+
+    def focus_filter(self) -> None:
+        """Put the keyboard in the library's filter."""
+        self.dock.show()
+        self.library.filter.setFocus()
+        self.library.filter.selectAll()
+
+    def reset_layout(self) -> None:
+        """Put the library and the details column back as they first were."""
+        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
+        self.dock.show()
+        self.resizeDocks([self.dock], [LIBRARY_WIDTH], Qt.Orientation.Horizontal)
+        self.details_toggle.setChecked(True)
+        for page in self.workspaces.pages.values():
+            page.splitter.setSizes([page.width() - DETAILS_WIDTH, DETAILS_WIDTH])
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the source deletes them
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        urls = event.mimeData().urls()
+        paths = [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        QTimer.singleShot(0, self, lambda: self.open_paths(paths))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.library.intake.recheck()  # the user may have been moving files
+        super().changeEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.jobs.holds:  # a large edit is being stored
+            event.ignore()
+            QTimer.singleShot(50, self, self.close)
+            return
+        if field := self.focusWidget():
+            field.clearFocus()  # which applies what has been typed
+        self._poll.stop()
+        self.session.jobs.cancel_all()
+        self._save_layout()
+        super().closeEvent(event)
+
+    def _lay_out(self) -> None:
+        self._menu_bar = QMenuBar()
+        self._menu_bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        header = QWidget()
+        header.setObjectName("header")
+        header.setStyleSheet("#header { border-bottom: 1px solid palette(mid); }")
+        row = QHBoxLayout(header)
+        row.setContentsMargins(2, 2, 2, 1)
+        row.addWidget(self._menu_bar)
+        row.addStretch(1)
+        row.addWidget(self.workspaces.tabs)
+        row.addStretch(2)
+        self.setMenuWidget(header)
+        centre = QWidget()
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 4, 0, 2)
+        column.setSpacing(2)
+        column.addWidget(self.workspaces, 1)
+        column.addWidget(self.messages)
+        self.setCentralWidget(centre)
+        self.dock = QDockWidget("Library")
+        self.dock.setObjectName("library")
+        self.dock.setFeatures(
+            QDockWidget.DockWidgetFeature.DockWidgetMovable
+            | QDockWidget.DockWidgetFeature.DockWidgetClosable
+        )
+        self.dock.setWidget(self.library)
+        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
+        self.transport = TransportBar(self.session)
+        self.statusBar().addPermanentWidget(self.transport)
+        self.statusBar().addPermanentWidget(self.job_status, 1)
+        self.statusBar().setSizeGripEnabled(False)
+
+    def _act(self, request: str) -> None:
+        name, _, demo = request.partition(":")
+        intake = self.library.intake
+        {
+            "add_files": intake.ask_files,
+            "add_folder": intake.ask_folder,
+            "relink": intake.relink,
+            "calibrate": self._calibrate,
+            "demo": lambda: self.projects.open_demo(demo),
+        }[name]()
+
+    def _calibrate(self) -> None:
+        dialog = load("workbench.gui.measure.calibrate:CalibrateDialog")(self.session, self)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _show_title(self) -> None:
+        name = self.session.store.path.stem.replace("[*]", "[*][*]")  # Qt's mark for changes
+        self.setWindowTitle(f"{name} – Noise Workbench")
+
+    def _follow_other_windows(self) -> None:
+        # A project that is busy or unplugged is reported when an edit needs it.
+        with suppress(InputError):
+            if not self.session.jobs.holds and self.session.store.changed_elsewhere(wait=False):
+                self.session.reload()
+
+    def _restore_layout(self) -> None:
+        saved = settings()
+        geometry, state = saved.value("geometry"), saved.value("docks")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableSize()
+            self.resize(min(1500, room.width()), min(900, room.height()))
+        if not (isinstance(state, QByteArray) and self.restoreState(state)):
+            self.resizeDocks([self.dock], [LIBRARY_WIDTH], Qt.Orientation.Horizontal)
+        self.details_toggle.setChecked(bool(saved.value("details", True, bool)))
+
+    def _save_layout(self) -> None:
+        saved = settings()
+        saved.setValue("geometry", self.saveGeometry())
+        saved.setValue("docks", self.saveState())
+        saved.setValue("details", self.details_toggle.isChecked())
+        self.workspaces.save_layout()
