@@ -1,7 +1,7 @@
 """Waveforms and spectrograms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from workbench.core.units import reference
 from workbench.engine.picture import Picture, Waveform
 from workbench.engine.regions import span_s
 from workbench.plots.scales import to_position, to_value
-from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Span
+from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule, Span
 
 FrequencyScale = Literal["linear", "log", "mel"]
 
@@ -25,7 +25,7 @@ class Display:
 
     scale: FrequencyScale = "linear"
     fft_size: int = 1024
-    range_db: float = 90.0
+    range_db: float = 100.0
     top_db: float | None = None
     above_background: bool = False
     background_range_db: float = 30.0
@@ -82,6 +82,19 @@ def spectrogram_plots(
         image = Image(levels, (found.start_s, found.end_s), band_hz, bar)
         plots.append(Plot(channel.name, x, axis, [image]))
     return plots
+
+
+def in_lanes(plots: Sequence[Plot]) -> Plot:
+    """Spectrograms with one colour bar as the lanes of one plot, the first at the top."""
+    images = [mark for plot in plots[::-1] for mark in plot.marks if isinstance(mark, Image)]
+    limits, (low_hz, high_hz) = (-0.5, len(plots) - 0.5), images[0].y
+    image = replace(images[0], values=np.concatenate([each.values for each in images]), y=limits)
+    names = [plot.title for plot in plots[::-1]]
+    y = Axis(f"Each {low_hz:.0f}–{high_hz:.0f} Hz", categories=names, limits=limits)
+    rules = [
+        Rule("y", lane - 0.5, colour=Role.MUTED, dash="solid") for lane in range(1, len(plots))
+    ]
+    return Plot("", plots[0].x, y, [image, *rules])
 
 
 def waveform_plot(picture: Picture) -> Plot:

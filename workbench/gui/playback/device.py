@@ -3,12 +3,14 @@
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from workbench.core.arrays import Array
 
 LATENCY_S = 0.15  # longer than any pause that drawing causes
+USUAL_RATE_HZ = 48000  # ALSA names 44100 as its default whatever the server behind it runs at
 
 
 class DeviceError(Exception):
@@ -32,7 +34,11 @@ class Device:
                 sounddevice._initialize()
             found = sounddevice.query_devices(kind="output")
             self.channels = min(found["max_output_channels"], 2)
-            self._stream = sounddevice.OutputStream(channels=self.channels, latency=LATENCY_S)
+            opened = partial(sounddevice.OutputStream, channels=self.channels, latency=LATENCY_S)
+            try:
+                self._stream = opened(samplerate=USUAL_RATE_HZ)
+            except self._failure:
+                self._stream = opened()
             self._stream.start()
         except (self._failure, ValueError) as error:
             raise DeviceError(

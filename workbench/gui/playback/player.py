@@ -109,6 +109,13 @@ class Player(QObject):
             self._feeder.loop = loop
         self.changed.emit()
 
+    def close(self) -> None:
+        """Stop, and let go of the device."""
+        self._halt()
+        if self._feeder is not None:
+            self._feeder.close()
+        self._feeder = None
+
     def _send(self, from_s: float | None) -> None:
         assert self.cued is not None
         if self._feeder is None:

@@ -1,0 +1,97 @@
+"""A private PulseAudio server whose one sink is recorded, for testing playback for real."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+RATE = 48000
+
+
+class SoundServer:
+    """Listens only on a socket in its own folder."""
+
+    def __init__(self, folder):
+        self.folder, self.address = folder, f"unix:{folder}/socket"
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "XDG_RUNTIME_DIR": str(folder),
+            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no-bus",
+        }
+        self._processes = []
+        self._pieces = []
+
+    def start(self):
+        (self.folder / "socket").unlink(missing_ok=True)
+        self._run(
+            *("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"),
+            *("--realtime=no", "--high-priority=no", "-L"),
+            f"module-null-sink sink_name=test rate={RATE} channels=2 format=float32le norewinds=1",
+            "-L",
+            f"module-native-protocol-unix socket={self.folder}/socket auth-anonymous=1",
+        )
+        self._wait_for((self.folder / "socket").exists)
+        self._pieces = pieces = []
+        recorder = self._run(
+            *("parec", f"--server={self.address}", "--device=test.monitor", f"--rate={RATE}"),
+            *("--format=float32le", "--channels=2", "--latency-msec=10"),
+        )
+
+        def record():
+            with recorder.stdout:
+                pieces.extend(iter(lambda: recorder.stdout.read(2048), b""))
+
+        threading.Thread(target=record, daemon=True).start()
+        self._wait_for(lambda: pieces)
+
+    def stop(self):
+        while self._processes:
+            process = self._processes.pop()
+            process.kill()
+            process.wait()
+
+    def forget(self):
+        self._pieces.clear()
+
+    def recorded(self):
+        """What has come out since `forget`, without the silence before and after it."""
+        samples = np.frombuffer(b"".join(self._pieces[:]), "<f4").reshape(-1, 2)
+        sounding = np.flatnonzero(samples.any(axis=1))
+        return samples[sounding[0] : sounding[-1] + 1] if len(sounding) else samples[:0]
+
+    def _run(self, *command):
+        output = subprocess.PIPE if command[0] == "parec" else subprocess.DEVNULL
+        options = {"env": self.environment, "stdout": output, "stderr": subprocess.DEVNULL}
+        self._processes.append(subprocess.Popen(command, **options))
+        return self._processes[-1]
+
+    def _wait_for(self, condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline, "the sound server did not start"
+            time.sleep(0.01)
+
+
+@contextmanager
+def sound_server():
+    """A running server that is this process's only sound output."""
+    plugin = next(Path("/usr/lib").glob("*/alsa-lib/libasound_module_pcm_pulse.so"), None)
+    if not (shutil.which("pulseaudio") and shutil.which("parec") and plugin):
+        pytest.skip("needs pulseaudio, pulseaudio-utils and libasound2-plugins")
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        server, settings = SoundServer(Path(folder)), Path(folder) / "alsa.conf"
+        settings.write_text(f'pcm.default {{ type pulse server "{server.address}" }}')
+        patch.setenv("ALSA_CONFIG_PATH", str(settings))
+        try:
+            server.start()
+            yield server
+        finally:
+            server.stop()

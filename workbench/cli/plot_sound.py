@@ -1,0 +1,105 @@
+"""`workbench plot spectrogram`, `waveform` and `curve`."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.cli.options import Command, channel_option, figure_options, rate_option
+from workbench.cli.output import progress_bar
+from workbench.cli.root import plot
+
+if TYPE_CHECKING:
+    from workbench.core.clip import Clip
+
+Save = Callable[[Any], None]
+
+
+class _Number(click.FloatRange):
+    """A range that also refuses `nan`, which passes every comparison."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail("it is not a number.", param, ctx) if math.isnan(number) else number
+
+
+_AMOUNT = _Number(0, 1e9)
+_all_channels = click.option("--all-channels", is_flag=True, help="Stack every channel.")
+
+
+def _recording(command: Command) -> Command:
+    """FILE and the options that say which part of it, received as `clip`."""
+
+    @click.argument("file")
+    @click.option("--start", "start_s", type=_AMOUNT, metavar="S", help="Seconds into the file.")
+    @click.option("--end", "end_s", type=_AMOUNT, metavar="S", help="Seconds into the file.")
+    @channel_option
+    @rate_option
+    @click.option(
+        "--pa-per-fs", type=_Number(1e-9, 1e9), metavar="X", help="Pascals per full scale."
+    )
+    @functools.wraps(command)
+    def wrapper(file: str, channel: str | None, **values: Any) -> Any:
+        from workbench.core.clip import Clip
+
+        names = ("start_s", "end_s", "rate_hz", "pa_per_fs", "low_hz", "high_hz")
+        fields = {name: values.pop(name, None) for name in names}
+        return command(clip=Clip(Path(file), file, channel=channel or "", **fields), **values)
+
+    return wrapper
+
+
+@plot.command()
+@_recording
+@_all_channels
+@click.option("--low", "low_hz", type=_AMOUNT, metavar="HZ", help="The lowest frequency shown.")
+@click.option("--high", "high_hz", type=_AMOUNT, metavar="HZ", help="The highest frequency shown.")
+@click.option(
+    "--scale", type=click.Choice(["linear", "log", "mel"]), default="linear", help="Of frequency."
+)
+@click.option("--fft-size", default=1024, show_default=True, help="A power of two, 64 to 16384.")
+@click.option(
+    "--range", "range_db", type=_Number(1, 300), metavar="DB", help="What the colours cover."
+)
+@click.option("--top", "top_db", type=_Number(-300, 300), metavar="DB", help="The brightest level.")
+@click.option("--above-background", is_flag=True, help="Subtract each band's running background.")
+@figure_options()
+def spectrogram(clip: Clip, save: Save, **settings: Any) -> None:
+    """Draw a recording's spectrogram."""
+    from workbench.api.sound import spectrogram_figure
+
+    with progress_bar() as progress:
+        save(spectrogram_figure(clip, progress=progress, **settings))
+
+
+@plot.command()
+@_recording
+@_all_channels
+@figure_options()
+def waveform(clip: Clip, save: Save, all_channels: bool) -> None:
+    """Draw a recording's waveform."""
+    from workbench.api.sound import waveform_figure
+
+    with progress_bar() as progress:
+        save(waveform_figure(clip, all_channels=all_channels, progress=progress))
+
+
+@plot.command()
+@click.argument("kind")
+@_recording
+@click.option("--model", metavar="MODEL", help="For scores, and for the model's own features.")
+@figure_options()
+def curve(kind: str, clip: Clip, model: str | None, save: Save) -> None:
+    """Draw a curve over time.
+
+    KIND is level, loudness, tilt, entropy, flatness, energy-ratio, features or scores.
+    """
+    from workbench.api.sound import curve_plot
+
+    with progress_bar() as progress:
+        save(curve_plot(clip, kind, model, progress))

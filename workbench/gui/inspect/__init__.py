@@ -1,0 +1,1 @@
+"""The Inspect workspace: see, hear and label one recording."""
