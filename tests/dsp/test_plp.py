@@ -17,7 +17,7 @@ def test_rasta_plp_agrees_with_the_port_of_rastamat():
     window = np.pad(get_window("hann", 400), 56)
     power = np.abs(np.fft.rfft(frame(samples * 32768, 512, 160) * window)) ** 2 + 400
     log_bands = np.log(critical_bands(power, rate_hz))
-    found = plp_cepstra(np.exp(rasta(log_bands[4:], log_bands[:4])), rate_hz, 8)
+    found = plp_cepstra(np.exp(rasta(log_bands[4:], log_bands[:4], 0.94)), rate_hz, 8)
     found[:, 1:] *= np.arange(1, 9) ** 0.6
     # It compresses by the power 0.33, not by the cube root, so its cepstra are 1% smaller.
     assert found * 0.99 == pytest.approx(expected[4:], abs=0.004)

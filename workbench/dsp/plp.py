@@ -5,7 +5,6 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.dsp.lpc import all_pole_cepstra, levinson
 
-RASTA_POLE = 0.94
 RASTA_MEMORY_FRAMES = 4
 
 
@@ -25,7 +24,7 @@ def critical_bands(power: Array, rate_hz: float) -> Array:
     return power @ np.where(exponent > -12, 10**exponent, 0).astype(power.dtype)
 
 
-def rasta(log_bands: Array, before: Array, pole: float = RASTA_POLE) -> Array:
+def rasta(log_bands: Array, before: Array, pole: float) -> Array:
     """Band-pass each column of [frames, bands] over time, which removes a fixed channel.
 
     `before` [4, bands] holds the frames taken to precede the first.

@@ -1,0 +1,49 @@
+"""PLP and RASTA-PLP cepstra."""
+
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.errors import InputError
+from workbench.dsp.frames import POWER_FLOOR, Frames
+from workbench.dsp.plp import RASTA_MEMORY_FRAMES, critical_bands, plp_cepstra, rasta
+from workbench.engine.features.base import Feature
+from workbench.engine.settings import about
+
+
+class Plp(Feature, frozen=True):
+    """Cepstra of an all-pole model of the loudness in critical bands."""
+
+    prefix: ClassVar[str] = "p"
+
+    order: Annotated[int, about("Poles of the model, and cepstra kept", 1, 24)] = 12
+    energy: Annotated[bool, about("Add the zeroth cepstrum, which follows loudness")] = False
+
+    def names(self) -> list[str]:
+        return [f"{self.prefix}{index}" for index in range(not self.energy, self.order + 1)]
+
+    def per_frame(self, frames: Frames) -> Array:
+        return np.maximum(critical_bands(frames.power, frames.rate_hz), POWER_FLOOR)
+
+    def over_time(self, values: Array, rate_hz: float) -> Array:
+        if self.order >= values.shape[1]:
+            raise InputError(
+                f"At {rate_hz:g} Hz there are {values.shape[1]} critical bands, too few for PLP "
+                f"of order {self.order}. Lower the order to {values.shape[1] - 1}."
+            )
+        return plp_cepstra(values, rate_hz, self.order)[:, int(not self.energy) :]
+
+
+class RastaPlp(Plp, frozen=True):
+    """PLP after each band is band-passed over time, which removes a fixed channel."""
+
+    prefix: ClassVar[str] = "r"
+
+    pole: Annotated[float, about("Pole of the RASTA filter", 0, 0.999)] = 0.98
+
+    def over_time(self, values: Array, rate_hz: float) -> Array:
+        log_bands = np.log(values)
+        # Starting from the clip's mean spares a short clip the filter's start-up transient.
+        before = np.tile(log_bands.mean(axis=0), (RASTA_MEMORY_FRAMES, 1))
+        return super().over_time(np.exp(rasta(log_bands, before, self.pole)), rate_hz)
