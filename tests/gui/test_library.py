@@ -55,7 +55,7 @@ def test_a_dropped_folder_is_labelled_and_added_once(window, make_takes, rows, t
     for _ in range(2):
         drop(window, tmp_path / "takes")
         assert rows() == ["rattle", "rattle-0.wav", "squeak", "squeak-0.wav"]
-    assert window.messages.text == "Already in the library."
+    assert window.job_status.news.text() == "Already in the library."
     assert window.library.summary.text() == "2 recordings · 2 classes"
 
 
@@ -152,7 +152,7 @@ def test_calibration_is_always_stated(session, library, make_takes, rows, pick):
     assert library.calibration.text().startswith("Not calibrated")
     session.edit_clips(clips[:1], pa_per_fs=20.0)
     rows()
-    assert library.calibration.text() == "1 of 2 recordings calibrated"
+    assert library.calibration.text() == "1 of 2 calibrated"
     pick("rattle-0.wav")
     assert "20 Pa" in library.calibration.text()
 

@@ -218,6 +218,7 @@ def add_row(form: QFormLayout, name: str, widget: QWidget, tip: str = "") -> Non
         return
     caption = label(name)
     caption.setWordWrap(False)
+    caption.setMinimumHeight(min(widget.sizeHint().height(), caption.fontMetrics().height() + 12))
     caption.setToolTip(widget.toolTip())
     widget.setAccessibleName(name)
     form.addRow(caption, widget)

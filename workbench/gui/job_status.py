@@ -1,28 +1,33 @@
-"""The running job in the status bar: its progress, the time left, and Cancel."""
+"""The running job in the status bar: its progress, the time left and Cancel. Also news."""
 
 import math
 import time
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QSizePolicy, QWidget
 
 from workbench.gui import forms
 from workbench.gui.jobs import Job, Jobs
 from workbench.gui.plain import plain_tip
 
 QUICK_JOB_SHOWN_AFTER_S = 0.4
+NEWS_SHOWN_MS = 8000
 
 
 class JobStatus(QWidget):
-    """Shows the newest job that has a title."""
+    """Shows the newest job that has a title, and for a while what has just been done."""
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
         self._job: Job | None = None
         self.text, self.time_left = forms.label(), forms.label(role="muted")
-        for label in (self.text, self.time_left):
+        self.news = forms.label(role="good")
+        for label in (self.news, self.text, self.time_left):
             label.setWordWrap(False)
+        self.news.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._news_ends = QTimer(self, singleShot=True, interval=NEWS_SHOWN_MS)
+        self._news_ends.timeout.connect(self.news.clear)
         self.text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar = QProgressBar(textVisible=False)
@@ -30,13 +35,20 @@ class JobStatus(QWidget):
         self.cancel_button = forms.button("Cancel", self._cancel, tip="Stop this job")
         self.cancel_button.setStyleSheet("padding: 2px 10px")
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 4, 0)
+        layout.setContentsMargins(16, 0, 4, 0)
+        layout.addWidget(self.news, 2)
         for widget in (self.text, self.bar, self.time_left, self.cancel_button):
             layout.addWidget(widget, widget is self.text)
         self._tick = QTimer(self, interval=200)
         self._tick.timeout.connect(self._update)
         jobs.changed.connect(self._update)
         self._update()
+
+    def tell(self, text: str) -> None:
+        """Show a line of news."""
+        _set_elided(self.news, text)
+        self.news.setToolTip(plain_tip(text))
+        self._news_ends.start()
 
     def _cancel(self) -> None:
         if self._job:
@@ -55,11 +67,14 @@ class JobStatus(QWidget):
         if job:
             text = f"{job.title}: {job.text}" if job.text not in ("", job.title) else job.title
             text += f" (+{len(shown) - 1} more)" if len(shown) > 1 else ""
-            metrics, width = self.text.fontMetrics(), self.text.width()
-            self.text.setText(metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, width))
+            _set_elided(self.text, text)
             self.text.setToolTip(plain_tip("\n".join(each.title for each in shown)))
             self.bar.setValue(round(100 * job.fraction))
             self.time_left.setText(time_left_text(job.seconds_left()))
+
+
+def _set_elided(label: QLabel, text: str) -> None:
+    label.setText(label.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, label.width()))
 
 
 def time_left_text(seconds: float | None) -> str:

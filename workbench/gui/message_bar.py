@@ -1,48 +1,31 @@
 """A banner for many messages, which never blocks the window."""
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
 from workbench.gui.notices import Banner
 
-INFO_SHOWN_MS = 8000
 MESSAGES_KEPT = 1000
 
 
 class MessageBar(Banner):
-    """Shows the latest message, with a button to list the earlier ones. Information fades."""
+    """Shows the latest message, with a button to list the earlier ones."""
 
     def __init__(self) -> None:
         super().__init__()
         self.messages: dict[str, str] = {}  # the level of each text, oldest first
-        self._fade = QTimer(self, singleShot=True, interval=INFO_SHOWN_MS)
-        self._fade.timeout.connect(self._drop_information)
 
     def post(self, text: str, level: str = "warning") -> None:
         """Add a message. One that is already there is not repeated."""
-        self.messages = {old: kind for old, kind in self.messages.items() if kind != "info"}
         self.messages.pop(text, None)
         self.messages[text] = level
         if len(self.messages) > MESSAGES_KEPT:
             del self.messages[next(iter(self.messages))]
-        if level == "info":
-            self._fade.start()
-        self._show_latest()
+        more = (f"Show All {len(self.messages)}", self._list) if len(self.messages) > 1 else None
+        self.say(text, level, more)
 
     def clear(self) -> None:
         self.messages = {}
         super().clear()
-
-    def _drop_information(self) -> None:
-        self.messages = {text: level for text, level in self.messages.items() if level != "info"}
-        self._show_latest()
-
-    def _show_latest(self) -> None:
-        if not self.messages:
-            self.clear()
-            return
-        more = (f"Show All {len(self.messages)}", self._list) if len(self.messages) > 1 else None
-        self.say(*next(reversed(self.messages.items())), more)
 
     def _list(self) -> None:
         show_text(self, "Messages", "\n\n".join(self.messages))

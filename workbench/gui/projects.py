@@ -146,6 +146,11 @@ class Projects(QObject):
         except InputError:
             store.close()
             raise
+        self._show_a_recording()
+
+    def _show_a_recording(self) -> None:
+        if recordings := self._session.readable(self._session.recordings[:100]):
+            self._session.set_current_clip(recordings[0])
 
     def _show_demo(self, name: str, clips: list[Clip]) -> None:
         session = self._session
@@ -153,9 +158,8 @@ class Projects(QObject):
             if not session.library.rows:
                 session.add_clips(clips)
                 session.undo_stack.clear()
+                self._show_a_recording()
             session.notify("This demo's recordings are synthetic, made from physical models.")
-            if session.recordings:
-                session.open_clip(session.recordings[0], play=False)
 
     def _remember_once_edited(self) -> None:
         # The blank project that a window starts on counts as opened when it is first edited.

@@ -350,7 +350,7 @@ class Session(QObject):
         self.action_requested.emit(action)
 
     def notify(self, text: str, level: str = "info") -> None:
-        """Show plain text in the message bar, as "info", "warning" or "error"."""
+        """Show plain text: "info" in the status bar, a "warning" or "error" in the message bar."""
         self.message_posted.emit(text, level)
 
 

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from workbench.core.errors import InputError
 from workbench.engine.worker_process import load
+from workbench.gui import forms
 from workbench.gui.job_status import JobStatus
 from workbench.gui.library.panel import LibraryPanel
 from workbench.gui.menus import add_menus
@@ -30,7 +31,7 @@ from workbench.gui.settings import settings
 from workbench.gui.workspaces import Workspaces
 from workbench.project.store import SUFFIX
 
-LIBRARY_WIDTH = 280
+LIBRARY_WIDTH = 290
 OTHER_WINDOW_POLL_MS = 1000
 
 
@@ -52,7 +53,7 @@ class MainWindow(QMainWindow):
         add_menus(self, self._menu_bar)
         self.setAcceptDrops(True)
         session.project_changed.connect(self.messages.clear)
-        session.message_posted.connect(self.messages.post)
+        session.message_posted.connect(self._show_message)
         session.action_requested.connect(self._act)
         self.projects.renamed.connect(self._show_title)
         self._poll = QTimer(self, interval=OTHER_WINDOW_POLL_MS)
@@ -146,6 +147,10 @@ class MainWindow(QMainWindow):
             QDockWidget.DockWidgetFeature.DockWidgetMovable
             | QDockWidget.DockWidgetFeature.DockWidgetClosable
         )
+        title = forms.label("Library", "heading")
+        title.setWordWrap(False)
+        title.setContentsMargins(9, 10, 0, 7)
+        self.dock.setTitleBarWidget(title)
         self.dock.setWidget(self.library)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
         self.transport = TransportBar(self.session)
@@ -163,6 +168,12 @@ class MainWindow(QMainWindow):
             "calibrate": self._calibrate,
             "demo": lambda: self.projects.open_demo(demo),
         }[name]()
+
+    def _show_message(self, text: str, level: str) -> None:
+        if level == "info":  # in the status bar, so that the plots do not jump
+            self.job_status.tell(text)
+        else:
+            self.messages.post(text, level)
 
     def _calibrate(self) -> None:
         dialog = load("workbench.gui.measure.calibrate:CalibrateDialog")(self.session, self)

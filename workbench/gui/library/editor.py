@@ -94,7 +94,7 @@ class Editor(QWidget):
         for each in (form, more.form):
             each.setVerticalSpacing(4)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setContentsMargins(0, 4, 0, 0)
         layout.setSpacing(4)
         layout.addWidget(self.heading)
         layout.addLayout(form)

@@ -13,7 +13,8 @@ from workbench.audio.formats import SUFFIXES
 from workbench.core.clip import Clip
 from workbench.gui import forms
 from workbench.gui.jobs import Call
-from workbench.gui.session import Session
+from workbench.gui.session import LARGE_EDIT, Session
+from workbench.project.library import Library
 from workbench.project.store import FileFacts, read_as
 
 RECHECK_EVERY_S = 5.0
@@ -24,6 +25,16 @@ _KINDS = f"Recordings and manifests ({' '.join(f'*{s}' for s in SUFFIXES)} *.gz)
 def counted(count: int, noun: str) -> str:
     """A count with its noun, such as "1 file" or "2,000 classes"."""
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def _what_came(before: Library, after: Library, updated: int) -> str:
+    recordings = len(after.whole) - len(before.whole)
+    regions = len(after.rows) - len(before.rows) - recordings
+    parts = [counted(n, noun) for n, noun in ((recordings, "recording"), (regions, "region")) if n]
+    labels = list(after.label_counts - before.label_counts)
+    said = f", labelled “{labels[0]}”" if len(labels) == 1 else ""
+    text = f"Added {' and '.join(parts)}{said}." if parts else "Already in the library."
+    return f"{text} Updated {counted(updated, 'recording')}." if updated else text
 
 
 class Intake(QObject):
@@ -128,12 +139,10 @@ class Intake(QObject):
         before, size = session.library, len(found) + len(listed)
         add, swap = session.sized(size, lambda: before.merging(found, listed))
         if size and session.edit("Add Recordings", add, swap):
-            added = len(session.library.whole) - len(before.whole)
-            regions = len(session.library.rows) - len(before.rows) - added
-            parts = [counted(n, w) for n, w in ((added, "recording"), (regions, "region")) if n]
-            text = f"Added {' and '.join(parts)}." if parts else "Already in the library."
-            session.notify(text + (f" Updated {counted(len(swap), 'recording')}." * bool(swap)))
-            if add and session.current_clip is None:
+            session.notify(_what_came(before, session.library, len(swap)))
+            if before.rows and 0 < len(add) <= LARGE_EDIT:
+                session.select(filter(session.library.numbers.__contains__, add))  # to describe
+            if add and (len(add) == 1 or session.current_clip is None):
                 session.set_current_clip(add[0])
 
     def _check_all(self) -> None:

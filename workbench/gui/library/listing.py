@@ -11,6 +11,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, QTimer, Sign
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from workbench.core.clip import Clip
 from workbench.gui.library.arrangement import View, arrange
 from workbench.gui.library.rows import ICON_SIZE, RowPainter, Rows
 from workbench.gui.session import Session
@@ -52,6 +53,7 @@ class Listing(QTableView):
         session.library_changed.connect(self.rearrange)
         session.facts_changed.connect(self._facts_settled.start)
         session.selection_changed.connect(self._session_selected)
+        session.clip_opened.connect(self._reveal)
         session.project_changed.connect(self.rows.closed.clear)
 
     @property
@@ -115,6 +117,12 @@ class Listing(QTableView):
             self._session.open_clip(clip)
         elif (heading := self._heading(row)) is not None:
             self.set_closed(self.rows.closed ^ {heading})
+
+    def _reveal(self, clip: Clip) -> None:
+        number = self.rows.library.numbers.get(clip, -1)
+        if number in self.rows.rows and not self.hasFocus():
+            self.scrollTo(self.rows.index(self.rows.rows.index(number)))
+        self.viewport().update()
 
     def _facts_arrived(self) -> None:
         self.viewport().update()

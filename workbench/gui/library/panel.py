@@ -12,7 +12,7 @@ from workbench.gui.library.arrangement import SORT_ORDERS
 from workbench.gui.library.editor import Editor
 from workbench.gui.library.intake import Intake, counted
 from workbench.gui.library.listing import Listing
-from workbench.gui.library.rows import calibration_text
+from workbench.gui.library.rows import NOT_CALIBRATED, calibration_text
 from workbench.gui.notices import Banner
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
@@ -75,7 +75,7 @@ class LibraryPanel(QWidget):
         top.addWidget(self.filter)
         top.addWidget(_menu_button("sort-variant", "Group and sort", self.view_menu))
         top.addWidget(_menu_button("plus", "Add recordings", self.add_menu))
-        calibrate = QToolButton()
+        calibrate = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         calibrate.setDefaultAction(self.calibrate)
         state = QHBoxLayout()
         state.addWidget(self.calibration, 1)
@@ -87,8 +87,8 @@ class LibraryPanel(QWidget):
         layout.addWidget(self.problems)
         layout.addWidget(self.listing, 1)
         layout.addWidget(self.summary)
-        layout.addWidget(self.editor)
         layout.addLayout(state)
+        layout.addWidget(self.editor)
 
     def _fill_view_menu(self) -> None:
         menu, listing = self.view_menu, self.listing
@@ -157,12 +157,13 @@ class LibraryPanel(QWidget):
         if len(selection) == 1:
             state = calibration_text(selection[0], session.facts.get(selection[0].path))
         elif counts["calibrated"]:
-            state = f"{counts['calibrated']:,} of {counted(total, 'recording')} calibrated"
+            state = f"{counts['calibrated']:,} of {total:,} calibrated"
         else:
-            state = "Not calibrated: levels are in dB FS"
+            state = NOT_CALIBRATED
         self.calibration.setText(state)
         self.calibrate.setEnabled(total > 0)
         self.relink.setEnabled(total > 0)
+        self.editor.setVisible(total > 0)
         self.set_rate.setEnabled(bool(counts["no rate"] or (selection and selection[0].rate_hz)))
         for each in (self.remove, self.relabel):
             each.setEnabled(bool(selection))

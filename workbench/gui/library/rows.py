@@ -6,7 +6,7 @@ groups are heading rows in a table, which asks only about those on the screen.
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -22,6 +22,7 @@ from workbench.project.store import FileFacts
 Index = QModelIndex | QPersistentModelIndex
 
 ICON_SIZE = 16
+NOT_CALIBRATED = "Not calibrated (dBFS)"
 FLAG_ICONS = {
     "calibrated": ("gauge", Role.GOOD),
     "clipped": ("square-wave", Role.WARNING),
@@ -100,10 +101,10 @@ def describe(clip: Clip, facts: FileFacts | None) -> str:
 def calibration_text(clip: Clip, facts: FileFacts | None) -> str:
     """Whether a clip is calibrated, and by what."""
     if clip.pa_per_fs:
-        return f"Calibrated: {clip.pa_per_fs:.4g} Pa at full scale"
+        return f"Calibrated: {clip.pa_per_fs:.4g} Pa/FS"
     if facts and facts.unit != "FS":
-        return f"Calibrated by the file, in {facts.unit}"
-    return "Not calibrated: levels are in dB FS"
+        return f"Calibrated in the file ({facts.unit})"
+    return NOT_CALIBRATED
 
 
 def clock(seconds: float) -> str:
@@ -131,6 +132,9 @@ class RowPainter(QStyledItemDelegate):
             painter.fillRect(option.rect, QColor(surfaces.selection))
         elif clip is None:
             painter.fillRect(option.rect, QColor(surfaces.stripe))
+        if clip and clip == rows.session.current_clip:
+            mark = QRect(option.rect.topLeft(), QSize(3, option.rect.height()))
+            painter.fillRect(mark, theme.colour(Role.ACCENT))
         line = _Line(painter, option.rect.adjusted(4, 0, -6, 0))
         if clip:
             self._paint_clip(line, clip)
@@ -155,7 +159,7 @@ class RowPainter(QStyledItemDelegate):
         rows = self._rows
         facts = rows.session.facts.get(clip.path)
         if rows.group_by:
-            line.rect.adjust(ICON_SIZE + 2, 0, 0, 0)
+            line.rect.adjust(ICON_SIZE // 2, 0, 0, 0)
         shape = "arrow-expand-horizontal" if is_region(clip) else "circle-medium"
         line.icon(theme.icon(shape, clip.label or Role.MUTED))
         if length_s := duration_s(clip, facts):

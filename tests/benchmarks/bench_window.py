@@ -1,0 +1,141 @@
+"""How soon the window is up, and the longest that it goes without running its event loop."""
+
+import gc
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import soundfile
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+from tests.benchmarks.timing import Result
+from workbench.core.folders import user_folder
+from workbench.engine.worker import Task, Workers
+from workbench.gui import app
+
+RECORDINGS, CLASSES, LABELS = 20_000, 200, 100_000
+
+START = """
+import os
+from PySide6.QtCore import QTimer
+from workbench.cli import main
+from workbench.gui.window import MainWindow
+def painted(*_):
+    QTimer.singleShot(0, lambda: os._exit(0))
+MainWindow.paintEvent = painted
+main([])
+"""
+
+
+def start_up():
+    """From the start of the process to the end of its first frame."""
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-c", START], check=True, timeout=60)
+    return time.perf_counter() - began
+
+
+def longest_stall(window, act):
+    """The longest gap between ticks of a 2 ms timer, from `act()` until all is at rest, in ms."""
+    ticks, loop, calm = [time.perf_counter()], QEventLoop(), []
+
+    def tick():
+        ticks.append(time.perf_counter())
+        jobs = window.session.jobs
+        if jobs.running or jobs.holds or window.library.listing.is_busy:
+            calm.clear()
+        calm.append(ticks[-1])
+        if len(calm) > 5 and calm[-1] - calm[0] > 0.2:
+            loop.quit()
+
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(tick)
+    timer.start()
+    QTimer.singleShot(0, act)
+    loop.exec()
+    timer.stop()
+    return 1000 * np.diff(ticks).max()
+
+
+def write_large_manifest():
+    folder = user_folder("data") / "large"
+    folder.mkdir()
+    soundfile.write(folder / "take.wav", np.random.default_rng(0).uniform(-0.1, 0.1, 800), 8000)
+    sound, lines = (folder / "take.wav").read_bytes(), ["file,label,condition,start_s,end_s"]
+    for n in range(RECORDINGS):
+        (folder / f"take {n}.wav").write_bytes(sound)
+        lines.append(f"take {n}.wav,class {n % CLASSES},speed {n % 7},,")
+    for n in range(LABELS):
+        start_s = n // RECORDINGS / 100
+        lines.append(f"take {n % RECORDINGS}.wav,class {n % CLASSES},,{start_s},{start_s + 0.05}")
+    (folder / "manifest.csv").write_text("\n".join(lines))
+    return folder / "manifest.csv"
+
+
+def large_library_steps(window, manifest):
+    session, listing = window.session, window.library.listing
+    return {
+        "import and read": lambda: window.open_paths([manifest]),
+        "reopen": lambda: window.projects.open(session.store.path),
+        "filter": lambda: window.library.filter.setText("class 17"),
+        "clear the filter": window.library.filter.clear,
+        "regroup and sort": lambda: listing.set_view(group_by="condition", sort_by="Duration"),
+        "scroll to the end": listing.scrollToBottom,
+        "click a row": lambda: listing.selectRow(5),
+        "label one clip": lambda: session.edit_clips(session.selection, label="one"),
+        "select all": listing.selectAll,
+        "label all": lambda: session.edit_clips(session.selection, label="all"),
+        "undo": session.undo_stack.undo,
+    }
+
+
+def deaf_job(progress):
+    progress.publish("running")
+    time.sleep(60)
+
+
+def cancel_time(workers):
+    """From Cancel to the end of a job that never asks whether it was cancelled."""
+    reports = {}
+    task = Task(deaf_job, lambda kind, _: reports.setdefault(kind, time.perf_counter()))
+    workers.long.submit(task)
+    while "partial" not in reports:
+        time.sleep(0.01)
+    began = time.perf_counter()
+    task.cancel()
+    while "cancelled" not in reports:
+        time.sleep(0.01)
+    return reports["cancelled"] - began
+
+
+def measure(window):
+    def stall(name, act):
+        return Result(f"Longest stall: {name}", longest_stall(window, act), "ms", "100 ms")
+
+    longest_stall(window, lambda: None)
+    yield stall("opening the demo", lambda: window.projects.open_demo("faults"))
+    yield stall("first showing Train", lambda: window.session.show_page("Train"))
+    yield stall("training, and drawing the model", window.workspaces.run_page)
+    assert window.session.model
+    yield Result("Cancel, at worst", cancel_time(window.session.jobs.workers), target="0.5 s")
+    window.projects.new()
+    window.session.show_page("Inspect")
+    for name, act in large_library_steps(window, write_large_manifest()).items():
+        yield stall(f"{RECORDINGS:,} recordings and {LABELS:,} regions, {name}", act)
+    assert len(window.session.training_clips()) == RECORDINGS + LABELS
+
+
+def run():
+    if not os.environ.get("DISPLAY") and sys.platform == "linux":
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    yield Result("Window up", min(start_up() for _ in range(3)), target="1.5 s")
+    app.prepare_application()
+    workers = Workers()
+    try:
+        window = app.start(workers)
+        yield from measure(window)
+        window.close()
+    finally:
+        workers.close()
+        gc.enable()
