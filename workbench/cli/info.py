@@ -29,9 +29,8 @@ def info(file: str, rate_hz: float | None, as_json: bool) -> None:
         described = {key: getattr(found, key) for key in keys}
         print_json({"file": file, **described, "channels": survey.channels})
         return
-    click.echo(
-        f"{file}: {found.format}, {found.rate_hz:g} Hz, {found.frames:,} frames, {found.duration_s:g} s"
-    )
+    length = f"{found.frames:,} frames, {found.duration_s:g} s"
+    click.echo(f"{file}: {found.format}, {found.rate_hz:g} Hz, {length}")
     columns = [Column(name) for name in ("Channel", "Unit", "RMS", "Peak", "Problems")]
     rows = [(c.name, c.unit, c.rms, c.peak, ", ".join(c.problems)) for c in survey.channels]
     print_table(Table("", columns, rows))

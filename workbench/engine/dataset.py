@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.audio.formats import is_recording
+from workbench.audio.formats import is_manifest, is_recording
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 from workbench.core.delimited import heading_key, read_table
 from workbench.core.errors import InputError
@@ -16,7 +16,6 @@ Data = Source | Iterable[Source]
 Where = Mapping[str, str | int] | Sequence[str]  # {"fold": 1} or ["fold=1"]
 
 MAX_CLIPS = 1_000_000
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _TEXT_COLUMNS = (*DESCRIPTIVE_COLUMNS, "channel")
 _NUMBER_COLUMNS = ("start_s", "end_s", "rate_hz", "pa_per_fs")
 
@@ -93,7 +92,7 @@ def _expand(source: Source) -> list[Clip]:
     path = Path(source)
     if path.is_dir():
         return _read_folder(os.fspath(source))
-    if path.suffix.lower() in _TABLE_SUFFIXES and not is_recording(path):
+    if is_manifest(path):
         return read_manifest(path)
     return [Clip(path.absolute(), os.fspath(source))]
 

@@ -80,10 +80,16 @@ def verify(
     model: Model, claim: str, clips: Sequence[Clip], progress: Progress = SILENT
 ) -> list[Verification]:
     """Test, for every clip, the claim that it is of one class."""
+    class_index(model.classes, claim)  # refuse a wrong name before any work
+    return verify_results(model, claim, identify(model, clips, progress))
+
+
+def verify_results(model: Model, claim: str, named: Sequence[Identification]) -> list[Verification]:
+    """What the model's identifications say of one claim."""
     index = class_index(model.classes, claim)
     claim = model.classes[index]
     results = []
-    for found in identify(model, clips, progress):
+    for found in named:
         result = Verification(
             found.clip, model.name, claim, model.thresholds[index], error=found.error
         )

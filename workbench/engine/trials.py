@@ -1,10 +1,13 @@
 """Looking up the trials that a threshold gets wrong, fast enough to follow a drag."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.evaluate import evaluate
 from workbench.engine.evaluation import Evaluation
 from workbench.models.det import Det
 
@@ -30,6 +33,10 @@ class Trials:
             evaluation, claimed, Det(scores[targets], scores[nontargets]), targets, nontargets
         )
 
+    @property
+    def title(self) -> str:
+        return self.evaluation.title + (f": claims of {self.claimed}" if self.claimed else "")
+
     def errors(self, threshold: float, limit: int | None = None) -> tuple[Array, Array]:
         """(clip, claimed class) rows of the misses and of the false alarms, the worst first."""
         misses, false_alarms = self.det.errors(threshold)
@@ -38,3 +45,10 @@ class Trials:
             np.c_[np.divmod(cells[:limit], len(self.evaluation.classes))] for cells in wrong
         )
         return first, second
+
+
+def evaluate_trials(*arguments: Any, progress: Progress = SILENT) -> Trials:
+    """`evaluate`, with the sorting and resampling done too, so that the window only draws."""
+    result = evaluate(*arguments, progress=progress)  # type: ignore[misc]
+    _ = result.eer_interval
+    return Trials.of(result)

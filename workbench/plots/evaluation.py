@@ -1,5 +1,7 @@
 """An evaluation's confusion matrix and tables."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from workbench.core.clip import Clip
@@ -7,6 +9,7 @@ from workbench.core.table import Cell, Column, Table
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.trials import Trials
 from workbench.models.det import rate_interval
+from workbench.plots.detection import det_plot
 from workbench.plots.identification import shown_name
 from workbench.plots.spec import Axis, Cells, ColourBar, Plot
 
@@ -76,6 +79,35 @@ def class_table(result: Evaluation) -> Table:
     return Table("Acceptance and rejection by class", columns, rows, note=note)
 
 
+def comparison_plot(results: Mapping[str, Evaluation]) -> Plot:
+    """The DET curves of several recipes on the same takes."""
+    intervals = {name: each.eer_interval for name, each in results.items() if each.eer_interval}
+    return det_plot(
+        {name: each.det for name, each in results.items()}, "DET curves by recipe", intervals
+    )
+
+
+def comparison_table(results: Mapping[str, Evaluation]) -> Table:
+    """The headline figures of several recipes on the same takes."""
+    rows = [
+        (
+            name,
+            *_percent(each.accuracy, each.accuracy_interval),
+            *_percent(each.eer, each.eer_interval),
+        )
+        for name, each in results.items()
+    ]
+    interval = Column("95% interval")
+    columns = (
+        Column("Recipe"),
+        Column("Named rightly (%)", ".1f"),
+        interval,
+        Column("EER (%)", ".1f"),
+        interval,
+    )
+    return Table("Recipes compared", columns, rows)
+
+
 def error_table(trials: Trials, threshold: float, limit: int | None = None) -> Table:
     """The misses and false alarms at a threshold, the worst first, at most `limit` of each."""
     result = trials.evaluation
@@ -120,5 +152,7 @@ def _rate(outcomes: np.ndarray) -> tuple[Cell, Cell]:
     return _percent(float(outcomes.mean()), rate_interval(outcomes.sum(), len(outcomes)))
 
 
-def _percent(rate: float, interval: tuple[float, float] | None) -> tuple[Cell, Cell]:
+def _percent(rate: float | None, interval: tuple[float, float] | None) -> tuple[Cell, Cell]:
+    if rate is None:
+        return None, None
     return 100 * rate, interval and f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"

@@ -1,0 +1,88 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.project.model_file import (
+    Model,
+    TrainingClip,
+    load_model,
+    model_from_bytes,
+    model_to_bytes,
+    save_model,
+)
+
+
+def make_model(folder):
+    arrays = {"means": np.arange(6.0).reshape(2, 3), "names": np.array(["Tür", "异响"])}
+    trained_on = (TrainingClip(Clip(folder / "takes/a.wav", label="Tür", start_s=1.5), "abc"),)
+    return Model(
+        {"name": "r"}, ("Tür", "异响"), 8000.0, "FS", 7, arrays, (-1.5, 2.0), 0.3, trained_on
+    )
+
+
+def rewritten(content, name, change):
+    result = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(result, "w") as new:
+        for member in old.namelist():
+            new.writestr(member, change(old.read(member)) if member == name else old.read(member))
+    return result.getvalue()
+
+
+def test_a_model_moves_with_its_folder_and_does_not_name_it(tmp_path):
+    (tmp_path / "secret").mkdir()
+    model = make_model(tmp_path / "secret")
+    save_model(model, tmp_path / "secret/m.nwm")
+    (tmp_path / "secret").rename(tmp_path / "moved")
+    loaded = load_model(tmp_path / "moved/m.nwm")
+    assert (loaded.id, loaded.seed, loaded.data_fingerprint) == (
+        model.id,
+        7,
+        model.data_fingerprint,
+    )
+    assert loaded.trained_on == make_model(tmp_path / "moved").trained_on
+    assert b"secret" not in (tmp_path / "moved/m.nwm").read_bytes()
+
+
+def test_a_newer_format_is_refused_with_that_reason(tmp_path):
+    def newer(header):
+        return json.dumps(json.loads(header) | {"format_version": 99})
+
+    content = rewritten(model_to_bytes(make_model(tmp_path), tmp_path), "model.json", newer)
+    with pytest.raises(InputError, match="newer"):
+        model_from_bytes(content, tmp_path)
+
+
+def test_a_pickled_array_is_never_unpickled(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([Trap()]), allow_pickle=True)
+    content = model_to_bytes(make_model(tmp_path), tmp_path)
+    with pytest.raises(InputError, match="damaged"):
+        model_from_bytes(rewritten(content, "means.npy", lambda _: pickled.getvalue()), tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+@given(place=st.floats(0, 0.999), byte=st.integers(0, 255), cut=st.booleans())
+def test_damage_is_refused_or_harmless(tmp_path_factory, place, byte, cut):
+    folder = tmp_path_factory.getbasetemp()
+    model = make_model(folder)
+    content = model_to_bytes(model, folder)
+    at = int(place * len(content))
+    try:
+        loaded = model_from_bytes(
+            content[:at] + bytes([byte]) + content[at + 1 :] * (not cut), folder
+        )
+    except InputError as error:
+        assert "damaged" in str(error)
+    else:
+        assert loaded.id == model.id

@@ -1,0 +1,162 @@
+"""Naming new takes with the current model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.engine.identify import Identification, verify_results
+from workbench.engine.recipe import Recipe
+from workbench.gui import forms
+from workbench.gui.page import Call, Empty, Page, needs_model
+from workbench.gui.session import Session
+from workbench.plots.identification import (
+    identification_table,
+    ranking_plot,
+    verification_table,
+)
+from workbench.plots.spec import Figure, Plot
+from workbench.project.model_file import Model
+
+_SOURCES = ("New takes", "Chosen in the library", "Whole library")
+
+
+class IdentifyPage(Page):
+    uses_model = True
+    uses_labels = False
+    icon = "magnify"
+
+    def __init__(self, session: Session) -> None:
+        about = "Drop new takes here to see which class each is most like, or that it is unknown."
+        super().__init__(session, "Identify takes", about)
+        self.results: list[Identification] = []
+        self._model: Model | None = None  # the one that made the results
+        self._library_clips: dict[Clip, Clip] = {}  # by the short-named copies that are scored
+        self.add_setting("Model", forms.ModelChoice(session))
+        self.source = self.add_setting(
+            "Takes", forms.Choice(_SOURCES), "New takes are those that the model did not train on"
+        )
+        self.claim = self.add_setting(
+            "Claim", forms.Choice(), "Test whether each take is of one class, instead of naming it"
+        )
+        self.add_setting("", forms.button("Add New Takes…", self._ask_for_takes, "plus"))
+        self.add_run_button("Identify", lambda: self.identify(self._chosen()))
+        self.table, self.figure = self.add_table(1), self.add_figure(1)
+        self.table.opens_clips = self.figure.opens_clips = False
+        self._row_buttons = [
+            forms.button(
+                "Explain", lambda: session.show_page("Explain"), tip="What drove this result"
+            ),
+            forms.button("Open in Inspect", self._inspect),
+            forms.button(
+                "Use as Labels", self._label, tip="Label the chosen takes as they were named"
+            ),
+        ]
+        for button in self._row_buttons:
+            self.add_detail(button).setEnabled(False)
+        self.table.row_selected.connect(self._show_reasons)
+        self.table.clip_activated.connect(session.play)
+        self.claim.changed.connect(self._fill_table)
+        self.setAcceptDrops(True)
+
+    def lacks(self) -> Empty | None:
+        return needs_model(self.session)
+
+    def refresh(self) -> None:
+        classes = self.session.model.classes if self.session.model else ()
+        self.claim.set_options({"None": ""} | {f"Is {name}": name for name in classes})
+
+    def reset(self) -> None:
+        self.results, self._model = [], None
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self.session.model and event.mimeData().hasUrls():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add_takes([Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()])
+
+    def add_takes(self, paths: Sequence[Path]) -> None:
+        """Add recordings without labels, since their folder's name is no class, and name them."""
+
+        def added(found: tuple[list[Clip], list[Clip]]) -> None:
+            clips = [replace(clip, label="") for kind in found for clip in kind]
+            held = {(each.path, each.start_s, each.end_s): each for each in self.session.clips}
+            known = [held.get((clip.path, clip.start_s, clip.end_s)) for clip in clips]
+            new = [clip for clip, old in zip(clips, known, strict=True) if old is None]
+            if clips and self.session.add_clips(new, "Add New Takes"):
+                self.identify([old or clip for clip, old in zip(clips, known, strict=True)])
+
+        if paths:
+            work = Call("workbench.engine.intake:collect", paths)
+            self.session.jobs.run(work, added, title="Finding takes", on_error=self.show_error)
+
+    def identify(self, clips: Sequence[Clip]) -> None:
+        model = self.session.model
+
+        def show(results: list[Identification]) -> None:
+            self.results, self._model = results, model
+            self._fill_table()
+
+        named = [replace(clip, file=clip.path.name) for clip in clips]
+        self._library_clips = dict(zip(named, clips, strict=True))
+        self.run(Call("workbench.engine.identify:identify", model, named), show, "Identifying")
+
+    def _chosen(self) -> Sequence[Clip]:
+        session, source = self.session, self.source.currentIndex()
+        clips: Sequence[Clip] = session.selection if source == 1 else session.clips
+        if source == 0 and session.model:
+            seen = {(each.clip.path, each.clip.start_s) for each in session.model.trained_on}
+            clips = [clip for clip in clips if (clip.path, clip.start_s) not in seen]
+        if not clips:
+            raise InputError(
+                "Choose recordings in the library first."
+                if source == 1
+                else "The model trained on every recording here. Drop new takes onto this page."
+            )
+        return clips
+
+    def _fill_table(self) -> None:
+        if self._model is None:
+            return
+        if (claim := self.claim.value()) in self._model.classes:
+            self.table.set_table(
+                verification_table(verify_results(self._model, claim, self.results))
+            )
+        else:
+            self.table.set_table(identification_table(self.results))
+        self.table.select_row(0)
+        self._show_reasons(0)
+
+    def _show_reasons(self, row: int) -> None:
+        result, model = self.results[row], self._model
+        for button in self._row_buttons:
+            button.setEnabled(not result.error)
+        self.session.jobs.drop(self.figure)
+        if result.error or model is None:
+            self.figure.set_figure(None)
+            return
+        self.session.select([self._library_clips.get(result.clip, result.clip)])
+        ranking = ranking_plot(result, model, Recipe.from_dict(model.recipe).method.score_name)
+
+        def show(over_time: Plot) -> None:
+            self.figure.set_figure(Figure("", (ranking, over_time), columns=2))
+
+        work = Call("workbench.api.recognition:score_curve", result.clip, model)
+        alone = lambda _: self.figure.set_figure(ranking)  # noqa: E731
+        self.session.jobs.run(work, show, key=self.figure, quick=True, on_error=alone)
+
+    def _ask_for_takes(self) -> None:
+        self.add_takes(forms.ask_open_paths(self, "Add New Takes"))
+
+    def _inspect(self) -> None:
+        for row in self.table.selected_rows()[:1]:
+            self.session.open_clip(self.results[row].clip)
+
+    def _label(self) -> None:
+        chosen = [self.results[row] for row in self.table.selected_rows()]
+        pairs = [(self._library_clips[each.clip], each.label) for each in chosen if each.label]
+        self.session.edit("Label Takes", swap=[(c, replace(c, label=name)) for c, name in pairs])

@@ -1,0 +1,127 @@
+"""Choosing a recipe and changing its settings."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec.inspect as described
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+
+from workbench.core.atomic import atomic_write
+from workbench.engine.recipe import Recipe, load_recipe, recipe_names
+from workbench.gui import forms
+from workbench.gui.plain import plain_tip
+from workbench.gui.session import Session
+
+_UNITS = {"_hz": "Hz", "_ms": "ms", "_db": "dB", "_s": "s"}
+_DOCUMENT = "recipes"  # the user's own recipes, kept in the project
+
+
+class RecipeForm(QWidget):
+    """The chosen recipe's settings, for an Advanced fold. `choice` goes above the fold."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session, name: str = "default") -> None:
+        super().__init__()
+        self._session = session
+        self.choice = forms.Choice()
+        self._fields: dict[str, Any] = {}
+        self._body = QWidget()
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.addWidget(self._body)
+        opening = forms.button("Open…", self._open, tip="Use a recipe from a TOML file")
+        saving = forms.button("Save…", self._save, tip="Save these settings as a TOML file")
+        self._layout.addWidget(forms.row(opening, saving))
+        self._list()
+        self.choice.set_value(name)
+        self._choose()
+        self.choice.changed.connect(self._choose)
+        session.project_changed.connect(self._list)
+
+    def recipe(self) -> Recipe:
+        """The recipe as set. Raises InputError if its settings contradict each other."""
+        return self._base.changed({key: _value(field) for key, field in self._fields.items()})
+
+    def set_recipe(self, recipe: Recipe) -> None:
+        """Show a recipe, and keep it in the project if it is not a built-in one."""
+        if recipe.name not in recipe_names():
+            own = self._session.document(_DOCUMENT, {})
+            self._session.set_document(_DOCUMENT, own | {recipe.name: recipe.to_dict()})
+            self._list()
+        self.choice.set_value(recipe.name)
+        self._show(recipe)
+
+    def _list(self) -> None:
+        self.choice.set_options([*recipe_names(), *self._session.document(_DOCUMENT, {})])
+
+    def _choose(self) -> None:
+        name, own = self.choice.value(), self._session.document(_DOCUMENT, {})
+        self._session.attempt(
+            lambda: self._show(Recipe.from_dict(own[name]) if name in own else load_recipe(name))
+        )
+
+    def _show(self, recipe: Recipe) -> None:
+        self._base, self._fields = recipe, {}
+        self.choice.setToolTip(plain_tip(recipe.description))
+        body = QWidget()
+        form, section = forms.form_layout(body), ""
+        for key, value, kind in recipe.settings():
+            table, _, name = key.rpartition(".")
+            if isinstance(kind, described.Metadata) and (field := _field(name, value, kind.type)):
+                if table != section:
+                    section = table
+                    form.addRow(forms.label(_caption(table.rpartition(".")[2]), "muted"))
+                tip = (kind.extra_json_schema or {}).get("description", "")
+                forms.add_row(form, _caption(name), field, f"{tip} ({key})")
+                self._fields[key] = field
+        self._layout.replaceWidget(self._body, body)
+        self._body.deleteLater()
+        self._body = body
+        self.changed.emit()
+
+    def _open(self) -> None:
+        if path := forms.ask_open_path(self, "Open Recipe", "Recipes (*.toml)"):
+            self._session.attempt(lambda: self.set_recipe(load_recipe(path)))
+
+    def _save(self) -> None:
+        name = "my-recipe.toml"
+        if path := forms.ask_save_path(self, "Save Recipe", name, "Recipes (*.toml)"):
+            self._session.attempt(lambda: self._write(path))
+
+    def _write(self, path: Path) -> None:
+        recipe = self.recipe().changed({"name": path.stem})
+        with atomic_write(path) as partial:
+            partial.write_text(recipe.to_toml(), encoding="utf-8")
+        self.set_recipe(recipe)
+
+
+def _caption(name: str) -> str:
+    for suffix in _UNITS:
+        name = name.removesuffix(suffix)
+    return name.replace("_", " ").capitalize()
+
+
+def _field(name: str, value: Any, kind: described.Type) -> QWidget | None:
+    unit = next((unit for suffix, unit in _UNITS.items() if name.endswith(suffix)), "")
+    match kind:
+        case described.BoolType():
+            box = QCheckBox()
+            box.setChecked(value)
+            return box
+        case described.LiteralType(values=values):
+            return forms.Choice({str(each): each for each in values}, value)
+        case described.IntType(ge=low, le=high):
+            return forms.integer(value, low or 0, high or 10**6, unit)
+        case described.FloatType(ge=low, le=high):
+            # Enough decimals that showing a value never changes it.
+            decimals = next(
+                (d for d in range(1 if unit else 4, 12) if round(value, d) == value), 12
+            )
+            return forms.number(value, low or 0, high or 1e6, unit, decimals)
+    return None
+
+
+def _value(field: Any) -> Any:
+    return field.isChecked() if isinstance(field, QCheckBox) else field.value()
