@@ -11,7 +11,7 @@ from workbench.dsp.stft import spectra
 def test_a_tone_reads_its_rms_wherever_it_lies_between_bins(cycles, phase):
     tone = np.sin(2 * np.pi * cycles * np.arange(1024) / 1024 + phase).astype(np.float32)
     levels = levels_db(tone_magnitudes(spectra(tone)))
-    assert levels.max() == pytest.approx(-3.01, abs=0.03)
+    assert levels.max() == pytest.approx(-3.01, abs=0.01)
     assert abs(levels.argmax() - cycles) <= 0.501
 
 

@@ -82,7 +82,7 @@ def test_stored_and_direct_pictures_agree(long_clip, span_s, monkeypatch):
     np.testing.assert_array_equal(stored.waveform.low, direct.waveform.low)
     np.testing.assert_array_equal(stored.waveform.high, direct.waveform.high)
     np.testing.assert_allclose(
-        stored.spectrogram.levels_db, direct.spectrogram.levels_db, atol=0.07
+        stored.spectrogram.levels_db, direct.spectrogram.levels_db, atol=0.011
     )
 
 

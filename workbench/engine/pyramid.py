@@ -45,10 +45,10 @@ class Pyramid:
     def read(self, level: int, columns: range) -> Array:
         """Columns [columns, rows] at the stored level or any above it."""
         below = max(each for each in self._levels if each <= level)
-        return self._pooled(self.path, below, level, columns).astype(np.float32)
+        return self._pooled(self.path, below, level, columns) * np.float32(self._layer.stored_step)
 
     def write(self, path: Path, level: int, first: int, values: Array) -> None:
-        """Put columns in their place in a file that is being made."""
+        """Put columns, in stored steps, in their place in a file that is being made."""
         with path.open("rb+") as file:
             file.seek(self._offset(level) + first * self._column_bytes)
             file.write(values.astype(self._layer.stored_type).tobytes())
@@ -71,8 +71,9 @@ class Pyramid:
         offset = self._offset(below) + first * self._column_bytes
         rows = self._layer.rows
         stored = np.fromfile(path, self._layer.stored_type, count * rows, offset=offset)
-        values = np.full((len(columns) * factor, rows), -np.inf, np.float32)
-        values[:count] = stored.reshape(count, rows)
+        spare = len(columns) * factor - count
+        values = stored.reshape(count, rows)
+        values = np.pad(values, ((0, spare), (0, 0)), "edge") if spare else values
         return pool_columns(values, factor)
 
     def _offset(self, level: int) -> int:
@@ -117,7 +118,9 @@ def build_pyramids(
                 values = computed(read, len(channels), layer, level, columns)
                 for channel, made in zip(channels, values, strict=True):
                     if pyramid := missing.get((layer, channel)):
-                        pyramid.write(paths[pyramid], level, columns.start, made)
+                        pyramid.write(
+                            paths[pyramid], level, columns.start, made / layer.stored_step
+                        )
 
         parallel_map(add, range(0, frames, step), progress.part(0, 0.95), f"Reading {clip.name}")
         for pyramid in progress.part(0.95, 1).each(paths):

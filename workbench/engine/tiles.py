@@ -25,7 +25,7 @@ class Peaks:
     rows = 2
     finest_level = 0
     stored_level = 10
-    stored_type = "<f4"
+    stored_type, stored_step = "<f4", 1.0
     sampled_level = 10
     least_work = 1
 
@@ -41,7 +41,7 @@ class Levels:
     """The spectrogram: each column holds the highest level of each bin, in dB re 1 as stored."""
 
     fft_size: int
-    stored_type = "<f2"
+    stored_type, stored_step = "<i2", 0.01
 
     @property
     def name(self) -> str:

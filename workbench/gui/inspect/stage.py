@@ -23,6 +23,8 @@ from workbench.plots.spec import Figure, Mark, Plot, Role, Span, Text
 MOST_SPANS = 400  # in all the plots together
 PROVISIONAL = "Provisional"
 _SHORTEST_PAGE_S = 0.5
+_FRAME_MS = 12
+_BLANK_MS = 200  # the last recording stays this long, so that a quick change does not flicker
 
 
 class Stage(QWidget):
@@ -51,8 +53,10 @@ class Stage(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.view, 1)
         layout.addWidget(self.overview)
-        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon = QTimer(self, singleShot=True, interval=_FRAME_MS)
         self._soon.timeout.connect(self._draw)
+        self._blank = QTimer(self, singleShot=True, interval=_BLANK_MS)
+        self._blank.timeout.connect(self._clear)
         self._resized = QTimer(self, singleShot=True, interval=30)
         self._resized.timeout.connect(self.ask)
         self.view.range_changed.connect(self._follow_user)
@@ -64,6 +68,12 @@ class Stage(QWidget):
         for signal in (state.regions_changed, state.session.region_changed):
             signal.connect(self.redraw)
         state.player.moved.connect(self._show_cursor)
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether the plots show the picture that was last asked for, with nothing left to draw."""
+        waiting = self._soon.isActive() or self._resized.isActive()
+        return self.picture is not None and self.picture.view == self._wanted[0] and not waiting
 
     def add_above(self, widget: QWidget) -> None:
         self._layout.insertWidget(0, widget)
@@ -106,7 +116,9 @@ class Stage(QWidget):
         self.redraw()
 
     def redraw(self) -> None:
-        self._soon.start()
+        """Draw within a frame, unless a new picture comes first."""
+        if not self._soon.isActive():
+            self._soon.start()
 
     def ask(self, again: bool = False) -> None:
         """Ask for the picture that suits the present state and size, if it is another one."""
@@ -175,8 +187,8 @@ class Stage(QWidget):
         self._soon.stop()
         opened = self._state.opened
         if opened is None or not self.panes:
-            self.view.set_figure(None)
             return
+        self._blank.stop()
         regions, most = self.regions_in_view(), MOST_SPANS // len(self.panes)
         start_s, end_s = self._state.time_s
         events = [each for each in self._events if each.x[0] <= end_s and each.x[1] >= start_s]
@@ -258,6 +270,8 @@ class Stage(QWidget):
 
     def _follow_user(self, index: int, time_s: Range, y: Range) -> None:
         start_s, end_s = self._state.time_s
+        if not self.panes:
+            return
         if not np.allclose(time_s, (start_s, end_s), rtol=0, atol=1e-6 * (end_s - start_s)):
             self._state.show_time(*time_s)
         elif self.panes[index].kind == "spectrogram":
@@ -285,4 +299,8 @@ class Stage(QWidget):
     def _forget(self) -> None:
         self.picture, self.panes, self._wanted = None, [], (None, None)
         self.tops_db.clear()
-        self.redraw()
+        self._blank.start()
+
+    def _clear(self) -> None:
+        self.view.set_figure(None)
+        self._cursors.clear()

@@ -45,6 +45,7 @@ class Inspection(QObject):
         self.display = Display()
         self.time_s: Range = (0.0, 1.0)
         self.band_hz: Range | None = None  # of the spectrograms, when zoomed
+        session.library_changed.connect(lambda: self.set_recording(self.recording))
 
     @property
     def duration_s(self) -> float:
