@@ -1,0 +1,60 @@
+"""Finding events in long recordings."""
+
+import os
+from pathlib import Path
+
+from workbench.api.recognition import as_model
+from workbench.audio.labels import Region, write_labels
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.engine import scan_alike
+from workbench.engine.dataset import Data, Source, Where, gather
+from workbench.engine.scan import find_events
+from workbench.engine.scan_result import Match, Scan
+from workbench.project.model_file import Model
+
+__all__ = ["find_similar", "save_event_labels", "scan"]
+
+
+def scan(
+    file: Source,
+    model: Model | str | Path | None = None,
+    *,
+    channel: str | int | None = None,
+    sensitivity: str = "normal",
+    group: bool = False,
+    rate_hz: float | None = None,
+    progress: Progress = SILENT,
+) -> Scan:
+    """The events in one recording, on every channel unless one is given.
+
+    A `model` names them. With `group`, unnamed events that sound alike share a number.
+    """
+    loaded = None if model is None else as_model(model)
+    clip, *others = gather(file, channel=channel, rate_hz=rate_hz)
+    if others:
+        raise InputError(f"{file}: holds {len(others) + 1} recordings. Scan one at a time.")
+    found = find_events(clip, loaded, sensitivity, progress.part(0, 0.8 if group else 1))
+    return scan_alike.group_events(found, progress.part(0.8, 1)) if group else found
+
+
+def find_similar(
+    example: Clip,
+    data: Data,
+    *,
+    where: Where = (),
+    sensitivity: str = "normal",
+    progress: Progress = SILENT,
+) -> list[Match]:
+    """The events and short takes in `data` that sound most like `example`, best first."""
+    return scan_alike.find_similar(gather(example)[0], gather(data, where), sensitivity, progress)
+
+
+def save_event_labels(found: Scan, path: str | os.PathLike[str]) -> None:
+    """Write the events as a label file of the kind that its suffix says."""
+    regions = [
+        Region(e.start_s, e.end_s, e.label or e.character, e.low_hz, e.high_hz)
+        for e in found.events
+    ]
+    write_labels(Path(path), regions, None, found.span_s[1])

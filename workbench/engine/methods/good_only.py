@@ -1,0 +1,169 @@
+"""A model of good parts alone. Its score is minus the deviation from them."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Annotated, ClassVar
+
+import numpy as np
+import soxr
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import Progress
+from workbench.dsp.bursts import runs
+from workbench.dsp.signature import SHORTEST_FRAMES, bands_hz, signature
+from workbench.dsp.tiles import grid_for
+from workbench.engine.check_result import GOOD_LABELS, Assurance
+from workbench.engine.methods.base import Arrays, Example, FrontEnd, Method, Scores, TrainingSet
+from workbench.engine.settings import about
+from workbench.engine.sound import OpenClip
+from workbench.engine.survey import survey_open
+from workbench.models import normality
+
+LONGEST_S = 600.0
+FEW_TAKES = 10
+DROPOUT_S = 0.005  # a live signal never holds one value for this long
+
+_PROBLEMS = {
+    "not finite": "holds samples that are not numbers. Export it again.",
+    "silent": "is dead: it holds no signal. Check the sensor, the cable and the channel.",
+    "clipped": "is clipped. Lower the gain and record it again.",
+    "truncated": "is truncated: it holds less than its header promises. Record it again.",
+}
+
+
+class GoodOnly(Method, frozen=True):
+    """Compares a take with good parts in level, spectrum, texture, tones, thumps and clicks."""
+
+    false_reject: Annotated[float, about("Share of good parts that may not pass", 0.0001, 0.5)] = (
+        0.02
+    )
+    labels: Annotated[str, about("Labels of the good parts, between commas, if not plain")] = ""
+
+    score_name: ClassVar[str] = "Minus deviation"
+    uses_frames: ClassVar[bool] = False
+    sole_class: ClassVar[str] = "good"
+    fixed_threshold: ClassVar[float | None] = -normality.PASS_LIMIT
+
+    def extraction_key(self) -> Hashable:
+        return "good-only"
+
+    def select(self, clips: Sequence[Clip], progress: Progress) -> Sequence[Clip]:
+        present = {clip.label.casefold() for clip in clips}
+        wanted = {name.strip().casefold() for name in self.labels.split(",")} - {""}
+        good = (
+            present & wanted if wanted else present if len(present) == 1 else present & GOOD_LABELS
+        )
+        if not good:
+            names = ", ".join(sorted({clip.label or "(none)" for clip in clips})[:12])
+            raise InputError(
+                f"It is not clear which recordings are the good parts: their labels are {names}. "
+                "Label them good, give only them, or list their labels in the setting model.labels."
+            )
+        kept = [replace(c, label=self.sole_class) for c in clips if c.label.casefold() in good]
+        if len(kept) < len(clips):
+            progress.warn(f"Left out {len(clips) - len(kept)} recordings that are not good parts.")
+        return kept
+
+    def extract(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
+        path, rate_hz = source.clip.path, source.info.rate_hz
+        if source.duration_s > LONGEST_S:
+            raise InputError(
+                f"{path}: is longer than the {LONGEST_S / 60:g} minutes that a take may last. "
+                "Cut it into takes, or scan it for events."
+            )
+        if problems := survey_open(source).problems:
+            raise InputError(f"{path}: {_PROBLEMS[problems[0]]}")
+        samples = source.samples(scaled=front_end.calibrated)
+        if _piles_up(samples):
+            raise InputError(f"{path}: {_PROBLEMS['clipped']}")
+        timing = _timing_s(samples, rate_hz)
+        if rate_hz != front_end.rate_hz:
+            samples = soxr.resample(samples, rate_hz, front_end.rate_hz)
+        samples = np.concatenate([*source.treat(iter([samples]), front_end.rate_hz)])
+        grid = grid_for(front_end.rate_hz)
+        parts = signature(samples, grid)
+        if parts is None:
+            raise InputError(
+                f"{path}: holds too little sound to judge. "
+                f"Record at least {(SHORTEST_FRAMES + 2) * grid.hop_s:.2g} s."
+            )
+        parts["timing"] = timing
+        values = np.concatenate([parts[name] for name in _layout(front_end.rate_hz)])
+        return values.astype(np.float32), np.array([source.duration_s / 2])
+
+    def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
+        examples, groups = data.of_class(0), data.takes[data.targets == 0]
+        if len(set(groups)) == 1 < len(groups):
+            groups = np.arange(len(groups))
+            progress.warn(
+                "All the good takes are of one part or file, so other good parts may fail more "
+                "often than stated. Add takes of other parts."
+            )
+        if len(examples) < FEW_TAKES:
+            progress.warn(
+                f"With fewer than {FEW_TAKES} good takes the limits are mostly assumed. Add more."
+            )
+        takes = unpack(examples, data.front_end.rate_hz)
+        arrays = normality.fit(takes, groups.tolist(), self.false_reject)
+        arrays |= {"rate_hz": np.array([data.front_end.rate_hz]), "timing": takes["timing"]}
+        arrays["groups"] = groups[: len(arrays["held_out"])]
+        progress.warn(assurance(arrays, self.false_reject).sentence)
+        odd = [
+            examples[i].clip.name for i in np.flatnonzero(arrays["held_out"] > normality.FAIL_LIMIT)
+        ]
+        if odd:
+            progress.warn(
+                f"Listen to these good takes, which would fail: {', '.join(odd[:8])}"
+                + f" and {len(odd) - 8} more" * (len(odd) > 8)
+            )
+        return arrays
+
+    def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
+        takes = unpack(examples, float(arrays["rate_hz"][0]))
+        return Scores(-normality.deviations(arrays, takes).max(axis=1, keepdims=True))
+
+
+def assurance(arrays: Arrays, accepted: float) -> Assurance:
+    """What the held-out good takes say of the false-reject rate."""
+    held_out = arrays["held_out"]
+    rejected = int(np.sum(held_out > normality.PASS_LIMIT))
+    return Assurance(accepted, rejected, len(held_out), len(set(arrays["groups"].tolist())))
+
+
+def unpack(examples: Sequence[Example], rate_hz: float) -> dict[str, Array]:
+    """The examples' signatures [examples, values] by name, with `timing` from `_timing_s`."""
+    layout = _layout(rate_hz)
+    values = np.stack([example.values for example in examples])
+    return dict(zip(layout, np.split(values, np.cumsum([*layout.values()])[:-1], 1), strict=True))
+
+
+@lru_cache
+def _layout(rate_hz: float) -> dict[str, int]:
+    sizes = {name: len(bands) for name, bands in bands_hz(grid_for(rate_hz)).items()}
+    return sizes | {"thumps at": sizes["thumps"], "clicks at": sizes["clicks"], "timing": 2}
+
+
+def _timing_s(samples: Array, rate_hz: float) -> Array:
+    """How long the signal lasts without any padding, and its longest dropout."""
+    still = runs(samples[1:] == samples[:-1])
+    lengths = np.diff(still)[:, 0]
+    at_end = (still[:, 0] == 0) | (still[:, 1] == len(samples) - 1)
+    longest = lengths[~at_end & (lengths > max(16, DROPOUT_S * rate_hz))].max(initial=0)
+    return np.array([len(samples) - lengths[at_end].sum(), longest]) / rate_hz
+
+
+def _piles_up(samples: Array) -> bool:
+    """Whether samples crowd at the extreme, as after clipping anywhere below full scale."""
+    for side in (samples, -samples):
+        top = side.max()
+        at_top = np.count_nonzero(side == top)
+        # Coarse steps would put a fair share of any signal on its top step, but more just below.
+        if top > 0 and at_top >= 20:
+            below = side[side < top]
+            near = np.count_nonzero(below >= min(0.98 * top, below.max(initial=-top)))
+            if at_top > 3 * near and np.any((side[1:] == top) & (side[:-1] == top)):
+                return True
+    return False

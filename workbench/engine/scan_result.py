@@ -1,0 +1,62 @@
+"""The events found in a recording."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core.clip import Clip
+
+# The standard deviations by which a sound must stand out, in a recording of a minute.
+SENSITIVITIES = {"low": 7.0, "normal": 5.0, "high": 4.4}
+
+
+@dataclass(frozen=True)
+class Event:
+    """A sound that stands out from the background. Times are seconds of the file."""
+
+    clip: Clip  # the event and a little around it, on its channel: what is played, named, learned
+    start_s: float
+    end_s: float
+    low_hz: float
+    high_hz: float
+    prominence_db: float
+    channel: str
+    character: str  # impact, squeak or buzz
+    label: str | None = None  # the model's name for it; None if unknown, or with no model
+    best: str | None = None  # the closest class regardless
+    probability: float | None = None  # of `best`, where the model gives one
+    group: int | None = None  # shared by unnamed events that sound alike, from 1
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "clip"}
+
+    def overlaps(self, clip: Clip) -> bool:
+        """Whether the clip holds any of the event."""
+        ends_after = clip.end_s is None or clip.end_s >= self.start_s
+        return clip.path == self.clip.path and ends_after and (clip.start_s or 0) <= self.end_s
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A recording's events in order of time. `model` names the model that named them."""
+
+    clip: Clip
+    span_s: tuple[float, float]
+    channels: tuple[str, ...]
+    events: tuple[Event, ...]
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class Match:
+    """A sound like the one searched for. `similarity` runs from 0 to 1."""
+
+    clip: Clip
+    similarity: float
+    event: Event | None = None  # None for a short take that matches as a whole
+
+
+def band_name(low_hz: float, high_hz: float) -> str:
+    """A band to two figures, as in `250–810 Hz` or `0.53–4.2 kHz`."""
+    scale, unit = (1000, "kHz") if high_hz >= 995 else (1, "Hz")
+    low, high = (float(f"{hz / scale:.2g}") for hz in (low_hz, high_hz))
+    return f"{low:g}–{high:g} {unit}"

@@ -1,0 +1,1 @@
+"""Finding the events in the recording that Inspect shows, and reviewing them."""

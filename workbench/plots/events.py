@@ -1,0 +1,98 @@
+"""A recording's events, as a table and over time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.core.table import Cell, Column, Table
+from workbench.engine.scan_result import Event, Match, Scan, band_name
+from workbench.plots.spec import Axis, Mark, Plot, Points, Role
+
+SYMBOLS = {"impact": "circle", "squeak": "triangle", "buzz": "square"}
+UNKNOWN = "unknown"
+
+_PROMINENCE = Column("Prominence (dB)", ".1f", "How far the event rises above its background")
+_CHARACTER = Column(
+    "Character", tip="An impact dies away, a squeak holds a high pitch, a buzz is sustained"
+)
+
+
+def events_table(scan: Scan) -> Table:
+    """A row for each event. Names and groups have columns only when there are any."""
+    columns: list[tuple[Column, Sequence[Cell]]] = [
+        (Column("Start (s)", ".3f"), [event.start_s for event in scan.events]),
+        (Column("End (s)", ".3f"), [event.end_s for event in scan.events]),
+        (Column("Low (Hz)", ".0f"), [event.low_hz for event in scan.events]),
+        (Column("High (Hz)", ".0f"), [event.high_hz for event in scan.events]),
+        (_PROMINENCE, [event.prominence_db for event in scan.events]),
+        (Column("Channel", tip="Where it is loudest"), [event.channel for event in scan.events]),
+        (_CHARACTER, [event.character for event in scan.events]),
+    ]
+    if scan.model:
+        closest = Column("Closest", tip="The class that it most resembles, even if unknown")
+        columns += [
+            (Column("Name"), [event.label or UNKNOWN for event in scan.events]),
+            (closest, [event.best for event in scan.events]),
+        ]
+    if any(event.group for event in scan.events):
+        group = Column("Group", tip="Unnamed events of one group sound alike")
+        columns.append((group, [event.group for event in scan.events]))
+    return Table(
+        f"Events in {scan.clip.name}",
+        [column for column, _ in columns],
+        list(zip(*(cells for _, cells in columns), strict=True)),
+        [event.clip for event in scan.events],
+        summary(scan),
+    )
+
+
+def events_plot(scan: Scan) -> Plot:
+    """Each event's prominence at its time, coloured by its name and shaped by its character."""
+    kinds: dict[tuple[str, str], list[Event]] = {}
+    for event in scan.events:
+        kinds.setdefault((event.label or "", event.character), []).append(event)
+    marks: list[Mark] = [
+        Points(
+            np.array([event.start_s for event in events]),
+            np.array([event.prominence_db for event in events]),
+            f"{name or UNKNOWN} ({character})" if scan.model else character,
+            name or (Role.MUTED if scan.model else list(SYMBOLS).index(character)),
+            SYMBOLS[character],  # type: ignore[arg-type]
+            7.0,
+            [f"{each.start_s:.2f} s, {band_name(each.low_hz, each.high_hz)}" for each in events],
+            [event.clip for event in events],
+        )
+        for (name, character), events in sorted(kinds.items())
+    ]
+    top_db = 1.1 * max((event.prominence_db for event in scan.events), default=20.0)
+    return Plot(
+        f"Events in {scan.clip.name}",
+        Axis("Time", "s", limits=scan.span_s),
+        Axis("Prominence", "dB", limits=(0.0, top_db)),
+        marks,
+        summary(scan),
+    )
+
+
+def matches_table(matches: Sequence[Match]) -> Table:
+    """The sounds found by a search, the most alike first."""
+    alike = Column("Similarity", ".2f", "1 is the same sound; unrelated sounds reach about 0.4")
+    rows = [
+        (
+            match.clip.path.name,
+            match.event.start_s if match.event else match.clip.start_s,
+            match.similarity,
+            match.event.character if match.event else None,
+        )
+        for match in matches
+    ]
+    columns = [Column("Recording"), Column("Start (s)", ".2f"), alike, _CHARACTER]
+    return Table("Similar sounds", columns, rows, [match.clip for match in matches])
+
+
+def summary(scan: Scan) -> str:
+    """How many events were found, where, and which model named them."""
+    count, length_s = len(scan.events), scan.span_s[1] - scan.span_s[0]
+    where = f"{len(scan.channels)} channels" if scan.channels[1:] else f"channel {scan.channels[0]}"
+    named = f", named by {scan.model}" if scan.model and count else ""
+    return f"{count or 'No'} event{'s' * (count != 1)} in {length_s:.1f} s of {where}{named}."
