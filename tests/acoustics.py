@@ -6,6 +6,7 @@ import numpy as np
 import soundfile
 
 from tests.shared import shared
+from workbench.core.clip import Clip
 
 RATE = 48000
 
@@ -45,9 +46,10 @@ def spl(mean_square):
     return 10 * np.log10(mean_square / 4e-10)
 
 
-def save(path, samples, rate_hz=RATE):
-    soundfile.write(path, samples, rate_hz, "FLOAT")
-    return path
+def calibrated_take(folder, pascals, name="take.wav", rate_hz=RATE, **fields):
+    """A clip of a new file whose full scale is 10 Pa."""
+    soundfile.write(folder / name, pascals / 10, rate_hz, "FLOAT")
+    return Clip(folder / name, **{"pa_per_fs": 10.0} | fields)
 
 
 def published(name):

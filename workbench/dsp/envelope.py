@@ -1,4 +1,4 @@
-"""The envelope of a signal, and the rate at which it repeats."""
+"""The spectrum of a signal's envelope, and the rate at which it repeats."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
 from workbench.dsp.sections import FilterBank, pass_band, rechunk
+from workbench.dsp.spectrum import FIRST_BIN, NOISE_BINS, welch
 
 HIGHEST_HZ = 400.0
 _RATE_HZ = 2000.0
@@ -16,17 +17,26 @@ _LEAST_DEPTH = 0.01
 _LEAST_BIN = 4  # about as many repeats in a frame
 
 
-def envelope_step(rate_hz: float) -> int:
-    """How many samples give one of the envelope."""
-    return max(1, int(rate_hz / _RATE_HZ))
-
-
-def envelope(blocks: Iterable[Array], rate_hz: float) -> Iterator[Array]:
-    """The rectified and smoothed signal, at every `envelope_step` samples."""
-    step = envelope_step(rate_hz)
+def envelope_spectrum(
+    blocks: Iterable[Array], rate_hz: float, resolution_hz: float
+) -> tuple[Array, Array]:
+    """Frequencies, and the amplitude of the envelope at each over its mean: 1 for full AM."""
+    step = max(1, int(rate_hz / _RATE_HZ))
     smooth = FilterBank([pass_band(None, 1.5 * HIGHEST_HZ, rate_hz)])
-    for chunk in rechunk(blocks, 2048 * step):
-        yield smooth(np.abs(chunk))[::step, 0]
+    total, count = 0.0, 0
+
+    def envelope() -> Iterator[Array]:
+        nonlocal total, count
+        for chunk in rechunk(blocks, 2048 * step):
+            values = smooth(np.abs(chunk))[::step, 0]
+            total, count = total + float(values.sum()), count + len(values)
+            yield values
+
+    found = welch(envelope(), rate_hz / step, resolution_hz)
+    shown = found.frequency_hz <= HIGHEST_HZ
+    amplitude = np.sqrt(2 * NOISE_BINS * found.frequency_hz[1] * found.density[shown])
+    amplitude[:FIRST_BIN] = 0  # the mean itself
+    return found.frequency_hz[shown], amplitude * count / total
 
 
 def repetition_hz(frequency_hz: Array, depth: Array) -> float | None:

@@ -19,13 +19,12 @@ _LEAST_PURITY = 0.9
 
 @dataclass(frozen=True)
 class ToneFrames:
-    """For each frame: its strongest line, that line's share of the power, and the top sample."""
+    """For each frame: its strongest line, and that line's share of the power."""
 
     step_s: float
     frequency_hz: Array
     level_db: Array  # of the line alone, re 1
     purity: Array
-    peak: Array
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,6 @@ class SteadyTone:
     end_s: float
     frequency_hz: float
     level_db: float
-    peak: float
 
 
 def tone_frames(blocks: Iterable[Array], rate_hz: float) -> ToneFrames:
@@ -50,8 +48,7 @@ def tone_frames(blocks: Iterable[Array], rate_hz: float) -> ToneFrames:
         near = np.abs(np.arange(len(hz)) - power.argmax(axis=1)[:, None]) <= _LINE_BINS
         line = (power * near).sum(axis=1) + 1e-30
         purity = line / (power.sum(axis=1) + 1e-20)
-        peak = np.abs(frames).max(axis=1)
-        rows.append([(power * near) @ hz / line, 10 * np.log10(line), purity, peak])
+        rows.append([(power * near) @ hz / line, 10 * np.log10(line), purity])
     return ToneFrames(length / rate_hz, *np.concatenate(rows, axis=1))
 
 
@@ -66,7 +63,6 @@ def steady_tones(frames: ToneFrames) -> list[SteadyTone]:
                 end_s=stop * frames.step_s,
                 frequency_hz=float(np.median(frames.frequency_hz[start:stop])),
                 level_db=float(np.median(frames.level_db[start:stop])),
-                peak=float(np.median(frames.peak[start:stop])),
             )
             tones.append(tone)
         start = max(stop, start + 1)

@@ -1,0 +1,104 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from tests.acoustics import calibrated_take, impacts, noise, tone
+from workbench.api import measurement
+from workbench.cli import main
+from workbench.cli.root import plot
+from workbench.plots.measurement_views import VIEWS
+from workbench.plots.spec import Rule
+
+KEYS = ("laeq_db", "lceq_db", "lzeq_db", "n_max_sone", "n5_sone", "n10_sone", "sharpness_acum")
+
+
+def run(command):
+    return CliRunner().invoke(main, command.split(), catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def takes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "door.toml").write_text('metric = "n_max_sone"\nlimit = 3\nbackground = 2')
+    calibrated_take(tmp_path, tone(1000, 114, 0.6) * 0.5, "calibrator.wav")
+    calibrated_take(tmp_path, np.c_[tone(1000, 60), tone(100, 80)], "two.wav")
+    return calibrated_take(tmp_path, noise(30) + impacts([0.5], 1), "rattle.wav")
+
+
+def test_a_row_for_each_channel_and_each_bad_input():
+    result = run("measure ./two.wav gone.wav rattle.wav --pa-per-fs 10 --json")
+    first, second, gone, rattle = json.loads(result.stdout)
+    assert result.exit_code == 2
+    assert (first["file"], first["channel"] != second["channel"]) == ("./two.wav", True)
+    assert (first["laeq_db"], second["laeq_db"]) == pytest.approx((60, 60.86), abs=0.02)
+    assert first["n10_sone"] == pytest.approx(4, rel=0.02)
+    assert "gone.wav" in gone["error"]
+    assert [gone[key] for key in (*KEYS, "slope_db_per_octave")] == [None] * 8
+    (same,) = measurement.measure("rattle.wav", pa_per_fs=10)
+    assert {key: rattle[key] for key in same.values} == same.values
+
+
+def test_without_a_calibration_levels_are_null_in_json_and_dbfs_in_the_table():
+    (row,) = json.loads(run("measure two.wav --channel 1 --json").stdout)
+    assert [row[key] for key in KEYS] == [None] * len(KEYS)
+    assert row["uncalibrated"]["laeq_db"] == pytest.approx(-53.98, abs=0.02)
+    assert row["slope_db_per_octave"] is not None
+    table = run("measure two.wav").stdout
+    assert "dBFS" in table
+    assert "sone" not in table
+
+
+@pytest.mark.parametrize(
+    "way",
+    ["--calibrator calibrator.wav --calibrator-level 107.98", "--sensitivity 50 --input-range 0.5"],
+)
+def test_other_ways_to_calibrate(way):
+    rows = json.loads(run(f"measure two.wav {way} --json").stdout)
+    assert rows[0]["lzeq_db"] == pytest.approx(60, abs=0.01)
+    found = json.loads(run(f"calibrate {way.removeprefix('--calibrator ')} --json").stdout)
+    assert found["pa_per_fs"] == pytest.approx(10, rel=0.001)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "measure two.wav --pa-per-fs 0",
+        "measure two.wav --pa-per-fs nan",
+        "measure two.wav --pa-per-fs 1 --calibrator calibrator.wav",
+        "measure two.wav --sensitivity 50",
+        "measure two.wav --limits none.toml",
+        "measure two.wav --limits door.toml --field diffuse",
+        "plot loudness two.wav -o x.csv",
+        "calibrate",
+    ],
+)
+def test_bad_input_gets_one_line(command):
+    result = run(command)
+    assert (result.exit_code, len(result.stderr.splitlines()), result.stdout) == (2, 1, "")
+
+
+def test_limits_judge_each_row_and_are_drawn():
+    result = run("measure rattle.wav two.wav --pa-per-fs 10 --limits door.toml --json")
+    assert [row["verdict"] for row in json.loads(result.stdout)] == ["FAIL", *["BACKGROUND"] * 2]
+    shown = measurement.measurement_figure(
+        "loudness", "rattle.wav", pa_per_fs=10, profile="door.toml"
+    )
+    assert {2, 3} <= {mark.value for mark in shown.marks if isinstance(mark, Rule)}
+    assert all(word in shown.title for word in ("N10", "Nmax", "1 event"))
+
+
+@pytest.mark.parametrize("kind", VIEWS)
+def test_every_view_is_a_plot_command(kind, tmp_path):
+    assert kind in plot.commands
+    data = "rattle.wav two.wav --pa-per-fs 10 --limits door.toml"
+    assert run(f"plot {kind} {data} -o data.csv").exit_code == 0
+    assert len((tmp_path / "data.csv").read_text("utf-8").splitlines()) > 3
+
+
+def test_curves_for_inspect_are_in_the_files_seconds(tmp_path):
+    clip = calibrated_take(tmp_path, noise(30, 2) + impacts([1.5], 2), start_s=1.0)
+    for curve in (measurement.level_curve, measurement.loudness_curve):
+        line = curve(clip, None).marks[0]
+        assert line.x[line.y.argmax()] == pytest.approx(1.51, abs=0.015)

@@ -1,0 +1,183 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+from tests.acoustics import RATE, ansys, calibrated_take, impacts, modulated_tone, noise, spl, tone
+from tests.shared import shared
+from workbench.core.clip import Clip
+from workbench.core.errors import Cancelled, InputError
+from workbench.core.progress import Progress
+from workbench.engine.calibration import calibrate_from_sensitivity, calibrate_from_tone
+from workbench.engine.measure import EVERYTHING, measure, measure_channel
+
+
+@pytest.fixture
+def take(tmp_path):
+    return partial(calibrated_take, tmp_path)
+
+
+def test_levels_agree_with_the_nti_meter():
+    clip = Clip(next(shared("reference/calibrated/nti_xl2").glob("*.wav")))
+    row = measure_channel(clip, ["levels", "bands"])
+    reported = {"eq": 94.0, "fmax": 94.0, "smax": 94.0, "peak": 97.0}
+    for weighting in "acz":
+        found = {kind: row.values[f"l{weighting}{kind}_db"] for kind in reported}
+        assert found == pytest.approx(reported, abs=0.1)
+    assert 10 * np.log10(row.details.bands.power.max()) == pytest.approx(94.0, abs=0.1)
+    assert calibrate_from_tone(clip).pa_per_fs == pytest.approx(2e-5 * 10 ** (128.1 / 20), rel=0.01)
+
+
+def test_levels_and_sharpness_agree_with_ansys():
+    clip = Clip(shared("reference/calibrated/ansys/flute_nonUnitaryCalib.wav"))
+    row = measure_channel(clip, ["levels", "bands", "loudness"])
+    for weighting in "ACZ":
+        found = row.values[f"l{weighting.lower()}eq_db"]
+        assert found == pytest.approx(ansys(f"L{weighting}"), abs=0.01)
+    assert row.values["sharpness_acum"] == pytest.approx(ansys("DIN 45692 sharpness free"), 0.01)
+    bands = row.details.bands
+    found = dict(zip(bands.bands.nominal_hz, 10 * np.log10(bands.power * 4e-10), strict=True))
+    # At 200 and 1250 Hz there is only the flank of a tone, and Ansys uses nominal centres.
+    for hz, within_db in {800: 0.1, 1000: 0.1, 3150: 0.1, 200: 0.35, 1250: 0.15}.items():
+        assert found[hz] == pytest.approx(ansys(f"third-octave {hz} Hz, Z"), abs=within_db)
+
+
+@pytest.mark.parametrize("field", ["free", "diffuse"])
+def test_loudness_agrees_with_ansys(field):
+    clip = Clip(shared("reference/calibrated/ansys/flute.wav"))
+    values = measure_channel(clip, ["loudness"], field).values
+    assert values["n_sone"] == pytest.approx(ansys(f"ISO 532-1 stationary N {field}"), rel=0.005)
+    assert values["n5_sone"] == pytest.approx(ansys(f"N5 {field}"), rel=0.002)
+
+
+def test_channels_in_opposite_phase_are_each_measured(take):
+    sound = tone(1000, 80)
+    rows = measure([take(np.c_[sound, -sound / 10])], ["levels"])
+    assert [row.values["laeq_db"] for row in rows] == pytest.approx([80, 60], abs=0.02)
+    assert len({row.clip.channel for row in rows}) == 2
+
+
+def test_no_loudness_without_a_calibration(take):
+    row = measure_channel(take(tone(1000, 94), pa_per_fs=None), EVERYTHING)
+    assert row.values["lzeq_db"] == pytest.approx(-20, abs=0.05)
+    assert [row.values[k] for k in ("n10_sone", "sharpness_acum", "roughness_asper")] == [None] * 3
+    assert row.values["tone_hz"] == pytest.approx(1000, abs=3)
+
+
+@pytest.mark.parametrize(("unit", "level_db"), [("m/s^2", 120), ("g", 139.83), ("mPa", 33.98)])
+def test_each_unit_has_its_own_reference(tmp_path, unit, level_db):
+    path = tmp_path / "sensor.csv"
+    columns = np.c_[np.arange(4000) / 8000, tone(1000, spl(1.0), 0.5, 8000)]
+    np.savetxt(path, columns, delimiter=",", header=f"Time (s),Sensor ({unit})", comments="")
+    row = measure_channel(Clip(path))
+    assert row.values["lzeq_db"] == pytest.approx(level_db, abs=0.01)
+    assert (row.values["n_max_sone"] is not None) == (unit == "mPa")
+
+
+def test_an_offset_changes_nothing(take):
+    clean, offset = (measure_channel(take(noise(60) + each)).values for each in (0, 0.5))
+    assert offset == pytest.approx(clean, abs=0.01)
+    assert clean["slope_db_per_octave"] == pytest.approx(0, abs=0.2)
+
+
+def test_a_box_is_measured_in_its_time_and_band(take):
+    sound = np.r_[tone(3000, 90), tone(3000, 60) + tone(100, 80)]
+    row = measure_channel(take(sound, start_s=1.2, end_s=1.8, low_hz=1000.0), ["levels"])
+    assert row.values["lzeq_db"] == pytest.approx(60, abs=0.05)
+    assert row.values["lzpeak_db"] == pytest.approx(63, abs=0.1)
+
+
+def test_sparse_rattles_move_the_peak_and_the_count_but_not_n10(take):
+    quiet = measure_channel(take(noise(40, 8))).values
+    rattling = measure_channel(take(noise(40, 8) + impacts([2, 4, 6], 8, 0.05))).values
+    assert rattling["n10_sone"] == pytest.approx(quiet["n10_sone"], rel=0.03)
+    assert rattling["n_max_sone"] > 1.5 * quiet["n_max_sone"]
+    assert (quiet["events"], rattling["events"]) == (0, 3)
+
+
+@pytest.mark.parametrize("rate_hz", [2.5, 7.3, 23.0, 45.0])
+def test_the_envelope_spectrum_gives_a_rattles_rate(take, rate_hz):
+    sound = impacts(np.arange(0.01, 5, 1 / rate_hz), 5) + noise(55, 5) + tone(90, 85, 5)
+    found = measure_channel(take(sound), ["envelope"]).values
+    assert found["repetition_hz"] == pytest.approx(rate_hz, rel=0.01)
+
+
+def test_modulation_depth_is_scaled_and_noise_does_not_repeat(take):
+    found = measure_channel(take(modulated_tone(2000, 70, 5)), ["envelope"]).details.envelope
+    assert (found.repetition_hz, found.depth.max()) == pytest.approx((70, 1), rel=0.02)
+    for sound in (noise(60, 5), noise(30, 5) + impacts([2], 5), tone(700, 60, 2)):
+        assert measure_channel(take(sound), ["envelope"]).values["repetition_hz"] is None
+
+
+def test_noise_has_no_tones_and_a_squeal_has_one(take):
+    assert measure_channel(take(noise(60, 0.5)), ["tones"]).details.tones == ()
+    (squeal,) = measure_channel(take(noise(60, 2) + tone(4000, 60, 2)), ["tones"]).details.tones
+    assert squeal.prominent
+    assert squeal.frequency_hz == pytest.approx(4000, abs=3)
+
+
+def test_bad_inputs_get_their_rows_and_the_batch_goes_on(take, tmp_path):
+    clips = [
+        Clip(tmp_path / "missing.wav"),
+        take(np.ones(5), "short.wav"),
+        take(np.c_[np.full(4800, np.nan), tone(1000, 70, 0.1)], "half.wav"),
+        take(np.zeros(RATE), "silent.wav"),
+        take(np.clip(tone(100, 120, 0.2), -10, 10), "clipped.wav"),
+    ]
+    missing, short, broken, whole, silent, clipped = measure(clips, EVERYTHING)
+    assert "missing.wav" in missing.error
+    assert "too short" in short.error
+    assert "not finite" in broken.error
+    assert whole.values["laeq_db"] == pytest.approx(70, abs=0.05)
+    assert silent.problems == ("silent",)
+    assert (silent.values["laeq_db"], silent.values["slope_db_per_octave"]) == (None, None)
+    assert clipped.problems == ("clipped",)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("rate_hz", "frames"), [(10, 40), (100, 500), (8000, 80), (384000, 3900)])
+def test_odd_rates_and_lengths_give_numbers_or_nothing(take, rate_hz, frames):
+    row = measure_channel(take(noise(70, frames / rate_hz, rate_hz), rate_hz=rate_hz), EVERYTHING)
+    assert row.values["lzeq_db"] == pytest.approx(70, abs=0.3)
+    assert all(value is None or np.isfinite(value) for value in row.values.values())
+
+
+def test_cancel_stops_it(take):
+    seen = []
+    progress = Progress(lambda fraction, _: seen.append(fraction), is_cancelled=lambda: bool(seen))
+    with pytest.raises(Cancelled):
+        measure([take(noise(60))], progress=progress)
+
+
+def test_the_steady_part_of_a_calibrator_tone_is_found(take):
+    leaking = tone(1000, 71, 4)
+    seating = tone(1000, 94, 1) * np.linspace(0.1, 1, RATE) + noise(85)
+    steady = tone(1003.7, 94, 2) + tone(50, 85, 2) + noise(60, 2)
+    sound = np.r_[leaking, seating, steady, noise(100, 0.5)]
+    found = calibrate_from_tone(take(np.c_[noise(50, 7.5), sound], pa_per_fs=3.0))
+    assert found.pa_per_fs == pytest.approx(10, rel=0.002)
+    assert (found.clip.start_s, found.clip.end_s) == pytest.approx((5, 7), abs=0.15)
+    assert calibrate_from_tone(take(tone(250, 104)), 114).pa_per_fs == pytest.approx(31.62, 0.002)
+
+
+@pytest.mark.parametrize(
+    ("sound", "cause"),
+    [
+        (noise(94), "no pure tone"),
+        (np.zeros(RATE), "no pure tone"),
+        (tone(1000, 94, 0.05), "no pure tone"),
+        (np.clip(tone(1000, 112), -10, 10), "clipped"),
+        (np.r_[tone(1000, 84), tone(1000, 104)], "two levels"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_calibrator_recording_is_refused(take, sound, cause):
+    with pytest.raises(InputError, match=cause):
+        calibrate_from_tone(take(sound))
+
+
+def test_calibration_from_a_sensitivity():
+    assert calibrate_from_sensitivity(50, 10, gain_db=20) == pytest.approx(20)
+    for sensitivity in (0, float("nan"), float("inf")):
+        with pytest.raises(InputError):
+            calibrate_from_sensitivity(sensitivity)

@@ -1,0 +1,121 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.acoustics import calibrated_take, impacts, noise, tone
+from workbench.api.measurement import measure
+from workbench.engine.limits import LimitProfile, load_profile
+from workbench.engine.measure import DETAILED_ROWS
+from workbench.gui.measure.calibrate import CalibrateDialog
+from workbench.gui.measure.page import MeasurePage
+from workbench.gui.measure.profiles import ProfilesDialog, stored_profiles
+from workbench.plots.measurement_views import VIEWS
+from workbench.plots.spec import Rule, as_figure
+
+
+@pytest.fixture
+def takes(session, tmp_path):
+    sounds = {
+        "rattle.wav": noise(30) + impacts([0.5], 1),
+        "good.wav": noise(30),
+        "calibrator.wav": np.r_[noise(80, 0.3), tone(1000, 94)],
+    }
+    clips = [calibrated_take(tmp_path, v, name, pa_per_fs=None) for name, v in sounds.items()]
+    session.add_clips(clips)
+    return clips
+
+
+def type_over(qtbot, box, text):
+    box.selectAll()
+    qtbot.keyClicks(box, text)
+    qtbot.keyClick(box, Qt.Key.Key_Tab)
+
+
+def test_calibrate_from_a_tone_then_read_loudness(session, takes, show, settle, click):
+    session.select(takes[:2])
+    page = show(MeasurePage(session))
+    page.view.set_value(VIEWS["loudness"])
+    settle()
+    assert "no calibration" in page.no_figure.empty.text
+    assert page.readout.values["n10_sone"].text() == "–"
+    click(page.no_figure, "Calibrate…")
+    dialog = page.findChild(CalibrateDialog)
+    dialog.recording.set_value(takes[1])
+    settle()
+    assert "no pure tone" in dialog.outcome.text()
+    assert not dialog.apply_button.isEnabled()
+    dialog.recording.set_value(takes[2])
+    settle()
+    click(dialog, "Calibrate")
+    settle()
+    assert [clip.pa_per_fs for clip in session.recordings] == [pytest.approx(10, 1e-3)] * 2 + [None]
+    (expected,) = measure(session.recordings[0])
+    assert expected.values.items() <= page.rows[0].values.items()
+    assert page.readout.values["events"].text() == "1"
+    assert "Full scale is 10 Pa" in page.calibration.text()
+    session.undo_stack.undo()
+    assert list(session.recordings) == takes
+
+
+def test_calibrate_from_a_sensitivity_and_remove_it(session, takes, click, qtbot):
+    dialog = CalibrateDialog(session)
+    dialog.show()
+    dialog.tabs.setCurrentIndex(1)
+    type_over(qtbot, dialog.input_range, "2")
+    click(dialog, "Calibrate")
+    assert {clip.pa_per_fs for clip in session.recordings} == {40}
+    dialog = CalibrateDialog(session)
+    dialog.tabs.setCurrentIndex(3)
+    dialog.show()
+    click(dialog, "Remove")
+    assert list(session.recordings) == takes
+
+
+def test_a_new_profile_judges_and_is_drawn(session, takes, show, settle, click, qtbot):
+    session.edit_clips(takes, pa_per_fs=10.0)
+    session.select(session.recordings[:2])
+    page = show(MeasurePage(session))
+    click(page, "Limits…")
+    dialog = page.findChild(ProfilesDialog)
+    type_over(qtbot, dialog.form.name, "<b>Door")
+    dialog.form.measured.set_value("n_max_sone")
+    type_over(qtbot, dialog.form.limit, "3")
+    qtbot.keyClick(dialog.form.low.used, Qt.Key.Key_Space)
+    click(dialog, "Save")
+    settle()
+    assert stored_profiles(session) == [LimitProfile("<b>Door", "n_max_sone", 3.0, low_hz=300.0)]
+    assert [row[2] for row in page.table.table.rows] == ["FAIL", "PASS"]
+    assert Rule in map(type, page.figure.figure.plots[1].marks)
+    page.table.select_row(1)
+    assert page.readout.passed.text().startswith("PASS")
+    for view in VIEWS.values():
+        page.view.set_value(view)
+        assert page.figure.isVisible()
+        assert as_figure(page.figure.figure).plots[0].marks
+
+
+def test_profiles_export_import_and_delete(session, click, choose_file, tmp_path):
+    dialog = ProfilesDialog(session)
+    dialog.show()
+    choose_file(tmp_path / "door.toml")
+    click(dialog, "Export…")
+    click(dialog, "Import…")
+    click(dialog, "Save")
+    assert "same name" in dialog.problem.text
+    click(dialog, "Delete")
+    click(dialog, "Save")
+    assert stored_profiles(session) == [load_profile(tmp_path / "door.toml")]
+
+
+def test_a_late_row_of_a_batch_is_plotted_on_demand(session, takes, show, settle):
+    parts = [
+        replace(takes[1], start_s=n / 100, end_s=n / 100 + 0.02) for n in range(DETAILED_ROWS + 1)
+    ]
+    session.select(parts)
+    page = show(MeasurePage(session))
+    settle()
+    page.table.select_row(DETAILED_ROWS)
+    settle()
+    assert page.figure.figure.plots[0].marks[0].clip.start_s == parts[-1].start_s

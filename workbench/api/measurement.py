@@ -1,0 +1,122 @@
+"""Calibrating and measuring recordings."""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.dsp.loudness import Field
+from workbench.dsp.weighting import WEIGHTINGS, Weighting
+from workbench.engine import calibration, limits
+from workbench.engine import measure as measuring
+from workbench.engine.calibration import ToneCalibration, calibrate_from_sensitivity
+from workbench.engine.dataset import Data, Source, gather
+from workbench.engine.limits import LimitProfile, load_profile, save_profile
+from workbench.engine.measure import EVERYTHING, USUAL
+from workbench.engine.measurement import Measurement
+from workbench.plots.measurement import level_plot, loudness_plot
+from workbench.plots.measurement_views import VIEWS
+from workbench.plots.spec import Figure, Plot
+
+__all__ = [
+    "EVERYTHING",
+    "USUAL",
+    "LimitProfile",
+    "calibrate_from_sensitivity",
+    "calibrate_from_tone",
+    "level_curve",
+    "load_profile",
+    "loudness_curve",
+    "measure",
+    "measurement_figure",
+    "save_profile",
+]
+
+Profile = LimitProfile | str | os.PathLike[str]
+
+
+def measure(
+    data: Data,
+    *,
+    pa_per_fs: float | None = None,
+    field: Field | None = None,
+    profile: Profile | None = None,
+    analyses: Collection[str] = USUAL,
+    progress: Progress = SILENT,
+) -> list[Measurement]:
+    """Measure each channel of each recording, in order. A bad input's row has an `error`.
+
+    `pa_per_fs` overrides any other calibration. `field` is free unless the profile says otherwise.
+    With a limit `profile`, everything is measured through its filter, and each row is judged.
+    """
+    clips = gather(data)
+    if unknown := set(analyses) - set(EVERYTHING):
+        raise InputError(f"There is no analysis {min(unknown)!r}. Choose {', '.join(EVERYTHING)}.")
+    if pa_per_fs is not None:
+        calibration.checked_pa_per_fs(pa_per_fs)
+        clips = [replace(clip, pa_per_fs=pa_per_fs) for clip in clips]
+    if (profile := _profile(profile)) is None:
+        return measuring.measure(clips, analyses, field or "free", progress)
+    if field not in (None, profile.field):
+        raise InputError(f"{profile.name} is for the {profile.field} field. Leave the field out.")
+    return limits.measure_against(clips, profile, analyses, progress)
+
+
+def measurement_figure(
+    kind: str,
+    data: Data,
+    *,
+    weighting: Weighting = "A",
+    pa_per_fs: float | None = None,
+    field: Field | None = None,
+    profile: Profile | None = None,
+    progress: Progress = SILENT,
+) -> Plot | Figure:
+    """One of the plots in `plots.measurement_views.VIEWS`, such as `level` or `envelope`."""
+    if kind not in VIEWS:
+        raise InputError(f"There is no plot {kind!r}. Choose {', '.join(VIEWS)}.")
+    if weighting not in WEIGHTINGS:
+        raise InputError(f"There is no weighting {weighting!r}. Choose A, C or Z.")
+    view, profile = VIEWS[kind], _profile(profile)
+    rows = measure(
+        data,
+        pa_per_fs=pa_per_fs,
+        field=field,
+        profile=profile,
+        analyses=view.analyses,
+        progress=progress,
+    )
+    if all(row.error for row in rows):
+        raise InputError(rows[0].error)
+    for error in filter(None, (row.error for row in rows)):
+        progress.warn(error)
+    return view.draw(rows, weighting, profile)
+
+
+def calibrate_from_tone(
+    recording: Source, level_db: float = 94.0, progress: Progress = SILENT
+) -> ToneCalibration:
+    """The `pa_per_fs` that a recording of a calibrator at `level_db` gives."""
+    clips = gather(recording)
+    if len(clips) > 1:
+        raise InputError(f"{recording}: holds {len(clips)} recordings. Name the calibrator's.")
+    return calibration.calibrate_from_tone(clips[0], level_db, progress)
+
+
+def level_curve(clip: Clip, model: object = None, progress: Progress = SILENT) -> Plot:
+    """A clip's A-weighted Fast and Slow levels over time."""
+    return level_plot([measuring.measure_channel(clip, ["levels"], progress=progress)])
+
+
+def loudness_curve(clip: Clip, model: object = None, progress: Progress = SILENT) -> Plot:
+    """A calibrated clip's free-field loudness over time."""
+    analyses = VIEWS["loudness"].analyses
+    return loudness_plot([measuring.measure_channel(clip, analyses, progress=progress)])
+
+
+def _profile(profile: Profile | None) -> LimitProfile | None:
+    if profile is None or isinstance(profile, LimitProfile):
+        return profile
+    return load_profile(os.fspath(profile))

@@ -1,0 +1,171 @@
+"""`workbench measure`, `calibrate`, and the plots of measurements."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.cli.options import (
+    Command,
+    channel_option,
+    csv_option,
+    data_options,
+    figure_options,
+    json_option,
+    rate_option,
+)
+from workbench.cli.output import finish_batch, print_json, print_table, progress_bar
+from workbench.cli.root import main, plot
+from workbench.core.errors import InputError
+
+if TYPE_CHECKING:
+    from workbench.core.clip import Clip
+    from workbench.engine.calibration import ToneCalibration
+
+_PLOTS = {
+    "overview": "Level and loudness over time.",
+    "level": "Fast and Slow levels over time.",
+    "loudness": "Loudness over time, with N10, Nmax and the event count.",
+    "specific-loudness": "Stationary loudness by critical band.",
+    "loudness-map": "Specific loudness over time.",
+    "third-octaves": "Third-octave levels, from filters.",
+    "kurtosis": "Kurtosis by third-octave band.",
+    "envelope": "The envelope spectrum, with the repetition rate.",
+    "roughness": "Roughness over time.",
+    "prominence": "Tones and their prominence ratios.",
+    "limits": "Each channel's value against a limit profile.",
+}
+_WEIGHTED = {"overview": "A", "level": "A", "third-octaves": "Z"}
+
+
+def _number_option(flag: str, name: str, metavar: str, text: str) -> Any:
+    return click.option(flag, name, type=float, metavar=metavar, help=text)
+
+
+def _factor_options(command: Command) -> Command:
+    """What a calibration needs besides the calibrator's recording."""
+    for option in (
+        _number_option("--gain", "gain_db", "DB", "Gain between the microphone and the input."),
+        _number_option("--input-range", "full_scale_v", "V", "Peak volts at full scale."),
+        _number_option("--sensitivity", "mv_per_pa", "MV", "The microphone's millivolts a pascal."),
+        _number_option("--calibrator-level", "level_db", "DB", "Default: 94."),
+    ):
+        command = option(command)
+    return command
+
+
+def _calibration(
+    tone: Clip | str | None, values: dict[str, Any]
+) -> tuple[float | None, ToneCalibration | None]:
+    """The factor from a tone or a sensitivity. Takes the `_factor_options` out of `values`."""
+    from workbench.api import measurement
+
+    names = ("level_db", "mv_per_pa", "full_scale_v", "gain_db")
+    level_db, mv_per_pa, full_scale_v, gain_db = (values.pop(name) for name in names)
+    if sum(way is not None for way in (tone, mv_per_pa, values.get("pa_per_fs"))) > 1:
+        raise InputError("Calibrate in one way: by a factor, a calibrator or a sensitivity.")
+    if level_db is not None and tone is None:
+        raise InputError("--calibrator-level needs the calibrator's recording. Name it.")
+    if (mv_per_pa, full_scale_v, gain_db) != (None, None, None):
+        if mv_per_pa is None or full_scale_v is None:
+            raise InputError("A sensitivity needs both --sensitivity and --input-range. Give both.")
+        return measurement.calibrate_from_sensitivity(mv_per_pa, full_scale_v, gain_db or 0), None
+    if tone is None:
+        return values.get("pa_per_fs"), None
+    with progress_bar() as progress:
+        found = measurement.calibrate_from_tone(
+            tone, 94 if level_db is None else level_db, progress
+        )
+    return found.pa_per_fs, found
+
+
+def _measuring_options(command: Command) -> Command:
+    """Every way to calibrate, received as `pa_per_fs`; and `field` and `profile`."""
+
+    @_number_option("--pa-per-fs", "pa_per_fs", "X", "Pascals at full scale.")
+    @click.option("--calibrator", metavar="FILE", help="A recording of the calibrator's tone.")
+    @_factor_options
+    @click.option("--field", type=click.Choice(["free", "diffuse"]), help="Default: free.")
+    @click.option(
+        "--limits", "profile", metavar="TOML", help="A limit profile to filter and judge by."
+    )
+    @functools.wraps(command)
+    def wrapper(calibrator: str | None, **values: Any) -> Any:
+        pa_per_fs, _ = _calibration(calibrator, values)
+        return command(**values | {"pa_per_fs": pa_per_fs})
+
+    return wrapper
+
+
+@main.command()
+@data_options()
+@_measuring_options
+@click.option(
+    "--all", "everything", is_flag=True, help="Add roughness, tones, repetition rate and kurtosis."
+)
+@csv_option
+@json_option
+def measure(
+    clips: list[Clip], everything: bool, csv_path: str | None, as_json: bool, **settings: Any
+) -> None:
+    """Measure levels, slope and loudness, a row for each channel."""
+    from workbench.api import measurement
+    from workbench.engine.metrics import METRICS
+    from workbench.plots.measurement_tables import measurement_record, measurement_table
+
+    analyses = measurement.EVERYTHING if everything else measurement.USUAL
+    with progress_bar() as progress:
+        rows = measurement.measure(clips, analyses=analyses, progress=progress, **settings)
+    if as_json:
+        print_json([measurement_record(row) for row in rows])
+    else:
+        print_table(measurement_table(rows))
+    if csv_path:
+        measurement_table(rows, list(METRICS)).save_csv(csv_path)
+    finish_batch(row.error for row in rows)
+
+
+@main.command()
+@click.argument("tone", required=False)
+@_factor_options
+@channel_option
+@rate_option
+@json_option
+def calibrate(
+    tone: str | None, channel: str | None, rate_hz: float | None, as_json: bool, **values: Any
+) -> None:
+    """Work out --pa-per-fs from a recording of a calibrator's TONE, or from a sensitivity."""
+    from workbench.api.data import gather
+    from workbench.engine.calibration import describe_factor, full_scale_db
+
+    clip = gather(tone, channel=channel, rate_hz=rate_hz)[0] if tone else None
+    pa_per_fs, found = _calibration(clip, values)
+    if pa_per_fs is None:
+        raise InputError("Name a recording of the calibrator, or give --sensitivity.")
+    record: dict[str, Any] = {"pa_per_fs": pa_per_fs, "full_scale_db": full_scale_db(pa_per_fs)}
+    if found:
+        record |= {"channel": found.clip.channel, "tone_hz": found.tone.frequency_hz}
+        record |= {"start_s": found.clip.start_s, "end_s": found.clip.end_s}
+    if as_json:
+        print_json(record)
+    else:
+        click.echo(found.summary if found else describe_factor(pa_per_fs))
+
+
+def _draw(kind: str, clips: list[Clip], save: Any, **settings: Any) -> None:
+    from workbench.api.measurement import measurement_figure
+
+    with progress_bar() as progress:
+        save(measurement_figure(kind, clips, progress=progress, **settings))
+
+
+for _kind, _about in _PLOTS.items():
+    _command: Command = figure_options()(functools.partial(_draw, _kind))
+    if _kind in _WEIGHTED:
+        _choice = click.Choice(["A", "C", "Z"], case_sensitive=False)
+        _command = click.option(
+            "--weighting", type=_choice, default=_WEIGHTED[_kind], show_default=True
+        )(_command)
+    plot.command(_kind, help=_about)(data_options()(_measuring_options(_command)))

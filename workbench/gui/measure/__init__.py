@@ -1,0 +1,1 @@
+"""Calibration, measurements and limit profiles in the window."""
