@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Array
+from workbench.dsp.mel import hz_to_mel, mel_to_hz
 from workbench.plots import spec
 from workbench.plots.spec import Axis, ColourBar, Figure, Mark, Plot
 
@@ -27,7 +28,7 @@ def to_position(axis: Axis, values: ArrayLike) -> Array:
         if axis.scale == "log":
             values = np.log10(values)
         elif axis.scale == "mel":
-            values = 2595 * np.log10(1 + values / 700)
+            values = hz_to_mel(values)
         elif axis.scale == "probit":
             values = np.interp(values, _FRACTIONS, _DEVIATES)
     return np.where(np.isfinite(values), values, np.nan)
@@ -39,7 +40,7 @@ def to_value(axis: Axis, positions: ArrayLike) -> Array:
     if axis.scale == "log":
         return np.asarray(10 ** np.clip(positions, -300, 300))
     if axis.scale == "mel":
-        return np.asarray(700 * (10 ** (np.clip(positions, -1e5, 1e5) / 2595) - 1))
+        return mel_to_hz(np.clip(positions, -1e5, 1e5))
     if axis.scale == "probit":
         return np.asarray(np.interp(positions, _DEVIATES, _FRACTIONS))
     return positions

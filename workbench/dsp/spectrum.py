@@ -1,0 +1,215 @@
+"""Welch spectra of a stream, their slope and their peaks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.dsp.frames import Framer, frame, usable_band_hz
+from workbench.dsp.stft import spectra
+
+RESOLUTION_HZ = 5.0
+OVERLAP = 3  # segments that cover each sample: the fewest whose squared Hann windows add up flat
+NOISE_BINS = 1.5  # the Hann window's equivalent noise bandwidth
+FIRST_BIN = 2  # the window spreads an offset into the bins below
+FLOOR = 1e-30
+SLOPE_BAND_HZ = (100.0, 10_000.0)
+LEAST_SLOPE_CELLS = 4
+
+# Twelfth-octave cells from 1 Hz to 1 MHz. Every four make a standard third-octave band.
+CELLS_A_DECADE = 40
+CELL_EDGES_HZ = 10 ** (np.arange(6 * CELLS_A_DECADE + 1) / CELLS_A_DECADE)
+CELL_CENTRES_HZ = np.sqrt(CELL_EDGES_HZ[:-1] * CELL_EDGES_HZ[1:])
+
+_ENDS_MATTER_DB = 0.5
+_FADE_S = 0.002
+_LEAST_SIZE = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """A one-sided power density, in the samples' unit squared per hertz."""
+
+    frequency_hz: Array
+    density: Array
+    deviation_db: Array  # of the segments' levels; NaN with fewer than three
+    duration_s: float  # without digital silence; 0 if there is nothing else
+
+
+@dataclass(frozen=True, eq=False)
+class Slope:
+    """Straight lines through levels against log frequency. Each field has one entry a fit."""
+
+    db_per_octave: Array
+    level_at_1khz_db: Array
+    r_squared: Array
+    residual_db: Array  # the RMS distance from the line, which also judges a flat spectrum's fit
+
+
+def decibels(power: Array) -> Array:
+    """10 log10, finite in silence."""
+    return 10 * np.log10(np.maximum(power, FLOOR))
+
+
+def segment_size(rate_hz: float, resolution_hz: float) -> int:
+    """The segment length that puts bins this far apart, so that all rates share one grid."""
+    return max(round(rate_hz / resolution_hz), _LEAST_SIZE)
+
+
+def densities(segments: Array, rate_hz: float) -> Array:
+    """The power density [segments, bins] of each Hann-windowed segment."""
+    size = segments.shape[1]
+    power = np.abs(spectra(segments))
+    power *= power
+    power *= 2 * size / (0.375 * rate_hz)
+    power[:, 0] /= 2
+    if size % 2 == 0:
+        power[:, -1] /= 2
+    return power
+
+
+def welch(
+    blocks: Iterable[Array], rate_hz: float, resolution_hz: float = RESOLUTION_HZ
+) -> Spectrum:
+    """The mean density of overlapping segments, leaving out digital silence.
+
+    Whole segments give the two ends little weight. Where that would change the level, as for a
+    knock at the very start or a sound shorter than a segment, segments run past the ends too.
+    """
+    size = segment_size(rate_hz, resolution_hz)
+    hop, bins = size // OVERLAP, size // 2 + 1
+    ends, framer = _Ends(size, hop), Framer(size, hop)
+    total, logs, squares = np.zeros((3, bins))
+    live = whole = 0
+    for block in ends.watch(blocks):
+        power = densities(framer(block), rate_hz)
+        whole += len(power)
+        power = power[power[:, FIRST_BIN:].max(axis=1) > FLOOR]
+        live += len(power)
+        total += power.sum(axis=0)
+        levels = np.log10(np.maximum(power, FLOOR, out=power), out=power)
+        logs += levels.sum(axis=0, dtype=np.float64)
+        squares += np.einsum("ij,ij->j", levels, levels, dtype=np.float64)
+    sounding = ends.count - (whole - live) * hop
+    outer = densities(ends.segments(whole, round(_FADE_S * rate_hz)), rate_hz).sum(axis=0)
+    density, complete = total / max(live, 1), (total + outer) * hop / max(sounding, 1)
+    level_db, complete_db = (decibels(each[FIRST_BIN:].sum()) for each in (density, complete))
+    if not live or abs(complete_db - level_db) > _ENDS_MATTER_DB:
+        density = complete
+    spread = np.maximum(squares - logs**2 / max(live, 1), 0) / (live - 1 if live > 2 else np.nan)
+    duration_s = sounding / rate_hz if density[FIRST_BIN:].max() > FLOOR else 0.0
+    return Spectrum(np.arange(bins) * rate_hz / size, density, 10 * np.sqrt(spread), duration_s)
+
+
+class _Ends:
+    """Keeps a stream's first and last samples, for the segments that run past them."""
+
+    def __init__(self, size: int, hop: int) -> None:
+        self._size, self._hop = size, hop
+        self._head = self._tail = np.empty(0, np.float32)
+        self.count = 0
+
+    def watch(self, blocks: Iterable[Array]) -> Iterator[Array]:
+        for block in blocks:
+            self.count += len(block)
+            self._head = np.concatenate([self._head, block[: self._size - len(self._head)]])
+            self._tail = np.concatenate([self._tail, block[-self._size :]])[-self._size :]
+            yield block
+
+    def segments(self, whole: int, fade: int) -> Array:
+        """Those before and after the `whole` ones."""
+        size, hop = self._size, self._hop
+        if not self.count:
+            return np.zeros((1, size), np.float32)
+        before = (OVERLAP - 1) * hop
+        head, tail = (_faded(each, fade) for each in (self._head, self._tail))
+        if not whole:
+            return frame(np.pad(head, (before, size - 1)), size, hop)
+        tail = tail[len(tail) - (self.count - whole * hop) :]
+        starts = frame(np.pad(head, (before, 0)), size, hop)[: OVERLAP - 1]
+        return np.concatenate([starts, frame(np.pad(tail, (0, size - 1)), size, hop)])
+
+
+def _faded(samples: Array, fade: int) -> Array:
+    """Without its offset and its sharp ends, which would sound as clicks."""
+    fade = min(fade, len(samples) // 8)
+    ramp = np.sin(np.pi / 2 * (np.arange(fade) + 0.5) / max(fade, 1)) ** 2
+    samples = samples - np.median(samples)
+    samples[:fade] *= ramp
+    samples[len(samples) - fade :] *= ramp[::-1]
+    return samples
+
+
+def cell_densities(frequency_hz: Array, density: Array) -> Array:
+    """The mean of a density [..., bins] in each twelfth-octave cell. NaN beyond the spectrum."""
+    step_hz, bins = float(frequency_hz[1]), len(frequency_hz)
+    edges = CELL_EDGES_HZ / step_hz + 0.5  # in bins, of which number k covers k to k + 1
+    inside = np.flatnonzero((edges[:-1] >= FIRST_BIN) & (edges[1:] < bins))
+    cells = np.full((*density.shape[:-1], len(CELL_CENTRES_HZ)), np.nan, np.float32)
+    if len(inside):
+        edges = edges[inside[0] : inside[-1] + 2]
+        whole = edges.astype(int)
+        # Sums of whole bins, moved by the part of a bin that lies below each edge.
+        sums = np.add.reduceat(density, whole, axis=-1, dtype=np.float64)[..., :-1]
+        sums = sums * (np.diff(whole) > 0) + np.diff(density[..., whole] * (edges - whole))
+        cells[..., inside] = np.maximum(sums / np.diff(edges), 0)
+    return cells
+
+
+def usual_slope_band_hz(rate_hz: float) -> tuple[float, float]:
+    """100 Hz to 10 kHz, or as much of that as the rate records evenly."""
+    high_hz = min(SLOPE_BAND_HZ[1], usable_band_hz(rate_hz))
+    return min(SLOPE_BAND_HZ[0], high_hz / 10), high_hz
+
+
+def fit_slope(cells_db: Array, band_hz: tuple[float, float]) -> Slope:
+    """Fit levels [..., cells] by least squares, so that every octave of the band counts alike.
+
+    Cells that hold NaN are left out. The fit is NaN if under a third of an octave is left.
+    """
+    within = (band_hz[0] <= CELL_CENTRES_HZ) & (band_hz[1] >= CELL_CENTRES_HZ)
+    levels = cells_db[..., within].astype(np.float64)
+    octaves, known = np.log2(CELL_CENTRES_HZ[within] / 1000), np.isfinite(levels)
+    levels[~known] = 0
+    count = known.sum(axis=-1)
+    count = np.where(count >= LEAST_SLOPE_CELLS, count, np.nan)
+    x, y = known @ octaves / count, levels.sum(axis=-1) / count
+    xx = known @ octaves**2 / count - x * x
+    xy = levels @ octaves / count - x * y
+    yy = np.maximum(np.vecdot(levels, levels) / count - y * y, 1e-12)
+    slope = xy / xx
+    return Slope(slope, y - slope * x, slope * xy / yy, np.sqrt(np.maximum(yy - slope * xy, 0)))
+
+
+def spectral_slope(spectrum: Spectrum, band_hz: tuple[float, float]) -> Slope:
+    """The slope of a spectrum's density: 0 dB an octave for white noise and -3.01 for pink."""
+    return fit_slope(decibels(cell_densities(spectrum.frequency_hz, spectrum.density)), band_hz)
+
+
+def tone_at(
+    frequency_hz: Array, density: Array, near_hz: float, reach_hz: float
+) -> tuple[float, float]:
+    """The frequency and power of the highest peak within reach, wherever it lies between bins."""
+    step_hz = frequency_hz[1] - frequency_hz[0]
+    near = np.flatnonzero(np.abs(frequency_hz - near_hz) <= max(reach_hz, step_hz))
+    if not len(near):
+        return np.nan, np.nan
+    peak = near[np.argmax(density[near])]
+    lobe = slice(max(peak - 2, 0), peak + 3)
+    power = float(density[lobe].sum())
+    return float(density[lobe] @ frequency_hz[lobe]) / power, power * step_hz
+
+
+def prominent_peaks(levels_db: Array, count: int, least_db: float = 6.0) -> Array:
+    """The bins of the peaks that stand highest over the median of their neighbours."""
+    if len(levels_db) < 3:
+        return np.empty(0, int)
+    inner = levels_db[1:-1]
+    peaks = 1 + np.flatnonzero((inner > levels_db[:-2]) & (inner >= levels_db[2:]))
+    around = frame(np.pad(levels_db, 15, "edge"), 31, 1)[peaks]
+    rises = levels_db[peaks] - np.median(around, axis=1)
+    # Distortion and rounding make sharp lines that are far too faint to matter.
+    rises[levels_db[peaks] < levels_db.max() - 80] = 0
+    best = np.argsort(-rises)[:count]
+    return peaks[best[rises[best] >= least_db]]
