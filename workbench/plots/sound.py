@@ -10,9 +10,8 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.units import reference
 from workbench.engine.picture import Picture, Waveform
-from workbench.engine.regions import span_s
 from workbench.plots.scales import to_position, to_value
-from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule, Span
+from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule
 
 FrequencyScale = Literal["linear", "log", "mel"]
 
@@ -102,7 +101,9 @@ def waveform_plot(picture: Picture) -> Plot:
     wave, channels = picture.waveform, picture.channels
     x = time_axis(picture.view.start_s, picture.view.end_s)
     if len(channels) == 1:
-        y = Axis("Amplitude", channels[0].unit, limits=_limits(wave.low, wave.high))
+        low, high = _limits(wave.low, wave.high)
+        margin = 0.03 * (high - low)
+        y = Axis("Amplitude", channels[0].unit, limits=(low - margin, high + margin))
         return Plot(channels[0].name, x, y, _trace(wave, wave.low[0], wave.high[0]))
     traces: list[Mark] = []
     for lane, channel in enumerate(channels):
@@ -112,21 +113,10 @@ def waveform_plot(picture: Picture) -> Plot:
         ends = (lane + 0.5 - (each[lane] - low) / (high - low) for each in (wave.high, wave.low))
         traces += _trace(wave, *ends)
     names = [each.name for each in channels]
-    y = Axis(categories=names, limits=(-0.5, len(names) - 0.5), inverted=True)
+    # The lanes' scale can be stated only if they all have the same.
+    scale = f"{low:.4g} to {high:.4g} {channels[0].unit}".replace("-", "−") if all(alike) else ""
+    y = Axis(scale, categories=names, limits=(-0.5, len(names) - 0.5), inverted=True)
     return Plot("", x, y, traces)
-
-
-def region_spans(regions: Sequence[Clip], end_s: float, nyquist_hz: float | None) -> list[Span]:
-    """Labelled regions in their classes' colours: boxes on a frequency axis, if there is one."""
-    return [
-        Span(
-            span_s(each, end_s),
-            None if nyquist_hz is None else band_of(each, nyquist_hz),
-            each.label if nyquist_hz is None else "",
-            each.label or Role.MUTED,
-        )
-        for each in regions
-    ]
 
 
 def band_of(clip: Clip, nyquist_hz: float) -> tuple[float, float] | None:
@@ -156,4 +146,4 @@ def _limits(low: Array, high: Array) -> tuple[float, float]:
     reach = max(most - middle, middle - least) or abs(middle) / 10 or 1.0
     decade = 10 ** np.floor(np.log10(reach))
     reach = next(decade * step for step in (1, 1.5, 2, 3, 5, 7, 10, 15) if decade * step >= reach)
-    return middle - 1.04 * reach, middle + 1.04 * reach
+    return middle - reach, middle + reach

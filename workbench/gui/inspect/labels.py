@@ -19,7 +19,6 @@ from workbench.gui.outputs import save_in_worker
 from workbench.gui.table_view import TableView
 from workbench.gui.theme import icon
 
-POINT_CONTEXT_S = 0.25  # heard on each side of a label that has no length
 _KINDS = "Label files (*.txt *.TextGrid *.csv *.tsv);;All files (*)"
 
 
@@ -105,7 +104,7 @@ class LabelsTable(TableView):
         self._state, self._session = state, state.session
         self.opens_clips = False
         self._following = False
-        self.clip_activated.connect(self._play)
+        self.clip_activated.connect(self._session.play)
         self.row_selected.connect(self._select)
         self.remove = bind(
             self.view, "Remove the label", "Del Backspace", self._remove_rows, "delete-outline"
@@ -153,12 +152,6 @@ class LabelsTable(TableView):
             clip = self._state.regions[row]
             self._state.select(clip)
             self._session.attempt(lambda: self._state.reveal(clip))
-
-    def _play(self, clip: Clip) -> None:
-        if clip.start_s is not None and clip.start_s == clip.end_s:
-            start_s, end_s = max(clip.start_s - POINT_CONTEXT_S, 0), clip.start_s + POINT_CONTEXT_S
-            clip = replace(clip, start_s=start_s, end_s=end_s)
-        self._session.play(clip)
 
     def _remove_rows(self) -> None:
         self._remove([self._state.regions[row] for row in self.selected_rows()])

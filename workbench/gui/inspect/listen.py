@@ -6,12 +6,14 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.core.clip import Clip
 from workbench.engine.listening import level_difference_db, save_heard
+from workbench.engine.regions import span_s
 from workbench.gui import forms
 from workbench.gui.inspect.state import Inspection
 from workbench.gui.jobs import Call
 from workbench.gui.outputs import save_in_worker
 
 CONTEXT_S = 1.0  # heard on each side of a selection that is left out
+_QUICK_S = 120.0
 
 
 class ListenBox(QWidget):
@@ -90,8 +92,15 @@ class ListenBox(QWidget):
         elif pair != self._compared:
             self._say("")
             work = Call(level_difference_db, *pair)
+            start_s, end_s = span_s(pair[0], state.duration_s)
+            quick = end_s - start_s < _QUICK_S
             self._session.jobs.run(
-                work, self._show_difference, key=self, quick=True, on_error=self._say
+                work,
+                self._show_difference,
+                title="" if quick else "Comparing levels",
+                key=self,
+                quick=quick,
+                on_error=self._say,
             )
         self._compared = pair
 

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 from workbench.engine.picture import Picture
 from workbench.gui import theme
 from workbench.gui.inspect.state import Inspection
-from workbench.gui.playback.bar import clock_text
 from workbench.gui.plot.sheet import tinted
 from workbench.plots.spec import Colour, Role, Span
 
@@ -104,13 +103,6 @@ class Overview(QWidget):
             ]
             self._paint_ticks(painter, starts, self.height() - _TICK_PX - 2)
             self._paint_ticks(painter, [(each.x[0], each.colour) for each in self._events], 2)
-            text = f" {clock_text(self._state.duration_s)} "
-            box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(0, 0, 6, 0)
-            box.moveCenter(QRectF(self.rect()).center())
-            box.moveRight(self.width() - _MARGIN_PX - 2)
-            painter.fillRect(box, tinted(theme.surfaces().paper, 0.8))
-            painter.setPen(theme.colour(Role.INK))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
         return ground
 
     def _paint_peaks(self, painter: QPainter, picture: Picture) -> None:

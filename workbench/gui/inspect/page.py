@@ -12,6 +12,7 @@ from workbench.engine.picture import Picture
 from workbench.engine.pyramid import build_pyramids
 from workbench.engine.reader import decode
 from workbench.gui import forms
+from workbench.gui.events.panel import EventsPanel
 from workbench.gui.inspect.curves import Curves
 from workbench.gui.inspect.display import ChannelBox, DisplayBox
 from workbench.gui.inspect.keys import Keys, bind
@@ -30,6 +31,7 @@ from workbench.project.library import is_region, whole_file
 # Other formats may have to be decoded first, which is work for the worker.
 _READ_IN_PLACE = {".wav", ".flac", ".aif", ".aiff"}
 _WATCH_MS = 2000
+_TAB_SHARES = (0.25, 0.42)  # of the page's height, for Labels and for Events
 
 
 class InspectPage(Page):
@@ -82,14 +84,19 @@ class InspectPage(Page):
         self.state.set_recording(None)
 
     def _build_main(self) -> None:
-        self.stage = self.add_main(Stage(self.state), 7)
+        self.stage = self.add_main(Stage(self.state), 3)
         self.pointer = Pointer(self.state, self.stage)
         self.preview_banner = Banner(closable=False)
         self.stage.add_above(self.preview_banner)
-        self.labels = LabelsTable(self.state)
-        self.tabs = self.add_main(QTabWidget(documentMode=True), 2)
+        self.labels, self.events = LabelsTable(self.state), EventsPanel(self.session)
+        self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.labels, "Labels")
-        self.main.setCollapsible(1, True)
+        self.tabs.addTab(self.events, "Events")
+        self.tabs.setMinimumHeight(self.tabs.tabBar().sizeHint().height())
+        self.add_main(self.tabs)
+        self.tabs.currentChanged.connect(self._make_room)
+        self.stage.set_events(self.events.spans)
+        self.events.spans_changed.connect(lambda: self.stage.set_events(self.events.spans))
         self.curves = Curves(self.state)
         self.curves.changed.connect(lambda: self.stage.set_curves(self.curves.plots))
         self.curves.failed.connect(self.show_error)
@@ -114,10 +121,22 @@ class InspectPage(Page):
         bind(stage, "Hear all but the selection", "X", self.listen.hear_rest)
         bind(stage, "Switch between A and B", "B", self.listen.swap)
 
+    def _make_room(self, tab: int) -> None:
+        total = sum(self.main.sizes())
+        below = round(_TAB_SHARES[tab] * total)
+        self.main.setSizes([total - below, below])
+
     def _recording_of(self, clip: Clip) -> Clip:
         """The library's entry for the clip's file, which has its calibration, or else its own."""
-        known = self.session.library.recording_of(clip) if is_region(clip) else None
-        return known or whole_file(clip)
+        library = self.session.library
+        known = library.recording_of(clip)
+        if is_region(clip):
+            return known or whole_file(clip)
+        return (
+            clip
+            if known is None or clip in library.numbers
+            else replace(known, channel=clip.channel)
+        )
 
     def _source_of(self, clip: Clip) -> Clip:
         """What decides how the file is read. Labels do not, nor does a channel that is open."""
@@ -171,6 +190,9 @@ class InspectPage(Page):
     def _show_opened(self, opened: Opened) -> None:
         state, info = self.state, opened.info
         state.set_opened(opened)
+        if (clip := self.session.current_clip) and self._source_of(clip) != self._source:
+            self.schedule_refresh()  # only now is it known that its channel is in another group
+            return
         if state.selection is None:
             self.session.set_region(None)
         if not state.player.is_playing and self._unrevealed is None:

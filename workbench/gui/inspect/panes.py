@@ -18,7 +18,12 @@ class Pane:
     kind: Literal["waveform", "spectrogram", "lanes", "curve"]
     plot: Plot
     channels: tuple[int, ...] = ()
-    height: float = 1.2
+    height: float = 1.0
+
+
+def curve_pane(plot: Plot) -> Pane:
+    """A curve over time. A heatmap needs more height than a line."""
+    return Pane("curve", plot, height=2.4 if plot.y.categories else 1.4)
 
 
 def panes_of(

@@ -12,7 +12,6 @@ from workbench.engine.regions import span_s
 from workbench.gui.inspect.stage import Pane, Stage
 from workbench.gui.inspect.state import Box, Inspection
 from workbench.gui.plot.panel import Panel
-from workbench.plots.sound import band_of
 
 GRIP_PX = 5
 _FLAT_PX = 6  # a box that is lower than this selects every frequency
@@ -87,7 +86,7 @@ class Pointer(QObject):
     def _grip_at(self, panel: Panel, point: QPointF) -> Grip:
         """The selection's edges that lie under the pointer."""
         box, chosen, pane = self._state.box, self._state.selection, self._pane(panel)
-        if box is None or chosen is None or not self._stage.is_on(chosen, pane):
+        if box is None or chosen is None or not self._stage.heights_of(chosen, pane):
             return None, None
         band_hz = box.band_hz if pane.kind == "spectrogram" else None
         frame = panel.frame()
@@ -121,17 +120,14 @@ class Pointer(QObject):
 
     def _region_at(self, panel: Panel, point: QPointF) -> Clip | None:
         """The shortest labelled region under the pointer."""
-        state, pane, (at_s, at_hz) = self._state, self._pane(panel), panel.data_at(point)
+        pane, (at_s, y) = self._pane(panel), panel.data_at(point)
         slack_s = panel.data_at(point + QPointF(2, 0))[0] - at_s
         found: dict[Clip, float] = {}
         for each in self._stage.regions_in_view():
-            start_s, end_s = span_s(each, state.duration_s)
-            band_hz = band_of(each, state.rate_hz / 2) if pane.kind == "spectrogram" else None
-            in_band = band_hz is None or band_hz[0] <= at_hz <= band_hz[1]
-            if (
-                start_s - slack_s <= at_s <= end_s + slack_s
-                and in_band
-                and self._stage.is_on(each, pane)
+            start_s, end_s = span_s(each, self._state.duration_s)
+            if start_s - slack_s <= at_s <= end_s + slack_s and any(
+                ends is None or ends[0] <= y <= ends[1]
+                for ends in self._stage.heights_of(each, pane)
             ):
                 found[each] = end_s - start_s
         return min(found, key=found.__getitem__, default=None)

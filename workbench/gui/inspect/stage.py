@@ -11,19 +11,23 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from workbench.core.clip import Clip
 from workbench.engine.picture import Picture, View
+from workbench.engine.regions import span_s
 from workbench.gui.inspect.overview import CURSOR_INK, Overview
-from workbench.gui.inspect.panes import Pane, panes_of
+from workbench.gui.inspect.panes import Pane, curve_pane, panes_of
 from workbench.gui.inspect.state import Box, Inspection, Range
 from workbench.gui.plot.panel import Panel
 from workbench.gui.plot.sheet import pen
 from workbench.gui.plot.view import FigureView
 from workbench.plots import sound
+from workbench.plots.scales import heading
 from workbench.plots.spec import Figure, Mark, Plot, Role, Span, Text
 
 MOST_SPANS = 400  # in all the plots together
 PROVISIONAL = "Provisional"
 _SHORTEST_PAGE_S = 0.5
 _FRAME_MS = 12
+_NAMED_PX = 110  # a lower plot has room only for its axis's unit
+_EVENT_ROOM = 0.005  # of the view, on each side, so that an outline does not hide its click
 _BLANK_MS = 200  # the last recording stays this long, so that a quick change does not flicker
 
 
@@ -148,13 +152,18 @@ class Stage(QWidget):
             if (each.start_s or 0) <= end_s and (each.end_s is None or each.end_s >= start_s)
         ]
 
-    def is_on(self, clip: Clip, pane: Pane) -> bool:
-        """Whether a region belongs in a pane: a channel's spectrogram shows only its own."""
-        opened = self._state.opened
-        if pane.kind != "spectrogram" or not clip.channel or opened is None:
-            return True
-        index = pane.channels[0]
-        return clip.channel.casefold() in (opened.channels[index].name.casefold(), str(index + 1))
+    def heights_of(self, clip: Clip, pane: Pane) -> list[Range | None]:
+        """Where a region lies in a pane: nowhere, or in its band, its lane or the whole height."""
+        state = self._state
+        place = None
+        if clip.channel and pane.channels and state.opened:
+            names = [(state.opened.channels[c].name.casefold(), str(c + 1)) for c in pane.channels]
+            place = next((n for n, own in enumerate(names) if clip.channel.casefold() in own), None)
+            if place is None and pane.kind != "waveform":
+                return []
+        if pane.kind == "spectrogram":
+            return [sound.band_of(clip, state.rate_hz / 2)]
+        return [None if place is None or len(pane.channels) == 1 else (place - 0.5, place + 0.5)]
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -181,7 +190,7 @@ class Stage(QWidget):
         if picture is None:
             return
         self.panes = panes_of(picture, state.frequency_axis, display, self.tops_db)
-        self.panes += [Pane("curve", plot) for plot in self._curves]
+        self.panes += [curve_pane(plot) for plot in self._curves]
 
     def _draw(self) -> None:
         self._soon.stop()
@@ -206,16 +215,24 @@ class Stage(QWidget):
 
     def _spans(self, index: int, regions: Sequence[Clip], events: Sequence[Span]) -> list[Span]:
         state, pane = self._state, self.panes[index]
-        nyquist_hz = state.rate_hz / 2 if pane.kind == "spectrogram" else None
-        own = [each for each in regions if self.is_on(each, pane)]
-        spans = [*sound.region_spans(own, state.duration_s, nyquist_hz), *events]
-        chosen = state.selection
-        if box := self.draft or (state.box if chosen and self.is_on(chosen, pane) else None):
-            spans.append(Span(box.time_s, box.band_hz, colour=Role.GOOD))
-        return [
-            replace(span, y=span.y if nyquist_hz else None, label="" if index else span.label)
-            for span in spans
+        spans = [
+            Span(span_s(each, state.duration_s), y, each.label, each.label or Role.MUTED)
+            for each in regions
+            for y in self.heights_of(each, pane)
         ]
+        is_band = pane.kind == "spectrogram"
+        room_s = _EVENT_ROOM * (state.time_s[1] - state.time_s[0])
+        spans += [
+            replace(each, x=(each.x[0] - room_s, each.x[1] + room_s), y=each.y if is_band else None)
+            for each in events
+        ]
+        if self.draft:
+            spans.append(
+                Span(self.draft.time_s, self.draft.band_hz if is_band else None, "", Role.GOOD)
+            )
+        elif (chosen := state.selection) and (box := state.box):
+            spans += [Span(box.time_s, y, "", Role.GOOD) for y in self.heights_of(chosen, pane)]
+        return [replace(each, label="") for each in spans] if index else spans
 
     def _dressed(self, index: int, spans: Sequence[Span], notes: Sequence[str]) -> Plot:
         """A pane's plot in the present range. Its name goes inside it, which saves height."""
@@ -224,16 +241,22 @@ class Stage(QWidget):
         y = replace(plot.y, limits=self._heights.get(index, plot.y.limits))
         if pane.kind == "spectrogram":
             y = replace(plot.y, limits=state.frequency_axis.limits)
-            y = replace(y, label="") if len(state.channels) > 1 else y
+        is_low = bool(y.unit) and self._share(pane) * self.height() < _NAMED_PX
+        y = replace(y, label="") if is_low else y
         marks: list[Mark] = [*plot.marks, *spans]
         if pane.kind == "curve" or y.limits is None:
-            return replace(plot, x=sound.time_axis(start_s, end_s), y=y, marks=marks, note="")
+            return Plot(
+                heading(plot.y) if is_low else "", sound.time_axis(start_s, end_s), y, marks
+            )
         top, bottom = y.limits if y.inverted else y.limits[::-1]
         if plot.title and state.opened and len(state.opened.info.channel_names) > 1:
             marks.append(Text(start_s, top, plot.title))
         if notes:
             marks.append(Text(end_s, bottom, ". ".join(notes), Role.WARNING, "right"))
         return Plot("", sound.time_axis(start_s, end_s), y, marks)
+
+    def _share(self, pane: Pane) -> float:
+        return pane.height / sum(each.height for each in self.panes)
 
     def _adopt_panels(self) -> None:
         self.view.canvas.finish()

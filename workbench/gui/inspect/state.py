@@ -163,7 +163,8 @@ class Inspection(QObject):
     def whole(self, channel: int | None = None) -> Clip:
         """The recording on one channel, or else on the one to hear of those shown."""
         assert self.opened is not None and self.recording is not None
-        opened, clip = self.opened, whole_file(self.recording)
+        opened = self.opened
+        clip = replace(whole_file(self.recording), channel=opened.clip.channel)
         if channel is None:
             if len(opened.channels) <= 2 and self.channels == opened.usual:
                 return clip

@@ -16,6 +16,7 @@ from workbench.gui.playback.device import DeviceError
 from workbench.gui.playback.feeder import Feeder, Order
 from workbench.gui.session import Session
 
+POINT_CONTEXT_S = 0.25  # heard on each side of a label that has no length
 _TICK_MS = 33
 
 
@@ -62,6 +63,10 @@ class Player(QObject):
     def cue(self, clip: Clip | None, from_s: float | None = None) -> None:
         """Stop, and make this the sound that Play starts."""
         self._halt()
+        if clip is not None and (at_s := clip.start_s) is not None and at_s == clip.end_s:
+            clip = replace(
+                clip, start_s=max(at_s - POINT_CONTEXT_S, 0), end_s=at_s + POINT_CONTEXT_S
+            )
         self.cued, self.channels = clip, ""
         self.listening = replace(self.listening, without=None, beside=self.reference)
         self._from_s = from_s if from_s is not None else (clip.start_s or 0.0) if clip else 0.0
