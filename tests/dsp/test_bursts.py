@@ -3,16 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.parts import RATE, hiss, mixed
 from workbench.dsp import bursts
 from workbench.dsp.bursts import find_bursts, join, runs, sections, threshold_for
 from workbench.dsp.character import character
 from workbench.dsp.tiles import band_power, band_power_blocks, grid_for, tile_means
-
-RATE = 16000
-
-
-def noise(seconds, rate=RATE, seed=0):
-    return 0.01 * np.random.default_rng(seed).standard_normal(round(seconds * rate))
 
 
 def times(seconds, rate=RATE):
@@ -37,9 +32,7 @@ def struck(per_s, seconds, sound):
 
 
 def with_sound(samples, at_s, sound, rate=RATE):
-    samples = samples.copy()
-    samples[round(at_s * rate) :][: len(sound)] += sound
-    return samples
+    return mixed(samples, {at_s: sound}, rate)
 
 
 def found(samples, rate=RATE, threshold=5.6):
@@ -62,14 +55,14 @@ def test_band_power_sums_to_a_tones_mean_square(rate):
 
 def test_gaussian_noise_has_the_predicted_spreads():
     grid = grid_for(float(RATE))
-    power = band_power(noise(60).astype(np.float32), grid)
+    power = band_power(hiss(60).astype(np.float32), grid)
     means = tile_means(power / power.mean(axis=1, keepdims=True), grid)
     assert np.cbrt(means).std(axis=2) == pytest.approx(grid.noise_spreads, rel=0.15)
 
 
 @given(st.integers(100, 5000))
 def test_block_size_changes_nothing(size):
-    grid, samples = grid_for(float(RATE)), noise(0.5).astype(np.float32)
+    grid, samples = grid_for(float(RATE)), hiss(0.5).astype(np.float32)
     blocks = (samples[start : start + size, None] for start in range(0, len(samples), size))
     pieces = np.concatenate(list(band_power_blocks(blocks, grid)), axis=2)
     np.testing.assert_allclose(pieces[0], band_power(samples, grid), rtol=1e-3, atol=1e-12)
@@ -98,7 +91,7 @@ def test_a_longer_search_has_the_same_chance_of_a_false_event():
 @pytest.mark.parametrize("rate", [2000, 8000, 44100, 96000])
 def test_a_click_is_found_at_its_time_and_band(rate):
     hz = rate / 8
-    samples = with_sound(noise(6, rate), 2.5, 0.1 * ring(hz, 0.01, rate), rate)
+    samples = with_sound(hiss(6, rate=rate), 2.5, 0.1 * ring(hz, 0.01, rate), rate)
     (burst,), grid = found(samples, rate)
     low_hz, high_hz = grid.edges_hz[list(burst.bands)]
     assert burst.first * grid.hop_s == pytest.approx(2.5, abs=0.025)
@@ -107,14 +100,14 @@ def test_a_click_is_found_at_its_time_and_band(rate):
 
 @given(st.floats(-100, 100))
 def test_gain_changes_nothing(gain_db):
-    samples = with_sound(noise(3), 1.0, 0.1 * ring(2000, 0.01))
+    samples = with_sound(hiss(3), 1.0, 0.1 * ring(2000, 0.01))
     assert spans_s(samples * 10 ** (gain_db / 20)) == spans_s(samples)
 
 
 def test_drift_steps_and_silence_are_no_events():
     t = times(40)
     gain_db = 6 * np.sin(2 * np.pi * t / 15) + 12 * (t > 26)
-    samples = noise(40) * 10 ** (gain_db / 20) * (t > 3) * (np.abs(t - 30) > 0.2) * (t < 36)
+    samples = hiss(40) * 10 ** (gain_db / 20) * (t > 3) * (np.abs(t - 30) > 0.2) * (t < 36)
     assert spans_s(samples) == []
     assert spans_s(np.zeros(RATE)) == []
 
@@ -122,14 +115,14 @@ def test_drift_steps_and_silence_are_no_events():
 @pytest.mark.parametrize("floor", [0, 1])
 @pytest.mark.parametrize("seconds", [0.2, 3.0])
 def test_a_squeak_is_found_whole_over_noise_or_silence(seconds, floor):
-    (span,) = spans_s(with_sound(floor * noise(14), 5.0, 0.03 * tone(2000, seconds)))
+    (span,) = spans_s(with_sound(floor * hiss(14), 5.0, 0.03 * tone(2000, seconds)))
     assert span == pytest.approx((5.0, 5.0 + seconds), abs=0.05)
 
 
 def test_a_rattle_is_one_event_and_two_clicks_are_two():
     click = 0.2 * ring(3000, 0.003)
-    assert len(spans_s(with_sound(noise(6), 2, struck(10, 0.8, click)))) == 1
-    assert len(spans_s(with_sound(noise(6), 2, struck(2, 0.8, click)))) == 2
+    assert len(spans_s(with_sound(hiss(6), 2, struck(10, 0.8, click)))) == 1
+    assert len(spans_s(with_sound(hiss(6), 2, struck(2, 0.8, click)))) == 2
 
 
 @pytest.mark.parametrize(
@@ -143,11 +136,11 @@ def test_a_rattle_is_one_event_and_two_clicks_are_two():
         ("squeak", struck(330, 0.4, ring(2300, 0.001))),
         ("buzz", struck(100, 0.5, ring(1500, 0.003))),
         ("buzz", tone(120, 0.5) + tone(240, 0.5)),
-        ("buzz", 100 * noise(0.5, seed=1) * (1 + tone(80, 0.5))),
+        ("buzz", 100 * hiss(0.5, seed=1) * (1 + tone(80, 0.5))),
     ],
 )
 def test_character(expected, sound):
-    samples = with_sound(noise(8), 3.0, 0.1 * sound)
+    samples = with_sound(hiss(8), 3.0, 0.1 * sound)
     (burst,), grid = found(samples)
     around = samples[(burst.first - 12) * grid.hop : (burst.last + 25) * grid.hop]
     assert character(around, burst, grid) == expected

@@ -34,7 +34,8 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
     `thumps` and `clicks` are the highest peaks of the low and the high tiles, in deviations, and
     `thumps at` and `clicks at` are their times in seconds.
     """
-    power = band_power(samples, grid)
+    # One more frame ends with the take, so that its last moments are heard too.
+    power = np.hstack([band_power(each, grid) for each in (samples, samples[-grid.size - 1 :])])
     kept = np.flatnonzero(~beside_silence(power))
     if len(kept) < SHORTEST_FRAMES:
         return None
@@ -119,7 +120,7 @@ def _highest_peaks(scores: Array) -> tuple[Array, Array]:
 
 
 def _tones_db(samples: Array, mean: Array, grid: Grid) -> Array:
-    """How far the strongest line in or beside each band rises above the spectrum around it."""
+    """How far the strongest line in each band rises above the spectrum around it."""
     size = FINER * grid.size
     frames = frame(np.diff(samples), size, size // 2) * np.hanning(size).astype(np.float32)
     spectra = scipy.fft.rfft(frames, overwrite_x=True)
@@ -130,5 +131,4 @@ def _tones_db(samples: Array, mean: Array, grid: Grid) -> Array:
     )
     # A line in a band that is all but empty is too faint to hear.
     audible = mean / (mean + masking_floor(mean[:, None], grid, SPECTRUM_MASKING_DB)[:, 0])
-    padded = np.pad(10 * np.log10(np.maximum(1 + (lines - 1) * audible, 1)), 1)
-    return np.max([padded[:-2], padded[1:-1], padded[2:]], axis=0)
+    return 10 * np.log10(np.maximum(1 + (lines - 1) * audible, 1))

@@ -31,6 +31,7 @@ class Aspect:
     usual: float  # the median distance of takes that differ by chance alone
     rises_only: bool = False  # less of it is no fault; its spread grows with its size
     joint: bool = False  # its values move together, so they are judged together
+    roams: bool = False  # a good part may have it in the next band
     brief: bool = False  # it can come from a moment of the take
 
 
@@ -38,7 +39,7 @@ ASPECTS = (
     Aspect("level", 0.0, 1.0),
     Aspect("spectrum", 0.35, 0.7, joint=True),
     Aspect("texture", 0.35, 0.7, joint=True),
-    Aspect("tones", 0.6, 1.9, rises_only=True, brief=True),
+    Aspect("tones", 0.6, 1.9, rises_only=True, roams=True, brief=True),
     Aspect("mean spectrum", 0.5, 2.3, brief=True),
     Aspect("thumps", 0.3, 2.0, rises_only=True, brief=True),
     Aspect("clicks", 0.3, 2.0, rises_only=True, brief=True),
@@ -77,6 +78,9 @@ def _describe(takes: Takes) -> Arrays:
     for aspect in ASPECTS:
         values = takes[aspect.name].astype(np.float64)
         count, size = values.shape
+        if aspect.roams:
+            padded = np.pad(values, ((0, 0), (1, 1)))
+            values = np.max([padded[:, :-2], values, padded[:, 2:]], axis=0)
         middle = np.median(values, axis=0)
         least = aspect.least_spread + 0.06 * np.abs(middle) * aspect.rises_only
         # With few takes the measured spread says little, so more of it is assumed.

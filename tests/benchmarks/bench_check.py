@@ -1,0 +1,98 @@
+"""The good-only recipe on real gears and cabin noise, and the time to check a shift."""
+
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from tests.benchmarks.bench_scan import workbench
+from tests.benchmarks.timing import DATA, Result
+from tests.parts import part, save
+from workbench.api.check import check
+from workbench.api.data import gather
+from workbench.api.recognition import save_model, train
+from workbench.audio.labels import read_labels
+from workbench.core.clip import Clip
+from workbench.models.det import Det, area_under_roc
+
+SHIFT = 2000
+
+
+def share(verdicts, *outcomes):
+    return 100 * np.mean([each.verdict in outcomes for each in verdicts])
+
+
+def altered(clips, folder, change):
+    """Copies of the clips, with `change(samples, rate)` applied."""
+    copies = []
+    for index, clip in enumerate(clips):
+        samples, rate = soundfile.read(clip.path)
+        path = save(folder / f"{index}.wav", change(samples, rate), rate, "FLOAT").path
+        copies.append(replace(clip, path=path))
+    return copies
+
+
+def with_click(samples, rate):
+    """A 2 ms burst, no higher than the take's own peak."""
+    burst = np.random.default_rng(0).uniform(-1, 1, rate // 500)
+    samples[len(samples) // 3 :][: len(burst)] += np.abs(samples).max() * burst
+    return samples
+
+
+def gears(folder):
+    clips = gather(DATA / "gears/manifest.csv")
+    equalised = altered(clips, folder / "equal", lambda samples, _: 0.02 * samples / samples.std())
+    for name, takes in (("gears, equal levels", equalised), ("gears", clips)):
+        model = train(takes, "good-only", where={"fold": 1})
+        verdicts = check(model, takes, where={"fold": 2}).verdicts
+        bad = np.array([each.clip.label == "bad" for each in verdicts])
+        auc = area_under_roc(Det.of(np.array([each.deviation for each in verdicts]), bad))
+        yield Result(f"{name}: AUC", auc, "", "0.99")
+        yield Result(f"{name}: good parts pass", share(np.array(verdicts)[~bad], "PASS"), "%", "90")
+        yield Result(f"{name}: bad parts fail", share(np.array(verdicts)[bad], "FAIL"), "%")
+    good = [clip for clip in clips if (clip.label, clip.fold) == ("good", "2")]
+    for name, change in (("a click", with_click), ("10 dB more", lambda x, _: x * 10**0.5)):
+        verdicts = check(model, altered(good, folder / name, change)).verdicts
+        yield Result(f"gears: good parts with {name} fail", share(verdicts, "FAIL"), "%", "100")
+
+
+def drive():
+    """Pieces of 2 s, from each half of the background in turn, tested on the other half."""
+    events, clean, held = read_labels(DATA / "drive/snr0.txt"), [], []
+    halves = [[start_s + 2.0 * n for n in range(14)] for start_s in (0, 29)]
+
+    def pieces(name, starts_s):
+        return [Clip(DATA / f"drive/{name}.flac", start_s=s, end_s=s + 2) for s in starts_s]
+
+    for learned, tested in (halves, halves[::-1]):
+        model = train(pieces("background", learned), "good-only")
+        holding = [s for s in tested if any(s <= e.start_s and e.end_s <= s + 2 for e in events)]
+        clean += check(model, pieces("background", tested)).verdicts
+        held += check(model, pieces("snr0", holding)).verdicts
+    yield Result(f"drive: {len(clean)} clean pieces pass", share(clean, "PASS"), "%", "85")
+    stopped = 100 - share(held, "PASS")
+    yield Result(f"drive: {len(held)} pieces with a 0 dB event do not", stopped, "%", "90")
+
+
+def shift(folder):
+    """A hundred different synthetic takes under 2,000 names, so that they fit on any disk."""
+    takes = [save(folder / f"good/{n}.wav", part(n, 5, 48000), 48000) for n in range(150)]
+    save_model(train(takes[:50], "good-only"), folder / "good.nwm")
+    (folder / "shift").mkdir()
+    for number in range(SHIFT):
+        os.link(takes[50 + number % 100].path, folder / f"shift/{number}.wav")
+    rows, seconds, megabytes = workbench("check", folder / "good.nwm", folder / "shift")
+    assert len(rows) == SHIFT and all(row["deviation"] for row in rows)
+    yield Result("2,000 takes of 5 s at 48 kHz, whole process", seconds, "s", "30")
+    yield Result("The same: memory", megabytes, "MB")
+
+
+def run():
+    with tempfile.TemporaryDirectory() as folder:
+        if DATA.exists():
+            yield from gears(Path(folder))
+            yield from drive()
+        yield from shift(Path(folder))

@@ -1,0 +1,72 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox
+
+from tests.parts import good_parts, knock, mixed, part, save
+from workbench.gui.check.page import CheckPage
+from workbench.gui.measure.profiles import DOCUMENT
+
+
+@pytest.fixture
+def page(session, tmp_path, show, click, settle):
+    takes = {"fine": part(100), "clicks": mixed(part(101), {0.5: knock()}), "dead": 0 * part(0)}
+    batch = [save(tmp_path / f"{name}.wav", samples) for name, samples in takes.items()]
+    session.add_clips(good_parts(tmp_path / "good", 12, label="good") + batch)
+    page = show(CheckPage(session))
+    assert page.empty_view.empty.title == "Learn from good parts first"
+    page.rate.setValue(1)
+    click(page, "Train on Good Parts")
+    settle()
+    return page
+
+
+def verdicts(page):
+    return [row[2] for row in page.table.table.rows] if page.table.table else []
+
+
+def test_an_empty_project_offers_the_demo(session, show, click, qtbot):
+    page = show(CheckPage(session))
+    with qtbot.waitSignal(session.action_requested) as asked:
+        click(page, "Try a Synthetic Demo")
+    assert asked.args == ["demo:end_of_line"]
+
+
+def test_train_check_listen_and_export(session, page, click, settle, qtbot, choose_file, tmp_path):
+    assert session.model.recipe["model"]["false_reject"] == 0.01
+    click(page, "Check")
+    settle()
+    assert verdicts(page) == ["FAIL", "INVALID", "PASS"]
+    assert page.tally.counts["FAIL"].text() == "1"
+
+    view = page.table.view
+    with qtbot.waitSignal(session.play_requested) as played:
+        where = view.visualRect(view.model().index(0, 1)).center()
+        qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=where)
+    assert played.args[0].start_s == pytest.approx(0.2, abs=0.02)
+
+    choose_file(tmp_path / "verdicts.csv")
+    click(page.table, "Save as CSV…")
+    settle()
+    assert "clicks.wav,FAIL" in (tmp_path / "verdicts.csv").read_text()
+
+
+def test_a_ticked_limit_profile_applies(session, page, click, settle):
+    session.set_document(DOCUMENT, [{"name": "Booth", "metric": "laeq_db", "limit": 60}])
+    (box,) = page.limits.findChildren(QCheckBox)
+    box.click()
+    click(page, "Check")
+    settle()
+    assert verdicts(page) == ["FAIL", "INVALID", "INVALID"]  # it needs a calibration
+
+
+def test_watching_a_folder(session, page, click, choose_file, qtbot, tmp_path):
+    (folder := tmp_path / "line").mkdir()
+    choose_file(folder)
+    click(page, "Watch a Folder…")
+    save(folder / "a.wav", part(100))
+    save(folder / "b.wav", 4 * part(100))
+    qtbot.waitUntil(lambda: verdicts(page) == ["FAIL", "PASS"], timeout=60_000)
+    assert not page.run_button.isEnabled()
+    click(page, "Stop Watching")
+    assert page.run_button.isEnabled() and not session.jobs.running
+    assert verdicts(page) == ["FAIL", "PASS"]

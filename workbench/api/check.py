@@ -1,0 +1,58 @@
+"""Passing or failing takes."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from workbench.api.recognition import as_model
+from workbench.core.progress import SILENT, Progress
+from workbench.engine import check as checking
+from workbench.engine.check_result import Batch
+from workbench.engine.check_watch import SETTLE_S, Watch, look
+from workbench.engine.dataset import Data, Where, gather
+from workbench.engine.limits import LimitProfile, load_profile
+from workbench.project.model_file import Model
+
+__all__ = ["check", "watch"]
+
+Limits = LimitProfile | str | Path | Iterable[LimitProfile | str | Path]
+
+
+def check(
+    model: Model | str | Path,
+    data: Data,
+    *,
+    where: Where = (),
+    limits: Limits = (),
+    progress: Progress = SILENT,
+) -> Batch:
+    """A verdict for each recording, in order, from a `good-only` model and any limit profiles."""
+    return checking.check(as_model(model), gather(data, where), _profiles(limits), progress)
+
+
+def watch(
+    model: Model | str | Path,
+    folder: str | os.PathLike[str],
+    *,
+    limits: Limits = (),
+    channel: str | None = None,
+    settle_s: float = SETTLE_S,
+    progress: Progress = SILENT,
+) -> Iterator[Batch]:
+    """Look at a folder for ever, and after each look yield the new verdicts, which may be none.
+
+    A file is judged once it has not changed for `settle_s`, and again if it changes later.
+    """
+    loaded, profiles = as_model(model), _profiles(limits)
+    watched = Watch(os.fspath(folder), channel, settle_s)
+    while True:
+        watched, batch = look(watched, loaded, profiles, progress.quiet())
+        yield batch
+        progress.check()
+        time.sleep(min(0.5, settle_s / 2))
+
+
+def _profiles(limits: Limits) -> list[LimitProfile]:
+    given = [limits] if isinstance(limits, LimitProfile | str | Path) else limits
+    return [each if isinstance(each, LimitProfile) else load_profile(each) for each in given]

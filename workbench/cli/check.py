@@ -1,0 +1,135 @@
+"""`workbench check` and `workbench plot drift`."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.cli.options import (
+    channel_option,
+    csv_option,
+    data_options,
+    figure_options,
+    json_option,
+    rate_option,
+)
+from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.root import main, plot
+from workbench.core.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from workbench.core.clip import Clip
+    from workbench.core.progress import Progress
+    from workbench.engine.check_result import Batch
+
+limits_option = click.option(
+    "--limits", multiple=True, metavar="PROFILE", help="Also apply a limit profile. Repeats."
+)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("data", nargs=-1, required=True)
+@click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Filter DATA. Repeats.")
+@channel_option
+@rate_option
+@limits_option
+@click.option("--watch", is_flag=True, help="Check files as they arrive in a folder, until Ctrl+C.")
+@click.option(
+    "--settle",
+    "settle_s",
+    type=click.FloatRange(0.1, 3600),
+    default=2.0,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long a watched file must stay unchanged.",
+)
+@csv_option
+@json_option
+def check(
+    model: str,
+    data: tuple[str, ...],
+    where: tuple[str, ...],
+    channel: str | None,
+    rate_hz: float | None,
+    limits: tuple[str, ...],
+    watch: bool,
+    settle_s: float,
+    csv_path: str | None,
+    as_json: bool,
+) -> None:
+    """Give each recording PASS, FAIL, REVIEW or INVALID, against a good-only model.
+
+    The status is 0 when all pass, and 1 otherwise.
+    """
+    from workbench.api import check as checking
+    from workbench.api.data import gather
+    from workbench.plots.check import verdict_table
+
+    if watch and (len(data) > 1 or where or rate_hz or not Path(data[0]).is_dir()):
+        raise InputError("--watch takes one folder that exists, and no --where or --rate.")
+    with progress_bar() as progress:
+        if watch:
+            looks = checking.watch(
+                model, data[0], limits=limits, channel=channel, settle_s=settle_s, progress=progress
+            )
+            batch = _follow(looks, csv_path, as_json, progress)
+        else:
+            clips = gather(data, where, channel=channel, rate_hz=rate_hz)
+            batch = checking.check(model, clips, limits=limits, progress=progress)
+    if watch:
+        click.echo(batch.summary, err=True)
+    elif as_json:
+        print_json([each.as_json() | {"model": batch.model} for each in batch.verdicts])
+    else:
+        print_table(verdict_table(batch))
+    if csv_path:
+        verdict_table(batch, worst_first=not watch).save_csv(csv_path)
+    raise click.exceptions.Exit(0 if batch.all_passed else 1)
+
+
+def _follow(
+    looks: Iterator[Batch], csv_path: str | None, as_json: bool, progress: Progress
+) -> Batch:
+    """Print a line for each verdict and keep the CSV up to date, until told to stop."""
+    from workbench.plots.check import take_name, verdict_table
+
+    batch = next(looks)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    click.echo("Watching. Press Ctrl+C to stop.", err=True)
+    with contextlib.suppress(KeyboardInterrupt):
+        for new in looks:
+            batch = batch.with_verdicts(new.verdicts)
+            for each in new.verdicts:
+                line = f"{each.verdict:<8}{take_name(each)}: {each.reason}"
+                click.echo(json.dumps(each.as_json() | {"model": new.model}) if as_json else line)
+            if csv_path and new.verdicts:
+                try:
+                    verdict_table(batch, worst_first=False).save_csv(csv_path)
+                except InputError as error:  # as while a spreadsheet holds it: the line goes on
+                    progress.warn(str(error))
+    signal.signal(signal.SIGTERM, before)
+    return batch
+
+
+@plot.command()
+@click.argument("model")
+@data_options()
+@limits_option
+@figure_options()
+def drift(
+    model: str, clips: list[Clip], limits: tuple[str, ...], save: Callable[[Any], None]
+) -> None:
+    """Deviation and level over a batch, against a good-only model."""
+    from workbench.api import check as checking
+    from workbench.plots.check import drift_figure
+
+    with progress_bar() as progress:
+        save(drift_figure(checking.check(model, clips, limits=limits, progress=progress)))

@@ -1,0 +1,89 @@
+"""Checking the recordings that arrive in a folder, each once it is completely written."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from time import monotonic
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.check import check
+from workbench.engine.check_result import Batch
+from workbench.engine.dataset import gather
+from workbench.engine.limits import LimitProfile
+from workbench.project.model_file import Model
+
+SETTLE_S = 2.0
+PATIENCE_S = 15.0
+
+
+@dataclass(frozen=True)
+class _Seen:
+    stamp: tuple[int, int]  # size and time of change
+    since_s: float
+    wait_s: float | None  # how long it must stay unchanged; None once it is judged
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A folder, and what has been seen in it.
+
+    A file is judged when it has not changed for `settle_s`. One that is INVALID may only be
+    waiting for its writer, so it gets `patience_s`. A file that changes is judged again.
+    """
+
+    folder: str
+    channel: str | None = None
+    settle_s: float = SETTLE_S
+    patience_s: float = PATIENCE_S
+    seen: Mapping[Clip, _Seen] = field(default_factory=dict)
+
+
+def look(
+    watch: Watch | str,
+    model: Model,
+    profiles: Sequence[LimitProfile] = (),
+    progress: Progress = SILENT,
+) -> tuple[Watch, Batch]:
+    """Look once. Gives the watch to pass next time, and the new verdicts, oldest file first."""
+    watch = Watch(watch) if isinstance(watch, str) else watch
+    now_s, seen = monotonic(), {}
+    for clip in _recordings(watch):
+        if stamp := _stamp(clip):
+            before = watch.seen.get(clip)
+            same = before and before.stamp == stamp
+            seen[clip] = before if before and same else _Seen(stamp, now_s, watch.settle_s)
+    due = [
+        clip
+        for clip, each in seen.items()
+        if each.wait_s is not None and now_s - each.since_s >= each.wait_s
+    ]
+    batch = check(model, sorted(due, key=lambda clip: seen[clip].stamp[1]), profiles, progress)
+    final = []
+    for verdict in batch.verdicts:
+        each = seen[verdict.clip]
+        if _stamp(verdict.clip) != each.stamp:
+            continue
+        waits = verdict.verdict == "INVALID" and now_s - each.since_s < watch.patience_s
+        seen[verdict.clip] = replace(each, wait_s=watch.patience_s if waits else None)
+        final += [] if waits else [verdict]
+    return replace(watch, seen=seen), replace(batch, verdicts=tuple(final))
+
+
+def _recordings(watch: Watch) -> list[Clip]:
+    if not Path(watch.folder).is_dir():
+        raise InputError(f"{watch.folder}: is not a folder. Name the folder to watch.")
+    try:
+        # A folder's labels depend on what else it holds, so they would make old files look new.
+        return [replace(clip, label="") for clip in gather(watch.folder, channel=watch.channel)]
+    except InputError:  # nothing has arrived yet
+        return []
+
+
+def _stamp(clip: Clip) -> tuple[int, int] | None:
+    try:
+        status = clip.path.stat()
+    except OSError:  # moved away since the folder was read
+        return None
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,1 @@
+"""The Pass or fail page."""

@@ -1,0 +1,74 @@
+"""The Pass or fail page's choice of limit profiles, and its count of verdicts."""
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QVBoxLayout, QWidget
+
+from workbench.engine.check_result import OUTCOMES, Batch
+from workbench.engine.limits import LimitProfile
+from workbench.gui import forms
+from workbench.gui.measure.profiles import DOCUMENT, stored_profiles
+from workbench.gui.session import Session
+
+_ROLES = {"FAIL": "error", "INVALID": "muted", "REVIEW": "warning", "PASS": "good"}
+_MEANINGS = {
+    "FAIL": "Clearly unlike the good parts, or over a limit",
+    "INVALID": "The recording cannot be judged: record the part again",
+    "REVIEW": "Just outside the range of good parts: listen to it",
+    "PASS": "Within the range of good parts, and every limit",
+}
+
+
+class LimitChoices(QWidget):
+    """A tick box for each of the project's limit profiles."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._boxes: dict[QCheckBox, LimitProfile] = {}
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._hint = forms.label("Limit profiles made under Measure can apply too.", "muted")
+        self._layout.addWidget(self._hint)
+        session.document_changed.connect(self._follow)
+        session.project_changed.connect(self._fill)
+        self._fill()
+
+    def value(self) -> list[LimitProfile]:
+        """The ticked profiles."""
+        return [profile for box, profile in self._boxes.items() if box.isChecked()]
+
+    def _follow(self, name: str) -> None:
+        if name == DOCUMENT:
+            self._fill()
+
+    def _fill(self) -> None:
+        ticked = {profile.name for profile in self.value()}
+        for box in self._boxes:
+            box.hide()
+            box.deleteLater()
+        self._boxes = {}
+        for profile in stored_profiles(self._session):
+            box = QCheckBox(f"Limit: {profile.name}".replace("&", "&&"))
+            box.setChecked(profile.name in ticked)
+            self._layout.addWidget(box)
+            self._boxes[box] = profile
+        self._hint.setVisible(not self._boxes)
+
+
+class Tally(QWidget):
+    """How many takes have each verdict."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 8, 0, 0)
+        self.counts = {outcome: forms.label("", "title") for outcome in OUTCOMES}
+        for place, (outcome, count) in enumerate(self.counts.items()):
+            for row, label in enumerate((count, forms.label(outcome, _ROLES[outcome]))):
+                label.setToolTip(_MEANINGS[outcome])
+                grid.addWidget(label, row, place)
+        self.hide()
+
+    def set_batch(self, batch: Batch | None) -> None:
+        self.setVisible(batch is not None)
+        for outcome, count in (batch.counts if batch else {}).items():
+            self.counts[outcome].setText(f"{count:,}")
