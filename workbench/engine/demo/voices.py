@@ -67,7 +67,8 @@ def _syllable(voice: Voice, whispered: bool, rng: np.random.Generator) -> Array:
         formants_hz[:2] += 150, 80
         widths_hz, corner_hz = 1.8 * widths_hz, 2500
     else:
-        pitch_hz = voice.pitch_hz * np.linspace(*rng.lognormal(0, 0.08, 2), count)
+        first_hz, last_hz = voice.pitch_hz * rng.lognormal(0, 0.08, 2)
+        pitch_hz = np.linspace(first_hz, last_hz, count)
         source = np.diff(np.floor(np.cumsum(pitch_hz) / RATE_HZ), prepend=0) + 0.01 * source
 
     def tract(f: Array) -> Array:

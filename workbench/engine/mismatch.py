@@ -1,0 +1,167 @@
+"""The channel-mismatch study: train in each condition, and test in each."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.engine import device
+from workbench.engine.adapt import signatures_of
+from workbench.engine.evaluate import Plan, make_plan
+from workbench.engine.extraction import extract
+from workbench.engine.methods.base import Arrays, Example, Method, TrainingSet
+from workbench.engine.recipe import Recipe
+from workbench.engine.speech_results import Answer, MismatchCell, MismatchStudy, Tally
+from workbench.engine.train import device_profile
+
+MAX_CONDITIONS = 12
+
+
+def mismatch_study(
+    clips: Sequence[Clip],
+    recipes: Sequence[Recipe],
+    column: str = "condition",
+    test: Sequence[Clip] = (),
+    test_frames: int | None = None,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> MismatchStudy:
+    """Every pair of the conditions in `column`, before and after adapting.
+
+    Adapting uses the test condition's training takes, without their labels, never the tested ones.
+    With `test_frames`, only so many frames from the start of each tested take are scored.
+    """
+    progress = progress.noting()[0]
+    conditions = _conditions([*clips, *test], column, progress)
+    clips, test = ([clip for clip in side if clip.column(column)] for side in (clips, test))
+    cells: list[MismatchCell] = []
+    for recipe, step in each_recipe(recipes, progress):
+        if test_frames is not None and not (recipe.method.uses_frames and test_frames > 0):
+            raise InputError(
+                f"Recipe {recipe.name} cannot be tested on {test_frames} frames. "
+                "Test on whole recordings, or choose a recipe with frame features."
+            )
+        plan = plan_classes(clips, recipe, test, seed, step.part(0, 0.2))
+        cells += _cells(plan, recipe, column, test_frames, step.part(0.2, 1))
+        names = tuple(dict.fromkeys(cell.recipe for cell in cells))
+        study = MismatchStudy(column, names, conditions, tuple(cells), plan.protocol, test_frames)
+        if all(cell.trained == cell.tested for cell in cells):
+            raise InputError(
+                f"No {column} has two classes to train on and shares one with another {column}. "
+                f"Add takes of the same classes in each {column}."
+            )
+        progress.publish(study)
+    return study
+
+
+def each_recipe(recipes: Sequence[Recipe], progress: Progress) -> Iterator[tuple[Recipe, Progress]]:
+    """A study's recipes, each with its share of the progress."""
+    if not recipes or len({recipe.name for recipe in recipes}) < len(recipes):
+        raise InputError("Choose at least one recipe, and give each a name of its own.")
+    for index, recipe in enumerate(recipes):
+        yield recipe, progress.part(index / len(recipes), (index + 1) / len(recipes))
+
+
+def plan_classes(
+    clips: Sequence[Clip], recipe: Recipe, test: Sequence[Clip], seed: int, progress: Progress
+) -> Plan:
+    """The rounds of a study of identification, which needs classes to tell apart."""
+    if recipe.method.sole_class:
+        raise InputError(f"Recipe {recipe.name} learns one class. Choose one that names sounds.")
+    if len({clip.label for clip in clips} - {""}) == 1:
+        raise InputError("There is only one class. Add labelled takes of a second.")
+    return make_plan(clips, recipe, test, seed=seed, progress=progress)
+
+
+def answers(
+    method: Method,
+    arrays: Arrays,
+    classes: Sequence[str],
+    examples: Sequence[Example],
+    takes: Array,
+    progress: Progress,
+) -> list[Answer]:
+    """The closest class to each example."""
+    best = method.score(arrays, examples, progress.quiet()).values.argmax(axis=1)
+    rows = zip(examples, best, takes.tolist(), strict=True)
+    return [Answer(example.clip, classes[index], take) for example, index, take in rows]
+
+
+def _conditions(clips: Sequence[Clip], column: str, progress: Progress) -> tuple[str, ...]:
+    values = [clip.column(column) for clip in clips if clip.label]
+    conditions = tuple(sorted(set(values) - {""}))
+    if len(conditions) < 2:
+        raise InputError(
+            f"The labelled recordings have {len(conditions) or 'no'} {column}, and a mismatch "
+            f"needs two. Add takes from a second device, and name each device in the {column}."
+        )
+    if len(conditions) > MAX_CONDITIONS:
+        raise InputError(
+            f"The column {column} has {len(conditions)} values. Keep at most {MAX_CONDITIONS}."
+        )
+    if missing := values.count(""):
+        progress.warn(f"Left out {missing} recordings with no {column}.")
+    return conditions
+
+
+def _cells(
+    plan: Plan, recipe: Recipe, column: str, test_frames: int | None, progress: Progress
+) -> Iterator[MismatchCell]:
+    data, method = plan.data, recipe.method
+    where = np.array([example.clip.column(column) for example in data.examples])
+    labels = np.array([example.clip.label for example in data.examples])
+    conditions = np.unique(where).tolist()
+    plain: dict[tuple[str, str], list[Answer]] = defaultdict(list)
+    adapted: dict[tuple[str, str], list[Answer]] = defaultdict(list)
+
+    def test(examples: Sequence[Example | InputError], takes: Array) -> list[Answer]:
+        kept = [i for i, each in enumerate(examples) if isinstance(each, Example)]
+        cut = [e.take(slice(test_frames)) for e in examples if isinstance(e, Example)]
+        return answers(method, arrays, part.classes, cut, takes[kept], progress) if cut else []
+
+    fits = [(masks, trained) for masks in plan.rounds for trained in conditions]
+    for (trains, tests), trained in progress.each(fits, "Training"):
+        part = data.subset(trains & (where == trained))
+        if len(part.classes) < 2:
+            continue
+        arrays = method.fit(part, progress.quiet().muted())
+        known = np.isin(labels, part.classes)
+        if (tests & ~known).any():
+            progress.warn(
+                f"Some classes have no other take in {trained}, so its models are not tested on "
+                "them. Add two takes of every class in every condition."
+            )
+        for tested in conditions:
+            rows = np.flatnonzero(tests & known & (where == tested)).tolist()
+            examples = [data.examples[row] for row in rows]
+            plain[trained, tested] += test(examples, data.takes[rows])
+            if tested != trained and rows:
+                unlabelled = data.subset(trains & (where == tested)).examples
+                corrected = _corrected(examples, method, part, unlabelled, progress)
+                adapted[trained, tested] += test(corrected, data.takes[rows])
+    for pair, found in sorted(plain.items()):
+        if found:
+            # Rates before and after adapting must be of the same takes.
+            after = Tally(adapted[pair]) if len(adapted[pair]) == len(found) else None
+            yield MismatchCell(recipe.name, *pair, Tally(found), after)
+
+
+def _corrected(
+    examples: Sequence[Example],
+    method: Method,
+    trained_on: TrainingSet,
+    unlabelled: Sequence[Example],
+    progress: Progress,
+) -> list[Example | InputError]:
+    """The examples as a model adapted from the unlabelled ones hears them, if it can be adapted."""
+    profile, signatures = device_profile(trained_on), signatures_of(unlabelled)
+    if not profile or not len(signatures):
+        return []
+    gain_db = tuple(device.correction_db(profile, signatures))
+    front_end = replace(trained_on.front_end, gain_db=gain_db)
+    return extract([example.clip for example in examples], method, front_end, progress.quiet())

@@ -1,0 +1,1 @@
+"""The Mismatch, Noise level and Segments pages."""

@@ -1,0 +1,128 @@
+"""The channel-mismatch study, and adapting the current model to another device."""
+
+from PySide6.QtWidgets import QCheckBox, QTabWidget
+
+from workbench.engine import device
+from workbench.engine.speech_results import MISMATCH_RECIPES, MismatchStudy
+from workbench.gui import forms
+from workbench.gui.page import Call, Empty, Page, needs_recordings
+from workbench.gui.plot.view import FigureView
+from workbench.gui.session import Session
+from workbench.gui.speech.picker import labelled_by
+from workbench.gui.table_view import TableView
+from workbench.plots.speech import correction_plot, mismatch_figure, mismatch_table, mistake_table
+from workbench.project.model_file import Model
+
+_PAPER_TEST_FRAMES = 100
+
+
+class MismatchPage(Page):
+    icon = "swap-horizontal"
+
+    def __init__(self, session: Session) -> None:
+        about = (
+            "Train on each device and test on each, to see what another device costs and how "
+            "much of it adapting wins back."
+        )
+        super().__init__(session, "Channel mismatch", about)
+        self.study: MismatchStudy | None = None
+        self._add_settings()
+        self.add_run_button("Run Study", self._run_study)
+        self.figure, self.correction = FigureView(session), FigureView(session)
+        self.table, self.mistakes = TableView(session), TableView(session)
+        self.tabs = self.add_main(QTabWidget(documentMode=True))
+        views = (self.figure, self.table, self.mistakes, self.correction)
+        for name, view in zip(("Matrix", "Rates", "Mistakes", "Correction"), views, strict=True):
+            self.tabs.addTab(view, name)
+        self._add_adapting()
+
+    def _add_settings(self) -> None:
+        session = self.session
+        self.column = self.add_setting("Class", forms.column_choice(session), "What to identify")
+        self.by = self.add_setting(
+            "Device", forms.column_choice(session), "The column that names it"
+        )
+        others = forms.recipe_choice()
+        recipes: dict[str, tuple[str, ...]] = {"The paper's and speaker": MISMATCH_RECIPES}
+        recipes |= {name: (name,) for name in map(others.itemText, range(others.count()))}
+        self.recipes = self.add_setting("Recipes", forms.Choice(recipes))
+        self.short_test = self.add_setting(
+            "",
+            QCheckBox(f"Test on {_PAPER_TEST_FRAMES} frames"),
+            "Score only the start of each take, as the paper does",
+        )
+        self.seed = self.add_setting("Seed", forms.integer(0, 0, 9999), advanced=True)
+
+    def _add_adapting(self) -> None:
+        self.add_detail(forms.label("Adapt a model", "heading"))
+        hint = "Select ten or more varied recordings from the new device. They need no labels."
+        self.add_detail(forms.label(hint, "muted"))
+        self.add_detail(forms.ModelChoice(self.session))
+        self.adapt_button = self.add_detail(
+            forms.button("Adapt to Selected", self._adapt, "tune", "The model itself is kept")
+        )
+        for signal in (self.session.selection_changed, self.session.model_changed):
+            signal.connect(self._follow_model)
+        self._follow_model()
+
+    def lacks(self) -> Empty | None:
+        return needs_recordings(self.session, demo="voices")
+
+    def refresh(self) -> None:
+        if self.by.value() == self.column.value():
+            self.by.set_value("condition")
+
+    def reset(self) -> None:
+        self.study = None
+
+    def _follow_model(self) -> None:
+        model = self.session.model
+        self.adapt_button.setEnabled(bool(model and self.session.selection))
+        adapted = bool(model and device.GAIN in model.arrays)
+        for index in range(self.tabs.count()):
+            shows_correction = self.tabs.widget(index) is self.correction
+            self.tabs.setTabVisible(index, adapted if shows_correction else self.study is not None)
+        if model and adapted:
+            self.correction.set_figure(correction_plot(model))
+        if self.study is None:
+            self.mark_result(adapted)
+
+    def _run_study(self) -> None:
+        column, by = self.column.value(), self.by.value()
+        work = Call(
+            "workbench.api.speech:mismatch_study",
+            labelled_by(self.session, column),
+            self.recipes.value(),
+            by="condition" if by == column else by,
+            label=column,
+            test_frames=_PAPER_TEST_FRAMES if self.short_test.isChecked() else None,
+            seed=self.seed.value(),
+        )
+        self.run(work, self._show_study, "Studying mismatch", on_partial=self._show_study)
+
+    def _show_study(self, study: MismatchStudy) -> None:
+        first, self.study = self.study is None, study
+        self._follow_model()
+        self.figure.set_figure(mismatch_figure(study))
+        self.table.set_table(mismatch_table(study))
+        self.mistakes.set_table(mistake_table(study))
+        if first or self.tabs.currentWidget() is self.correction:
+            self.tabs.setCurrentWidget(self.figure)
+
+    def _adapt(self) -> None:
+        session = self.session
+
+        def keep(model: Model) -> None:
+            if session.models.add(model, name=f"{model.name}, adapted"):
+                self.tabs.setCurrentWidget(self.correction)
+                session.notify(f"{model.notes[-1]} It is now the current model.")
+
+        self.messages.clear()
+        session.jobs.run(
+            Call("workbench.engine.adapt:adapt", session.model, session.selection),
+            keep,
+            title="Adapting",
+            key=self.adapt_button,
+            on_error=self.show_error,
+            on_warning=self.messages.post,
+        )

@@ -1,0 +1,155 @@
+"""Figures and tables of the mismatch and noise studies, and an adapted model's filter."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.core.errors import InputError
+from workbench.core.table import Cell, Column, Table
+from workbench.engine import device
+from workbench.engine.speech_results import MismatchStudy, NoisePoint, NoiseStudy, Tally
+from workbench.plots.identification import shown_name
+from workbench.plots.spec import Axis, Band, Cells, ColourBar, Figure, Line, Mark, Plot, Points
+from workbench.project.model_file import Model
+
+_RIGHT = ColourBar("Named rightly", "%", (0, 100))
+_INTERVAL = Column("95% interval (%)", tip="It counts takes, since clips of one take fail together")
+
+
+def mismatch_figure(study: MismatchStudy) -> Figure:
+    """Each recipe's training-by-test matrix, and beside it the same after adapting."""
+    plots = [_matrix(study, recipe, after) for recipe in study.recipes for after in (False, True)]
+    title = f"Identification by training and test {study.column}"
+    return Figure(title, plots, 2, _mismatch_note(study))
+
+
+def _matrix(study: MismatchStudy, recipe: str, after: bool) -> Plot:
+    found = {
+        (cell.trained, cell.tested): cell.adapted
+        if after and cell.trained != cell.tested
+        else cell.plain
+        for cell in study.cells
+        if cell.recipe == recipe
+    }
+    rows = [[found.get((a, b)) for b in study.conditions] for a in study.conditions]
+    values = np.array([[100 * each.accuracy if each else np.nan for each in row] for row in rows])
+    texts = [[f"{100 * each.accuracy:.1f}" if each else "" for each in row] for row in rows]
+    clips = [[each.clips if each else [] for each in row] for row in rows]
+    return Plot(
+        recipe + ", adapted" * after,
+        Axis("Tested on", categories=study.conditions),
+        Axis("Trained on", categories=study.conditions, inverted=True),
+        [Cells(values, _RIGHT, texts, clips)],
+    )
+
+
+def _mismatch_note(study: MismatchStudy) -> str:
+    frames = f", on the first {study.test_frames} frames of each take" if study.test_frames else ""
+    return (
+        f"Tested by {study.protocol}{frames}. Adapting uses the test {study.column}'s training "
+        "takes, without their labels."
+    )
+
+
+def mismatch_table(study: MismatchStudy) -> Table:
+    """A row for each recipe and pair of conditions. It leads to its first mistake, if any."""
+    columns = [
+        *map(Column, ("Recipe", "Trained on", "Tested on", "Recordings")),
+        Column("Right (%)", ".1f"),
+        _INTERVAL,
+        Column("Adapted (%)", ".1f", "Right after adapting to the test condition"),
+        _INTERVAL,
+    ]
+    rows = [
+        (c.recipe, c.trained, c.tested, len(c.plain.answers), *_rate(c.plain), *_rate(c.adapted))
+        for c in study.cells
+    ]
+    clips = [cell.plain.clips[0] for cell in study.cells]
+    return Table("Channel mismatch", columns, rows, clips, _mismatch_note(study))
+
+
+def mistake_table(study: MismatchStudy) -> Table:
+    """Every take that was named wrongly."""
+    headings = ("Recipe", "Trained on", "Tested on", "Adapted", "Recording", "Is", "Taken for")
+    found = [
+        ((cell.recipe, cell.trained, cell.tested, adapted), answer)
+        for cell in study.cells
+        for adapted, tally in (("no", cell.plain), ("yes", cell.adapted))
+        for answer in (tally.mistakes if tally else ())
+    ]
+    rows = [(*cell, shown_name(a.clip), a.clip.label, a.best) for cell, a in found]
+    return Table("Mistakes", [*map(Column, headings)], rows, [a.clip for _, a in found])
+
+
+def _rate(tally: Tally | None, errors: bool = False) -> tuple[Cell, Cell]:
+    if tally is None:
+        return None, None
+    percents = 100 * np.array([tally.accuracy, *tally.interval])
+    rate, *limits = (100 - percents if errors else percents).tolist()
+    return rate, f"{min(limits):.1f}–{max(limits):.1f}"
+
+
+def noise_plot(study: NoiseStudy) -> Plot:
+    """Each system's error as the noise rises, after its error on the takes as recorded."""
+    levels = list(dict.fromkeys(point.snr_db for point in study.points))
+    systems = list(dict.fromkeys(point.system for point in study.points))
+    marks: list[Mark] = []
+    for colour, system in enumerate(systems):
+        marks += _error_marks([p for p in study.points if p.system == system], colour)
+    return Plot(
+        "Error against noise level",
+        Axis("Signal-to-noise ratio", "dB", categories=[*map(_level, levels)]),
+        Axis("Named wrongly", "%", limits=(-2, 102)),
+        marks,
+        f"{_noise_note(study)} The band is the 95% interval of {systems[0]}.",
+    )
+
+
+def _error_marks(points: Sequence[NoisePoint], colour: int) -> list[Mark]:
+    x = np.arange(len(points), dtype=float)
+    errors = 100 * (1 - np.array([point.tally.accuracy for point in points]))
+    high, low = 100 * (1 - np.array([point.tally.interval for point in points])).T
+    tips = [f"{p.system}: {len(p.tally.mistakes)} of {len(p.tally.answers)} wrong" for p in points]
+    clips = [point.sound for point in points]
+    return [
+        *([Band(x, low, high, colour=colour)] if colour == 0 else []),
+        Line(x, errors, points[0].system, colour, width=2.2 if colour == 0 else 1.3),
+        Points(x, errors, colour=colour, size=7, tips=tips, clips=clips),
+    ]
+
+
+def _level(snr_db: float | None) -> str:
+    return "As recorded" if snr_db is None else f"{snr_db:g}".replace("-", "−")
+
+
+def _noise_note(study: NoiseStudy) -> str:
+    return (
+        f"Trained on the takes as recorded, and tested by {study.protocol} with "
+        f"{study.noise.name} mixed in."
+    )
+
+
+def noise_table(study: NoiseStudy) -> Table:
+    """A row for each system and level. It leads to a take as it was tested."""
+    columns = [
+        Column("System"),
+        Column(
+            "SNR (dB)", "g", "The take's level over the added noise's; empty where none is added"
+        ),
+        Column("Recordings"),
+        Column("Wrong (%)", ".1f"),
+        _INTERVAL,
+    ]
+    rows = [(p.system, p.snr_db, len(p.tally.answers), *_rate(p.tally, True)) for p in study.points]
+    clips = [point.sound for point in study.points]
+    note = f"{_noise_note(study)} Rows with no SNR have no noise added."
+    return Table("Error against noise level", columns, rows, clips, note)
+
+
+def correction_plot(model: Model) -> Plot:
+    """The filter through which an adapted model hears its device."""
+    if device.GAIN not in model.arrays:
+        raise InputError(f"{model.name}: has not been adapted. Adapt it with `workbench adapt`.")
+    line = Line(device.band_centres_hz(model.rate_hz), model.arrays[device.GAIN])
+    title = f"Correction of model {model.name}"
+    return Plot(title, Axis("Frequency", "Hz", "log"), Axis("Gain", "dB"), [line])
