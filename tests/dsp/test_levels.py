@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from tests.acoustics import RATE, impacts, noise, published, spl, tone
 from workbench.dsp.history import Outline, Percentiles
-from workbench.dsp.levels import sound_levels, third_octave_levels
-from workbench.dsp.sections import gain, pass_band, rechunk, weighting_filter
+from workbench.dsp.levels import band_levels, sound_levels
+from workbench.dsp.octaves import octave_bands
+from workbench.dsp.sections import FilterBank, gain, pass_band, rechunk, weighting_filter
 from workbench.dsp.weighting import weighting_db
 
 
@@ -55,18 +56,28 @@ def test_percentiles_are_of_time_exceeded():
 
 
 def test_third_octaves_share_out_white_noise_by_width():
-    found = third_octave_levels([noise(80, 4)], RATE, 1000)
+    found = band_levels([noise(80, 4)], RATE, octave_bands(1000, 23000))
     expected = 80 + 10 * np.log10(np.diff(found.bands.edges_hz) / (RATE / 2))
     assert spl(found.power) == pytest.approx(expected, abs=0.3)
     assert found.kurtosis == pytest.approx(3, abs=0.25)
 
 
 def test_kurtosis_tells_a_tone_from_impacts():
-    found = third_octave_levels([tone(100, 70) + impacts([0.5], 1) + noise(20)], RATE, 20)
+    found = band_levels(
+        [tone(100, 70) + impacts([0.5], 1) + noise(20)], RATE, octave_bands(20, 23000)
+    )
     at = found.bands.names.index
     assert spl(found.power[at("100")]) == pytest.approx(70, abs=0.1)
     assert found.kurtosis[at("100")] == pytest.approx(1.5, abs=0.05)
     assert found.kurtosis[at("3.15k")] > 100
+
+
+def test_rumble_cut_in_mid_swing_is_not_taken_for_an_impact():
+    rumble = np.cumsum(np.cumsum(noise(60, 3) * 1e-3))
+    rumble = FilterBank([pass_band(30, None, RATE)])(rumble)[RATE:, 0]
+    found = band_levels([rumble], RATE, octave_bands(100, 4000))
+    assert found.power[-1] < 1e-6 * np.mean(rumble**2)
+    assert found.kurtosis == pytest.approx(3, abs=0.7)
 
 
 def test_pass_band_is_butterworth():

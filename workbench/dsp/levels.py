@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.history import Outline, Percentiles, Trace
-from workbench.dsp.octaves import OctaveBands, octave_bands
+from workbench.dsp.octaves import OctaveBands
 from workbench.dsp.sections import (
     FilterBank,
     band_filter,
@@ -112,9 +112,8 @@ def _opening_level(steps: Array) -> float:
     return float(min(np.median(glances[:5]), np.median(glances)))
 
 
-def third_octave_levels(blocks: Iterable[Array], rate_hz: float, low_hz: float) -> BandLevels:
-    """Filter a signal into the third-octave bands from `low_hz` that fit under half its rate."""
-    bands = octave_bands(low_hz, min(0.499 * rate_hz, 23000))
+def band_levels(blocks: Iterable[Array], rate_hz: float, bands: OctaveBands) -> BandLevels:
+    """Filter a signal into bands that lie under half its rate."""
     filters = [
         band_filter(low, high, rate_hz, _BAND_PROTOTYPE)
         for low, high in zip(bands.edges_hz, bands.edges_hz[1:], strict=False)

@@ -23,7 +23,7 @@ _STEP_S = _FRAME * _FRAMES_PER_STEP / RATE_HZ
 _STEP_FRAMES = _FRAME * _FRAMES_PER_STEP
 _REFERENCE_PA2 = 4e-10
 _CENTRES_HZ = 10 ** (np.arange(14, 42) / 10)  # 25 Hz to 12.5 kHz
-_PATTERN_COLUMNS = 1024
+_PATTERN_COLUMNS = 512
 
 # fmt: off
 # The tables of Annex A. First, what the 11 lowest bands lose up to each level.

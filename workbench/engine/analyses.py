@@ -11,8 +11,9 @@ from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.units import reference
 from workbench.dsp import envelope, spectrum
-from workbench.dsp.levels import BandLevels, sound_levels, third_octave_levels
+from workbench.dsp.levels import BandLevels, band_levels, sound_levels
 from workbench.dsp.loudness import Loudness, loudness
+from workbench.dsp.octaves import octave_bands
 from workbench.dsp.prominence import Tone, find_tones
 from workbench.dsp.roughness import Roughness, roughness
 from workbench.dsp.sections import pass_band, rechunk, settled
@@ -102,8 +103,12 @@ def _events(signal: Signal) -> int | None:
 
 
 def _bands(signal: Signal) -> BandLevels | None:
-    low_hz = min(20.0, signal.rate_hz / 100)
-    return third_octave_levels(signal.measured(), signal.rate_hz, low_hz)
+    low_hz, high_hz = signal.band_hz
+    bands = octave_bands(
+        max(low_hz, min(20.0, signal.rate_hz / 100)),
+        min(high_hz * 10**0.1, 0.499 * signal.rate_hz, 23000),  # with the band that holds the edge
+    )
+    return band_levels(signal.measured(), signal.rate_hz, bands) if bands.names else None
 
 
 def _tones(signal: Signal) -> tuple[Tone, ...] | None:

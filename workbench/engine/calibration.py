@@ -32,7 +32,7 @@ class ToneCalibration:
         """What was found, and the factor."""
         return (
             f"{self.tone.frequency_hz:.0f} Hz, steady from {self.clip.start_s:.1f} to "
-            f"{self.clip.end_s:.1f} s on channel {self.clip.channel}, "
+            f"{self.clip.end_s:.1f} s ({self.clip.channel}), "
             f"taken as {self.level_db:g} dB.\n{describe_factor(self.pa_per_fs)}"
         )
 

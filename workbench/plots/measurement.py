@@ -46,6 +46,7 @@ def level_plot(rows: Rows, weighting: Weighting = "A", profile: LimitProfile | N
 def loudness_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
     """Loudness over time. N10 comes with the peak and the event count, as it misses rare events."""
     shown = _Shown(rows, "loudness")
+    shown.names = [f"{shown.names[at]}: {rattle_summary(row)}" for at, row, _ in shown]
     marks: list[Mark] = [
         shown.line(at, found.trace.times_s(row.start_s), found.trace.values)
         for at, row, found in shown
