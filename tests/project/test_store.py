@@ -203,7 +203,7 @@ def test_any_edit_keeps_the_indexes_right_and_can_be_undone(clips, data):
     after = before.changed(change)
     fresh = Library().changed(Change({}, after.rows))
     for one, other in ((after, fresh), (after.changed(change.reversed()), before)):
-        for name in ("clips", "numbers", "whole", "by_path", "label_counts", "stamp"):
+        for name in ("clips", "numbers", "whole", "by_path", "counts", "stamp"):
             assert getattr(one, name) == getattr(other, name)
     assert len(after.numbers) == len(after.rows)
     assert all(after.first_of(path) for path in after.by_path)

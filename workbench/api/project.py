@@ -26,5 +26,5 @@ def open_project(path: str | Path) -> Project:
         library, facts = store.load()
         index = read_index(store)
         models = {name: read_model(store, name, facts) for name in index.stamps}
-    training = readable([clip for clip in library.clips if clip.label], facts)
+    training = readable(library.labelled, facts)
     return Project(store.path, library.clips, tuple(training), models, models.get(index.current))

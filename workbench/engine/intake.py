@@ -53,7 +53,11 @@ def collect_demo(name: str, progress: Progress = SILENT) -> list[Clip]:
 def examine(
     clips: Sequence[Clip], known: Mapping[Path, FileFacts], progress: Progress = SILENT
 ) -> None:
-    """Read the recordings that are new or have changed, and publish batches of {path: facts}."""
+    """Read the recordings that are new or have changed, and publish batches of {path: facts}.
+
+    A file's facts are those of its first clip.
+    """
+    clips = list({clip.path: clip for clip in reversed(clips)}.values())[::-1]
     for first in range(0, len(clips), _BATCH):
         batch = clips[first : first + _BATCH]
         share = progress.part(first / len(clips), (first + len(batch)) / len(clips))

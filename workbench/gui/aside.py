@@ -1,30 +1,48 @@
 """Finishing a large edit before going on, without freezing the window."""
 
 import gc
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QEventLoop, Qt
+from PySide6.QtCore import QCoreApplication, QEventLoop, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
 from workbench.gui.jobs import Jobs
 
 T = TypeVar("T")
 
+BUSY_CURSOR_AFTER_S = 0.3
+
 
 def run_aside(work: Callable[[], T], jobs: Jobs) -> T:
     """`work()` on a thread. The window paints and plays; clicks, keys and jobs' results wait."""
     collecting = gc.isenabled()
     gc.disable()  # a collection on that thread could destroy widgets
-    QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
+    busy_at, is_busy = time.monotonic() + BUSY_CURSOR_AFTER_S, False
     try:
         with jobs.held(), ThreadPoolExecutor(1) as pool:
             future = pool.submit(work)
             while wait([future], timeout=0.02).not_done:
+                if not is_busy and (is_busy := time.monotonic() > busy_at):
+                    QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
                 QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
             return future.result()
     finally:
-        QGuiApplication.restoreOverrideCursor()
+        if is_busy:
+            QGuiApplication.restoreOverrideCursor()
         if collecting:
             gc.enable()
+
+
+def free_gradually(objects: list[Any]) -> None:
+    """Let go of many objects a few at a time, starting when other holders have done so."""
+
+    def free_some() -> None:
+        del objects[-2000:]
+        if objects:
+            QTimer.singleShot(5, free_some)
+
+    if len(objects) > 2000:
+        QTimer.singleShot(3000, free_some)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from workbench.engine.worker import FINAL_KINDS, Call, Task, Workers
 from workbench.gui.faults import report_fault
@@ -53,7 +53,10 @@ class Jobs(QObject):
         self.running: list[Job] = []
         self.holds = 0
         self._reports: deque[tuple[Job, str, Any]] = deque()
-        self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        # One report for each turn of the event loop, so that a backlog does not stall the window.
+        self._next_turn = QTimer(self, singleShot=True, interval=0)
+        self._next_turn.timeout.connect(self._deliver)
+        self._arrived.connect(self._next_turn.start)
 
     def run(
         self,

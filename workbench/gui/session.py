@@ -11,18 +11,18 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from workbench.core.clip import Clip
+from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
 from workbench.engine.worker import Workers
 from workbench.gui import theme
-from workbench.gui.aside import run_aside
+from workbench.gui.aside import free_gradually, run_aside
 from workbench.gui.jobs import Jobs
 from workbench.gui.shelf import ModelShelf
 from workbench.plots.spec import Figure, Plot
 from workbench.project.library import Change, Library
 from workbench.project.model_file import Model
-from workbench.project.store import FileFacts, Store, readable, stored_form
+from workbench.project.store import FileFacts, Store, readable, stored_form, unreadable
 
 T = TypeVar("T")
 
@@ -66,6 +66,7 @@ class Session(QObject):
         self.selection: tuple[Clip, ...] = ()  # the rows chosen in the library
         self.region: Clip | None = None  # the time or time-frequency box drawn in Inspect
         self.current_clip: Clip | None = None  # what Inspect shows
+        self._training: tuple[Library | None, set[Path], str, list[Clip]] = (None, set(), "", [])
         self.models = ModelShelf(self)
         self.reload()
 
@@ -91,6 +92,8 @@ class Session(QObject):
     def _adopt(
         self, library: Library, facts: dict[Path, FileFacts], announce: Callable[[], None]
     ) -> None:
+        old = self.library
+        free_gradually([*old.rows.values(), *old.by_path.values(), *self.facts.items()])
         self.library, self.facts = library, facts
         self.selection = tuple(clip for clip in self.selection if clip in library.numbers)
         self.undo_stack.clear()
@@ -124,23 +127,24 @@ class Session(QObject):
 
     def training_clips(self, column: str = "label") -> list[Clip]:
         """The readable recordings and regions that have a value in `column`."""
-        if column == "label":
-            return self.readable([clip for clip in self.clips if clip.label])
-        return self.readable([clip for clip in self.clips if clip.column(column)])
+        library, bad = self.library, unreadable(self.facts)
+        if self._training[:3] != (library, bad, column):
+            is_label = column == "label"
+            clips = library.labelled if is_label else [c for c in self.clips if c.column(column)]
+            self._training = (library, bad, column, self.readable(clips))
+        return self._training[3].copy()
 
     def columns(self) -> list[str]:
-        """`label`, then the other columns that some recording has a value in."""
-        recordings = self.recordings
-        used = [n for n in ("group", "condition", "fold") if any(getattr(c, n) for c in recordings)]
-        return ["label", *used, *{head: None for clip in recordings for head in clip.extra}]
+        """`label`, then the other columns that some clip has a value in."""
+        used = self.library.counts
+        return list(dict.fromkeys(["label", *(n for n in DESCRIPTIVE_COLUMNS if n in used), *used]))
 
     def values(self, column: str) -> list[str]:
         """The different values in a column, sorted."""
-        if column == "label":
-            return sorted(self.library.label_counts)
-        if column in ("group", "condition", "fold"):
-            return sorted({getattr(clip, column) for clip in self.clips} - {""})
-        return sorted({clip.column(column) for clip in self.clips if clip.extra} - {""})
+        counts, wanted = self.library.counts, column.casefold()
+        return sorted(
+            {value for name in counts if name.casefold() == wanted for value in counts[name]}
+        )
 
     # Undoable edits of the library
 
@@ -267,7 +271,7 @@ class Session(QObject):
     def set_facts(self, facts: Mapping[Path, FileFacts]) -> None:
         """Record what was found in files."""
         self.facts = self.facts | dict(facts)
-        self.attempt(lambda: self.sized(len(facts), lambda: self.store.save_facts(facts)))
+        self.attempt(lambda: run_aside(lambda: self.store.save_facts(facts), self.jobs))
         self.facts_changed.emit()
 
     # Documents, blobs and models

@@ -49,9 +49,9 @@ class Workspaces(QWidget):
                 page.details.hide()
             # On a screen too small for a page, it scrolls and is not clipped.
             holder = QScrollArea(widgetResizable=True)
-            holder.setWidget(page)
             holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._stack.addWidget(holder)
+            holder.setWidget(page)
             self.pages[name], self._holders[name] = page, holder
         return self.pages[name]
 

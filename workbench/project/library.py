@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
-from workbench.core.clip import Clip
+from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 
 # What a region takes from its recording, unless it has a value of its own.
 INHERITED = ("group", "condition", "fold", "channel", "rate_hz", "pa_per_fs", "extra")
+_described = attrgetter(*DESCRIPTIVE_COLUMNS)
 
 
 def is_region(clip: Clip) -> bool:
@@ -48,8 +50,20 @@ class Library:
     numbers: dict[Clip, int] = field(default_factory=dict)
     whole: dict[int, Clip] = field(default_factory=dict)
     by_path: dict[Path, dict[int, Clip]] = field(default_factory=dict)
-    label_counts: Counter[str] = field(default_factory=Counter)
+    counts: dict[str, Counter[str]] = field(default_factory=dict)  # of the values in each column
     stamp: int = 0  # equal for two libraries that say the same of their described clips
+
+    @property
+    def label_counts(self) -> Counter[str]:
+        """How many clips have each label."""
+        return self.counts.get("label", Counter())
+
+    @cached_property
+    def labelled(self) -> tuple[Clip, ...]:
+        """The clips that have a label."""
+        if self.label_counts.total() == len(self.rows):
+            return self.clips
+        return tuple(filter(attrgetter("label"), self.clips))
 
     @cached_property
     def clips(self) -> tuple[Clip, ...]:
@@ -87,28 +101,29 @@ class Library:
     def changed(self, change: Change) -> Library:
         """The library after a change. Its cost follows the change's size, but for a few copies."""
         rows, numbers, whole = self.rows.copy(), self.numbers.copy(), self.whole.copy()
-        counts, stamp = self.label_counts.copy(), self.stamp
+        counts = defaultdict(Counter, {name: each.copy() for name, each in self.counts.items()})
+        stamp = self.stamp
         paths = {clip.path for clip in (*change.removed.values(), *change.added.values())}
         touched = {path: self.by_path.get(path, {}).copy() for path in paths}
         for number, clip in change.removed.items():
             del rows[number], touched[clip.path][number]
             numbers.pop(clip, None)
             whole.pop(number, None)
-            counts[clip.label] -= 1
+            _count(counts, clip, -1)
             stamp -= _stamp(clip)
         for number, clip in change.added.items():
             rows[number] = touched[clip.path][number] = clip
             numbers[clip] = number
             if not is_region(clip):
                 whole[number] = clip
-            counts[clip.label] += 1
+            _count(counts, clip, 1)
             stamp += _stamp(clip)
         by_path = self.by_path | touched
         for path, clips in touched.items():
             if not clips:
                 del by_path[path]
-        del counts[""]
-        return Library(rows, numbers, whole, by_path, +counts, stamp)
+        used = {name: values for name, values in counts.items() if values}
+        return Library(rows, numbers, whole, by_path, used, stamp)
 
     def editing(self, edits: Iterable[tuple[Clip, Clip]]) -> dict[int, Clip]:
         """The rows that (old, new) pairs lead to, with the regions that follow their recording."""
@@ -197,6 +212,15 @@ def filled(clip: Clip, source: Clip, names: Iterable[str]) -> Clip:
     """The clip, with the named fields taken from `source` where it has no value."""
     values = {n: getattr(source, n) for n in names if not getattr(clip, n) and getattr(source, n)}
     return replace(clip, **values) if values else clip
+
+
+def _count(counts: Mapping[str, Counter[str]], clip: Clip, step: int) -> None:
+    described = zip(DESCRIPTIVE_COLUMNS, _described(clip), strict=True)
+    for column, value in (*described, *clip.extra.items()):
+        if value:
+            counts[column][value] += step
+            if not counts[column][value]:
+                del counts[column][value]
 
 
 def _stamp(clip: Clip) -> int:

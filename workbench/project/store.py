@@ -9,7 +9,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -59,9 +59,14 @@ def read_as(clip: Clip) -> str:
     return f"{clip.channel}@{float(clip.rate_hz or 0)}"
 
 
+def unreadable(facts: Mapping[Path, FileFacts]) -> set[Path]:
+    """The files that cannot be used."""
+    return {path for path, found in facts.items() if found.problem}
+
+
 def readable(clips: Iterable[Clip], facts: Mapping[Path, FileFacts]) -> list[Clip]:
     """The clips, without those whose file is known to be missing or unreadable."""
-    bad = {path for path, found in facts.items() if found.problem}
+    bad = unreadable(facts)
     return [clip for clip in clips if clip.path not in bad] if bad else list(clips)
 
 
@@ -142,7 +147,7 @@ class Store:
             db.executemany(
                 "UPDATE files SET place = ?, facts = ? WHERE id = ?",
                 (
-                    (self._place(path), json.dumps(asdict(found)), self._file_ids.get(path))
+                    (self._place(path), json.dumps(vars(found)), self._file_ids.get(path))
                     for path, found in facts.items()
                 ),
             )

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QVBoxLayout, QWidget
 from workbench.gui import forms
 from workbench.gui.session import Session
 
+MOST_COMPARED = 20_000  # clips; looking through more would stall the window
 _TIPS = {
     "label": "The class that a model learns, such as a fault or a vehicle",
     "group": "What must stay on one side of a train and test split: a take, a part, a speaker",
@@ -57,13 +58,17 @@ class Field(QLineEdit):
         self._is_edited = True
 
     def _follow(self) -> None:
-        values = set(map(attrgetter(self._column), self._session.selection))
+        selection = self._session.selection
+        is_huge = len(selection) > MOST_COMPARED
+        values = set() if is_huge else set(map(attrgetter(self._column), selection))
         self._is_edited = False
-        self.setEnabled(bool(values))
+        self.setEnabled(bool(selection))
         self.setText(next(iter(values)) if len(values) == 1 else "")
         self.setCursorPosition(0)
         default = "Loudest" if self._column == "channel" and values else ""
-        self.setPlaceholderText("Several" if len(values) > 1 else default)
+        self.setPlaceholderText(
+            "Set for all" if is_huge else "Several" if len(values) > 1 else default
+        )
 
     def _apply(self) -> None:
         if self._is_edited:

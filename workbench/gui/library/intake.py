@@ -45,6 +45,7 @@ class Intake(QObject):
         self._session, self._widget = session, parent
         self._checks_all = True
         self._last_check = 0.0
+        self._seen: dict[int, Clip] = {}  # the recordings when files were last read
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._examine)
         session.library_changed.connect(self._soon.start)
@@ -160,15 +161,23 @@ class Intake(QObject):
         if session.jobs.is_running(self) or session.jobs.holds:
             QTimer.singleShot(100, self, self._soon.start)
             return
-        clips = list({clip.path: clip for clip in reversed(session.recordings)}.values())[::-1]
-        unread = [c for c in clips if (f := facts.get(c.path)) is None or f.read_as != read_as(c)]
+        library, seen = session.library, self._seen
+        self._seen = library.whole
         if self._checks_all:
             self._checks_all, self._last_check = False, time.monotonic()
+            clips, is_news = list(library.recordings), len(facts) < len(library.by_path)
         else:
-            clips = unread
+            edited = (
+                clip for number, clip in library.whole.items() if seen.get(number) is not clip
+            )
+            unread = [
+                c for c in edited if c.path not in facts or facts[c.path].read_as != read_as(c)
+            ]
+            firsts = (library.first_of(clip.path) or clip for clip in unread)
+            clips, is_news = session.sized(len(unread), lambda: list(firsts)), True
         if clips:
             work = Call(f"{_JOBS}:examine", clips, facts)
-            title = "Reading recordings" if unread else ""
+            title = "Reading recordings" if is_news else ""
             session.jobs.run(work, title=title, key=self, on_partial=self._take_facts)
 
     def _take_facts(self, news: Mapping[Path, FileFacts]) -> None:

@@ -17,6 +17,7 @@ from workbench.gui.library.rows import ICON_SIZE, RowPainter, Rows
 from workbench.gui.session import Session
 
 SLICE_S = 0.012
+_STEP = 2000  # rows between two chances to pause
 MOST_RANGES = 1000  # Qt takes seconds over a selection in many more pieces
 
 
@@ -177,13 +178,19 @@ class Listing(QTableView):
         """Highlight the session's selection, and the headings of wholly selected groups."""
         selection, rows = self._session.selection, self.rows
         chosen: set[str | int | None] = set()
-        for first in range(0, len(selection), 2000):
-            chosen.update(map(rows.library.numbers.get, selection[first : first + 2000]))
+        for first in range(0, len(selection), _STEP):
+            chosen.update(map(rows.library.numbers.get, selection[first : first + _STEP]))
             yield
-        if len(selection) > 1:
-            chosen.update([name for name, each in rows.groups.items() if chosen.issuperset(each)])
-        ranges = _runs([row for row, entry in enumerate(rows.rows) if entry in chosen])
-        yield
+        for name, members in rows.groups.items() if len(selection) > 1 else ():
+            if chosen.issuperset(members):
+                chosen.add(name)
+            yield
+        marked: list[int] = []
+        for first in range(0, len(rows.rows), _STEP) if chosen else ():
+            part = enumerate(rows.rows[first : first + _STEP], first)
+            marked += [row for row, entry in part if entry in chosen]
+            yield
+        ranges = _runs(marked)
         if selection is not self._session.selection:  # the user has chosen again meanwhile
             return
         highlighted = QItemSelection()
@@ -200,15 +207,8 @@ class Listing(QTableView):
             return
         rows, pieces = self.rows, self.selectionModel().selection()
         spans = sorted((pieces.at(n).top(), pieces.at(n).bottom()) for n in range(pieces.count()))
-        numbers: list[int] = []
-        for first, last in spans:
-            for entry in rows.rows[first : last + 1]:
-                if not isinstance(entry, str):
-                    numbers.append(entry)
-                elif entry in rows.closed or first == last:
-                    numbers.extend(rows.groups[entry])
         # The rows may be a moment behind the library.
-        clips = list(filter(None, map(self._session.library.rows.get, dict.fromkeys(numbers))))
+        clips = list(filter(None, map(self._session.library.rows.get, rows.numbers_in(spans))))
         self._is_selecting = True
         try:
             self._session.select(clips)

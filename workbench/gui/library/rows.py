@@ -66,6 +66,17 @@ class Rows(QAbstractListModel):
         entry = self.rows[row] if 0 <= row < len(self.rows) else ""
         return None if isinstance(entry, str) else self.library.rows[entry]
 
+    def numbers_in(self, spans: list[tuple[int, int]]) -> list[int]:
+        """The clips in (first, last) rows. A heading that is closed, or alone, gives its group."""
+        numbers: list[int] = []
+        for first, last in spans:
+            for entry in self.rows[first : last + 1]:
+                if not isinstance(entry, str):
+                    numbers.append(entry)
+                elif entry in self.closed or first == last:
+                    numbers.extend(self.groups[entry])
+        return list(dict.fromkeys(numbers)) if len(spans) > 1 else numbers
+
     def heading(self, name: str) -> str:
         """What a group is called."""
         return name or ("Unlabelled" if self.group_by == "label" else f"No {self.group_by}")
