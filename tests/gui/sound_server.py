@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import threading
@@ -30,13 +31,15 @@ class SoundServer:
         self._pieces = []
 
     def start(self):
-        (self.folder / "socket").unlink(missing_ok=True)
+        for name in ("socket", "commands"):
+            (self.folder / name).unlink(missing_ok=True)
         self._run(
             *("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"),
             *("--realtime=no", "--high-priority=no", "-L"),
             f"module-null-sink sink_name=test rate={RATE} channels=2 format=float32le norewinds=1",
             "-L",
             f"module-native-protocol-unix socket={self.folder}/socket auth-anonymous=1",
+            *("-L", f"module-cli-protocol-unix socket={self.folder}/commands"),
         )
         self._wait_for((self.folder / "socket").exists)
         self._pieces = pieces = []
@@ -58,11 +61,17 @@ class SoundServer:
             process.kill()
             process.wait()
 
-    def forget(self):
-        self._pieces.clear()
+    def drop_streams(self):
+        """Cut off whatever is playing, as unplugging headphones does."""
+        with socket.socket(socket.AF_UNIX) as commands:
+            commands.connect(str(self.folder / "commands"))
+            commands.sendall("".join(f"kill-sink-input {n}\n" for n in range(50)).encode())
+            commands.shutdown(socket.SHUT_WR)
+            while commands.recv(4096):
+                pass
 
     def recorded(self):
-        """What has come out since `forget`, without the silence before and after it."""
+        """What has come out so far, without the silence before and after it."""
         samples = np.frombuffer(b"".join(self._pieces[:]), "<f4").reshape(-1, 2)
         sounding = np.flatnonzero(samples.any(axis=1))
         return samples[sounding[0] : sounding[-1] + 1] if len(sounding) else samples[:0]

@@ -112,6 +112,16 @@ def test_a_switch_keeps_the_position_and_the_level_difference(qtbot, bar, server
     assert np.abs(np.diff(heard[:, 0])).max() < 0.02
 
 
+def test_a_sound_goes_on_after_its_stream_is_cut(qtbot, session, bar, server, finish, tmp_path):
+    session.play(write(tmp_path / "a.wav", np.linspace(0, 1, 2 * RATE)))
+    qtbot.waitUntil(lambda: bar.player.position_s > 0, timeout=30_000)
+    server.drop_streams()
+    heard = finish()[:, 0]
+    assert heard.max() > 0.99
+    assert 1.5 * RATE < np.count_nonzero(heard) < 1.99 * RATE  # only what was queued is lost
+    assert session.messages == []
+
+
 def test_playing_works_again_after_the_server_dies(qtbot, session, bar, server, finish, tmp_path):
     session.play(write(tmp_path / "long.wav", 0.5 * tone(500, 20)))
     qtbot.waitUntil(lambda: bar.player.position_s > 0, timeout=30_000)

@@ -1,6 +1,7 @@
 """The strip that shows the whole recording, and where the view is in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
@@ -11,7 +12,7 @@ from workbench.engine.picture import Picture
 from workbench.gui import theme
 from workbench.gui.inspect.state import Inspection
 from workbench.gui.plot.sheet import tinted
-from workbench.plots.spec import Colour, Role, Span
+from workbench.plots.spec import Role, Span
 
 CURSOR_INK = "#00b8a9"  # stands out from both papers and from every colour of the spectrogram
 _MARGIN_PX, _TICK_PX = 6, 4
@@ -78,7 +79,7 @@ class Overview(QWidget):
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._state.zoom(0.8 ** (event.angleDelta().y() / 120), self._time_at(event.position().x()))
 
-    def _across(self, at_s: float) -> float:
+    def _across(self, at_s: Any) -> Any:
         return _MARGIN_PX + at_s / self._state.duration_s * (self.width() - 2 * _MARGIN_PX)
 
     def _time_at(self, x: float) -> float:
@@ -98,11 +99,16 @@ class Overview(QWidget):
         with QPainter(ground) as painter:
             if self.picture is not None:
                 self._paint_peaks(painter, self.picture)
-            starts = [
-                (each.start_s or 0.0, each.label or Role.MUTED) for each in self._state.regions
-            ]
-            self._paint_ticks(painter, starts, self.height() - _TICK_PX - 2)
-            self._paint_ticks(painter, [(each.x[0], each.colour) for each in self._events], 2)
+            regions, events, bottom = (
+                self._state.regions,
+                self._events,
+                self.height() - _TICK_PX - 2,
+            )
+            for x, index in self._ticks([each.start_s or 0.0 for each in regions]):
+                colour = theme.colour(regions[index].label or Role.MUTED)
+                painter.fillRect(x - 1, bottom, 3, _TICK_PX, colour)
+            for x, index in self._ticks([each.x[0] for each in events]):
+                painter.fillRect(x - 1, 2, 3, _TICK_PX, theme.colour(events[index].colour))
         return ground
 
     def _paint_peaks(self, painter: QPainter, picture: Picture) -> None:
@@ -115,8 +121,7 @@ class Overview(QWidget):
         painter.setPen(theme.colour(Role.MUTED))
         painter.drawLines([QLineF(x, middle - up, x, middle + up) for x, up in ends])
 
-    def _paint_ticks(
-        self, painter: QPainter, starts: Sequence[tuple[float, Colour]], y: int
-    ) -> None:
-        for x, colour in {round(self._across(at_s)): colour for at_s, colour in starts}.items():
-            painter.fillRect(x - 1, y, 3, _TICK_PX, theme.colour(colour))
+    def _ticks(self, times_s: list[float]) -> Iterator[tuple[int, int]]:
+        """Each pixel column that holds any of the times, and the index of the first there."""
+        columns, firsts = np.unique(np.round(self._across(np.array(times_s))), return_index=True)
+        return zip(columns.astype(int).tolist(), firsts.tolist(), strict=True)

@@ -1,6 +1,7 @@
 """The Inspect page: it opens the session's current clip, and joins the parts that show it."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QTabWidget
@@ -22,7 +23,7 @@ from workbench.gui.inspect.loader import Loader, Opened
 from workbench.gui.inspect.pointer import Pointer
 from workbench.gui.inspect.stage import Stage
 from workbench.gui.inspect.state import Inspection
-from workbench.gui.notices import Action, Banner
+from workbench.gui.notices import Banner
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.playback.bar import clock_text
 from workbench.gui.session import Session
@@ -45,7 +46,7 @@ class InspectPage(Page):
         self.loader = Loader(self)
         self._source: Clip | None = None  # what the loader was last asked to open
         self._unrevealed = session.current_clip
-        self._problem: Empty | None = None
+        self._problem: InputError | None = None
         self._pass: tuple[tuple[int, ...], int] | None = None  # the full pass last started
         self._build_main()
         self._build_details()
@@ -56,6 +57,7 @@ class InspectPage(Page):
         self.loader.failed.connect(self._show_problem)
         self.stage.view_wanted.connect(self.loader.want)
         session.clip_opened.connect(self._open_soon)
+        session.facts_changed.connect(self.schedule_refresh)
         self._watch = QTimer(self, interval=_WATCH_MS)
         self._watch.timeout.connect(self.loader.check)
         self._watch.start()
@@ -64,7 +66,17 @@ class InspectPage(Page):
         clip = self.session.current_clip
         if clip is None:
             return needs_recordings(self.session)
-        return self._problem if self._source_of(clip) == self._source else None
+        if self._problem is None or self._source_of(clip) != self._source:
+            return None
+        text, actions = str(self._problem), [("Try Again", self._retry)]
+        facts = self.session.facts.get(clip.path)
+        if isinstance(self._problem, FileChanged):
+            actions.append(("Relink…", partial(self.session.request, "relink")))
+        elif facts and facts.needs_rate:
+            text = f"{clip.path.name} states no sample rate."
+            actions = [("Give the Rate…", partial(self.session.request, "give_rate"))]
+        text += " Its labels are kept." if self.state.regions else ""
+        return Empty("This recording cannot be shown", text, tuple(actions), "file-alert-outline")
 
     def refresh(self) -> None:
         session = self.session
@@ -248,13 +260,7 @@ class InspectPage(Page):
         )
 
     def _show_problem(self, error: InputError) -> None:
-        actions: list[Action] = [("Try Again", self._retry)]
-        if isinstance(error, FileChanged):
-            actions.append(("Relink…", lambda: self.session.request("relink")))
-        kept = " Its labels are kept." if self.state.regions else ""
-        self._problem = Empty(
-            "This recording cannot be shown", f"{error}{kept}", tuple(actions), "file-alert-outline"
-        )
+        self._problem = error
         self.session.jobs.drop(self.preview_banner)
         self.state.set_opened(None)
         self.facts.clear()
