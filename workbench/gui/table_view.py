@@ -160,7 +160,8 @@ class TableView(QWidget):
     def selected_rows(self) -> list[int]:
         """The selected rows' indices in the table, in the order shown."""
         chosen = np.zeros(len(self.model.order), bool)
-        for stretch in self.view.selectionModel().selection():
+        selection = self.view.selectionModel().selection()
+        for stretch in map(selection.at, range(selection.count())):
             chosen[stretch.top() : stretch.bottom() + 1] = True
         return self.model.order[chosen].tolist()
 
@@ -195,7 +196,9 @@ class TableView(QWidget):
         return False
 
     def _make_view(self) -> QTableView:
-        view = QTableView(alternatingRowColors=True, showGrid=False, wordWrap=False)
+        view = QTableView(showGrid=False, wordWrap=False)
+        view.setAlternatingRowColors(True)
+        view.setObjectName("results")
         view.setModel(self.model)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -219,7 +222,7 @@ class TableView(QWidget):
         sample = table.rows[:: len(table.rows) // _SAMPLED_ROWS + 1]
         for index, column in enumerate(table.columns):
             longest = max((column.show(row[index]) for row in sample), key=len, default="")
-            needed = max(width(column.heading) + 32, width(longest) + 20)
+            needed = max(width(column.heading) + 32, width(longest) + 24)
             self.view.setColumnWidth(index, min(needed, _WIDEST_COLUMN_PX))
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:

@@ -48,6 +48,7 @@ class Palette:
     def of(cls, figure: Figure, look: Look = "light") -> "Palette":
         """The figure's palette. Names outside its class order take colours that it leaves free."""
         used = {getattr(mark, "colour", None) for plot in figure.plots for mark in plot.marks}
+        used.update(figure.hidden)
         places = class_places(figure.classes)
         taken = {places.get(each) if isinstance(each, str) else each for each in used}
         others = sorted(each for each in used if isinstance(each, str) and each not in places)

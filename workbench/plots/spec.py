@@ -134,6 +134,7 @@ class Image:
     x: tuple[float, float]
     y: tuple[float, float]
     bar: ColourBar
+    clip: Clip | None = None
 
 
 @dataclass(frozen=True)
@@ -157,7 +158,7 @@ class Text:
     y: float
     text: str
     colour: Colour = Role.INK
-    align: Literal["left", "centre", "right"] = "left"
+    align: Literal["left", "centre", "right", "above"] = "left"
 
 
 Mark = Line | Points | Band | Rule | Span | Boxes | Image | Cells | Text
@@ -189,6 +190,7 @@ class Figure:
     link_x: bool = False
     row_heights: Sequence[float] = ()
     classes: Sequence[str] = ()
+    hidden: Sequence[str] = ()  # names that are not drawn, but whose colours stay theirs
 
 
 def title_of(figure: Figure) -> str:

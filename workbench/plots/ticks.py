@@ -50,11 +50,15 @@ def _even_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
     if not 0 < last - first < math.inf:
         return Ticks((), ())
     least = (last - first) / room
-    # Two labels are the least from which a scale can be read.
-    least = min(least, (last - first) / 4.5) if room >= 2.5 else least
     decade = 10.0 ** math.floor(math.log10(least))
-    step = next(decade * each for each in (1, 2, 5, 10) if decade * each >= least * (1 - 1e-9))
-    values = np.arange(math.ceil(first / step - 1e-9), math.floor(last / step + 1e-9) + 1.0) * step
+    steps = [decade * each for each in (10, 5, 2, 1, 0.5, 0.2)]
+    # The closest steps that have room, or closer if there would be too few to read a scale from.
+    for step in steps[sum(each >= least * (1 - 1e-9) for each in steps) - 1 :]:
+        values = (
+            np.arange(math.ceil(first / step - 1e-9), math.floor(last / step + 1e-9) + 1.0) * step
+        )
+        if len(values) >= (3 if room > 2.4 else 2):
+            break
     decimals = max(-math.floor(math.log10(step) + 1e-9), 0)
     labels = [_label(axis, value, decimals, step >= 500) for value in values.tolist()]
     return Ticks(to_position(axis, values / factor).tolist(), labels)

@@ -13,7 +13,7 @@ from workbench.gui.plot.sheet import ScreenSheet, screen_lettering
 from workbench.plots.drawing.grid import Grid, Place, arrange
 from workbench.plots.palette import Palette
 from workbench.plots.scales import Range, figure_ranges
-from workbench.plots.spec import Figure, Plot
+from workbench.plots.spec import Figure, Plot, Role
 
 TURN_S = 0.025  # of building, before the window gets to answer the user again
 ALWAYS_BUILT = 4
@@ -29,6 +29,7 @@ class _Paper(QWidget):
         self.setFont(small)
         self.lettering = screen_lettering(small)
         self.grid: Grid | None = None
+        self.hint = ""
         self.colours = Palette({})
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -36,6 +37,9 @@ class _Paper(QWidget):
             painter.fillRect(event.rect(), QColor(theme.surfaces().paper))
             if self.grid:
                 self.grid.draw_legend(ScreenSheet(painter, self.lettering), self.colours)
+            else:
+                painter.setPen(theme.colour(Role.MUTED))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.hint)
 
 
 class Canvas(QScrollArea):
@@ -61,6 +65,15 @@ class Canvas(QScrollArea):
     def building(self) -> bool:
         """Whether some plots have yet to be drawn."""
         return bool(self._waiting)
+
+    @property
+    def hint(self) -> str:
+        return self._paper.hint
+
+    def set_hint(self, text: str) -> None:
+        """Say this while there is no figure."""
+        self._paper.hint = text
+        self._paper.update()
 
     def show_figure(self, figure: Figure, keep_view: bool) -> None:
         """Draw the first plots now, and any others over the next turns of the event loop."""

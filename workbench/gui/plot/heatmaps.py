@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from workbench.gui.plot.drawn import Drawn, Hit, OnDrag, lines_of
+from workbench.gui.plot.drawn import Drawn, Hit, OnDrag, lines_of, sounds
 from workbench.plots import spec
 from workbench.plots.drawing import layout
 from workbench.plots.drawing.frame import Frame
@@ -40,7 +40,7 @@ class DrawnHeatmap(Drawn[spec.Image | spec.Cells]):
         value = float(mark.values[row, column])
         amount = "" if math.isnan(value) else quantity(value, mark.bar.unit)
         if isinstance(mark, spec.Image):
-            return Hit(200, amount, pops_up=False)
+            return Hit(200, amount, sounds(mark.clip), pops_up=False)
         text = lines_of(
             _named(frame.plot.y.label, reading(frame.plot.y, row)),
             _named(frame.plot.x.label, reading(frame.plot.x, column)),

@@ -89,6 +89,7 @@ class Panel(pg.GraphicsView):
         self.scene().addItem(self.view_box)
         self.view_box.sigRangeChanged.connect(self._repaint)
         self.view_box.sigRangeChangedManually.connect(self.moved)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # the grid is part of the background
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     @property

@@ -33,6 +33,7 @@ class FigureView(QWidget):
 
     clips_clicked = Signal(list)
     clicked = Signal(int, float, float)  # the plot's index, x and y
+    background_clicked = Signal(int, float, float)  # where no mark leads to a sound
     hovered = Signal(int, float, float)
     handle_moved = Signal(str, object)  # its name, and a rule's value or a span's two
     handle_released = Signal(str, object)
@@ -206,6 +207,8 @@ class FigureView(QWidget):
             self.clips_clicked.emit(list(hit.clips))
             if self.session and self.opens_clips:
                 self._open(self.session, hit.clips)
+        else:
+            self.background_clicked.emit(index, *panel.data_at(point))
 
     def _open(self, session: Session, clips: Sequence[Clip]) -> None:
         """Open the one clip, or offer a choice of several."""

@@ -9,7 +9,8 @@ from workbench.plots.drawing.surround import Surround
 from workbench.plots.palette import Palette
 from workbench.plots.spec import Figure, Plot
 
-LEAST_DATA_PX = 140
+USUAL_DATA_PX = 140
+LEAST_DATA_PX = 90  # when that lets the whole figure be seen at once
 LEAST_STRIP_PX = 44  # of plots stacked on one time axis
 
 
@@ -32,6 +33,10 @@ class Grid:
     width: float
     height: float
 
+    def fits(self, width: float, height: float | None) -> bool:
+        """Whether it needs no more room than this."""
+        return self.width <= width and (height is None or self.height <= height)
+
     def draw_legend(self, sheet: Sheet, palette: Palette) -> None:
         """Draw the legend that the plots share."""
         self.legend.draw(sheet, *self.legend_corner, palette)
@@ -44,17 +49,27 @@ def arrange(
 
     Plots of one kind wrap into fewer columns. Without a height, they take one that suits them.
     """
-    rows, lefts, rights, width = _columns(figure, lettering, room)
+    roomy = _arranged(figure, lettering, room, height, top, USUAL_DATA_PX)
+    if roomy.fits(room, height):
+        return roomy
+    tight = _arranged(figure, lettering, room, height, top, LEAST_DATA_PX)
+    return tight if tight.fits(room, height) else roomy
+
+
+def _arranged(
+    figure: Figure, lettering: Lettering, room: float, height: float | None, top: float, least: int
+) -> Grid:
+    rows, lefts, rights, width = _columns(figure, lettering, room, least)
     legend = Legend(layout.legends(figure).shared, lettering, room - lefts[0] - 16)
     corner = lefts[0], top + 4
     top += legend.height
-    heights = _heights(figure, rows, width, None if height is None else height - top)
+    heights = _heights(figure, rows, width, None if height is None else height - top, least)
     if all(plot.square for plot in figure.plots):
         # Once it must scroll anyway, the plots may as well fill the width.
-        scrolls = len(rows) > 1 and len(lefts) > 1 and min(heights) <= LEAST_DATA_PX
+        scrolls = len(rows) > 1 and len(lefts) > 1 and min(heights) <= least
         for _ in range(0 if scrolls or height is None else 2):  # narrower titles may wrap
             width = min(width, *heights)
-            heights = _heights(figure, rows, width, (height or 0) - top)
+            heights = _heights(figure, rows, width, (height or 0) - top, least)
         width = width if scrolls else min(width, *heights)
         heights = [width] * len(rows)
     used = len(lefts) * width + sum(lefts) + sum(rights)
@@ -62,9 +77,12 @@ def arrange(
     for row, high in zip(rows, heights, strict=True):
         above, below = _above_and_below(row, width)
         x = max(room - used, 0) // 2
+        # A last plot of another kind, alone in its row, takes the whole row.
+        alone = len(row) == 1 and _kind(row[0].plot) != _kind(figure.plots[0])
         for surround, left, right in zip(row, lefts, rights, strict=False):
-            size = (min(width, high),) * 2 if surround.plot.square else (width, high)
-            outer = Rect(x, top, left + width + right, above + high + below)
+            wide = used - left - right if alone else width
+            size = (min(wide, high),) * 2 if surround.plot.square else (wide, high)
+            outer = Rect(x, top, left + wide + right, above + high + below)
             places.append(Place(surround, outer, Rect(x + left, top + above, size[0], size[1])))
             x = outer.right
         top += above + high + below
@@ -72,14 +90,13 @@ def arrange(
 
 
 def _columns(
-    figure: Figure, lettering: Lettering, room: float
+    figure: Figure, lettering: Lettering, room: float, least: int
 ) -> tuple[list[list[Surround]], list[int], list[int], float]:
     """The rows of plots, each column's left and right margin, and the width of the data."""
     plots = figure.plots
     count = max(min(figure.columns, len(plots)), 1)
-    kinds = {(plot.x.label, plot.y.label, layout.colour_bar(plot)) for plot in plots}
-    may_wrap = len(kinds) == 1 or count == len(plots)
-    count = min(count, max(int(room // LEAST_DATA_PX), 1)) if may_wrap else count
+    may_wrap = len(set(map(_kind, plots))) == 1 or count == len(plots)
+    count = min(count, max(int(room // least), 1)) if may_wrap else count
     legends = layout.legends(figure).own
     while True:
         bars, low = layout.shown_bars(figure, count), len(plots) > count
@@ -90,10 +107,14 @@ def _columns(
         lefts = [round(max(each.left() for each in surrounds[c::count])) for c in range(count)]
         rights = [round(max(each.right() for each in surrounds[c::count])) for c in range(count)]
         width = (room - sum(lefts) - sum(rights)) // count
-        if width >= LEAST_DATA_PX or count == 1 or not may_wrap:
+        if width >= least or count == 1 or not may_wrap:
             rows = [surrounds[start : start + count] for start in range(0, len(plots), count)]
-            return rows, lefts, rights, max(width, LEAST_DATA_PX)
+            return rows, lefts, rights, max(width, least)
         count -= 1
+
+
+def _kind(plot: Plot) -> object:
+    return plot.x.label, plot.y.label, layout.colour_bar(plot)
 
 
 def _above_and_below(row: list[Surround], width: float) -> tuple[int, int]:
@@ -101,19 +122,23 @@ def _above_and_below(row: list[Surround], width: float) -> tuple[int, int]:
 
 
 def _heights(
-    figure: Figure, rows: list[list[Surround]], width: float, room: float | None
+    figure: Figure, rows: list[list[Surround]], width: float, room: float | None, least: int
 ) -> list[float]:
     shares = layout.row_shares(figure, len(rows))
     shares = [share / max(shares) for share in shares]
     strips = len(rows) > 1 and figure.link_x and len(rows[0]) == 1
     if room is None:
-        usual = max(width * (0.3 if strips else 0.45 if len(rows) > 1 else 0.6), LEAST_DATA_PX)
+        usual = max(
+            width
+            * (0.3 if strips else 0.75 if len(rows[0]) > 1 else 0.45 if len(rows) > 1 else 0.55),
+            LEAST_DATA_PX,
+        )
         return [
             max(_suited_height(each, width, max(usual * share, 70)) for each in row)
             for row, share in zip(rows, shares, strict=True)
         ]
     free = room - sum(sum(_above_and_below(row, width)) for row in rows)
-    least = LEAST_STRIP_PX if strips else LEAST_DATA_PX if len(rows) > 1 else 2 * LEAST_STRIP_PX
+    least = LEAST_STRIP_PX if strips else least if len(rows) > 1 else 2 * LEAST_STRIP_PX
     # Short rows take their least first, so that the tall ones give way to them.
     heights, left = [0.0] * len(rows), sum(shares)
     for index in sorted(range(len(rows)), key=shares.__getitem__):

@@ -28,7 +28,7 @@ def legends(figure: Figure) -> Legends:
     """One legend serves a figure when one plot's entries include every other plot's."""
     each = [_keyed(plot) for plot in figure.plots]
     names = [{(mark.label, mark.colour) for mark in marks} for marks in each]
-    if sum(map(bool, each)) > 1:
+    if sum(map(bool, each)) > 1 or (figure.columns > 1 and len(each) > 1 and len(each[0]) > 3):
         for marks, fullest in zip(each, names, strict=True):
             if all(other <= fullest for other in names):
                 return Legends(marks, [[] for _ in each])

@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.plots import spec
 from workbench.plots.drawing.frame import Frame
-from workbench.plots.drawing.layout import BAND_OPACITY, SPAN_OPACITY, bar_limits
+from workbench.plots.drawing.layout import BAND_OPACITY, SPAN_OPACITY, bar_limits, colour_bar
 from workbench.plots.drawing.sheet import CENTRE, LEFT, RIGHT, Rect, Sheet
 from workbench.plots.palette import ink_on
 from workbench.plots.scales import Range
@@ -16,23 +16,32 @@ MOST_CAPTIONS = 100
 
 def draw_under(sheet: Sheet, frame: Frame) -> None:
     """Draw what lies below the plot's lines and points."""
+    covered = colour_bar(frame.plot) is not None
     for mark in frame.plot.marks:
         if isinstance(mark, spec.Boxes):
             _draw_boxes(sheet, frame, mark)
+        elif isinstance(mark, spec.Span) and not covered:
+            _draw_span(sheet, frame, mark)
 
 
 def draw_over(sheet: Sheet, frame: Frame) -> None:
     """Draw what lies above the plot's lines, points and heatmaps."""
+    covered = colour_bar(frame.plot) is not None
     for mark in frame.plot.marks:
         match mark:
             case spec.Rule():
                 _draw_rule(sheet, frame, mark)
             case spec.Span():
-                _draw_span(sheet, frame, mark)
+                if covered:
+                    _draw_span(sheet, frame, mark)
+                if mark.label and (rect := span_rect(frame, mark)):
+                    y = max(rect.top, frame.rect.top) + sheet.lettering.line / 2 + 2
+                    _caption(sheet, frame, rect.left + 2, y, mark.label, spec.Role.INK, LEFT)
             case spec.Text():
                 x, y = map(float, frame.pixels(mark.x, mark.y))
                 if frame.rect.holds(x, y, 1):
-                    align = {"left": LEFT, "centre": CENTRE, "right": RIGHT}[mark.align]
+                    align = {"left": LEFT, "right": RIGHT}.get(mark.align, CENTRE)
+                    y -= (sheet.lettering.line / 2 + 4) * (mark.align == "above")
                     _caption(sheet, frame, x, y, mark.text, mark.colour, align)
             case spec.Cells() if len(mark.texts):
                 _draw_cell_texts(sheet, frame, mark)
@@ -101,10 +110,9 @@ def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span) -> None:
     ink = frame.palette(span.colour)
     if span.y is not None:  # a rim keeps the box visible on any heatmap
         sheet.box(Rect(rect.left - 1, rect.top - 1, rect.width + 2, rect.height + 2), sheet.paper)
-    edged = span.y is not None or span.handle or rect.width < 4
-    sheet.box(rect, ink if edged else "", ink, SPAN_OPACITY / (2.5 if span.handle else 1))
-    y = max(rect.top, frame.rect.top) + sheet.lettering.line / 2 + 2
-    _caption(sheet, frame, rect.left + 2, y, span.label, spec.Role.INK, LEFT)
+    edged = span.y is not None or span.handle or colour_bar(frame.plot)
+    strength = 0.4 if span.handle else 3 if rect.width < 4 else 1
+    sheet.box(rect, ink if edged else "", ink, SPAN_OPACITY * strength)
 
 
 def _caption(

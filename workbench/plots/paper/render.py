@@ -9,7 +9,9 @@ from dataclasses import replace
 from typing import get_args
 
 import matplotlib.style
+import numpy as np
 
+from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.plots import spec
@@ -29,6 +31,7 @@ _EDGE_PX = 5
 _FINE = 4  # columns a pixel that lines and points are thinned to: finer than print shows
 # TrueType embedding, which journals ask for, and the same bytes for the same figure.
 _STYLE = {"pdf.fonttype": 42, "svg.hashsalt": "noise-workbench", "agg.path.chunksize": 5000}
+_STYLE["text.hinting"] = "no_hinting"  # so that text is as wide in a PNG as it was measured
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 # The fallback fonts have no bold, which matplotlib would report for every title.
@@ -73,7 +76,7 @@ def _drawn(figure: Figure, palette: Palette, preset: Preset, progress: Progress)
         point_a_px *= 0.92
     if point_a_px * FONT_PX < 5:
         progress.warn("The figure's text is under 5 points at this size. Make it larger.")
-    sheet = PaperSheet((width, height or needed), point_a_px)
+    sheet = PaperSheet((width, height or needed), point_a_px, preset.dpi)
     line = sheet.lettering.line
     for row, text in enumerate(titles):
         sheet.text(_EDGE_PX, _EDGE_PX + (row + 0.5) * line, text, palette(Role.INK), bold=True)
@@ -135,7 +138,18 @@ def _draw_mark(sheet: PaperSheet, frame: Frame, mark: spec.Mark) -> None:
             )
             left, right, bottom, top = layout.heatmap_extent(plot, mark)
             edges = frame.across(left), frame.across(right), frame.down(bottom), frame.down(top)
+            if mark.bar.colours == "spectrogram":
+                shades = _peaks_kept(shades, edges, sheet.dots_a_px)
             sheet.heatmap(shades, edges, frame.palette.map_name(mark.bar))
+
+
+def _peaks_kept(shades: Array, edges: tuple[float, ...], dots_a_px: float) -> Array:
+    """No more rows and columns than dots, each the highest of those it stands for."""
+    for axis, (start, stop) in enumerate((edges[2:], edges[:2])):
+        count, dots = shades.shape[axis], max(int(abs(stop - start) * dots_a_px), 1)
+        if count > dots:
+            shades = np.fmax.reduceat(shades, np.arange(dots) * count // dots, axis=axis)
+    return shades
 
 
 def _told_apart_in_grey(figure: Figure, palette: Palette) -> Figure:

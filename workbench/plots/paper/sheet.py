@@ -62,8 +62,9 @@ class PaperSheet:
 
     paper, grid, border = "#ffffff", "#e6e6e6", "#444444"
 
-    def __init__(self, size_px: tuple[float, float], point_a_px: float) -> None:
+    def __init__(self, size_px: tuple[float, float], point_a_px: float, dpi: int) -> None:
         width, height = size_px
+        self.dots_a_px = point_a_px * dpi / 72
         self.page = Page((width * point_a_px / 72, height * point_a_px / 72), facecolor=self.paper)
         self.lettering = paper_lettering(width)
         self.clip: Rect | None = None

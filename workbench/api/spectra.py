@@ -1,0 +1,107 @@
+"""Mean spectra, slopes, octave bands and differences."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.dsp.spectrum import RESOLUTION_HZ
+from workbench.engine.calibration import checked_pa_per_fs
+from workbench.engine.dataset import Data, Where, gather
+from workbench.engine.spectra import mean_spectra, with_histories
+from workbench.engine.spectra_difference import compare
+from workbench.engine.spectra_groups import grouped
+from workbench.engine.spectra_result import Difference, MeanSpectrum, Spectra
+from workbench.plots.difference import difference_figure, difference_table
+from workbench.plots.slopes import checked_band_hz, overview_figure, slope_figure, slope_table
+from workbench.plots.spectra import (
+    SpectrumStyle,
+    bands_figure,
+    bands_table,
+    spectrum_figure,
+    spectrum_table,
+)
+
+__all__ = [
+    "SpectrumStyle",
+    "bands_figure",
+    "bands_table",
+    "checked_band_hz",
+    "difference",
+    "difference_figure",
+    "difference_table",
+    "groups_of",
+    "overview_figure",
+    "slope_figure",
+    "slope_table",
+    "spectra",
+    "spectrum_figure",
+    "spectrum_table",
+]
+
+
+def spectra(
+    data: Data | Mapping[str, Data],
+    by: str | None = None,
+    where: Where = (),
+    *,
+    resolution_hz: float = RESOLUTION_HZ,
+    equalise: bool = False,
+    over_time: bool = False,
+    pa_per_fs: float | None = None,
+    progress: Progress = SILENT,
+) -> Spectra:
+    """Mean spectra: one for each name of a mapping, or for each value of the column `by`.
+
+    `by` is "label" if there are two labels or more, else "file". `equalise` scales each recording
+    to a total of 0 dB. `over_time` adds what slope over time and spectrograms need. A recording
+    that cannot be used is left out, with its message in `errors`.
+    """
+    if isinstance(data, Mapping):
+        groups = {name: _clips(each, where, pa_per_fs) for name, each in data.items()}
+    else:
+        groups = groups_of(_clips(data, where, pa_per_fs), by)
+    share = 0.7 if over_time else 1.0
+    found = mean_spectra(groups, resolution_hz, equalise, progress.part(0, share))
+    return with_histories(found, progress.part(share, 1)) if over_time else found
+
+
+def difference(
+    reference: Data,
+    other: Data,
+    names: tuple[str, str] = ("Before", "After"),
+    *,
+    resolution_hz: float = RESOLUTION_HZ,
+    equalise: bool = False,
+    pa_per_fs: float | None = None,
+    progress: Progress = SILENT,
+) -> Difference:
+    """Which bands of `other` differ from `reference`, by how many dB, and when.
+
+    Each side is one recording or several. The result's `sentence` says it in words.
+    """
+    sides: list[MeanSpectrum] = []
+    errors: list[str] = []
+    for index, (name, data) in enumerate(zip(names, (reference, other), strict=True)):
+        part = progress.part(0.35 * index, 0.35 * (index + 1))
+        found = mean_spectra({name: _clips(data, (), pa_per_fs)}, resolution_hz, equalise, part)
+        if len(found.curves) > 1:
+            units = " and ".join(curve.unit for curve in found.curves)
+            raise InputError(f"{name} mixes {units}. Calibrate all of it, or equalise the levels.")
+        sides += found.curves
+        errors += found.errors
+    return replace(compare(sides[0], sides[1], progress.part(0.7, 1)), errors=errors)
+
+
+def groups_of(clips: list[Clip], by: str | None = None) -> dict[str, list[Clip]]:
+    """The clips of each curve that `spectra` would draw."""
+    has_classes = len({clip.label for clip in clips} - {""}) > 1
+    return grouped(clips, by or ("label" if has_classes else "file"))
+
+
+def _clips(data: Data, where: Where, pa_per_fs: float | None) -> list[Clip]:
+    clips = gather(data, where)
+    if pa_per_fs is None:
+        return clips
+    return [replace(clip, pa_per_fs=checked_pa_per_fs(pa_per_fs)) for clip in clips]

@@ -1,0 +1,37 @@
+"""Naming the sets of clips whose spectra are overlaid."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+
+Groups = dict[str, list[Clip]]
+
+
+def grouped(clips: Sequence[Clip], by: str) -> Groups:
+    """The clips under each value of a column, or each under its own name if `by` is "file"."""
+    groups = defaultdict(list)
+    if by == "file":
+        clips = list(dict.fromkeys(clips))
+        for name, clip in zip(_distinct_names(clips), clips, strict=True):
+            groups[name].append(clip)
+        return dict(groups)
+    for clip in clips:
+        groups[clip.label if by == "label" else clip.column(by)].append(clip)
+    rest = groups.pop("", [])
+    if not groups:
+        raise InputError(f"No recording has a {by}. Give them one, or overlay them by file.")
+    return dict(sorted(groups.items())) | ({f"(no {by})": rest} if rest else {})
+
+
+def _distinct_names(clips: Sequence[Clip]) -> list[str]:
+    names = [clip.name for clip in clips]
+    for longer in (
+        lambda clip, name: f"{name}, channel {clip.channel}" if clip.channel else name,
+        lambda clip, name: f"{clip.path.parent.name}/{name}",
+        lambda clip, name: f"{name} ({clips.index(clip) + 1})",
+    ):
+        counts = Counter(names)
+        names = [longer(c, n) if counts[n] > 1 else n for c, n in zip(clips, names, strict=True)]
+    return names

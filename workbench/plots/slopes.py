@@ -1,0 +1,220 @@
+"""Spectral slope: its fit, its spread in each class, and its course over time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.errors import InputError
+from workbench.core.table import Cell, Column, Table
+from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, decibels, fit_slope
+from workbench.engine.spectra_result import Band, History, MeanSpectrum, Spectra
+from workbench.plots.boxes import boxes, spread
+from workbench.plots.spec import (
+    Axis,
+    ColourBar,
+    Figure,
+    Image,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Role,
+    Span,
+)
+from workbench.plots.spectra import (
+    USUAL_STYLE,
+    curve_line,
+    density_unit,
+    level_axis,
+    method_note,
+    plots_by_unit,
+    spectrum_plot,
+    typical_clip,
+)
+
+BAND = "band"
+SLOPE_AXIS = Axis("Slope", "dB/octave")
+LEAST_COLUMN_S = 0.1  # of slope over time: single segments are too noisy to fit
+SPECTROGRAM_RANGE_DB = 60.0
+
+
+def checked_band_hz(spectra: Spectra, band_hz: Band | None) -> Band:
+    """The band to fit over. Raises InputError if no curve has a slope in it."""
+    low_hz, high_hz = spectra.slope_band_hz(band_hz)
+    if low_hz <= 0 or all(
+        np.isnan(c.slope((low_hz, high_hz)).db_per_octave) for c in spectra.curves
+    ):
+        top_hz = min(curve.rate_hz for curve in spectra.curves) / 2
+        raise InputError(
+            f"No slope can be fitted from {low_hz:g} to {high_hz:g} Hz. Give a band of a third "
+            f"of an octave or more, above 0 Hz and below {top_hz:g} Hz."
+        )
+    return low_hz, high_hz
+
+
+def slope_figure(spectra: Spectra, band_hz: Band | None = None, over_time: bool = False) -> Figure:
+    """The fitted lines, beside each recording's slope as box plots, or its slope over time."""
+    band_hz = spectra.slope_band_hz(band_hz)
+    fits = plots_by_unit(spectra, lambda curves: _fit_plot(curves, band_hz))
+    note = f"{_fit_note(band_hz)} {method_note(spectra)}".strip()
+    if over_time:
+        last = _time_plot(spectra.curves, band_hz)
+        note += _typical_note(spectra, "Slope over time is")
+    else:
+        last = _box_plot(spectra.curves, band_hz)
+    return Figure("Spectral slope", [*fits, last], 2, note)
+
+
+def overview_figure(spectra: Spectra, band_hz: Band | None = None) -> Figure:
+    """A row for each curve: spectrogram, mean spectrum with its deviation, and slope over time."""
+    band_hz = spectra.slope_band_hz(band_hz)
+    curves = spectra.curves
+    slopes = [_time_plot([curve], band_hz) for curve in curves]
+    slope_axis = _covering(
+        SLOPE_AXIS, [m.y for plot in slopes for m in plot.marks if isinstance(m, Line)]
+    )
+    plots: list[Plot] = []
+    shared = {}
+    for unit in {curve.unit for curve in curves}:  # rows of one unit share their scales
+        alike = [curve for curve in curves if curve.unit == unit]
+        shared[unit] = spectrum_plot(alike, USUAL_STYLE, True).y, _colour_bar(alike)
+    for curve, slope in zip(curves, slopes, strict=True):
+        y, bar = shared[curve.unit]
+        mean = spectrum_plot([curve], USUAL_STYLE, True)
+        fit = curve.slope(band_hz)
+        title = f"{fit.db_per_octave:.1f} dB/octave, R² {fit.r_squared:.2f}".replace("-", "−")
+        marks = [*_unlabelled(mean.marks), replace(_fitted_line(curve, band_hz), colour=Role.INK)]
+        plots += [
+            _spectrogram(curve, bar),
+            replace(mean, title=title, y=y, marks=marks),
+            replace(slope, y=slope_axis, marks=_unlabelled(slope.marks)),
+        ]
+    note = f"{_fit_note(band_hz)} {method_note(spectra, True)}"
+    note += _typical_note(spectra, "Spectrogram and slope over time are")
+    return Figure("Spectrogram, mean spectrum and slope", plots, 3, note)
+
+
+def slope_table(spectra: Spectra, band_hz: Band | None = None) -> Table:
+    """Each curve's slope, its spread over recordings, and how well a line fits."""
+    band_hz = spectra.slope_band_hz(band_hz)
+    rows: list[list[Cell]] = []
+    for curve in spectra.curves:
+        fit, each = curve.slope(band_hz), curve.slopes(band_hz).db_per_octave
+        deviation = float(each.std(ddof=1)) if len(each) > 1 else None
+        quality = float(fit.r_squared), float(fit.residual_db)
+        rows.append([curve.name, len(each), float(fit.db_per_octave), deviation, *quality])
+    columns = [
+        Column("Curve"),
+        Column("Recordings"),
+        Column("Slope (dB/octave)", ".2f", "Of the density: 0 for white noise, −3.01 for pink."),
+        Column("Deviation", ".2f", "The standard deviation of the recordings' slopes."),
+        Column("R²", ".3f", "The share of the variation that the line explains. Near 0 when flat."),
+        Column("Residual (dB)", ".1f", "The RMS distance of the spectrum from the line."),
+    ]
+    title = f"Slope from {band_hz[0]:.0f} to {band_hz[1]:.0f} Hz"
+    return Table(title, columns, rows, [*map(typical_clip, spectra.curves)])
+
+
+def slope_over_time(history: History, band_hz: Band) -> tuple[Array, Array]:
+    """Times in the file, and the slope about each."""
+    each = min(max(round(LEAST_COLUMN_S / history.step_s), 1), len(history.cells))
+    count = len(history.cells) // each
+    cells = history.cells[: count * each].reshape(count, each, -1).mean(axis=1)
+    times_s = history.start_s + (np.arange(count) + 0.5) * each * history.step_s
+    return times_s, fit_slope(decibels(cells), band_hz).db_per_octave
+
+
+def _fit_note(band_hz: Band) -> str:
+    return (
+        f"Least squares through twelfth-octave levels from {band_hz[0]:.0f} to {band_hz[1]:.0f} Hz."
+    )
+
+
+def _typical_note(spectra: Spectra, subject: str) -> str:
+    several = any(len(curve.clips) > 1 for curve in spectra.curves)
+    return f" {subject} of the recording nearest each mean." * several
+
+
+def _fitted_line(curve: MeanSpectrum, band_hz: Band) -> Line:
+    fit, x = curve.slope(band_hz), np.array(band_hz)
+    y = fit.level_at_1khz_db + fit.db_per_octave * np.log2(x / 1000)
+    return Line(x, y, colour=curve.name, dash="dashed", width=1.2)
+
+
+def _fit_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
+    lines = []
+    for curve in curves:
+        levels = curve.mean_cells_db
+        known = np.isfinite(levels)
+        lines.append(curve_line(curve, CELL_CENTRES_HZ[known], levels[known]))
+    y = level_axis("Density", density_unit(curves[0].unit), "Z", [line.y for line in lines])
+    limits = curves[0].frequency_hz[0], max(curve.rate_hz for curve in curves) / 2
+    marks: list[Mark] = [
+        *lines,
+        *(_fitted_line(curve, band_hz) for curve in curves),
+        Span(band_hz, handle=BAND),
+    ]
+    return Plot("", Axis("Frequency", "Hz", "log", limits), y, marks)
+
+
+def _box_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
+    marks: list[Mark] = []
+    for index, curve in enumerate(curves):
+        slopes = curve.slopes(band_hz).db_per_octave
+        if len(slopes) > 2:
+            marks.append(boxes([slopes], [index], colour=curve.name))
+        size = 7 if len(slopes) < 3 else 3.5
+        x = spread(index, len(slopes))
+        marks.append(Points(x, slopes, colour=curve.name, size=size, clips=curve.clips))
+    return Plot("", Axis(categories=[curve.name for curve in curves]), SLOPE_AXIS, marks)
+
+
+def _history(curve: MeanSpectrum) -> History:
+    if curve.history is None:
+        raise InputError("These spectra have no course over time. Make them with over_time=True.")
+    return curve.history
+
+
+def _time_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
+    marks: list[Mark] = []
+    for curve in curves:
+        times_s, slopes = slope_over_time(_history(curve), band_hz)
+        line = replace(curve_line(curve, times_s, slopes), width=1.2)
+        known = np.pad(np.isfinite(slopes), 1)
+        alone = known[1:-1] & ~known[:-2] & ~known[2:]  # a line cannot show these
+        clips = [line.clip] * int(alone.sum())
+        marks += [
+            line,
+            Points(times_s[alone], slopes[alone], colour=curve.name, size=3, clips=clips),
+        ]
+    return Plot("", Axis("Time", "s"), SLOPE_AXIS, marks)
+
+
+def _colour_bar(curves: Sequence[MeanSpectrum]) -> ColourBar:
+    highest = max(np.nan_to_num(_history(curve).cells).max() for curve in curves)
+    top = float(5 * np.floor(decibels(highest) / 5))
+    limits = top - SPECTROGRAM_RANGE_DB, top
+    return ColourBar("Density", density_unit(curves[0].unit), limits, "spectrogram")
+
+
+def _spectrogram(curve: MeanSpectrum, bar: ColourBar) -> Plot:
+    history = _history(curve)
+    rows = np.flatnonzero(np.isfinite(history.cells).any(axis=0))
+    marks: list[Mark] = []
+    if len(rows):
+        x = history.start_s, float(history.edges_s[-1])
+        y = float(CELL_EDGES_HZ[rows[0]]), float(CELL_EDGES_HZ[rows[-1] + 1])
+        levels = decibels(np.nan_to_num(history.cells[:, rows].T)).astype(np.float32)
+        marks.append(Image(levels, x, y, bar, history.clip))
+    return Plot(curve.name, Axis("Time", "s"), Axis("Frequency", "Hz", "log"), marks)
+
+
+def _unlabelled(marks: Sequence[Mark]) -> list[Mark]:
+    return [replace(mark, label="") if isinstance(mark, Line) else mark for mark in marks]
+
+
+def _covering(axis: Axis, values: Sequence[Array]) -> Axis:
+    known = np.concatenate([each[np.isfinite(each)] for each in values])
+    return replace(axis, limits=(known.min() - 0.5, known.max() + 0.5)) if len(known) else axis

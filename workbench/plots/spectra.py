@@ -1,0 +1,308 @@
+"""Overlaid spectra and octave bands, with their cursors and tables."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.table import Cell, Column, Table
+from workbench.dsp.spectrum import NOISE_BINS, decibels, prominent_peaks, tone_at
+from workbench.dsp.weighting import WEIGHTINGS, Weighting, weighting_db
+from workbench.engine.spectra_result import MeanSpectrum, Spectra
+from workbench.plots.spec import Axis, Band, Figure, Line, Mark, Plot, Points, Role, Rule, Text
+
+CURSOR = "cursor"
+RANGE_DB = 110.0
+MOST_WITH_DEVIATION = 4
+MOST_HARMONICS = 50
+
+
+@dataclass(frozen=True)
+class SpectrumStyle:
+    """`deviation` is shown by default for up to four curves. `harmonics` includes the first."""
+
+    scaling: Literal["density", "amplitude"] = "density"
+    weighting: Weighting = "Z"
+    scale: Literal["log", "linear", "mel"] = "log"
+    deviation: bool | None = None
+    peaks: int = 0
+    cursor_hz: float | None = None
+    harmonics: int = 1
+
+    def __post_init__(self) -> None:
+        for value, known in (
+            (self.scaling, ("density", "amplitude")),
+            (self.weighting, WEIGHTINGS),
+            (self.scale, ("log", "linear", "mel")),
+        ):
+            if value not in known:
+                raise InputError(f"{value!r} is not a choice here. Use {', '.join(known)}.")
+        if not (self.cursor_hz is None or 0 < self.cursor_hz < math.inf):
+            raise InputError(f"A cursor cannot stand at {self.cursor_hz:g} Hz. Give a frequency.")
+        if not 1 <= self.harmonics <= MOST_HARMONICS:
+            raise InputError(
+                f"{self.harmonics} harmonics cannot be shown. Give 1 to {MOST_HARMONICS}."
+            )
+
+    def shows_deviation(self, spectra: Spectra) -> bool:
+        """Whether these curves get their bands."""
+        few = len(spectra.curves) <= MOST_WITH_DEVIATION
+        return few if self.deviation is None else self.deviation
+
+
+USUAL_STYLE = SpectrumStyle()
+
+
+def spectrum_figure(spectra: Spectra, style: SpectrumStyle = USUAL_STYLE) -> Figure:
+    """Mean spectra overlaid, on one plot for each unit."""
+    banded = style.shows_deviation(spectra)
+    plots = plots_by_unit(spectra, lambda curves: spectrum_plot(curves, style, banded))
+    resolution_hz = spectra.curves[0].resolution_hz
+    note = f"Welch, Hann window, {resolution_hz:g} Hz resolution. {method_note(spectra, banded)}"
+    return Figure("Mean spectrum", plots, note=note.strip(), link_x=True)
+
+
+def plots_by_unit(spectra: Spectra, draw: Callable[[list[MeanSpectrum]], Plot]) -> list[Plot]:
+    """Levels in different units never share an axis."""
+    units = dict.fromkeys(curve.unit for curve in spectra.curves)
+    return [draw([curve for curve in spectra.curves if curve.unit == unit]) for unit in units]
+
+
+def method_note(spectra: Spectra, banded: bool = False) -> str:
+    """What a reader must know to judge these curves."""
+    curves, notes = spectra.curves, []
+    several = {len(curve.clips) > 1 for curve in curves}
+    if True in several:
+        notes.append("Groups are means in dB over their recordings.")
+    if banded:
+        across = ["recordings"] * (True in several) + ["time"] * (False in several)
+        what = ", or for one recording across ".join(across)
+        notes.append(f"Shading: one standard deviation across {what}.")
+    if len({curve.rate_hz for curve in curves}) > 1:
+        notes.append("Each curve ends at half of its lowest sample rate.")
+    if len({curve.unit for curve in curves}) > 1:
+        notes.append("Levels in different units are plotted apart.")
+    return " ".join(notes)
+
+
+def curve_line(curve: MeanSpectrum, x: Array, y: Array, steps: bool = False) -> Line:
+    """A line in the curve's colour, which leads to its typical recording."""
+    label = curve.name if len(curve.clips) == 1 else f"{curve.name} ({len(curve.clips)})"
+    width = 1.2 if len(y) > 300 else 1.6
+    return Line(x, y, label, curve.name, width=width, steps=steps, clip=typical_clip(curve))
+
+
+def typical_clip(curve: MeanSpectrum) -> Clip:
+    """The recording that stands for a curve."""
+    return curve.clips[curve.typical]
+
+
+def level_axis(label: str, unit: str, weighting: Weighting, levels: Sequence[Array]) -> Axis:
+    """An axis that covers the levels, but not the depths that a converter's filter reaches."""
+    name = (
+        label if weighting == "Z" else f"{weighting}-weighted {label.lower().replace('rms', 'RMS')}"
+    )
+    known = np.concatenate([each[np.isfinite(each)] for each in levels])
+    if not len(known):
+        return Axis(name, unit)
+    top = 5 * math.ceil((known.max() + 2) / 5)
+    return Axis(
+        name, unit, limits=(max(5 * math.floor((known.min() - 1) / 5), top - RANGE_DB), top)
+    )
+
+
+def density_unit(unit: str) -> str:
+    """The unit of a level in a band 1 Hz wide."""
+    return f"{unit} in 1 Hz" if " re " in unit else f"{unit}/Hz"
+
+
+def shown_db(curve: MeanSpectrum, style: SpectrumStyle) -> Array:
+    """The curve as the style scales and weights it. As amplitude, a tone reads its RMS level."""
+    width_hz = NOISE_BINS * curve.resolution_hz if style.scaling == "amplitude" else 1
+    return (
+        curve.density_db
+        + 10 * math.log10(width_hz)
+        + weighting_db(curve.frequency_hz, style.weighting)
+    )
+
+
+def spectrum_plot(curves: Sequence[MeanSpectrum], style: SpectrumStyle, banded: bool) -> Plot:
+    """Curves of one unit."""
+    levels = [shown_db(curve, style) for curve in curves]
+    pairs = list(zip(curves, levels, strict=True))
+    bands = [
+        Band(curve.frequency_hz, y - curve.deviation_db, y + curve.deviation_db, colour=curve.name)
+        for curve, y in pairs
+        if banded
+    ]
+    marks: list[Mark] = [*bands, *(curve_line(curve, curve.frequency_hz, y) for curve, y in pairs)]
+    marks += _peak_marks(pairs, style.peaks)
+    if style.scaling == "amplitude":
+        label, unit = "RMS level", curves[0].unit
+    else:
+        label, unit = "Density", density_unit(curves[0].unit)
+    covered = [*levels, *(edge for band in bands for edge in (band.low, band.high))]
+    covered += [y + 6 for y in levels if style.peaks]  # room for the peaks' labels
+    y_axis = level_axis(label, unit, style.weighting, covered)
+    low_hz = curves[0].frequency_hz[0] if style.scale == "log" else 0
+    x_axis = Axis("Frequency", "Hz", style.scale, (low_hz, max(c.rate_hz for c in curves) / 2))
+    return Plot("", x_axis, y_axis, marks + cursor_marks(style))
+
+
+def cursor_marks(style: SpectrumStyle) -> list[Mark]:
+    """A rule that can be dragged, and one at each of its multiples. They end a plot's marks."""
+    if (at_hz := style.cursor_hz) is None:
+        return []
+    return [
+        Rule("x", at_hz, f"{at_hz:.1f} Hz", handle=CURSOR),
+        *(
+            Rule("x", n * at_hz, colour=Role.MUTED, dash="dotted")
+            for n in range(2, style.harmonics + 1)
+        ),
+    ]
+
+
+def with_cursor(figure: Figure, style: SpectrumStyle) -> Figure:
+    """A spectrum figure with its cursor moved, and its curves as they were."""
+    plots = [
+        replace(
+            plot, marks=[*(m for m in plot.marks if not isinstance(m, Rule)), *cursor_marks(style)]
+        )
+        for plot in figure.plots
+    ]
+    return replace(figure, plots=plots)
+
+
+def tone(curve: MeanSpectrum, near_hz: float, reach_hz: float = 0.0) -> tuple[float, float]:
+    """The frequency and unweighted RMS level of the highest peak within reach."""
+    at_hz, power = tone_at(curve.frequency_hz, 10 ** (curve.density_db / 10), near_hz, reach_hz)
+    return at_hz, float(decibels(np.asarray(power)))
+
+
+def nearest_peak_hz(curves: Sequence[MeanSpectrum], near_hz: float, reach_hz: float) -> float:
+    """The frequency of the highest peak of any curve within reach, or else `near_hz`."""
+    peaks = [
+        tone(curve, at_hz)[::-1]
+        for curve in curves
+        for at_hz in curve.frequency_hz[prominent_peaks(curve.density_db, 200, 3.0)].tolist()
+        if abs(at_hz - near_hz) <= max(reach_hz, curve.resolution_hz)
+    ]
+    return max(peaks)[1] if peaks else near_hz
+
+
+def _peak_marks(pairs: Sequence[tuple[MeanSpectrum, Array]], count: int) -> list[Mark]:
+    marks: list[Mark] = []
+    found: list[tuple[float, float]] = []
+    for curve, levels_db in pairs if count else ():
+        bins = prominent_peaks(curve.density_db, count)
+        x, y, clips = curve.frequency_hz[bins], levels_db[bins], [typical_clip(curve)] * len(bins)
+        marks.append(Points(x, y, colour=curve.name, size=5, clips=clips))
+        found += [(level, tone(curve, at)[0]) for level, at in zip(y, x, strict=True)]
+    named: list[float] = []
+    for level, at_hz in sorted(found, reverse=True):  # of peaks that crowd, only the highest
+        if all(abs(math.log(at_hz / other)) > 0.15 for other in named):
+            named.append(at_hz)
+            marks.append(Text(at_hz, level, f"{at_hz:.0f} Hz", align="above"))
+    return marks
+
+
+def spectrum_table(spectra: Spectra, style: SpectrumStyle = USUAL_STYLE) -> Table:
+    """The cursor's harmonics and the peaks, if there are any, or else each curve's total."""
+    rows: list[list[Cell]] = []
+    clips = []
+    for curve in spectra.curves:
+        readings = _readings(curve, style)
+        rows += [[curve.name, what, at_hz, level, curve.unit] for what, at_hz, level in readings]
+        clips += [typical_clip(curve)] * len(readings)
+    name = "Level" if style.weighting == "Z" else f"{style.weighting}-weighted level"
+    tip = "RMS level. A tone's is summed over its bins, so it is right between bins too."
+    columns = [
+        Column("Curve"),
+        Column("Reading"),
+        Column("Frequency (Hz)", ".1f"),
+        Column(name, ".1f", tip),
+        Column("Unit"),
+    ]
+    return Table("Readings", columns, rows, clips)
+
+
+def _readings(curve: MeanSpectrum, style: SpectrumStyle) -> list[tuple[str, float | None, float]]:
+    wanted = []
+    if style.cursor_hz is not None:
+        wanted += [
+            ("Cursor" if n == 1 else f"Harmonic {n}", n * style.cursor_hz)
+            for n in range(1, style.harmonics + 1)
+        ]
+    if style.peaks:
+        bins = np.sort(prominent_peaks(curve.density_db, style.peaks))
+        wanted += [("Peak", tone(curve, at_hz)[0]) for at_hz in curve.frequency_hz[bins].tolist()]
+    tones = [(what, at_hz, tone(curve, at_hz)[1]) for what, at_hz in wanted]
+    readings: list[tuple[str, float | None, float]] = [
+        (what, at_hz, level + float(weighting_db(at_hz, style.weighting)))
+        for what, at_hz, level in tones
+        if math.isfinite(level)
+    ]
+    return readings or [("Total", None, curve.totals_db[style.weighting])]
+
+
+def bands_figure(
+    spectra: Spectra, per_octave: int = 3, style: SpectrumStyle = USUAL_STYLE
+) -> Figure:
+    """Octave (1) or third-octave (3) band levels, with the style's weighting and deviation."""
+    banded = style.shows_deviation(spectra)
+
+    def draw(curves: list[MeanSpectrum]) -> Plot:
+        shading: list[Band] = []
+        lines = []
+        for curve in curves:
+            bands = curve.bands(per_octave)
+            levels = curve.band_levels_db(bands, style.weighting)
+            mean = levels.mean(axis=0)
+            lines.append(curve_line(curve, bands.edges_hz, mean, steps=True))
+            if banded and len(levels) > 1:
+                spread = levels.std(axis=0, ddof=1)
+                shading.append(stepped_band(bands.edges_hz, mean, spread, curve.name))
+        covered = [line.y for line in lines] + [y for b in shading for y in (b.low, b.high)]
+        y = level_axis("Band level", curves[0].unit, style.weighting, covered)
+        return Plot("", Axis("Frequency", "Hz", "log"), y, [*shading, *lines])
+
+    groups = Spectra([curve for curve in spectra.curves if len(curve.clips) > 1] or spectra.curves)
+    shaded = banded and len(groups.curves[0].clips) > 1
+    note = f"Summed from Welch spectra. {method_note(groups, shaded)}".strip()
+    return Figure(_bands_title(per_octave), plots_by_unit(spectra, draw), note=note, link_x=True)
+
+
+def stepped_band(edges_hz: Array, middle: Array, reach: Array, colour: str | Role) -> Band:
+    """Shading above and below flat steps."""
+    low, high = np.repeat(middle - reach, 2), np.repeat(middle + reach, 2)
+    return Band(np.repeat(edges_hz, 2)[1:-1], low, high, colour=colour)
+
+
+def bands_table(spectra: Spectra, per_octave: int = 3, weighting: Weighting = "Z") -> Table:
+    """A row for each curve, with its mean level in each band."""
+    levels = []
+    for curve in spectra.curves:
+        bands = curve.bands(per_octave)
+        mean = curve.band_levels_db(bands, weighting).mean(axis=0)
+        levels.append(dict(zip(bands.names, mean.tolist(), strict=True)))
+    names = max(levels, key=len)
+    rows = [
+        [curve.name, curve.unit, *map(each.get, names)]
+        for curve, each in zip(spectra.curves, levels, strict=True)
+    ]
+    columns = [
+        Column("Curve"),
+        Column("Unit"),
+        *(Column(f"{name} Hz".replace("k Hz", " kHz"), ".1f") for name in names),
+    ]
+    title = _bands_title(per_octave) + ("" if weighting == "Z" else f", {weighting}-weighted")
+    return Table(title, columns, rows, [*map(typical_clip, spectra.curves)])
+
+
+def _bands_title(per_octave: int) -> str:
+    return "Third-octave bands" if per_octave == 3 else "Octave bands"
