@@ -53,6 +53,11 @@ def test_any_rate_keeps_its_pitch_and_length(tmp_path, rate):
     assert (len(heard), pitch_hz(heard, 48000)) == (48000, 300)
 
 
+def test_a_slow_channel_is_refused_with_its_rate(tmp_path):
+    with pytest.raises(InputError, match="cannot be heard at 10 samples a second"):
+        hear(write(tmp_path / "a.wav", np.ones(100), 10), 48000)
+
+
 @pytest.mark.parametrize(("keep_pitch", "hz"), [(True, 1000), (False, 250)])
 def test_slowing_down(tmp_path, keep_pitch, hz):
     heard = hear(write(tmp_path / "a.wav", 0.5 * tone(1000)), speed=0.25, keep_pitch=keep_pitch)

@@ -23,7 +23,8 @@ FADE_S = 0.003
 SLOWEST = 1 / 16
 # Where a file has no full scale, it plays with its peak and its RMS at most this high.
 SAFE_PEAK, SAFE_RMS = 0.25, 0.05
-_BLOCK_S = 0.1
+RATES_HZ = (100.0, 1e8)  # that can be played, after any fall in pitch
+_BLOCK_S, _MOST_BLOCK_FRAMES = 0.1, 1 << 17
 _FRAME_S = 0.025
 
 
@@ -52,6 +53,12 @@ class Hearing:
         reader.check_unchanged()
         self._reader, self._listening = reader, listening
         self._rate_hz = reader.info.rate_hz
+        played_hz = self._rate_hz * (1 if listening.keep_pitch else listening.speed)
+        if not RATES_HZ[0] <= played_hz <= RATES_HZ[1]:
+            raise InputError(
+                f"{clip.path}: cannot be heard at {played_hz:g} samples a second. "
+                "Choose a channel with an audio rate."
+            )
         self.channels = reader.usual_channels(clip)
         self.start, self.stop = reader.frames_of(clip)
         self._source = self._changed(self._levelled(clip), clip)
@@ -124,7 +131,7 @@ class Hearing:
             blocks = audition.stretched(self._source, start, self.stop, speed, self._frame_size)
         else:
             from_hz *= speed
-            step = max(round(_BLOCK_S * from_hz), 1)
+            step = min(round(_BLOCK_S * from_hz), _MOST_BLOCK_FRAMES)
             starts = range(start, self.stop, step)
             blocks = (self._source(at, min(at + step, self.stop)) for at in starts)
         if from_hz == rate_hz:
@@ -194,7 +201,7 @@ def save_heard(clip: Clip, listening: Listening, path: Path, progress: Progress 
         if source is not None and path.exists() and path.samefile(source.path):
             raise InputError(f"{path}: is the recording itself. Choose another name.")
     with Reader(clip) as reader:
-        hearing, rate_hz = Hearing(reader, clip, listening), max(round(reader.info.rate_hz), 1)
+        hearing, rate_hz = Hearing(reader, clip, listening), round(reader.info.rate_hz)
         length = (hearing.stop - hearing.start) / listening.speed
 
         def reported() -> Iterator[Array]:
