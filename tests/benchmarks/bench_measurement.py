@@ -68,10 +68,10 @@ def whole_jobs(folder):
     everything_s = best_time(lambda: measure(short, pa_per_fs=1, analyses=EVERYTHING))
     yield Result("API measure, 5 s, every analysis", everything_s)
     yield Result(
-        "API measure, 100 clips of 5 s", best_time(lambda: measure([short] * 100, pa_per_fs=1), 1)
+        "API measure, 50 clips of 5 s", best_time(lambda: measure([short] * 50, pa_per_fs=1), 1)
     )
     yield Result("workbench measure, 5 s", min(command(short)[0] for _ in range(3)))
-    for minutes in (2, 20):
+    for minutes in (1, 10):
         seconds, megabytes = command(write_noise(folder / "long.wav", 60 * minutes))
         yield Result(f"workbench measure, {minutes} min", seconds)
         yield Result(f"workbench measure, {minutes} min, memory", megabytes, "MB", "constant")

@@ -46,7 +46,7 @@ def test_without_a_calibration_levels_are_null_in_json_and_dbfs_in_the_table():
     assert row["uncalibrated"]["laeq_db"] == pytest.approx(-53.98, abs=0.02)
     assert row["slope_db_per_octave"] is not None
     table = run("measure two.wav").stdout
-    assert "dBFS" in table
+    assert "LAeq (dBFS)" in table
     assert "sone" not in table
 
 

@@ -64,12 +64,13 @@ def test_third_octaves_share_out_white_noise_by_width():
 
 def test_kurtosis_tells_a_tone_from_impacts():
     found = band_levels(
-        [tone(100, 70) + impacts([0.5], 1) + noise(20)], RATE, octave_bands(20, 23000)
+        [tone(250, 70) + impacts([0.5], 1) + noise(20)], RATE, octave_bands(20, 23000)
     )
     at = found.bands.names.index
-    assert spl(found.power[at("100")]) == pytest.approx(70, abs=0.1)
-    assert found.kurtosis[at("100")] == pytest.approx(1.5, abs=0.05)
+    assert spl(found.power[at("250")]) == pytest.approx(70, abs=0.1)
+    assert found.kurtosis[at("250")] == pytest.approx(1.5, abs=0.05)
     assert found.kurtosis[at("3.15k")] > 100
+    assert np.isnan(found.kurtosis[at("20")])
 
 
 def test_rumble_cut_in_mid_swing_is_not_taken_for_an_impact():

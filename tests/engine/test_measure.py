@@ -119,7 +119,7 @@ def test_noise_has_no_tones_and_a_squeal_has_one(take):
 def test_bad_inputs_get_their_rows_and_the_batch_goes_on(take, tmp_path):
     clips = [
         Clip(tmp_path / "missing.wav"),
-        take(np.ones(5), "short.wav"),
+        take(np.ones((5, 2)), "short.wav"),
         take(np.c_[np.full(4800, np.nan), tone(1000, 70, 0.1)], "half.wav"),
         take(np.zeros(RATE), "silent.wav"),
         take(np.clip(tone(100, 120, 0.2), -10, 10), "clipped.wav"),

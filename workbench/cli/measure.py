@@ -110,7 +110,10 @@ def _measuring_options(command: Command) -> Command:
 def measure(
     clips: list[Clip], everything: bool, csv_path: str | None, as_json: bool, **settings: Any
 ) -> None:
-    """Measure levels, slope and loudness, a row for each channel."""
+    """Measure levels, slope and loudness.
+
+    Without --channel, every channel gets a row.
+    """
     from workbench.api import measurement
     from workbench.engine.metrics import METRICS
     from workbench.plots.measurement_tables import measurement_record, measurement_table

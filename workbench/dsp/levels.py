@@ -28,6 +28,7 @@ _STEPS_PER_GLANCE = 10
 # Butterworth poles, drawn in so that a filter passes as much noise as the ideal band.
 _BAND_PROTOTYPE = 3 / np.pi * np.exp(1j * np.pi * np.array([2 / 3, 1]))
 _BAND_CHUNK_FRAMES = 2048
+_LEAST_KURTOSIS_CYCLES = 40  # bandwidth times duration; with fewer, noise can pass for impacts
 
 
 @dataclass(frozen=True)
@@ -124,4 +125,6 @@ def band_levels(blocks: Iterable[Array], rate_hz: float, bands: OctaveBands) -> 
         squares += outputs.sum(axis=0)
         fourths += np.einsum("nb,nb->b", outputs, outputs)
         frames += len(outputs)
-    return BandLevels(bands, squares / frames, frames * fourths / squares**2)
+    enough = np.diff(bands.edges_hz) * frames / rate_hz >= _LEAST_KURTOSIS_CYCLES
+    kurtosis = np.where(enough, frames * fourths / squares**2, np.nan)
+    return BandLevels(bands, squares / frames, kurtosis)

@@ -81,6 +81,11 @@ def calibrate_from_tone(
             )
         frames = tone_frames(source.blocks(), source.info.rate_hz)
         start_s, channel = source.start_s, source.calibrated.name
+        if len(source.info.channels) > 1:
+            progress.warn(
+                f"{clip.name}: the factor is that of {channel}. "
+                "It holds for other channels only if their sensitivity and gain are the same."
+            )
     tone = _calibrator_tone(steady_tones(frames), clip)
     part = replace(
         clip, channel=channel, start_s=start_s + tone.start_s, end_s=start_s + tone.end_s

@@ -81,6 +81,8 @@ def _rows(clip: Clip, sound_field: Field, progress: Progress) -> list[Measuremen
                 rows |= _surveyed(replace(clip, channel=name), progress)
         except InputError as error:
             rows[name] = Measurement(replace(clip, channel=name), error=str(error))
+    if len(errors := {rows[name].error for name in names}) == 1 and any(errors):
+        return [Measurement(clip, error=errors.pop())]
     return [replace(rows[name], sound_field=sound_field) for name in names]
 
 
@@ -89,7 +91,7 @@ def _surveyed(clip: Clip, progress: Progress) -> dict[str, Measurement]:
         least_s = max(LEAST_S, LEAST_FRAMES / source.info.rate_hz)
         if source.duration_s < least_s:
             raise InputError(
-                f"{clip.path}: is too short to measure. Give at least {1000 * least_s:.3g} ms."
+                f"{clip.path}: is too short to measure. Give at least {least_s:.3g} s."
             )
         if (clip.low_hz or 0) >= source.info.rate_hz / 2:
             raise InputError(

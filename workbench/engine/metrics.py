@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.core.arrays import Array
 from workbench.dsp.levels import PERCENTS, BandLevels, Levels
 from workbench.dsp.prominence import Tone
 from workbench.dsp.weighting import WEIGHTINGS, Weighting
@@ -36,7 +37,7 @@ class Metric:
     @property
     def number_format(self) -> str:
         """As many decimals as mean something."""
-        return ".2f" if self.unit in ("sone", "acum", "asper") else ".1f"
+        return "z.2f" if self.unit in ("sone", "acum", "asper") else "z.1f"
 
     def number(self, value: float) -> str:
         """A value as a reader sees it."""
@@ -83,15 +84,15 @@ def _crest_db(levels: dict[Weighting, Levels]) -> float | None:
     return decibels(flat.peak / flat.equivalent) if decibels(flat.equivalent) is not None else None
 
 
-def audible_kurtosis(found: BandLevels) -> Any:
+def telling_kurtosis(found: BandLevels) -> Array:
     """Each band's kurtosis, or NaN where the band holds next to nothing."""
     holds = found.power > max(_KURTOSIS_RANGE * found.power.max(), 1e-20)
     return np.where(holds, found.kurtosis, np.nan)
 
 
-def _at_peak_kurtosis(read: Callable[[BandLevels], Any]) -> Callable[[BandLevels], float | None]:
+def _at_peak_kurtosis(read: Callable[[BandLevels], Array]) -> Callable[[BandLevels], float | None]:
     def value(found: BandLevels) -> float | None:
-        kurtosis = audible_kurtosis(found)
+        kurtosis = telling_kurtosis(found)
         return None if np.isnan(kurtosis).all() else float(read(found)[np.nanargmax(kurtosis)])
 
     return value

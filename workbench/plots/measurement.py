@@ -8,13 +8,14 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
+from workbench.core.units import reference
 from workbench.dsp.history import Trace
 from workbench.dsp.loudness import BARK
 from workbench.dsp.prominence import HIGHEST_HZ, LOWEST_HZ, criterion_db
 from workbench.dsp.weighting import Weighting, weighting_power
 from workbench.engine.limits import LimitProfile
 from workbench.engine.measurement import Measurement
-from workbench.engine.metrics import METRICS, audible_kurtosis
+from workbench.engine.metrics import METRICS, telling_kurtosis
 from workbench.plots.measurement_tables import basis_note, row_names
 from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule
 
@@ -40,7 +41,9 @@ def level_plot(rows: Rows, weighting: Weighting = "A", profile: LimitProfile | N
         marks += _value_rules(shown.only, f"{prefix}eq_db")
     drawn = [k for k in METRICS if k.startswith(prefix) and METRICS[k].is_level and "peak" not in k]
     y = Axis(f"{weighting}-weighted level", shown.rows[0].reference.level_unit)
-    return shown.plot("Level", _TIME, y, marks + limit_rules(profile, drawn))
+    if profile and reference(profile.unit).text == shown.rows[0].reference.text:
+        marks += limit_rules(profile, drawn)
+    return shown.plot("Level" if shown.only else "Fast level", _TIME, y, marks)
 
 
 def loudness_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
@@ -106,7 +109,7 @@ def kurtosis_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
     """Which third-octave bands hold impacts."""
     shown = _Shown(rows, "bands")
     marks: list[Mark] = [
-        replace(shown.line(at, found.bands.edges_hz, audible_kurtosis(found)), steps=True)
+        replace(shown.line(at, found.bands.edges_hz, telling_kurtosis(found)), steps=True)
         for at, _, found in shown
     ]
     marks += [Rule("y", 3, "Gaussian noise", Role.MUTED), *limit_rules(profile, ["kurtosis"])]

@@ -1,6 +1,7 @@
 """Measurements as tables and as records for JSON."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from workbench.core.table import Cell, Column, Table
@@ -53,6 +54,8 @@ def _band(row: Measurement) -> str:
 def measurement_table(rows: Sequence[Measurement], keys: Sequence[str] = SUMMARY) -> Table:
     """A row a channel. Metrics that no row has are left out."""
     metrics = [METRICS[key] for key in keys if any(r.values.get(key) is not None for r in rows)]
+    if all(row.unit == "FS" for row in rows if not row.error):
+        metrics = [replace(m, unit="dBFS") if m.is_level else m for m in metrics]
     remarks = [_remark(row) for row in rows]
     columns: list[tuple[Column, Sequence[Cell]]] = [
         (Column("Recording"), _clip_names(rows)),
