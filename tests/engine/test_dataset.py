@@ -33,8 +33,10 @@ def test_subfolders_are_labels_and_strays_are_passed_over(tmp_path):
     "text",
     [
         "file,label,group,fold,start_s\na/1.wav,Tür,g,1,0.5\na/2.wav,Tür,h,2,\n",
-        "Rig takes\r\n\r\nFile;LABEL;Group;Fold;Start (s)\r\na\\1.wav;Tür;g;1;0,5\r\n;;;;\r\na\\2.wav;tür;h;2;\r\n",
-        "label\tfile\tgroup\tfold\tstart_s\n Tür \ta/1.wav\tg\t1.0\t0:00.5\nTür\ta/2.wav\th\t2.0\t\n",
+        "Rig takes\r\n\r\nFile;LABEL;Group;Fold;Start (s)\r\n"
+        "a\\1.wav;Tür;g;1;0,5\r\n;;;;\r\na\\2.wav;tür;h;2;\r\n",
+        "label\tfile\tgroup\tfold\tstart_s\n"
+        " Tür \ta/1.wav\tg\t1.0\t0:00.5\nTür\ta/2.wav\th\t2.0\t\n",
     ],
 )
 def test_a_manifest_as_people_save_it(tmp_path, text):

@@ -44,7 +44,8 @@ def test_levels_are_in_the_calibrated_unit(write):
     ("samples", "problems"),
     [
         (TONE, ()),
-        (TONE / 1000, ()),
+        (TONE / 100_000, ()),
+        (np.round(TONE) / 32768, ("silent",)),
         (np.clip(1.5 * TONE, -1, 1), ("clipped",)),
         (0 * TONE, ("silent",)),
         (np.append(TONE, np.inf), ("not finite",)),

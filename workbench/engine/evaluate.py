@@ -67,7 +67,7 @@ def make_plan(
     if test:
         folds, protocol = (np.array(side_of) == 1) - 1, "separate test data"
     else:
-        folds, protocol = _cross_validation_folds(data, progress)
+        folds, protocol = _cross_validation_folds(data, recipe, progress)
     count = folds[known].max() + 1
     if not known.all():  # some unrelated audio trains and the rest is tested, in every round
         dealt = deal_folds(data.targets[~known], data.takes[~known], max(count, 2), seed)
@@ -76,7 +76,9 @@ def make_plan(
     return Plan(data, [each for each in rounds if each[1].any()], protocol)
 
 
-def _cross_validation_folds(data: TrainingSet, progress: Progress) -> tuple[Array, str]:
+def _cross_validation_folds(
+    data: TrainingSet, recipe: Recipe, progress: Progress
+) -> tuple[Array, str]:
     known = data.targets != IGNORED
     folds = np.zeros(len(known), int)
     given = [each.clip.fold for each, keep in zip(data.examples, known, strict=True) if keep]
@@ -92,7 +94,9 @@ def _cross_validation_folds(data: TrainingSet, progress: Progress) -> tuple[Arra
             "of each, or give the recordings separate groups if they are separate takes."
         )
     count = min(FOLDS, len(set(data.takes[known])))
-    folds[known] = deal_folds(data.targets[known], data.takes[known], count, data.seed)
+    folds[known] = deal_folds(
+        recipe.method.enrolments(data)[known], data.takes[known], count, data.seed
+    )
     return folds, f"{count} folds by take"
 
 

@@ -123,7 +123,13 @@ def model_examples(
     model: Model, clips: Sequence[Clip], progress: Progress = SILENT
 ) -> list[Example | InputError]:
     """The clips' features, made as the model's training made them."""
-    return extract(clips, Recipe.from_dict(model.recipe).method, model_front_end(model), progress)
+    method = Recipe.from_dict(model.recipe).method.for_scoring()
+    return [
+        each
+        if isinstance(each, InputError)
+        else replace(each, values=device.rescaled(each.values, model.arrays))
+        for each in extract(clips, method, model_front_end(model), progress)
+    ]
 
 
 def model_front_end(model: Model) -> FrontEnd:

@@ -14,9 +14,11 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.units import reference
 
 MAX_LOADED_S = 1800.0
 MAX_SAMPLE = 1e12  # the squares of larger values overflow in single precision
+_MAY_BE_SOUND = ("", "Voltage", "Sound pressure")
 _READ_FRAMES = 4 * BLOCK_FRAMES  # a usual take in one block
 
 Treatment = Callable[[Iterable[Array], float], Iterable[Array]]  # of blocks, at a rate
@@ -34,7 +36,10 @@ class Sound:
 
 def calibrated(channel: Channel, clip: Clip) -> Channel:
     """The channel with the user's calibration, if there is one, in place of the file's."""
-    return channel if clip.pa_per_fs is None else replace(channel, unit="Pa", scale=clip.pa_per_fs)
+    # An accelerometer beside the microphones keeps its own unit.
+    if clip.pa_per_fs is None or reference(channel.unit).quantity not in _MAY_BE_SOUND:
+        return channel
+    return replace(channel, unit="Pa", scale=clip.pa_per_fs)
 
 
 class OpenClip:

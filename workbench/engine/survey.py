@@ -13,7 +13,7 @@ from workbench.engine.sound import OpenClip, calibrated, open_clip
 
 CLIPPED_SHARE = 0.99  # of full scale; 8-bit files stop at 127/128
 CLIPPED_RUN = 3  # a peak-normalised file touches full scale, but does not stay there
-SILENT_RANGE = 2.5 / 32768  # of full scale, peak to peak: no more than 16-bit dither
+SILENT_STEPS = 2.5  # peak to peak, in steps of the converter: no more than dither
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,9 @@ def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
     sums, squares, low, high = np.where(finite, [sums, squares, low, high], np.nan)
     scales = np.array([each.scale for each in channels])
     rms, peaks = np.sqrt(squares / frames) * scales, np.maximum(high, -low) * scales
-    silent = high - low <= np.nan_to_num(SILENT_RANGE * limits)
+    is_16_bit = (np.array([low, high]) * 2**15 % 1 == 0).all(axis=0)
+    steps = np.where(is_16_bit, 2.0**-15, 2.0**-23) * np.nan_to_num(limits)
+    silent = high - low <= SILENT_STEPS * steps
     results = tuple(
         ChannelSurvey(each.name, each.unit, *map(float, levels), *map(bool, flags))
         for each, levels, flags in zip(

@@ -51,7 +51,8 @@ def score_over_time(
     window_s = min(max(window_s, step_s), duration_s)
     starts_s = start_s + step_s * np.arange(int((duration_s - window_s) / step_s + 1e-9) + 1)
     whole = None
-    if method.uses_frames:
+    # A RASTA filter would carry one sound into the next window.
+    if method.uses_frames and "rasta_plp" not in model.recipe["features"]:
         [whole] = usable(model_examples(model, [clip], progress.part(0, 0.3)), progress)
         progress = progress.part(0.3, 1)
 

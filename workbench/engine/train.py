@@ -70,7 +70,10 @@ def device_profile(data: TrainingSet) -> Arrays:
     heard = [e for e in data.examples if e.clip.label and e.signature is not None]
     if not heard:
         return {}
-    return device.profile(np.array([e.signature for e in heard]), [e.clip.label for e in heard])
+    arrays = device.profile(np.array([e.signature for e in heard]), [e.clip.label for e in heard])
+    if data.front_end.features:
+        arrays[device.MOMENTS] = device.moments([e.values for e in heard])
+    return arrays
 
 
 def load_training_set(

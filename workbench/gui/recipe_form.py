@@ -39,6 +39,7 @@ class RecipeForm(QWidget):
         self._choose()
         self.choice.changed.connect(self._choose)
         session.project_changed.connect(self._list)
+        session.document_changed.connect(self._follow)
 
     def recipe(self) -> Recipe:
         """The recipe as set. Raises InputError if its settings contradict each other."""
@@ -49,12 +50,15 @@ class RecipeForm(QWidget):
         if recipe.name not in recipe_names():
             own = self._session.document(_DOCUMENT, {})
             self._session.set_document(_DOCUMENT, own | {recipe.name: recipe.to_dict()})
-            self._list()
         self.choice.set_value(recipe.name)
         self._show(recipe)
 
     def _list(self) -> None:
         self.choice.set_options([*recipe_names(), *self._session.document(_DOCUMENT, {})])
+
+    def _follow(self, document: str) -> None:
+        if document == _DOCUMENT:
+            self._list()
 
     def _choose(self) -> None:
         name, own = self.choice.value(), self._session.document(_DOCUMENT, {})
@@ -72,11 +76,12 @@ class RecipeForm(QWidget):
             if isinstance(kind, described.Metadata) and (field := _field(name, value, kind.type)):
                 if table != section:
                     section = table
-                    form.addRow(forms.label(_caption(table.rpartition(".")[2]), "muted"))
+                    form.addRow(forms.label(_heading(table), "heading"))
                 tip = (kind.extra_json_schema or {}).get("description", "")
                 forms.add_row(form, _caption(name), field, f"{tip} ({key})")
                 self._fields[key] = field
         self._layout.replaceWidget(self._body, body)
+        self._body.hide()
         self._body.deleteLater()
         self._body = body
         self.changed.emit()
@@ -95,6 +100,11 @@ class RecipeForm(QWidget):
         with atomic_write(path) as partial:
             partial.write_text(recipe.to_toml(), encoding="utf-8")
         self.set_recipe(recipe)
+
+
+def _heading(table: str) -> str:
+    parent, _, name = table.rpartition(".")
+    return name.upper().replace("_", "-") if parent else name.capitalize()
 
 
 def _caption(name: str) -> str:

@@ -66,7 +66,7 @@ def _correlation_plots(
     if not 0 <= component <= (fewest := min(len(each.weights) for each in mixtures.values())):
         raise InputError(f"There is no component {component}. Choose one from 1 to {fewest}.")
     bar = ColourBar("Correlation", "", (-1, 1), "diverging")
-    x, y = Axis("Feature", categories=names), Axis("Feature", categories=names, inverted=True)
+    x, y = Axis(categories=names), Axis(categories=names, inverted=True)
     return [
         Plot(name, x, y, [Cells(correlation(covariance), bar)], square=True)
         for name, each in mixtures.items()

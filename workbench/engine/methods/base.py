@@ -129,6 +129,14 @@ class Method(Settings, frozen=True):
             raise InputError(f"{source.clip.path}: is silent. Check the channel and the recording.")
         return values, times_s
 
+    def for_scoring(self) -> "Method":
+        """This method, without whatever `extract` adds only for training."""
+        return self
+
+    def enrolments(self, data: TrainingSet) -> Array:
+        """A number for each example, shared by those that are modelled together."""
+        return data.targets
+
     def select(self, clips: Sequence[Clip], progress: Progress) -> Sequence[Clip]:
         """Those of the offered clips that this method learns from."""
         return clips

@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from workbench.core.errors import InputError
 from workbench.engine.portraits import Portraits, portraits
 from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_classes
 from workbench.gui.plain import plain_tip
+from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
 from workbench.gui.training_form import TrainingForm
 from workbench.plots.identification import model_table
@@ -28,10 +29,11 @@ class ModelsPage(Page):
         super().__init__(session, "Train a model", about)
         self.training = TrainingForm(self)
         self.add_run_button("Train", self.train)
-        self.figure, self.table = self.add_figure(3), self.add_table(1)
+        self.figure = FigureView(session)
+        self.add_main(self._make_heatmaps(), 4)
+        self.table = self.add_table(1)
         self._portraits: Portraits | None = None
         self._shown: Model | None = None
-        self._add_heatmap_controls()
         self._model_details = self.add_detail(self._make_model_details())
         self._model_details.hide()
 
@@ -69,8 +71,8 @@ class ModelsPage(Page):
 
     def _draw(self) -> None:
         moment, per_component = self.moment.value(), self.subject.value()
-        self._component_action.setVisible(moment == "correlation" and per_component)
-        self._relative_action.setVisible(moment != "correlation")
+        self.component.setVisible(moment == "correlation" and per_component)
+        self.relative.setVisible(moment != "correlation")
         if self._portraits:
             figure = heatmap_figure(
                 self._portraits,
@@ -82,7 +84,7 @@ class ModelsPage(Page):
             )
             self.figure.set_figure(figure)
 
-    def _add_heatmap_controls(self) -> None:
+    def _make_heatmaps(self) -> QWidget:
         self.moment = forms.Choice(_MOMENTS)
         self.subject = forms.Choice({"Whole mixture": False, "Per component": True})
         self.shown_class = forms.Choice()
@@ -97,19 +99,24 @@ class ModelsPage(Page):
             self.component: "Whose correlations to show, counting from the heaviest",
             self.relative: "Scale each feature by its spread over all classes",
         }
-        first, actions = self.figure.toolbar.actions()[0], {}
+        row = QHBoxLayout()
+        row.setContentsMargins(4, 4, 4, 0)
         for widget, tip in tips.items():
             widget.setToolTip(plain_tip(tip))
-            actions[widget] = self.figure.toolbar.insertWidget(first, widget)
-        self._component_action, self._relative_action = (
-            actions[self.component],
-            actions[self.relative],
-        )
+            row.addWidget(widget)
+        row.addStretch()
         for choice in (self.moment, self.subject, self.shown_class):
-            choice.setMinimumContentsLength(11)
+            choice.setMinimumContentsLength(13)
             choice.changed.connect(self._draw)
         self.component.valueChanged.connect(self._draw)
         self.relative.toggled.connect(self._draw)
+        holder = QWidget()
+        column = QVBoxLayout(holder)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(row)
+        column.addWidget(self.figure, 1)
+        return holder
 
     def _make_model_details(self) -> QWidget:
         session, holder = self.session, QWidget()

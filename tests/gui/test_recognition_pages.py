@@ -1,0 +1,122 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+import workbench
+from tests.synthetic import write_classes
+from workbench.cli import main
+from workbench.gui.evaluate.page import EvaluatePage
+from workbench.gui.identify.page import IdentifyPage
+from workbench.gui.models.page import ModelsPage
+
+PAPER = "squeak-rattle-gmm"
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+@pytest.fixture
+def takes(session, tmp_path):
+    folder = write_classes(tmp_path / "takes", takes=5)
+    session.add_clips(workbench.gather(folder))
+    return folder
+
+
+def click_row(qtbot, table, row):
+    view = table.view
+    qtbot.mouseClick(
+        view.viewport(), LEFT, pos=view.visualRect(view.model().index(row, 0)).center()
+    )
+
+
+def test_training_gives_the_apis_model_and_its_heatmaps(qtbot, session, show, click, settle, takes):
+    page = show(ModelsPage(session))
+    qtbot.keyClicks(page.training.settings.choice, "squeak")
+    click(page, "Train")
+    settle()
+    assert session.model.id == workbench.train(takes, PAPER).id
+    assert page.figure.figure.plots[0].marks[0].values.shape == (3, 39)
+
+    qtbot.keyClicks(page.moment, "Corr")
+    assert [plot.title for plot in page.figure.figure.plots] == list(session.model.classes)
+    page.moment.set_value("variance")
+    qtbot.keyClicks(page.subject, "Per")
+    assert page.figure.figure.plots[0].marks[0].values.shape == (36, 39)
+
+    session.edit_clips(session.clips[:1], label="other")
+    assert "changed" in page.stale_reason()
+
+
+def test_an_ignored_class_is_not_learned(qtbot, session, show, click, settle, takes):
+    page = show(ModelsPage(session))
+    qtbot.keyClicks(page.training.ignored, "squeak")
+    click(page, "Train")
+    settle()
+    assert session.model.classes == ("knock", "rattle")
+    assert workbench.identify(session.model, takes / "squeak/0.wav")[0].label is None
+
+
+def test_dragging_the_threshold_lists_errors_that_play(qtbot, session, show, click, settle, takes):
+    page = show(EvaluatePage(session))
+    qtbot.keyClicks(page.training.settings.choice, "squeak")
+    click(page, "Evaluate")
+    settle()
+    printed = CliRunner().invoke(main, ["evaluate", str(takes), "--recipe", PAPER, "--json"])
+    assert page.result.det.cllr == json.loads(printed.stdout)["cllr"]
+    assert page.det.errors.table.rows == []
+
+    panel = page.det.figure.panels[1]
+
+    def place(score):
+        return panel.mapFromScene(panel.view_box.mapViewToScene(QPointF(score, 5)))
+
+    start, end = place(page.det.threshold), place(page.result.det.targets[-1]) + QPoint(3, 0)
+    qtbot.mouseMove(panel.viewport(), start)
+    qtbot.mousePress(panel.viewport(), LEFT, pos=start)
+    for point in ((start + end) / 2, end):
+        qtbot.wait(20)
+        qtbot.mouseMove(panel.viewport(), point)
+    qtbot.mouseRelease(panel.viewport(), LEFT, pos=end)
+    assert "Misses: 15 of 15" in page.rates.text()
+
+    played = []
+    session.play_requested.connect(played.append)
+    click_row(qtbot, page.det.errors, 0)
+    assert played == [page.det.errors.table.clips[0]]
+
+    click(page, "Make It the Model's Threshold")
+    settle()
+    assert session.model.thresholds == (page.det.threshold,) * 3
+
+
+def test_one_click_compares_with_the_paper(session, show, click, settle, takes):
+    page = show(EvaluatePage(session))
+    click(page, "Evaluate")
+    settle()
+    click(page, "Compare with the Paper")
+    settle()
+    assert [row[0] for row in page.recipes.table.rows] == ["default", PAPER]
+
+
+def test_dropped_takes_are_named_and_not_labelled_by_their_folder(
+    qtbot, session, show, click, settle, takes, tmp_path
+):
+    session.models.add(workbench.train(takes))
+    page = show(IdentifyPage(session))
+    new = write_classes(tmp_path / "new", takes=1, first_seed=30)
+    (new / "broken.wav").write_bytes(b"RIFF")
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(str(new))])
+    page.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
+    settle()
+    expected = workbench.identify(session.model, new)
+    assert [each.scores for each in page.results] == [each.scores for each in expected]
+    assert [row[1] for row in page.table.table.rows] == ["error", "knock", "rattle", "squeak"]
+    assert len(session.training_clips()) == 15
+
+    click_row(qtbot, page.table, 2)
+    settle()
+    assert page.figure.figure.plots[0].y.categories[0] == "rattle"
+    click(page, "Use as Labels")
+    assert [clip.label for clip in session.training_clips()[15:]] == ["rattle"]
