@@ -84,9 +84,10 @@ def shift(folder):
     (folder / "shift").mkdir()
     for number in range(SHIFT):
         os.link(takes[50 + number % 100].path, folder / f"shift/{number}.wav")
-    rows, seconds, megabytes = workbench("check", folder / "good.nwm", folder / "shift")
+    rows, seconds, cpu_s, megabytes = workbench("check", folder / "good.nwm", folder / "shift")
     assert len(rows) == SHIFT and all(row["deviation"] for row in rows)
     yield Result("2,000 takes of 5 s at 48 kHz, whole process", seconds, "s", "30")
+    yield Result("The same: CPU time", cpu_s)
     yield Result("The same: memory", megabytes, "MB")
 
 

@@ -20,16 +20,16 @@ PROGRAM = [sys.executable, "-c", "from workbench.cli import main; main()"]
 
 
 def workbench(*words):
-    """The JSON that a command prints, its seconds as a whole process, and its peak memory in MB."""
+    """The JSON that a command prints, its elapsed and CPU seconds, and its peak memory in MB."""
     with tempfile.TemporaryFile() as printed:
         start, peak = time.perf_counter(), 0
         with psutil.Popen([*PROGRAM, *map(str, words), "--json"], stdout=printed) as process:
             while process.poll() is None:
-                peak = max(peak, process.memory_info().rss)
+                peak, cpu = max(peak, process.memory_info().rss), process.cpu_times()
                 time.sleep(0.02)
         seconds = time.perf_counter() - start
         printed.seek(0)
-        return json.load(printed), seconds, peak / 1e6
+        return json.load(printed), seconds, cpu.user + cpu.system, peak / 1e6
 
 
 def finds(event, truth):
@@ -41,7 +41,7 @@ def drive(folder):
     model = folder / "knocks.nwm"
     save_model(train(DATA / "knocks/manifest.csv", where=[f"fold={n}" for n in "1234"]), model)
     for snr, wanted in ((6, ""), (0, "21"), (-6, "19")):
-        events, _, _ = workbench("scan", DATA / f"drive/snr{snr}.flac", "--model", model)
+        events, *_ = workbench("scan", DATA / f"drive/snr{snr}.flac", "--model", model)
         truths = read_labels(DATA / f"drive/snr{snr}.txt")
         found = [(t, e) for t in truths if (e := next((e for e in events if finds(e, t)), None))]
         others = sum(not any(finds(event, truth) for truth in truths) for event in events)
@@ -79,11 +79,12 @@ def speed(folder):
     path = folder / "long.wav"
     for minutes, channels in ((10, 1), (60, 1), (5, 8)):
         long_drive(path, minutes, channels)
-        events, seconds, megabytes = workbench("scan", path)
+        events, seconds, cpu_s, megabytes = workbench("scan", path)
         name = f"{minutes} min, {channels} ch, 48 kHz, whole process"
         rival = ("librosa onsets, warm", onsets_seconds(path)) if minutes == 10 else ()
         yield Result(f"{name}: time", seconds, "s", "", *rival)
         yield Result(f"{name}: speed a channel", 60 * minutes * channels / seconds, "x", "500")
+        yield Result(f"{name}: the same by CPU time", 60 * minutes * channels / cpu_s, "x")
         yield Result(f"{name}: memory", megabytes, "MB", "constant")
         yield Result(f"{name}: events", len(events), f"of {6 * minutes}")
 

@@ -8,6 +8,7 @@ import soxr
 from tests.parts import RATE, good_parts, hiss, knock, mixed, part, save
 from workbench.api.check import check
 from workbench.api.recognition import identify, load_model, load_recipe, save_model, train
+from workbench.api.scan import scan
 from workbench.core.errors import InputError
 from workbench.engine.check_result import Assurance
 from workbench.engine.check_watch import Watch, look
@@ -183,6 +184,8 @@ def test_identify_agrees_and_other_models_are_refused(tmp_path, model):
     other = replace(model, recipe=load_recipe("default").to_dict())
     with pytest.raises(InputError, match="good-only"):
         check(other, clips)
+    with pytest.raises(InputError, match="names no sounds"):
+        scan(clips[0], model)
 
 
 def test_drift_is_reported_only_when_there_is_some(tmp_path, model):

@@ -78,7 +78,7 @@ def test_an_event_across_two_sections_is_found_once(tmp_path):
 def test_a_model_names_events(tmp_path, model):
     found = scan(save(tmp_path / "a.wav", drive()), model)
     assert [e.best for e in found.events] == ["clip", "seal"] * 3
-    assert [column.heading for column in events_table(found).columns][-2:] == ["Name", "Closest"]
+    assert [row[-1] for row in events_table(found).rows] == ["clip", "seal"] * 3
     assert sum(len(mark.x) for mark in events_plot(found).marks) == 6
 
 

@@ -36,6 +36,7 @@ def test_train_check_listen_and_export(session, page, click, settle, qtbot, choo
     click(page, "Check")
     settle()
     assert verdicts(page) == ["FAIL", "INVALID", "PASS"]
+    assert page.table.table.rows[0][1] == "clicks.wav"
     assert page.tally.counts["FAIL"].text() == "1"
 
     view = page.table.view
@@ -45,7 +46,7 @@ def test_train_check_listen_and_export(session, page, click, settle, qtbot, choo
     assert played.args[0].start_s == pytest.approx(0.2, abs=0.02)
 
     choose_file(tmp_path / "verdicts.csv")
-    click(page.table, "Save as CSV…")
+    click(page.table, "Save as CSV")
     settle()
     assert "clicks.wav,FAIL" in (tmp_path / "verdicts.csv").read_text()
 

@@ -89,10 +89,10 @@ def find_bursts(power: Array, grid: Grid, threshold: float, channel: int = 0) ->
     live, slow_live = (under.sum(axis=0) > SILENT_POWER for under in (quick, slow))
     # Where a running noise is cut to digital silence, the cut's own click is no event.
     power = np.where(beside_silence(power) & live, np.minimum(power, quick), power)
-    short, quick = _against(power, quick, grid, len(TILE_FRAMES) - 1)
-    long, slow = _against(power, slow, grid, len(TILE_FRAMES))
+    short, quick = _against(power, quick, grid, TILE_FRAMES[:-1])
+    long, slow = _against(power, slow, grid, TILE_FRAMES[-1:])
     scales = [_scale(means, quick, live, grid, i, threshold) for i, means in enumerate(short)]
-    scales.append(_scale(long[-1], slow, slow_live, grid, len(short), threshold))
+    scales.append(_scale(long[0], slow, slow_live, grid, len(short), threshold))
     _drop_swells(scales[-1])
     anywhere = np.any([scale.hits for scale in scales], axis=0)
     return [_burst(scales, slice(*run), channel) for run in runs(anywhere)]
@@ -103,7 +103,9 @@ def runs(flags: Array) -> Array:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _against(power: Array, under: Array, grid: Grid, lengths: int) -> tuple[list[Array], Array]:
+def _against(
+    power: Array, under: Array, grid: Grid, lengths: Sequence[int]
+) -> tuple[list[Array], Array]:
     floor = masking_floor(under, grid, MASKING_DB)
     under = under + floor
     return tile_means((power + floor) / under, grid, lengths), under

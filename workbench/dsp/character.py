@@ -25,6 +25,8 @@ def character(samples: Array, burst: Burst, grid: Grid) -> Character:
 
     An impact dies away, a squeak holds a high pitch, and a buzz is any other sustained sound.
     """
+    if (burst.last - burst.first + 1) * grid.hop_s < SUSTAINED_S / 2:
+        return "impact"
     whole, banded = _whitened(samples, burst, grid)
     power = np.abs(banded) ** 2
     smooth = _smoothed(_smoothed(power, SMOOTH_S * grid.rate_hz), SMOOTH_S * grid.rate_hz / 2)

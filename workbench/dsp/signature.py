@@ -8,6 +8,7 @@ from workbench.dsp.frames import frame
 from workbench.dsp.tiles import (
     BLOCK_FRAMES,
     SILENT_POWER,
+    TILE_FRAMES,
     Grid,
     background,
     band_power,
@@ -43,7 +44,7 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
     mean = power.mean(axis=1)
     under = background(power, grid, BACKGROUND_S)
     floor = masking_floor(under, grid, IMPULSE_MASKING_DB)
-    roots = np.cbrt(tile_means((power + floor) / (under + floor), grid, LENGTHS))
+    roots = np.cbrt(tile_means((power + floor) / (under + floor), grid, TILE_FRAMES[:LENGTHS]))
     scores = (roots / grid.noise_spreads[:LENGTHS, :, None]).reshape(-1, len(kept))
     blocks = _blocks(scores)
     usual = _median(blocks.mean(axis=2))

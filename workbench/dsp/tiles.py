@@ -5,7 +5,7 @@ and lengths, so that one of them fits a click, a thump or a long tone. The cube 
 average is close to Gaussian (Wilson and Hilferty), so every tile is read in standard deviations.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -162,15 +162,17 @@ def masking_floor(under: Array, grid: Grid, masking_db: float) -> Array:
     return share * (weights @ under) + SILENT_POWER
 
 
-def _lengthen(means: Array, frames: int) -> Array:
-    """Centred means [rows, frames] over three times as many `frames` as they now cover."""
-    padded = np.pad(means, ((0, 0), (frames, frames)), "reflect")
-    return (padded[:, : -2 * frames] + means + padded[:, 2 * frames :]) / 3
-
-
-def tile_means(ratios: Array, grid: Grid, lengths: int = len(TILE_FRAMES)) -> list[Array]:
-    """Each tile's mean of `ratios` [tiles, frames], for the first `lengths` of TILE_FRAMES."""
-    means = [grid.weights @ ratios]
-    for frames in TILE_FRAMES[: lengths - 1]:
-        means.append(_lengthen(means[-1], frames))
+def tile_means(ratios: Array, grid: Grid, lengths: Sequence[int] = TILE_FRAMES) -> list[Array]:
+    """Each tile's centred mean of `ratios` [tiles, frames], for some of TILE_FRAMES."""
+    reach = max(lengths) // 2
+    sums, means = np.pad(ratios, ((0, 0), (reach, reach)), "reflect"), []
+    for frames in TILE_FRAMES[: TILE_FRAMES.index(max(lengths)) + 1]:
+        # Each length is three of the last. A running sum would lose quiet frames after loud ones.
+        if third := frames // 3:
+            middle = sums[:, third:-third]
+            sums = sums[:, : -2 * third] + sums[:, 2 * third :]
+            sums += middle
+        if frames in lengths:
+            first = reach - frames // 2
+            means.append(grid.weights / frames @ sums[:, first : first + ratios.shape[1]])
     return means

@@ -13,6 +13,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.dsp.bursts import Burst, find_bursts, join, sections, shifted, threshold_for
 from workbench.dsp.character import character
 from workbench.dsp.tiles import BLOCK_FRAMES, SILENT_POWER, Grid, band_power_blocks, grid_for
+from workbench.engine.check_result import is_good_only
 from workbench.engine.identify import identify
 from workbench.engine.scan_result import SENSITIVITIES, Event, Scan
 from workbench.engine.sound import MAX_SAMPLE, OpenClip, calibrated, open_clip
@@ -33,6 +34,10 @@ def find_events(
     """The events in the clip's channel, or in any channel if it names none."""
     if sensitivity not in SENSITIVITIES:
         raise InputError(f"{sensitivity!r} is no sensitivity. Choose {', '.join(SENSITIVITIES)}.")
+    if model and is_good_only(model.recipe):
+        raise InputError(
+            f"The model {model.name} names no sounds. Scan with another, or with none."
+        )
     search = progress.part(0, 0.8 if model else 1)
     with open_clip(clip, progress) as source:
         grid, info = grid_for(source.info.rate_hz), source.info

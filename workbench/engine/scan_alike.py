@@ -48,6 +48,10 @@ def group_events(scan: Scan, progress: Progress = SILENT) -> Scan:
     rows, values = _characters([scan.events[index].clip for index in unnamed], progress)
     clusters = [1] * len(rows)
     if len(rows) > 1:
+        # Two more values, far apart, keep impacts, squeaks and buzzes in groups of their own.
+        kinds = np.array([scan.events[unnamed[row]].character for row in rows])
+        apart = (kinds[:, None] == ["squeak", "buzz"]) * np.sqrt(values.shape[1])
+        values = np.column_stack([values, apart])
         linked = values[:: len(rows) // MOST_LINKED + 1]
         distances = squareform(-np.log(likeness(linked, linked) + 1e-30), checks=False)
         tree = linkage(np.maximum(distances, 0), "complete")

@@ -1,5 +1,6 @@
 """A batch's verdicts, as a table and as drift over the batch."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,23 +26,40 @@ COLUMNS = (
     Column("File"),
     Column("Verdict"),
     Column("Deviation", ".2f", f"Up to {PASS_LIMIT:g} passes, over {FAIL_LIMIT:g} fails"),
+    Column("Reason"),
     Column("Level (dB)", "+.1f", "A-weighted level, from that of the good parts"),
     Column("Channel"),
-    Column("Reason"),
 )
 
 
-def verdict_table(batch: Batch, worst_first: bool = True) -> Table:
-    """A row for each take. A take that fails by a click leads to that click."""
+def verdict_table(batch: Batch, worst_first: bool = True, short_names: bool = False) -> Table:
+    """A row for each take. A take that fails by a click leads to that click.
+
+    With `short_names`, the folder that all the files share moves to the title.
+    """
+    names = [take_name(each) for each in batch.verdicts]
+    folder = _shared_folder(names) if short_names and names else ""
     order = batch.worst_first if worst_first else range(len(batch.verdicts))
     shown = [(index, batch.verdicts[index]) for index in order]
     rows = [
-        (i + 1, take_name(v), v.verdict, v.deviation, v.level_db, v.channel, v.reason)
+        (i + 1, names[i][len(folder) :], v.verdict, v.deviation, v.reason, v.level_db, v.channel)
         for i, v in shown
     ]
     limits = f" and the limits {', '.join(batch.profiles)}" if batch.profiles else ""
     note = f"{batch.summary}, by {batch.model}{limits}. {batch.assurance.sentence}"
-    return Table("Verdicts", COLUMNS, rows, [v.moment or v.clip for _, v in shown], note)
+    return Table(
+        f"Verdicts in {folder}" if folder else "Verdicts",
+        COLUMNS,
+        rows,
+        [v.moment or v.clip for _, v in shown],
+        note,
+    )
+
+
+def _shared_folder(names: Sequence[str]) -> str:
+    first, last = min(names), max(names)
+    folders = (first[: cut.end()] for cut in re.finditer(r"[/\\]", first))
+    return max(filter(last.startswith, folders), default="")
 
 
 def take_name(verdict: Verdict) -> str:

@@ -19,24 +19,25 @@ _CHARACTER = Column(
 
 def events_table(scan: Scan) -> Table:
     """A row for each event. Names and groups have columns only when there are any."""
-    columns: list[tuple[Column, Sequence[Cell]]] = [
-        (Column("Start (s)", ".3f"), [event.start_s for event in scan.events]),
-        (Column("End (s)", ".3f"), [event.end_s for event in scan.events]),
-        (Column("Low (Hz)", ".0f"), [event.low_hz for event in scan.events]),
-        (Column("High (Hz)", ".0f"), [event.high_hz for event in scan.events]),
-        (_PROMINENCE, [event.prominence_db for event in scan.events]),
-        (Column("Channel", tip="Where it is loudest"), [event.channel for event in scan.events]),
-        (_CHARACTER, [event.character for event in scan.events]),
-    ]
+    columns: list[tuple[Column, Sequence[Cell]]] = []
+
+    def add(column: Column, name: str, missing: Cell = None) -> None:
+        values = (getattr(event, name) for event in scan.events)
+        columns.append((column, [missing if value is None else value for value in values]))
+
+    add(Column("Start (s)", ".3f"), "start_s")
+    add(Column("End (s)", ".3f"), "end_s")
     if scan.model:
-        closest = Column("Closest", tip="The class that it most resembles, even if unknown")
-        columns += [
-            (Column("Name"), [event.label or UNKNOWN for event in scan.events]),
-            (closest, [event.best for event in scan.events]),
-        ]
+        add(Column("Name"), "label", UNKNOWN)
     if any(event.group for event in scan.events):
-        group = Column("Group", tip="Unnamed events of one group sound alike")
-        columns.append((group, [event.group for event in scan.events]))
+        add(Column("Group", tip="Unnamed events of one group sound alike"), "group")
+    add(_CHARACTER, "character")
+    add(_PROMINENCE, "prominence_db")
+    add(Column("Channel", tip="Where it is loudest"), "channel")
+    add(Column("Low (Hz)", ".0f"), "low_hz")
+    add(Column("High (Hz)", ".0f"), "high_hz")
+    if scan.model:
+        add(Column("Closest", tip="The class that it most resembles, even if unknown"), "best")
     return Table(
         f"Events in {scan.clip.name}",
         [column for column, _ in columns],
@@ -93,6 +94,6 @@ def matches_table(matches: Sequence[Match]) -> Table:
 def summary(scan: Scan) -> str:
     """How many events were found, where, and which model named them."""
     count, length_s = len(scan.events), scan.span_s[1] - scan.span_s[0]
-    where = f"{len(scan.channels)} channels" if scan.channels[1:] else f"channel {scan.channels[0]}"
+    where = f"{len(scan.channels)} channels" if scan.channels[1:] else scan.channels[0]
     named = f", named by {scan.model}" if scan.model and count else ""
     return f"{count or 'No'} event{'s' * (count != 1)} in {length_s:.1f} s of {where}{named}."

@@ -147,7 +147,7 @@ class CheckPage(Page):
 
     def _show_batch(self, batch: Batch) -> None:
         self.batch = batch
-        self.table.set_table(verdict_table(batch))
+        self.table.set_table(verdict_table(batch, short_names=True))
         self.figure.set_figure(drift_figure(batch))
         self.tally.set_batch(batch)
 

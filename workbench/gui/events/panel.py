@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import QItemSelection, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCompleter, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from workbench.core.clip import Clip
@@ -21,9 +21,11 @@ from workbench.gui.theme import icon
 from workbench.plots.events import events_plot, events_table, matches_table
 from workbench.plots.spec import Role, Span
 from workbench.project.library import whole_file
+from workbench.project.model_file import Model
 
 _REVIEW = Column("Review", tip="A labelled event is in the library, and trains as a file does")
 _KEYS = "N next, Enter play, A accept, L label, G label the group, R reject, U undo."
+_STALE = "Find Events again to name them with the current model."
 _ABOUT = "Find Events lists the sounds that stand out from this recording's background."
 
 
@@ -41,6 +43,7 @@ class EventsPanel(QWidget):
         self._recording: Clip | None = None
         self._searched_label = ""
         self._base: Table | None = None
+        self._clips: list[Clip] = []
         self._decisions: list[Decision] = []
         self._quiet = False  # the selection is being put back, not moved by the user
         self.table = TableView(session)
@@ -57,12 +60,13 @@ class EventsPanel(QWidget):
         session.project_changed.connect(self._forget)
         session.library_changed.connect(self._follow_decisions)
         session.document_changed.connect(self._follow_document)
+        session.model_changed.connect(self._show)
         session.region_changed.connect(self._update_controls)
         self._forget()
 
     def _make_controls(self) -> QHBoxLayout:
         tip = "Search every channel of this recording. The current model names what is found."
-        self.find_button = forms.button("Find Events", self.find_events, "radar", tip, True)
+        self.find_button = forms.button("Find Events", self.find_events, "", tip, True)
         self.sensitivity = forms.Choice(
             {f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES}, "normal"
         )
@@ -111,8 +115,7 @@ class EventsPanel(QWidget):
     def find_events(self) -> None:
         """Scan the current recording, name its events and group the rest."""
         if self._recording:
-            model, recording = self.session.model, self._holder(self._recording)
-            namer = None if model is None or is_good_only(model.recipe) else model
+            recording, namer = self._holder(self._recording), self._namer()
             work = "workbench.engine.scan_alike:scan_for_review"
             self._run(Call(work, recording, namer, self.sensitivity.value()), self._found)
 
@@ -125,6 +128,10 @@ class EventsPanel(QWidget):
             work = "workbench.engine.scan_alike:find_similar"
             call = Call(work, example, recordings, self.sensitivity.value())
             self._run(call, lambda matches: self._matched(matches, label))
+
+    def _namer(self) -> Model | None:
+        model = self.session.model
+        return None if model is None or is_good_only(model.recipe) else model
 
     def _run(self, work: Call, on_done: Callable[[Any], None]) -> None:
         self.session.jobs.run(work, on_done, title="Finding events", key=self)
@@ -182,10 +189,11 @@ class EventsPanel(QWidget):
         events = self.scan.events if self.scan and self.matches is None else ()
         groups = {events[row].group for row in self.table.selected_rows() if events} - {None}
         model, chosen = self.table.model, self.table.view.selectionModel()
-        flags = chosen.SelectionFlag.Select | chosen.SelectionFlag.Rows
+        more = QItemSelection()
         for place, row in enumerate(model.order.tolist() if groups else ()):
             if events[row].group in groups and not self._decisions[row].text:
-                chosen.select(model.index(place, 0), flags)
+                more.select(model.index(place, 0), model.index(place, model.columnCount() - 1))
+        chosen.select(more, chosen.SelectionFlag.Select)
         self.relabel()
 
     def _store_label(self) -> None:
@@ -221,10 +229,6 @@ class EventsPanel(QWidget):
             self.session.set_region(self._clips[row])
 
     # Following the session
-
-    @property
-    def _clips(self) -> list[Clip]:
-        return [clip for clip in self._base.clips if clip] if self._base else []
 
     def _holder(self, clip: Clip) -> Clip:
         return self.session.library.first_of(clip.path) or whole_file(clip)
@@ -267,21 +271,24 @@ class EventsPanel(QWidget):
             self._base = matches_table(self.matches)
         else:
             self._base = events_table(self.scan) if self.scan else None
+        self._clips = list(filter(None, self._base.clips)) if self._base else []
         self._decisions = self._review.decisions(self._clips)
         self._fill()
 
     def _fill(self) -> None:
         table = Table("", (), (), note=_ABOUT)
         if base := self._base:
+            namer = self._namer() if self.matches is None else None
+            is_stale = self.scan and namer and self.scan.model != namer.name
             table = replace(
                 base,
                 columns=[_REVIEW, *base.columns],
                 rows=[(d.text, *row) for d, row in zip(self._decisions, base.rows, strict=True)],
-                note=f"{base.note} {_KEYS if base.rows else ''}".strip(),
+                note=f"{base.note} {(_STALE if is_stale else _KEYS) if base.rows else ''}".strip(),
             )
         self.table.set_table(table)
         view = self.table.view
-        view.setColumnWidth(0, max(view.columnWidth(0), 26 * view.fontMetrics().averageCharWidth()))
+        view.setColumnWidth(0, max(view.columnWidth(0), 22 * view.fontMetrics().averageCharWidth()))
         self._mark_events()
 
     def _mark_events(self) -> None:
