@@ -1,0 +1,148 @@
+"""The vehicle paper's studies, sweeps, and timelines of condition and vehicle.
+
+Studies cross-validate by take, by `fold` if the data has it, or else test on `test`. `label`
+names another column to use as the label, and `unknown` is unrelated audio.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from workbench.api.recognition import as_model
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.dataset import Data, Where, gather
+from workbench.engine.recipe import Recipe, load_recipe
+from workbench.engine.studies import conditions, kl, quantity, scorers, sweep
+from workbench.engine.studies.sweep import PRESET_RECIPE, PRESETS, Grid
+from workbench.engine.studies.timeline import Timeline, follow
+from workbench.engine.studies.tree import ConditionTree
+from workbench.project.model_file import Model
+
+__all__ = [
+    "ConditionTree",
+    "Grid",
+    "study_conditions",
+    "study_kl",
+    "study_quantity",
+    "study_scorers",
+    "study_sweep",
+    "timeline",
+]
+
+RecipeLike = str | Path | Recipe
+TreeLike = ConditionTree | str | Path | None
+VEHICLE_RECIPE = "vehicle-kld"
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every study takes, as `evaluate` does."""
+
+    where: Where
+    test: Data
+    test_where: Where
+    label: str | None
+    unknown: Data
+    seed: int
+    progress: Progress
+
+
+def _arguments(
+    data: Data,
+    recipe: RecipeLike,
+    *,
+    where: Where = (),
+    test: Data = (),
+    test_where: Where = (),
+    label: str | None = None,
+    unknown: Data = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> dict[str, Any]:
+    return {
+        "clips": gather(data, where, label=label),
+        "recipe": load_recipe(recipe),
+        "test": gather(test or data, test_where, label=label) if test or test_where else [],
+        "unknown": gather(unknown) if unknown else [],
+        "seed": seed,
+        "progress": progress,
+    }
+
+
+def _tree(tree: TreeLike) -> ConditionTree | None:
+    return ConditionTree.read(tree) if isinstance(tree, str | Path) else tree
+
+
+def study_kl(
+    data: Data, recipe: RecipeLike = VEHICLE_RECIPE, **options: Unpack[Options]
+) -> kl.KlStudy:
+    """Symmetric KL between takes, in and out of class. With `test`, from `data` to `test`."""
+    return kl.study_kl(**_arguments(data, recipe, **options))
+
+
+def study_scorers(
+    data: Data,
+    recipe: RecipeLike = VEHICLE_RECIPE,
+    *,
+    segment_s: float = 0,
+    score_lists: Sequence[str | Path] = (),
+    **options: Unpack[Options],
+) -> scorers.ScorerStudy:
+    """Every scorer's errors in every condition. `segment_s` cuts tests into shorter trials."""
+    arguments = _arguments(data, recipe, **options)
+    return scorers.study_scorers(segment_s=segment_s, score_lists=score_lists, **arguments)
+
+
+def study_quantity(
+    data: Data,
+    recipe: RecipeLike = VEHICLE_RECIPE,
+    *,
+    frames: Sequence[int] = quantity.FRAMES,
+    draws: int = quantity.DRAWS,
+    **options: Unpack[Options],
+) -> quantity.QuantityStudy:
+    """EER against the number of training frames and of test frames."""
+    return quantity.study_quantity(
+        frames=frames, draws=draws, **_arguments(data, recipe, **options)
+    )
+
+
+def study_conditions(
+    data: Data,
+    recipe: RecipeLike = VEHICLE_RECIPE,
+    *,
+    tree: TreeLike = None,
+    depth: int = 0,
+    **options: Unpack[Options],
+) -> conditions.ConditionStudy:
+    """How well conditions are recognised. `depth` merges them at that level of the tree."""
+    arguments = _arguments(data, recipe, **options)
+    return conditions.study_conditions(tree=_tree(tree), depth=depth, **arguments)
+
+
+def study_sweep(
+    data: Data,
+    grid: Grid | str = "table-1",
+    recipe: RecipeLike = PRESET_RECIPE,
+    **options: Unpack[Options],
+) -> sweep.Sweep:
+    """Accuracy over a grid of two settings, or over the paper's `table-1` or `table-2`."""
+    if isinstance(grid, str):
+        if grid not in PRESETS:
+            raise InputError(f"There is no sweep {grid!r}. Choose from: {', '.join(PRESETS)}.")
+        grid = PRESETS[grid]
+    return sweep.study_sweep(grid=grid, **_arguments(data, recipe, **options))
+
+
+def timeline(
+    model: Model | str | Path,
+    recording: Data,
+    *,
+    tree: TreeLike = None,
+    progress: Progress = SILENT,
+) -> Timeline:
+    """The condition and the vehicle along one recording, by a model of a `vehicle-` recipe."""
+    clips = gather(recording)
+    if len(clips) > 1:
+        raise InputError(f"A timeline is of one recording, not {len(clips)}. Name one file.")
+    return follow(as_model(model), clips[0], _tree(tree), progress)

@@ -1,0 +1,283 @@
+"""`workbench study kl`, `scorers`, `quantity`, `conditions` and `sweep`, and their figures."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.cli.options import (
+    Command,
+    Decorator,
+    csv_option,
+    data_options,
+    figure_options,
+    json_option,
+    recipe_options,
+    seed_option,
+)
+from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.root import plot, study
+from workbench.core.errors import InputError
+
+if TYPE_CHECKING:
+    from workbench.core.clip import Clip
+    from workbench.core.table import Table
+    from workbench.engine.recipe import Recipe
+
+tree_option = click.option("--tree", metavar="FILE", help="A CSV of condition,parent rows.")
+_panels_option = click.option(
+    "--condition", "shown", multiple=True, metavar="NAME", help="Draw only these. Repeats."
+)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A study's result in each of the forms that can be asked for."""
+
+    figure: Callable[[], Any]
+    table: Callable[[], Table]
+    values: Callable[[], dict[str, Any]]
+
+
+def _study(name: str, *own: Decorator, recipe: str = "vehicle-kld") -> Decorator:
+    """Make a function that gives `Findings` into both `study NAME` and `plot NAME`."""
+    shared = [data_options(label=True, test=True, unknown=True), recipe_options(recipe)]
+    if recipe.startswith("vehicle"):
+        text = "One model a class, whatever the condition."
+        shared.append(click.option("--pool", is_flag=True, help=text))
+
+    def register(run: Command) -> Command:
+        def draw(recipe: Recipe, save: Command | None, pool: bool = False, **values: Any) -> Any:
+            recipe = recipe.changed({"model.pool_conditions": True}) if pool else recipe
+            with progress_bar() as progress:
+                findings = run(recipe=recipe, progress=progress, **values)
+            if save:
+                save(findings.figure())
+            return findings
+
+        def report(as_json: bool, csv_path: str | None, **values: Any) -> None:
+            findings = draw(**values)
+            print_json(findings.values()) if as_json else print_table(findings.table())
+            if csv_path:
+                findings.table().save_csv(csv_path)
+
+        for group, command, outputs in (
+            (study, report, (figure_options(required=False), csv_option, json_option)),
+            (plot, lambda **values: draw(**values), (figure_options(),)),
+        ):
+            options = reversed([*shared, *own, seed_option, *outputs])
+            decorated = functools.reduce(lambda inner, option: option(inner), options, command)
+            group.command(name, help=run.__doc__)(decorated)
+        return run
+
+    return register
+
+
+@_study(
+    "kl",
+    click.option("--condition", metavar="NAME", help="Show this condition alone."),
+    click.option(
+        "--by",
+        type=click.Choice(["class", "condition", "matrix"]),
+        default="class",
+        help="Box plots by class or by condition, or the matrix of classes.",
+    ),
+)
+def kl(clips: list[Clip], condition: str | None, by: str, **options: Any) -> Findings:
+    """KL divergence between takes, within and between classes."""
+    from workbench.api.studies import study_kl
+    from workbench.engine.studies.rounds import ALL, find_condition
+    from workbench.plots.kl import kl_figure, kl_table, separations
+
+    result = study_kl(clips, **options)
+    name = find_condition(result.conditions, condition or ALL)
+    return Findings(
+        lambda: kl_figure(result, name, by),
+        lambda: kl_table(result, name, by),
+        lambda: {
+            "classes": separations(result, name, "class"),
+            "conditions": separations(result, name, "condition"),
+            "segmented": result.segmented,
+            "notes": result.notes,
+        },
+    )
+
+
+@_study(
+    "scorers",
+    click.option(
+        "--segment",
+        "segment_s",
+        type=click.FloatRange(0, 3600),
+        default=0,
+        metavar="SECONDS",
+        help="Cut test recordings into trials of this length.",
+    ),
+    click.option(
+        "--overlay",
+        "score_lists",
+        multiple=True,
+        metavar="SCORES.csv",
+        help="Another system's label,score list. Repeats.",
+    ),
+    _panels_option,
+    click.option("--ranking", is_flag=True, help="Draw the ranking of conditions."),
+)
+def scorers(clips: list[Clip], shown: tuple[str, ...], ranking: bool, **options: Any) -> Findings:
+    """DET curves and EERs of EUC, CORR, LIK and KLD, by condition."""
+    from workbench.api.studies import study_scorers
+    from workbench.plots.scorers import ranking_figure, scorers_figure, scorers_table
+
+    result = study_scorers(clips, **options)
+
+    def figures(condition: str) -> dict[str, Any]:
+        return {
+            each.scorer: {
+                "eer": e.eer,
+                "eer_interval": each.interval,
+                "min_dcf": e.det.min_dcf(),
+                "accuracy": e.accuracy,
+                "unknown_auc": e.unknown_auc,
+                "true_trials": len(e.det.targets),
+                "false_trials": len(e.det.nontargets),
+            }
+            for each in result.of(condition)
+            for e in [each.evaluation]
+        }
+
+    return Findings(
+        lambda: ranking_figure(result) if ranking else scorers_figure(result, shown),
+        lambda: scorers_table(result),
+        lambda: {
+            "scorers": figures(result.conditions[0]),
+            "conditions": {name: figures(name) for name in result.conditions[1:]},
+            "imported": {each.name: {"eer": each.det.eer} for each in result.imported},
+            "protocol": result.protocol,
+            "notes": result.notes,
+        },
+    )
+
+
+@_study(
+    "quantity",
+    click.option(
+        "--frames",
+        type=click.IntRange(2),
+        multiple=True,
+        metavar="N",
+        help="A number of frames to try. Repeats. Default: 2 to 50.",
+    ),
+    click.option(
+        "--draws", type=click.IntRange(1, 1000), default=5, help="Random draws to average."
+    ),
+    _panels_option,
+)
+def quantity(
+    clips: list[Clip], frames: tuple[int, ...], shown: tuple[str, ...], **options: Any
+) -> Findings:
+    """EER against the amount of training data and of test data."""
+    from workbench.api.studies import study_quantity
+    from workbench.engine.studies.quantity import FRAMES, SIDES
+    from workbench.plots.scorers import quantity_figure, quantity_table
+
+    result = study_quantity(clips, frames=frames or FRAMES, **options)
+    eers = {
+        condition: {
+            side: dict(zip(result.scorers, curves.mean(axis=-1), strict=True))
+            for side, curves in zip(SIDES, both, strict=True)
+        }
+        for condition, both in zip(result.conditions, result.eers, strict=True)
+    }
+    return Findings(
+        lambda: quantity_figure(result, shown),
+        lambda: quantity_table(result, *shown[:1]),
+        lambda: {"frames": result.frames, "eer": eers, "notes": result.notes},
+    )
+
+
+@_study(
+    "conditions",
+    tree_option,
+    click.option(
+        "--depth", type=click.IntRange(0), default=0, help="Merge conditions at this tree level."
+    ),
+)
+def conditions(clips: list[Clip], **options: Any) -> Findings:
+    """Recognise each take's condition, then verify with its models."""
+    from workbench.api.studies import study_conditions
+    from workbench.plots.conditions import conditions_plot, conditions_table
+
+    result = study_conditions(clips, **options)
+    keys = ("path", "recordings", "recognised", "eers")
+    return Findings(
+        lambda: conditions_plot(result),
+        lambda: conditions_table(result),
+        lambda: {
+            "recognised": result.overall.recognised,
+            "eers": result.overall.eers,
+            "branches": [{key: getattr(each, key) for key in keys} for each in result.branches],
+            "notes": result.notes,
+        },
+    )
+
+
+@_study(
+    "sweep",
+    click.option(
+        "--table",
+        type=click.Choice(["1", "2"]),
+        help="A grid of the squeak-and-rattle paper. Default: 1.",
+    ),
+    click.option("--rows", metavar="KEY=A,B,…", help="A setting and its values."),
+    click.option("--columns", metavar="KEY=A,B,…", help="Another setting and its values."),
+    click.option(
+        "--metric", type=click.Choice(["accuracy", "eer"]), default="accuracy", help="What to draw."
+    ),
+    click.option("--adopt", metavar="FILE", help="Save the best cell as a TOML recipe."),
+    recipe="squeak-rattle-gmm",
+)
+def sweep(
+    clips: list[Clip],
+    table: str | None,
+    rows: str | None,
+    columns: str | None,
+    metric: str,
+    adopt: str | None,
+    **options: Any,
+) -> Findings:
+    """Accuracy over a grid of two recipe settings."""
+    from workbench.api.studies import Grid, study_sweep
+    from workbench.core.atomic import atomic_write
+    from workbench.plots.sweep import sweep_plot, sweep_table
+
+    if table and (rows or columns):
+        raise InputError("--table sets the rows and columns. Give either it or them.")
+    grid = Grid(*_side(rows), *_side(columns)) if rows or columns else f"table-{table or 1}"
+    result = study_sweep(clips, grid, **options)
+    if adopt and result.best:
+        with atomic_write(adopt) as partial:
+            partial.write_text(result.recipe_at(*result.best).to_toml(), encoding="utf-8")
+    keys = ("accuracy", "accuracy_interval", "eer", "unknown_auc", "error")
+    cells = [
+        {"settings": result.grid.changes(*place)} | {key: getattr(cell, key) for key in keys}
+        for place, cell in result.cells.items()
+    ]
+    best = result.best and result.grid.changes(*result.best)
+    return Findings(
+        lambda: sweep_plot(result, metric),
+        lambda: sweep_table(result),
+        lambda: {"cells": cells, "best": best, "protocol": result.protocol, "notes": result.notes},
+    )
+
+
+def _side(text: str | None) -> tuple[str, tuple[Any, ...]]:
+    from workbench.engine.studies.sweep import parse_values
+
+    key, equals, values = (text or "").partition("=")
+    if not equals:
+        raise InputError("Give both --rows and --columns, as in model.components=18,27,36.")
+    return key.strip(), parse_values(values)

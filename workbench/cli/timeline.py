@@ -1,0 +1,56 @@
+"""`workbench timeline`, and its figure."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from workbench.cli.options import Command, csv_option, data_options, figure_options, json_option
+from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.root import main, plot
+from workbench.cli.studies import tree_option
+
+if TYPE_CHECKING:
+    from workbench.core.clip import Clip
+
+
+@main.command()
+@click.argument("model")
+@data_options()
+@tree_option
+@figure_options(required=False)
+@csv_option
+@json_option
+def timeline(
+    model: str,
+    clips: list[Clip],
+    tree: str | None,
+    save: Command | None,
+    csv_path: str | None,
+    as_json: bool,
+) -> None:
+    """The condition and the vehicle along one long recording."""
+    from workbench.api import studies
+    from workbench.plots.conditions import timeline_figure, timeline_table
+
+    with progress_bar() as progress:
+        result = studies.timeline(model, clips, tree=tree, progress=progress)
+    print_json(result.records()) if as_json else print_table(timeline_table(result))
+    if csv_path:
+        timeline_table(result).save_csv(csv_path)
+    if save:
+        save(timeline_figure(result))
+
+
+@plot.command("timeline")
+@click.argument("model")
+@data_options()
+@figure_options()
+def plot_timeline(model: str, clips: list[Clip], save: Command) -> None:
+    """The condition and the vehicle along one long recording."""
+    from workbench.api import studies
+    from workbench.plots.conditions import timeline_figure
+
+    with progress_bar() as progress:
+        save(timeline_figure(studies.timeline(model, clips, progress=progress)))

@@ -1,0 +1,214 @@
+"""One Gaussian for each class and condition, and the vehicle paper's scorers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.methods.base import IGNORED, Arrays, Example, Method, Scores, TrainingSet
+from workbench.engine.settings import about
+from workbench.models.gaussian import (
+    Gaussians,
+    mean_cosine,
+    mean_log_likelihood,
+    mean_mahalanobis,
+    symmetric_kl,
+)
+from workbench.models.mixture import Mixture
+from workbench.project.model_file import Model
+
+POOLED = -1  # in place of a condition's index: the models of all conditions together
+_LEAST_VARIANCE = 1e-6  # for a feature that never varies
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What a scorer is given. It returns [tests, models], higher meaning more alike."""
+
+    tests: Gaussians
+    models: Gaussians
+    everyone: Gaussians  # one Gaussian of all classes in this condition
+    floor: Array  # the variances to add to `tests` before inverting them
+
+
+def euclidean(c: Comparison) -> Array:
+    return -mean_mahalanobis(c.tests, c.models)
+
+
+def correlation(c: Comparison) -> Array:
+    return mean_cosine(c.tests, c.models)
+
+
+def likelihood_ratio(c: Comparison) -> Array:
+    return mean_log_likelihood(c.tests, c.models) - mean_log_likelihood(c.tests, c.everyone)
+
+
+def divergence(c: Comparison) -> Array:
+    return -symmetric_kl(c.tests.widened(c.floor), c.models)
+
+
+SCORERS: dict[str, Callable[[Comparison], Array]] = {
+    "EUC": euclidean,
+    "CORR": correlation,
+    "LIK": likelihood_ratio,
+    "KLD": divergence,
+}
+if TYPE_CHECKING:
+    ScorerName = str
+else:
+    ScorerName = Literal[tuple(SCORERS)]
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolment:
+    """A Gaussian for each pair of a class and a condition that had training data."""
+
+    cells: Gaussians
+    classes: Array  # [cells], an index
+    places: Array  # [cells], an index into `conditions`
+    conditions: tuple[str, ...]  # "" stands for recordings with no condition
+    floor: Array  # [n], already in `cells`
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> "Enrolment":
+        cells = Gaussians(arrays["counts"], arrays["means"], arrays["covariances"])
+        names = tuple(arrays["conditions"].tolist())
+        return cls(cells, arrays["classes"], arrays["places"], names, arrays["floor"])
+
+    def arrays(self) -> Arrays:
+        return asdict(self.cells) | {
+            name: np.array(getattr(self, name))
+            for name in ("classes", "places", "conditions", "floor")
+        }
+
+    @cached_property
+    def enrolled(self) -> Array:
+        """[conditions, classes]: which pairs have a Gaussian."""
+        enrolled = np.zeros((len(self.conditions), self.classes.max() + 1), bool)
+        enrolled[self.places, self.classes] = True
+        return enrolled
+
+    def find(self, conditions: Sequence[str]) -> Array:
+        """Each condition's index, whatever its letter case, or POOLED if it has no models."""
+        places = {name.casefold(): place for place, name in enumerate(self.conditions) if name}
+        return np.array([places.get(name.casefold(), POOLED) for name in conditions], int)
+
+    def recognise(self, tests: Gaussians) -> Array:
+        """The condition of the Gaussian, of any class, under which each test is likeliest."""
+        return self.places[mean_log_likelihood(tests, self.cells).argmax(axis=1)]
+
+    def place(self, tests: Gaussians, conditions: Sequence[str]) -> Array:
+        """Each test's stated condition where that has models, else its recognised one."""
+        places = self.find(conditions)
+        if (unstated := places == POOLED).any():
+            places[unstated] = self.recognise(tests[unstated])
+        return places
+
+    def score(self, tests: Gaussians, places: Array, scorers: Sequence[str]) -> Array:
+        """Scores [scorers, tests, classes], each test by the models of its condition.
+
+        A class that lacks the condition is represented by all its conditions together.
+        """
+        scores = np.empty((len(scorers), len(places), self.enrolled.shape[1]))
+        for place in np.unique(places):
+            models, own = self.cells.pooled(self.classes), self.places == place
+            models.means[self.classes[own]] = self.cells.means[own]
+            models.covariances[self.classes[own]] = self.cells.covariances[own]
+            everyone = (self.cells[own] if own.any() else self.cells).pooled()
+            comparison = Comparison(tests[places == place], models, everyone, self.floor)
+            scores[:, places == place] = [SCORERS[name](comparison) for name in scorers]
+        return scores
+
+
+class Gaussian(Method, frozen=True):
+    """The verifier of the vehicle paper."""
+
+    scorer: Annotated[ScorerName, about("How a recording is compared with a model")] = "KLD"
+    covariance: Annotated[Literal["diagonal", "full"], about("Form of covariance")] = "diagonal"
+    pool_conditions: Annotated[bool, about("One model a class, whatever the condition")] = False
+    variance_floor: Annotated[float, about("Added share of a typical variance", 1e-6, 1)] = 1e-3
+
+    def describe(self, sets: Sequence[Array]) -> Gaussians:
+        """The Gaussian of each set of frames, with no floor."""
+        return Gaussians.fit(sets, self.covariance == "full")
+
+    def floor(self, gaussians: Gaussians) -> Array:
+        """The variances to add to these Gaussians."""
+        typical = np.average(gaussians.variances, axis=0, weights=gaussians.counts)
+        return self.variance_floor * typical + _LEAST_VARIANCE
+
+    def places(self, examples: Sequence[Example]) -> tuple[tuple[str, ...], Array]:
+        """The conditions that are modelled apart, and each example's index among them."""
+        stated = ["" if self.pool_conditions else each.clip.condition for each in examples]
+        spellings = {name.casefold(): name for name in reversed(stated)}
+        names = tuple(sorted(spellings.values()))
+        places = {name.casefold(): place for place, name in enumerate(names)}
+        return names, np.array([places[name.casefold()] for name in stated])
+
+    def enrolments(self, data: TrainingSet) -> Array:
+        names, places = self.places(data.examples)
+        return np.where(data.targets == IGNORED, IGNORED, data.targets * len(names) + places)
+
+    def enrol(self, described: Gaussians, targets: Array, examples: Sequence[Example]) -> Enrolment:
+        """Pool the Gaussians of labelled examples by class and condition."""
+        names, places = self.places(examples)
+        pairs, members = np.unique(targets * len(names) + places, return_inverse=True)
+        cells = described.pooled(members)
+        floor = self.floor(cells)
+        return Enrolment(cells.widened(floor), *np.divmod(pairs, len(names)), names, floor)
+
+    def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
+        known = data.subset(data.targets != IGNORED)
+        described = self.describe([example.values for example in known.examples])
+        enrolment = self.enrol(described, known.targets, known.examples)
+        lacking = [
+            f"{data.classes[target]!r} in {enrolment.conditions[place]}"
+            for place, target in np.argwhere(~enrolment.enrolled)
+            if enrolment.conditions[place]
+        ]
+        if lacking:
+            progress.warn(
+                f"There is no take of {listed(lacking)}, so other conditions stand in and such "
+                "claims will tend to fail. Add those takes, or set model.pool_conditions=true."
+            )
+        return enrolment.arrays()
+
+    def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
+        enrolment = Enrolment.of(arrays)
+        tests = self.describe([example.values for example in examples])
+        stated = [example.clip.condition for example in examples]
+        if any(enrolment.conditions):
+            for name in sorted(set(stated) - {""}):
+                if enrolment.find([name])[0] == POOLED:
+                    progress.warn(f"{_no_such(name, enrolment)} The closest of them was used.")
+        return Scores(enrolment.score(tests, enrolment.place(tests, stated), [self.scorer])[0])
+
+    def mixtures(self, arrays: Arrays) -> list[Mixture]:
+        enrolment = Enrolment.of(arrays)
+        parts = (enrolment.cells[enrolment.classes == c] for c in np.unique(enrolment.classes))
+        return [Mixture(p.counts / p.counts.sum(), p.means, p.covariances) for p in parts]
+
+
+def check_condition(model: Model, condition: str, progress: Progress = SILENT) -> None:
+    """Refuse a condition that the model lacks, and warn if it has none."""
+    if model.recipe["model"]["kind"] != "gaussian" or not any(model.arrays["conditions"].tolist()):
+        progress.warn(f"The model does not tell conditions apart, so {condition!r} is not used.")
+    elif (enrolment := Enrolment.of(model.arrays)).find([condition])[0] == POOLED:
+        raise InputError(
+            f"{_no_such(condition, enrolment)} Name one, or none to have it recognised."
+        )
+
+
+def _no_such(condition: str, enrolment: Enrolment) -> str:
+    names = listed([name for name in enrolment.conditions if name], 20)
+    return f"The model has no condition {condition!r}. It has: {names}."
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -1,0 +1,1 @@
+"""The vehicle paper's studies, and sweeps of any recipe."""

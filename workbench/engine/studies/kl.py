@@ -1,0 +1,159 @@
+"""How far apart takes lie, within a class and between classes. Nothing is trained."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.extraction import load_examples
+from workbench.engine.methods.base import IGNORED, Example
+from workbench.engine.methods.gaussian import Gaussian, listed
+from workbench.engine.recipe import Recipe
+from workbench.engine.splits import find_takes
+from workbench.engine.studies.rounds import ALL, NO_CONDITION, find_condition, require_classes
+from workbench.engine.studies.rounds import segments as cut
+from workbench.engine.train import labelled
+from workbench.models.gaussian import symmetric_kl
+
+MOST_TAKES = 2000  # distances grow with the square
+SEGMENTS = 4
+_LEAST_FRAMES = 5
+_LEAST_KL = 1e-6  # so that equal takes have a place on a log axis
+
+Take = list[Example]
+
+
+@dataclass(frozen=True, eq=False)
+class KlStudy:
+    """Symmetric KL between the Gaussians of takes; NaN for pairs that are not compared."""
+
+    classes: tuple[str, ...]
+    conditions: tuple[str, ...]  # ALL, then each if there are several
+    clips: tuple[Clip, ...]  # the first clip of each take
+    targets: Array  # [takes], a class's index, or IGNORED for unrelated audio
+    places: Array  # [takes], an index into `conditions`
+    distances: Array  # [takes, takes], in nats
+    segmented: tuple[str, ...]  # the classes whose one take was cut into segments
+    notes: tuple[str, ...] = ()
+
+    def rows(self, condition: str = ALL) -> Array:
+        """The takes of the classes in one condition, or in all."""
+        place = self.conditions.index(find_condition(self.conditions, condition))
+        return np.flatnonzero((self.targets != IGNORED) & ((self.places == place) | (place == 0)))
+
+    def pairs(self, rows: Array, in_class: bool) -> tuple[Array, Array]:
+        """The compared pairs that start at these takes. A pair within them comes once."""
+        wanted = (self.targets[rows, None] == self.targets) == in_class
+        wanted &= ~np.isnan(self.distances[rows])
+        wanted[:, rows] &= rows[:, None] < rows
+        first, second = np.nonzero(wanted)
+        return rows[first], second
+
+
+def study_kl(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    test: Sequence[Clip] = (),
+    unknown: Sequence[Clip] = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> KlStudy:
+    """Compare takes of one condition: all pairs, or those of a take in `clips` and one in `test`.
+
+    Any recipe with frame features will do. Unrelated audio is out of class for everyone.
+    """
+    if not recipe.method.uses_frames:
+        raise InputError(f"Recipe {recipe.name} has no frames to model. Choose vehicle-kld.")
+    progress, notes = progress.noting()
+    method = recipe.method if isinstance(recipe.method, Gaussian) else Gaussian()
+    apart = set(test)
+    known = labelled([*dict.fromkeys([*clips, *test])], recipe, progress)
+    offered = [*known, *(replace(clip, label="") for clip in unknown)]
+    examples, _ = load_examples(offered, recipe, progress.part(0, 0.9))
+    classes = tuple(sorted({example.clip.label for example in examples} - {""}))
+    if not classes:
+        raise InputError("No labelled recording could be read. Check the files.")
+    require_classes(classes)
+
+    names, places = method.places(examples)
+    cells: dict[tuple[str, int], dict[int, Take]] = defaultdict(lambda: defaultdict(list))
+    for example, place, take in zip(examples, places, find_takes(examples), strict=True):
+        cells[example.clip.label, place if example.clip.label else IGNORED][take].append(example)
+    rng, most = np.random.default_rng(seed), _most_takes([len(c) for c in cells.values()], progress)
+    takes, keys, segmented = [], [], []
+    for (label, place), members in sorted(cells.items()):
+        found = list(members.values())
+        if label and len(found) == 1 and not test:
+            found = _divide(found[0], recipe)[: MOST_TAKES // len(cells) + 2]
+            segmented.append(repr(label) + f" in {names[place]}" * bool(names[place]))
+        elif len(found) > most:
+            found = [found[row] for row in np.sort(rng.choice(len(found), most, replace=False))]
+        takes += found
+        keys += [(classes.index(label) if label else IGNORED, place)] * len(found)
+    if segmented:
+        progress.warn(
+            f"There is one take of {listed(segmented)}, so segments stand in for takes. That "
+            "flatters the result: segments are more alike than takes. Add a second take."
+        )
+
+    targets, places = np.array(keys).T
+    fitted = method.describe([np.concatenate([each.values for each in take]) for take in takes])
+    fitted = fitted.widened(method.floor(fitted))
+    first = tuple(take[0].clip for take in takes)
+    compared = _compared(targets, places, np.array([c in apart for c in first]) if test else None)
+    distances = np.where(compared, np.maximum(symmetric_kl(fitted, fitted), _LEAST_KL), np.nan)
+    used = np.unique(places[targets != IGNORED])
+    conditions = [names[place] or NO_CONDITION for place in used] * (len(used) > 1)
+    return KlStudy(
+        classes,
+        (ALL, *conditions),
+        first,
+        targets,
+        np.digitize(places, used),
+        distances.astype(np.float32),
+        tuple(segmented),
+        tuple(notes),
+    )
+
+
+def _most_takes(counts: list[int], progress: Progress) -> int:
+    """The takes that a class may have in one condition."""
+    if sum(counts) <= MOST_TAKES:
+        return max(counts)
+    if len(counts) > MOST_TAKES:
+        raise InputError(
+            f"There are over {MOST_TAKES:,} pairs of class and condition. Choose fewer conditions."
+        )
+    fitting = (n for n in range(MOST_TAKES, 2, -1) if np.minimum(counts, n).sum() <= MOST_TAKES)
+    most = next(fitting, 2)
+    progress.warn(f"There are many takes, so {most} of each class and condition were drawn.")
+    return most
+
+
+def _divide(take: Take, recipe: Recipe) -> list[Take]:
+    """A lone take's clips, or segments of its one clip."""
+    if len(take) == 1:
+        rows = np.arange(len(take[0].values))
+        runs = np.array_split(rows, int(np.clip(len(rows) // _LEAST_FRAMES, 1, SEGMENTS)))
+        take = cut(take[0], runs, recipe.audio.frame_ms / 1000)
+    return [[example] for example in take]
+
+
+def _compared(targets: Array, places: Array, tested: Array | None) -> Array:
+    known = targets != IGNORED
+    compared = (places[:, None] == places) & known & ~np.eye(len(known), dtype=bool)
+    if tested is not None:
+        compared &= tested[:, None] != tested
+    same = targets[:, None] == targets
+    if not (compared & ~same).any():
+        raise InputError(
+            "No two classes share a condition. Add takes in a common one, or pool the conditions."
+        )
+    if not (compared & same).any():
+        raise InputError("No class has two takes to compare. Add a second take, or longer ones.")
+    return compared | (known[:, None] != known)

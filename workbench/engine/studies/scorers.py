@@ -1,0 +1,121 @@
+"""The error rates of every scorer in every condition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.parallel import parallel_map
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.evaluation import Evaluation
+from workbench.engine.methods.gaussian import SCORERS
+from workbench.engine.recipe import Recipe
+from workbench.engine.score_list import ScoreList, read_score_list
+from workbench.engine.studies.rounds import ALL, Bench, find_condition, make_bench
+from workbench.models.det import eer_interval
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One scorer's trials in one condition, and the 95% interval of their EER."""
+
+    condition: str
+    scorer: str
+    evaluation: Evaluation
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ScorerStudy:
+    """Outcomes for all conditions together, then for each, the best separated first."""
+
+    protocol: str
+    outcomes: tuple[Outcome, ...]
+    imported: tuple[ScoreList, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(each.condition for each in self.outcomes))
+
+    def of(self, condition: str = ALL) -> list[Outcome]:
+        """Each scorer's outcome in one condition."""
+        name = find_condition(self.conditions, condition)
+        return [each for each in self.outcomes if each.condition == name]
+
+
+def study_scorers(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    test: Sequence[Clip] = (),
+    unknown: Sequence[Clip] = (),
+    seed: int = 0,
+    segment_s: float = 0,
+    score_lists: Sequence[str | Path] = (),
+    progress: Progress = SILENT,
+) -> ScorerStudy:
+    """Score held-out takes with every scorer. It publishes the curves before their intervals."""
+    progress, notes = progress.noting()
+    imported = read_score_lists(score_lists, progress)
+    bench = make_bench(clips, recipe, test, unknown, seed, progress.part(0, 0.7), segment_s)
+    scores = bench.score(bench.rounds, bench.described, list(SCORERS))
+    scored = ~np.isnan(scores[0]).all(axis=1)
+    panels = []
+    for condition, mask in bench.conditions.items():
+        panel = _outcomes(bench, recipe, scores, condition, np.flatnonzero(mask & scored))
+        if panel[0].evaluation.det.complete:
+            panels.append(panel)
+        else:
+            progress.warn(f"{condition} has no curve. Add two takes of two classes in it.")
+    panels[1:] = sorted(panels[1:], key=lambda panel: sum(o.evaluation.det.eer for o in panel))
+    outcomes = tuple(outcome for panel in panels for outcome in panel)
+    study = ScorerStudy(bench.plan.protocol, outcomes, imported, tuple(notes))
+    progress.publish(study)
+
+    def with_interval(outcome: Outcome) -> Outcome:
+        e = outcome.evaluation
+        return replace(outcome, interval=eer_interval(e.trial_scores(), e.is_target, e.takes, seed))
+
+    finished = parallel_map(with_interval, outcomes, progress.part(0.7, 1), "Resampling")
+    return replace(study, outcomes=tuple(finished))
+
+
+def read_score_lists(
+    paths: Sequence[str | Path], progress: Progress = SILENT
+) -> tuple[ScoreList, ...]:
+    """Other systems' trials. Lists whose files have one name go by their paths."""
+    lists = [read_score_list(path) for path in paths]
+    for each in lists:
+        if each.unscored:
+            progress.warn(f"{each.name}: left out {each.unscored} trials whose score is NaN.")
+    if len({each.name for each in lists}) < len(lists):
+        lists = [replace(each, name=str(path)) for each, path in zip(lists, paths, strict=True)]
+    return tuple(lists)
+
+
+def _outcomes(
+    bench: Bench, recipe: Recipe, scores: Array, condition: str, rows: Array
+) -> list[Outcome]:
+    clips = tuple(bench.clips[row] for row in rows)
+    takes = bench.plan.data.takes[bench.sources[rows]]
+    outcomes = []
+    for scorer, values in zip(SCORERS, scores[:, rows], strict=True):
+        described = recipe.to_dict()
+        described["model"]["scorer"] = scorer
+        evaluation = Evaluation(
+            described,
+            f"scorer {scorer}, {condition}, {bench.plan.protocol}",
+            f"{scorer} score",
+            bench.classes,
+            clips,
+            bench.targets[rows],
+            takes,
+            values,
+            np.zeros(values.shape, bool),  # no threshold is set
+            np.fmax.reduce(values, axis=1),
+        )
+        outcomes.append(Outcome(condition, scorer, evaluation))
+    return outcomes

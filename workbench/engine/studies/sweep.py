@@ -1,0 +1,205 @@
+"""A recipe's accuracy over a grid of two of its settings."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.parallel import core_count, parallel_map
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.evaluate import make_plan, run_plan
+from workbench.engine.recipe import PAPER_RECIPE, Recipe
+from workbench.engine.studies.rounds import require_classes
+
+MOST_CELLS = 400
+_MOST_MISTAKEN = 100
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The values to try for the dotted keys of the rows and of the columns, and fixed changes."""
+
+    row_key: str
+    rows: tuple[Any, ...]
+    column_key: str
+    columns: tuple[Any, ...]
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+
+    def changes(self, row: int, column: int) -> dict[str, Any]:
+        """What sets one cell's recipe apart."""
+        return {self.row_key: self.rows[row], self.column_key: self.columns[column]}
+
+
+PRESET_RECIPE = PAPER_RECIPE
+PRESETS = {
+    "table-1": Grid(
+        "features.mfcc.filters",
+        (50, 60, 70, 80),
+        "features.mfcc.cepstra",
+        (10, 11, 12, 13),
+        {"model.components": 18},
+    ),
+    # 0, 1 and 2 orders of differences give the paper's 13, 26 and 39 dimensions.
+    "table-2": Grid("model.components", (18, 27, 36, 45), "features.mfcc.differences", (0, 1, 2)),
+}
+
+
+@dataclass(frozen=True)
+class SweepCell:
+    """One recipe's held-out result, or why it has none."""
+
+    accuracy: float | None = None
+    accuracy_interval: tuple[float, float] | None = None
+    eer: float | None = None
+    unknown_auc: float | None = None
+    mistaken: tuple[Clip, ...] = ()  # the clips named wrongly, or else the nearest to being so
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The cells that have finished, by (row, column)."""
+
+    recipe: Recipe
+    grid: Grid
+    cells: Mapping[tuple[int, int], SweepCell]
+    protocol: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def best(self) -> tuple[int, int] | None:
+        """The most accurate cell; of equals, that with the lowest EER."""
+        done = {
+            at: (-c.accuracy, c.eer or 0) for at, c in self.cells.items() if c.accuracy is not None
+        }
+        return min(sorted(done), key=done.__getitem__, default=None)
+
+    def recipe_at(self, row: int, column: int) -> Recipe:
+        """A cell's recipe, named after the settings that make it."""
+        changes = {**self.grid.fixed, **self.grid.changes(row, column)}
+        words = ", ".join(f"{key.rpartition('.')[2]} {value}" for key, value in changes.items())
+        name = f"{self.recipe.name} ({words})"
+        return self.recipe.changed(changes | {"name": name, "description": f"From a sweep: {name}"})
+
+
+def study_sweep(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    grid: Grid,
+    test: Sequence[Clip] = (),
+    unknown: Sequence[Clip] = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Sweep:
+    """Evaluate every cell on the same splits, and publish the sweep as each one finishes."""
+    _check(recipe, grid)
+    if labels := sorted({clip.label for clip in (*clips, *test)} - {""}):
+        require_classes(labels)
+    progress, notes = progress.noting()
+    places = list(product(range(len(grid.rows)), range(len(grid.columns))))
+    sweep, lock = Sweep(recipe, grid, {}), threading.Lock()
+    progress.publish(sweep)
+
+    def fill(place: tuple[int, int]) -> None:
+        nonlocal sweep
+        try:
+            changed = sweep.recipe_at(*place)
+            cell, protocol = _evaluate(clips, changed, test, unknown, seed, progress.quiet())
+        except InputError as error:
+            cell, protocol = SweepCell(error=str(error)), ""
+        with lock:
+            cells = {**sweep.cells, place: cell}
+            sweep = replace(sweep, cells=cells, protocol=protocol or sweep.protocol)
+            progress.publish(sweep)
+            progress.update(len(cells) / len(places), "Sweeping")
+
+    progress.update(0, "Sweeping")
+    if len(places) >= core_count():
+        parallel_map(fill, places, progress.quiet())
+    else:  # each cell then spreads its own work over the cores
+        for place in places:
+            fill(place)
+    errors = [sweep.cells[place].error for place in places if sweep.cells[place].error]
+    if len(errors) == len(places):
+        raise InputError(errors[0])
+    if errors:
+        progress.warn(f"{len(errors)} of the cells have no result. {errors[0]}")
+    return replace(sweep, cells=dict(sorted(sweep.cells.items())), notes=tuple(sorted(notes)))
+
+
+def parse_values(text: str) -> tuple[Any, ...]:
+    """Values between commas or spaces, as in `18, 27, 36` or `diagonal full`."""
+    return tuple(dict.fromkeys(map(_value, text.replace(",", " ").split())))
+
+
+def _value(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text.lower(), type=bool | int | float)
+    except msgspec.DecodeError:
+        return text
+
+
+def sweep_keys(recipe: Recipe) -> list[str]:
+    """The settings that can change a recipe's scores."""
+    return [key for key, _, _ in recipe.settings() if not key.startswith("thresholds.")]
+
+
+def suggested_values(recipe: Recipe, key: str) -> tuple[Any, ...]:
+    """A setting's choices, or numbers about its present value."""
+    value, kind = next((value, kind) for name, value, kind in recipe.settings() if name == key)
+    kind = getattr(kind, "type", kind)
+    if isinstance(value, bool):
+        return False, True
+    if not isinstance(value, int | float):
+        return tuple(getattr(kind, "values", [value]))
+    low, high = getattr(kind, "ge", None) or 0, getattr(kind, "le", None) or np.inf
+    near = (value / 2, value, 2 * value) if value else (0, 1, 2)
+    return tuple(dict.fromkeys(type(value)(min(max(each, low), high)) for each in near))
+
+
+def _check(recipe: Recipe, grid: Grid) -> None:
+    keys = sweep_keys(recipe)
+    for key in (grid.row_key, grid.column_key, *grid.fixed):
+        if key not in keys:
+            raise InputError(
+                f"Recipe {recipe.name} has no setting {key!r} to sweep. "
+                f"Choose another recipe, or from: {', '.join(keys)}."
+            )
+    if grid.row_key == grid.column_key:
+        raise InputError(f"Rows and columns both vary {grid.row_key}. Choose two settings.")
+    if not 0 < len(grid.rows) * len(grid.columns) <= MOST_CELLS:
+        raise InputError(f"A sweep has 1 to {MOST_CELLS} cells. Give a few values of each setting.")
+
+
+def _evaluate(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    test: Sequence[Clip],
+    unknown: Sequence[Clip],
+    seed: int,
+    progress: Progress,
+) -> tuple[SweepCell, str]:
+    plan = make_plan(clips, recipe, test, unknown, seed, progress)
+    # Familiarity, which only unrelated audio tests, is measured from the thresholds.
+    result = run_plan(plan, recipe, bool(unknown), progress)
+    scores = np.where(np.isnan(result.scores), -np.inf, result.scores)
+    own, rivals = (
+        np.where(result.is_target == is_own, scores, -np.inf) for is_own in (True, False)
+    )
+    rows = np.flatnonzero(result.known)
+    order = rows[np.argsort(own[rows].max(axis=1) - rivals[rows].max(axis=1))]
+    wrong = max(np.count_nonzero((result.best != result.targets)[rows]), 1)
+    cell = SweepCell(
+        result.accuracy,
+        result.accuracy_interval,
+        result.eer,
+        result.unknown_auc,
+        tuple(result.clips[row] for row in order[: min(wrong, _MOST_MISTAKEN)]),
+    )
+    return cell, result.protocol

@@ -1,0 +1,1 @@
+"""The pages of the vehicle paper's studies, and of sweeps."""

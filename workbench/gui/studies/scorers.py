@@ -1,0 +1,114 @@
+"""DET curves by scorer and condition, and the trials behind each."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtWidgets import QTabWidget
+
+from workbench.engine.score_list import ScoreList
+from workbench.engine.studies.scorers import ScorerStudy, read_score_lists, study_scorers
+from workbench.engine.trials import Trials
+from workbench.gui import forms
+from workbench.gui.evaluate.threshold import ThresholdView
+from workbench.gui.page import Call
+from workbench.gui.plot.view import FigureView
+from workbench.gui.session import Session
+from workbench.gui.studies.page import StudyPage, add_view_choice, condition_views
+from workbench.gui.table_view import TableView
+from workbench.plots.scorers import nearest_outcome, ranking_figure, scorers_figure, scorers_table
+
+
+class ScorersPage(StudyPage):
+    icon = "chart-bell-curve-cumulative"
+
+    def __init__(self, session: Session) -> None:
+        about = "Compare the EUC, CORR, LIK and KLD scorers in each condition, on held-out takes."
+        super().__init__(session, "Scorers and conditions", about)
+        self.result: ScorerStudy | None = None
+        self._paths: list[Path] = []
+        self._imported: tuple[ScoreList, ...] = ()
+        self.add_pooling()
+        tip = "Cut test recordings into trials of this length"
+        self.segment = self.add_setting("Trial", forms.number(0, 0, 3600, "s", 2), tip)
+        self.segment.setSpecialValueText("Whole recording")
+        self.add_run_button("Compare", self.compare)
+        tip = "Draw another system's label,score list with the curves"
+        self.add_detail(forms.button("Overlay Scores…", self._ask_overlay, "file-import", tip))
+        self.clearing = self.add_detail(forms.button("Remove Overlays", lambda: self.overlay([])))
+        self.clearing.hide()
+
+        self.figure, self.table = FigureView(session), TableView(session)
+        self.det = ThresholdView(session)
+        self.tabs = self.add_main(QTabWidget(documentMode=True))
+        for widget, name in ((self.figure, "Curves"), (self.table, "Rates"), (self.det, "Errors")):
+            self.tabs.addTab(widget, name)
+        self.view = add_view_choice(self.figure, (), "Click a curve to hear its errors")
+        self.outcome = add_view_choice(self.det.figure, (), "Whose trials to explore")
+        self.outcome.setMinimumContentsLength(18)
+        self.view.changed.connect(self._draw)
+        self.outcome.changed.connect(self._draw)
+        self.tabs.currentChanged.connect(self._draw)
+        self.figure.clicked.connect(self._open_curve)
+
+    def reset(self) -> None:
+        self.result = None
+        self._set_overlays([], ())
+
+    def compare(self) -> None:
+        work = self.call(study_scorers, segment_s=self.segment.value())
+        self.run(work, self._take, "Scoring", on_partial=self._take)
+
+    def overlay(self, paths: list[Path]) -> None:
+        """Show these score lists with the scorers' curves."""
+        self.session.jobs.run(
+            Call(read_score_lists, paths),
+            lambda lists: self._set_overlays(paths, lists),
+            title="Reading scores",
+            key=self.clearing,
+            on_error=self.show_error,
+            on_warning=self.messages.post,
+        )
+
+    def _ask_overlay(self) -> None:
+        if paths := forms.ask_open_paths(self, "Overlay Scores", "Score lists (*.csv *.tsv *.txt)"):
+            self.overlay([*dict.fromkeys([*self._paths, *paths])])
+
+    def _set_overlays(self, paths: list[Path], lists: tuple[ScoreList, ...]) -> None:
+        self._paths, self._imported = paths, lists
+        self.clearing.setVisible(bool(paths))
+        self._draw()
+
+    def _take(self, result: ScorerStudy) -> None:
+        self.result = None
+        self.view.set_options({"Overview": None} | condition_views(result.conditions))
+        names = (f"{each.scorer}, {each.condition}" for each in result.outcomes)
+        self.outcome.set_options({name: index for index, name in enumerate(names)})
+        self.result = result
+        self._draw()
+
+    def _draw(self) -> None:
+        """Only the tab in view, so that a result appears without a stall."""
+        if self.result is None:
+            return
+        study, tab = replace(self.result, imported=self._imported), self.tabs.currentWidget()
+        if tab is self.figure:
+            names = self.view.value()
+            shown = ranking_figure(study) if names is None else scorers_figure(study, names)
+            self.figure.set_figure(shown)
+        elif tab is self.table:
+            self.table.set_table(scorers_table(study))
+        else:
+            evaluation = study.outcomes[self.outcome.value()].evaluation
+            if self.det.trials is None or self.det.trials.evaluation is not evaluation:
+                self.det.set_trials(Trials.of(evaluation))
+
+    def _open_curve(self, index: int, false_alarm: float, miss: float) -> None:
+        """Show the errors at the clicked point of a curve."""
+        figure = self.figure.figure
+        if not self.result or not figure or figure.plots[index].x.scale != "probit":
+            return
+        outcomes = self.result.of(figure.plots[index].title)
+        outcome, threshold = nearest_outcome(outcomes, false_alarm, miss)
+        self.outcome.set_value(self.result.outcomes.index(outcome))
+        self.tabs.setCurrentWidget(self.det)
+        self.det.set_threshold(threshold)

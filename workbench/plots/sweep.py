@@ -1,0 +1,83 @@
+"""A sweep as a heatmap and as a table."""
+
+import numpy as np
+
+from workbench.core.table import Column, Table
+from workbench.engine.studies.sweep import Sweep, SweepCell
+from workbench.plots.spec import Axis, Cells, ColourBar, Line, Mark, Plot, Role
+
+METRICS = {"accuracy": "Named rightly", "eer": "Equal error rate"}
+_OPTIMISTIC = "The best of many cells flatters: confirm it on new takes."
+
+
+def _axis(sweep: Sweep, key: str, values: tuple, inverted: bool = False) -> Axis:
+    names = [str(value) for value in values]
+    table, _, name = key.rpartition(".")
+    feature = sweep.recipe.features.get(table.removeprefix("features."))
+    others = {sweep.grid.row_key, sweep.grid.column_key, *sweep.grid.fixed} - {key}
+    sized = feature and not any(other.startswith(table) for other in others)
+    if feature and sized and name == "differences" and set(values) <= {0, 1, 2}:
+        names = [f"{order} ({len(feature.names()) * (order + 1)} values)" for order in values]
+    return Axis(key, categories=names, inverted=inverted)
+
+
+def sweep_plot(
+    sweep: Sweep, metric: str = "accuracy", chosen: tuple[int, int] | None = None
+) -> Plot:
+    """The finished cells, each leading to its mistakes. The chosen or best one is framed."""
+    grid, waiting = sweep.grid, SweepCell()
+    cells = [
+        [sweep.cells.get((row, column), waiting) for column in range(len(grid.columns))]
+        for row in range(len(grid.rows))
+    ]
+    values = 100 * np.array([[getattr(cell, metric) for cell in row] for row in cells], float)
+    done = values[np.isfinite(values)]
+    low, high = (float(done.min()), float(done.max())) if len(done) else (0, 100)
+    # At least five points wide, so that chance differences do not look large.
+    low = max(min(low, high - 5), 0)
+    texts = [
+        ["" if np.isnan(value) else f"{value:.1f}" for value in row] for row in values.tolist()
+    ]
+    bar = ColourBar(METRICS[metric], "%", (low, max(high, low + 5)))
+    fixed = "".join(f", {key} = {value}" for key, value in grid.fixed.items())
+    marks: list[Mark] = [Cells(values, bar, texts, [[c.mistaken for c in row] for row in cells])]
+    if place := chosen or sweep.best:
+        y, x = np.array(place)[:, None] + 0.47 * np.array([[-1, -1, 1, 1, -1], [-1, 1, 1, -1, -1]])
+        marks.append(Line(x, y, colour=Role.BAD, width=2.5))
+    return Plot(
+        f"Sweep of {sweep.recipe.name}{fixed}",
+        _axis(sweep, grid.column_key, grid.columns),
+        _axis(sweep, grid.row_key, grid.rows, inverted=True),
+        marks,
+        f"Tested by {sweep.protocol}. {_OPTIMISTIC}" if sweep.protocol else "",
+    )
+
+
+def sweep_table(sweep: Sweep) -> Table:
+    """A row for each cell that has finished, in the order of `sweep.cells`."""
+    columns = [
+        Column(sweep.grid.row_key),
+        Column(sweep.grid.column_key),
+        Column("Named rightly (%)", ".1f"),
+        Column("From (%)", ".1f", "The 95% interval, counting takes"),
+        Column("To (%)", ".1f", "The 95% interval, counting takes"),
+        Column("EER (%)", ".2f", "Where misses equal false alarms"),
+        Column("Unknown AUC", ".3f", "The chance that a known sound is the more familiar"),
+        Column("Problem"),
+    ]
+    rows = []
+    for place, cell in sweep.cells.items():
+        shares = (cell.accuracy, *(cell.accuracy_interval or (None, None)), cell.eer)
+        percents = (None if share is None else 100 * share for share in shares)
+        settings = (
+            str(v) if isinstance(v, bool) else v for v in sweep.grid.changes(*place).values()
+        )
+        rows.append([*settings, *percents, cell.unknown_auc, cell.error])
+    kept = [i for i in range(len(columns)) if i < 6 or any(row[i] is not None for row in rows)]
+    return Table(
+        "Sweep",
+        [columns[i] for i in kept],
+        [[row[i] for i in kept] for row in rows],
+        [next(iter(cell.mistaken), None) for cell in sweep.cells.values()],
+        _OPTIMISTIC,
+    )
