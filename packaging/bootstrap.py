@@ -1,0 +1,126 @@
+"""Set up everything on a machine that has only Python, then do one thing.
+
+python packaging/bootstrap.py demo        open the synthetic demo
+python packaging/bootstrap.py test        run the linters and the tests
+python packaging/bootstrap.py benchmark   measure speed and accuracy
+python packaging/bootstrap.py bundle      build the folder that runs without Python
+python packaging/bootstrap.py run ...     run `workbench ...`
+"""
+
+from __future__ import annotations
+
+import argparse
+import ctypes
+import hashlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
+
+# What Qt and PortAudio load, and the Debian package of each.
+LIBRARIES = {
+    "libGL.so.1": "libgl1",
+    "libEGL.so.1": "libegl1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libportaudio.so.2": "libportaudio2",
+}
+CHINESE_FONT = "fonts-wqy-microhei"
+
+EXTRAS = {"test": "test", "benchmark": "test,benchmark", "bundle": "bundle"}
+
+
+def run(*command: str | Path) -> None:
+    """Run a command in the checkout, and stop with its status if it fails."""
+    if status := subprocess.call([str(part) for part in command], cwd=ROOT):
+        sys.exit(status)
+
+
+def loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def install_system_packages() -> None:
+    """On Debian and Ubuntu, install what is missing. Elsewhere on Linux, name it."""
+    if sys.platform != "linux":
+        return
+    missing = [package for library, package in LIBRARIES.items() if not loads(library)]
+    if not (shutil.which("fc-list") and subprocess.check_output(["fc-list", ":lang=zh"])):
+        missing += ["fontconfig", "fonts-dejavu-core", CHINESE_FONT]
+    if not PYTHON.exists() and not importlib.util.find_spec("ensurepip"):
+        missing.append(f"python3.{sys.version_info.minor}-venv")
+    if not missing:
+        return
+    names, as_root = " ".join(missing), [] if os.geteuid() == 0 else ["sudo"]
+    if not shutil.which("apt-get") or (as_root and not shutil.which("sudo")):
+        print(f"Install these, or your system's equivalents, if anything fails: {names}")
+        return
+    print(f"Installing missing system packages with apt-get: {names}", flush=True)
+    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    # One dead source fails the update although the others were read.
+    subprocess.call([*apt, "update"])
+    run(*apt, "install", "--yes", "--no-install-recommends", *missing)
+
+
+def make_environment(extras: str) -> None:
+    """Install the checkout into .venv at the pinned versions, unless that is done."""
+    pins = ROOT / "packaging" / "constraints.txt"
+    described = pins.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    done = ENVIRONMENT / f"installed-{extras}-{hashlib.sha256(described).hexdigest()[:12]}"
+    if done.exists():
+        return
+    print(f"Installing Noise Workbench into {ENVIRONMENT}. This takes a few minutes.", flush=True)
+    if not PYTHON.exists():
+        run(sys.executable, "-m", "venv", ENVIRONMENT)
+    target = f".[{extras}]" if extras else "."
+    run(PYTHON, "-m", "pip", "install", "--quiet", "--constraint", pins, "--editable", target)
+    done.touch()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("action", choices=["demo", "test", "benchmark", "bundle", "run"])
+    parser.add_argument("rest", nargs=argparse.REMAINDER, help="passed on to the command")
+    arguments = parser.parse_args()
+    if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an old Python meets first)
+        sys.exit("Noise Workbench needs Python 3.11 or later.")
+    action, rest = arguments.action, arguments.rest
+    install_system_packages()
+    make_environment(EXTRAS.get(action, ""))
+    if action == "test":
+        run(PROGRAMS / "ruff", "check")
+        run(PROGRAMS / "ruff", "format", "--check")
+        run(PROGRAMS / "mypy")
+        run(PROGRAMS / "lint-imports")
+        run(PYTHON, "-m", "pytest", "-q", "--numprocesses=auto", "--dist=loadfile", *rest)
+    elif action == "benchmark":
+        run(PYTHON, "-m", "tests.benchmarks", *rest)
+    elif action == "bundle":
+        run(PYTHON, ROOT / "packaging" / "bundle.py", *rest)
+    else:  # in the user's own folder, since the arguments may be relative to it
+        command = ["demo", *rest] if action == "demo" else rest
+        sys.exit(subprocess.call([str(PYTHON), "-m", "workbench", *command]))
+
+
+if __name__ == "__main__":
+    main()
