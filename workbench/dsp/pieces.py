@@ -23,6 +23,10 @@ class Piece:
     samples: Array
 
     @property
+    def stop(self) -> int:
+        return self.start + len(self.samples)
+
+    @property
     def peak(self) -> float:
         """Half the range, which an offset does not change."""
         return float(np.ptp(self.samples)) / 2
@@ -34,7 +38,7 @@ def loudest_pieces(blocks: Iterable[Array], rate_hz: float) -> list[Piece]:
     chunks = heapq.nlargest(MAX_PIECES, _chunks(blocks, size), key=lambda chunk: chunk.peak)
     runs: list[Piece] = []
     for chunk in sorted(chunks, key=lambda chunk: chunk.start):
-        if runs and runs[-1].start + len(runs[-1].samples) == chunk.start:
+        if runs and runs[-1].stop == chunk.start:
             runs[-1] = Piece(runs[-1].start, np.concatenate([runs[-1].samples, chunk.samples]))
         else:
             runs.append(chunk)

@@ -1,6 +1,7 @@
 """Thresholds from scores of takes that the scoring model never saw."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from workbench.models.det import Det
 
 FEW_TAKES = 5
 _PIECES = 4
+_NEARLY_USUAL = 1 / 3
 
 
 def set_thresholds(
@@ -45,7 +47,10 @@ def set_thresholds(
     if familiarity is None:
         return thresholds, None
     known = Det.of(familiarity, data.targets != IGNORED)
-    return thresholds, _missing_at_most(known, rule.unknown_reject)
+    threshold = _missing_at_most(known, rule.unknown_reject)
+    # Where all known sounds are about as familiar, the least familiar of them are not unknown.
+    usual = float(np.median(known.targets))
+    return thresholds, min(threshold, usual - _NEARLY_USUAL * abs(usual))
 
 
 def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Scores:
@@ -58,8 +63,8 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
     familiarity = np.full(len(folds), np.nan)
 
     def score_fold(fold: int, step: Progress) -> None:
-        rows, rest = np.flatnonzero(folds == fold), data.subset(folds != fold)
-        if len(rows) and rest.classes:
+        rows, rest = np.flatnonzero(folds == fold).tolist(), data.subset(folds != fold)
+        if rows and rest.classes:
             arrays = method.fit(rest, step.part(0, 0.9))
             scores = method.score(arrays, [data.examples[r] for r in rows], step.part(0.9, 1))
             values[np.ix_(rows, [data.classes.index(c) for c in rest.classes])] = scores.values
@@ -136,8 +141,6 @@ def _pieces(whole: Example, method: Method, data: TrainingSet, progress: Progres
         return [whole.take(run) for run in runs if len(run)]
     with open_clip(whole.clip) as source:
         edges_s = (source.start_s + np.linspace(0, source.duration_s, _PIECES + 1)).tolist()
-    clips = [
-        replace(whole.clip, start_s=a, end_s=b) for a, b in zip(edges_s, edges_s[1:], strict=False)
-    ]
+    clips = [replace(whole.clip, start_s=a, end_s=b) for a, b in pairwise(edges_s)]
     pieces = extract(clips, method, data.front_end, progress.quiet())
     return [piece for piece in pieces if isinstance(piece, Example)]

@@ -28,12 +28,14 @@ class Space:
         return points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-9) ** self.pull
 
 
-def fit_space(features: Array, spread: Array, nuisance: Array, pull: float = 0.0) -> Space:
+def fit_space(
+    features: Array, spread: Array, nuisance: Array | None = None, pull: float = 0.0
+) -> Space:
     """A space that shrinks the directions along which the `nuisance` rows vary."""
-    centre, size = features.mean(0), features.shape[1]
-    nuisance = nuisance / spread
-    covariance = nuisance.T @ nuisance / max(len(nuisance), 1) + np.eye(size, dtype=np.float32)
-    matrix = inverse_root(covariance).T
+    centre, matrix = features.mean(0), np.eye(features.shape[1], dtype=np.float32)
+    if nuisance is not None:
+        scaled = nuisance / spread
+        matrix = inverse_root(scaled.T @ scaled / len(scaled) + matrix).T
     points = (features - centre) / spread @ matrix
     # The lower limit stands in for the variety that one or two examples cannot show.
     length = np.sqrt(max(np.vecdot(points, points).mean(), 0.1 * np.sum(matrix**2)))

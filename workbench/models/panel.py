@@ -141,16 +141,14 @@ def _combination(
         return {"weights": prior, "allowance": np.array(0.0)}
     weights = fit_weights(opinions.by_condition[telling], targets[telling], prior)
     support = opinions.support(weights).max(1)
-    loss = np.quantile(support[telling & recorded], 0.1) - np.quantile(
-        support[telling & ~recorded], 0.15
-    )
-    return {"weights": weights, "allowance": np.array(max(loss, 0.0))}
+    clean = np.quantile(support[telling & recorded], 0.1)
+    noisy = np.quantile(support[telling & ~recorded], 0.07)  # lower, as real noises vary more
+    return {"weights": weights, "allowance": np.array(max(clean - noisy, 0.0))}
 
 
 def _space(name: str, features: Array, lessons: Lessons) -> Space:
     """The metric in which a member compares sounds."""
     recorded = features[lessons.recorded]
-    centred = recorded - recorded.mean(0)
     if name == "varied":
         order = np.argsort(lessons.sources, kind="stable")
         _, firsts, counts = np.unique(lessons.sources[order], return_index=True, return_counts=True)
@@ -160,10 +158,10 @@ def _space(name: str, features: Array, lessons: Lessons) -> Space:
         return fit_space(features, features.std(0) + 0.01, nuisance, pull=0.5)
     if name == "recorded":
         spread = np.sqrt(recorded.var(0) + 0.05 * features.var(0)) + 0.01
-        return fit_space(recorded, spread, 0.4 * centred)
+        return fit_space(recorded, spread)
     least = _LEAST_LEVEL_SPREAD_DB if name == "level" else 0.1
-    spread = np.full(features.shape[1], max(centred.std(), least), np.float32)
-    return fit_space(recorded, spread, 0.3 * centred)
+    spread = np.full(features.shape[1], max(np.sqrt(recorded.var(0).mean()), least), np.float32)
+    return fit_space(recorded, spread)
 
 
 def _by_priority(lessons: Lessons, seed: int) -> Array:

@@ -36,7 +36,7 @@ class Descriptor(Method, frozen=True):
 
     score_name: ClassVar[str] = "Log-likelihood ratio"
     uses_frames: ClassVar[bool] = False
-    held_out_folds: ClassVar[int] = 4
+    held_out_folds: ClassVar[int] = 3
     varies: ClassVar[bool] = True
 
     def for_scoring(self) -> Method:
@@ -91,11 +91,9 @@ class Descriptor(Method, frozen=True):
         familiarity = support[np.arange(len(logits)), logits[:, :count].argmax(1)]
         if logits.shape[1] == 1:  # with nothing to set the class against, there are no odds
             return Scores(support, familiarity)
-        probabilities = np.exp(log_softmax(logits))
-        familiarity -= probabilities[:, count:].sum(1)
-        return Scores(
-            log_likelihood_ratios(logits)[:, :count], familiarity, probabilities[:, :count]
-        )
+        familiarity -= np.exp(log_softmax(logits))[:, count:].sum(1)
+        probabilities = np.exp(log_softmax(logits[:, :count])) if count > 1 else None
+        return Scores(log_likelihood_ratios(logits)[:, :count], familiarity, probabilities)
 
 
 class PlainDescriptor(Descriptor, frozen=True):
