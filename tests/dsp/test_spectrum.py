@@ -56,7 +56,7 @@ def test_every_octave_counts_alike_in_the_fit():
     """Flat for two octaves, then falling for two: half the fall. A fit to bins would be steeper."""
     f_hz = np.arange(0, 8000.0)
     density = np.minimum(1, 1000 / np.maximum(f_hz, 1)) ** 2
-    fit = sp.spectral_slope(sp.Spectrum(f_hz, density, density, 1), (250, 4000))
+    fit = sp.spectral_slope(sp.Spectrum(f_hz, density, 1, density, density), (250, 4000))
     assert fit.db_per_octave == pytest.approx(-3.01, abs=0.02)
     assert fit.r_squared == pytest.approx(0.8, abs=0.01)
 
@@ -71,6 +71,8 @@ def test_noise_deviates_as_the_log_of_an_exponential_variable():
     found = sp.welch([noise(0, 8000, 30)], 8000)
     expected_db = 10 / np.log(10) * np.pi / np.sqrt(6)
     assert np.median(found.deviation_db) == pytest.approx(expected_db, abs=0.1)
+    below_db = np.median(sp.decibels(found.density) - found.middle_db)
+    assert below_db == pytest.approx(10 / np.log(10) * np.euler_gamma, abs=0.1)
 
 
 @given(st.floats(100, 7000))

@@ -33,8 +33,9 @@ class Spectrum:
 
     frequency_hz: Array
     density: Array
-    deviation_db: Array  # of the segments' levels; NaN with fewer than three
     duration_s: float  # without digital silence; 0 if there is nothing else
+    middle_db: Array  # the mean of the segments' levels, which for noise is 2.5 dB below `density`
+    deviation_db: Array  # of the segments' levels; NaN with fewer than three
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,8 @@ def welch(
         density = complete
     spread = np.maximum(squares - logs**2 / max(live, 1), 0) / (live - 1 if live > 2 else np.nan)
     duration_s = sounding / rate_hz if density[FIRST_BIN:].max() > FLOOR else 0.0
-    return Spectrum(np.arange(bins) * rate_hz / size, density, 10 * np.sqrt(spread), duration_s)
+    levels_db = 10 * logs / max(live, 1), 10 * np.sqrt(spread)
+    return Spectrum(np.arange(bins) * rate_hz / size, density, duration_s, *levels_db)
 
 
 class _Ends:

@@ -35,7 +35,7 @@ class _Take:
     unit: str
     rate_hz: float
     density_db: Array
-    deviation_db: Array
+    spread_db: Array  # [2, bins]: the mean and the deviation of the segments' levels
     cells_db: Array
     duration_s: float
     totals_db: dict[str, float]
@@ -53,16 +53,17 @@ class _Sum:
         levels = take.density_db
         if not self._takes:
             self._levels, self._squares = np.zeros((2, len(levels)))
-            self._own_deviation_db = take.deviation_db
+            self._own_spread_db = take.spread_db
         shared = slice(min(len(levels), len(self._levels)))
         self._levels = self._levels[shared] + levels[shared]
         self._squares = self._squares[shared] + levels[shared] ** 2
-        self._takes.append(replace(take, density_db=np.empty(0), deviation_db=np.empty(0)))
+        self._takes.append(replace(take, density_db=np.empty(0), spread_db=np.empty(0)))
 
     def mean(self, name: str, group: str, resolution_hz: float) -> MeanSpectrum:
         takes, count = self._takes, len(self._takes)
-        deviation_db = self._own_deviation_db
+        middle_db, deviation_db = self._own_spread_db
         if count > 1:
+            middle_db = self._levels / count
             deviation_db = np.sqrt(
                 np.maximum(self._squares - self._levels**2 / count, 0) / (count - 1)
             )
@@ -76,6 +77,7 @@ class _Sum:
             min(take.rate_hz for take in takes),
             (dsp.FIRST_BIN + np.arange(len(self._levels))) * resolution_hz,
             self._levels / count,
+            middle_db,
             deviation_db,
             cells_db,
             np.array([take.duration_s for take in takes]),
@@ -171,12 +173,13 @@ def _take(clip: Clip, resolution_hz: float, equalise: bool, progress: Progress) 
         unit, gain_db = EQUALISED_UNIT, -totals_db[WEIGHTINGS.index("Z")]
     # The bins lie on this grid already, unless the resolution does not divide the rate.
     grid_hz = np.arange(dsp.FIRST_BIN, np.ceil(rate_hz / 2 / resolution_hz)) * resolution_hz
+    spread_db = found.middle_db + gain_db, found.deviation_db
     return _Take(
         clip,
         unit,
         rate_hz,
         dsp.decibels(np.interp(grid_hz, found.frequency_hz, found.density)) + gain_db,
-        np.interp(grid_hz, found.frequency_hz, found.deviation_db),
+        np.array([np.interp(grid_hz, found.frequency_hz, each) for each in spread_db]),
         dsp.decibels(dsp.cell_densities(found.frequency_hz, found.density)) + np.float32(gain_db),
         found.duration_s,
         dict(zip(WEIGHTINGS, (totals_db + gain_db).tolist(), strict=True)),

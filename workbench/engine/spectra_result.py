@@ -56,6 +56,7 @@ class MeanSpectrum:
     rate_hz: float  # the lowest among the clips
     frequency_hz: Array
     density_db: Array
+    middle_db: Array  # the mean of the levels whose deviation is given
     deviation_db: Array
     cells_db: Array  # [clips, cells], each clip's density in twelfth-octave cells
     durations_s: Array

@@ -2,8 +2,8 @@
 
 import csv
 import io
-import math
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout, QWidget
 
 from workbench.core.arrays import Array
-from workbench.core.table import FORMULA_STARTS, Table
+from workbench.core.table import FORMULA_STARTS, Cell, Table
 from workbench.gui import forms, theme
 from workbench.gui.aside import run_aside
 from workbench.gui.jobs import Call
@@ -86,17 +86,17 @@ class TableModel(QAbstractTableModel):
         self.order = np.arange(len(self.table.rows))
         if 0 <= column < len(self.table.columns):
             cells = [row[column] for row in self.table.rows]
-            sign = 1 if order == Qt.SortOrder.AscendingOrder else -1
-            texts = sorted(
-                {cell for cell in cells if isinstance(cell, str)} - {""}, key=str.casefold
-            )
-            ranks = {text: rank for rank, text in enumerate(texts)}
-            numbers = np.array([None if isinstance(c, str) else c for c in cells], dtype=float)
-            self.order = np.argsort(sign * numbers, kind="stable")
-            if texts:
-                places = np.array([ranks.get(cell, math.nan) for cell in cells])  # type: ignore[arg-type]
-                self.order = np.lexsort((sign * places, sign * numbers))
+            self.order = _sorted_order(cells, order == Qt.SortOrder.DescendingOrder)
         self.endResetModel()
+
+
+def _sorted_order(cells: list[Cell], falling: bool) -> Array:
+    keys = [cell.casefold() if isinstance(cell, str) else "" for cell in cells]
+    numbers = np.array([None if isinstance(cell, str) else cell for cell in cells], dtype=float)
+    blank = np.flatnonzero(np.isnan(numbers)).tolist()
+    by_size = np.argsort(-numbers if falling else numbers, kind="stable")[: len(cells) - len(blank)]
+    texts = sorted(filter(keys.__getitem__, blank), key=keys.__getitem__, reverse=falling)
+    return np.append(by_size, np.array([*texts, *filterfalse(keys.__getitem__, blank)], int))
 
 
 class TableView(QWidget):

@@ -82,7 +82,7 @@ def method_note(spectra: Spectra, banded: bool = False) -> str:
     if banded:
         across = ["recordings"] * (True in several) + ["time"] * (False in several)
         what = ", or for one recording across ".join(across)
-        notes.append(f"Shading: one standard deviation across {what}.")
+        notes.append(f"Shading: mean level ± one standard deviation across {what}.")
     if len({curve.rate_hz for curve in curves}) > 1:
         notes.append("Each curve ends at half of its lowest sample rate.")
     if len({curve.unit for curve in curves}) > 1:
@@ -135,11 +135,7 @@ def spectrum_plot(curves: Sequence[MeanSpectrum], style: SpectrumStyle, banded: 
     """Curves of one unit."""
     levels = [shown_db(curve, style) for curve in curves]
     pairs = list(zip(curves, levels, strict=True))
-    bands = [
-        Band(curve.frequency_hz, y - curve.deviation_db, y + curve.deviation_db, colour=curve.name)
-        for curve, y in pairs
-        if banded
-    ]
+    bands = [_deviation_band(curve, y) for curve, y in pairs if banded]
     marks: list[Mark] = [*bands, *(curve_line(curve, curve.frequency_hz, y) for curve, y in pairs)]
     marks += _peak_marks(pairs, style.peaks)
     if style.scaling == "amplitude":
@@ -154,16 +150,20 @@ def spectrum_plot(curves: Sequence[MeanSpectrum], style: SpectrumStyle, banded: 
     return Plot("", x_axis, y_axis, marks + cursor_marks(style))
 
 
+def _deviation_band(curve: MeanSpectrum, levels_db: Array) -> Band:
+    # About the mean power of a knock, the band would reach levels that never occurred.
+    middle_db = levels_db - curve.density_db + curve.middle_db
+    low, high = middle_db - curve.deviation_db, middle_db + curve.deviation_db
+    return Band(curve.frequency_hz, low, high, colour=curve.name)
+
+
 def cursor_marks(style: SpectrumStyle) -> list[Mark]:
     """A rule that can be dragged, and one at each of its multiples. They end a plot's marks."""
     if (at_hz := style.cursor_hz) is None:
         return []
     return [
         Rule("x", at_hz, f"{at_hz:.1f} Hz", handle=CURSOR),
-        *(
-            Rule("x", n * at_hz, colour=Role.MUTED, dash="dotted")
-            for n in range(2, style.harmonics + 1)
-        ),
+        *(Rule("x", n * at_hz, dash="dotted") for n in range(2, style.harmonics + 1)),
     ]
 
 

@@ -18,6 +18,7 @@ class DrawnHeatmap(Drawn[spec.Image | spec.Cells]):
     def __init__(self, on_drag: OnDrag) -> None:
         super().__init__(on_drag)
         self._image = pg.ImageItem(axisOrder="row-major")
+        self._image.setZValue(-3)  # a page's own items, at 0, lie over all marks
         self.items.append(self._image)
 
     def set(self, mark: spec.Image | spec.Cells, frame: Frame) -> None:

@@ -87,6 +87,8 @@ class Panel(pg.GraphicsView):
         self.view_box = _ViewBox(enableMenu=False, defaultPadding=0.0)
         self.view_box.disableAutoRange()
         self.scene().addItem(self.view_box)
+        self._strokes = series.Strokes()
+        self.view_box.addItem(self._strokes, ignoreBounds=True)
         self.view_box.sigRangeChanged.connect(self._repaint)
         self.view_box.sigRangeChangedManually.connect(self.moved)
         self.setCacheMode(self.CacheModeFlag.CacheNone)  # the grid is part of the background
@@ -136,14 +138,12 @@ class Panel(pg.GraphicsView):
         for drawn in reversed(self._drawn):
             spare.setdefault((type(drawn), getattr(drawn.mark, "handle", "")), []).append(drawn)
         frame, self._drawn = self.frame(), []
-        for depth, mark in enumerate(new.marks):
+        for mark in new.marks:
             reusable = spare.get((_kind(mark), getattr(mark, "handle", "")))
             drawn = reusable.pop() if reusable else self._make(_kind(mark))
             if not (alike and getattr(drawn, "mark", None) is mark):
                 drawn.set(mark, frame)
                 self._unfollowed.add(drawn)
-            for item in drawn.items:  # below zero, so that a page's own items lie on top
-                item.setZValue(0 if getattr(mark, "handle", "") else depth / len(new.marks) - 1)
             self._drawn.append(drawn)
         for drawn in (each for unused in spare.values() for each in unused):
             for item in drawn.items:
@@ -253,9 +253,15 @@ class Panel(pg.GraphicsView):
         """Suit the items to the view, once for any number of changes to either."""
         frame = self.frame()
         state = frame.rect, frame.x_range, frame.y_range
-        for drawn in self._drawn:
-            if state != self._followed or drawn in self._unfollowed:
-                drawn.follow(frame)
+        stale = (
+            self._drawn if state != self._followed else self._unfollowed.intersection(self._drawn)
+        )
+        for drawn in stale:
+            drawn.follow(frame)
+        strokes = [d for d in self._drawn if isinstance(d, series.DrawnLine | series.DrawnBand)]
+        if strokes != self._strokes.drawn or not set(stale).isdisjoint(strokes):
+            self._strokes.drawn = strokes
+            self._strokes.cover(frame)
         self._followed = state
         self._unfollowed.clear()
         return frame

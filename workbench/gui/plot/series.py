@@ -3,8 +3,8 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainterPath
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
+from PySide6.QtGui import QPainter, QPainterPath, QPixmapCache
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
 from workbench.gui.plot.drawn import REACH_PX, Drawn, Hit, OnDrag, lines_of, sounds
 from workbench.gui.plot.sheet import SYMBOLS, pen, tinted
@@ -17,8 +17,7 @@ from workbench.plots.scales import reading, to_position
 
 # Past this many plot heights of ink, a line is a solid mass that smoothing only slows.
 DENSE_HEIGHTS = 40
-# Dragging a handle then copies pixels, and does not draw the data again.
-_CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
+CACHE_KB = 48_000  # Qt's own limit is less than one large plot at 200% scale
 
 
 def _area(upper: Curve, lower: Curve) -> QPainterPath:
@@ -28,25 +27,38 @@ def _area(upper: Curve, lower: Curve) -> QPainterPath:
     return path
 
 
-def _area_item() -> QGraphicsPathItem:
-    item = QGraphicsPathItem()
-    item.setPen(pg.mkPen(None))
-    item.setCacheMode(_CACHED)
-    return item
+class Strokes(QGraphicsRectItem):
+    """All of a plot's lines and bands as one cached picture, so a drag only copies pixels."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.drawn: list[DrawnLine | DrawnBand] = []
+        self.setPen(pg.mkPen(None))
+        self.setZValue(-2)
+        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        QPixmapCache.setCacheLimit(CACHE_KB)
+
+    def cover(self, frame: Frame) -> None:
+        """Draw again, over the range in view."""
+        (left, right), (bottom, top) = frame.x_range, frame.y_range
+        self.setRect(left, bottom, right - left, top - bottom)
+        self.setVisible(bool(self.drawn))
+        self.update()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        for each in self.drawn:
+            each.paint(painter)
 
 
 class DrawnLine(Drawn[spec.Line]):
     def __init__(self, on_drag: OnDrag) -> None:
         super().__init__(on_drag)
-        self._fill, self._curve = _area_item(), pg.PlotCurveItem()
-        self._curve.setCacheMode(_CACHED)
-        self.items += [self._fill, self._curve]
+        self._curve = pg.PlotCurveItem()
 
     def set(self, mark: spec.Line, frame: Frame) -> None:
         self.mark = mark
         self._trace = Trace(*layout.line_positions(frame.plot, mark))
-        self._fill.setBrush(tinted(frame.palette(mark.colour), layout.FILL_OPACITY))
-        self._fill.setVisible(mark.filled)
+        self._tint = tinted(frame.palette(mark.colour), layout.FILL_OPACITY)
 
     def follow(self, frame: Frame) -> None:
         x, y = self._shown = self._trace.within(frame)
@@ -59,7 +71,14 @@ class DrawnLine(Drawn[spec.Line]):
         line.setCapStyle(Qt.PenCapStyle.FlatCap if len(x) < 50 else Qt.PenCapStyle.SquareCap)
         self._curve.setData(x, y, pen=line, connect="finite", antialias=not dense)
         if mark.filled:
-            self._fill.setPath(_area((x, y), layout.baseline(frame.plot, x)))
+            self._fill = _area((x, y), layout.baseline(frame.plot, x))
+
+    def paint(self, painter: QPainter) -> None:
+        painter.save()
+        if self.mark.filled:
+            painter.fillPath(self._fill, self._tint)
+        self._curve.paint(painter, None, None)
+        painter.restore()
 
     def hit(self, x: float, y: float, frame: Frame) -> Hit | None:
         if not (self.mark.label or self.mark.clip):
@@ -75,20 +94,18 @@ class DrawnLine(Drawn[spec.Line]):
 
 
 class DrawnBand(Drawn[spec.Band]):
-    def __init__(self, on_drag: OnDrag) -> None:
-        super().__init__(on_drag)
-        self._area = _area_item()
-        self.items.append(self._area)
-
     def set(self, mark: spec.Band, frame: Frame) -> None:
         self.mark = mark
         x = to_position(frame.plot.x, mark.x)
         self._edges = [Trace(x, to_position(frame.plot.y, y)) for y in (mark.high, mark.low)]
-        self._area.setBrush(tinted(frame.palette(mark.colour), layout.BAND_OPACITY))
+        self._tint = tinted(frame.palette(mark.colour), layout.BAND_OPACITY)
 
     def follow(self, frame: Frame) -> None:
         high, low = (edge.within(frame, 0.5) for edge in self._edges)
-        self._area.setPath(_area(high, low))
+        self._fill = _area(high, low)
+
+    def paint(self, painter: QPainter) -> None:
+        painter.fillPath(self._fill, self._tint)
 
 
 class DrawnPoints(Drawn[spec.Points]):
@@ -96,6 +113,7 @@ class DrawnPoints(Drawn[spec.Points]):
         super().__init__(on_drag)
         self._scatter = pg.ScatterPlotItem(pen=None, antialias=True)
         self._scatter.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self._scatter.setZValue(-1)
         self.items.append(self._scatter)
 
     def set(self, mark: spec.Points, frame: Frame) -> None:
@@ -109,10 +127,13 @@ class DrawnPoints(Drawn[spec.Points]):
             return
         self._whole = len(self._x) <= MANY_POINTS
         shown = points_in_view(frame, self._x, self._y, max(self.mark.size * 0.6, 2))
-        self._scatter.setData(x=self._x[shown], y=self._y[shown])
-        self._scatter.setSymbol(SYMBOLS[self.mark.symbol], update=False)
-        self._scatter.setSize(self.mark.size + 1, update=False)
-        self._scatter.setBrush(tinted(frame.palette(self.mark.colour), 0.85))
+        self._scatter.setData(
+            x=self._x[shown],
+            y=self._y[shown],
+            symbol=SYMBOLS[self.mark.symbol],
+            size=self.mark.size + 1,
+            brush=tinted(frame.palette(self.mark.colour), 0.85),
+        )
 
     def hit(self, x: float, y: float, frame: Frame) -> Hit | None:
         mark = self.mark

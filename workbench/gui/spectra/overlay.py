@@ -75,7 +75,7 @@ class CurveList(QListWidget):
             )
         self.blockSignals(False)
         self.setFixedHeight(
-            max(self.sizeHintForRow(0), 16) * min(max(len(names), 2), _LISTED_ROWS) + 6
+            max(self.sizeHintForRow(0), 12) * min(max(len(names), 2), _LISTED_ROWS) + 6
         )
 
     def _ticked(self, item: QListWidgetItem) -> None:

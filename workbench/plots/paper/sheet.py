@@ -143,7 +143,8 @@ class PaperSheet:
         else:
             rect = Rect(min(x0, x1), min(y0, y1), abs(x1 - x0), abs(y1 - y0))
             box = TransformedBbox(_bounds(rect), self._pixels)
-            image = BboxImage(box, origin="lower", interpolation="auto", interpolation_stage="rgba")
+            fits = all(np.divide(shades.shape, (rect.height, rect.width)) <= self.dots_a_px)
+            image = BboxImage(box, origin="lower", interpolation="nearest" if fits else "auto")
             image.set_data(rgba[:: 1 if y0 > y1 else -1, :: 1 if x0 < x1 else -1])
             self._add(image, placed=True)
 

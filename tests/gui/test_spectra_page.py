@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.plots.pointer import click_at, drag
+from workbench.api import spectra as api
+from workbench.gui.spectra.page import SpectraPage
+from workbench.plots.spec import Line
+
+
+@pytest.fixture
+def page(session, show, settle, make_takes):
+    clips = make_takes()
+    session.add_clips(replace(clip, condition=f"rig {n % 2}") for n, clip in enumerate(clips))
+    page = show(SpectraPage(session))
+    settle()
+    return page
+
+
+@pytest.fixture
+def choose(qtbot, settle):
+    def choose(box, text):
+        qtbot.keyClick(box, Qt.Key_Home)
+        for _ in range(box.findText(text)):
+            qtbot.keyClick(box, Qt.Key_Down)
+        assert box.currentText() == text
+        settle()
+
+    return choose
+
+
+def lines(page):
+    return [mark for mark in page.figure.figure.plots[0].marks if isinstance(mark, Line)]
+
+
+def labels(page):
+    return [line.label for line in lines(page)]
+
+
+def test_an_empty_library_says_what_to_do(session, show):
+    assert show(SpectraPage(session)).empty_view.empty.title == "No recordings yet"
+
+
+def test_the_overlay_follows_the_selection(page, session, settle, choose):
+    assert labels(page) == ["rattle (4)", "squeak (4)"]
+    classes = page.spectra.curves
+    session.select(session.clips[:1])
+    settle()
+    assert labels(page) == ["rattle (4)", "squeak (4)", "rattle-0.wav"]
+    assert page.spectra.curves[:2] == classes  # not worked out again
+    session.select(session.clips[3:5])
+    settle()
+    assert labels(page) == ["rattle-3.wav", "squeak-0.wav"]
+    session.select([])
+    choose(page.settings.overlay, "Conditions")
+    assert labels(page) == ["rig 0 (4)", "rig 1 (4)"]
+
+
+def test_kept_curves_stay_beside_a_new_selection(page, session, settle, click, choose):
+    choose(page.settings.overlay, "Chosen recordings")
+    session.set_region(replace(session.clips[0], start_s=0.0, end_s=0.3))
+    settle()
+    click(page, "Keep")
+    session.set_region(replace(session.clips[0], start_s=0.3, end_s=0.6))
+    settle()
+    assert labels(page) == ["rattle-0.wav 0.00–0.30 s", "rattle-0.wav 0.30–0.60 s"]
+    click(page, "Release")
+    settle()
+    assert labels(page) == ["rattle-0.wav 0.30–0.60 s"]
+
+
+def test_unticking_hides_a_curve_and_calibrating_changes_the_unit(page, session, settle, qtbot):
+    page.settings.curves.setCurrentRow(0)
+    qtbot.keyClick(page.settings.curves, Qt.Key_Space)
+    assert labels(page) == ["squeak (4)"]
+    session.edit_clips(session.clips, pa_per_fs=10.0)
+    settle()
+    assert page.table.table.rows == [
+        ["squeak", "Total", None, pytest.approx(97.1, abs=0.1), "dB re 20 µPa"]
+    ]
+
+
+def test_a_curve_plays_and_a_click_beside_it_puts_the_cursor_on_the_peak(page, session, settle):
+    session.select([session.clips[0], session.clips[4]])
+    settle()
+    played = []
+    session.play_requested.connect(played.append)
+    panel, squeak = page.figure.panels[0], lines(page)[1]
+    click_at(panel, 1000, squeak.y.max() - 3)
+    assert played == [session.clips[4]]
+    click_at(panel, 505, page.figure.range()[1][0] + 1)
+    assert page.table.table.rows[0][1:4] == ["Cursor", 500, pytest.approx(-17, abs=0.1)]
+    drag(panel, (500, -40), (985, -40))
+    assert page.settings.cursor.value() == pytest.approx(1000, abs=0.1)
+
+
+def test_dragging_the_band_refits_as_the_api_does(page, session, choose):
+    choose(page.settings.view, "Slope")
+    drag(page.figure.panels[0], (100, -60), (2000, -60))
+    band_hz = page.settings.band_hz
+    assert band_hz == pytest.approx((2000, 7200), rel=0.03)
+    assert page.settings.low.value() == pytest.approx(band_hz[0], abs=0.1)
+    assert page.table.table.rows == api.slope_table(api.spectra(session.clips), band_hz).rows
+    assert page.table.table.rows[0][2] == pytest.approx(0, abs=0.3)
+
+
+def test_every_view_draws_and_the_difference_is_put_in_words(page, choose):
+    for view, plots in (
+        ("Octave bands", 1),
+        ("Slope over time", 2),
+        ("Overview", 6),
+        ("Difference", 3),
+    ):
+        choose(page.settings.view, view)
+        assert len(page.figure.figure.plots) == plots
+        page.figure.canvas.picture()
+    assert page.finding.text().startswith("Compared with rattle, squeak is ")
+    choose(page.settings.reference, "squeak")
+    assert page.finding.text().startswith("Compared with squeak, rattle is ")
+
+
+def test_a_missing_file_is_named_and_the_rest_are_drawn(page, session, choose):
+    session.clips[0].path.unlink()
+    choose(page.settings.overlay, "Conditions")
+    assert labels(page) == ["rig 0 (3)", "rig 1 (4)"]
+    assert "rattle-0.wav" in page.messages.text
