@@ -6,6 +6,7 @@ import random
 import sys
 import time
 from dataclasses import replace
+from unittest import mock
 
 import psutil
 from PySide6.QtCore import QEvent, QPoint, Qt
@@ -18,6 +19,7 @@ from workbench.gui import app
 from workbench.gui.faults import log_path
 from workbench.gui.library.arrangement import SORT_ORDERS
 from workbench.gui.pages import PAGES
+from workbench.gui.playback.feeder import Feeder
 
 ACTIONS = 5000
 TEXTS = ("", "rattle", "squeak", "<b>", "=1", "flagged", "2")
@@ -97,7 +99,8 @@ def run():
     application, workers = app.prepare_application(), Workers()
     try:
         window = app.start(workers, demo="faults")
-        yield from use(application, window)
+        with mock.patch.object(Feeder, "send", lambda *_: None):  # not for the speakers
+            yield from use(application, window)
         window.close()
     finally:
         workers.close()

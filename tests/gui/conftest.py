@@ -124,10 +124,11 @@ def window(qtbot, session, monkeypatch, tmp_path):
     session.jobs.workers.warm_up()
     for module in ("settings", "projects"):
         monkeypatch.setattr(f"workbench.gui.{module}.user_folder", lambda _: tmp_path)
+    monkeypatch.setattr("workbench.gui.playback.feeder.Feeder.send", lambda *_: None)  # no sound
     window = MainWindow(session)
     qtbot.addWidget(window)
+    window.showNormal()
     window.resize(1366, 768)
-    window.show()
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
     return window

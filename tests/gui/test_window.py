@@ -15,6 +15,7 @@ from workbench.gui.faults import log_path
 from workbench.gui.job_status import time_left_text
 from workbench.gui.projects import last_project
 from workbench.gui.window import MainWindow
+from workbench.project.store import Store
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 TAKE = Clip(Path("/takes/a.wav"), label="rattle")
@@ -38,11 +39,13 @@ def test_an_untitled_project_is_kept_until_save_as_moves_it(
     assert open_project(last_project()).clips[0].label == "squeak"
 
 
-def test_a_damaged_project_leaves_the_open_one_alone(window, session, tmp_path):
+@pytest.mark.parametrize("classes", [b"[not JSON", 7])
+def test_a_damaged_project_leaves_the_open_one_alone(window, session, tmp_path, classes):
     session.add_clips([TAKE])
-    (tmp_path / "bad.nwp").write_text("not a project" * 100)
+    with Store(tmp_path / "bad.nwp", create=True) as store:
+        store.put({"classes": classes})
     window.open_paths([tmp_path / "bad.nwp"])
-    assert "bad.nwp: is damaged" in window.messages.text
+    assert "is damaged" in window.messages.text
     assert session.edit_clips([TAKE], group="still open")
 
 

@@ -4,7 +4,8 @@ import math
 import time
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QWidget
 
 from workbench.gui import forms
 from workbench.gui.jobs import Job, Jobs
@@ -21,24 +22,24 @@ class JobStatus(QWidget):
         super().__init__()
         self._jobs = jobs
         self._job: Job | None = None
-        self.text, self.time_left = forms.label(), forms.label(role="muted")
-        self.news = forms.label(role="good")
-        for label in (self.news, self.text, self.time_left):
-            label.setWordWrap(False)
-        self.news.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.news, self.text = (
+            _Elided("good", Qt.AlignmentFlag.AlignLeft),
+            _Elided("", Qt.AlignmentFlag.AlignRight),
+        )
+        self.time_left = forms.label(role="muted")
+        self.time_left.setWordWrap(False)
         self._news_ends = QTimer(self, singleShot=True, interval=NEWS_SHOWN_MS)
         self._news_ends.timeout.connect(self.news.clear)
-        self.text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedSize(110, 6)
         self.cancel_button = forms.button("Cancel", self._cancel, tip="Stop this job")
         self.cancel_button.setStyleSheet("padding: 2px 10px")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(16, 0, 4, 0)
-        layout.addWidget(self.news, 2)
+        layout.addWidget(self.news)
+        layout.addStretch(1)
         for widget in (self.text, self.bar, self.time_left, self.cancel_button):
-            layout.addWidget(widget, widget is self.text)
+            layout.addWidget(widget)
         self._tick = QTimer(self, interval=200)
         self._tick.timeout.connect(self._update)
         jobs.changed.connect(self._update)
@@ -46,7 +47,7 @@ class JobStatus(QWidget):
 
     def tell(self, text: str) -> None:
         """Show a line of news."""
-        _set_elided(self.news, text)
+        self.news.setText(text)
         self.news.setToolTip(plain_tip(text))
         self._news_ends.start()
 
@@ -67,14 +68,25 @@ class JobStatus(QWidget):
         if job:
             text = f"{job.title}: {job.text}" if job.text not in ("", job.title) else job.title
             text += f" (+{len(shown) - 1} more)" if len(shown) > 1 else ""
-            _set_elided(self.text, text)
+            self.text.setText(text)
             self.text.setToolTip(plain_tip("\n".join(each.title for each in shown)))
             self.bar.setValue(round(100 * job.fraction))
             self.time_left.setText(time_left_text(job.seconds_left()))
 
 
-def _set_elided(label: QLabel, text: str) -> None:
-    label.setText(label.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, label.width()))
+class _Elided(QLabel):
+    """A line of plain text that is shortened to the room that it gets."""
+
+    def __init__(self, role: str, side: Qt.AlignmentFlag) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+        self.setMinimumWidth(1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
 
 
 def time_left_text(seconds: float | None) -> str:

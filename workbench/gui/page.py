@@ -208,7 +208,7 @@ class Page(QWidget):
         empty = lacking or self._invitation()
         if empty:
             self.empty_view.set_empty(empty)
-        self._stack.setCurrentWidget(self.empty_view if empty else self.main)
+        self._stack.setCurrentWidget(self.empty_view if empty else self.main_area)
         if self.run_button:
             self.run_button.setEnabled(lacking is None and self.job is None)
         if not empty and (reason := self.stale_reason()):
@@ -296,13 +296,17 @@ class Page(QWidget):
         self.advanced.hide()
         self._column.addStretch(1)
         self.details = QScrollArea(widgetResizable=True)
-        self.details.setMinimumWidth(200)
+        self.details.setMinimumWidth(DETAILS_WIDTH)
         self.details.setWidget(column)
         return self.details
 
     def _lay_out(self, details: QWidget) -> None:
         self._stretches: list[int] = []
-        self._stack.addWidget(self.main)
+        # On a screen too small for it, the main area scrolls and the details stay in view.
+        self.main_area = QScrollArea(widgetResizable=True)
+        self.main_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.main_area.setWidget(self.main)
+        self._stack.addWidget(self.main_area)
         self._stack.addWidget(self.empty_view)
         left = QWidget()
         stacked = QVBoxLayout(left)

@@ -87,6 +87,10 @@ class Session(QObject):
         self._adopt(*self._load(self.store), lambda: None)
 
     def _load(self, store: Store) -> tuple[Library, dict[Path, FileFacts]]:
+        # What `_adopt` reads must fail here, while the open project is still whole.
+        classes = store.document("classes") if "classes" in store.names() else []
+        if not (isinstance(classes, list) and all(isinstance(name, str) for name in classes)):
+            raise InputError(f"{store.path}: its list of classes is damaged. Open a backup.")
         return run_aside(store.load, self.jobs)
 
     def _adopt(
@@ -350,7 +354,7 @@ class Session(QObject):
         self.page_requested.emit(name)
 
     def request(self, action: str) -> None:
-        """Ask the window to `add_files`, `add_folder`, `calibrate`, `relink` or `demo:NAME`."""
+        """Ask the window to add_files, add_folder, calibrate, relink, give_rate or demo:NAME."""
         self.action_requested.emit(action)
 
     def notify(self, text: str, level: str = "info") -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QDockWidget,
@@ -31,6 +31,7 @@ from workbench.gui.settings import settings
 from workbench.gui.workspaces import Workspaces
 from workbench.project.store import SUFFIX
 
+FIRST_SIZE = QSize(1500, 900)
 LIBRARY_WIDTH = 290
 OTHER_WINDOW_POLL_MS = 1000
 
@@ -87,7 +88,7 @@ class MainWindow(QMainWindow):
         """Put the library and the details column back as they first were."""
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
         self.dock.show()
-        self.resizeDocks([self.dock], [LIBRARY_WIDTH], Qt.Orientation.Horizontal)
+        self._reset_library_width()
         self.details_toggle.setChecked(True)
         for page in self.workspaces.pages.values():
             page.splitter.setSizes([page.width() - DETAILS_WIDTH, DETAILS_WIDTH])
@@ -165,6 +166,7 @@ class MainWindow(QMainWindow):
             "add_files": intake.ask_files,
             "add_folder": intake.ask_folder,
             "relink": intake.relink,
+            "give_rate": intake.ask_rate,
             "calibrate": self._calibrate,
             "demo": lambda: self.projects.open_demo(demo),
         }[name]()
@@ -194,11 +196,16 @@ class MainWindow(QMainWindow):
         saved = settings()
         geometry, state = saved.value("geometry"), saved.value("docks")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            room = self.screen().availableSize()
-            self.resize(min(1500, room.width()), min(900, room.height()))
+            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize()))
+            if self.size() != FIRST_SIZE:  # leaves room for the title bar on a small screen
+                self.setWindowState(Qt.WindowState.WindowMaximized)
         if not (isinstance(state, QByteArray) and self.restoreState(state)):
-            self.resizeDocks([self.dock], [LIBRARY_WIDTH], Qt.Orientation.Horizontal)
+            self._reset_library_width()
         self.details_toggle.setChecked(bool(saved.value("details", True, bool)))
+
+    def _reset_library_width(self) -> None:
+        width = min(LIBRARY_WIDTH, self.width() // 4)
+        self.resizeDocks([self.dock], [width], Qt.Orientation.Horizontal)
 
     def _save_layout(self) -> None:
         saved = settings()

@@ -1,7 +1,7 @@
 """The middle of the window: the chosen workspace's tabs and page."""
 
 from PySide6.QtCore import QByteArray, QSignalBlocker, Qt
-from PySide6.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from workbench.engine.worker_process import load
 from workbench.gui import theme
@@ -19,7 +19,6 @@ class Workspaces(QWidget):
         self._session = session
         self.pages: dict[str, Page] = {}
         self.name = ""  # of the page that is shown
-        self._holders: dict[str, QScrollArea] = {}
         self._last = {workspace: pages_of(workspace)[0].name for workspace in WORKSPACE_ICONS}
         self._details_shown = True
         self.tabs, self.page_tabs = _tab_bar(), _tab_bar()
@@ -47,12 +46,8 @@ class Workspaces(QWidget):
                 page.splitter.restoreState(state)
             if not self._details_shown:
                 page.details.hide()
-            # On a screen too small for a page, it scrolls and is not clipped.
-            holder = QScrollArea(widgetResizable=True)
-            holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            self._stack.addWidget(holder)
-            holder.setWidget(page)
-            self.pages[name], self._holders[name] = page, holder
+            self._stack.addWidget(page)
+            self.pages[name] = page
         return self.pages[name]
 
     def show_workspace(self, workspace: str) -> None:
@@ -63,8 +58,7 @@ class Workspaces(QWidget):
         """Go to a page or a workspace."""
         name = name if name in PAGES else self._last[name]
         try:
-            self.page(name)
-            self._stack.setCurrentWidget(self._holders[name])
+            self._stack.setCurrentWidget(self.page(name))
             self.name = self._last[PAGES[name].workspace] = name
         finally:
             self._follow_with_tabs()

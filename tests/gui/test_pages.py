@@ -1,0 +1,43 @@
+"""What holds for every page in the window's table."""
+
+import pytest
+from PySide6.QtWidgets import QPushButton
+
+from workbench.gui.pages import PAGES
+
+
+def assert_sound(window, page):
+    """No unexpected error, and nothing clipped or scrolled sideways at 1366 by 768."""
+    said = [*window.messages.messages, *page.messages.messages]
+    assert not [text for text in said if "Unexpected error" in text]
+    assert (window.width(), window.height()) == (1366, 768)
+    assert page.main.minimumSizeHint().width() <= page.empty_view.parentWidget().width()
+    assert page.details.horizontalScrollBar().maximum() == 0
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_copes_with_no_recordings_one_class_and_a_new_project(
+    name, window, session, settle, make_takes
+):
+    session.show_page(name)
+    settle()
+    page = window.workspaces.pages[name]
+    assert page.isVisible()
+    assert page.empty_view.isVisible(), "an empty page says what to do next"
+    assert any(button.isVisible() for button in page.empty_view.findChildren(QPushButton))
+    assert_sound(window, page)
+
+    clips = make_takes(["<b>rattle"], count=2)
+    session.add_clips(clips)
+    session.select(clips[:1])
+    session.set_current_clip(clips[0])
+    settle()
+    if name != "Report":  # its button asks where to save
+        page.start()
+    settle()
+    assert_sound(window, page)
+
+    window.projects.new()
+    settle()
+    assert page.empty_view.isVisible()
+    assert_sound(window, page)
