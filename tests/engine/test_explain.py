@@ -15,13 +15,8 @@ KINDS = ("knock", "rattle", "squeak")
 
 
 @pytest.fixture(scope="module")
-def taught(tmp_path_factory):
-    return takes(tmp_path_factory.mktemp("takes"), KINDS, range(5))
-
-
-@pytest.fixture(scope="module")
-def model(taught):
-    return train(taught)
+def model(tmp_path_factory):
+    return train(takes(tmp_path_factory.mktemp("takes"), KINDS, range(5)))
 
 
 def hidden_rattle(path, seconds=2.0, at_s=1.2):
@@ -50,7 +45,8 @@ def test_times_in_a_long_recording_are_those_of_the_file(model, tmp_path):
     assert "loudest part" in found.notes[0]
 
 
-def test_a_training_take_is_not_its_own_neighbour_and_is_called_flattered(model, taught):
+def test_a_training_take_is_not_its_own_neighbour_and_is_called_flattered(model):
+    taught = [each.clip for each in model.trained_on]
     found = explain(model, taught[0], examples=99)
     assert {each.clip.path for each in found.neighbours} == {clip.path for clip in taught[1:]}
     assert "flatters" in found.notes[0]

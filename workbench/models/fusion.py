@@ -41,7 +41,7 @@ def fit_weights(outputs: Array, targets: Array, prior: Array) -> Array:
         step = np.zeros_like(weights)
         step[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
         longest = np.abs(step).max()
-        weights = np.maximum(weights - step / max(longest, 1), 0)
+        weights = np.maximum(weights - step / max(longest / (1 + weights.max() / 4), 1), 0)
         if longest < 1e-4:
             break
     return weights

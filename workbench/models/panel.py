@@ -39,7 +39,7 @@ class Descriptors:
 
 @dataclass(frozen=True, eq=False)
 class Lessons:
-    """Training rows. Those of one source are a recorded sound and its variations."""
+    """Training rows. Those of one source, a recorded sound and its variations, lie together."""
 
     sounds: Descriptors
     targets: Array
@@ -148,13 +148,16 @@ def _combination(
 
 def _space(name: str, features: Array, lessons: Lessons) -> Space:
     """The metric in which a member compares sounds."""
-    recorded = features[lessons.recorded]
+    # A few thousand sources show the spread as well as all of them would.
+    sample = lessons.sources % (1 + lessons.recorded.sum() // MAX_RECORDED_ROWS) == 0
+    features, recorded = features[sample], features[sample & lessons.recorded]
     if name == "varied":
-        order = np.argsort(lessons.sources, kind="stable")
-        _, firsts, counts = np.unique(lessons.sources[order], return_index=True, return_counts=True)
-        means = np.add.reduceat(features[order], firsts) / counts[:, None].astype(np.float32)
+        _, firsts, counts = np.unique(
+            lessons.sources[sample], return_index=True, return_counts=True
+        )
+        means = np.add.reduceat(features, firsts) / counts[:, None].astype(np.float32)
         # What noise and cutting do to one sound says nothing about its class.
-        nuisance = features[order] - means.repeat(counts, axis=0)
+        nuisance = features - means.repeat(counts, axis=0)
         return fit_space(features, features.std(0) + 0.01, nuisance, pull=0.5)
     if name == "recorded":
         spread = np.sqrt(recorded.var(0) + 0.05 * features.var(0)) + 0.01
