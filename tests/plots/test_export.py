@@ -51,7 +51,7 @@ def test_text_comes_out_as_typed_in_embedded_fonts():
         assert name.replace(" ", "") in text.replace(" ", "")
     for caption in ("Threshold", "Limit", "knock", "Synthetic data.", "Level (dBFS)"):
         assert caption in text
-    for font in page["/Resources"]["/Font"].values():
+    for font in page_of(samples.det())["/Resources"]["/Font"].values():
         descriptor = font.get_object()["/DescendantFonts"][0].get_object()["/FontDescriptor"]
         assert "/FontFile2" in descriptor
 

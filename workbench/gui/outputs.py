@@ -2,44 +2,73 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolBar, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolBar, QVBoxLayout, QWidget
 
 from workbench.gui import forms, theme
 from workbench.gui.jobs import Call
 from workbench.gui.session import Session
 
 
-class Header(QWidget):
-    """A row with a title, a read-out, and a toolbar whose actions are also the owner's menu."""
+class OutputView(QWidget):
+    """A `body` under a title, a read-out and a toolbar, and over a note.
 
-    def __init__(self, owner: QWidget) -> None:
-        super().__init__(owner)
-        self._owner = owner
-        self.title, self.readout = _one_line("heading"), _one_line("muted")
+    The toolbar's actions are also its right-click menu.
+    """
+
+    def __init__(
+        self, body: QWidget, session: Session | None, parent: QWidget | None, toolbar: bool
+    ) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.opens_clips = True  # a click on something that has a sound opens and plays it
+        self._title, self.readout = _one_line("heading"), _one_line("muted")
+        self._title.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        self._title.setMinimumWidth(1)
         self.toolbar = QToolBar()
         self.toolbar.setIconSize(QSize(16, 16))
-        row = QHBoxLayout(self)
+        self._own_actions: list[QAction] = []
+        self._note = forms.label("", "muted")
+        self._note.setContentsMargins(6, 3, 6, 3)
+        header = QWidget()
+        row, column = QHBoxLayout(header), QVBoxLayout(self)
         row.setContentsMargins(6, 0, 0, 0)
-        row.addWidget(self.title)
-        row.addWidget(self.readout, 1)
-        row.addWidget(self.toolbar)
-        self.title.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        self.title.setMinimumWidth(1)
-        owner.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        for widget in (self._title, self.readout, self.toolbar):
+            row.addWidget(widget, widget is self.readout)
+        for part in (header, body, self._note):
+            column.addWidget(part, part is body)
+        header.setVisible(toolbar)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
-    def add(self, text: str, icon: str, run: Callable[[], Any], keys: str = "") -> QAction:
-        """Add a button, with a shortcut that works while the owner has the focus."""
-        action = QAction(theme.icon(icon), text, self._owner)
+    def _add_action(self, text: str, icon: str, run: Callable[[], Any], keys: str = "") -> None:
+        """Add a button, with a shortcut that works while this view has the focus."""
+        action = QAction(theme.icon(icon), text, self)
         action.triggered.connect(lambda: run())
         action.setShortcut(QKeySequence(keys))
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.toolbar.addAction(action)
-        self._owner.addAction(action)
-        return action
+        self.addAction(action)
+        self._own_actions.append(action)
+
+    def _describe(self, title: str, note: str, has_content: bool) -> None:
+        self._title.setText(title)
+        self._note.setText(note)
+        self._note.setVisible(bool(note))
+        for action in self._own_actions:
+            action.setEnabled(has_content)
+
+    def _save_as(self, title: str, kind: str, writer: Callable[[Path], Call]) -> None:
+        """Ask for a file, and have the worker write it."""
+        name = file_name(title, f".{kind}")
+        path = forms.ask_save_path(self, "Export", name, f"{kind.upper()} (*.{kind})")
+        if path and self.session:
+            save_in_worker(self.session, writer(path), path.name)
 
 
 def _one_line(role: str) -> QLabel:
@@ -56,6 +85,4 @@ def file_name(title: str, suffix: str) -> str:
 
 def save_in_worker(session: Session, work: Call, name: str) -> None:
     """Run a job that writes a file, and say when it is there."""
-    session.jobs.run(
-        work, lambda _: session.notify(f"Saved {name}."), title="Exporting", quick=False
-    )
+    session.jobs.run(work, lambda _: session.notify(f"Saved {name}."), title="Exporting")

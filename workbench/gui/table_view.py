@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from workbench.core.arrays import Array
 from workbench.core.table import FORMULA_STARTS, Cell, Table
-from workbench.gui import forms, theme
+from workbench.gui import theme
 from workbench.gui.aside import run_aside
 from workbench.gui.jobs import Call
-from workbench.gui.outputs import Header, file_name, save_in_worker
+from workbench.gui.outputs import OutputView
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
 from workbench.plots.export import save_table
@@ -99,7 +99,7 @@ def _sorted_order(cells: list[Cell], falling: bool) -> Array:
     return np.append(by_size, np.array([*texts, *filterfalse(keys.__getitem__, blank)], int))
 
 
-class TableView(QWidget):
+class TableView(OutputView):
     """Shows a table. Given a session, it exports, and opens the clip of a clicked row."""
 
     row_selected = Signal(int)  # the row's index in the table, however it is sorted
@@ -108,29 +108,18 @@ class TableView(QWidget):
     def __init__(
         self, session: Session | None = None, parent: QWidget | None = None, toolbar: bool = True
     ) -> None:
-        super().__init__(parent)
-        self.session = session
-        self.opens_clips = True
-        self.model = TableModel(self)
-        self.view = self._make_view()
-        self._header = Header(self)
-        self.toolbar = self._header.toolbar
-        self._note = forms.label("", "muted")
-        self._note.setContentsMargins(6, 3, 6, 3)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        for widget in (self._header, self.view, self._note):
-            column.addWidget(widget, widget is self.view)
-        self._header.setVisible(toolbar)
-        self._actions = [self._header.add("Copy rows", "content-copy", self.copy)]
+        super().__init__(view := QTableView(), session, parent, toolbar)
+        self.view, self.model = view, TableModel(self)
+        self._set_up(view)
+        add = self._add_action
+        add("Copy rows", "content-copy", self.copy)
         if session:
-            self._actions += [
-                self._header.add("Save as CSV…", "table-arrow-down", self._save),
-                self._header.add(
-                    "Add to report", "file-document-plus-outline", self._add_to_report
-                ),
-            ]
+            add("Save as CSV…", "table-arrow-down", self._save)
+            add(
+                "Add to report",
+                "file-document-plus-outline",
+                lambda: session.add_to_report(self.table_in_view()),
+            )
         self.set_table(None)
 
     @property
@@ -150,12 +139,8 @@ class TableView(QWidget):
             self._size_columns()
         elif header.sortIndicatorSection() >= 0:
             self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
-        self._header.title.setText(table.title)
-        self._header.readout.setText(f"{len(table.rows):,} rows" if len(table.rows) > 10 else "")
-        self._note.setText(table.note)
-        self._note.setVisible(bool(table.note))
-        for action in self._actions:
-            action.setEnabled(bool(table.columns))
+        self._describe(table.title, table.note, bool(table.columns))
+        self.readout.setText(f"{len(table.rows):,} rows" if len(table.rows) > 10 else "")
 
     def selected_rows(self) -> list[int]:
         """The selected rows' indices in the table, in the order shown."""
@@ -195,8 +180,9 @@ class TableView(QWidget):
                 return True
         return False
 
-    def _make_view(self) -> QTableView:
-        view = QTableView(showGrid=False, wordWrap=False)
+    def _set_up(self, view: QTableView) -> None:
+        view.setShowGrid(False)
+        view.setWordWrap(False)
         view.setAlternatingRowColors(True)
         view.setObjectName("results")
         view.setModel(self.model)
@@ -215,7 +201,6 @@ class TableView(QWidget):
         view.selectionModel().currentRowChanged.connect(self._row_changed)
         view.clicked.connect(self._clicked)
         view.installEventFilter(self)
-        return view
 
     def _size_columns(self) -> None:
         table, width = self.model.table, self.view.fontMetrics().horizontalAdvance
@@ -250,13 +235,7 @@ class TableView(QWidget):
 
     def _save(self) -> None:
         table = replace(self.table_in_view(), clips=())
-        path = forms.ask_save_path(self, "Export", file_name(table.title, ".csv"), "CSV (*.csv)")
-        if path and self.session:
-            save_in_worker(self.session, Call(save_table, table, path), path.name)
-
-    def _add_to_report(self) -> None:
-        if self.session:
-            self.session.add_to_report(self.table_in_view())
+        self._save_as(table.title, "csv", lambda path: Call(save_table, table, path))
 
 
 class _Headings(QHeaderView):

@@ -79,14 +79,13 @@ def view_range(plot: Plot, side: Side) -> Range:
     if axis.categories:
         return -0.5, len(axis.categories) - 0.5
     found: list[float] = []
-    for mark in plot.marks:
-        for values, wants_margin in _extents(mark, side):
-            positions = to_position(axis, values)
-            if axis.scale == "probit":  # rates of 0 and 1 lie at infinity
-                positions = positions[np.abs(positions) < _DEVIATES[-1]]
-            if np.isfinite(positions).any():
-                low, high = float(np.nanmin(positions)), float(np.nanmax(positions))
-                found += [low, high, float(wants_margin)]
+    for values, wants_margin in _all_extents(plot, side):
+        positions = to_position(axis, values)
+        if axis.scale == "probit":  # rates of 0 and 1 lie at infinity
+            positions = positions[np.abs(positions) < _DEVIATES[-1]]
+        low = np.fmin.reduce(positions, axis=None, initial=np.inf)
+        if low < np.inf:
+            found += [low, np.fmax.reduce(positions, axis=None), float(wants_margin)]
     if not found:
         return (-3.0, 0.0) if axis.scale == "probit" else (0.0, 1.0)
     extents = np.reshape(found, (-1, 3))
@@ -110,6 +109,13 @@ def _widened(*ends: float) -> Range:
     return low - room, high + room
 
 
+def _all_extents(plot: Plot, side: Side) -> Iterator[tuple[ArrayLike, bool]]:
+    spans = [mark for mark in plot.marks if isinstance(mark, spec.Span)]  # there may be thousands
+    yield [end for span in spans for end in getattr(span, side) or ()], False
+    for mark in plot.marks:
+        yield from _extents(mark, side)
+
+
 def _extents(mark: Mark, side: Side) -> Iterator[tuple[ArrayLike, bool]]:
     """Values that must be in view, and whether they need room beyond them."""
     across = side == "x"
@@ -129,7 +135,7 @@ def _extents(mark: Mark, side: Side) -> Iterator[tuple[ArrayLike, bool]]:
             yield (sides if across else mark.stats), True
         case spec.Rule() if mark.axis == side:
             yield mark.value, True
-        case spec.Span() | spec.Image() if (ends := mark.x if across else mark.y) is not None:
-            yield ends, False
+        case spec.Image():
+            yield (mark.x if across else mark.y), False
         case spec.Cells():
             yield (-0.5, mark.values.shape[1 if across else 0] - 0.5), False

@@ -142,7 +142,9 @@ def spectrum_plot(curves: Sequence[MeanSpectrum], style: SpectrumStyle, banded: 
         label, unit = "RMS level", curves[0].unit
     else:
         label, unit = "Density", density_unit(curves[0].unit)
-    covered = [*levels, *(edge for band in bands for edge in (band.low, band.high))]
+    # The quiet between knocks may lie far below anything worth the room.
+    deepest_db = min(y.min() for y in levels) - 10
+    covered = [*levels, *(y for b in bands for y in (np.maximum(b.low, deepest_db), b.high))]
     covered += [y + 6 for y in levels if style.peaks]  # room for the peaks' labels
     y_axis = level_axis(label, unit, style.weighting, covered)
     low_hz = curves[0].frequency_hz[0] if style.scale == "log" else 0

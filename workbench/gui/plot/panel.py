@@ -87,8 +87,10 @@ class Panel(pg.GraphicsView):
         self.view_box = _ViewBox(enableMenu=False, defaultPadding=0.0)
         self.view_box.disableAutoRange()
         self.scene().addItem(self.view_box)
-        self._strokes = series.Strokes()
-        self.view_box.addItem(self._strokes, ignoreBounds=True)
+        strokes = series.Layer((series.DrawnLine, series.DrawnBand), -2)
+        self._layers = strokes, series.Layer((series.DrawnPoints,), -1)
+        for layer in self._layers:
+            self.view_box.addItem(layer, ignoreBounds=True)
         self.view_box.sigRangeChanged.connect(self._repaint)
         self.view_box.sigRangeChangedManually.connect(self.moved)
         self.setCacheMode(self.CacheModeFlag.CacheNone)  # the grid is part of the background
@@ -253,15 +255,11 @@ class Panel(pg.GraphicsView):
         """Suit the items to the view, once for any number of changes to either."""
         frame = self.frame()
         state = frame.rect, frame.x_range, frame.y_range
-        stale = (
-            self._drawn if state != self._followed else self._unfollowed.intersection(self._drawn)
-        )
+        stale = set(self._drawn) if state != self._followed else self._unfollowed & set(self._drawn)
         for drawn in stale:
             drawn.follow(frame)
-        strokes = [d for d in self._drawn if isinstance(d, series.DrawnLine | series.DrawnBand)]
-        if strokes != self._strokes.drawn or not set(stale).isdisjoint(strokes):
-            self._strokes.drawn = strokes
-            self._strokes.cover(frame)
+        for layer in self._layers:
+            layer.cover(frame, self._drawn, stale)
         self._followed = state
         self._unfollowed.clear()
         return frame

@@ -1,5 +1,8 @@
 """Lines, bands, points and boxes on the screen."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
@@ -7,16 +10,17 @@ from PySide6.QtGui import QPainter, QPainterPath, QPixmapCache
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
 from workbench.gui.plot.drawn import REACH_PX, Drawn, Hit, OnDrag, lines_of, sounds
-from workbench.gui.plot.sheet import SYMBOLS, pen, tinted
+from workbench.gui.plot.sheet import draw_symbols, pen, tinted
 from workbench.plots import spec
 from workbench.plots.drawing import layout
 from workbench.plots.drawing.frame import Frame
 from workbench.plots.drawing.overlays import box_shapes
-from workbench.plots.drawing.thinning import MANY_POINTS, Curve, Trace, outlines, points_in_view
+from workbench.plots.drawing.thinning import Curve, Trace, outlines, points_in_view
 from workbench.plots.scales import reading, to_position
 
 # Past this many plot heights of ink, a line is a solid mass that smoothing only slows.
 DENSE_HEIGHTS = 40
+MANY_MARKS = 80
 CACHE_KB = 48_000  # Qt's own limit is less than one large plot at 200% scale
 
 
@@ -27,27 +31,34 @@ def _area(upper: Curve, lower: Curve) -> QPainterPath:
     return path
 
 
-class Strokes(QGraphicsRectItem):
-    """All of a plot's lines and bands as one cached picture, so a drag only copies pixels."""
+class Layer(QGraphicsRectItem):
+    """A plot's marks of some kinds as one cached picture, so that a drag only copies pixels."""
 
-    def __init__(self) -> None:
+    def __init__(self, kinds: tuple[type, ...], depth: int) -> None:
         super().__init__()
-        self.drawn: list[DrawnLine | DrawnBand] = []
+        self._kinds = kinds
+        self._drawn: list[Any] = []
         self.setPen(pg.mkPen(None))
-        self.setZValue(-2)
+        self.setZValue(depth)
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         QPixmapCache.setCacheLimit(CACHE_KB)
 
-    def cover(self, frame: Frame) -> None:
-        """Draw again, over the range in view."""
+    def cover(self, frame: Frame, drawn: Sequence[Drawn[Any]], changed: set[Drawn[Any]]) -> None:
+        """Draw again, over the range in view, if any of this layer's marks has changed."""
+        own = [each for each in drawn if isinstance(each, self._kinds)]
+        if own == self._drawn and changed.isdisjoint(own):
+            return
+        self._drawn = own
         (left, right), (bottom, top) = frame.x_range, frame.y_range
         self.setRect(left, bottom, right - left, top - bottom)
-        self.setVisible(bool(self.drawn))
+        self.setVisible(bool(own))
         self.update()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        for each in self.drawn:
+        for each in self._drawn:
+            painter.save()
             each.paint(painter)
+            painter.restore()
 
 
 class DrawnLine(Drawn[spec.Line]):
@@ -61,24 +72,25 @@ class DrawnLine(Drawn[spec.Line]):
         self._tint = tinted(frame.palette(mark.colour), layout.FILL_OPACITY)
 
     def follow(self, frame: Frame) -> None:
-        x, y = self._shown = self._trace.within(frame)
-        mark = self.mark
-        dense = np.nansum(np.abs(np.diff(y))) > DENSE_HEIGHTS * np.ptp(frame.y_range)
+        mark, crowded = self.mark, len(frame.plot.marks) > MANY_MARKS
+        x, y = self._shown = self._trace.within(frame, 0.5 if crowded else 1)
+        dense = crowded or np.nansum(np.abs(np.diff(y))) > DENSE_HEIGHTS * np.ptp(frame.y_range)
+        self._dense = dense
         # Qt strokes a wide path in quadratic time, but separate segments would lose their dashes.
         self._curve.setSegmentedLineMode("on" if mark.dash == "solid" and not dense else "off")
-        width = min(mark.width, 1.0) if dense else mark.width
-        line = pen(frame.palette(mark.colour), width, mark.dash)
+        line = pen(frame.palette(mark.colour), min(mark.width, 1.0), mark.dash)
         line.setCapStyle(Qt.PenCapStyle.FlatCap if len(x) < 50 else Qt.PenCapStyle.SquareCap)
         self._curve.setData(x, y, pen=line, connect="finite", antialias=not dense)
         if mark.filled:
             self._fill = _area((x, y), layout.baseline(frame.plot, x))
 
     def paint(self, painter: QPainter) -> None:
-        painter.save()
         if self.mark.filled:
             painter.fillPath(self._fill, self._tint)
+        if not self._dense:  # a cosmetic pen counts the screen's own pixels, whatever its scale
+            width = self.mark.width * painter.device().devicePixelRatioF()
+            self._curve.opts["pen"].setWidthF(width)
         self._curve.paint(painter, None, None)
-        painter.restore()
 
     def hit(self, x: float, y: float, frame: Frame) -> Hit | None:
         if not (self.mark.label or self.mark.clip):
@@ -109,31 +121,21 @@ class DrawnBand(Drawn[spec.Band]):
 
 
 class DrawnPoints(Drawn[spec.Points]):
-    def __init__(self, on_drag: OnDrag) -> None:
-        super().__init__(on_drag)
-        self._scatter = pg.ScatterPlotItem(pen=None, antialias=True)
-        self._scatter.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self._scatter.setZValue(-1)
-        self.items.append(self._scatter)
-
     def set(self, mark: spec.Points, frame: Frame) -> None:
         self.mark = mark
         self._x, self._y = to_position(frame.plot.x, mark.x), to_position(frame.plot.y, mark.y)
         self._x, self._y = np.atleast_1d(self._x, self._y)
-        self._whole = False
+        self._tint = tinted(frame.palette(mark.colour), 0.85)
 
     def follow(self, frame: Frame) -> None:
-        if self._whole:
-            return
-        self._whole = len(self._x) <= MANY_POINTS
-        shown = points_in_view(frame, self._x, self._y, max(self.mark.size * 0.6, 2))
-        self._scatter.setData(
-            x=self._x[shown],
-            y=self._y[shown],
-            symbol=SYMBOLS[self.mark.symbol],
-            size=self.mark.size + 1,
-            brush=tinted(frame.palette(self.mark.colour), 0.85),
-        )
+        self._shown = points_in_view(frame, self._x, self._y, max(self.mark.size * 0.7, 2))
+
+    def paint(self, painter: QPainter) -> None:
+        to_pixels, size = painter.transform(), self.mark.size + 1
+        x = to_pixels.m11() * self._x[self._shown] + to_pixels.dx()
+        y = to_pixels.m22() * self._y[self._shown] + to_pixels.dy()
+        painter.resetTransform()
+        draw_symbols(painter, x, y, self.mark.symbol, size, self._tint)
 
     def hit(self, x: float, y: float, frame: Frame) -> Hit | None:
         mark = self.mark

@@ -2,16 +2,18 @@
 
 from functools import lru_cache
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QTransform
 
+from workbench.core.arrays import Array
 from workbench.gui import theme
 from workbench.plots.drawing.sheet import LEFT, Lettering, Rect
 from workbench.plots.palette import colour_map
 from workbench.plots.spec import Dash, Symbol
 
-SYMBOLS = {"circle": "o", "square": "s", "triangle": "t1", "cross": "x"}
+_SYMBOLS = {"circle": "o", "square": "s", "triangle": "t1", "cross": "x"}
 _DASHES = {
     "solid": Qt.PenStyle.SolidLine,
     "dashed": Qt.PenStyle.DashLine,
@@ -32,6 +34,30 @@ def tinted(colour: str, opacity: float) -> QColor:
     made = QColor(colour)
     made.setAlphaF(opacity)
     return made
+
+
+def draw_symbols(
+    painter: QPainter, x: Array, y: Array, symbol: Symbol, size: float, colour: QColor
+) -> None:
+    """Stamp a marker at each pixel."""
+    stamp = _stamp(symbol, size, colour.rgba(), painter.device().devicePixelRatioF())
+    half = stamp.deviceIndependentSize().width() / 2
+    for left, top in zip((x - half).tolist(), (y - half).tolist(), strict=True):
+        painter.drawImage(QPointF(left, top), stamp)
+
+
+@lru_cache(512)
+def _stamp(symbol: Symbol, size: float, rgba: int, scale: float) -> QImage:
+    side = int(size * scale) + 2
+    image = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(0)
+    place = QTransform(size * scale, 0, 0, size * scale, side / 2, side / 2)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        shape = pg.graphicsItems.ScatterPlotItem.Symbols[_SYMBOLS[symbol]]
+        painter.fillPath(place.map(shape), QColor.fromRgba(rgba))
+    image.setDevicePixelRatio(scale)
+    return image
 
 
 def screen_lettering(font: QFont) -> Lettering:
@@ -90,11 +116,7 @@ class ScreenSheet:
         painter.restore()
 
     def symbol(self, x: float, y: float, symbol: Symbol, colour: str) -> None:
-        shape = pg.graphicsItems.ScatterPlotItem.Symbols[SYMBOLS[symbol]]
-        self._painter.save()
-        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._painter.fillPath(QTransform(8, 0, 0, 8, x, y).map(shape), QColor(colour))
-        self._painter.restore()
+        draw_symbols(self._painter, np.array([x]), np.array([y]), symbol, 7, QColor(colour))
 
     def gradient(self, rect: Rect, colours: str) -> None:
         pixels = colour_map(colours)[::-1].tobytes()

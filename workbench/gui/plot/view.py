@@ -7,12 +7,12 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QCursor, QGuiApplication
-from PySide6.QtWidgets import QMenu, QToolTip, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
 from workbench.core.clip import Clip
-from workbench.gui import forms, theme
+from workbench.gui import theme
 from workbench.gui.jobs import Call
-from workbench.gui.outputs import Header, file_name, save_in_worker
+from workbench.gui.outputs import OutputView
 from workbench.gui.plain import plain_tip
 from workbench.gui.plot.canvas import Canvas
 from workbench.gui.plot.export_dialog import ExportDialog
@@ -25,7 +25,7 @@ from workbench.plots.spec import Axis, Figure, Mark, Plot, Rule, Span, as_figure
 MOST_LISTED_CLIPS = 25
 
 
-class FigureView(QWidget):
+class FigureView(OutputView):
     """Shows a figure, with a read-out and a toolbar. Values in signals are in data units.
 
     Given a session, it exports, adds to the report, and opens the clip of a clicked mark.
@@ -43,32 +43,20 @@ class FigureView(QWidget):
     def __init__(
         self, session: Session | None = None, parent: QWidget | None = None, toolbar: bool = True
     ) -> None:
-        super().__init__(parent)
-        self.session = session
-        self.opens_clips = True
-        self.canvas = Canvas()
-        self.canvas.panel_made.connect(self._connect)
-        self._header = Header(self)
-        self.toolbar, self.readout = self._header.toolbar, self._header.readout
-        self._note = forms.label("", "muted")
-        self._note.setContentsMargins(6, 3, 6, 3)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        for widget in (self._header, self.canvas, self._note):
-            column.addWidget(widget, widget is self.canvas)
-        self._header.setVisible(toolbar)
-        add = self._header.add
-        self._actions = [
-            add("Reset zoom", "fit-to-screen-outline", self.reset_zoom, "Ctrl+0"),
-            add("Copy picture", "content-copy", self.copy, "Ctrl+C"),
-        ]
+        super().__init__(canvas := Canvas(), session, parent, toolbar)
+        self.canvas = canvas
+        canvas.panel_made.connect(self._connect)
+        add = self._add_action
+        add("Reset zoom", "fit-to-screen-outline", self.reset_zoom, "Ctrl+0")
+        add("Copy picture", "content-copy", self.copy, "Ctrl+C")
         if session:
-            self._actions += [
-                add("Save data as CSV…", "table-arrow-down", self._save_data),
-                add("Export figure…", "export-variant", self._ask_export, "Ctrl+E"),
-                add("Add to report", "file-document-plus-outline", self._add_to_report),
-            ]
+            add("Save data as CSV…", "table-arrow-down", lambda: self._save("csv"))
+            add("Export figure…", "export-variant", self._ask_export, "Ctrl+E")
+            add(
+                "Add to report",
+                "file-document-plus-outline",
+                lambda: session.add_to_report(self.figure_in_view()),
+            )
         theme.notifier.changed.connect(self._restyle)
         self.set_figure(None)
 
@@ -85,11 +73,7 @@ class FigureView(QWidget):
     def set_figure(self, shown: Figure | Plot | None, keep_view: bool = False) -> None:
         """Show a figure, reusing what is on screen. `keep_view` keeps any zoom."""
         figure = Figure("", ()) if shown is None else as_figure(shown)
-        self._header.title.setText(figure.title)
-        self._note.setText(figure.note)
-        self._note.setVisible(bool(figure.note))
-        for action in self._actions:
-            action.setEnabled(bool(figure.plots))
+        self._describe(figure.title, figure.note, bool(figure.plots))
         classes = theme.classes() or figure.classes
         self.canvas.show_figure(replace(figure, classes=classes), keep_view)
 
@@ -144,19 +128,9 @@ class FigureView(QWidget):
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _save_data(self) -> None:
-        self._save("csv")
-
     def _save(self, kind: str, **options: Any) -> None:
         figure = self.figure_in_view()
-        name = file_name(title_of(figure), f".{kind}")
-        path = forms.ask_save_path(self, "Export", name, f"{kind.upper()} (*.{kind})")
-        if path and self.session:
-            save_in_worker(self.session, Call(save_figure, figure, path, **options), path.name)
-
-    def _add_to_report(self) -> None:
-        if self.session:
-            self.session.add_to_report(self.figure_in_view())
+        self._save_as(title_of(figure), kind, partial(Call, save_figure, figure, **options))
 
     def _restyle(self) -> None:
         self.set_figure(self.figure, keep_view=True)

@@ -1,6 +1,7 @@
 """The marks that are only a few strokes: rules, spans, boxes, text and the text in cells."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from workbench.plots.drawing.frame import Frame
 from workbench.plots.drawing.layout import BAND_OPACITY, SPAN_OPACITY, bar_limits, colour_bar
 from workbench.plots.drawing.sheet import CENTRE, LEFT, RIGHT, Rect, Sheet
 from workbench.plots.palette import ink_on
-from workbench.plots.scales import Range
+from workbench.plots.scales import Range, to_position
 
 MOST_CAPTIONS = 100
 
@@ -34,7 +35,8 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
             case spec.Span():
                 if covered:
                     _draw_span(sheet, frame, mark)
-                if mark.label and (rect := span_rect(frame, mark)):
+                has_room = len(frame.captions) < MOST_CAPTIONS
+                if mark.label and has_room and (rect := span_rect(frame, mark)):
                     y = max(rect.top, frame.rect.top) + sheet.lettering.line / 2 + 2
                     _caption(sheet, frame, rect.left + 2, y, mark.label, spec.Role.INK, LEFT)
             case spec.Text():
@@ -57,17 +59,22 @@ def rule_ends(frame: Frame, rule: spec.Rule) -> tuple[float, float, float, float
 def span_rect(frame: Frame, span: spec.Span) -> Rect | None:
     """A span's pixels, cut off just outside the plot, if it is in view."""
     rect = frame.rect
-    x, y = frame.pixels(span.x, span.y or (0, 0))
-    left, right = _cut(x.tolist(), rect.left - 4, rect.right + 4, rect.left - 4)
+    x = map(frame.across, _positions(frame.plot.x, span.x))
+    left, right = _cut(x, rect.left - 4, rect.right + 4, rect.left - 4)
     top, bottom = rect.top - 4, rect.bottom + 4
     if span.y is not None:
-        top, bottom = _cut(y.tolist(), top, bottom, bottom)
+        top, bottom = _cut(map(frame.down, _positions(frame.plot.y, span.y)), top, bottom, bottom)
     if left > right or top > bottom:
         return None
     return Rect(left, top, max(right - left, 1), bottom - top)
 
 
-def _cut(ends: list[float], low: float, high: float, for_zero: float) -> tuple[float, float]:
+def _positions(axis: spec.Axis, ends: Range) -> Iterable[float]:
+    # A recording may have thousands of spans, and NumPy is slow on pairs.
+    return ends if axis.scale == "linear" else to_position(axis, ends).tolist()
+
+
+def _cut(ends: Iterable[float], low: float, high: float, for_zero: float) -> tuple[float, float]:
     ends = [for_zero if math.isnan(end) else end for end in ends]  # 0 on a log axis
     return max(min(ends), low), min(max(ends), high)
 
@@ -126,10 +133,11 @@ def _caption(
     width, height = max(map(sheet.lettering.width, lines)) + 6, line * len(lines)
     left = max(min(x - align * width, rect.right - width - 1), rect.left + 1)
     top = max(min(y - height / 2, rect.bottom - height - 1), rect.top + 1)
+    near = [other for other in frame.captions if left < other.right and other.left < left + width]
     for step in (0, 1, -1, 2, 3):
         box = Rect(left, top + step * line, width, height)
         inside = rect.top <= box.top and box.bottom <= rect.bottom
-        if inside and not any(box.meets(other) for other in frame.captions):
+        if inside and not any(box.meets(other) for other in near):
             frame.captions.append(box)
             sheet.box(box, fill=sheet.paper, opacity=0.75)
             for row, each in enumerate(lines):

@@ -29,8 +29,8 @@ from workbench.plots.spec import Figure, Role
 POINTS_A_MM = 72 / 25.4
 _EDGE_PX = 5
 _FINE = 4  # columns a pixel that lines and points are thinned to: finer than print shows
-# TrueType embedding, which journals ask for, and the same bytes for the same figure.
-_STYLE = {"pdf.fonttype": 42, "svg.hashsalt": "noise-workbench", "agg.path.chunksize": 5000}
+# The same figure gives the same bytes.
+_STYLE = {"svg.hashsalt": "noise-workbench", "agg.path.chunksize": 5000}
 _STYLE["text.hinting"] = "no_hinting"  # so that text is as wide in a PNG as it was measured
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
@@ -48,6 +48,8 @@ def render(figure: Figure, kind: str, preset: Preset, progress: Progress) -> byt
         sheet = _drawn(figure, palette, preset, progress)
         if kind == "png" and sheet.page.get_size_inches().prod() * preset.dpi**2 > MOST_PIXELS:
             raise InputError("The picture would be too large. Lower its resolution, or use PDF.")
+        # Journals ask for TrueType, but other outlines embedded as such make a faulty PDF.
+        matplotlib.rcParams["pdf.fonttype"] = 42 if sheet.all_truetype else 3
         content = io.BytesIO()
         sheet.page.savefig(content, format=kind, dpi=preset.dpi, metadata=_UNDATED[kind])
     return content.getvalue()

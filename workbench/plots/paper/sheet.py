@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure as Page
-from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.image import BboxImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
@@ -46,6 +46,17 @@ def _font(size_pt: float, bold: bool = False) -> FontProperties:
     return FontProperties(families, size=size_pt, weight="bold" if bold else "normal")
 
 
+@cache
+def _is_truetype(character: str) -> bool:
+    """Whether the font that supplies a character has TrueType outlines."""
+    for family in _font(FONT_PX).get_family():
+        font = get_font(fontManager.findfont(FontProperties([family])))
+        if font.get_char_index(ord(character)):
+            profile = font.get_sfnt_table("maxp")
+            return profile is not None and profile["version"][0] == 1
+    return True
+
+
 @lru_cache(4096)
 def _text_width(text: str) -> float:
     text = text.replace("\n", " ").replace("\t", " ")
@@ -67,6 +78,7 @@ class PaperSheet:
         self.dots_a_px = point_a_px * dpi / 72
         self.page = Page((width * point_a_px / 72, height * point_a_px / 72), facecolor=self.paper)
         self.lettering = paper_lettering(width)
+        self.all_truetype = True
         self.clip: Rect | None = None
         self._point_a_px = point_a_px
         flipped = Affine2D().scale(1 / width, -1 / height).translate(0, 1)
@@ -109,6 +121,7 @@ class PaperSheet:
         upright: bool = False,
         bold: bool = False,
     ) -> None:
+        self.all_truetype &= text.isascii() or all(map(_is_truetype, text))
         to_baseline = 0.36 * FONT_PX
         x, y = (x + to_baseline, y) if upright else (x, y + to_baseline)
         written = Text(x, y, text.replace("\t", " "), color=colour, parse_math=False)
