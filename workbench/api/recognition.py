@@ -12,6 +12,7 @@ from workbench.engine import train as training
 from workbench.engine.dataset import Data, Where, gather
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.identify import Identification, Verification, with_threshold
+from workbench.engine.methods.gaussian import check_condition
 from workbench.engine.portraits import portraits
 from workbench.engine.recipe import Recipe, load_recipe, recipe_names
 from workbench.engine.score_list import read_score_list
@@ -77,8 +78,11 @@ def verify(
     progress: Progress = SILENT,
 ) -> list[Verification]:
     """Test whether each recording is of the class `claim`, in `condition` if that is known."""
+    model = as_model(model)
+    if condition:
+        check_condition(model, condition, progress)
     clips = [replace(clip, condition=condition or clip.condition) for clip in gather(data, where)]
-    return identifying.verify(as_model(model), claim, clips, progress)
+    return identifying.verify(model, claim, clips, progress)
 
 
 def evaluate(

@@ -1,13 +1,14 @@
 """Thresholds from scores of takes that the scoring model never saw."""
 
+import itertools
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import Progress
+from workbench.core.wording import listed
 from workbench.engine.extraction import extract
 from workbench.engine.methods.base import IGNORED, Arrays, Example, Method, Scores, TrainingSet
 from workbench.engine.recipe import Recipe, Thresholds
@@ -24,7 +25,7 @@ def set_thresholds(
     data: TrainingSet, recipe: Recipe, arrays: Arrays, progress: Progress
 ) -> tuple[tuple[float, ...], float | None]:
     """Each class's threshold, and that of familiarity where the method gives one."""
-    _say_what_lacks(data, progress)
+    _say_what_lacks(data, recipe.method, progress)
     data = _divide_lone_takes(data, recipe.method, progress)
     scores = held_out_scores(data, recipe.method, progress)
     values, familiarity = scores.values, scores.familiarity
@@ -58,7 +59,7 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
     fewest = min(len(set(data.takes[data.targets == c])) for c in range(len(data.classes)))
     # With few takes, holding out a third would weaken the model more than it saves time.
     count = method.held_out_folds if fewest > 2 * FEW_TAKES else max(method.held_out_folds, 5)
-    folds = deal_folds(data.targets, data.takes, count, data.seed)
+    folds = deal_folds(method.enrolments(data), data.takes, count, data.seed)
     values = np.full((len(folds), len(data.classes)), np.nan)
     familiarity = np.full(len(folds), np.nan)
 
@@ -101,36 +102,44 @@ def _missing_at_most(det: Det, share: float) -> float:
     return threshold
 
 
-def _say_what_lacks(data: TrainingSet, progress: Progress) -> None:
+def _say_what_lacks(data: TrainingSet, method: Method, progress: Progress) -> None:
     counts = {name: len(set(data.takes[data.targets == c])) for c, name in enumerate(data.classes)}
-    lone = [repr(name) for name, count in counts.items() if count == 1]
+    lone = []
+    for first, *_ in _lone_takes(data, method):
+        name, condition = data.classes[data.targets[first]], data.examples[first].clip.condition
+        lone.append(repr(name) + f" in {condition or 'no condition'}" * (counts[name] > 1))
     few = [repr(name) for name, count in counts.items() if 1 < count < FEW_TAKES]
     if lone:
         progress.warn(
-            f"Only one take of {_some(lone)}: the threshold comes from parts of that take, so it "
+            f"Only one take of {listed(lone)}: the threshold comes from parts of that take, so it "
             "will reject too many new ones. Add more takes."
         )
     if few:
         progress.warn(
-            f"Fewer than {FEW_TAKES} takes of {_some(few)}: the threshold is rough. Add more takes."
+            f"Fewer than {FEW_TAKES} takes of {listed(few)}: the threshold is rough. "
+            "Add more takes."
         )
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+def _lone_takes(data: TrainingSet, method: Method) -> list[list[int]]:
+    """The examples of each class, or part of one that is modelled apart, with a single take."""
+    enrolments = method.enrolments(data)
+    members = (np.flatnonzero(enrolments == each) for each in np.setdiff1d(enrolments, IGNORED))
+    return [rows.tolist() for rows in members if len(set(data.takes[rows])) == 1]
 
 
 def _divide_lone_takes(data: TrainingSet, method: Method, progress: Progress) -> TrainingSet:
-    """Where a class has a single take, let its clips, or pieces of its clip, stand in for takes."""
-    rows = list(zip(data.examples, data.targets.tolist(), data.takes.tolist(), strict=True))
-    for target in range(len(data.classes)):
-        if len(set(data.takes[data.targets == target])) == 1:
-            parts = data.of_class(target)
-            if len(parts) == 1:
-                parts = _pieces(parts[0], method, data, progress) or parts
-            rows = [row for row in rows if row[1] != target]
-            free = max(data.takes.max(), *(row[2] for row in rows), 0) + 1
-            rows += [(part, target, free + index) for index, part in enumerate(parts)]
+    """Let a lone take's clips, or pieces of its one clip, stand in for takes."""
+    lone = _lone_takes(data, method)
+    divided = {row for each in lone for row in each}
+    everything = zip(data.examples, data.targets.tolist(), data.takes.tolist(), strict=True)
+    rows = [each for row, each in enumerate(everything) if row not in divided]
+    free = itertools.count(int(data.takes.max()) + 1)
+    for each in lone:
+        parts = [data.examples[row] for row in each]
+        if len(parts) == 1:
+            parts = _pieces(parts[0], method, data, progress) or parts
+        rows += [(part, int(data.targets[each[0]]), next(free)) for part in parts]
     examples, targets, takes = zip(*rows, strict=True)
     return replace(data, examples=examples, targets=np.array(targets), takes=np.array(takes))
 
@@ -141,6 +150,6 @@ def _pieces(whole: Example, method: Method, data: TrainingSet, progress: Progres
         return [whole.take(run) for run in runs if len(run)]
     with open_clip(whole.clip) as source:
         edges_s = (source.start_s + np.linspace(0, source.duration_s, _PIECES + 1)).tolist()
-    clips = [replace(whole.clip, start_s=a, end_s=b) for a, b in pairwise(edges_s)]
+    clips = [replace(whole.clip, start_s=a, end_s=b) for a, b in itertools.pairwise(edges_s)]
     pieces = extract(clips, method, data.front_end, progress.quiet())
     return [piece for piece in pieces if isinstance(piece, Example)]

@@ -139,18 +139,31 @@ def eer_interval(
     count = members.max() + 1
     draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), resamples)
     targets, nontargets = (
-        np.cumsum(draws @ histogram.reshape(count, -1).astype(float), axis=1).astype(np.int64)
+        np.cumsum(draws @ histogram.reshape(count, -1).astype(float), axis=1)
         for kind in (is_target, ~is_target)
         for histogram in [np.bincount(cells[kind], minlength=count * (len(levels) + 1))]
     )
-    rates = []
-    for below, others in zip(targets, nontargets, strict=True):
-        if below[-1] and others[-1]:
-            x, y = np.append(0, below), others[-1] - np.append(0, others)
-            corners = _lower_hull(x, y)
-            miss, false_alarm = x[corners] / below[-1], y[corners] / others[-1]
-            rates.append(np.interp(0, miss - false_alarm, miss))
+    both = (targets[:, -1] > 0) & (nontargets[:, -1] > 0)
+    miss, rejected = (
+        np.pad(n[both] / n[both, -1:], [(0, 0), (1, 0)]) for n in (targets, nontargets)
+    )
+    rates = _hull_eers(miss, 1 - rejected)
     low, high = np.quantile(rates, [0.025, 0.975])
     if high == 0:  # resampling cannot show errors that the data never made
         high = zero_error_bound(len(np.unique(members[is_target])))
     return float(low), float(high)
+
+
+def _hull_eers(miss: Array, false_alarm: Array) -> Array:
+    """The EER of each row of ROC points, by narrowing to the hull's edge on the diagonal."""
+    rows = np.arange(len(miss))
+    a, b = np.zeros_like(rows), np.full_like(rows, miss.shape[1] - 1)
+    while True:
+        xa, ya, xb, yb = (rates[rows, end, None] for end in (a, b) for rates in (miss, false_alarm))
+        depth = (yb - ya) * (miss - xa) - (xb - xa) * (false_alarm - ya)
+        deepest = depth.argmax(axis=1)
+        deeper = depth[rows, deepest] > 1e-14
+        if not deeper.any():
+            return ((xb * ya - xa * yb) / (ya - xa + xb - yb)).ravel()
+        left = miss[rows, deepest] <= false_alarm[rows, deepest]
+        a, b = np.where(deeper & left, deepest, a), np.where(deeper & ~left, deepest, b)

@@ -110,5 +110,5 @@ def timeline_table(timeline: Timeline) -> Table:
         )
         for leg, record in zip(timeline.legs, timeline.records(), strict=True)
     ]
-    note = f"Model {timeline.model}, channel {timeline.channel}."
+    note = f"Model {timeline.model}, on {timeline.channel}."
     return Table("Timeline", columns, rows, [leg.clip for leg in timeline.legs], note)

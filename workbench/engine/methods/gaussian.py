@@ -10,6 +10,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import listed
 from workbench.engine.methods.base import IGNORED, Arrays, Example, Method, Scores, TrainingSet
 from workbench.engine.settings import about
 from workbench.models.gaussian import (
@@ -207,8 +208,3 @@ def check_condition(model: Model, condition: str, progress: Progress = SILENT) -
 def _no_such(condition: str, enrolment: Enrolment) -> str:
     names = listed([name for name in enrolment.conditions if name], 20)
     return f"The model has no condition {condition!r}. It has: {names}."
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """The first few names, and how many more there are."""
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

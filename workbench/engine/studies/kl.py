@@ -10,9 +10,10 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import listed
 from workbench.engine.extraction import load_examples
 from workbench.engine.methods.base import IGNORED, Example
-from workbench.engine.methods.gaussian import Gaussian, listed
+from workbench.engine.methods.gaussian import Gaussian
 from workbench.engine.recipe import Recipe
 from workbench.engine.splits import find_takes
 from workbench.engine.studies.rounds import ALL, NO_CONDITION, find_condition, require_classes

@@ -9,8 +9,9 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import listed
 from workbench.engine.methods.base import IGNORED
-from workbench.engine.methods.gaussian import SCORERS, listed
+from workbench.engine.methods.gaussian import SCORERS
 from workbench.engine.recipe import Recipe
 from workbench.engine.studies.rounds import Bench, Round, make_bench
 from workbench.models.det import Det

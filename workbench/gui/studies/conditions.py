@@ -34,7 +34,7 @@ class ConditionsPage(StudyPage):
     def __init__(self, session: Session) -> None:
         about = (
             "Recognise each take's condition, then verify it with that condition's models. "
-            "Timeline follows the condition and the vehicle along a long recording."
+            "A timeline follows the condition and the vehicle along a long recording."
         )
         super().__init__(session, "Conditions", about)
         self.timeline: Timeline | None = None
@@ -46,8 +46,11 @@ class ConditionsPage(StudyPage):
         session.facts_changed.connect(self.recording.outdate)
         session.selection_changed.connect(self.recording.outdate)
         self.recording.setToolTip("The longest recordings, and those chosen in the library")
-        self.timeline_button = forms.button("Timeline", self.follow, tip="Follow this recording")
-        self.add_detail(forms.row(self.recording, self.timeline_button))
+        button = forms.button(
+            "Make Timeline", self.follow, tip="Its condition and vehicle over time"
+        )
+        for widget in (forms.label("Long recording", "heading"), self.recording, button):
+            self.add_detail(widget)
         sources = {"The library": False, "The current model": True}
         tip = "Whose models a timeline uses"
         self.source = self.add_setting("Timeline by", forms.Choice(sources), tip, advanced=True)

@@ -33,7 +33,10 @@ class StudyPage(Page):
     def add_pooling(self) -> None:
         """Add the choice to ignore conditions."""
         tip = "Treat all of a class's takes alike, whatever their condition"
-        self.pooled = self.add_setting("", QCheckBox("Pool the conditions"), tip)
+        box = self.pooled = self.add_setting("", QCheckBox("Pool the conditions"), tip)
+        self.training.settings.changed.connect(
+            lambda: box.setEnabled(self.training.recipe().kind == "gaussian")
+        )
 
     def recipe(self) -> Recipe:
         recipe = self.training.recipe()

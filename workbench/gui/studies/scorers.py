@@ -40,7 +40,7 @@ class ScorersPage(StudyPage):
         self.figure, self.table = FigureView(session), TableView(session)
         self.det = ThresholdView(session)
         self.tabs = self.add_main(QTabWidget(documentMode=True))
-        for widget, name in ((self.figure, "Curves"), (self.table, "Rates"), (self.det, "Errors")):
+        for widget, name in ((self.figure, "Curves"), (self.table, "Rates"), (self.det, "Trials")):
             self.tabs.addTab(widget, name)
         self.view = add_view_choice(self.figure, (), "Click a curve to hear its errors")
         self.outcome = add_view_choice(self.det.figure, (), "Whose trials to explore")

@@ -67,10 +67,13 @@ class SweepPage(StudyPage):
         self.summary = self.add_detail(forms.label())
         tip = "Keep this cell's recipe in the project, and train a model with it"
         self.adopting = self.add_detail(forms.button("Adopt This Cell", self.adopt, "check", tip))
+        tip = "Select the recordings that this cell named wrongly, or else its closest call"
+        self.listing = self.add_detail(forms.button("Select Its Mistakes", self._select, tip=tip))
         self.figure, self.table = self.add_figure(2), self.add_table(1)
         metrics = {text: key for key, text in METRICS.items()}
         self.measure = add_view_choice(self.figure, metrics, "What the cells show")
-        self.table.opens_clips = False
+        self.figure.opens_clips = self.table.opens_clips = False
+        self.figure.clips_clicked.connect(lambda clips: session.play(clips[0]))
         self.measure.changed.connect(self._draw)
         self.figure.clicked.connect(lambda _, x, y: self._choose((round(y), round(x))))
         self.table.row_selected.connect(self._choose_row)
@@ -89,7 +92,9 @@ class SweepPage(StudyPage):
         self.preset.set_value("")
 
     def sweep(self) -> None:
-        work = self.call(study_sweep, grid=Grid(*self.rows.get(), *self.columns.get()))
+        preset = PRESETS.get(self.preset.value())
+        fixed = {k: v for k, v, _ in self.recipe().settings() if preset and k in preset.fixed}
+        work = self.call(study_sweep, grid=Grid(*self.rows.get(), *self.columns.get(), fixed))
         clips, _, unknown = self.training.clips()
         self._data = (clips, unknown, self.training.seed.value(), self.session.library.stamp)
         self.reset()
@@ -104,6 +109,13 @@ class SweepPage(StudyPage):
             work = Call("workbench.engine.train:train", clips, recipe, unknown, seed)
             keep = partial(self._keep, stamp)
             self.session.jobs.run(work, keep, title="Training", key=self.adopting)
+
+    def _select(self) -> None:
+        if self.result and (place := self.chosen or self.result.best):
+            spans = {(c.path, c.start_s, c.end_s) for c in self.result.cells[place].mistaken}
+            self.session.select(
+                c for c in self.session.clips if (c.path, c.start_s, c.end_s) in spans
+            )
 
     def _keep(self, stamp: int, model: Model) -> None:
         if self.session.models.add(model, stamp):
@@ -145,7 +157,8 @@ class SweepPage(StudyPage):
     def _describe(self) -> None:
         sweep = self.result
         place = sweep and (self.chosen or sweep.best)
-        self.adopting.setVisible(bool(place))
+        for button in (self.adopting, self.listing):
+            button.setVisible(bool(place))
         self.summary.clear()
         if sweep and place:
             cell = sweep.cells[place]

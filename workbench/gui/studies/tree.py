@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QToolBar, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
@@ -44,6 +44,7 @@ class TreeEditor(QWidget):
         super().__init__()
         self._session, self._shown = session, object()
         self.view, bar = _Tree(self), QToolBar()
+        bar.setIconSize(QSize(18, 18))
         for text, icon, action in (
             ("Add a branch", "plus", self.add),
             ("Remove the branch, and keep what is in it", "minus", self.remove),
