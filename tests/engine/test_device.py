@@ -36,8 +36,9 @@ def arrays():
 @pytest.mark.parametrize("classes", [range(5), [0, 1], [3]])
 def test_the_response_is_found_whichever_classes_were_recorded(arrays, classes):
     response = freqz(OTHER_DEVICE, worN=device.band_centres_hz(RATE_HZ), fs=RATE_HZ)[1]
-    found = device.response_db(arrays, takes(classes, 1, OTHER_DEVICE)[0])
-    assert found == pytest.approx(20 * np.log10(np.abs(response)), abs=1.5)
+    found = device.find_response(arrays, takes(classes, 1, OTHER_DEVICE)[0])
+    assert found.mixed_as_in_training == (len(classes) == 5)
+    assert found.level_db == pytest.approx(20 * np.log10(np.abs(response)), abs=1.5)
 
 
 def test_only_another_device_is_warned_of(arrays):

@@ -34,3 +34,15 @@ def energy_ratio_db(power: Array, rate_hz: float, split_hz: float) -> Array:
     split = int(np.ceil(split_hz / (rate_hz / 2) * (power.shape[1] - 1)))
     above, below = power[:, split:].sum(axis=1), power[:, 1:split].sum(axis=1)
     return 10 * (np.log10(above + _TINY) - np.log10(below + _TINY))
+
+
+def tilt_db_per_octave(power: Array, rate_hz: float, band_hz: tuple[float, float]) -> Array:
+    """The slope of each spectrum within a band, with every octave counting alike.
+
+    It fits single bins: in one frame, cells of few bins would read lower than cells of many.
+    """
+    frequencies_hz = np.linspace(0, rate_hz / 2, power.shape[1])
+    band = (frequencies_hz >= band_hz[0]) & (frequencies_hz <= band_hz[1])
+    octaves, weights = np.log2(frequencies_hz[band]), 1 / frequencies_hz[band]
+    octaves -= np.average(octaves, weights=weights)
+    return 10 * np.log10(power[:, band] + _TINY) @ (weights * octaves / (weights @ octaves**2))

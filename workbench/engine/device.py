@@ -5,6 +5,7 @@ between takes. The response is undone on the waveform, so it serves every featur
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,13 +17,15 @@ from workbench.dsp.mel import hz_to_mel, mel_bank, mel_to_hz
 from workbench.engine.sound import Treatment
 
 BANDS = 40
-GAIN = "device.gain_db"  # in an adapted model only
+GAIN, RESCALING = "device.gain_db", "device.rescaling"  # in an adapted model only
+MOMENTS = "device.feature_moments"
 _MEANS, _MIX = "device.means_db", "device.mix"
 _SCATTER, _USUAL = "device.scatter", "device.usual_distance"
 
 _FRAME_S = 0.032
 _QUIET_SHARE = 0.01  # of the energy-weighted frame energy, so pauses and padding do not count
 _MOST_GAIN_DB = 30.0  # about the median: more would only raise the device's own noise
+_MOST_FACTOR = 2.0
 _LEAST_SCATTER_DB = 1.0
 _NOTICED_DB = 3.0
 _MOST_STARTS = 32
@@ -33,6 +36,20 @@ _RESPONSE_DB = np.concatenate([[300.0], 40.0 / np.arange(1, BANDS)])
 _BASIS = dct_basis(BANDS, BANDS).astype(np.float64)
 
 Arrays = Mapping[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """How much more than the training device another gives in each band."""
+
+    level_db: Array
+    mixed_as_in_training: bool  # whether the clips that it came from hold a like mix of classes
+
+    @property
+    def correction_db(self) -> Array:
+        """The gain in each band that makes the device sound like the training device."""
+        middle_db = np.median(self.level_db)
+        return -self.level_db.clip(middle_db - _MOST_GAIN_DB, middle_db + _MOST_GAIN_DB)
 
 
 class Listener:
@@ -84,8 +101,8 @@ def profile(signatures: Array, labels: Sequence[str] | Array) -> dict[str, Array
     return {_MEANS: means, _MIX: counts / len(index), _SCATTER: scatter, _USUAL: np.array(usual)}
 
 
-def response_db(arrays: Arrays, signatures: Array) -> Array:
-    """How much more than the training device these clips' device gives in each band.
+def find_response(arrays: Arrays, signatures: Array) -> Response:
+    """The response of these clips' device.
 
     It is the difference of the mean signatures, unless the clips hold only some of the classes:
     then that would take what those classes share for the device, so they are estimated too.
@@ -112,8 +129,9 @@ def response_db(arrays: Arrays, signatures: Array) -> Array:
     starts = [plain, *(clips.mean(axis=0) - means[:: -(-len(means) // _MOST_STARTS)])]
     best = min(map(refine, starts), key=lambda response: explain(response)[0])
     misfit, mix = explain(plain)
-    mixed_alike = np.minimum(mix, arrays[_MIX]).sum() >= _LIKE_TRAINING_MIX
-    return _BASIS @ (plain if mixed_alike and misfit < _CLEARLY_WORSE * explain(best)[0] else best)
+    overlap = np.minimum(mix, arrays[_MIX]).sum()
+    alike = bool(overlap >= _LIKE_TRAINING_MIX and misfit < _CLEARLY_WORSE * explain(best)[0])
+    return Response(_BASIS @ (plain if alike else best), alike)
 
 
 def is_profiled(arrays: Arrays) -> bool:
@@ -121,10 +139,23 @@ def is_profiled(arrays: Arrays) -> bool:
     return _MEANS in arrays
 
 
-def correction_db(arrays: Arrays, signatures: Array) -> Array:
-    """The gain in each band that makes these clips' device sound like the training device."""
-    gain_db = -response_db(arrays, signatures)
-    return gain_db.clip(np.median(gain_db) - _MOST_GAIN_DB, np.median(gain_db) + _MOST_GAIN_DB)
+def moments(values: Sequence[Array]) -> Array:
+    """The mean and the deviation [2, n] of several clips' frame features [frames, n]."""
+    count = sum(map(len, values))
+    mean = sum(each.sum(axis=0, dtype=np.float64) for each in values) / count
+    squares = sum(np.square(each - mean).sum(axis=0) for each in values)
+    return np.array([mean, np.sqrt(squares / count)])
+
+
+def rescaling(trained: Array, found: Array) -> Array:
+    """The factor and the offset [2, n] that give features the `moments` they had in training."""
+    factor = (trained[1] / np.maximum(found[1], 1e-9)).clip(1 / _MOST_FACTOR, _MOST_FACTOR)
+    return np.array([factor, trained[0] - factor * found[0]], np.float32)
+
+
+def rescaled(values: Array, arrays: Arrays) -> Array:
+    """Frame features as an adapted model takes them."""
+    return values * arrays[RESCALING][0] + arrays[RESCALING][1] if RESCALING in arrays else values
 
 
 def warning(arrays: Arrays, signatures: Array) -> str:

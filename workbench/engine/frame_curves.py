@@ -13,9 +13,10 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp import cues
 from workbench.dsp.frames import Frames, usable_band_hz
-from workbench.dsp.spectrum import cell_densities, decibels, fit_slope, usual_slope_band_hz
+from workbench.dsp.spectrum import usual_slope_band_hz
 from workbench.engine.extraction import extract, usable
 from workbench.engine.features.base import Feature
+from workbench.engine.frame_features import Audio
 from workbench.engine.identify import model_front_end
 from workbench.engine.methods.base import FrontEnd, Method
 from workbench.engine.recipe import Recipe, load_recipe
@@ -25,6 +26,7 @@ from workbench.project.model_file import Model
 Cue = Literal["entropy", "tilt", "flatness", "energy ratio"]
 
 MAX_COLUMNS = 8000
+_FRAMES = Audio(frame_ms=32, step_ms=12.5)
 _LEAST_RATE_HZ = 1000
 _SPEECH_RATE_HZ = 16_000
 _SPLIT_HZ = 1000.0
@@ -75,22 +77,20 @@ class _CueFeature(Feature, frozen=True):
             case "entropy":
                 return cues.band_entropies(power, _ENTROPY_BANDS)
             case "tilt":
-                cells_db = decibels(cell_densities(bins_hz, frames.power))
-                values = fit_slope(cells_db, usual_slope_band_hz(self.rate_hz)).db_per_octave
+                band_hz = usual_slope_band_hz(self.rate_hz)
+                values = cues.tilt_db_per_octave(frames.power, self.rate_hz, band_hz)
             case "flatness":
                 values = cues.flatness_db(power)
             case "energy ratio":
                 values = cues.energy_ratio_db(power, 2 * bins_hz[flat - 1], self.split_hz)
-        return np.asarray(values)[:, None]
+        return values[:, None]
 
 
 def cue_curves(clip: Clip, cue: Cue, progress: Progress = SILENT) -> FrameCurves:
     """One of the low-audible speech paper's cues, on that paper's frames."""
     rate_hz = _rate_hz(clip, _SPEECH_RATE_HZ)
-    front_end = FrontEnd(
-        load_recipe("whisper").audio, (_CueFeature(cue=cue, rate_hz=rate_hz),), rate_hz
-    )
-    return _curves(clip, front_end, progress)
+    feature = _CueFeature(cue=cue, rate_hz=rate_hz)
+    return _curves(clip, FrontEnd(_FRAMES, (feature,), rate_hz), progress)
 
 
 def feature_curves(

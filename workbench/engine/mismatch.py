@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -11,13 +11,15 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine import device
-from workbench.engine.adapt import signatures_of
+from workbench.engine.adapt import adapt
 from workbench.engine.evaluate import Plan, make_plan
-from workbench.engine.extraction import extract
+from workbench.engine.extraction import usable
+from workbench.engine.identify import model_examples
 from workbench.engine.methods.base import Arrays, Example, Method, TrainingSet
 from workbench.engine.recipe import Recipe
 from workbench.engine.speech_results import Answer, MismatchCell, MismatchStudy, Tally
 from workbench.engine.train import device_profile
+from workbench.project.model_file import Model
 
 MAX_CONDITIONS = 12
 
@@ -112,56 +114,45 @@ def _conditions(clips: Sequence[Clip], column: str, progress: Progress) -> tuple
 def _cells(
     plan: Plan, recipe: Recipe, column: str, test_frames: int | None, progress: Progress
 ) -> Iterator[MismatchCell]:
-    data, method = plan.data, recipe.method
+    data, quiet = plan.data, progress.quiet().muted()
     where = np.array([example.clip.column(column) for example in data.examples])
     labels = np.array([example.clip.label for example in data.examples])
     conditions = np.unique(where).tolist()
     plain: dict[tuple[str, str], list[Answer]] = defaultdict(list)
     adapted: dict[tuple[str, str], list[Answer]] = defaultdict(list)
 
-    def test(examples: Sequence[Example | InputError], takes: Array) -> list[Answer]:
-        kept = [i for i, each in enumerate(examples) if isinstance(each, Example)]
-        cut = [e.take(slice(test_frames)) for e in examples if isinstance(e, Example)]
-        return answers(method, arrays, part.classes, cut, takes[kept], progress) if cut else []
+    def test(model: Model, examples: Sequence[Example], takes: Array) -> list[Answer]:
+        cut = [example.take(slice(test_frames)) for example in examples]
+        return answers(recipe.method, model.arrays, model.classes, cut, takes, quiet)
 
-    fits = [(masks, trained) for masks in plan.rounds for trained in conditions]
+    fits = list(product(plan.rounds, conditions))
     for (trains, tests), trained in progress.each(fits, "Training"):
         part = data.subset(trains & (where == trained))
         if len(part.classes) < 2:
             continue
-        arrays = method.fit(part, progress.quiet().muted())
-        known = np.isin(labels, part.classes)
+        model, known = _fit(part, recipe, quiet), np.isin(labels, part.classes)
         if (tests & ~known).any():
             progress.warn(
                 f"Some classes have no other take in {trained}, so its models are not tested on "
                 "them. Add two takes of every class in every condition."
             )
-        for tested in conditions:
-            rows = np.flatnonzero(tests & known & (where == tested)).tolist()
-            examples = [data.examples[row] for row in rows]
-            plain[trained, tested] += test(examples, data.takes[rows])
-            if tested != trained and rows:
-                unlabelled = data.subset(trains & (where == tested)).examples
-                corrected = _corrected(examples, method, part, unlabelled, progress)
-                adapted[trained, tested] += test(corrected, data.takes[rows])
+        for tested in np.unique(where[tests & known]).tolist():
+            part = data.subset(tests & known & (where == tested))
+            plain[trained, tested] += test(model, part.examples, part.takes)
+            unlabelled = [each.clip for each in data.subset(trains & (where == tested)).examples]
+            if tested != trained and unlabelled and device.is_profiled(model.arrays):
+                fitted = adapt(model, unlabelled, quiet)
+                heard = model_examples(fitted, [each.clip for each in part.examples], quiet)
+                if len(examples := usable(heard, progress)) == len(heard):
+                    adapted[trained, tested] += test(fitted, examples, part.takes)
     for pair, found in sorted(plain.items()):
-        if found:
-            # Rates before and after adapting must be of the same takes.
-            after = Tally(adapted[pair]) if len(adapted[pair]) == len(found) else None
-            yield MismatchCell(recipe.name, *pair, Tally(found), after)
+        # Rates before and after adapting must be of the same takes.
+        after = Tally(adapted[pair]) if len(adapted[pair]) == len(found) else None
+        yield MismatchCell(recipe.name, pair[0], pair[1], Tally(found), after)
 
 
-def _corrected(
-    examples: Sequence[Example],
-    method: Method,
-    trained_on: TrainingSet,
-    unlabelled: Sequence[Example],
-    progress: Progress,
-) -> list[Example | InputError]:
-    """The examples as a model adapted from the unlabelled ones hears them, if it can be adapted."""
-    profile, signatures = device_profile(trained_on), signatures_of(unlabelled)
-    if not profile or not len(signatures):
-        return []
-    gain_db = tuple(device.correction_db(profile, signatures))
-    front_end = replace(trained_on.front_end, gain_db=gain_db)
-    return extract([example.clip for example in examples], method, front_end, progress.quiet())
+def _fit(data: TrainingSet, recipe: Recipe, progress: Progress) -> Model:
+    """A model with no thresholds, which naming the closest class does not need."""
+    arrays = recipe.method.fit(data, progress) | device_profile(data)
+    rate_hz, unit = data.front_end.rate_hz, data.front_end.unit
+    return Model(recipe.to_dict(), data.classes, rate_hz, unit, data.seed, arrays, ())

@@ -129,8 +129,10 @@ def _systems(recipe: Recipe, joined: Recipe, front_end: FrontEnd, apart: bool) -
     for name, feature in joined.features.items():
         columns = slice(start, start := start + len(feature.all_names()))
         if (feature,) != own.features:
-            title = f"{recipe.name}: {name} alone"
-            yield _System(title, replace(front_end, features=(feature,)), columns)
+            title = name if name in ("entropy", "cepstrum") else name.upper().replace("_", "-")
+            yield _System(
+                f"{recipe.name}: {title} alone", replace(front_end, features=(feature,)), columns
+            )
 
 
 def _test(

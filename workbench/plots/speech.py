@@ -1,6 +1,7 @@
 """Figures and tables of the mismatch and noise studies, and an adapted model's filter."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -17,28 +18,25 @@ _INTERVAL = Column("95% interval (%)", tip="It counts takes, since clips of one 
 
 
 def mismatch_figure(study: MismatchStudy) -> Figure:
-    """Each recipe's training-by-test matrix, and beside it the same after adapting."""
-    plots = [_matrix(study, recipe, after) for recipe in study.recipes for after in (False, True)]
+    """The recipes' training-by-test matrices one under another, before and after adapting."""
     title = f"Identification by training and test {study.column}"
-    return Figure(title, plots, 2, _mismatch_note(study))
+    return Figure(title, [_matrix(study, False), _matrix(study, True)], 2, _mismatch_note(study))
 
 
-def _matrix(study: MismatchStudy, recipe: str, after: bool) -> Plot:
+def _matrix(study: MismatchStudy, after: bool) -> Plot:
     found = {
-        (cell.trained, cell.tested): cell.adapted
-        if after and cell.trained != cell.tested
-        else cell.plain
-        for cell in study.cells
-        if cell.recipe == recipe
+        (c.recipe, c.trained, c.tested): c.adapted if after and c.trained != c.tested else c.plain
+        for c in study.cells
     }
-    rows = [[found.get((a, b)) for b in study.conditions] for a in study.conditions]
+    models = list(product(study.recipes, study.conditions))
+    rows = [[found.get((*model, tested)) for tested in study.conditions] for model in models]
     values = np.array([[100 * each.accuracy if each else np.nan for each in row] for row in rows])
     texts = [[f"{100 * each.accuracy:.1f}" if each else "" for each in row] for row in rows]
     clips = [[each.clips if each else [] for each in row] for row in rows]
     return Plot(
-        recipe + ", adapted" * after,
+        "After adapting" if after else "As trained",
         Axis("Tested on", categories=study.conditions),
-        Axis("Trained on", categories=study.conditions, inverted=True),
+        Axis("Recipe, trained on", categories=[*map(", ".join, models)], inverted=True),
         [Cells(values, _RIGHT, texts, clips)],
     )
 

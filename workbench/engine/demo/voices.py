@@ -123,7 +123,9 @@ def make(folder: Path, progress: Progress = SILENT) -> None:
         group, fold = f"{label or mode} take {take + 1}", str(take // 3 % 2 + 1)
         for condition, heard in {"direct": sound, "phone": through_phone(sound, rng)}.items():
             columns = {"label": label, "group": group, "condition": condition, "fold": fold}
-            record(f"{condition}/synthetic {group}.wav", heard, **columns, mode=mode)
+            record(
+                f"synthetic {label or mode} {condition} {take + 1}.wav", heard, **columns, mode=mode
+            )
 
     conversation, turns = background(1.5 + 5 * len(TURNS)), []
     for index, (number, mode) in enumerate(TURNS):

@@ -88,4 +88,6 @@ class Ubm(Method, frozen=True):
             score_block, range(0, len(frames), _BLOCK_FRAMES), progress, "Scoring"
         )
         ratios = mean_per_example(np.concatenate(blocks), examples)
-        return Scores(cohort_normalise(ratios) if self.normalise else ratios)
+        values = cohort_normalise(ratios) if self.normalise else ratios
+        # A stranger is nobody's true claim, but has a try at every class.
+        return Scores(values, familiarity=values.max(axis=1))

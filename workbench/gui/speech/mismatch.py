@@ -55,7 +55,7 @@ class MismatchPage(Page):
 
     def _add_adapting(self) -> None:
         self.add_detail(forms.label("Adapt a model", "heading"))
-        hint = "Select ten or more varied recordings from the new device. They need no labels."
+        hint = "Select 20 or more varied recordings from the new device. They need no labels."
         self.add_detail(forms.label(hint, "muted"))
         self.add_detail(forms.ModelChoice(self.session))
         self.adapt_button = self.add_detail(
@@ -115,7 +115,7 @@ class MismatchPage(Page):
         def keep(model: Model) -> None:
             if session.models.add(model, name=f"{model.name}, adapted"):
                 self.tabs.setCurrentWidget(self.correction)
-                session.notify(f"{model.notes[-1]} It is now the current model.")
+                session.notify("The adapted model is now the current one.")
 
         self.messages.clear()
         session.jobs.run(

@@ -1,0 +1,106 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from workbench.api import recognition, speech
+from workbench.audio.labels import read_labels
+from workbench.engine import device
+from workbench.engine.dataset import gather, select
+from workbench.engine.demo import make_demo
+from workbench.gui.speech.mismatch import MismatchPage
+from workbench.gui.speech.noise import NoisePage
+from workbench.gui.speech.segments import SegmentsPage
+
+
+@pytest.fixture
+def voices(session):
+    """The demo with three of its speakers."""
+    kept = ("", "speaker 1", "speaker 4", "speaker 6")
+    clips = [clip for clip in gather(make_demo("voices")) if clip.label in kept]
+    session.add_clips(clips)
+    return clips
+
+
+def click_row(qtbot, table, row):
+    view = table.view
+    middle = view.visualRect(view.model().index(row, 0)).center()
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+
+
+def test_the_mismatch_study_runs_and_a_mistake_opens(qtbot, session, voices, show, click, settle):
+    page = show(MismatchPage(session))
+    page.recipes.set_value(("speaker-lpc",))
+    click(page, "Test on 100 frames")
+    click(page.details, "Run Study")
+    settle()
+    expected = speech.mismatch_study(voices, "speaker-lpc", test_frames=100)
+    rates = [100 * cell.plain.accuracy for cell in expected.cells]
+    assert [row[4] for row in page.table.table.rows] == rates
+    page.tabs.setCurrentWidget(page.mistakes)
+    click_row(qtbot, page.mistakes, 0)
+    assert session.current_clip == page.mistakes.table.clips[0]
+
+
+def test_the_current_model_is_adapted_to_the_selection(session, voices, show, click, settle):
+    model = recognition.train(voices, "speaker-mfcc", where=["condition=direct"])
+    session.models.add(model)
+    page = show(MismatchPage(session))
+    assert not page.adapt_button.isEnabled()
+    session.select(select(voices, ["condition=phone"]))
+    click(page, "Adapt to Selected")
+    settle()
+    expected = speech.adapt(model, session.selection).arrays[device.GAIN]
+    assert page.correction.isVisible()
+    assert page.correction.figure.plots[0].marks[0].y == pytest.approx(expected)
+    assert len(session.models.names()) == 2
+
+
+def test_the_noise_study_mixes_in_the_chosen_file(
+    qtbot, session, voices, show, click, settle, choose_file
+):
+    page = show(NoisePage(session))
+    assert page.noise.name.text() == "synthetic babble.wav"
+    choose_file(voices[-2].path)
+    click(page, "File…")
+    page.levels.setValue(2)
+    click(page.details, "Run Study")
+    settle()
+    assert page.study.noise.path == voices[-2].path
+    assert [row[1] for row in page.table.table.rows] == [None, 20, -5]
+    click_row(qtbot, page.table, 2)
+    assert session.current_clip.path.name.endswith("at -5 dB SNR.wav")
+
+
+def test_segments_are_found_named_exported_and_added(
+    session, voices, show, click, settle, choose_file, tmp_path
+):
+    page = show(SegmentsPage(session))
+    click(page.details, "Find Segments")
+    settle()
+    texts = [segment.text for segment in page.result.segments]
+    assert texts[:4] == ["noise", "voiced: speaker 1", "noise", "whisper: speaker 6"]
+    choose_file(tmp_path / "turns.txt")
+    click(page, "Export Labels…")
+    settle()
+    assert [region.label for region in read_labels(tmp_path / "turns.txt")] == texts
+    click(page, "Add as Regions")
+    assert [each.label for each in session.regions(voices[-2])][:2] == ["speaker 1", "speaker 6"]
+    session.undo_stack.undo()
+    assert not session.regions(voices[-2])
+
+
+@pytest.mark.parametrize(
+    ("kind", "button", "remedy"),
+    [
+        (MismatchPage, "Run Study", "second device"),
+        (NoisePage, "Run Study", "Choose the noise"),
+        (SegmentsPage, "Find Segments", "Choose the recording"),
+    ],
+)
+def test_a_page_says_what_it_lacks(session, show, click, settle, make_takes, kind, button, remedy):
+    page = show(kind(session))
+    assert page.empty_view.empty.title == "No recordings yet"
+    session.add_clips(make_takes())
+    settle()
+    click(page.details, button)
+    settle()
+    assert remedy in page.messages.text
