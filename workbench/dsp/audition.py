@@ -84,34 +84,39 @@ def _running_median(values: Array) -> Array:
 
 def stretched(source: Source, start: int, stop: int, speed: float, size: int) -> Iterator[Array]:
     """Blocks of the range at `speed` and its own pitch: a phase vocoder locked to the peaks."""
-    hop, batch = size // OVERLAP, 16
+    hop, batch = size // OVERLAP, 64
     length = round((stop - start) / speed)
-    turn = np.ones(size // 2 + 1, np.complex64)
-    previous = kept = None
+    turn: Array = np.ones(size // 2 + 1, np.complex64)
+    kept = None
     for done in range(0, length, batch * hop):
         # Output frame j is centred j hops in, so frames -1 to 2 make the first hop.
-        numbers = np.arange(-1 if kept is None else 2, batch + 2) + done // hop
+        numbers = np.arange(-2 if kept is None else 1, batch + 2) + done // hop
         starts = np.round(numbers * hop * speed).astype(int) + start - size // 2
         frames = sliding_window_view(source(starts[0] - hop, starts[-1] + size), size, axis=-1)
-        now = spectra(frames[:, starts - starts[0] + hop])
-        hop_before = spectra(frames[:, starts - starts[0]])
-        for index in range(len(starts)):
-            if previous is not None:
-                # One turn serves all channels, which keeps the differences between them.
-                slip = np.angle((previous * hop_before[:, index].conj()).sum(axis=0))
-                turn = turn * np.exp(1j * slip)
-                turn = turn[_nearest_peaks(np.abs(now[:, index]).max(axis=0))]
-            previous = now[:, index].copy()
-            now[:, index] *= turn / np.abs(turn)
+        # At a speed such as 1/4, most frames a hop before others are among those others.
+        places, which = np.unique(np.append(starts + hop, starts[1:]), return_inverse=True)
+        found = spectra(frames[:, places - starts[0]])
+        now, hop_before = found[:, which[: len(starts)]], found[:, which[len(starts) :]]
+        # One turn serves all channels, which keeps the differences between them.
+        slips = (now[:, :-1] * hop_before.conj()).sum(axis=0) + np.float32(_TINY)
+        slips *= 1 / np.abs(slips)
+        now = now[:, 1:]
+        turns = np.empty_like(slips)
+        for index, peaks in enumerate(_nearest_peaks(np.abs(now).max(axis=0))):
+            turn = turns[index] = (turn * slips[index]).take(peaks)
+        now, turn = now * turns, turn / np.abs(turn)
         now = now if kept is None else np.concatenate([kept, now], axis=1)
         kept = now[:, 1 - OVERLAP :]
         yield overlap_add(now)[:, : length - done]
 
 
 def _nearest_peaks(magnitudes: Array) -> Array:
-    padded = np.pad(magnitudes, 1, constant_values=-1)
-    peaks = np.flatnonzero((magnitudes >= padded[:-2]) & (magnitudes >= padded[2:]))
-    return peaks[np.searchsorted((peaks[:-1] + peaks[1:]) / 2, np.arange(len(magnitudes)))]
+    """For each of [frames, bins], the bin of the nearest peak. Both ends count as peaks."""
+    is_peak, inner = np.ones(magnitudes.shape, bool), magnitudes[:, 1:-1]
+    is_peak[:, 1:-1] = (inner >= magnitudes[:, :-2]) & (inner >= magnitudes[:, 2:])
+    peaks = np.flatnonzero(is_peak)
+    widths = np.diff((peaks[:-1] + peaks[1:]) // 2 + 1, prepend=0, append=is_peak.size)
+    return np.repeat(peaks % magnitudes.shape[1], widths).reshape(magnitudes.shape)
 
 
 def limited(blocks: Iterator[Array], ceiling: float, rate_hz: float) -> Iterator[Array]:

@@ -1,6 +1,6 @@
 """Short-time Fourier transforms with a Hann window, along the last axis."""
 
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -37,5 +37,5 @@ def overlap_add(spectrum: Array) -> Array:
     frames *= window / (OVERLAP * np.mean(window**2))
     *channels, count, _ = frames.shape
     hops = frames.reshape(*channels, count, OVERLAP, -1)
-    total = np.sum([hops[..., OVERLAP - 1 - k : count - k, k, :] for k in range(OVERLAP)], axis=0)
+    total = reduce(np.add, (hops[..., OVERLAP - 1 - k : count - k, k, :] for k in range(OVERLAP)))
     return total.reshape(*channels, -1)

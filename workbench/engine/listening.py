@@ -74,7 +74,8 @@ class Hearing:
             frames = np.arange(done, done + block.shape[1])
             done += len(frames)
             if len(frames):
-                yield (block * audition.ramp(frames, 0, length, fade)).T
+                at_edge = frames[0] < fade or done > length - fade
+                yield (block * audition.ramp(frames, 0, length, fade) if at_edge else block).T
 
     def _levelled(self, clip: Clip) -> audition.Source:
         """The samples at the level to play them. It also sets the most they may reach."""
