@@ -127,6 +127,14 @@ def test_bad_recordings_are_named_and_the_rest_go_on(write, tmp_path):
         api.spectra(bad)
 
 
+def test_a_slow_vibration_signal_needs_and_takes_a_fine_resolution(write):
+    clip = write("shake", tone(4, 50, 60), 50)
+    with pytest.raises(InputError, match=r"resolution near 0\.1 Hz"):
+        api.spectra(clip)
+    table = api.bands_table(api.spectra(clip, resolution_hz=0.1))
+    assert (table.columns[5].heading, table.rows[0][5]) == ("4 Hz", pytest.approx(-3.01, abs=0.05))
+
+
 def test_files_of_one_name_stay_apart(write):
     clips = [write(f"{folder}/take", noise(0, 16000, 0.5)) for folder in ("left", "right")]
     assert [curve.name for curve in api.spectra(clips).curves] == [

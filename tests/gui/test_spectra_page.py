@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 import pytest
+import soundfile
 from PySide6.QtCore import Qt
 
 from tests.plots.pointer import click_at, drag
 from workbench.api import spectra as api
+from workbench.core.clip import Clip
 from workbench.gui.spectra.page import SpectraPage
 from workbench.plots.spec import Line
 
@@ -125,3 +127,12 @@ def test_a_missing_file_is_named_and_the_rest_are_drawn(page, session, choose):
     choose(page.settings.overlay, "Conditions")
     assert labels(page) == ["rig 0 (3)", "rig 1 (4)"]
     assert "rattle-0.wav" in page.messages.text
+
+
+def test_choosing_a_silent_recording_keeps_the_classes(page, session, settle, tmp_path):
+    soundfile.write(tmp_path / "dead.wav", [0.0] * 8000, 16000)
+    session.add_clips([Clip(tmp_path / "dead.wav")])
+    session.select(session.clips[-1:])
+    settle()
+    assert labels(page) == ["rattle (4)", "squeak (4)"]
+    assert "dead.wav: is silent" in page.messages.text

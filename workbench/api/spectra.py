@@ -11,7 +11,7 @@ from workbench.engine.calibration import checked_pa_per_fs
 from workbench.engine.dataset import Data, Where, gather
 from workbench.engine.spectra import mean_spectra, with_histories
 from workbench.engine.spectra_difference import compare
-from workbench.engine.spectra_groups import grouped
+from workbench.engine.spectra_groups import Groups, grouped
 from workbench.engine.spectra_result import Difference, MeanSpectrum, Spectra
 from workbench.plots.difference import difference_figure, difference_table
 from workbench.plots.slopes import checked_band_hz, overview_figure, slope_figure, slope_table
@@ -63,7 +63,7 @@ def spectra(
     else:
         groups = groups_of(_clips(data, where, pa_per_fs), by)
     share = 0.7 if over_time else 1.0
-    found = mean_spectra(groups, resolution_hz, equalise, progress.part(0, share))
+    found = _some_spectra(groups, resolution_hz, equalise, progress.part(0, share))
     return with_histories(found, progress.part(share, 1)) if over_time else found
 
 
@@ -85,7 +85,7 @@ def difference(
     errors: list[str] = []
     for index, (name, data) in enumerate(zip(names, (reference, other), strict=True)):
         part = progress.part(0.35 * index, 0.35 * (index + 1))
-        found = mean_spectra({name: _clips(data, (), pa_per_fs)}, resolution_hz, equalise, part)
+        found = _some_spectra({name: _clips(data, (), pa_per_fs)}, resolution_hz, equalise, part)
         if len(found.curves) > 1:
             units = " and ".join(curve.unit for curve in found.curves)
             raise InputError(f"{name} mixes {units}. Calibrate all of it, or equalise the levels.")
@@ -94,10 +94,19 @@ def difference(
     return replace(compare(sides[0], sides[1], progress.part(0.7, 1)), errors=errors)
 
 
-def groups_of(clips: list[Clip], by: str | None = None) -> dict[str, list[Clip]]:
+def groups_of(clips: list[Clip], by: str | None = None) -> Groups:
     """The clips of each curve that `spectra` would draw."""
     has_classes = len({clip.label for clip in clips} - {""}) > 1
     return grouped(clips, by or ("label" if has_classes else "file"))
+
+
+def _some_spectra(
+    groups: Groups, resolution_hz: float, equalise: bool, progress: Progress
+) -> Spectra:
+    found = mean_spectra(groups, resolution_hz, equalise, progress)
+    if not found.curves:
+        raise InputError(found.errors[0])
+    return found
 
 
 def _clips(data: Data, where: Where, pa_per_fs: float | None) -> list[Clip]:

@@ -95,6 +95,7 @@ def mean_spectra(
     """A curve for each group. A group whose recordings differ in unit gives one for each unit.
 
     `equalise` scales every recording to a total of 0 dB, which compares shapes in any units.
+    A recording that cannot be used is left out, so there may be no curve at all.
     """
     _check(groups, resolution_hz)
     named = [(name, clip) for name, clips in groups.items() for clip in clips]
@@ -109,8 +110,6 @@ def mean_spectra(
                 errors.append(take)
             else:
                 sums[name, take.unit].add(take)
-    if not sums:
-        raise InputError(errors[0])
     units = Counter(name for name, _ in sums)
     curves = [
         each.mean(name if units[name] == 1 else f"{name} ({unit})", name, resolution_hz)
@@ -157,9 +156,10 @@ def _take(clip: Clip, resolution_hz: float, equalise: bool, progress: Progress) 
                 f"{clip.path}: is too short for a spectrum. Give {LEAST_FRAMES} samples or more."
             )
         if not 16 <= rate_hz / resolution_hz <= 2 * MOST_BINS:
+            suited_hz = np.clip(rate_hz / 1000, *RESOLUTION_LIMITS_HZ)
             raise InputError(
                 f"{clip.path}: at {rate_hz:g} Hz, cannot be resolved to {resolution_hz:g} Hz. "
-                f"Choose a resolution near {rate_hz / 4096:.1g} Hz."
+                f"Choose a resolution near {float(f'{suited_hz:.1g}'):g} Hz."
             )
         found = dsp.welch(_reported(source, progress), rate_hz, resolution_hz)
     if not found.duration_s:

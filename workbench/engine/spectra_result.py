@@ -90,7 +90,7 @@ class MeanSpectrum:
         if per_octave not in (1, 3):
             raise InputError(f"There are no bands of 1/{per_octave} octave here. Choose 1 or 3.")
         top_hz = CELL_EDGES_HZ[1:][np.isfinite(self.cells_db[0])].max(initial=1)
-        lowest_hz = LOWEST_BAND_BINS[per_octave] * self.resolution_hz
+        lowest_hz = max(LOWEST_BAND_BINS[per_octave] * self.resolution_hz, 2.0)
         return octave_bands(lowest_hz, max(top_hz, lowest_hz), 3 if per_octave == 3 else 1)
 
     def band_levels_db(self, bands: OctaveBands, weighting: Weighting = "Z") -> Array:

@@ -1,5 +1,7 @@
 """Spans under the pointer, and the handles by which rules and spans are dragged."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
@@ -15,8 +17,18 @@ from workbench.plots.scales import to_position, to_value
 class _Handle(pg.InfiniteLine):
     """An unseen strip that takes drags; its mark does the painting."""
 
-    def __init__(self) -> None:
+    def __init__(self, report: Callable[[bool], None]) -> None:
         super().__init__(movable=True, pen=pen("#00000000", 8), hoverPen=pen("#30808080", 8))
+        self._report = report
+        # Qt would keep a lambda, and so this handle, alive for good.
+        self.sigDragged.connect(self._moved)
+        self.sigPositionChangeFinished.connect(self._dropped)
+
+    def _moved(self) -> None:
+        self._report(False)
+
+    def _dropped(self) -> None:
+        self._report(True)
 
     def place(self, axis: str, position: float, bounds: tuple[float, float]) -> None:
         if self.moving or not np.isfinite(position):
@@ -34,9 +46,7 @@ class _Handle(pg.InfiniteLine):
 class DraggedRule(Drawn[spec.Rule]):
     def __init__(self, on_drag: OnDrag) -> None:
         super().__init__(on_drag)
-        self._handle = _Handle()
-        self._handle.sigDragged.connect(lambda: self._report(False))
-        self._handle.sigPositionChangeFinished.connect(lambda: self._report(True))
+        self._handle = _Handle(self._report)
         self.items.append(self._handle)
 
     def follow(self, frame: Frame) -> None:
@@ -72,10 +82,7 @@ class DrawnSpan(Drawn[spec.Span]):
 class DraggedSpan(Drawn[spec.Span]):
     def __init__(self, on_drag: OnDrag) -> None:
         super().__init__(on_drag)
-        self._edges = _Handle(), _Handle()
-        for edge in self._edges:
-            edge.sigDragged.connect(lambda: self._report(False))
-            edge.sigPositionChangeFinished.connect(lambda: self._report(True))
+        self._edges = _Handle(self._report), _Handle(self._report)
         self.items += self._edges
 
     def follow(self, frame: Frame) -> None:

@@ -22,7 +22,7 @@ def draw_under(sheet: Sheet, frame: Frame) -> None:
         if isinstance(mark, spec.Boxes):
             _draw_boxes(sheet, frame, mark)
         elif isinstance(mark, spec.Span) and not covered:
-            _draw_span(sheet, frame, mark)
+            _draw_span(sheet, frame, mark, covered)
 
 
 def draw_over(sheet: Sheet, frame: Frame) -> None:
@@ -34,7 +34,7 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
                 _draw_rule(sheet, frame, mark)
             case spec.Span():
                 if covered:
-                    _draw_span(sheet, frame, mark)
+                    _draw_span(sheet, frame, mark, covered)
                 has_room = len(frame.captions) < MOST_CAPTIONS
                 if mark.label and has_room and (rect := span_rect(frame, mark)):
                     y = max(rect.top, frame.rect.top) + sheet.lettering.line / 2 + 2
@@ -111,13 +111,13 @@ def _draw_rule(sheet: Sheet, frame: Frame, rule: spec.Rule) -> None:
     _caption(sheet, frame, x, y, rule.label, rule.colour, align)
 
 
-def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span) -> None:
+def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span, on_heatmap: bool) -> None:
     if (rect := span_rect(frame, span)) is None:
         return
     ink = frame.palette(span.colour)
     if span.y is not None:  # a rim keeps the box visible on any heatmap
         sheet.box(Rect(rect.left - 1, rect.top - 1, rect.width + 2, rect.height + 2), sheet.paper)
-    edged = span.y is not None or span.handle or colour_bar(frame.plot)
+    edged = span.y is not None or span.handle or on_heatmap
     strength = 0.4 if span.handle else 3 if rect.width < 4 else 1
     sheet.box(rect, ink if edged else "", ink, SPAN_OPACITY * strength)
 
