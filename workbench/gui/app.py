@@ -4,6 +4,7 @@ import gc
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,6 +28,7 @@ from workbench.project.store import SUFFIX
 # Every call from Qt into Python waits this long for a busy thread, and a frame has hundreds.
 THREAD_SWITCH_S = 0.0002
 BULK_OBJECTS = 30_000
+SLOW_PASS_S = 0.015
 
 
 class GarbageCollector(QObject):
@@ -41,12 +43,13 @@ class GarbageCollector(QObject):
 
     def collect(self) -> None:
         """Do what Python's own collector would have done by now."""
-        new, young_passes, old_passes = gc.get_count()
-        if new > BULK_OBJECTS:
-            # A large library or an import: walking it would stall the window at every full pass.
+        _, young_passes, old_passes = gc.get_count()
+        new, began = len(gc.get_objects(0)), time.thread_time()
+        if gc.get_threshold()[0] < new <= BULK_OBJECTS:
+            gc.collect(2 if old_passes >= 1 else 1 if young_passes >= 4 else 0)
+        # Walking a large library at every full pass would stall the window, so it is set aside.
+        if new > BULK_OBJECTS or time.thread_time() - began > SLOW_PASS_S:
             gc.freeze()
-        elif new > gc.get_threshold()[0]:
-            gc.collect(2 if old_passes >= 4 else 1 if young_passes >= 4 else 0)
 
 
 def catch_errors(session: Session) -> None:
@@ -98,6 +101,7 @@ def start(workers: Workers, paths: Sequence[Path] = (), demo: str = "") -> MainW
             window.projects.open_demo(demo)
         window.open_paths(paths)
         workers.warm_up()
+        window.workspaces.import_pages()
 
     QTimer.singleShot(0, window, open_first)
     return window

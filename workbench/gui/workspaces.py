@@ -1,6 +1,8 @@
 """The middle of the window: the chosen workspace's tabs and page."""
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, Qt
+from contextlib import suppress
+
+from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from workbench.engine.worker_process import load
@@ -49,6 +51,13 @@ class Workspaces(QWidget):
             self._stack.addWidget(page)
             self.pages[name] = page
         return self.pages[name]
+
+    def import_pages(self, first: int = 0) -> None:
+        """Import the pages' modules one at a time, so that first opening a page is quick."""
+        if first < len(PAGES):
+            with suppress(ImportError):  # it is reported when that page is opened
+                load(list(PAGES.values())[first].source)
+            QTimer.singleShot(50, self, lambda: self.import_pages(first + 1))
 
     def show_workspace(self, workspace: str) -> None:
         """Go to the page of a workspace that was open last."""

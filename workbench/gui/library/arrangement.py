@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from workbench.core.clip import Clip
@@ -84,7 +85,7 @@ def arrange(
     return result
 
 
-def _by_name(library: Library) -> Generator[None, None, list[int]]:
+def _by_name(library: Library) -> Generator[None, None, Iterator[int]]:
     """Files by name, each followed by its regions in order of time."""
     files = []
     for count, (path, rows) in enumerate(library.by_path.items()):
@@ -94,7 +95,7 @@ def _by_name(library: Library) -> Generator[None, None, list[int]]:
         files.append((_natural(path.name), sorted(starts, key=starts.__getitem__)))
     files.sort(key=lambda file: file[0])
     yield
-    return [number for _, numbers in files for number in numbers]
+    return chain.from_iterable(numbers for _, numbers in files)
 
 
 @lru_cache(maxsize=1 << 16)
