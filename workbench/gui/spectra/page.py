@@ -166,6 +166,7 @@ class SpectraPage(Page):
     def _show_difference(self, found: Difference) -> None:
         self._present(difference_figure(found), difference_table(found))
         self.finding.setText(found.sentence)
+        self.made_from = Spectra([found.reference, found.other])
 
     def _present(self, figure: Figure | None, table: Table | None, hint: str = "") -> None:
         """A zoom is kept for as long as the view and its scales are."""
@@ -176,6 +177,7 @@ class SpectraPage(Page):
         self.figure.canvas.set_hint(hint)
         self.table.set_table(table)
         self.finding.clear()
+        self.made_from = self.spectra
         self._shown_view = view
 
     def update_state(self) -> None:

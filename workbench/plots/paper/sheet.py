@@ -40,16 +40,21 @@ _ALIGNMENTS: dict[float, Any] = {LEFT: "left", CENTRE: "center", RIGHT: "right"}
 
 
 @cache
-def _font(size_pt: float, bold: bool = False) -> FontProperties:
+def font_families() -> list[str]:
+    """The installed families that text is set in, in order of preference."""
     installed = set(fontManager.get_font_names())
-    families = ["DejaVu Sans", *(name for name in _FALLBACKS if name in installed)]
-    return FontProperties(families, size=size_pt, weight="bold" if bold else "normal")
+    return ["DejaVu Sans", *(name for name in _FALLBACKS if name in installed)]
+
+
+@cache
+def _font(size_pt: float, bold: bool = False) -> FontProperties:
+    return FontProperties(font_families(), size=size_pt, weight="bold" if bold else "normal")
 
 
 @cache
 def _is_truetype(character: str) -> bool:
     """Whether the font that supplies a character has TrueType outlines."""
-    for family in _font(FONT_PX).get_family():
+    for family in font_families():
         font = get_font(fontManager.findfont(FontProperties([family])))
         if font.get_char_index(ord(character)):
             profile = font.get_sfnt_table("maxp")
