@@ -82,6 +82,7 @@ class Page(QWidget):
         self.run_button: QPushButton | None = None
         self.job: Job | None = None
         self.has_result = False
+        self.made_from: object = None  # the job, or the result, that a report cites as the source
         self._start: Callable[[], Any] = lambda: None
         self._basis: tuple[int, object] = (0, None)
         self._outdated = True
@@ -176,11 +177,11 @@ class Page(QWidget):
         basis = self._present_basis()
         self.job = self.session.jobs.run(
             work,
-            partial(self._show, on_done, basis, True),
+            partial(self._show, on_done, work, basis, True),
             title=title or self.title,
             key=self,
             quick=quick,
-            on_partial=on_partial and partial(self._show, on_partial, basis, False),
+            on_partial=on_partial and partial(self._show, on_partial, work, basis, False),
             on_error=self._end,
             on_warning=self.messages.post,
             on_cancel=self._end,
@@ -249,11 +250,16 @@ class Page(QWidget):
         return self.session.library.stamp, model and model.id
 
     def _show(
-        self, show: Callable[[Any], Any], basis: tuple[int, object], is_final: bool, result: Any
+        self,
+        show: Callable[[Any], Any],
+        work: object,
+        basis: tuple[int, object],
+        is_final: bool,
+        result: Any,
     ) -> None:
         if is_final:
             self.job = None
-        self.has_result, self._basis = True, basis
+        self.has_result, self._basis, self.made_from = True, basis, work
         self.update_state()
         try:
             show(result)
@@ -271,7 +277,7 @@ class Page(QWidget):
             self.schedule_refresh()
 
     def _forget(self) -> None:
-        self.has_result = False
+        self.has_result, self.made_from = False, None
         self.messages.clear()
         self.reset()
 
