@@ -47,6 +47,11 @@ def test_only_another_device_is_warned_of(arrays):
     assert device.warning(arrays, takes([2], 1, [10.0])[0]) == ""
 
 
+def test_a_model_of_one_take_does_not_take_every_other_for_another_device():
+    signatures, labels = takes([0, 4], 0)
+    assert device.warning(device.profile(signatures[:1], labels[:1]), signatures[6:]) == ""
+
+
 def test_the_equaliser_has_the_stored_gain_in_blocks_of_any_size():
     centres_hz = device.band_centres_hz(RATE_HZ)
     gain_db = tuple(10 * np.cos(centres_hz / 500))

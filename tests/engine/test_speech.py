@@ -194,9 +194,11 @@ def test_noise_raises_the_error_and_each_point_leads_to_its_mix(folder, clips):
     assert 10 * np.log10(clean.var() / (mix - clean).var()) == pytest.approx(-10, abs=0.05)
 
 
-def test_a_silent_noise_and_impossible_levels_are_refused(voices, tmp_path):
+def test_a_silent_or_brief_noise_and_impossible_levels_are_refused(voices, tmp_path):
     with pytest.raises(InputError, match="Choose a recording of noise"):
         speech.noise_study(voices, write(tmp_path / "dead.wav", np.zeros(RATE_HZ)))
+    with pytest.raises(InputError, match="too short"):
+        speech.noise_study(voices, replace(voices[0], end_s=0.01))
     with pytest.raises(InputError, match="noise levels"):
         speech.noise_study(voices, voices[0], snrs_db=[float("nan")])
 

@@ -98,6 +98,7 @@ def profile(signatures: Array, labels: Sequence[str] | Array) -> dict[str, Array
     squares = (residuals @ _BASIS) ** 2
     scatter = squares.mean(axis=0) + _LEAST_SCATTER_DB**2
     usual = max(np.quantile((squares / scatter)[:, 1:].mean(axis=1), 0.95), 1.0)
+    usual = usual if len(index) > 1 else np.inf  # one take shows nothing of how takes scatter
     return {_MEANS: means, _MIX: counts / len(index), _SCATTER: scatter, _USUAL: np.array(usual)}
 
 

@@ -27,6 +27,7 @@ from workbench.engine.speech_results import SNRS_DB, Answer, NoisePoint, NoiseSt
 MAX_LEVELS = 30
 MAX_SNR_DB = 100.0
 _BASELINE_MFCC = {"filters": 26, "cepstra": 12, "energy": False}
+_SHORTEST_NOISE_S = 0.2
 _BATCH_CLIPS = 64
 _KEPT_MIXES = 500
 
@@ -100,9 +101,14 @@ def _power(samples: Array) -> float:
 
 
 def _load_noise(noise: Clip, rate_hz: float | None, progress: Progress) -> Array:
-    samples = np.trim_zeros(load_sound(noise, rate_hz, progress).samples)
+    sound = load_sound(noise, rate_hz, progress)
+    samples = np.trim_zeros(sound.samples)
     if not _power(samples):
         raise InputError(f"{noise.path}: is silent. Choose a recording of noise.")
+    if len(samples) < _SHORTEST_NOISE_S * sound.rate_hz:
+        raise InputError(
+            f"{noise.path}: is too short to repeat as noise. Use at least {_SHORTEST_NOISE_S:g} s."
+        )
     return samples - samples.mean()
 
 

@@ -61,8 +61,8 @@ class MismatchPage(Page):
         self.adapt_button = self.add_detail(
             forms.button("Adapt to Selected", self._adapt, "tune", "The model itself is kept")
         )
-        for signal in (self.session.selection_changed, self.session.model_changed):
-            signal.connect(self._follow_model)
+        self.session.selection_changed.connect(self._enable_adapting)
+        self.session.model_changed.connect(self._follow_model)
         self._follow_model()
 
     def lacks(self) -> Empty | None:
@@ -75,9 +75,12 @@ class MismatchPage(Page):
     def reset(self) -> None:
         self.study = None
 
+    def _enable_adapting(self) -> None:
+        self.adapt_button.setEnabled(bool(self.session.model and self.session.selection))
+
     def _follow_model(self) -> None:
+        self._enable_adapting()
         model = self.session.model
-        self.adapt_button.setEnabled(bool(model and self.session.selection))
         adapted = bool(model and device.GAIN in model.arrays)
         for index in range(self.tabs.count()):
             shows_correction = self.tabs.widget(index) is self.correction
