@@ -1,15 +1,17 @@
-"""Noise Workbench. Every public name is in `workbench.api`, and loads on first use."""
+"""Noise Workbench. The public names are listed in `workbench.api`, and load on first use."""
 
-import importlib
 from typing import Any
+
+from workbench import api
+
+__all__ = sorted(api.MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    api = importlib.import_module("workbench.api")
-    if name not in ("__all__", *api.__all__):
+    if name not in api.MODULES:
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
-    return getattr(api, name)
+    return api.load(name)
 
 
 def __dir__() -> list[str]:
-    return list(__getattr__("__all__"))
+    return __all__

@@ -4,9 +4,19 @@ import importlib
 from typing import Any
 
 _PUBLIC = {
+    "api.check": "check watch",
     "api.data": "gather info",
+    "api.explain": "explain explanation_figure",
+    "api.measurement": "EVERYTHING LimitProfile calibrate_from_sensitivity calibrate_from_tone "
+    "load_profile measure measurement_figure save_profile",
+    "api.project": "open_project",
     "api.recognition": "evaluate identify load_model load_recipe portraits read_score_list "
     "recipe_names save_model score_curve train verify with_threshold",
+    "api.scan": "find_similar save_event_labels scan",
+    "api.spectra": "SpectrumStyle bands_figure bands_table difference difference_figure "
+    "difference_table overview_figure slope_figure slope_table spectra spectrum_figure "
+    "spectrum_table",
+    "api.speech": "adapt mismatch_study noise_study save_segments segments",
     "audio.formats": "open_recording",
     "audio.labels": "Region read_labels write_labels",
     "core.clip": "Clip",
@@ -15,19 +25,15 @@ _PUBLIC = {
     "core.version": "VERSION",
     "engine.demo": "make_demo",
     "engine.sound": "load_sound",
-    "models.det": "Det",
     "plots.detection": "det_plot detection_figure",
     "plots.evaluation": "class_table confusion_plot summary_table",
     "plots.export": "save_figure",
     "plots.identification": "identification_table",
     "plots.mixtures": "heatmap_figure",
 }
-_MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
-
-__all__ = sorted(_MODULES)
+MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"workbench.{_MODULES[name]}"), name)
+def load(name: str) -> Any:
+    """What a public name stands for."""
+    return getattr(importlib.import_module(f"workbench.{MODULES[name]}"), name)
