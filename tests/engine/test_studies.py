@@ -15,6 +15,7 @@ from workbench.engine.recipe import load_recipe
 from workbench.engine.studies import kl
 from workbench.engine.studies.sweep import PRESETS, Sweep, parse_values
 from workbench.engine.studies.timeline import likeliest_cells
+from workbench.models.det import Det, eer_interval
 from workbench.plots.kl import kl_figure, kl_table
 from workbench.plots.spec import Boxes, Points
 
@@ -120,11 +121,20 @@ def test_missing_takes_are_named(fleet, study):
     with pytest.raises(InputError, match="Add a second take"):
         study(first_takes(fleet))
     assert "'Car 01' in ACWC" in study(fleet[2:]).notes[0]
-    apart = [replace(clip, condition=clip.label) for clip in fleet]
+    apart = [replace(clip, condition=f"road of {clip.label}") for clip in fleet]
     with pytest.raises(InputError, match="same condition"):
         study(apart)
     with pytest.raises(InputError, match="Choose vehicle-kld"):
         study(fleet, "squeak-rattle-gmm")
+
+
+def test_a_condition_that_is_the_label_is_not_given_away(fleet):
+    blind = [replace(clip, label=clip.condition, condition="") for clip in fleet]
+    scores = [
+        recognition.evaluate(data, "vehicle-lik", label=label).scores
+        for data, label in ((fleet, "condition"), (blind, None))
+    ]
+    np.testing.assert_array_equal(*scores)
 
 
 def test_conditions_must_be_given(fleet):
@@ -191,3 +201,12 @@ def test_a_bad_grid_is_refused(fleet, grid, message):
 
 def test_values_are_read_as_typed():
     assert parse_values("3, 2.5 full,True, 1e-3") == (3, 2.5, "full", True, 0.001)
+
+
+@given(st.integers(0, 999))
+def test_resampling_one_take_gives_exactly_its_own_eer(seed):
+    rng = np.random.default_rng(seed)
+    is_target = np.arange(60) < 20
+    scores = np.round(rng.normal(size=60) + 0.5 * is_target, 1)
+    interval = eer_interval(scores, is_target, np.zeros(60, int))
+    assert interval == pytest.approx([Det.of(scores, is_target).eer] * 2)

@@ -12,9 +12,11 @@ from scipy.stats import norm
 from tests.fleet import LEGS, make_fleet, make_journey
 from tests.shared import shared
 from workbench.api import recognition, studies
+from workbench.api.data import gather
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT
+from workbench.engine.demo import fleet as demo
 from workbench.engine.recipe import load_recipe
 
 SCORERS = ("euc", "corr", "lik", "kld")
@@ -134,3 +136,14 @@ def test_propellers_are_within_two_points_of_the_baselines(pooled):
     )
     eers = [100 * each.evaluation.eer for each in result.of()]
     assert (np.subtract(eers, [12.1, 7.4, 10.3, 8.5]) < 2).all()
+
+
+def test_the_demo_has_every_vehicle_in_every_condition_and_a_journey(tmp_path, monkeypatch):
+    monkeypatch.setattr(demo, "TAKES", 1)
+    monkeypatch.setattr(demo, "TAKE_S", 0.5)
+    demo.make(tmp_path)
+    *takes, journey = gather(tmp_path / "manifest.csv")
+    assert len({(clip.label, clip.condition) for clip in takes}) == 20 * 9
+    assert all(studies.ConditionTree.paper().path(c.condition)[0] == "Vehicle" for c in takes)
+    assert all(1e-4 < np.abs(soundfile.read(clip.path)[0]).max() < 0.9 for clip in takes)
+    assert (journey.label, soundfile.info(journey.path).duration) == ("", 90)

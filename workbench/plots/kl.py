@@ -18,6 +18,7 @@ from workbench.plots.spec import Axis, Cells, ColourBar, Figure, Mark, Plot, Poi
 _KINDS = (("In class", True, -0.2, 0), ("Out of class", False, 0.2, 1))
 _WIDTH = 0.34
 _MOST_POINTS = 1600  # in a plot
+_MOST_BEHIND = 50_000  # takes behind all of a matrix's cells
 _MOST_WRITTEN = 12  # classes whose matrix has room for numbers
 _FLATTERS = "Segments stand in for lone takes, which flatters the result."
 
@@ -106,7 +107,8 @@ def _matrix_plot(study: KlStudy, condition: str) -> Plot:
     values = sums / np.where(counts > 0, counts, np.nan)
     finite = values[np.isfinite(values)]
     limits = (float(finite.min()), float(finite.max()) + 1e-6) if len(finite) else (0, 1)
-    clips = [tuple(study.clips[row] for row in each) for each in groups.values()]
+    most = _MOST_BEHIND // len(groups) ** 2 + 1
+    clips = [tuple(study.clips[row] for row in each[:most]) for each in groups.values()]
     texts = [[_short(10**value) for value in row] for row in values[: _MOST_WRITTEN + 1]]
     cells = Cells(
         values,

@@ -145,7 +145,10 @@ class Gaussian(Method, frozen=True):
 
     def places(self, examples: Sequence[Example]) -> tuple[tuple[str, ...], Array]:
         """The conditions that are modelled apart, and each example's index among them."""
-        stated = ["" if self.pool_conditions else each.clip.condition for each in examples]
+        clips = [each.clip for each in examples]
+        # Where the condition is what is being learned, stating it would give the answer away.
+        pooled = self.pool_conditions or all(c.label in ("", c.condition) for c in clips)
+        stated = ["" if pooled else clip.condition for clip in clips]
         spellings = {name.casefold(): name for name in reversed(stated)}
         names = tuple(sorted(spellings.values()))
         places = {name.casefold(): place for place, name in enumerate(names)}

@@ -65,12 +65,7 @@ def study_conditions(
     progress, notes = progress.noting()
     tree, scorer = tree or ConditionTree.paper(), gaussian_method(recipe).scorer
     clips, test = (_with_conditions(merged(side, tree, depth), progress) for side in (clips, test))
-    if len({clip.condition.casefold() for clip in clips} - {""}) < 2:
-        raise InputError(
-            "Recognising a condition needs two of them. Fill in the recordings' condition column"
-            + ", or go deeper in the tree" * bool(depth)
-            + "."
-        )
+    _require_conditions(clips, depth)
     recipe = recipe.changed({"model.pool_conditions": False})
     bench = make_bench(clips, recipe, test, unknown, seed, progress)
     blind = [
@@ -110,6 +105,17 @@ def study_conditions(
         tuple(branches),
         tuple(notes),
     )
+
+
+def _require_conditions(clips: Sequence[Clip], depth: int) -> None:
+    if len({clip.condition.casefold() for clip in clips} - {""}) < 2:
+        raise InputError(
+            "Recognising a condition needs two of them. Fill in the recordings' condition column"
+            + ", or go deeper in the tree" * bool(depth)
+            + "."
+        )
+    if all(clip.label in ("", clip.condition) for clip in clips):
+        raise InputError("The labels are the conditions. Label the recordings by vehicle.")
 
 
 def _with_conditions(clips: list[Clip], progress: Progress) -> list[Clip]:

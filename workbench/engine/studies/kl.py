@@ -82,27 +82,11 @@ def study_kl(
     require_classes(classes)
 
     names, places = method.places(examples)
-    cells: dict[tuple[str, int], dict[int, Take]] = defaultdict(lambda: defaultdict(list))
-    for example, place, take in zip(examples, places, find_takes(examples), strict=True):
-        cells[example.clip.label, place if example.clip.label else IGNORED][take].append(example)
-    rng, most = np.random.default_rng(seed), _most_takes([len(c) for c in cells.values()], progress)
-    takes, keys, segmented = [], [], []
-    for (label, place), members in sorted(cells.items()):
-        found = list(members.values())
-        if label and len(found) == 1 and not test:
-            found = _divide(found[0], recipe)[: MOST_TAKES // len(cells) + 2]
-            segmented.append(repr(label) + f" in {names[place]}" * bool(names[place]))
-        elif len(found) > most:
-            found = [found[row] for row in np.sort(rng.choice(len(found), most, replace=False))]
-        takes += found
-        keys += [(classes.index(label) if label else IGNORED, place)] * len(found)
-    if segmented:
-        progress.warn(
-            f"There is one take of {listed(segmented)}, so segments stand in for takes. That "
-            "flatters the result: segments are more alike than takes. Add a second take."
-        )
-
-    targets, places = np.array(keys).T
+    takes, places, segmented = _find_takes(
+        examples, names, places, recipe.audio.frame_ms / 1000, not test, seed, progress
+    )
+    indices = {name: index for index, name in enumerate(classes)}
+    targets = np.array([indices.get(take[0].clip.label, IGNORED) for take in takes])
     fitted = method.describe([np.concatenate([each.values for each in take]) for take in takes])
     fitted = fitted.widened(method.floor(fitted))
     first = tuple(take[0].clip for take in takes)
@@ -122,6 +106,38 @@ def study_kl(
     )
 
 
+def _find_takes(
+    examples: Sequence[Example],
+    names: Sequence[str],
+    places: Array,
+    frame_s: float,
+    divide: bool,
+    seed: int,
+    progress: Progress,
+) -> tuple[list[Take], Array, list[str]]:
+    """The takes to compare, each one's condition, and the lone takes that were divided."""
+    cells: dict[tuple[str, int], dict[int, Take]] = defaultdict(lambda: defaultdict(list))
+    for example, place, take in zip(examples, places, find_takes(examples), strict=True):
+        cells[example.clip.label, place if example.clip.label else IGNORED][take].append(example)
+    rng, most = np.random.default_rng(seed), _most_takes([len(c) for c in cells.values()], progress)
+    takes, take_places, segmented = [], [], []
+    for (label, place), members in sorted(cells.items()):
+        found = list(members.values())
+        if label and len(found) == 1 and divide:
+            found = _divide(found[0], frame_s)[: MOST_TAKES // len(cells) + 2]
+            segmented.append(repr(label) + f" in {names[place]}" * bool(names[place]))
+        elif len(found) > most:
+            found = [found[row] for row in np.sort(rng.choice(len(found), most, replace=False))]
+        takes += found
+        take_places += [place] * len(found)
+    if segmented:
+        progress.warn(
+            f"There is one take of {listed(segmented)}, so segments stand in for takes. That "
+            "flatters the result: segments are more alike than takes. Add a second take."
+        )
+    return takes, np.array(take_places), segmented
+
+
 def _most_takes(counts: list[int], progress: Progress) -> int:
     """The takes that a class may have in one condition."""
     if sum(counts) <= MOST_TAKES:
@@ -136,12 +152,12 @@ def _most_takes(counts: list[int], progress: Progress) -> int:
     return most
 
 
-def _divide(take: Take, recipe: Recipe) -> list[Take]:
+def _divide(take: Take, frame_s: float) -> list[Take]:
     """A lone take's clips, or segments of its one clip."""
     if len(take) == 1:
         rows = np.arange(len(take[0].values))
         runs = np.array_split(rows, int(np.clip(len(rows) // _LEAST_FRAMES, 1, SEGMENTS)))
-        take = cut(take[0], runs, recipe.audio.frame_ms / 1000)
+        take = cut(take[0], runs, frame_s)
     return [[example] for example in take]
 
 

@@ -57,13 +57,7 @@ def study_quantity(
     counts = _supported(frames, [tests, *pools], progress)
 
     is_target = bench.targets[:, None] == np.arange(len(bench.classes))
-    scored = bench.score(bench.rounds, bench.described, scorers[:1])[0]
-    known = (bench.targets != IGNORED) & ~np.isnan(scored).all(axis=1)
-    groups = {name: np.flatnonzero(mask & known) for name, mask in bench.conditions.items()}
-    groups = {name: r for name, r in groups.items() if Det.of(scored[r], is_target[r]).complete}
-    if left_out := [name for name in bench.conditions if name not in groups]:
-        progress.warn(f"Left out {listed(left_out)}. Add two takes of two classes in each.")
-
+    groups = _measurable(bench, is_target, progress)
     eers = np.empty((len(groups), len(SIDES), len(scorers), len(counts), draws))
     own = np.zeros((len(SIDES), len(scorers), len(counts), len(tests)))
     for draw in range(draws):
@@ -93,6 +87,17 @@ def study_quantity(
         bench.clips,
         tuple(notes),
     )
+
+
+def _measurable(bench: Bench, is_target: Array, progress: Progress) -> dict[str, Array]:
+    """The tests of each condition that has both true and false claims."""
+    scored = bench.score(bench.rounds, bench.described, [bench.method.scorer])[0]
+    known = (bench.targets != IGNORED) & ~np.isnan(scored).all(axis=1)
+    groups = {name: np.flatnonzero(mask & known) for name, mask in bench.conditions.items()}
+    groups = {name: r for name, r in groups.items() if Det.of(scored[r], is_target[r]).complete}
+    if left_out := [name for name in bench.conditions if name not in groups]:
+        progress.warn(f"Left out {listed(left_out)}. Add two takes of two classes in each.")
+    return groups
 
 
 def _training_frames(bench: Bench, each: Round) -> list[Array]:

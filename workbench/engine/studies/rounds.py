@@ -146,34 +146,42 @@ def make_bench(
     whole = method.describe([example.values for example in data.examples])
     described = method.describe([t.values for t in tests]) if segment_s else whole[sources]
 
-    rounds, lacking = [], set()
+    rounds, lacking = [], set[str]()
     for trains, held_out in plan.rounds:
         progress.check()
         trains = np.flatnonzero(trains & (data.targets != IGNORED))
         columns, targets = np.unique(data.targets[trains], return_inverse=True)
-        enrolment = method.enrol(
-            whole[trains], targets, [data.examples[r] for r in trains.tolist()]
-        )
-        enrolled = {
-            (data.classes[columns[target]], enrolment.conditions[place].casefold())
-            for place, target in np.argwhere(enrolment.enrolled)
-        }
-        enrolled |= {(label, "") for label, _ in enrolled} | {("", "")}
-        by_condition, rows, stated = any(enrolment.conditions), [], []
-        for row in np.flatnonzero(held_out[sources]):
-            clip = tests[row].clip
-            condition = clip.condition if by_condition and clip.label else ""
-            if (clip.label, condition.casefold()) in enrolled:
-                rows.append(row)
-                stated.append(condition)
-            else:
-                lacking.add(repr(clip.label) + f" in {condition}" * bool(condition))
-        if rows:
-            places = enrolment.place(described[np.array(rows)], stated)
-            rounds.append(Round(enrolment, trains, columns, np.array(rows), places))
+        examples = [data.examples[row] for row in trains.tolist()]
+        enrolment = method.enrol(whole[trains], targets, examples)
+        offered = {row: tests[row].clip for row in np.flatnonzero(held_out[sources]).tolist()}
+        stated, left_out = _testable(offered, enrolment, [data.classes[c] for c in columns])
+        lacking |= left_out
+        if stated:
+            rows = np.array(list(stated))
+            places = enrolment.place(described[rows], list(stated.values()))
+            rounds.append(Round(enrolment, trains, columns, rows, places))
     bench = Bench(plan, method, tests, sources, described, rounds)
     _say_what_lacks(bench, sorted(lacking), progress)
     return bench
+
+
+def _testable(
+    clips: dict[int, Clip], enrolment: Enrolment, classes: Sequence[str]
+) -> tuple[dict[int, str], set[str]]:
+    """The condition of each test whose own class is enrolled in it, and what the others lack."""
+    enrolled = {
+        (classes[target], enrolment.conditions[place].casefold())
+        for place, target in np.argwhere(enrolment.enrolled)
+    }
+    enrolled |= {(label, "") for label in (*classes, "")}
+    by_condition, stated, lacking = any(enrolment.conditions), {}, set()
+    for row, clip in clips.items():
+        condition = clip.condition if by_condition and clip.label else ""
+        if (clip.label, condition.casefold()) in enrolled:
+            stated[row] = condition
+        else:
+            lacking.add(repr(clip.label) + f" in {condition}" * bool(condition))
+    return stated, lacking
 
 
 def _cut(example: Example, segment_s: float, recipe: Recipe) -> list[Example]:
