@@ -11,12 +11,15 @@ _PUBLIC = {
     "load_profile measure measurement_figure save_profile",
     "api.project": "open_project",
     "api.recognition": "evaluate identify load_model load_recipe portraits read_score_list "
-    "recipe_names save_model score_curve train verify with_threshold",
+    "recipe_names save_model train verify with_threshold",
     "api.scan": "find_similar save_event_labels scan",
+    "api.sound": "curve_plot save_sound spectrogram_figure waveform_figure",
     "api.spectra": "SpectrumStyle bands_figure bands_table difference difference_figure "
     "difference_table overview_figure slope_figure slope_table spectra spectrum_figure "
     "spectrum_table",
     "api.speech": "adapt mismatch_study noise_study save_segments segments",
+    "api.studies": "ConditionTree Grid study_conditions study_kl study_quantity study_scorers "
+    "study_sweep timeline",
     "audio.formats": "open_recording",
     "audio.labels": "Region read_labels write_labels",
     "core.clip": "Clip",

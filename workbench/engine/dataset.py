@@ -156,13 +156,9 @@ def read_manifest(path: Path) -> list[Clip]:
                 raise InputError(
                     f"{sheet.where(row)}: {name} is {value:g}. Give a positive number."
                 )
-        clip = Clip(
-            path.absolute().parent / file.replace("\\", "/"),
-            file,
-            **{name: column[row] for name, column in texts.items()} | values,
-            extra={heading: column[row] for heading, column in extras.items()},
-        )
-        clips.append(clip)
+        values |= {name: column[row] for name, column in texts.items()}
+        values["extra"] = {heading: column[row] for heading, column in extras.items()}
+        clips.append(Clip(path.absolute().parent / file.replace("\\", "/"), file, **values))
     return clips
 
 

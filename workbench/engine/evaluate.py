@@ -129,7 +129,7 @@ def run_plan(
     for index, (trains, tested) in enumerate(plan.rounds):
         step = progress.part(index / len(plan.rounds), (index + 1) / len(plan.rounds))
         step = step.muted() if len(plan.rounds) > 1 else step
-        part, rows = data.subset(trains & learns), np.flatnonzero(tested)
+        part, rows = data.subset(trains & learns), np.flatnonzero(tested).tolist()
         if not part.classes:
             continue
         columns = [data.classes.index(name) for name in part.classes]
@@ -178,7 +178,7 @@ def _collect(
         plan.protocol,
         recipe.method.score_name,
         tuple(data.classes[index] for index in trained),
-        tuple(data.examples[row].clip for row in rows),
+        tuple(data.examples[row].clip for row in rows.tolist()),
         np.where(known, np.searchsorted(trained, targets), UNRELATED),
         data.takes[rows],
         scores[np.ix_(rows, trained)],

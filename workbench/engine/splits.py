@@ -25,7 +25,7 @@ def find_takes(examples: Sequence[Example]) -> Array:
     first_with: dict[Hashable, int] = {}
     for index, example in enumerate(examples):
         clip = example.clip
-        keys: list[Hashable] = [hashlib.sha256(np.ascontiguousarray(example.values)).digest()]
+        keys: list[Hashable] = [hashlib.sha256(np.ascontiguousarray(example.values).data).digest()]
         keys += [clip.group] if clip.group else []
         keys += [clip.path] if clip.path in ungrouped else []
         for key in keys:

@@ -84,11 +84,9 @@ def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
     is_16_bit = (np.array([low, high]) * 2**15 % 1 == 0).all(axis=0)
     steps = np.where(is_16_bit, 2.0**-15, 2.0**-23) * np.nan_to_num(limits)
     silent = high - low <= SILENT_STEPS * steps
+    found = zip(*(each.tolist() for each in (rms, peaks, clipped, silent, finite)), strict=True)
     results = tuple(
-        ChannelSurvey(each.name, each.unit, *map(float, levels), *map(bool, flags))
-        for each, levels, flags in zip(
-            channels, np.c_[rms, peaks], np.c_[clipped, silent, finite], strict=True
-        )
+        ChannelSurvey(c.name, c.unit, *row) for c, row in zip(channels, found, strict=True)
     )
     return Survey(source.info, results, source.choose_channel(sums, squares))
 

@@ -63,7 +63,7 @@ def _batch_table(
     title: str,
     columns: list[Column],
     rows: list[list[Cell]],
-    results: Sequence[Identification] | Sequence[Verification],
+    results: Sequence[Identification | Verification],
 ) -> Table:
     if any(each.error for each in results):
         columns = [*columns, Column("Problem")]

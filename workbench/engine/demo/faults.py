@@ -91,8 +91,8 @@ def rig_noise(rng: np.random.Generator, count: int, rate_hz: float) -> Array:
 def _horn(rng: np.random.Generator, count: int) -> Array:
     """A sound that is none of the faults."""
     phase = 2 * np.pi * rng.uniform(380, 460) * np.arange(count) / RATE_HZ
-    sound = sum(np.sin(order * phase) / order**0.5 for order in range(1, 25))
-    return sound / rms(np.asarray(sound))
+    sound = np.sum([np.sin(order * phase) / order**0.5 for order in range(1, 25)], axis=0)
+    return sound / rms(sound)
 
 
 def make(folder: Path, progress: Progress = SILENT) -> None:

@@ -66,7 +66,7 @@ class TrainingSet:
     seed: int = 0
 
     def of_class(self, index: int) -> list[Example]:
-        return [self.examples[row] for row in np.flatnonzero(self.targets == index)]
+        return [self.examples[row] for row in np.flatnonzero(self.targets == index).tolist()]
 
     def frames(self, index: int) -> Array:
         """All the frames of one class."""
@@ -74,7 +74,7 @@ class TrainingSet:
 
     def subset(self, keep: Array) -> "TrainingSet":
         """The examples where `keep` is true, with only the classes that remain."""
-        rows = np.flatnonzero(keep)
+        rows = np.flatnonzero(keep).tolist()
         present = np.setdiff1d(self.targets[rows], IGNORED)
         targets = self.targets[rows]
         return replace(

@@ -36,7 +36,7 @@ class EvaluatePage(Page):
         super().__init__(session, "Errors on held-out takes", about)
         self.result: Evaluation | None = None
         self._compared: dict[str, Evaluation] = {}  # every recipe tried on the same data
-        self._data: object = None
+        self._data: tuple[list[Clip], list[Clip], list[Clip], int] = ([], [], [], 0)
         self._followed: Model | None = None
         self.training = TrainingForm(self, testing=True)
         self.add_run_button("Evaluate", lambda: self.evaluate(self.training.recipe()))
@@ -165,7 +165,7 @@ class EvaluatePage(Page):
             if session.models.update(with_threshold(model, threshold, name)):
                 session.notify(done)
         else:
-            clips, _, unknown, seed = self._data  # type: ignore[misc]
+            clips, _, unknown, seed = self._data
             work = Call(
                 "workbench.engine.train:train",
                 clips,

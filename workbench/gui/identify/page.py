@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from workbench.core.clip import Clip
@@ -74,9 +75,11 @@ class IdentifyPage(Page):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self.session.model and event.mimeData().hasUrls():
-            event.acceptProposedAction()
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the source deletes them
+            event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
         self.add_takes([Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()])
 
     def add_takes(self, paths: Sequence[Path]) -> None:
