@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from workbench.cli.guard import protect
 from workbench.core.errors import InputError
 
 Command = Callable[..., Any]
@@ -68,9 +69,13 @@ def data_options(*, label: bool = False, test: bool = False, unknown: bool = Fal
         def wrapper(data: tuple[str, ...], where: tuple[str, ...], **values: Any) -> Any:
             from workbench.api.data import gather
 
-            read = functools.partial(
-                gather, channel=values.pop("channel"), rate_hz=values.pop("rate_hz")
-            )
+            channel, rate_hz = values.pop("channel"), values.pop("rate_hz")
+
+            def read(*sources: Any, label: str | None = None) -> list[Any]:
+                clips = gather(*sources, label=label, channel=channel, rate_hz=rate_hz)
+                protect(clip.path for clip in clips)
+                return clips
+
             column = values.pop("label") if label else None
             clips = read(data, where, label=column)
             if test:

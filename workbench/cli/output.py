@@ -49,8 +49,9 @@ def print_json(value: Any) -> None:
     def plain(other: Any) -> Any:
         return other.tolist() if hasattr(other, "tolist") else str(other)
 
-    # By way of `json`, whose escapes survive any console encoding.
-    click.echo(json.dumps(json.loads(msgspec.json.encode(value, enc_hook=plain)), indent=2))
+    # The escapes of `json` survive any console encoding, and any file name.
+    loose = json.dumps(msgspec.to_builtins(value, enc_hook=plain))
+    click.echo(json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=2))
 
 
 def print_table(table: Table, title: bool = False) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,16 +18,7 @@ if TYPE_CHECKING:
 
 Save = Callable[[Any], None]
 
-
-class _Number(click.FloatRange):
-    """A range that also refuses `nan`, which passes every comparison."""
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
-        number = super().convert(value, param, ctx)
-        return self.fail("it is not a number.", param, ctx) if math.isnan(number) else number
-
-
-_AMOUNT = _Number(0, 1e9)
+_AMOUNT = click.FloatRange(0, 1e9)
 _all_channels = click.option("--all-channels", is_flag=True, help="Stack every channel.")
 
 
@@ -41,7 +31,7 @@ def _recording(command: Command) -> Command:
     @channel_option
     @rate_option
     @click.option(
-        "--pa-per-fs", type=_Number(1e-9, 1e9), metavar="X", help="Pascals per full scale."
+        "--pa-per-fs", type=click.FloatRange(1e-9, 1e9), metavar="X", help="Pascals per full scale."
     )
     @functools.wraps(command)
     def wrapper(file: str, channel: str | None, **values: Any) -> Any:
@@ -64,9 +54,15 @@ def _recording(command: Command) -> Command:
 )
 @click.option("--fft-size", default=1024, show_default=True, help="A power of two, 64 to 16384.")
 @click.option(
-    "--range", "range_db", type=_Number(1, 300), metavar="DB", help="What the colours cover."
+    "--range",
+    "range_db",
+    type=click.FloatRange(1, 300),
+    metavar="DB",
+    help="What the colours cover.",
 )
-@click.option("--top", "top_db", type=_Number(-300, 300), metavar="DB", help="The brightest level.")
+@click.option(
+    "--top", "top_db", type=click.FloatRange(-300, 300), metavar="DB", help="The brightest level."
+)
 @click.option("--above-background", is_flag=True, help="Subtract each band's running background.")
 @figure_options()
 def spectrogram(clip: Clip, save: Save, **settings: Any) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +9,6 @@ import click
 from workbench.cli.options import csv_option, data_options, json_option, recipe_options, seed_option
 from workbench.cli.output import finish_batch, print_json, print_table, progress_bar
 from workbench.cli.root import main
-from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -42,8 +40,6 @@ def train(
     from workbench.api import recognition
     from workbench.plots.identification import model_table
 
-    if not Path(output).absolute().parent.is_dir():
-        raise InputError(f"{output}: its folder does not exist. Make it, or choose another.")
     if false_reject is not None:
         recipe = recipe.with_false_reject(false_reject)
     with progress_bar() as progress:

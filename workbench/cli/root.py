@@ -1,9 +1,12 @@
 """The `workbench` command and its groups."""
 
+import io
+import sys
 from typing import Any
 
 import click
 
+from workbench.cli.guard import GuardedCommand
 from workbench.core.errors import InputError
 from workbench.core.version import VERSION
 
@@ -15,13 +18,24 @@ class BadInput(click.ClickException):
 class Program(click.Group):
     """Turns bad input into one line and status 2."""
 
+    command_class = GuardedCommand
+    group_class = type
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # its code page may lack a label's letters
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except InputError as error:
             raise BadInput(" ".join(str(error).splitlines())) from error
-        except click.exceptions.NoArgsIsHelpError:
+        except (click.exceptions.NoArgsIsHelpError, BrokenPipeError):
             raise
+        except OSError as error:  # such as a full disk behind standard output
+            where = error.filename or "Output"
+            raise BadInput(f"{where}: {error.strerror or error}. Check the drive.") from error
         except click.UsageError as error:
             command = (error.ctx or ctx).command_path
             cause = " ".join(error.format_message().split())

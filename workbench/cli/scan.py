@@ -1,7 +1,6 @@
 """`workbench scan` and `workbench plot events`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,7 +8,6 @@ import click
 from workbench.cli.options import csv_option, figure_options, json_option, rate_option
 from workbench.cli.output import print_json, print_table, progress_bar
 from workbench.cli.root import main, plot
-from workbench.core.errors import InputError
 
 
 def _scan_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -41,9 +39,6 @@ def scan(labels: str | None, csv_path: str | None, as_json: bool, **search: Any)
     from workbench.api import scan as scanning
     from workbench.plots.events import events_table
 
-    for output in filter(None, (labels, csv_path)):
-        if Path(output).resolve() == Path(search["file"]).resolve():
-            raise InputError(f"{output}: is the recording itself. Choose another name.")
     with progress_bar() as progress:
         found = scanning.scan(**search, progress=progress)
     if as_json:

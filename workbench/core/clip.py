@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from workbench.core.wording import as_text
+
 DESCRIPTIVE_COLUMNS = ("label", "group", "condition", "fold")
 
 
@@ -29,9 +31,9 @@ class Clip:
     def name(self) -> str:
         """A short name for tables and legends."""
         if self.start_s is None and self.end_s is None:
-            return self.path.name
+            return as_text(self.path.name)
         end = "end" if self.end_s is None else f"{self.end_s:.2f} s"
-        return f"{self.path.name} {self.start_s or 0:.2f}–{end}"
+        return f"{as_text(self.path.name)} {self.start_s or 0:.2f}–{end}"
 
     def column(self, name: str) -> str:
         """The value of a manifest column, whatever the letter case of its name."""

@@ -27,6 +27,7 @@ MAX_PADDED_CELLS = 10_000_000  # that are added to fill short rows
 PART_CHARACTERS = 1 << 21
 
 _COMMENTS = ("# ", "```")
+_TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "合计", "合計"}
 
 Required = Collection[str | tuple[str, ...]]  # headings, each with its other spellings if any
 
@@ -43,11 +44,13 @@ def read_table(path: str | Path, required: Required = (), headless: bool = False
 def parse_table(path: Path, text: str, required: Required = (), headless: bool = False) -> Sheet:
     """What `read_table` gives, from text that has been read."""
     first, *rest = parse_parts(path, text, required, headless)
-    if not rest:
-        return first
-    parts = [first, *rest]
-    columns = [list(chain(*each)) for each in zip(*(p.columns for p in parts), strict=True)]
-    return replace(first, columns=columns, lines=list(chain(*(p.lines for p in parts))))
+    sheet, parts = first, [first, *rest]
+    if rest:
+        columns = [list(chain(*each)) for each in zip(*(p.columns for p in parts), strict=True)]
+        sheet = replace(first, columns=columns, lines=list(chain(*(p.lines for p in parts))))
+    if len(sheet) and heading_key(sheet.columns[0][-1]) in _TOTALS:
+        return replace(sheet, columns=[each[:-1] for each in sheet.columns], lines=sheet.lines[:-1])
+    return sheet
 
 
 def parse_parts(

@@ -49,7 +49,7 @@ class Table:
         # The byte order mark is what makes Excel read UTF-8.
         with (
             atomic_write(path) as partial,
-            partial.open("w", encoding="utf-8-sig", newline="") as f,
+            partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as f,
         ):
             writer = csv.writer(f)
             writer.writerow(_as_text(column.heading) for column in self.columns)

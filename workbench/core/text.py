@@ -1,6 +1,8 @@
 """Reading a text file, however it was saved."""
 
 import gzip
+import locale
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +12,6 @@ from pathlib import Path
 from workbench.core.errors import InputError
 
 MAX_TEXT_BYTES = 512 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @contextmanager
@@ -63,5 +64,8 @@ def decode(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     # Among all code pages, a short file's few accents are too often taken for other letters.
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=9).best()
+    # Excel on Windows saves in the system's own, such as GBK or Shift-JIS.
+    legacy = locale.getencoding() if sys.platform == "win32" else "cp1252"
+    encodings = ["utf_8", "utf_16", "utf_32", legacy.replace("cp65001", "cp1252")]
+    best = from_bytes(data, cp_isolation=encodings, threshold=9).best()
     return None if best is None else str(best)

@@ -7,9 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.audio.formats import is_manifest, is_recording
+from workbench.audio.labels.tables import times_s
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
-from workbench.core.delimited import heading_key, read_table
+from workbench.core.delimited import Sheet, heading_key, read_table
 from workbench.core.errors import InputError
+from workbench.core.wording import as_text
 
 Source = str | os.PathLike[str] | Clip
 Data = Source | Iterable[Source]
@@ -18,6 +20,14 @@ Where = Mapping[str, str | int] | Sequence[str]  # {"fold": 1} or ["fold=1"]
 MAX_CLIPS = 1_000_000
 _TEXT_COLUMNS = (*DESCRIPTIVE_COLUMNS, "channel")
 _NUMBER_COLUMNS = ("start_s", "end_s", "rate_hz", "pa_per_fs")
+_OTHER_HEADINGS = {
+    "file": ("file", "path", "file_path", "filepath", "filename", "file_name"),
+    "label": ("label", "class"),
+}
+_SPAN_HEADINGS = {
+    "start_s": ("start", "start_time", "begin", "onset"),
+    "end_s": ("end", "end_time", "stop", "offset"),
+}
 
 
 def gather(
@@ -37,6 +47,9 @@ def gather(
     clips = [clip for source in sources for clip in _expand(source)]
     if not clips:
         raise InputError("No recordings were given. Name files, folders or a manifest.")
+    for source in sources if where or label else ():  # or a filter would hide a mistyped name
+        if not isinstance(source, Clip) and not os.path.exists(source):  # noqa: PTH110 (takes any name)
+            raise InputError(f"{source}: does not exist. Check the name and the folder.")
     clips = select(clips, where)
     if label:
         clips = relabel(clips, label)
@@ -107,7 +120,7 @@ def _read_folder(folder: str) -> list[Clip]:
             for name in subfolders
             if not name.startswith((".", "__MACOSX")) and real not in seen
         )
-        label = next(iter(Path(parent).relative_to(folder).parts), "")
+        label = as_text(next(iter(Path(parent).relative_to(folder).parts), ""))
         for name in sorted(names if real not in seen else ()):
             if is_recording(path := Path(parent, name)):
                 clips.append(Clip(path.absolute(), os.path.join(parent, name), label))  # noqa: PTH118 (keeps the user's spelling)
@@ -120,12 +133,13 @@ def _read_folder(folder: str) -> list[Clip]:
         )
     if any(clip.label for clip in clips):
         return clips
-    return [replace(clip, label=Path(folder).resolve().name) for clip in clips]
+    return [replace(clip, label=as_text(Path(folder).resolve().name)) for clip in clips]
 
 
 def read_manifest(path: Path) -> list[Clip]:
     """The clips that a CSV manifest lists."""
-    sheet = read_table(path, required=["file"])
+    written = read_table(path, required=[_OTHER_HEADINGS["file"]])
+    sheet = _with_usual_headings(written)
     if not 0 < len(sheet) <= MAX_CLIPS:
         raise InputError(f"{path}: lists {len(sheet):,} recordings. List from 1 to {MAX_CLIPS:,}.")
     texts = {name: sheet.texts(name) for name in _TEXT_COLUMNS}
@@ -139,9 +153,11 @@ def read_manifest(path: Path) -> list[Clip]:
         name: (sheet.seconds(name) if name.endswith("_s") else sheet.numbers(name)).tolist()
         for name in _NUMBER_COLUMNS
     }
+    if sheet.find(*_SPAN_HEADINGS) is None:
+        numbers |= _other_span(sheet)
     extras = {
         heading: sheet.texts(index)
-        for index, heading in enumerate(sheet.header)
+        for index, heading in enumerate(written.header)
         if heading and heading_key(heading) not in ("file", *_TEXT_COLUMNS, *_NUMBER_COLUMNS)
     }
     clips = []
@@ -160,6 +176,20 @@ def read_manifest(path: Path) -> list[Clip]:
         values["extra"] = {heading: column[row] for heading, column in extras.items()}
         clips.append(Clip(path.absolute().parent / file.replace("\\", "/"), file, **values))
     return clips
+
+
+def _with_usual_headings(sheet: Sheet) -> Sheet:
+    usual = {sheet.find(*names): name for name, names in _OTHER_HEADINGS.items()}
+    return replace(sheet, header=tuple(usual.get(n, each) for n, each in enumerate(sheet.header)))
+
+
+def _other_span(sheet: Sheet) -> dict[str, list[float]]:
+    """A span under headings such as `start` and `end`. One of them alone may mean anything."""
+    end = times_s(sheet, _SPAN_HEADINGS["end_s"])
+    start = None if end is None else times_s(sheet, _SPAN_HEADINGS["start_s"])
+    if start is None or end is None:
+        return {}
+    return {"start_s": start.tolist(), "end_s": end.tolist()}
 
 
 def _whole_number(text: str) -> str:

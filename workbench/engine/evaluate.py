@@ -52,6 +52,8 @@ def make_plan(
     progress: Progress = SILENT,
 ) -> Plan:
     """Extract the examples and split them: by `test`, else by `fold`, else by dealing takes."""
+    if recipe.method.sole_class:
+        clips, test = _as_learned(clips, test, recipe)
     sides = [labelled(clips, recipe, progress), labelled(test, recipe, progress) if test else []]
     sides.append([replace(clip, label="") for clip in unknown])
     front_end = choose_front_end([c for side in sides for c in side], recipe, progress.part(0, 0.1))
@@ -74,6 +76,18 @@ def make_plan(
         folds[~known] = dealt
     rounds = [_keep_apart(data, folds == fold, progress) for fold in range(count)]
     return Plan(data, [each for each in rounds if each[1].any()], protocol)
+
+
+def _as_learned(clips: Sequence[Clip], test: Sequence[Clip], recipe: Recipe) -> list[list[Clip]]:
+    """Both sides, where whatever a one-class method learns from has that class's name."""
+    method = recipe.method
+    learned = {replace(clip, label="") for clip in method.select(clips, SILENT.muted())}
+    labels = {clip.label for clip in clips if replace(clip, label="") in learned}
+
+    def renamed(clip: Clip) -> Clip:
+        return replace(clip, label=method.sole_class) if clip.label in labels else clip
+
+    return [[c for c in map(renamed, clips) if c.label], list(map(renamed, test))]
 
 
 def _cross_validation_folds(
@@ -121,9 +135,8 @@ def run_plan(
 ) -> Evaluation:
     """Train and test every round. Studies that need only scores save time by `thresholds=False`."""
     data, method = plan.data, recipe.method
-    offered = [example.clip for example in data.examples if example.clip.label]
-    learnable = set(method.select(offered, progress))
-    learns = np.array([not e.clip.label or e.clip in learnable for e in data.examples])
+    labels = np.array([example.clip.label for example in data.examples])
+    learns = np.isin(labels, ("", method.sole_class)) | (not method.sole_class)
     scores = np.full((len(data.examples), len(data.classes)), np.nan)
     accepted, familiarity = np.zeros(scores.shape, bool), np.full(len(scores), np.nan)
     for index, (trains, tested) in enumerate(plan.rounds):
@@ -172,6 +185,11 @@ def _collect(
         progress.warn(
             f"Training had no other take of {names}, so {unseen.sum()} test recordings count as "
             "unrelated audio, outside the accuracy. Add a second take."
+        )
+    if len(trained) == 1:
+        progress.warn(
+            "With one class the closest is always right, so the accuracy says nothing. Judge by "
+            "how many recordings are accepted, and by the AUC against other sounds."
         )
     return Evaluation(
         recipe.to_dict(),

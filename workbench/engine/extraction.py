@@ -21,6 +21,7 @@ from workbench.engine.sound import OpenClip, calibrated, open_clip
 T = TypeVar("T")
 
 CACHE_BYTES = 256 << 20
+_SLOW_HZ = 4000
 
 _examples: LRUCache[Hashable, Example] = LRUCache(
     CACHE_BYTES, lambda example: example.values.nbytes + example.times_s.nbytes + 1000
@@ -49,15 +50,19 @@ def choose_front_end(
     formats = [(c, f) for c, f in zip(clips, found, strict=True) if not isinstance(f, InputError)]
     if not formats:
         raise next(error for error in found if isinstance(error, InputError))
+    # One slow log among the takes must not cost all of them their band. It fails by itself.
+    audible = [each for each in formats if each[1][0] >= _SLOW_HZ]
+    formats = audible if 2 * len(audible) > len(formats) else formats
     rates = sorted({rate_hz for _, (rate_hz, _) in formats})
     units = frozenset().union(*(units for _, (_, units) in formats))
     rate_hz = min(rates[0], recipe.audio.rate_hz)
     if len(rates) > 1:
         labels_by_rate = [{c.label for c, f in formats if f[0] == rate} for rate in rates]
         telling = any(labels != labels_by_rate[0] for labels in labels_by_rate)
+        slowest = next(clip.name for clip, found in formats if found[0] == rates[0])
         progress.warn(
-            f"Sample rates run from {rates[0]:g} to {rates[-1]:g} Hz, so all recordings are "
-            f"analysed at {rate_hz:g} Hz."
+            f"Sample rates run from {rates[0]:g} Hz ({slowest}) to {rates[-1]:g} Hz, so all "
+            f"recordings are analysed at {rate_hz:g} Hz."
             + " The rate goes with the label: results may reflect the recorder."
             * telling
         )
@@ -135,6 +140,12 @@ def load_examples(
     front_end = choose_front_end(clips, recipe, progress.part(0, 0.1))
     examples = usable(extract(clips, recipe.method, front_end, progress.part(0.1, 1)), progress)
     return examples, front_end
+
+
+def opening_error(clip: Clip) -> InputError | None:
+    """Why a clip cannot be opened, if it cannot."""
+    found = attempt(_format)(clip)
+    return found if isinstance(found, InputError) else None
 
 
 def _identity(clip: Clip) -> Hashable:

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.core.delimited import parse_number, read_table
+from workbench.core.delimited import Sheet, parse_number, read_table
 from workbench.core.errors import InputError
 from workbench.models.det import Det
 
+_LABELS = ("label", "target", "is_target", "truth", "y_true", "key")
+_SCORES = ("score", "llr", "y_score")
 _TRUTHS = {
     **dict.fromkeys((1, "true", "yes", "target", "genuine", "bonafide"), True),
     **dict.fromkeys((0, -1, "false", "no", "nontarget", "impostor", "spoof"), False),
@@ -29,13 +31,8 @@ class ScoreList:
 
 def read_score_list(path: str | Path) -> ScoreList:
     """A `label,score` list. Without a header, the last two columns are the label and the score."""
-    sheet = read_table(path, ("label", "score"), headless=True)
-    label, score = sheet.find("label"), sheet.find("score")
-    if label is None or score is None:
-        filled = [index for index, cells in enumerate(sheet.columns) if any(cells)]
-        if len(filled) < 2:
-            raise InputError(f"{path}: needs two columns. Head them `label` and `score`.")
-        label, score = filled[-2:]
+    sheet = read_table(path, (_LABELS, _SCORES), headless=True)
+    label, score = _columns(sheet)
     labels, scores = sheet.texts(label), sheet.numbers(score)
     truths = {text: _truth(text) for text in set(labels)}
     if None in truths.values():
@@ -51,6 +48,30 @@ def read_score_list(path: str | Path) -> ScoreList:
         kind = "false claims (label 0)" if len(det.targets) else "true claims (label 1)"
         raise InputError(f"{path}: has no scored {kind}. Add trials of both kinds.")
     return ScoreList(Path(path).name, scores[scored], is_target, det, int((~scored).sum()))
+
+
+def _columns(sheet: Sheet) -> tuple[int, int]:
+    """The label's column and the score's."""
+    label, score = sheet.find(*_LABELS), sheet.find(*_SCORES)
+    if label is not None and score is not None:
+        return label, score
+    filled = [index for index, cells in enumerate(sheet.columns) if any(cells)]
+    if len(filled) < 2 or (len(filled) > 2 and any(sheet.header)):
+        raise InputError(
+            f"{sheet.path}: has no columns of labels and scores. Head them `label` and `score`."
+        )
+    first, last = filled[-2:]
+    if (
+        score == first
+        or label == last
+        or (_is_truths(sheet, last) and not _is_truths(sheet, first))
+    ):
+        return last, first
+    return first, last
+
+
+def _is_truths(sheet: Sheet, column: int) -> bool:
+    return all(_truth(cell.strip()) is not None for cell in sheet.columns[column][:1000])
 
 
 def _truth(text: str) -> bool | None:

@@ -24,5 +24,5 @@ def parse_settings(values: Any, kind: type[S], where: str) -> S:
         return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
         cause = str(error).replace("$.", "").replace("Object contains unknown field", "No setting")
-        names = ", ".join(getattr(kind, "__struct_fields__", ()))
+        names = ", ".join(getattr(kind, "__struct_fields__", ())) or "none"
         raise InputError(f"{where}: {cause}. Its settings are: {names}.") from error

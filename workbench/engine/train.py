@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import as_text
 from workbench.engine import device
-from workbench.engine.extraction import choose_front_end, extract, usable
+from workbench.engine.extraction import choose_front_end, extract, opening_error, usable
 from workbench.engine.methods.base import IGNORED, Arrays, Example, FrontEnd, TrainingSet
 from workbench.engine.portraits import fit_portraits
 from workbench.engine.recipe import Recipe
@@ -19,6 +21,7 @@ from workbench.engine.thresholds import set_thresholds
 from workbench.project.model_file import Model, TrainingClip
 
 MAX_CLASSES = 2000
+_LOOKED_AT = 20
 
 
 def train(
@@ -43,7 +46,7 @@ def train(
     prints = {path: fingerprint(path) for path in {each.clip.path for each in data.examples}}
     trained_on = tuple(
         # Other manifest columns may be private, and the model has no use for them.
-        TrainingClip(replace(e.clip, file=e.clip.path.name, extra={}), prints[e.clip.path])
+        TrainingClip(replace(e.clip, file=as_text(e.clip.path.name), extra={}), prints[e.clip.path])
         for e in data.examples
     )
     lacks = tuple(
@@ -105,6 +108,12 @@ def labelled(clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT)
     if sole_class := recipe.method.sole_class:
         clips = [replace(clip, label=clip.label or sole_class) for clip in clips]
     kept = [clip for clip in clips if clip.label]
+    # A mistyped folder or manifest has no label either, but that is not what is wrong with it.
+    errors = (opening_error(clip) for clip in clips if not clip.label)
+    if error := next(filter(None, islice(errors, _LOOKED_AT)), None):
+        if not kept:
+            raise error
+        progress.warn(f"Left out {error}")
     if not kept:
         raise InputError(
             "No recording has a label. Put each class in a folder of its own, or give a manifest "

@@ -19,6 +19,7 @@ from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.version import VERSION
+from workbench.core.wording import as_text
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2 << 30
@@ -80,7 +81,7 @@ def model_to_bytes(model: Model, folder: Path) -> bytes:
 
     def relative(path: Path) -> str:
         same_drive = path.absolute().anchor == folder.absolute().anchor
-        return (Path(os.path.relpath(path, folder)) if same_drive else path).as_posix()
+        return as_text((Path(os.path.relpath(path, folder)) if same_drive else path).as_posix())
 
     header = {each.name: getattr(model, each.name) for each in fields(model)}
     header |= {"arrays": {}, "format_version": FORMAT_VERSION, "id": model.id}

@@ -54,6 +54,11 @@ def is_recording(path: str | Path) -> bool:
     return text.is_signal(path) if reader == "text" else reader is not None
 
 
+def has_sound_suffix(path: Path) -> bool:
+    """Whether the name is that of a recording, and could not be a table's."""
+    return _READERS.get(_suffix(path), "text") != "text"
+
+
 def is_manifest(path: str | Path) -> bool:
     """Whether a file that the user has named is meant as a list of recordings.
 
@@ -65,11 +70,11 @@ def is_manifest(path: str | Path) -> bool:
     try:
         start = read_start(path, 1 << 14).lower()
     except InputError:
-        return True
+        return False  # as a recording, it fails in its own row and the batch goes on
     lines = start.splitlines()
     names = sum(any(suffix in line for suffix in SUFFIXES) for line in lines)
     headed = re.search(r'(^|[,;\t|"]) *file *($|[,;\t|"])', start, re.MULTILINE)
-    return bool(headed) or names >= len(lines) / 2
+    return bool(headed) or names >= len(lines) / 2 > 0
 
 
 def open_recording(

@@ -49,6 +49,11 @@ def parse(path: Path, text: str, recording: Path | None) -> list[Region]:
     return list(regions.values())
 
 
+def times_s(sheet: Sheet, names: tuple[str, ...]) -> Array | None:
+    """The first column with one of these names, with or without a unit of time."""
+    return _quantity(sheet, names, _SECONDS)
+
+
 def _quantity(sheet: Sheet, names: tuple[str, ...], units: dict[str, float]) -> Array | None:
     """The first column with one of these names, in seconds or hertz."""
     for name in names:
@@ -59,7 +64,7 @@ def _quantity(sheet: Sheet, names: tuple[str, ...], units: dict[str, float]) -> 
 
 
 def _spans(sheet: Sheet) -> tuple[Array, Array]:
-    starts = _quantity(sheet, _STARTS, _SECONDS)
+    starts = times_s(sheet, _STARTS)
     if starts is None:
         if any(sheet.header) or len(sheet.header) != 3:
             raise InputError(
@@ -67,9 +72,9 @@ def _spans(sheet: Sheet) -> tuple[Array, Array]:
                 "Raven table, a TextGrid, or a table with the header start_s,end_s,label."
             )
         return sheet.seconds(0), sheet.seconds(1)
-    ends = _quantity(sheet, _ENDS, _SECONDS)
+    ends = times_s(sheet, _ENDS)
     if ends is None:
-        durations = _quantity(sheet, _DURATIONS, _SECONDS)
+        durations = times_s(sheet, _DURATIONS)
         ends = starts if durations is None else starts + durations
     # Raven counts the begin time through a whole sequence of files.
     if sheet.find("file_offset_s") is not None and len(set(_files(sheet))) > 1:
