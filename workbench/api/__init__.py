@@ -12,6 +12,10 @@ _PUBLIC = {
     "api.project": "open_project",
     "api.recognition": "evaluate identify load_model load_recipe portraits read_score_list "
     "recipe_names save_model train verify with_threshold",
+    "api.report": "Item Report export_report read_report report_item save_report",
+    "api.report_comparison": "before_after_report",
+    "api.report_diagnosis": "diagnosis_report",
+    "api.report_studies": "batch_report verification_report",
     "api.scan": "find_similar save_event_labels scan",
     "api.sound": "curve_plot save_sound spectrogram_figure waveform_figure",
     "api.spectra": "SpectrumStyle bands_figure bands_table difference difference_figure "

@@ -1,0 +1,120 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from workbench.api.recognition import train
+from workbench.api.report import read_report
+from workbench.cli import main
+from workbench.core.table import Column, Table
+from workbench.gui.report.page import ReportPage
+from workbench.plots.spec import Axis, Line, Plot
+
+
+@pytest.fixture
+def page(session, show, qtbot):
+    page = show(ReportPage(session))
+    page.activateWindow()
+    qtbot.waitUntil(page.isActiveWindow)
+    return page
+
+
+def table(title, clips=()):
+    return Table(title, [Column("File")], [[clip.file] for clip in clips], clips)
+
+
+def stored(session):
+    return [(item.title, item.caption) for item in read_report(session.store.path).items]
+
+
+def test_items_are_ordered_captioned_and_removed_with_undo(page, session, qtbot, click):
+    for title in "ABC":
+        session.add_to_report(table(title))
+    qtbot.waitUntil(page.items.isVisible)
+    qtbot.keyClicks(page.items.caption, "<b>louder")
+    page.items.list.setFocus()
+    qtbot.keyClick(page.items.list, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+    assert stored(session) == [("A", ""), ("C", "<b>louder"), ("B", "")]
+    assert page.items.list.item(1).text() == "Table 2. C"
+    qtbot.keyClick(page.items.list, Qt.Key.Key_Delete)
+    assert stored(session) == [("A", ""), ("B", "")]
+    assert len(session.store.names("report/")) == 4
+    session.undo_stack.undo()
+    assert stored(session)[1] == ("C", "<b>louder")
+    assert page.items.caption.toPlainText() == "<b>louder"
+    qtbot.keyClicks(page.items.title, "x")
+    page.items.list.setCurrentRow(0)
+    assert stored(session) == [("A", ""), ("xC", "<b>louder"), ("B", "")]
+
+
+def test_the_preview_and_the_command_line_give_the_export(
+    page, session, qtbot, settle, click, choose_file, tmp_path
+):
+    session.add_to_report(Plot("Ramp", Axis(), Axis(), [Line(np.arange(3.0), np.arange(3.0))]))
+    qtbot.waitUntil(lambda: 0 in page.preview.pictures, timeout=120_000)
+    choose_file(exported := tmp_path / "window.pdf")
+    click(page, "Export…")
+    settle()
+    words = ["report", str(session.store.path), "-o", str(tmp_path / "cli.pdf")]
+    assert CliRunner().invoke(main, words).exit_code == 0
+    assert exported.read_bytes() == (tmp_path / "cli.pdf").read_bytes() == page.preview.pages.pdf
+
+
+def test_an_item_keeps_the_basis_of_its_result(window, session, make_takes, settle, click):
+    clips = [replace(clip, pa_per_fs=20.0) for clip in make_takes()]
+    session.add_clips(clips)
+    session.show_page("KL")
+    settle()
+    click(window, "Compare")
+    settle()
+    session.edit_clips(session.clips, "Calibrate", pa_per_fs=5.0)
+    click(window, "Add to report")
+    (item,) = read_report(session.store.path).items
+    assert item.provenance.recipe == "vehicle-kld"
+    assert [s.calibration for s in item.provenance.sources] == ["20 Pa at full scale"] * 8
+
+
+def test_sounds_follow_a_moved_project(window, session, make_takes, settle, tmp_path_factory):
+    session.add_clips(clips := make_takes(count=1))
+    settle()
+    session.add_to_report(table("Takes", clips))
+    moved = tmp_path_factory.mktemp("moved")
+    shutil.copy(session.store.path, moved)
+    shutil.move(clips[0].path.parent.parent, moved)
+    words = ["report", str(moved / "project.nwp"), "-o", str(moved / "r.html")]
+    assert CliRunner().invoke(main, words).output == ""
+    assert (moved / "r.html").read_text("utf-8").count("<audio") == 2
+
+
+def test_ready_made_reports_say_what_they_lack_and_join_the_report(
+    page, session, make_takes, settle, click
+):
+    session.add_clips(clips := make_takes())
+    click(page, "Add to Report")
+    assert "needs a model" in " ".join(label.text() for label in page.findChildren(QLabel))
+    page.ready.kind.set_value("Before and after")
+    page.ready.sides.set_value("label")
+    click(page, "Add to Report")
+    settle()
+    report = read_report(session.store.path)
+    assert report.title == page.report_title.text() == "Before and after"
+    assert "rattle: 4 recordings. squeak: 4 recordings." in report.items[0].caption
+    session.undo_stack.undo()
+    assert stored(session) == []
+    session.models.add(train(clips[:3], "good-only"))
+    page.ready.kind.set_value("Batch check")
+    click(page, "Add to Report")
+    settle()
+    assert "of 5 takes passed" in stored(session)[0][1]
+
+
+def test_a_damaged_item_is_named(page, session, tmp_path):
+    session.add_to_report(table("Levels"))
+    session.set_blob(page.contents.index.entries[0].blob_names[0], b"junk")
+    words = ["report", str(session.store.path), "-o", str(tmp_path / "r.pdf")]
+    result = CliRunner().invoke(main, words)
+    assert (result.exit_code, "“Levels” is damaged" in result.output) == (2, True)

@@ -1,0 +1,142 @@
+"""The ready-made fault diagnosis."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from workbench.api.explain import explain_and_draw
+from workbench.api.recognition import as_model, identify
+from workbench.api.scan import scan
+from workbench.api.spectra import spectra, spectrum_figure
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.core.table import Column, Table
+from workbench.engine.dataset import Data, Where, gather
+from workbench.engine.identify import Identification
+from workbench.plots.events import events_plot, events_table, summary
+from workbench.plots.explain import neighbours_table
+from workbench.plots.identification import UNKNOWN, identification_table, model_table
+from workbench.project.model_file import Model
+from workbench.report.document import Item, Provenance, Report, item_of
+from workbench.report.provenance import counted, only, provenance_of
+
+LONG_S = 30.0  # a longer recording is searched for events, not named as a whole
+MOST_EXPLAINED = 4
+_MOST_EXAMPLES = 3
+_CAVEAT = "A name says what a sound resembles among the model's classes, not what caused it."
+
+
+def diagnosis_report(
+    model: Model | str | Path, data: Data, *, where: Where = (), progress: Progress = SILENT
+) -> Report:
+    """What each take or each event of a long recording resembles, and the evidence for it."""
+    model, clips = as_model(model), gather(data, where)
+    progress, warnings = progress.noting()
+    basis = provenance_of(clips, model, progress=progress.part(0, 0.05))
+    lengths_s = {each.path: each.duration_s or 0 for each in basis.sources}
+    is_long = [(c.end_s or lengths_s[str(c.path)]) - (c.start_s or 0) > LONG_S for c in clips]
+    takes = [clip for clip, long in zip(clips, is_long, strict=True) if not long]
+    drives = [clip for clip, long in zip(clips, is_long, strict=True) if long]
+    parts = [_takes(model, takes, basis, progress.part(0.05, 0.4))] if takes else []
+    for clip in progress.part(0.4, 0.6).each(drives, "Scanning"):
+        try:
+            parts.append(_drive(model, clip, basis, progress.quiet()))
+        except InputError as error:
+            progress.warn(str(error))
+    heard = [each for part in parts for each in part.heard]
+    if not heard and not drives:
+        raise InputError(
+            f"{clips[0].path}: cannot be used, nor can any other take given. Check them."
+        )
+    items = [item for part in parts for item in part.items]
+    commonest = Counter(name for name, _ in heard).most_common(MOST_EXPLAINED)
+    clearest = [next(clip for each, clip in heard if each == name) for name, _ in commonest]
+    items += _evidence(model, clearest, basis, progress.part(0.6, 1))
+    items.append(item_of(model_table(model), only(basis, []), " ".join(model.notes)))
+    text = "\n".join([*(part.finding for part in parts), *warnings, _CAVEAT])
+    return Report("Fault diagnosis", [Item("Findings", text, None, basis), *items]).coloured(
+        model.classes
+    )
+
+
+@dataclass(frozen=True)
+class _Part:
+    finding: str
+    items: list[Item]
+    heard: list[tuple[str, Clip]]  # each sound after its name, the clearest first
+
+
+def _takes(model: Model, takes: list[Clip], basis: Provenance, progress: Progress) -> _Part:
+    results = identify(model, takes, progress=progress.part(0, 0.7))
+    usable = sorted((r for r in results if not r.error), key=lambda r: -(r.familiarity or 0))
+    items = _take_items(results, only(basis, takes), progress.part(0.7, 1))
+    return _Part(_named(results), items, [(each.label or UNKNOWN, each.clip) for each in usable])
+
+
+def _drive(model: Model, clip: Clip, basis: Provenance, progress: Progress) -> _Part:
+    found = scan(clip, model, progress=progress)
+    events = sorted(found.events, key=lambda each: -each.prominence_db)
+    heard = [(each.label or UNKNOWN, each.clip) for each in events]
+    shown = (events_plot(found), events_table(found)) if events else ()
+    finding = f"{clip.name}: {summary(found)} {_tally([name for name, _ in heard])}"
+    return _Part(finding.strip(), [item_of(each, only(basis, [clip])) for each in shown], heard)
+
+
+def _tally(names: Sequence[str]) -> str:
+    counts = Counter(names)
+    unknown = counts.pop(UNKNOWN, 0)
+    named = ", ".join(f"“{name}” ({count})" for name, count in counts.most_common())
+    parts = [f"Resembling {named}."] * bool(named)
+    return " ".join(parts + [f"Like no known class: {unknown}."] * bool(unknown))
+
+
+def _named(results: Sequence[Identification]) -> str:
+    names = [each.label or UNKNOWN for each in results if not each.error]
+    bad = len(results) - len(names)
+    return f"{counted(len(results), 'take')}. {_tally(names)}" + f" Unusable: {bad}." * bool(bad)
+
+
+def _closest_only(table: Table) -> Table:
+    """Without the second and third class and their figures, the table fits a page."""
+    later = [at for at, column in enumerate(table.columns) if column.heading in ("Second", "Third")]
+    kept = [at for at in range(len(table.columns)) if at not in later and at - 1 not in later]
+    rows = [[row[at] for at in kept] for row in table.rows]
+    return replace(table, columns=[table.columns[at] for at in kept], rows=rows)
+
+
+def _take_items(
+    results: Sequence[Identification], basis: Provenance, progress: Progress
+) -> list[Item]:
+    groups: dict[str, list[Clip]] = {}
+    for each in results:
+        if not each.error:
+            groups.setdefault(each.label or UNKNOWN, []).append(each.clip)
+    items = [item_of(_closest_only(identification_table(results)), basis)]
+    if groups:
+        figure = spectrum_figure(spectra(dict(sorted(groups.items())), progress=progress))
+        items.append(replace(item_of(figure, basis), title="Mean spectra of the takes, by result"))
+    return items
+
+
+def _evidence(model: Model, clips: list[Clip], basis: Provenance, progress: Progress) -> list[Item]:
+    """A figure for each sound, and one table of their nearest training examples."""
+    items, tables = [], {}
+    for clip in progress.each(clips, "Explaining"):
+        try:
+            found, figure = explain_and_draw(model, clip, progress.quiet())
+        except InputError as error:
+            progress.warn(str(error))
+            continue
+        title = f"{clip.name}: {found.result.label or UNKNOWN}"
+        items.append(Item(title, found.sentence, figure, only(basis, [clip])))
+        if nearest := found.neighbours[:_MOST_EXAMPLES]:
+            tables[clip.name] = neighbours_table(replace(found, neighbours=nearest))
+    if not tables:
+        return items
+    columns = [Column("Sound"), *next(iter(tables.values())).columns]
+    rows = [[name, *row] for name, table in tables.items() for row in table.rows]
+    sounds = [clip for table in tables.values() for clip in table.clips]
+    table = Table("Nearest training examples", columns, rows, sounds)
+    return [*items, item_of(table, only(basis, clips))]

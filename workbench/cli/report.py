@@ -1,0 +1,134 @@
+"""`workbench report`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.cli.options import (
+    Command,
+    channel_option,
+    data_options,
+    rate_option,
+    recipe_options,
+    seed_option,
+)
+from workbench.cli.output import progress_bar
+from workbench.cli.root import main
+
+if TYPE_CHECKING:
+    from workbench.core.clip import Clip
+    from workbench.report.document import Report
+
+
+class _Reports(click.Group):
+    """Takes what names no ready-made report as a project."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] not in (*self.commands, *ctx.help_option_names):
+            args = ["project", *args]
+        return super().parse_args(ctx, args)
+
+
+@main.group(cls=_Reports, subcommand_metavar="PROJECT.nwp -o FILE | COMMAND [ARGS]...")
+def report() -> None:
+    """Write a project's report, or a ready-made one."""
+
+
+def _output_options(command: Command) -> Command:
+    text = "A .pdf, .html, .pptx, .xlsx or .csv. Repeats."
+    for option in (
+        click.option("--author", metavar="TEXT", help="Stands under the title."),
+        click.option("--title", metavar="TEXT", help="Replaces the report's title."),
+        click.option("--preset", metavar="NAME", help="column, page, slide or greyscale."),
+        click.option("-o", "--output", required=True, multiple=True, metavar="FILE", help=text),
+    ):
+        command = option(command)
+    return command
+
+
+def _write(make: Callable[..., Report], output: tuple[str, ...], **changes: Any) -> None:
+    from workbench.api.report import checked_path, save_report
+    from workbench.plots.presets import choose_preset
+
+    paths = [checked_path(path) for path in output]
+    choose_preset(changes["preset"])
+    with progress_bar() as progress:
+        made = make(progress=progress.part(0, 0.5))
+        made = replace(made, **{name: value for name, value in changes.items() if value})
+        for path in progress.part(0.5, 1).each(paths, "Writing"):
+            save_report(made, path, progress=progress.quiet())
+
+
+@report.command()
+@click.argument("path", metavar="PROJECT.nwp")
+@_output_options
+def project(path: str, **options: Any) -> None:
+    """The report put together in the window. The word `project` is optional."""
+    from workbench.api.report import read_report
+
+    _write(lambda progress: read_report(path), **options)
+
+
+@report.command()
+@click.argument("model")
+@data_options()
+@_output_options
+def diagnosis(model: str, clips: list[Clip], **options: Any) -> None:
+    """What each take or event resembles, and the evidence."""
+    from workbench.api.report_diagnosis import diagnosis_report
+
+    _write(partial(diagnosis_report, model, clips), **options)
+
+
+@report.command("before-after")
+@click.argument("before")
+@click.argument("after")
+@click.option("--names", nargs=2, default=("Before", "After"), help="What to call the two sides.")
+@channel_option
+@rate_option
+@_output_options
+def before_after(
+    before: str,
+    after: str,
+    names: tuple[str, str],
+    channel: str | None,
+    rate_hz: float | None,
+    **options: Any,
+) -> None:
+    """What changed between two recordings, folders or manifests."""
+    from workbench.api.data import gather
+    from workbench.api.report_comparison import before_after_report
+
+    first, second = (gather(side, channel=channel, rate_hz=rate_hz) for side in (before, after))
+    _write(partial(before_after_report, first, second, names), **options)
+
+
+@report.command()
+@data_options(label=True, test=True)
+@recipe_options("vehicle-kld")
+@seed_option
+@_output_options
+def verification(
+    clips: list[Clip], test: list[Clip], recipe: Any, seed: int, **options: Any
+) -> None:
+    """DET curves by scorer and condition, and KL divergences."""
+    from workbench.api.report_studies import verification_report
+
+    _write(partial(verification_report, clips, recipe, test=test, seed=seed), **options)
+
+
+@report.command()
+@click.argument("model")
+@data_options()
+@click.option("--limits", multiple=True, metavar="PROFILE", help="A limit profile. Repeats.")
+@_output_options
+def batch(model: str, clips: list[Clip], limits: tuple[str, ...], **options: Any) -> None:
+    """A batch's verdicts by a `good-only` model, worst first, and its drift."""
+    from workbench.api.report_studies import batch_report
+
+    _write(partial(batch_report, model, clips, limits=limits), **options)

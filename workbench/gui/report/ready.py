@@ -1,0 +1,121 @@
+"""The choice of a ready-made report, and of the recordings that it is about."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.engine.check_result import is_good_only
+from workbench.gui import forms
+from workbench.gui.check.controls import LimitChoices
+from workbench.gui.jobs import Call
+from workbench.gui.session import Session
+
+DIAGNOSIS, COMPARISON = "Fault diagnosis", "Before and after"
+VERIFICATION, BATCH = "Verification study", "Batch check"
+_NEW, _SELECTED, _ALL = "Not trained on", "Selected recordings", "All recordings"
+_ABOUT = {
+    DIAGNOSIS: "What each take or event resembles by the current model, and the evidence.",
+    COMPARISON: "Which bands changed and by how much, with levels and spectrograms.",
+    VERIFICATION: "DET curves by scorer and condition, and KL divergences.",
+    BATCH: "Verdicts by the current model of good parts, worst first, and drift.",
+}
+
+
+class ReadyMade(QWidget):
+    """Shows only the settings of the chosen kind."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.kind = forms.Choice(list(_ABOUT))
+        self._about = forms.label("", "muted")
+        self.takes = forms.Choice((_NEW, _SELECTED, _ALL))
+        self.sides = forms.LibraryChoice(session, self._ways_to_compare)
+        self.before, self.after = (forms.value_choice(session, self.sides) for _ in range(2))
+        self.column, self.limits = forms.column_choice(session), LimitChoices(session)
+        self._form = forms.form_layout(self)
+        for name, widget, tip in (
+            ("", self.kind, ""),
+            ("", self._about, ""),
+            ("Takes", self.takes, "The recordings to report on"),
+            ("Compare", self.sides, "Two selected recordings, or two values of a column"),
+            ("Before", self.before, ""),
+            ("After", self.after, ""),
+            ("Class", self.column, "The column whose values are verified"),
+            ("", self.limits, ""),
+        ):
+            forms.add_row(self._form, name, widget, tip)
+        self.kind.changed.connect(self._follow)
+        self.sides.changed.connect(self._follow)
+        self._follow()
+
+    def job(self) -> Call:
+        """The job that makes the chosen report. Raises InputError if something is lacking."""
+        kind, session = self.kind.value(), self._session
+        if kind == COMPARISON:
+            return Call("workbench.api.report_comparison:before_after_report", *self._sides())
+        if kind == VERIFICATION:
+            if not (clips := session.training_clips(column := self.column.value())):
+                raise InputError("No recording has a class. Label some in the library.")
+            return Call("workbench.api.report_studies:verification_report", clips, label=column)
+        model = session.model
+        if kind == BATCH and not (model and is_good_only(model.recipe)):
+            raise InputError("A batch check needs a model of good parts. Make one under Check.")
+        if model is None:
+            raise InputError("A diagnosis needs a model. Train one under Models.")
+        takes = self._takes({each.clip.path for each in model.trained_on})
+        if kind == BATCH:
+            limits = self.limits.value()
+            return Call("workbench.api.report_studies:batch_report", model, takes, limits=limits)
+        return Call("workbench.api.report_diagnosis:diagnosis_report", model, takes)
+
+    def _ways_to_compare(self) -> dict[str, str]:
+        return {"Two selected": ""} | {f"By {name}": name for name in self._session.columns()}
+
+    def _follow(self) -> None:
+        kind = self.kind.value()
+        by_column = kind == COMPARISON and bool(self.sides.value())
+        self._about.setText(_ABOUT[kind])
+        for widget, shown in (
+            (self.takes, kind in (DIAGNOSIS, BATCH)),
+            (self.sides, kind == COMPARISON),
+            (self.before, by_column),
+            (self.after, by_column),
+            (self.column, kind == VERIFICATION),
+            (self.limits, kind == BATCH),
+        ):
+            self._form.setRowVisible(widget, shown)
+        if by_column and self.before.value() == self.after.value():
+            values = self._session.values(self.sides.value())
+            # Sorted, "after" would come first.
+            ordered = sorted(values, key=lambda value: not value.lower().startswith("before"))
+            for choice, value in zip((self.before, self.after), ordered, strict=False):
+                choice.set_value(value)
+
+    def _takes(self, learned: set[Path]) -> Sequence[Clip]:
+        session, choice = self._session, self.takes.value()
+        clips = session.selection if choice == _SELECTED else session.recordings
+        if choice == _NEW:
+            clips = [clip for clip in clips if clip.path not in learned]
+        if not clips:
+            raise InputError("There are no such takes. Add new recordings, or select some.")
+        return clips
+
+    def _sides(self) -> tuple[Sequence[Clip], Sequence[Clip], tuple[str, str]]:
+        session = self._session
+        if not (column := self.sides.value()):
+            if len(session.selection) != 2:
+                raise InputError("Select two recordings in the library, or compare by a column.")
+            first, second = sorted(
+                session.selection, key=lambda clip: "after" in f"{clip.name} {clip.label}".lower()
+            )
+            return [first], [second], ("Before", "After")
+        names = self.before.value(), self.after.value()
+        if names[0] == names[1]:
+            raise InputError(f"Choose two different values of {column} to compare.")
+        clips = session.training_clips(column)
+        before, after = ([clip for clip in clips if clip.column(column) == n] for n in names)
+        return before, after, names

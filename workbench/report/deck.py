@@ -1,0 +1,230 @@
+"""A report as PowerPoint slides, whose text and tables can be edited."""
+
+import io
+import unicodedata
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
+
+from pptx import Presentation
+from pptx.dml.color import RGBColor
+from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
+from pptx.util import Pt
+
+from workbench.core.progress import Progress
+from workbench.core.table import Table
+from workbench.plots.presets import PRESETS
+from workbench.plots.spec import Figure
+from workbench.report.drawings import drawing
+from workbench.report.outline import PROGRAM, Outline, Section
+from workbench.report.tables import (
+    ACCENT,
+    INK,
+    MUTED,
+    TINT,
+    VERDICT_COLOURS,
+    Part,
+    first_rows,
+    fitted,
+    wrapped,
+)
+
+MOST_ROWS = 45
+# Lengths are in points.
+_SLIDE = (960, 540)
+_LEFT, _WIDTH, _TOP, _BOTTOM = 44, 872, 72, 524
+_BODY, _CAPTION, _CELL, _NOTE, _BASIS = 18, 14, 11, 11, 9
+_LEADING, _PAD = 1.25, 6
+_TITLE_ONLY = 5  # among the layouts of python-pptx's template
+_PLAIN_TABLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's "No Style, No Grid"
+
+
+def deck_bytes(outline: Outline, progress: Progress) -> bytes:
+    """A title slide, then one for each figure. Long tables and texts run on over slides."""
+    deck = _blank_deck(outline)
+    _front(deck, outline)
+    for section in progress.each([*outline.sections, *outline.appendix], "Drawing"):
+        if isinstance(section.shown, Figure):
+            _figure(deck, section, section.shown, outline.preset, progress)
+        elif section.shown:
+            _table(deck, section, section.shown)
+        else:
+            _text(deck, section.heading, section.caption)
+    content = io.BytesIO()
+    deck.save(content)
+    return content.getvalue()
+
+
+def _blank_deck(outline: Outline) -> Any:
+    deck = Presentation()
+    deck.slide_width, deck.slide_height = map(Pt, _SLIDE)
+    for holder in (deck.slide_master, *deck.slide_layouts):  # the template is 720 points wide
+        for shape in holder.placeholders:
+            if shape.element.x is not None:
+                shape.left, shape.width = shape.left * 4 // 3, shape.width * 4 // 3
+    _place(deck.slide_layouts[_TITLE_ONLY].placeholders[0], 18, _TOP - 22)
+    about = deck.core_properties
+    about.title, about.author = outline.title[:255], outline.author[:255]
+    about.last_modified_by, about.comments = PROGRAM, ""
+    return deck
+
+
+def _width(text: str, size: float) -> float:
+    """A little over what Calibri or a stand-in for it takes."""
+    return size * sum(1 if unicodedata.east_asian_width(c) in "WF" else 0.6 for c in text)
+
+
+def _lines(text: str, size: float, room: float = _WIDTH) -> list[str]:
+    return wrapped(text, room, lambda part: _width(part, size)) if text else []
+
+
+def _height(text: str, size: float, room: float = _WIDTH) -> float:
+    return len(_lines(text, size, room)) * size * _LEADING
+
+
+def _place(shape: Any, top: float, height: float) -> None:
+    shape.left, shape.top, shape.width, shape.height = map(Pt, (_LEFT, top, _WIDTH, height))
+
+
+def _fill(
+    frame: Any, text: str, size: float, colour: str = INK, bold: bool = False, right: bool = False
+) -> None:
+    frame.text, frame.word_wrap = text, True
+    frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+    for paragraph in frame.paragraphs:
+        paragraph.alignment = PP_ALIGN.RIGHT if right else PP_ALIGN.LEFT
+        for font in [run.font for run in paragraph.runs] or [paragraph.font]:
+            font.size, font.bold, font.color.rgb = Pt(size), bold, RGBColor.from_string(colour[1:])
+
+
+def _box(slide: Any, text: str, size: float, top: float, colour: str = INK) -> Any:
+    box = slide.shapes.add_textbox(*map(Pt, (_LEFT, top, _WIDTH, _height(text, size))))
+    _fill(box.text_frame, text, size, colour)
+    return box
+
+
+def _slide(deck: Any, title: str) -> Any:
+    slide = deck.slides.add_slide(deck.slide_layouts[_TITLE_ONLY])
+    size = next((each for each in (24, 20) if _width(title, each) < _WIDTH), 16)
+    _fill(slide.shapes.title.text_frame, title, size, ACCENT, bold=True)
+    return slide
+
+
+def _front(deck: Any, outline: Outline) -> None:
+    slide = _slide(deck, "")
+    _place(slide.shapes.title, 70, 140)
+    _fill(slide.shapes.title.text_frame, outline.title, 40, ACCENT, bold=True)
+    slide.shapes.title.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
+    _box(slide, outline.byline, _BODY, 218, MUTED)
+    rows = [list(fact) for fact in outline.facts]
+    _grid(
+        slide,
+        Part(rows, [120, _WIDTH - 120], [False, False], [0, 0]),
+        rows,
+        280,
+        _CAPTION,
+        headed=False,
+    )
+
+
+def _text(deck: Any, title: str, text: str) -> None:
+    room = _BOTTOM - _TOP - 20
+    pages: list[list[str]] = []
+    used, most = float(room), int(room / (_BODY * _LEADING)) - 1
+    for paragraph in filter(None, text.split("\n")):
+        lines = _lines(paragraph, _BODY)
+        pieces = [" ".join(lines[at : at + most]) for at in range(0, len(lines), most)]
+        for piece in pieces if len(pieces) > 1 else [paragraph]:
+            height = _height(piece, _BODY) + 10
+            if used + height > room:
+                pages.append([])
+                used = 0
+            pages[-1].append(piece)
+            used += height
+    for page in pages or [[]]:
+        box = _box(_slide(deck, title), "\n".join(page), _BODY, _TOP + 10)
+        for each in box.text_frame.paragraphs:
+            each.space_after = Pt(10)
+
+
+def _frame(deck: Any, section: Section, note: str) -> tuple[Any, float, float]:
+    """A slide with the section's words on it, and the top and bottom of the room between them."""
+    caption = section.caption
+    if _height(caption, _CAPTION) > 5 * _CAPTION * _LEADING:
+        _text(deck, section.heading, caption)
+        caption = ""
+    slide, top, bottom = _slide(deck, section.heading), float(_TOP), float(_BOTTOM)
+    if caption:
+        top += _box(slide, caption, _CAPTION, top).height.pt + 6
+    for text, size in ((section.basis, _BASIS), (note, _NOTE)):
+        if text:
+            bottom -= _height(text, size) + 2
+            _box(slide, text, size, bottom, MUTED)
+    return slide, top, max(bottom - 6, top + 120)
+
+
+def _figure(deck: Any, section: Section, figure: Figure, preset: str, progress: Progress) -> None:
+    slide, top, bottom = _frame(deck, section, section.note)
+    # Whatever the preset, its type is drawn to come out at the slide preset's size.
+    preset = preset if PRESETS[preset].grey else "slide"
+    shrink = PRESETS[preset].font_pt / PRESETS["slide"].font_pt
+    width_mm, height_mm = (each * shrink * 25.4 / 72 for each in (_WIDTH, bottom - top))
+    png = drawing(figure, "png", preset, progress, width_mm, height_mm, round(200 / shrink))
+    picture = slide.shapes.add_picture(io.BytesIO(png), *map(Pt, (_LEFT, top, _WIDTH)))
+    picture.element.nvPicPr.cNvPr.set("descr", section.heading)
+
+
+def _table(deck: Any, section: Section, table: Table) -> None:
+    table, cut = first_rows(table, MOST_ROWS if section.number else MOST_ROWS // 3)
+    shown, size = section, _type_size(table)
+    for part in _parts(table, size):
+        head, *rest = part.rows
+        while True:
+            slide, top, bottom = _frame(deck, shown, f"{cut} {section.note}".strip())
+            ends = accumulate(_row_height(part, row, size) for row in (head, *rest))
+            count = max(sum(top + end <= bottom for end in ends) - 1, 1)
+            _grid(slide, part, [head, *rest[:count]], top + 4, size)
+            shown = replace(section, title=f"{section.title} (continued)", caption="")
+            if not (rest := rest[count:]):
+                break
+
+
+def _parts(table: Table, size: float) -> list[Part]:
+    return fitted(table, _WIDTH, lambda text: _width(text, size) + 2 * _PAD + 6)
+
+
+def _type_size(table: Table) -> float:
+    """The largest at which the table fills no more than one slide."""
+    for size in (_BODY, _CAPTION):
+        parts = _parts(table, size)
+        height = sum(_row_height(part, row, size) for part in parts for row in part.rows)
+        if len(parts) == 1 and height < 0.8 * (_BOTTOM - _TOP):
+            return size
+    return _CELL
+
+
+def _row_height(part: Part, row: list[str], size: float) -> float:
+    cells = zip(row, part.widths, strict=True)
+    return max(_height(text or " ", size, width - 2 * _PAD) for text, width in cells) + 0.6 * size
+
+
+def _grid(
+    slide: Any, part: Part, rows: list[list[str]], top: float, size: float, headed: bool = True
+) -> None:
+    shape = slide.shapes.add_table(len(rows), len(part.widths), *map(Pt, (_LEFT, top, _WIDTH, 20)))
+    shape.element.xpath(".//a:tableStyleId")[0].text = _PLAIN_TABLE
+    shape.table.first_row = headed
+    for column, width in zip(shape.table.columns, part.widths, strict=True):
+        column.width = Pt(width)
+    for index, (row, texts) in enumerate(zip(shape.table.rows, rows, strict=True)):
+        row.height, is_head = Pt(_row_height(part, texts, size)), headed and index == 0
+        looks = zip(part.numeric, part.indents, strict=True)
+        for cell, text, (numeric, indent) in zip(row.cells, texts, looks, strict=True):
+            colour = "#ffffff" if is_head else VERDICT_COLOURS.get(text, INK)
+            _fill(cell.text_frame, text, size, colour, colour != INK, numeric)
+            cell.margin_left, cell.margin_right = Pt(_PAD + indent), Pt(_PAD)
+            cell.margin_top = cell.margin_bottom = Pt(3)
+            cell.vertical_anchor = MSO_ANCHOR.MIDDLE
+            if index % 2 == 0:
+                cell.fill.solid()
+                cell.fill.fore_color.rgb = RGBColor.from_string((ACCENT if is_head else TINT)[1:])

@@ -1,0 +1,101 @@
+"""A report as data, before it has a format."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from workbench.core.clip import Clip
+from workbench.core.table import Table
+from workbench.core.version import VERSION
+from workbench.plots.spec import Cells, Figure, Image, Line, Plot, Points, Span, as_figure, title_of
+
+UNTITLED = "Noise report"
+FORMATS = {
+    ".pdf": "PDF",
+    ".html": "HTML with sound",
+    ".pptx": "PowerPoint",
+    ".xlsx": "Tables for Excel",
+    ".csv": "Tables as CSV",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that a result was made from, as it was then."""
+
+    path: str  # no output shows its folder
+    fingerprint: str = ""
+    duration_s: float | None = None
+    rate_hz: float | None = None
+    calibration: str = ""  # empty if the file could not be read
+    synthetic: bool = field(default=False, compare=False)
+    now: str = field(default="", compare=False)  # where it is, if it has moved since
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a result rests on. Empty text means that none was used."""
+
+    sources: tuple[Source, ...] = ()
+    recipe: str = ""  # its name
+    settings: str = ""  # all of the recipe's
+    model: str = ""
+    training: str = ""  # what the model learned from
+    date: str = ""
+    version: str = VERSION
+
+
+@dataclass(frozen=True)
+class Item:
+    """A figure or a table with its caption, or else a heading with its text."""
+
+    title: str
+    caption: str = ""
+    shown: Figure | Table | None = None
+    provenance: Provenance = field(default_factory=Provenance)
+
+    @property
+    def kind(self) -> str:
+        """Figure, Table or Text."""
+        return "Text" if self.shown is None else type(self.shown).__name__
+
+
+@dataclass(frozen=True)
+class Report:
+    """Items in order. `preset` is one of `plots.presets.PRESETS`."""
+
+    title: str = UNTITLED
+    items: Sequence[Item] = ()
+    author: str = ""
+    preset: str = "page"
+
+    def coloured(self, classes: Sequence[str]) -> "Report":
+        """The report with each class in one colour throughout, taken in this order."""
+        items = [
+            replace(item, shown=replace(item.shown, classes=tuple(classes)))
+            if isinstance(item.shown, Figure)
+            else item
+            for item in self.items
+        ]
+        return replace(self, items=items)
+
+
+def item_of(shown: Figure | Plot | Table, provenance: Provenance, caption: str = "") -> Item:
+    """An item under the figure's or table's own title."""
+    if isinstance(shown, Table):
+        return Item(shown.title, caption, shown, provenance)
+    figure = as_figure(shown)
+    return Item(title_of(figure), caption, figure, provenance)
+
+
+def clips_of(shown: Figure | Plot | Table | None) -> Iterator[Clip]:
+    """The sounds that a table's rows or a figure's marks lead to."""
+    if isinstance(shown, Table):
+        yield from filter(None, shown.clips)
+    elif shown:
+        for mark in (mark for plot in as_figure(shown).plots for mark in plot.marks):
+            if isinstance(mark, Line | Span | Image) and mark.clip:
+                yield mark.clip
+            elif isinstance(mark, Points):
+                yield from filter(None, mark.clips)
+            elif isinstance(mark, Cells):
+                yield from (clip for row in mark.clips for cell in row for clip in cell)

@@ -1,0 +1,158 @@
+"""What every format says: numbered sections, their sources, and the list of recordings."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from workbench.core.table import Cell, Column, Table
+from workbench.plots.presets import choose_preset
+from workbench.plots.spec import Figure
+from workbench.report.document import UNTITLED, Item, Provenance, Report, Source, clips_of
+from workbench.report.privacy import hider, reworded
+from workbench.report.provenance import NOT_CALIBRATED, counted
+
+PROGRAM = "Noise Workbench"
+_NAMED_SOURCES = 2
+_NAMED_CALIBRATIONS = 3
+
+
+@dataclass(frozen=True)
+class Section:
+    """An item as it is printed. A figure's title and note are set as text, not drawn."""
+
+    number: str  # as in "Figure 2"; empty for text
+    title: str
+    caption: str
+    shown: Figure | Table | None
+    note: str = ""
+    basis: str = ""  # its provenance in a line
+
+    @property
+    def heading(self) -> str:
+        return ". ".join(filter(None, (self.number, self.title)))
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A report with no folder left in its text."""
+
+    title: str
+    byline: str
+    author: str
+    preset: str
+    facts: Sequence[tuple[str, str]]  # recordings, calibration, recipe, model and version
+    sections: Sequence[Section]
+    appendix: Sequence[Section]
+    sources: Sequence[Source]
+
+    @property
+    def facts_table(self) -> Table:
+        return Table("About", (Column("Report"), Column(self.title)), self.facts)
+
+
+def outline_of(report: Report) -> Outline:
+    """The report, ready for any format."""
+    choose_preset(report.preset)
+    bases = [item.provenance for item in report.items]
+    sources = list(dict.fromkeys(source for basis in bases for source in basis.sources))
+    clips = {clip for item in report.items for clip in clips_of(item.shown)}
+    spelled = (clip.file for clip in clips if clip.file.startswith(".."))
+    hide = hider({*(each.path for each in sources), *(str(c.path) for c in clips), *spelled})
+    counts: Counter[str] = Counter()
+    sections = []
+    for item in report.items:
+        counts[item.kind] += 1
+        number = f"{item.kind} {counts[item.kind]}" if item.shown else ""
+        sections.append(reworded(_section(item, number, hide), hide))
+    tables = [_recipes_table(bases), _recordings_table(sources)]
+    appendix = [Section("", t.title, "", reworded(t, hide), t.note) for t in tables if t.rows]
+    author, date = hide(report.author), max((basis.date for basis in bases), default="")
+    return Outline(
+        hide(report.title).strip() or UNTITLED,
+        " · ".join(filter(None, (author, date))),
+        author,
+        report.preset,
+        reworded(_facts(bases, sources, hide), hide),
+        sections,
+        appendix,
+        sources,
+    )
+
+
+def _section(item: Item, number: str, hide: Callable[[str], str]) -> Section:
+    shown = item.shown
+    if shown is None:
+        return Section("", item.title, item.caption, None)
+    note = "" if shown.note in item.caption else shown.note
+    if isinstance(shown, Figure):
+        plots = shown.plots
+        if len(plots) == 1 and (not shown.title or plots[0].title == shown.title):
+            plots = [replace(plots[0], title="")]
+        shown = replace(shown, title="", note="", plots=plots)
+    return Section(number, item.title, item.caption, shown, note, _basis(item.provenance, hide))
+
+
+def _basis(basis: Provenance, hide: Callable[[str], str]) -> str:
+    parts = [_named(basis.sources, hide), _calibrations(basis.sources)] if basis.sources else []
+    parts += [f"model {basis.model}"] if basis.model else []
+    parts += [f"recipe {basis.recipe}"] if basis.recipe else []
+    return "Source: " + " · ".join(filter(None, [*parts, f"{PROGRAM} {basis.version}", basis.date]))
+
+
+def _named(sources: Sequence[Source], hide: Callable[[str], str]) -> str:
+    paths = list(dict.fromkeys(each.path for each in sources))
+    made = len({each.path for each in sources if each.synthetic})
+    mark = " (synthetic)" if made == len(paths) else f" ({made:,} synthetic)" * bool(made)
+    if len(paths) > _NAMED_SOURCES:
+        return counted(len(paths), "recording") + mark
+    return ", ".join(map(hide, paths)) + mark
+
+
+def _calibrations(sources: Sequence[Source]) -> str:
+    counts = Counter(each.calibration for each in sources if each.calibration)
+    if len(counts) == 1:
+        return next(iter(counts))
+    if len(counts) > _NAMED_CALIBRATIONS:
+        raw = counts[NOT_CALIBRATED]
+        return "several calibrations" + f", {raw} {NOT_CALIBRATED}" * bool(raw)
+    return ", ".join(f"{said} ({counted(count, 'recording')})" for said, count in counts.items())
+
+
+def _facts(
+    bases: Sequence[Provenance], sources: Sequence[Source], hide: Callable[[str], str]
+) -> list[tuple[str, str]]:
+    total_s = sum({each.path: each.duration_s or 0 for each in sources}.values())
+    length = f"{total_s:.3g} s" if total_s < 120 else f"{total_s / 60:,.1f} min"
+    calibration = _calibrations(sources)
+    facts = {
+        "Recordings": [f"{_named(sources, hide)}, {length} in all"] if sources else [],
+        "Calibration": [calibration[:1].upper() + calibration[1:]],
+        "Recipe": [each.recipe for each in bases],
+        "Model": [f"{each.model}, {each.training}" for each in bases if each.model],
+        "Program": [f"{PROGRAM} {each.version}" for each in bases],
+    }
+    return [
+        (name, "\n".join(dict.fromkeys(filter(None, values))) or "None used")
+        for name, values in facts.items()
+    ]
+
+
+def _recipes_table(bases: Sequence[Provenance]) -> Table:
+    rows = dict.fromkeys((each.recipe, each.settings) for each in bases if each.recipe)
+    return Table("Recipe settings", (Column("Recipe"), Column("Settings")), list(rows))
+
+
+def _recordings_table(sources: Sequence[Source]) -> Table:
+    columns = (
+        Column("Recording"),
+        Column("Length (s)", ".2f"),
+        Column("Rate (Hz)", ".0f"),
+        Column("Calibration"),
+        Column("Fingerprint"),
+    )
+    rows: list[list[Cell]] = [
+        [s.path, s.duration_s, s.rate_hz, s.calibration or "unreadable", s.fingerprint[:12]]
+        for s in sources
+    ]
+    note = "A fingerprint is a digest of a file's content. It stays the same under any name."
+    return Table("Recordings", columns, rows, note=note)

@@ -1,0 +1,100 @@
+"""Recording what a result was made from."""
+
+import datetime
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from workbench.audio.formats import open_recording
+from workbench.audio.recording import Channel
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.fingerprint import fingerprint
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.sound import calibrated
+from workbench.project.model_file import Model
+from workbench.project.store import FileFacts
+from workbench.report.document import Provenance, Source
+
+NOT_CALIBRATED = "not calibrated"
+
+
+def provenance_of(
+    clips: Iterable[Clip],
+    model: Model | None = None,
+    recipe: Mapping[str, Any] | None = None,
+    known: Mapping[Path, FileFacts] = MappingProxyType({}),
+    progress: Progress = SILENT,
+) -> Provenance:
+    """The clips' files as they are now, with the model or the recipe. `known` saves reading."""
+    files = {(clip.path, clip.pa_per_fs): clip for clip in clips}
+    sources = [
+        replace(_source(clip, known.get(clip.path), progress), synthetic=_is_synthetic(clip))
+        for clip in progress.each(files.values(), "Listing")
+    ]
+    recipe = model.recipe if model else recipe or {}
+    return Provenance(
+        tuple(sources),
+        recipe.get("name", ""),
+        "; ".join(_settings(recipe)),
+        model.name if model else "",
+        _training(model) if model else "",
+        datetime.date.today().isoformat(),
+    )
+
+
+def _is_synthetic(clip: Clip) -> bool:
+    return clip.column("source") == "synthetic"
+
+
+def _training(model: Model) -> str:
+    return (
+        f"trained on {counted(len(model.trained_on), 'recording')} "
+        f"(fingerprint {model.data_fingerprint[:8]}) at {model.rate_hz:g} Hz "
+        f"with seed {model.seed}, by version {model.program_version}"
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    """As in `1 recording` and `2,000 recordings`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _settings(tables: Mapping[str, Any], prefix: str = "") -> Iterable[str]:
+    for key, value in tables.items():
+        if isinstance(value, Mapping):
+            yield from _settings(value, f"{prefix}{key}.")
+        elif key not in ("name", "description") and value not in (None, "", [], ()):
+            shown = f"{value:g}" if isinstance(value, float) else value
+            yield f"{prefix}{key}={str(value).lower() if isinstance(value, bool) else shown}"
+
+
+def _source(clip: Clip, facts: FileFacts | None, progress: Progress) -> Source:
+    # The library's unit is of one channel, and includes any calibration that it had then.
+    if facts and facts.fingerprint and facts.unit == "FS" and facts.channels == 1:
+        said = _calibration(Channel(""), clip)
+        return Source(str(clip.path), facts.fingerprint, facts.duration_s, facts.rate_hz, said)
+    try:
+        with open_recording(clip.path, clip.rate_hz, clip.channel, progress) as recording:
+            info = recording.info
+        channels = info.channels
+        if clip.channel:
+            channels = (channels[info.channel_index(clip.channel)],)
+        said = "; ".join(dict.fromkeys(_calibration(channel, clip) for channel in channels))
+        return Source(str(clip.path), fingerprint(clip.path), info.duration_s, info.rate_hz, said)
+    except (InputError, OSError):
+        return Source(str(clip.path))
+
+
+def _calibration(channel: Channel, clip: Clip) -> str:
+    if calibrated(channel, clip) is not channel:
+        return f"{clip.pa_per_fs:.4g} Pa at full scale"
+    return NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file"
+
+
+def only(basis: Provenance, clips: Iterable[Clip]) -> Provenance:
+    """The provenance of a result that used only some of the files."""
+    paths = {str(clip.path) for clip in clips}
+    return replace(basis, sources=tuple(each for each in basis.sources if each.path in paths))

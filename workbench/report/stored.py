@@ -1,0 +1,106 @@
+"""The report that a project keeps: one list of entries, and two blobs for each entry."""
+
+import json
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from workbench.core.errors import InputError
+from workbench.plots.spec import Plot, as_figure
+from workbench.plots.storage import from_bytes, to_bytes
+from workbench.project.store import Store
+from workbench.report.document import UNTITLED, Item, Provenance, Report
+
+INDEX = "report"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What can be edited of an item. `key` names its blobs."""
+
+    key: str
+    kind: str
+    title: str
+    caption: str = ""
+
+    @property
+    def blob_names(self) -> tuple[str, str]:
+        return f"{INDEX}/{self.key}/shown", f"{INDEX}/{self.key}/provenance"
+
+
+@dataclass(frozen=True)
+class Index:
+    """The report's settings and its entries in order."""
+
+    title: str = UNTITLED
+    author: str = ""
+    preset: str = "page"
+    entries: tuple[Entry, ...] = ()
+
+
+def read_index(store: Store) -> Index:
+    """The project's list of report items."""
+    try:
+        return msgspec.convert(store.document(INDEX, {}), Index)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{store.path}: its report is damaged. Open a backup.") from error
+
+
+def packed(items: Iterable[Item]) -> tuple[list[Entry], dict[str, bytes | None]]:
+    """New entries for items, and the blobs to store with them."""
+    entries = []
+    blobs: dict[str, bytes | None] = {}
+    for item in items:
+        entries.append(entry := Entry(uuid.uuid4().hex[:12], item.kind, item.title, item.caption))
+        # By way of `json`, which keeps a file name that is not valid Unicode.
+        basis = json.dumps(msgspec.to_builtins(item.provenance)).encode()
+        contents = item.shown and to_bytes(item.shown), basis
+        blobs |= dict(zip(entry.blob_names, contents, strict=True))
+    return entries, blobs
+
+
+def read_provenance(store: Store, entry: Entry) -> Provenance:
+    """What an entry was made from."""
+    try:
+        return msgspec.convert(store.document(entry.blob_names[1]), Provenance)
+    except msgspec.ValidationError as error:
+        raise _damaged(entry) from error
+
+
+def read_report(project: str | Path) -> Report:
+    """The report in a `.nwp` file. Its sounds lead to where the library has the files now."""
+    with Store(project) as store:
+        index, (_, facts) = read_index(store), store.load()
+        places = {each.fingerprint: path for path, each in facts.items() if not each.missing}
+        items = [_item(store, entry, places) for entry in index.entries]
+    return Report(index.title, items, index.author, index.preset)
+
+
+def _item(store: Store, entry: Entry, places: Mapping[str, Path]) -> Item:
+    basis = read_provenance(store, entry)
+    if entry.kind == "Text":
+        return Item(entry.title, entry.caption, None, basis)
+    try:
+        stored = from_bytes(store.blob(entry.blob_names[0]) or b"")
+    except InputError as error:
+        raise _damaged(entry) from error
+    shown = as_figure(stored) if isinstance(stored, Plot) else stored
+    moves = {
+        each.path: str(places[each.fingerprint])
+        for each in basis.sources
+        if each.fingerprint and each.fingerprint in places and not Path(each.path).exists()
+    }
+    if moves:
+        sources = tuple(replace(each, now=moves.get(each.path, "")) for each in basis.sources)
+        basis = replace(basis, sources=sources)
+    return Item(entry.title, entry.caption, shown, basis)
+
+
+def _damaged(entry: Entry) -> InputError:
+    return InputError(
+        f"The report's item “{entry.title}” is damaged or from a newer version. "
+        "Remove it and add it again."
+    )
