@@ -1,6 +1,7 @@
 """UFF, TDMS, MAT and MDF files, written by other libraries."""
 
-import h5py
+import sys
+
 import nptdms
 import numpy as np
 import pytest
@@ -156,7 +157,15 @@ def test_a_mat_file_keeps_its_unit(tmp_path):
     assert (channel.name, channel.unit) == ("seat", "m/s²")
 
 
+def test_a_mat_file_of_version_7_3_without_h5py(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    (tmp_path / "a.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+    with pytest.raises(InputError, match="Save it with -v7"):
+        open_recording(tmp_path / "a.mat")
+
+
 def test_a_mat_file_of_version_7_3(tmp_path):
+    h5py = pytest.importorskip("h5py")
     with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
         file["run/y"], file["run/fs"] = X.T, [[48000.0]]
         file["run/unit"] = np.array([[ord("P")], [ord("a")]], np.uint16)

@@ -104,7 +104,13 @@ def _variables(path: Path) -> Iterator[Variables]:
     with path.open("rb") as file:
         head = file.read(128)
         if head[124:] in (b"\x00\x02IM", b"\x02\x00MI"):
-            import h5py
+            try:
+                import h5py
+            except ImportError as error:
+                raise InputError(
+                    f"{path}: MATLAB 7.3 files need h5py, which is not installed. "
+                    "Save it with -v7, or install Noise Workbench on Python 3.14 or earlier."
+                ) from error
 
             with h5py.File(file) as root:
                 yield dict(_from_hdf5(root))
