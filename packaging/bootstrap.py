@@ -21,8 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
-PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
+PINS = ROOT / "packaging" / "constraints.txt"
 
 # What Qt and PortAudio load, and the Debian package of each.
 LIBRARIES = {
@@ -41,7 +40,11 @@ LIBRARIES = {
 }
 CHINESE_FONT = "fonts-wqy-microhei"
 
-EXTRAS = {"test": "test", "benchmark": "test,benchmark", "bundle": "bundle"}
+EXTRAS = {"test": "test", "benchmark": "test,benchmark"}
+
+
+def python_in(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
 def run(*command: str | Path) -> None:
@@ -58,15 +61,20 @@ def loads(library: str) -> bool:
     return True
 
 
-def install_system_packages() -> None:
+def install_system_packages(freezing: bool) -> None:
     """On Debian and Ubuntu, install what is missing. Elsewhere on Linux, name it."""
     if sys.platform != "linux":
         return
     missing = [package for library, package in LIBRARIES.items() if not loads(library)]
     if not (shutil.which("fc-list") and subprocess.check_output(["fc-list", ":lang=zh"])):
         missing += ["fontconfig", "fonts-dejavu-core", CHINESE_FONT]
-    if not PYTHON.exists() and not importlib.util.find_spec("ensurepip"):
-        missing.append(f"python3.{sys.version_info.minor}-venv")
+    python = f"python3.{sys.version_info.minor}"
+    if not importlib.util.find_spec("ensurepip"):
+        missing.append(f"{python}-venv")
+    if freezing and not shutil.which("objdump"):
+        missing.append("binutils")
+    if freezing and sys.base_prefix == "/usr" and not loads(f"lib{python}.so.1.0"):
+        missing.append(f"lib{python}")
     if not missing:
         return
     names, as_root = " ".join(missing), [] if os.geteuid() == 0 else ["sudo"]
@@ -80,18 +88,24 @@ def install_system_packages() -> None:
     run(*apt, "install", "--yes", "--no-install-recommends", *missing)
 
 
+def install(environment: Path, *what: str) -> None:
+    """Install at the pinned versions, making the environment if need be."""
+    python = python_in(environment)
+    # A first run that was interrupted leaves a Python without pip.
+    if not shutil.which("pip", path=python.parent):
+        run(sys.executable, "-m", "venv", "--clear", environment)
+    # Compiling every module ahead would double the time, and most are never imported.
+    run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--constraint", PINS, *what)
+
+
 def make_environment(extras: str) -> None:
-    """Install the checkout into .venv at the pinned versions, unless that is done."""
-    pins = ROOT / "packaging" / "constraints.txt"
-    described = pins.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    """Install the checkout into .venv, unless that is done."""
+    described = PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
     done = ENVIRONMENT / f"installed-{extras}-{hashlib.sha256(described).hexdigest()[:12]}"
     if done.exists():
         return
-    print(f"Installing Noise Workbench into {ENVIRONMENT}. This takes a few minutes.", flush=True)
-    if not PYTHON.exists():
-        run(sys.executable, "-m", "venv", ENVIRONMENT)
-    target = f".[{extras}]" if extras else "."
-    run(PYTHON, "-m", "pip", "install", "--quiet", "--constraint", pins, "--editable", target)
+    print(f"Installing Noise Workbench into {ENVIRONMENT}. This takes a minute or two.", flush=True)
+    install(ENVIRONMENT, "--editable", f".[{extras}]" if extras else ".")
     done.touch()
 
 
@@ -105,21 +119,23 @@ def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an old Python meets first)
         sys.exit("Noise Workbench needs Python 3.11 or later.")
     action, rest = arguments.action, arguments.rest
-    install_system_packages()
+    install_system_packages(freezing=action == "bundle")
+    if action == "bundle":
+        run(sys.executable, ROOT / "packaging" / "bundle.py")
+        return
     make_environment(EXTRAS.get(action, ""))
+    python = python_in(ENVIRONMENT)
     if action == "test":
-        run(PROGRAMS / "ruff", "check")
-        run(PROGRAMS / "ruff", "format", "--check")
-        run(PROGRAMS / "mypy")
-        run(PROGRAMS / "lint-imports")
-        run(PYTHON, "-m", "pytest", "-q", "--numprocesses=auto", "--dist=loadfile", *rest)
+        run(python.parent / "ruff", "check")
+        run(python.parent / "ruff", "format", "--check")
+        run(python.parent / "mypy")
+        run(python.parent / "lint-imports")
+        run(python, "-m", "pytest", "-q", "--numprocesses=auto", "--dist=loadfile", *rest)
     elif action == "benchmark":
-        run(PYTHON, "-m", "tests.benchmarks", *rest)
-    elif action == "bundle":
-        run(PYTHON, ROOT / "packaging" / "bundle.py", *rest)
+        run(python, "-m", "tests.benchmarks", *rest)
     else:  # in the user's own folder, since the arguments may be relative to it
         command = ["demo", *rest] if action == "demo" else rest
-        sys.exit(subprocess.call([str(PYTHON), "-m", "workbench", *command]))
+        sys.exit(subprocess.call([str(python), "-m", "workbench", *command]))
 
 
 if __name__ == "__main__":

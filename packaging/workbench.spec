@@ -1,0 +1,74 @@
+# PyInstaller's recipe for Linux, Windows and macOS. bundle.py runs it where the wheel is installed.
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
+
+from workbench.core.folders import resource
+from workbench.core.version import VERSION
+
+sys.path.append(SPECPATH)
+import contents
+import notices
+
+NAME = "Noise Workbench"
+drawing, icon = resource("icons/workbench.svg"), str(Path(workpath, "icon.png"))
+reader = QImageReader(str(drawing))
+reader.setScaledSize(QSize(512, 512))
+assert reader.read().save(icon)
+
+found = Analysis(
+    [find_spec("workbench.__main__").origin],
+    # Pages, commands, features, methods, formats, demos and jobs are imported by name.
+    hiddenimports=collect_submodules("workbench", on_error="raise"),
+    datas=[
+        *collect_data_files("workbench"),
+        *collect_data_files("qtawesome", True, includes=["__init__.py", "*/materialdesignicons6*"]),
+    ],
+    excludes=contents.EXCLUDED_MODULES,
+    hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
+    module_collection_mode={
+        # numba files its cache under the source's path, which must not depend on the current folder.
+        "workbench.dsp": "pyz+py",
+        # The LGPL asks that these can be replaced.
+        "nptdms": "py",
+        "soxr": "py",
+        "PySide6": "py",
+        "shiboken6": "py",
+    },
+)
+if sys.platform == "linux":
+    found.exclude_system_libraries(contents.SYSTEM_LIBRARIES)
+files = [each for each in found.binaries + found.datas if contents.is_wanted(each[0])]
+code = PYZ(found.pure)
+
+
+def program(name, console):
+    picture = None if sys.platform == "linux" else icon
+    return EXE(code, found.scripts, exclude_binaries=True, name=name, console=console, icon=picture)
+
+
+programs = [program("workbench", console=True)]
+if sys.platform != "linux":  # where a program either has a terminal or never has one
+    programs.insert(0, program(NAME, console=False))
+collected = COLLECT(*programs, files, name="noise-workbench")
+
+folder = Path(collected.name)
+notices.write_notices([each[1] for each in files + found.pure + found.scripts], folder)
+shutil.copy(Path(SPECPATH).parent / "LICENSE", folder / "LICENSE.txt")
+if sys.platform == "linux":
+    shutil.copy(drawing, folder / "noise-workbench.svg")
+    for name in ("noise-workbench.desktop", "add-to-menu.sh"):
+        shutil.copy(Path(SPECPATH, name), folder)
+if sys.platform == "darwin":
+    BUNDLE(
+        collected,
+        name=f"{NAME}.app",
+        icon=icon,
+        version=VERSION,
+        info_plist={"LSBackgroundOnly": False, "NSHighResolutionCapable": True},
+    )
