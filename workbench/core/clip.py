@@ -9,6 +9,15 @@ DESCRIPTIVE_COLUMNS = ("label", "group", "condition", "fold")
 
 
 @dataclass(frozen=True)
+class Sensor:
+    """The user's calibration of one channel: a sample of 1 stands for `per_fs` of `unit`."""
+
+    channel: str  # its name
+    unit: str
+    per_fs: float
+
+
+@dataclass(frozen=True)
 class Clip:
     """What every job takes and every plotted point leads back to. Empty text means not given."""
 
@@ -26,6 +35,7 @@ class Clip:
     rate_hz: float | None = None  # only for a file that states none
     pa_per_fs: float | None = None  # the user's calibration; it overrides the file's own
     extra: dict[str, str] = field(default_factory=dict, hash=False)  # other manifest columns
+    sensors: tuple[Sensor, ...] = ()  # each overrides `pa_per_fs` on its own channel
 
     @property
     def name(self) -> str:

@@ -28,13 +28,21 @@ class ToneCalibration:
     start_s: float  # of the frames
 
     @property
-    def summary(self) -> str:
-        """What was found, and the factor."""
+    def place(self) -> str:
+        """What was found, and where."""
         return (
             f"{self.tone.frequency_hz:.0f} Hz, steady from {self.clip.start_s:.1f} to "
-            f"{self.clip.end_s:.1f} s ({self.clip.channel}), "
-            f"taken as {self.level_db:g} dB.\n{describe_factor(self.pa_per_fs)}"
+            f"{self.clip.end_s:.1f} s ({self.clip.channel})"
         )
+
+    @property
+    def summary(self) -> str:
+        """What was found, and the factor."""
+        return f"{self.place}, taken as {self.level_db:g} dB.\n{describe_factor(self.pa_per_fs)}"
+
+    def per_fs(self, unit: str) -> float:
+        """The factor in another unit, if `level_db` is against that unit's reference."""
+        return self.pa_per_fs * (reference(unit).value / reference("Pa").value)
 
 
 def checked_pa_per_fs(pa_per_fs: float) -> float:
@@ -52,9 +60,25 @@ def full_scale_db(pa_per_fs: float) -> float:
     return 20 * math.log10(pa_per_fs) + reference("Pa").offset_db
 
 
-def describe_factor(pa_per_fs: float) -> str:
+def describe_factor(per_fs: float, unit: str = "Pa") -> str:
     """A calibration in a sentence."""
-    return f"Full scale is {pa_per_fs:.5g} Pa, or {full_scale_db(pa_per_fs):.1f} dB peak."
+    level = f", or {full_scale_db(per_fs):.1f} dB peak" if unit == "Pa" else ""
+    return f"Full scale is {per_fs:.5g} {unit}{level}."
+
+
+def channel_names(clip: Clip, progress: Progress = SILENT) -> list[str]:
+    """The names of all the channels in a clip's file."""
+    with open_clip(clip, progress) as source:
+        return source.info.channel_names
+
+
+def tone_for_channel(
+    clip: Clip, level_db: float, channel: str, progress: Progress = SILENT
+) -> ToneCalibration:
+    """The tone on the channel of that name, or on the only one of a file made for it."""
+    if channel and len(channel_names(clip, progress)) > 1:
+        return calibrate_from_tone(replace(clip, channel=channel), level_db, progress.muted())
+    return calibrate_from_tone(clip, level_db, progress)
 
 
 def calibrate_from_sensitivity(

@@ -15,6 +15,7 @@ from workbench.dsp.descriptor import likeness
 from workbench.dsp.erasing import Eraser, balanced_choices
 from workbench.dsp.mel import hz_to_mel, mel_to_hz
 from workbench.dsp.pieces import loudest_pieces
+from workbench.engine.device import rescaled
 from workbench.engine.explain_result import Explanation, Influence, Neighbour, is_failure
 from workbench.engine.extraction import extract, extract_open, usable
 from workbench.engine.identify import judge, model_examples, model_front_end, model_scores
@@ -154,7 +155,8 @@ def _influences(
     def effects(parts: Array, step: Progress) -> Array:
         def trial(erased: Array) -> Example:
             sound = _InMemory(info, samples - erased.astype(np.float32) @ parts)
-            return extract_open(OpenClip(Clip(info.path), sound, step), method, front_end)
+            found = extract_open(OpenClip(Clip(info.path), sound, step), method, front_end)
+            return replace(found, values=rescaled(found.values, model.arrays))
 
         choices = balanced_choices(len(parts))
         examples = parallel_map(trial, list(choices), step, "Explaining")

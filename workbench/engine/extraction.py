@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from workbench.dsp.frames import usable_band_hz
 from workbench.engine.device import Listener
 from workbench.engine.methods.base import Example, FrontEnd, Method
 from workbench.engine.recipe import Recipe
-from workbench.engine.sound import OpenClip, calibrated, open_clip
+from workbench.engine.sound import OpenClip, calibrated, open_clip, rivals
 
 T = TypeVar("T")
 
@@ -156,7 +157,7 @@ def _identity(clip: Clip) -> Hashable:
         return object()  # never cached: opening the file gives the reason
     file = (clip.path, status.st_size, status.st_mtime_ns, status.st_ino)
     span = (clip.start_s, clip.end_s, clip.low_hz, clip.high_hz)
-    return (file, span, clip.channel, clip.rate_hz, clip.pa_per_fs)
+    return (file, span, clip.channel, clip.rate_hz, clip.pa_per_fs, clip.sensors)
 
 
 def _format(clip: Clip) -> tuple[float, frozenset[str]]:
@@ -165,8 +166,9 @@ def _format(clip: Clip) -> tuple[float, frozenset[str]]:
         found = _formats.get(key)
     if found is None:
         with open_clip(clip) as source:
-            channels = [source.calibrated] if clip.channel else source.info.channels
-            units = frozenset(calibrated(channel, clip).unit for channel in channels)
+            offered = [source.calibrated] if clip.channel else source.info.channels
+            channels = [calibrated(channel, clip) for channel in offered]
+            units = frozenset(each.unit for each in compress(channels, rivals(channels)))
             found = source.info.rate_hz, units
         with _lock:
             _formats[key] = found

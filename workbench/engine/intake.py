@@ -9,6 +9,7 @@ from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
 
+from workbench.audio.formats import is_recording, open_recording
 from workbench.audio.recording import MissingRate
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -23,9 +24,12 @@ from workbench.project.store import FileFacts, read_as
 _BATCH = 200  # files whose facts are published together
 
 
-def collect(paths: Sequence[Path], progress: Progress = SILENT) -> tuple[list[Clip], list[Clip]]:
+def collect(
+    paths: Sequence[Path], classes: Sequence[str] = (), progress: Progress = SILENT
+) -> tuple[list[Clip], list[Clip]]:
     """The clips found in files and folders, and those listed in manifests.
 
+    Given `classes`, a folder without subfolders labels its recordings only if it names one.
     A source that cannot be used gives a warning, and the others go on.
     """
     found: list[Clip] = []
@@ -34,15 +38,33 @@ def collect(paths: Sequence[Path], progress: Progress = SILENT) -> tuple[list[Cl
     for path in progress.each(paths):
         try:
             clips = gather(path)
+            is_manifest = not path.is_dir() and clips[0].path != path.absolute()
+            if path.is_file() and not is_manifest:
+                _refuse_other_file(path, progress)
         except InputError as error:
             progress.warn(str(error))
             continue
-        is_manifest = not path.is_dir() and clips[0].path != path.absolute()
+        if classes and path.is_dir() and all(c.path.parent == path.absolute() for c in clips):
+            named = (name for name in classes if name.casefold() == clips[0].label.casefold())
+            label = next(named, "")
+            clips = [replace(clip, label=label) for clip in clips]
         (listed if is_manifest else found).extend(
             replace(clip, path=Path(real_folder(clip.path.parent), clip.path.name))
             for clip in clips
         )
     return found, listed
+
+
+def _refuse_other_file(path: Path, progress: Progress) -> None:
+    """A table or a document is kept out. A damaged recording comes in, to be flagged."""
+    if is_recording(path):
+        return
+    try:
+        open_recording(path, progress=progress).close()
+    except MissingRate:
+        raise InputError(
+            f"{path}: is no manifest and no signal. Add a “file” column, or one of times."
+        ) from None
 
 
 def collect_demo(name: str, progress: Progress = SILENT) -> list[Clip]:
@@ -91,7 +113,7 @@ def _facts(known: Mapping[Path, FileFacts], progress: Progress, clip: Clip) -> F
 
 
 def _surveyed(facts: FileFacts, clip: Clip, progress: Progress) -> FileFacts:
-    found = survey(replace(clip, pa_per_fs=None), progress)  # the facts are the file's own
+    found = survey(replace(clip, pa_per_fs=None, sensors=()), progress)  # the file's own facts
     broken = f"{clip.path}: holds samples that are not finite numbers. Export it again."
     return replace(
         facts,

@@ -1,6 +1,6 @@
 """Reading one channel of a clip."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -36,10 +36,19 @@ class Sound:
 
 def calibrated(channel: Channel, clip: Clip) -> Channel:
     """The channel with the user's calibration, if there is one, in place of the file's."""
+    for sensor in clip.sensors:
+        if sensor.channel == channel.name:
+            return replace(channel, unit=sensor.unit, scale=sensor.per_fs)
     # An accelerometer beside the microphones keeps its own unit.
     if clip.pa_per_fs is None or reference(channel.unit).quantity not in _MAY_BE_SOUND:
         return channel
     return replace(channel, unit="Pa", scale=clip.pa_per_fs)
+
+
+def rivals(channels: Sequence[Channel]) -> list[bool]:
+    """Which channels may be the loudest. Other units cannot be compared with a microphone's."""
+    microphones = [reference(each.unit).quantity == "Sound pressure" for each in channels]
+    return microphones if any(microphones) else [True] * len(channels)
 
 
 class OpenClip:
@@ -83,7 +92,8 @@ class OpenClip:
         """The clip's own channel, else the loudest by each one's sums of samples and squares."""
         if self.clip.channel:
             return self.info.channel_index(self.clip.channel)
-        scales = np.array([calibrated(each, self.clip).scale for each in self.info.channels])
+        channels = [calibrated(each, self.clip) for each in self.info.channels]
+        scales = np.array([each.scale for each in channels]) * rivals(channels)
         with np.errstate(invalid="ignore"):
             power = squares - sums**2 / (self.stop - self.start)  # an offset is not loud
         return int(np.argmax(np.nan_to_num(power * scales**2, nan=-1, posinf=-1)))

@@ -12,7 +12,7 @@ from typing import Any, get_args
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.core.clip import Clip
+from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.table import Column, Table
 from workbench.plots.spec import Axis, ColourBar, Figure, Mark, Plot, Role
@@ -20,7 +20,7 @@ from workbench.plots.spec import Axis, ColourBar, Figure, Mark, Plot, Role
 FORMAT_VERSION = 1
 MOST_BYTES = 1 << 30
 
-_CLASSES = Figure, Plot, Axis, ColourBar, *get_args(Mark), Table, Column, Clip
+_CLASSES = Figure, Plot, Axis, ColourBar, *get_args(Mark), Table, Column, Clip, Sensor
 _MAKERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in _CLASSES}
 _MAKERS |= {"Role": Role, "Path": lambda value: Path(value), "dict": lambda value: dict(value)}
 _PLAIN = (str, int, float, bool, type(None))

@@ -13,7 +13,7 @@ from pathlib import Path
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 
 # What a region takes from its recording, unless it has a value of its own.
-INHERITED = ("group", "condition", "fold", "channel", "rate_hz", "pa_per_fs", "extra")
+INHERITED = ("group", "condition", "fold", "channel", "rate_hz", "pa_per_fs", "sensors", "extra")
 _described = attrgetter(*DESCRIPTIVE_COLUMNS)
 
 
@@ -227,7 +227,16 @@ def _stamp(clip: Clip) -> int:
     # New takes that nobody has described are no part of what a model learned.
     if not (clip.label or clip.condition or clip.extra):
         return 0
-    said = (clip.label, clip.group, clip.condition, clip.fold, clip.channel, clip.extra)
+    said = (
+        clip.label,
+        clip.group,
+        clip.condition,
+        clip.fold,
+        clip.channel,
+        clip.extra,
+        clip.sensors,
+    )
     numbers = (clip.start_s, clip.end_s, clip.low_hz, clip.high_hz, clip.rate_hz, clip.pa_per_fs)
-    text = ascii((clip.path.name, said, [None if n is None else float(n) for n in numbers]))
+    floats = [None if n is None else float(n) for n in numbers]
+    text = ascii((clip.path.name, said, floats, clip.sensors))
     return zlib.crc32(text.encode())

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from workbench.core.atomic import atomic_write
-from workbench.core.clip import Clip
+from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.project.library import Change, Library
 
@@ -274,6 +274,8 @@ def stored_form(value: Any) -> bytes | None:
 def clip_to_json(clip: Clip) -> dict[str, Any]:
     """All that a clip says but its path."""
     said: dict[str, Any] = {n: text for n in (*_TEXTS, "extra") if (text := getattr(clip, n))}
+    if clip.sensors:
+        said["sensors"] = [[each.channel, each.unit, each.per_fs] for each in clip.sensors]
     return said | {n: float(value) for n in _NUMBERS if (value := getattr(clip, n)) is not None}
 
 
@@ -283,6 +285,8 @@ def clip_from_json(path: Path, said: Any) -> Clip:
     for name, value in values.items():
         if name == "extra":
             values[name] = {head: str(text) for head, text in dict(value).items()}
+        elif name == "sensors":
+            values[name] = tuple(Sensor(str(c), str(unit), float(x)) for c, unit, x in value)
         elif not isinstance(value, float if name in _NUMBERS else str):
             raise ValueError(name)
     return Clip(path, **values)

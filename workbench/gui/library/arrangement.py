@@ -39,7 +39,7 @@ class Arrangement:
 def flags(clip: Clip, facts: FileFacts | None) -> list[str]:
     """The words for what is special about a clip's file."""
     facts = facts or _UNREAD
-    found = ["calibrated"] if clip.pa_per_fs or facts.unit != "FS" else []
+    found = ["calibrated"] if clip.pa_per_fs or clip.sensors or facts.unit != "FS" else []
     if facts.problem:
         found.append(
             "missing" if facts.missing else "no rate" if facts.needs_rate else "unreadable"

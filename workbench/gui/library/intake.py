@@ -64,7 +64,9 @@ class Intake(QObject):
     def add(self, paths: Sequence[Path]) -> None:
         """Add files, folders and manifests."""
         if paths:
-            work = Call(f"{_JOBS}:collect", paths)
+            # Once there is a model, a loose folder holds takes to be named, not a new class.
+            classes = self._session.class_names if self._session.model else []
+            work = Call(f"{_JOBS}:collect", paths, classes)
             self._session.jobs.run(work, self._add_collected, title="Finding recordings")
 
     def recheck(self) -> None:

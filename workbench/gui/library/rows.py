@@ -111,6 +111,14 @@ def describe(clip: Clip, facts: FileFacts | None) -> str:
 
 def calibration_text(clip: Clip, facts: FileFacts | None) -> str:
     """Whether a clip is calibrated, and by what."""
+    if clip.sensors:
+        channels = facts.channels if facts else 0
+        if channels == len(clip.sensors) == 1:
+            return f"Calibrated: {clip.sensors[0].per_fs:.4g} {clip.sensors[0].unit}/FS"
+        is_part = len(clip.sensors) < channels and not clip.pa_per_fs
+        return (
+            f"Calibrated: {len(clip.sensors)} of {channels}" if is_part else "Calibrated by channel"
+        )
     if clip.pa_per_fs:
         return f"Calibrated: {clip.pa_per_fs:.4g} Pa/FS"
     if facts and facts.unit != "FS":

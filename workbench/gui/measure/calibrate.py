@@ -1,49 +1,78 @@
 """The dialog that calibrates recordings from a calibrator's tone, a sensitivity or a factor."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
-from workbench.core.clip import Clip
+from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
+from workbench.core.units import STANDARD_GRAVITY, reference
 from workbench.engine.calibration import (
     PA_PER_FS_RANGE,
     ToneCalibration,
     calibrate_from_sensitivity,
-    calibrate_from_tone,
+    channel_names,
     describe_factor,
+    tone_for_channel,
 )
 from workbench.gui import forms
 from workbench.gui.jobs import Call
+from workbench.gui.library.arrangement import flags
 from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
 from workbench.plots.measurement_views import calibration_plot
 
 _TONE, _SENSITIVITY, _FACTOR, _FILE = range(4)
 _MAX_OFFERED = 200
+_SENSORS = {"Microphone": "Pa", "Accelerometer": "m/s²"}
+_ALL_CHANNELS = {"All microphones alike": ""}
+_NO_TONE = "Choose a recording of the calibrator, made with the same gain."
 
 
 def calibration_state(session: Session, clips: Sequence[Clip]) -> str:
     """How these clips are calibrated, in a sentence or two."""
+    if len({(c.pa_per_fs, c.sensors) for c in clips}) == 1 and (sensors := clips[0].sensors):
+        listed = ", ".join(f"{each.per_fs:.4g} {each.unit} on {each.channel}" for each in sensors)
+        return f"Calibrated. Full scale is {listed}."
     factors = {clip.pa_per_fs for clip in clips if clip.pa_per_fs is not None}
-    facts = [session.facts.get(clip.path) for clip in clips if clip.pa_per_fs is None]
+    by_channel = any(clip.sensors for clip in clips)
+    facts = [session.facts.get(c.path) for c in clips if not (c.pa_per_fs or c.sensors)]
     units = [each.unit if each and each.unit else "FS" for each in facts]
     raw = sum(unit in ("FS", "V", "mV") for unit in units)
     if raw == len(clips):
         return "Not calibrated: levels are relative, and there is no loudness." if raw else ""
     if raw:
         return f"{raw} of {len(clips)} are not calibrated, and have no loudness."
-    if len(factors) == 1 and not units:
+    if len(factors) == 1 and not (units or by_channel):
         return f"Calibrated. {describe_factor(min(factors))}"
-    return (
-        "Calibrated." if factors else f"Calibrated by the file, in {', '.join(sorted(set(units)))}."
-    )
+    if factors or by_channel:
+        return "Calibrated."
+    return f"Calibrated by the file, in {', '.join(sorted(set(units)))}."
+
+
+def _recalibrated(clip: Clip, channel: str, unit: str, per_fs: float | None) -> Clip:
+    """The clip with a factor, or none, for one channel or for all its microphones."""
+    if not channel:
+        kept = tuple(each for each in clip.sensors if per_fs and each.unit != "Pa")
+        return replace(clip, pa_per_fs=per_fs, sensors=kept)
+    sensors = [each for each in clip.sensors if each.channel != channel]
+    sensors += [Sensor(channel, unit, per_fs)] if per_fs else []
+    return replace(clip, sensors=tuple(sorted(sensors, key=lambda each: each.channel)))
 
 
 class CalibrateDialog(QDialog):
-    """Sets `pa_per_fs` of the selected recordings, or of `clips`, as one step of Undo."""
+    """Calibrates the selected recordings, or `clips`. It steps through several channels."""
 
     def __init__(
         self, session: Session, parent: QWidget | None = None, clips: Sequence[Clip] = ()
@@ -53,7 +82,8 @@ class CalibrateDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session = session
         self._found: ToneCalibration | None = None
-        self._tone_text = "Choose a recording of the calibrator, made with the same gain."
+        self._tone_text = _NO_TONE
+        self.channel, self.sensor = forms.Choice(_ALL_CHANNELS), forms.Choice(_SENSORS)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._tone_tab(), "Calibrator tone")
         self.tabs.addTab(self._sensitivity_tab(), "Sensitivity")
@@ -61,27 +91,32 @@ class CalibrateDialog(QDialog):
         self.tabs.addTab(self._file_tab(), "File's own")
         self.targets = forms.Choice(self._targets(clips or session.selection))
         self.state, self.outcome = forms.label(role="muted"), forms.label()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.apply_button = buttons.addButton("Calibrate", QDialogButtonBox.ButtonRole.AcceptRole)
         self.apply_button.setProperty("primary", True)
         buttons.accepted.connect(self._apply)
         buttons.rejected.connect(self.reject)
         form = forms.form_layout()
-        forms.add_row(form, "Apply to", self.targets, "The factor holds for all their microphones")
+        forms.add_row(form, "Apply to", self.targets, "Recordings made with the same set-up")
+        tip = "Each channel has a factor of its own"
+        forms.add_row(form, "Channel", forms.row(self.channel, self.sensor), tip)
         layout = QVBoxLayout(self)
+        layout.addLayout(form)
         layout.addWidget(self.tabs, 1)
         layout.addWidget(self.outcome)
-        layout.addLayout(form)
         layout.addWidget(self.state)
         layout.addWidget(buttons)
-        self.resize(560, 500)
+        self.resize(560, 520)
         self.apply_button.setDefault(True)
-        for box in (self.level, self.sensitivity, self.input_range, self.gain, self.factor):
+        for box in self.tabs.findChildren(QDoubleSpinBox):
             box.setKeyboardTracking(True)  # the factor that is shown follows the typing
         self.tabs.currentChanged.connect(self._update)
-        self.targets.changed.connect(self._update)
+        self.targets.changed.connect(self._read_channels)
+        self.channel.changed.connect(self._follow_sensor)
+        self.sensor.changed.connect(self._follow_sensor)
         self.finished.connect(self._stop)
-        self._update()
+        self._follow_sensor()
+        self._read_channels()
 
     def _tone_tab(self) -> QWidget:
         offered: dict[str, Clip | None] = {"Choose a recording…": None}
@@ -94,15 +129,22 @@ class CalibrateDialog(QDialog):
         self._offered, self.recording = offered, forms.Choice(offered)
         self.level = forms.number(94, 40, 180, "dB", 2)
         presets = [forms.button(f"{db} dB", partial(self.level.setValue, db)) for db in (94, 114)]
+        self._sound_level = forms.row(self.level, *presets)
+        self.acceleration = forms.number(10, 0.001, 1000, "m/s² RMS", 3)
         self.figure = FigureView(toolbar=False)
         self.figure.setMinimumHeight(150)
         tab = _tab(
             ("Recording", forms.row(self.recording, forms.button("Open…", self._browse)), ""),
-            ("Level", forms.row(self.level, *presets), "As printed on the calibrator"),
+            (
+                "Level",
+                forms.row(self._sound_level, self.acceleration),
+                "As printed on the calibrator",
+            ),
             ("", self.figure, ""),
         )
         self.recording.changed.connect(self._find_tone)
         self.level.valueChanged.connect(self._find_tone)
+        self.acceleration.valueChanged.connect(self._find_tone)
         return tab
 
     def _sensitivity_tab(self) -> QWidget:
@@ -112,15 +154,15 @@ class CalibrateDialog(QDialog):
         for box in (self.sensitivity, self.input_range, self.gain):
             box.valueChanged.connect(self._update)
         return _tab(
-            ("Sensitivity", self.sensitivity, "From the microphone's calibration chart"),
+            ("Sensitivity", self.sensitivity, "From the sensor's calibration chart"),
             ("Input range", self.input_range, "The voltage at full scale; 1 for a file in volts"),
-            ("Gain", self.gain, "Of any amplifier between the microphone and the input"),
+            ("Gain", self.gain, "Of any amplifier between the sensor and the input"),
         )
 
     def _factor_tab(self) -> QWidget:
         self.factor = forms.number(1, *PA_PER_FS_RANGE, "Pa", 6)
         self.factor.valueChanged.connect(self._update)
-        return _tab(("Full scale", self.factor, "The sound pressure that a sample of 1 stands for"))
+        return _tab(("Full scale", self.factor, "What a sample of 1 stands for"))
 
     def _file_tab(self) -> QWidget:
         text = (
@@ -134,9 +176,12 @@ class CalibrateDialog(QDialog):
         library, everything = self._session.library, tuple(self._session.recordings)
         chosen = tuple(dict.fromkeys(filter(None, map(library.recording_of, clips))))
         name = chosen[0].name if len(chosen) == 1 else f"The {len(chosen)} selected recordings"
-        return ({name: chosen} if chosen else {}) | {
-            f"All {len(everything)} in the library": everything
-        }
+        targets: dict[str, Sequence[Clip]] = {name: chosen} if chosen else {}
+        facts = self._session.facts
+        raw = [c for c in everything if "calibrated" not in flags(c, facts.get(c.path))]
+        if 0 < len(raw) < len(everything):  # before All, which would override the others
+            targets[f"The {len(raw)} not yet calibrated"] = raw
+        return targets | {f"All {len(everything)} in the library": everything}
 
     def _browse(self) -> None:
         if path := forms.ask_open_path(self, "Open the calibrator's recording"):
@@ -144,14 +189,45 @@ class CalibrateDialog(QDialog):
             self.recording.set_options(self._offered)
             self.recording.set_value(self._offered[path.name])
 
+    def _clips(self) -> list[Clip]:
+        """The targets as they are now, after the channels that have been done."""
+        return list(filter(None, map(self._session.library.recording_of, self.targets.value())))
+
+    def _read_channels(self) -> None:
+        """Offer the channels of the target that has the most."""
+
+        def offer(names: list[str]) -> None:
+            self.channel.set_options({name: name for name in names} | _ALL_CHANNELS)
+            self.channel.set_value(names[0] if len(names) > 1 else "")
+            self._update()
+
+        facts, jobs = self._session.facts, self._session.jobs
+        if clips := self._session.readable(self.targets.value()):
+            widest = max(clips, key=lambda c: facts[c.path].channels if c.path in facts else 0)
+            work = Call(channel_names, widest)
+            jobs.run(work, offer, key=self.channel, quick=True, on_error=self.outcome.setText)
+        self._update()
+
+    def _follow_sensor(self) -> None:
+        is_sound = self.sensor.value() == "Pa"
+        self._sound_level.setVisible(is_sound)
+        self.acceleration.setVisible(not is_sound)
+        self.sensitivity.setSuffix(" mV/Pa" if is_sound else " mV/g")
+        self.factor.setSuffix(f" {self.sensor.value()}")
+        if self.channel.count() == 2:  # one channel, which only an accelerometer needs named
+            self.channel.setCurrentIndex(int(is_sound))
+        self._find_tone()
+
     def _find_tone(self) -> None:
-        self._stop()
-        clip = self.recording.value()
-        self._show_tone(None, "Looking for the steady part…" if clip else "")
+        self._session.jobs.drop(self)
+        clip, unit, level_db = self.recording.value(), self.sensor.value(), self.level.value()
+        if unit != "Pa":
+            level_db = 20 * math.log10(self.acceleration.value()) + reference(unit).offset_db
+        self._show_tone(None, "Looking for the steady part…" if clip else _NO_TONE)
         if clip:
             self._session.jobs.run(
-                Call(calibrate_from_tone, clip, self.level.value()),
-                lambda found: self._show_tone(found, found.summary),
+                Call(tone_for_channel, clip, level_db, self.channel.value()),
+                lambda found: self._show_tone(found, f"{found.place}.\n"),
                 key=self,
                 quick=True,
                 on_error=lambda error: self._show_tone(None, error),
@@ -164,32 +240,45 @@ class CalibrateDialog(QDialog):
 
     def _stop(self) -> None:
         self._session.jobs.drop(self)
+        self._session.jobs.drop(self.channel)
 
-    def _pa_per_fs(self) -> float | None:
+    def _per_fs(self) -> float | None:
         """The factor that the current tab gives, or None for the file's own."""
+        unit = self.sensor.value()
+        if unit != "Pa" and not self.channel.value():
+            raise InputError("Choose the accelerometer's channel.")
         if self.tabs.currentIndex() == _SENSITIVITY:
             boxes = (self.sensitivity, self.input_range, self.gain)
-            return calibrate_from_sensitivity(*(box.value() for box in boxes))
+            factor = calibrate_from_sensitivity(*(box.value() for box in boxes))
+            return factor if unit == "Pa" else factor * STANDARD_GRAVITY
         if self.tabs.currentIndex() != _TONE:
             return self.factor.value() if self.tabs.currentIndex() == _FACTOR else None
         if self._found is None:
             raise InputError(self._tone_text)
-        return self._found.pa_per_fs
+        return self._found.per_fs(unit)
 
     def _update(self) -> None:
         try:
-            factor = self._pa_per_fs()
-            text, ready = describe_factor(factor) if factor else "", bool(self.targets.value())
+            factor, ready = self._per_fs(), bool(self.targets.value())
+            text = self._tone_text if self.tabs.currentIndex() == _TONE else ""
+            text += describe_factor(factor, self.sensor.value()) if factor else ""
         except InputError as error:
             text, ready = str(error), False
-        self.outcome.setText(self._tone_text if self.tabs.currentIndex() == _TONE else text)
-        self.state.setText(calibration_state(self._session, self.targets.value()))
+        self.outcome.setText(text)
+        self.state.setText(calibration_state(self._session, self._clips()))
         self.apply_button.setText("Remove" if self.tabs.currentIndex() == _FILE else "Calibrate")
         self.apply_button.setEnabled(ready)
 
     def _apply(self) -> None:
-        if self._session.edit_clips(self.targets.value(), "Calibrate", pa_per_fs=self._pa_per_fs()):
+        change = (self.channel.value(), self.sensor.value(), self._per_fs())
+        pairs = [(clip, _recalibrated(clip, *change)) for clip in self._clips()]
+        if not self._session.edit("Calibrate", swap=pairs):
+            return
+        following = self.channel.currentIndex() + 1
+        if self.channel.itemText(following) in ("", *_ALL_CHANNELS):
             self.accept()
+        else:
+            self.channel.setCurrentIndex(following)
 
 
 def _tab(*rows: tuple[str, QWidget, str]) -> QWidget:
