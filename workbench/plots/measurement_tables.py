@@ -69,7 +69,8 @@ def measurement_table(rows: Sequence[Measurement], keys: Sequence[str] = SUMMARY
         for m in metrics
     ]
     units = [None if row.error else row.reference.level_unit for row in rows]
-    columns.append((Column("Levels in", tip="dBFS: the channel is not calibrated"), units))
+    place = 2 if len(set(units) - {None}) > 1 else len(columns)  # in view, if the rows differ
+    columns.insert(place, (Column("Levels in", tip="dBFS: the channel is not calibrated"), units))
     if any(remarks):
         columns.append((Column("Remarks"), remarks))
     headings, cells = zip(*columns, strict=True)

@@ -115,10 +115,9 @@ def calibration_text(clip: Clip, facts: FileFacts | None) -> str:
         channels = facts.channels if facts else 0
         if channels == len(clip.sensors) == 1:
             return f"Calibrated: {clip.sensors[0].per_fs:.4g} {clip.sensors[0].unit}/FS"
-        is_part = len(clip.sensors) < channels and not clip.pa_per_fs
-        return (
-            f"Calibrated: {len(clip.sensors)} of {channels}" if is_part else "Calibrated by channel"
-        )
+        if len(clip.sensors) < channels and not clip.pa_per_fs:
+            return f"{len(clip.sensors)} of {channels} channels calibrated"
+        return "Calibrated by channel"
     if clip.pa_per_fs:
         return f"Calibrated: {clip.pa_per_fs:.4g} Pa/FS"
     if facts and facts.unit != "FS":

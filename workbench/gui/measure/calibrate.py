@@ -133,13 +133,12 @@ class CalibrateDialog(QDialog):
         self.acceleration = forms.number(10, 0.001, 1000, "m/s² RMS", 3)
         self.figure = FigureView(toolbar=False)
         self.figure.setMinimumHeight(150)
+        browse = forms.button("Open…", self._browse)
+        browse.setFixedWidth(browse.sizeHint().width())
+        levels = forms.row(self._sound_level, self.acceleration)
         tab = _tab(
-            ("Recording", forms.row(self.recording, forms.button("Open…", self._browse)), ""),
-            (
-                "Level",
-                forms.row(self._sound_level, self.acceleration),
-                "As printed on the calibrator",
-            ),
+            ("Recording", forms.row(self.recording, browse), ""),
+            ("Level", levels, "As printed on the calibrator"),
             ("", self.figure, ""),
         )
         self.recording.changed.connect(self._find_tone)
