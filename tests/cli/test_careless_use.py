@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -12,6 +13,7 @@ import soundfile
 import workbench
 from tests.cli.test_recognition_commands import SMALL, run, run_json
 from tests.synthetic import write_classes
+from workbench.cli.output import progress_bar
 from workbench.core import text
 
 
@@ -132,6 +134,28 @@ def test_windows_reads_its_own_code_page(monkeypatch, page, word):
     monkeypatch.setattr(text.sys, "platform", "win32")
     monkeypatch.setattr(text.locale, "getencoding", lambda: page)
     assert text.decode(f"file,label\na.wav,{word}".encode(page)).endswith(word)
+
+
+@pytest.mark.parametrize("sign", ["€", "Ω", "℃", "→"])
+def test_utf_8_with_only_signs_is_not_taken_for_windows_text(sign):
+    table = f"file,label\na.wav,20{sign}\nb.wav,30{sign}\n"
+    assert text.decode(table.encode()) == table
+
+
+def test_copies_at_another_gain_are_one_take(desk):
+    for take in list(desk.glob("takes/*/*.wav")):
+        samples, rate_hz = soundfile.read(take)
+        soundfile.write(take.with_suffix(".flac"), samples * 0.7, rate_hz)
+    found = workbench.evaluate("takes", "vehicle-euc")
+    takes = [(c.path.with_suffix(""), t) for c, t in zip(found.clips, found.takes, strict=True)]
+    assert len(set(takes)) == len(set(found.takes)) == len(takes) / 2
+
+
+def test_ctrl_c_cancels_a_jobs_other_threads_at_once():
+    with progress_bar() as progress:
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        assert progress.is_cancelled()
 
 
 def test_a_console_that_lacks_a_labels_letters_gets_escapes(desk):

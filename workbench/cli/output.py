@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import signal
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -23,8 +25,10 @@ def progress_bar() -> Iterator[Progress]:
 
     from workbench.core.progress import Progress
 
-    stopped = False
-    with tqdm(total=1.0, bar_format=_BAR, disable=None, leave=False, delay=0.3, miniters=0) as bar:
+    with (
+        _stop_event() as stopped,
+        tqdm(total=1.0, bar_format=_BAR, disable=None, leave=False, delay=0.3, miniters=0) as bar,
+    ):
 
         def update(fraction: float, text: str) -> None:
             if not bar.disable:
@@ -34,10 +38,24 @@ def progress_bar() -> Iterator[Progress]:
         def warn(text: str) -> None:
             tqdm.write(f"Warning: {text}", file=sys.stderr)
 
-        try:
-            yield Progress(update, warn, is_cancelled=lambda: stopped).noting()[0]
-        finally:
-            stopped = True
+        yield Progress(update, warn, is_cancelled=stopped.is_set).noting()[0]
+
+
+@contextmanager
+def _stop_event() -> Iterator[threading.Event]:
+    """Set at Ctrl+C itself, as the interrupted thread goes on to wait for the job's others."""
+    stopped = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        stopped.set()
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield stopped
+    finally:
+        signal.signal(signal.SIGINT, before)
+        stopped.set()
 
 
 def print_json(value: Any) -> None:

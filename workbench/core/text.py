@@ -67,5 +67,6 @@ def decode(data: bytes) -> str | None:
     # Excel on Windows saves in the system's own, such as GBK or Shift-JIS.
     legacy = locale.getencoding() if sys.platform == "win32" else "cp1252"
     encodings = ["utf_8", "utf_16", "utf_32", legacy.replace("cp65001", "cp1252")]
-    best = from_bytes(data, cp_isolation=encodings, threshold=9).best()
+    readings = from_bytes(data, cp_isolation=encodings, threshold=9)
+    best = min(readings, key=lambda each: each.encoding != "utf_8", default=None)
     return None if best is None else str(best)

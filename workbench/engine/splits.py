@@ -1,12 +1,15 @@
 """Splitting examples so that no take is on both sides."""
 
 import hashlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.engine.methods.base import Example
+
+_COPY_DB = 0.03  # the RMS difference between two spectra's shapes
+_NEIGHBOURS = 16
 
 
 def find_takes(examples: Sequence[Example]) -> Array:
@@ -30,8 +33,24 @@ def find_takes(examples: Sequence[Example]) -> Array:
         keys += [clip.path] if clip.path in ungrouped else []
         for key in keys:
             parents[root(index)] = root(first_with.setdefault(key, index))
+    for one, other in _copies(examples):
+        parents[root(one)] = root(other)
     roots = [root(index) for index in range(len(examples))]
     return np.unique(roots, return_inverse=True)[1]
+
+
+def _copies(examples: Sequence[Example]) -> Iterator[tuple[int, int]]:
+    """Pairs that are one sound at two gains. Two takes differ more, however steady the source."""
+    heard = {row: each.signature for row, each in enumerate(examples) if each.signature is not None}
+    if not heard:
+        return
+    shapes_db = np.array(list(heard.values()))
+    shapes_db -= shapes_db.mean(axis=1, keepdims=True)
+    order = np.argsort(shapes_db[:, : shapes_db.shape[1] // 2].sum(axis=1))  # copies lie close
+    rows, shapes_db = np.array(list(heard))[order], shapes_db[order]
+    for step in range(1, _NEIGHBOURS + 1):
+        alike = np.square(shapes_db[step:] - shapes_db[:-step]).mean(axis=1) < _COPY_DB**2
+        yield from zip(rows[step:][alike].tolist(), rows[:-step][alike].tolist(), strict=True)
 
 
 def deal_folds(targets: Array, takes: Array, count: int, seed: int) -> Array:
