@@ -1,30 +1,90 @@
-"""Writing that leaves either the old file or the whole new one."""
+"""Writing that leaves either the old file or the whole new one, even if the process is killed.
+
+Each unfinished file has a note in the cache folder, which its writer holds locked. A note that
+nobody holds names what a killed process left behind.
+"""
 
 import os
+import shutil
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 from workbench.core.errors import InputError
+from workbench.core.folders import user_folder
+
+_PREFIX = ".partial-"
 
 
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[Path]:
     """Yield a hidden path beside `path`, with its suffix, that replaces it once written."""
     path = Path(path)
-    partial = path.parent / f".partial-{uuid.uuid4().hex[:12]}{path.suffix}"
     try:
-        partial.touch(exist_ok=False)
-        try:
+        with scratch(path.parent, path.suffix) as partial:
+            partial.touch(exist_ok=False)
             yield partial
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
             partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror or error}). "
             "Choose a folder that exists and has room."
         ) from error
+
+
+@contextmanager
+def scratch(folder: Path, suffix: str = "") -> Iterator[Path]:
+    """Yield a hidden name in `folder`, for a file or a folder that is removed afterwards."""
+    _sweep_once()
+    name = f"{_PREFIX}{uuid.uuid4().hex[:12]}"
+    partial = folder / f"{name}{suffix}"
+    with ExitStack() as stack:
+        with suppress(OSError):  # a full or read-only cache must not stop an export
+            note = _notes() / name
+            stack.callback(_remove, note)
+            held = stack.enter_context(note.open("wb", buffering=0))
+            _lock(held)
+            held.write(os.fsencode(partial.absolute()))
+        stack.callback(_remove, partial)
+        yield partial
+
+
+def sweep() -> None:
+    """Remove the unfinished files of processes that were killed, wherever they were writing."""
+    with suppress(OSError):
+        for note in _notes().iterdir():
+            with suppress(OSError):
+                with note.open("rb+") as held:
+                    _lock(held)
+                    partial = Path(os.fsdecode(held.read()))
+                note.unlink()
+                if partial.name.startswith(_PREFIX):
+                    _remove(partial)
+                    _remove(Path(f"{partial}-journal"))  # SQLite's, during Save As
+
+
+_sweep_once = cache(sweep)
+
+
+def _notes() -> Path:
+    folder = user_folder("cache") / "unfinished"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def _lock(file: BinaryIO) -> None:
+    if sys.platform != "win32":  # where a file that is open cannot be deleted
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -13,6 +13,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from workbench.core.atomic import sweep
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
 
@@ -43,6 +44,7 @@ def load(name: str) -> Any:
 def serve(requests: Connection, replies: Connection) -> None:
     """Run each job that arrives, and send (kind, value) pairs back."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the parent
+    sweep()  # after the last run of the program, or the worker that this one replaces
     jobs: queue.SimpleQueue[tuple[bytes, threading.Event]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
     replier = _Replier(replies)

@@ -3,13 +3,13 @@
 import importlib
 import re
 import stat
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from workbench.audio.formats import cache, limits, sndfile, text, wav
 from workbench.audio.formats.track import Track, as_track
 from workbench.audio.recording import FileChanged, Recording
+from workbench.core.atomic import scratch
 from workbench.core.errors import InputError
 from workbench.core.folders import user_folder
 from workbench.core.progress import SILENT, Progress
@@ -150,8 +150,7 @@ def _tracks(path: Path) -> Iterator[Track]:
 
 
 def _unpacked_tracks(path: Path) -> Iterator[Track]:
-    with tempfile.TemporaryDirectory(dir=user_folder("cache")) as folder:
-        plain = Path(folder) / f"unpacked{_suffix(path).removesuffix('.gz')}"
+    with scratch(user_folder("cache"), _suffix(path).removesuffix(".gz")) as plain:
         _unpack(path, plain)
         try:
             if recording := _open_in_place(plain):

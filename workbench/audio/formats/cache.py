@@ -7,7 +7,6 @@ import hashlib
 import io
 import json
 import os
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple, replace
@@ -124,14 +123,13 @@ def _store(path: Path, cached: Path, chunks: Iterator[bytes]) -> BinaryIO:
 
 
 def _trim(folder: Path) -> None:
-    """Delete the least recently used files, and what a killed process left half written."""
+    """Delete the least recently used files."""
     with suppress(OSError):
         total = 0
         files = [(file, file.stat()) for file in folder.iterdir()]
         for file, status in sorted(files, key=lambda each: -each[1].st_mtime):
             total += status.st_size
-            stale = time.time() - status.st_mtime > 3600
-            if stale if file.name.startswith(".") else total > MAX_CACHE_BYTES:
+            if total > MAX_CACHE_BYTES and not file.name.startswith("."):
                 with suppress(OSError):
                     file.unlink()
 

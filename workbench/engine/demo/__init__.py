@@ -2,10 +2,10 @@
 
 import importlib
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from workbench.core.atomic import scratch
 from workbench.core.errors import InputError
 from workbench.core.folders import user_folder
 from workbench.core.progress import SILENT, Progress
@@ -35,8 +35,7 @@ def make_demo(name: str = "faults", progress: Progress = SILENT) -> Path:
     folder = user_folder("data") / f"synthetic-{name.replace('_', '-')}"
     if not (folder / "manifest.csv").exists():
         # Made aside and then moved, so that a cancelled demo is never taken for a whole one.
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
-            made = Path(scratch, "made")
+        with scratch(folder.parent) as made:
             made.mkdir()
             importlib.import_module(f"{__name__}.{name}").make(made, progress)
             if not (folder / "manifest.csv").exists():
