@@ -68,15 +68,23 @@ def test_pink_noise_has_equal_bands_and_its_slope_at_every_moment(write):
     assert np.ptp(thirds) < 1.2
     assert np.mean(octaves) - np.mean(thirds) == pytest.approx(4.77, abs=0.2)
     assert api.slope_table(found).rows[0][2] == pytest.approx(PINK, abs=0.1)
-    _, slopes = slope_over_time(found.curves[0].history, found.slope_band_hz())
-    assert slopes.mean() == pytest.approx(PINK, abs=0.2)
+    _, slopes = slope_over_time(found.curves[0], found.slope_band_hz())
+    assert slopes.mean() == pytest.approx(PINK, abs=0.1)
+
+
+def test_a_steady_sound_with_a_strong_low_tone_keeps_its_slope_over_time(write):
+    samples = noise(PINK, 16000, 8)
+    samples += 30 * samples.std() * np.sin(2 * np.pi * 130 * np.arange(len(samples)) / 16000)
+    found = api.spectra(write("hum", 0.5 * samples / samples.max()), over_time=True)
+    _, slopes = slope_over_time(found.curves[0], found.slope_band_hz())
+    assert slopes.mean() == pytest.approx(api.slope_table(found).rows[0][2], abs=0.15)
 
 
 def test_slope_over_time_follows_a_change_in_the_files_own_seconds(write):
     clip = write("two", np.append(noise(0, 16000, 3), noise(-6, 16000, 2)), start_s=1.0)
     (line,) = marks(api.slope_figure(api.spectra(clip, over_time=True), None, True), Line, 1)
-    assert 1 < line.x[0] < 1.1
-    assert line.x[np.argmax(line.y < -3)] == pytest.approx(3, abs=0.15)
+    assert 1 < line.x[0] < 1.11
+    assert line.x[np.argmax(line.y < -3)] == pytest.approx(3, abs=0.35)
 
 
 def test_a_class_is_the_mean_and_deviation_of_its_recordings_in_db(write):
@@ -233,7 +241,7 @@ def test_the_other_commands_print_their_findings(plot):
     ("arguments", "cause"),
     [
         (("slope", "--band", "9000", "12000"), "below 8000 Hz"),
-        (("slope", "--band", "nan", "100"), "No slope"),
+        (("slope", "--band", "nan", "100"), "not a number"),
         (("spectrum", "--resolution", "0"), "out of range"),
         (("spectrum", "--by", "speed"), "No recording has a speed"),
         (("difference", "--by", "file"), "--between"),

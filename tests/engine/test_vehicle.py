@@ -147,3 +147,17 @@ def test_the_demo_has_every_vehicle_in_every_condition_and_a_journey(tmp_path, m
     assert all(studies.ConditionTree.paper().path(c.condition)[0] == "Vehicle" for c in takes)
     assert all(1e-4 < np.abs(soundfile.read(clip.path)[0]).max() < 0.9 for clip in takes)
     assert (journey.label, soundfile.info(journey.path).duration) == ("", 90)
+
+
+def test_each_condition_has_its_own_threshold_until_one_is_set_by_eye(fleet, tmp_path):
+    recognition.save_model(recognition.train(fleet, "vehicle-kld"), tmp_path / "fleet.nwm")
+    model = recognition.load_model(tmp_path / "fleet.nwm")
+    own = [clip for clip in fleet if clip.label == "Car 01"]
+    results = recognition.verify(model, "Car 01", own)
+    assert [each.condition for each in results] == [clip.condition for clip in own]
+    assert len({each.threshold for each in results}) == 3
+    for each in recognition.verify(model, "Car 01", fleet):
+        assert each.accepted == (each.score >= each.threshold)
+    by_eye = recognition.with_threshold(model, -7, "Car 01")
+    assert {each.threshold for each in recognition.verify(by_eye, "Car 01", own)} == {-7}
+    assert len({each.threshold for each in recognition.verify(by_eye, "Car 02", own)}) == 3

@@ -48,6 +48,7 @@ def train(
     if as_json:
         thresholds = dict(zip(model.classes, model.thresholds, strict=True))
         described = {"file": output, "model": model.name, "recordings": len(model.trained_on)}
+        described["condition_thresholds"] = model.condition_thresholds
         print_json(
             {**described, "classes": model.classes, "thresholds": thresholds, "notes": model.notes}
         )
@@ -111,7 +112,10 @@ def _print_batch(
 def _json_row(result: Any, keys: Sequence[str]) -> dict[str, Any]:
     clip = result.clip
     row = {"file": clip.file, "start_s": clip.start_s, "end_s": clip.end_s, "model": result.model}
-    row |= {key: None if result.error else getattr(result, key) for key in (*keys, "channel")}
+    row |= {
+        key: None if result.error else getattr(result, key)
+        for key in (*keys, "channel", "condition")
+    }
     return row | ({"error": result.error} if result.error else {})
 
 

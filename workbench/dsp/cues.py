@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.dsp.spectrum import decibels, fit_slope
 
 _TINY = 1e-30  # keeps digital silence finite, as a flat spectrum
 
@@ -37,12 +38,6 @@ def energy_ratio_db(power: Array, rate_hz: float, split_hz: float) -> Array:
 
 
 def tilt_db_per_octave(power: Array, rate_hz: float, band_hz: tuple[float, float]) -> Array:
-    """The slope of each spectrum within a band, with every octave counting alike.
-
-    It fits single bins: in one frame, cells of few bins would read lower than cells of many.
-    """
-    frequencies_hz = np.linspace(0, rate_hz / 2, power.shape[1])
-    band = (frequencies_hz >= band_hz[0]) & (frequencies_hz <= band_hz[1])
-    octaves, weights = np.log2(frequencies_hz[band]), 1 / frequencies_hz[band]
-    octaves -= np.average(octaves, weights=weights)
-    return 10 * np.log10(power[:, band] + _TINY) @ (weights * octaves / (weights @ octaves**2))
+    """The slope of each spectrum within a band."""
+    frequency_hz = np.linspace(0, rate_hz / 2, power.shape[1])
+    return fit_slope(decibels(power[:, 1:]), band_hz, frequency_hz[1:]).db_per_octave

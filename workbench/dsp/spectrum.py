@@ -165,21 +165,24 @@ def usual_slope_band_hz(rate_hz: float) -> tuple[float, float]:
     return min(SLOPE_BAND_HZ[0], high_hz / 10), high_hz
 
 
-def fit_slope(cells_db: Array, band_hz: tuple[float, float]) -> Slope:
-    """Fit levels [..., cells] by least squares, so that every octave of the band counts alike.
+def fit_slope(
+    levels_db: Array, band_hz: tuple[float, float], frequency_hz: Array = CELL_CENTRES_HZ
+) -> Slope:
+    """Fit levels [..., frequencies] by least squares, with every octave of the band alike.
 
-    Cells that hold NaN are left out. The fit is NaN if under a third of an octave is left.
+    Fit a single frame by its bins: its cells of few bins would read lower than those of many.
+    NaN is left out. The fit is NaN with under four levels, which as cells span a third-octave.
     """
-    within = (band_hz[0] <= CELL_CENTRES_HZ) & (band_hz[1] >= CELL_CENTRES_HZ)
-    levels = cells_db[..., within].astype(np.float64)
-    octaves, known = np.log2(CELL_CENTRES_HZ[within] / 1000), np.isfinite(levels)
+    within = (band_hz[0] <= frequency_hz) & (band_hz[1] >= frequency_hz)
+    levels = levels_db[..., within].astype(np.float64)
+    octaves = np.log2(frequency_hz / 1000)
+    octaves, widths, known = octaves[within], np.gradient(octaves)[within], np.isfinite(levels)
     levels[~known] = 0
-    count = known.sum(axis=-1)
-    count = np.where(count >= LEAST_SLOPE_CELLS, count, np.nan)
-    x, y = known @ octaves / count, levels.sum(axis=-1) / count
-    xx = known @ octaves**2 / count - x * x
-    xy = levels @ octaves / count - x * y
-    yy = np.maximum(np.vecdot(levels, levels) / count - y * y, 1e-12)
+    total = np.where(known.sum(axis=-1) >= LEAST_SLOPE_CELLS, known @ widths, np.nan)
+    x, y = known @ (widths * octaves) / total, levels @ widths / total
+    xx = known @ (widths * octaves**2) / total - x * x
+    xy = levels @ (widths * octaves) / total - x * y
+    yy = np.maximum(levels**2 @ widths / total - y * y, 1e-12)
     slope = xy / xx
     return Slope(slope, y - slope * x, slope * xy / yy, np.sqrt(np.maximum(yy - slope * xy, 0)))
 

@@ -31,6 +31,7 @@ class Identification:
     probabilities: dict[str, float] | None = None
     channel: str | None = None
     error: str | None = None
+    condition: str | None = None  # whose models scored it, if the model tells conditions apart
 
     @property
     def ranking(self) -> list[str]:
@@ -50,6 +51,7 @@ class Verification:
     score: float | None = None
     channel: str | None = None
     error: str | None = None
+    condition: str | None = None
 
 
 def identify(
@@ -90,8 +92,9 @@ def verify_results(model: Model, claim: str, named: Sequence[Identification]) ->
     claim = model.classes[index]
     results = []
     for found in named:
+        threshold = model.thresholds_in(found.condition or "")[index]
         result = Verification(
-            found.clip, model.name, claim, model.thresholds[index], error=found.error
+            found.clip, model.name, claim, threshold, error=found.error, condition=found.condition
         )
         if not found.error:
             passed, score = claim in found.accepted, found.scores[claim]
@@ -111,12 +114,14 @@ def class_index(classes: Sequence[str], name: str) -> int:
 
 
 def with_threshold(model: Model, threshold: float, name: str | None = None) -> Model:
-    """The model with a new threshold for one class, or for all."""
+    """The model with a new threshold for one class, or for all, in every condition."""
     chosen = range(len(model.classes)) if name is None else [class_index(model.classes, name)]
-    thresholds = [
-        float(threshold) if i in chosen else old for i, old in enumerate(model.thresholds)
-    ]
-    return replace(model, thresholds=tuple(thresholds))
+
+    def changed(olds: Sequence[float]) -> tuple[float, ...]:
+        return tuple(float(threshold) if i in chosen else old for i, old in enumerate(olds))
+
+    apart = {each: changed(olds) for each, olds in model.condition_thresholds.items() if name}
+    return replace(model, thresholds=changed(model.thresholds), condition_thresholds=apart)
 
 
 def model_examples(
@@ -151,7 +156,8 @@ def judge(
         return
     scores = model_scores(model, examples, progress)
     best = scores.values.argmax(axis=1)
-    margins = scores.values - np.array(model.thresholds)
+    conditions = scores.conditions or [""] * len(examples)
+    margins = scores.values - np.array([*map(model.thresholds_in, conditions)])
     accepted = margins >= 0
     familiarity = scores.familiarity
     if familiarity is None:
@@ -175,4 +181,5 @@ def judge(
             if scores.probabilities is None
             else by_class(scores.probabilities[row]),
             channel=example.channel,
+            condition=conditions[row] or None,
         )

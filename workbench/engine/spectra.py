@@ -208,7 +208,12 @@ def with_histories(spectra: Spectra, progress: Progress = SILENT) -> Spectra:
     def completed(curve: MeanSpectrum) -> MeanSpectrum:
         if curve.history:
             return curve
-        return replace(curve, history=history(curve, curve.typical, progress=progress.quiet()))
+        # Coarser lines would smear tones over the valleys between them, and tilt the slope.
+        sharp, fine = (
+            history(curve, curve.typical, resolution_hz, progress=progress.quiet())
+            for resolution_hz in (HISTORY_RESOLUTION_HZ, curve.resolution_hz)
+        )
+        return replace(curve, history=sharp, fine_history=fine)
 
     return replace(spectra, curves=parallel_map(completed, spectra.curves, progress, "Spectra"))
 

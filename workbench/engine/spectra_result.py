@@ -62,7 +62,8 @@ class MeanSpectrum:
     durations_s: Array
     totals_db: dict[str, float]  # by weighting, the mean of the clips' overall levels
     gains_db: Array  # what was added to each clip's 10 log10 of power to give these levels
-    history: History | None = None  # of the typical recording
+    history: History | None = None  # of the typical recording, sharp in time
+    fine_history: History | None = None  # the same at the curve's resolution, for its slope
 
     @property
     def resolution_hz(self) -> float:

@@ -1,6 +1,7 @@
 """Thresholds from scores of takes that the scoring model never saw."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,8 +24,8 @@ _NEARLY_USUAL = 1 / 3
 
 def set_thresholds(
     data: TrainingSet, recipe: Recipe, arrays: Arrays, progress: Progress
-) -> tuple[tuple[float, ...], float | None]:
-    """Each class's threshold, and that of familiarity where the method gives one."""
+) -> tuple[tuple[float, ...], float | None, dict[str, tuple[float, ...]]]:
+    """Each class's threshold; that of familiarity; and each class's in each condition."""
     _say_what_lacks(data, recipe.method, progress)
     data = _divide_lone_takes(data, recipe.method, progress)
     scores = held_out_scores(data, recipe.method, progress)
@@ -40,18 +41,33 @@ def set_thresholds(
             )
 
     rule = recipe.thresholds
-    if rule.per_class:
-        dets = map(Det.of, values.T, is_target.T)
-        thresholds = tuple(_threshold(det, rule) for det in dets)
-    else:
-        thresholds = (_threshold(Det.of(values, is_target), rule),) * len(data.classes)
+    thresholds = _class_thresholds(values, is_target, rule)
+    by_condition = _condition_thresholds(values, is_target, scores.conditions, rule)
     if familiarity is None:
-        return thresholds, None
+        return thresholds, None, by_condition
     known = Det.of(familiarity, data.targets != IGNORED)
     threshold = _missing_at_most(known, rule.unknown_reject)
     # Where all known sounds are about as familiar, the least familiar of them are not unknown.
     usual = float(np.median(known.targets))
-    return thresholds, min(threshold, usual - _NEARLY_USUAL * abs(usual))
+    return thresholds, min(threshold, usual - _NEARLY_USUAL * abs(usual)), by_condition
+
+
+def _class_thresholds(values: Array, is_target: Array, rule: Thresholds) -> tuple[float, ...]:
+    if rule.per_class:
+        return tuple(_threshold(det, rule) for det in map(Det.of, values.T, is_target.T))
+    return (_threshold(Det.of(values, is_target), rule),) * values.shape[1]
+
+
+def _condition_thresholds(
+    values: Array, is_target: Array, conditions: Sequence[str], rule: Thresholds
+) -> dict[str, tuple[float, ...]]:
+    """Thresholds for each condition that has enough true claims of its own to set them."""
+    found, names = {}, np.array(conditions)
+    for name in sorted(set(conditions) - {""}) if len(set(conditions)) > 1 else ():
+        rows = names == name
+        if is_target[rows].sum(axis=0 if rule.per_class else None).min() >= FEW_TAKES:
+            found[name] = _class_thresholds(values[rows], is_target[rows], rule)
+    return found
 
 
 def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Scores:
@@ -61,7 +77,7 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
     count = method.held_out_folds if fewest > 2 * FEW_TAKES else max(method.held_out_folds, 5)
     folds = deal_folds(method.enrolments(data), data.takes, count, data.seed)
     values = np.full((len(folds), len(data.classes)), np.nan)
-    familiarity = np.full(len(folds), np.nan)
+    familiarity, conditions = np.full(len(folds), np.nan), [""] * len(folds)
 
     def score_fold(fold: int, step: Progress) -> None:
         rows, rest = np.flatnonzero(folds == fold).tolist(), data.subset(folds != fold)
@@ -71,6 +87,8 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
             values[np.ix_(rows, [data.classes.index(c) for c in rest.classes])] = scores.values
             if scores.familiarity is not None:
                 familiarity[rows] = scores.familiarity
+            for row, condition in zip(rows, scores.conditions, strict=False):
+                conditions[row] = condition.casefold()
 
     # Whatever these smaller fits warn of says nothing about the user's data.
     muted = replace(progress, warn=lambda _: None)
@@ -79,7 +97,7 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
             score_fold(fold, muted.part(fold / count, (fold + 1) / count))
     else:
         parallel_map(lambda f: score_fold(f, muted.quiet()), range(count), muted, "Training")
-    return Scores(values, None if np.isnan(familiarity).all() else familiarity)
+    return Scores(values, None if np.isnan(familiarity).all() else familiarity, None, conditions)
 
 
 def _threshold(det: Det, rule: Thresholds) -> float:

@@ -59,13 +59,16 @@ def fit_model(data: TrainingSet, recipe: Recipe, progress: Progress = SILENT) ->
     """Fit the recipe's method and set its thresholds."""
     arrays = recipe.method.fit(data, progress.part(0, 0.35))
     if (fixed := recipe.method.fixed_threshold) is None:
-        thresholds, familiarity = set_thresholds(data, recipe, arrays, progress.part(0.35, 1))
+        thresholds, familiarity, apart = set_thresholds(
+            data, recipe, arrays, progress.part(0.35, 1)
+        )
     else:
-        thresholds, familiarity = (fixed,) * len(data.classes), None
+        thresholds, familiarity, apart = (fixed,) * len(data.classes), None, {}
     rate_hz, unit = float(data.front_end.rate_hz), data.front_end.unit
-    return Model(
+    model = Model(
         recipe.to_dict(), data.classes, rate_hz, unit, data.seed, arrays, thresholds, familiarity
     )
+    return replace(model, condition_thresholds=apart)
 
 
 def device_profile(data: TrainingSet) -> Arrays:

@@ -65,6 +65,9 @@ def _batch_table(
     rows: list[list[Cell]],
     results: Sequence[Identification | Verification],
 ) -> Table:
+    if any(each.condition for each in results):
+        columns = [*columns, Column("Condition", tip="Whose models and threshold were used")]
+        rows = [[*row, each.condition] for row, each in zip(rows, results, strict=True)]
     if any(each.error for each in results):
         columns = [*columns, Column("Problem")]
         rows = [[*row, each.error] for row, each in zip(rows, results, strict=True)]
@@ -83,6 +86,8 @@ def model_table(model: Model) -> Table:
     rows = [(n, labels.count(n), t) for n, t in zip(model.classes, model.thresholds, strict=True)]
     columns = (Column("Class"), Column("Recordings"), Column("Threshold", ".2f"))
     note = f"Model {model.name}, at {model.rate_hz:g} Hz, seed {model.seed}."
+    if apart := len(model.condition_thresholds):
+        note += f" {apart} of its conditions have thresholds of their own, in place of these."
     return Table("Model", columns, rows, note=note)
 
 
@@ -90,7 +95,8 @@ def ranking_plot(result: Identification, model: Model, score_name: str) -> Plot:
     """One recording's score for each of its closest classes, beside that class's threshold."""
     names = result.ranking[:_MOST_CURVES]
     places = np.arange(len(names), dtype=float)
-    thresholds = np.array([model.thresholds[model.classes.index(name)] for name in names])
+    applied = model.thresholds_in(result.condition or "")
+    thresholds = np.array([applied[model.classes.index(name)] for name in names])
     marks = [Points(thresholds, places, "Threshold", Role.MUTED, "cross", 8)]
     for place, name in enumerate(names):
         score = np.array([result.scores[name]])

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
-from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, decibels, fit_slope
+from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, OVERLAP, decibels, fit_slope
 from workbench.engine.spectra_result import Band, History, MeanSpectrum, Spectra
 from workbench.plots.boxes import boxes, spread
 from workbench.plots.spec import (
@@ -36,7 +36,7 @@ from workbench.plots.spectra import (
 
 BAND = "band"
 SLOPE_AXIS = Axis("Slope", "dB/octave")
-LEAST_COLUMN_S = 0.1  # of slope over time: single segments are too noisy to fit
+SLOPE_SEGMENTS = 7  # with fewer, the narrow cells of a noise read low, and its slope high
 SPECTROGRAM_RANGE_DB = 60.0
 
 
@@ -84,7 +84,9 @@ def overview_figure(spectra: Spectra, band_hz: Band | None = None) -> Figure:
         y, bar = shared[curve.unit]
         mean = spectrum_plot([curve], USUAL_STYLE, True)
         fit = curve.slope(band_hz)
-        title = f"{fit.db_per_octave:.1f} dB/octave, R² {fit.r_squared:.2f}".replace("-", "−")
+        title = f"{fit.db_per_octave:.1f} dB/oct., R²\N{NO-BREAK SPACE}{fit.r_squared:.2f}".replace(
+            "-", "−"
+        )
         marks = [*_unlabelled(mean.marks), replace(_fitted_line(curve, band_hz), colour=Role.INK)]
         plots += [
             _spectrogram(curve, bar),
@@ -117,13 +119,17 @@ def slope_table(spectra: Spectra, band_hz: Band | None = None) -> Table:
     return Table(title, columns, rows, [*map(typical_clip, spectra.curves)])
 
 
-def slope_over_time(history: History, band_hz: Band) -> tuple[Array, Array]:
-    """Times in the file, and the slope about each."""
-    each = min(max(round(LEAST_COLUMN_S / history.step_s), 1), len(history.cells))
-    count = len(history.cells) // each
-    cells = history.cells[: count * each].reshape(count, each, -1).mean(axis=1)
-    times_s = history.start_s + (np.arange(count) + 0.5) * each * history.step_s
-    return times_s, fit_slope(decibels(cells), band_hz).db_per_octave
+def slope_over_time(curve: MeanSpectrum, band_hz: Band) -> tuple[Array, Array]:
+    """Times in the typical recording, and the slope of the segments about each."""
+    history = _made(curve.fine_history)
+    count = len(history.cells)
+    reach = int(SLOPE_SEGMENTS / OVERLAP / curve.resolution_hz / history.step_s / 2)
+    padded = np.pad(np.nan_to_num(history.cells), ((reach, reach), (0, 0)))
+    cells = np.sum([padded[first : first + count] for first in range(2 * reach + 1)], axis=0)
+    cells[np.isnan(history.cells)] = np.nan
+    return history.edges_s[1:] - history.step_s / 2, fit_slope(
+        decibels(cells), band_hz
+    ).db_per_octave
 
 
 def _fit_note(band_hz: Band) -> str:
@@ -165,22 +171,22 @@ def _box_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
         slopes = curve.slopes(band_hz).db_per_octave
         if len(slopes) > 2:
             marks.append(boxes([slopes], [index], colour=curve.name))
-        size = 7 if len(slopes) < 3 else 3.5
+        size = 7 if len(slopes) < 3 else 3.5 if len(slopes) < 12 else 2.5
         x = spread(index, len(slopes))
         marks.append(Points(x, slopes, colour=curve.name, size=size, clips=curve.clips))
     return Plot("", Axis(categories=[curve.name for curve in curves]), SLOPE_AXIS, marks)
 
 
-def _history(curve: MeanSpectrum) -> History:
-    if curve.history is None:
+def _made(history: History | None) -> History:
+    if history is None:
         raise InputError("These spectra have no course over time. Make them with over_time=True.")
-    return curve.history
+    return history
 
 
 def _time_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
     marks: list[Mark] = []
     for curve in curves:
-        times_s, slopes = slope_over_time(_history(curve), band_hz)
+        times_s, slopes = slope_over_time(curve, band_hz)
         line = replace(curve_line(curve, times_s, slopes), width=1.2)
         known = np.pad(np.isfinite(slopes), 1)
         alone = known[1:-1] & ~known[:-2] & ~known[2:]  # a line cannot show these
@@ -193,14 +199,14 @@ def _time_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
 
 
 def _colour_bar(curves: Sequence[MeanSpectrum]) -> ColourBar:
-    highest = max(np.nan_to_num(_history(curve).cells).max() for curve in curves)
+    highest = max(np.nan_to_num(_made(curve.history).cells).max() for curve in curves)
     top = float(5 * np.floor(decibels(highest) / 5))
     limits = top - SPECTROGRAM_RANGE_DB, top
     return ColourBar("Density", density_unit(curves[0].unit), limits, "spectrogram")
 
 
 def _spectrogram(curve: MeanSpectrum, bar: ColourBar) -> Plot:
-    history = _history(curve)
+    history = _made(curve.history)
     rows = np.flatnonzero(np.isfinite(history.cells).any(axis=0))
     marks: list[Mark] = []
     if len(rows):

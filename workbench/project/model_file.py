@@ -5,7 +5,7 @@ import io
 import os
 import zipfile
 import zlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from tokenize import TokenError
@@ -49,6 +49,12 @@ class Model:
     trained_on: tuple[TrainingClip, ...] = ()  # in the order in which the method saw them
     notes: tuple[str, ...] = ()  # what the training data lacked
     program_version: str = VERSION
+    # In place of `thresholds`, under a condition's name in lower case.
+    condition_thresholds: dict[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def thresholds_in(self, condition: str) -> tuple[float, ...]:
+        """Each class's threshold for a recording that was scored by this condition's models."""
+        return self.condition_thresholds.get(condition.casefold(), self.thresholds)
 
     @cached_property
     def data_fingerprint(self) -> str:
@@ -64,7 +70,11 @@ class Model:
     def id(self) -> str:
         """A short digest of everything that decides a result."""
         settings = (self.recipe, self.classes, float(self.rate_hz), self.unit)
-        limits = (self.thresholds, self.familiarity_threshold)
+        limits = (
+            self.thresholds,
+            self.familiarity_threshold,
+            *sorted(self.condition_thresholds.items()),
+        )
         digest = hashlib.sha256(msgspec.json.encode((settings, limits), order="sorted"))
         for name, array in sorted(self.arrays.items()):
             digest.update(f"{name}{array.shape}".encode() + array.tobytes())

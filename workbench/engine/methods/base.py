@@ -91,12 +91,14 @@ class Scores:
     """Scores [examples, classes], higher meaning more alike.
 
     A method that can tell unknown sounds apart gives `familiarity` [examples], and one whose scores
-    are calibrated gives `probabilities` [examples, classes].
+    are calibrated gives `probabilities` [examples, classes]. One whose scores have a scale for
+    each condition gives `conditions` [examples], the names of those whose models it used.
     """
 
     values: Array
     familiarity: Array | None = None
     probabilities: Array | None = None
+    conditions: Sequence[str] = ()
 
 
 class Method(Settings, frozen=True):

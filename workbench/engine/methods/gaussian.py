@@ -190,7 +190,9 @@ class Gaussian(Method, frozen=True):
             for name in sorted(set(stated) - {""}):
                 if enrolment.find([name])[0] == POOLED:
                     progress.warn(f"{_no_such(name, enrolment)} The closest of them was used.")
-        return Scores(enrolment.score(tests, enrolment.place(tests, stated), [self.scorer])[0])
+        places = enrolment.place(tests, stated)
+        used = [enrolment.conditions[place] for place in places]
+        return Scores(enrolment.score(tests, places, [self.scorer])[0], conditions=used)
 
     def mixtures(self, arrays: Arrays) -> list[Mixture]:
         enrolment = Enrolment.of(arrays)

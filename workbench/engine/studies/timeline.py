@@ -87,7 +87,8 @@ def follow(
     legs = []
     for part, cell, row in zip(parts, cells, scores, strict=True):
         index, condition = enrolment.classes[cell], enrolment.conditions[enrolment.places[cell]]
-        best, score, threshold = model.classes[index], float(row[index]), model.thresholds[index]
+        best, score = model.classes[index], float(row[index])
+        threshold = model.thresholds_in(condition)[index]
         label, nodes = best if score >= threshold else None, tree.path(condition)
         legs.append(
             Leg(part.clip, condition, nodes * bool(condition), label, best, score, threshold)

@@ -144,9 +144,9 @@ class SpectraPage(Page):
         self._present(figure, slopes.slope_table(spectra, band_hz))
 
     def _add_histories(self, found: Spectra) -> None:
-        histories = {curve.name: curve.history for curve in found.curves}
+        completed = {curve.name: curve for curve in found.curves}
         for _, curves in self._made.values():
-            curves[:] = [replace(c, history=histories.get(c.name, c.history)) for c in curves]
+            curves[:] = [completed.get(curve.name, curve) for curve in curves]
         self._display()
 
     def _compare(self, spectra: Spectra) -> None:
