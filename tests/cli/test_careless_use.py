@@ -50,6 +50,7 @@ def desk(prepared, tmp_path, monkeypatch):
         "plot waveform signal.csv -o signal.csv",
         "scan signal.csv --labels signal.csv",
         "study sweep list.csv --adopt list.csv",
+        "report verification list.csv -o list.csv",
         "evaluate list.csv --scores nowhere/scores.csv",
         "train list.csv -o takes",
         "explain m.nwm takes/knock/0.wav --start nan",
@@ -78,6 +79,30 @@ def test_a_missing_or_empty_table_fails_in_its_own_row(desk):
 @pytest.mark.parametrize("data", ["typo", "typo.csv", "list.csv typo.csv --where label=knock"])
 def test_a_mistyped_name_is_given_as_the_cause(desk, data):
     assert "does not exist" in run("train", *data.split(), "-o", "new.nwm", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["identify m.nwm", "scan"])
+def test_a_recorder_that_lost_power_is_mentioned(desk, command):
+    content = (desk / "takes/knock/0.wav").read_bytes()
+    size_at = content.index(b"data") + 4
+    (desk / "lost.wav").write_bytes(content[:size_at] + bytes(4) + content[size_at + 4 :])
+    assert "header's length is wrong" in run(*command.split(), "lost.wav").stderr
+
+
+def test_placeholders_in_a_manifest_are_no_group(tmp_path):
+    (tmp_path / "list.csv").write_text("file,group\na.wav,N/A\nb.wav,-\nc.wav,7.0")
+    assert [clip.group for clip in workbench.gather(tmp_path / "list.csv")] == ["", "", "7"]
+
+
+def test_plot_det_draws_a_score_list_as_det_does(desk):
+    run("plot", "det", "scores.csv", "-o", "plot.csv")
+    run("det", "scores.csv", "-o", "det.csv")
+    assert (desk / "plot.csv").read_bytes() == (desk / "det.csv").read_bytes()
+
+
+def test_a_study_with_no_use_for_unrelated_audio_says_so(desk):
+    noise = ["--noise", "takes/knock/4.wav", "--snr", 10, "--unknown", "takes/knock/3.wav"]
+    assert "--unknown is not used" in run("study", "noise", "list.csv", *noise).stderr
 
 
 def test_a_stray_slow_signal_does_not_set_the_models_rate(desk):

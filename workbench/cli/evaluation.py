@@ -98,9 +98,15 @@ def det(scores: str, save: Callable[[Any], None] | None, as_json: bool, **costs:
 @_evaluation_options
 @figure_options()
 def plot_det(save: Callable[[Any], None], **options: Any) -> None:
-    """A recipe's DET curve and score histograms."""
+    """The DET curve and score histograms of a recipe on DATA, or of one score list."""
+    from workbench.api.recognition import read_score_list
     from workbench.plots.detection import detection_figure
 
+    first, *others = options["clips"]
+    if not others and not first.label:  # one recording with no label could not be evaluated
+        trials = read_score_list(first.path)
+        save(detection_figure(trials.det, title=trials.name))
+        return
     result = _evaluate(**options)
     save(detection_figure(result.det, result.score_name, result.title))
 

@@ -56,7 +56,7 @@ _segment_options = _all(
     ),
 )
 _mismatch_options = _all(
-    data_options(label=True, test=True),
+    data_options(label=True, test=True, unknown=True),
     _recipes_option("speaker-mfcc, speaker-lpc and speaker"),
     click.option(
         "--by", metavar="COLUMN", help="Column that names the device. Default: condition."
@@ -70,7 +70,7 @@ _mismatch_options = _all(
     seed_option,
 )
 _noise_options = _all(
-    data_options(label=True),
+    data_options(label=True, unknown=True),
     click.option("--noise", required=True, metavar="FILE", help="The recording to mix in."),
     _recipes_option("whisper"),
     click.option(
@@ -85,8 +85,10 @@ def _run(job: str, *arguments: Any, **options: Any) -> Any:
     """Call the API, leaving to it the defaults of options that were not given."""
     from workbench.api import speech
 
-    given = {name: value for name, value in options.items() if value not in (None, ())}
     with progress_bar() as progress:
+        if options.pop("unknown", None):
+            progress.warn("This study names the closest class, so --unknown is not used.")
+        given = {name: value for name, value in options.items() if value not in (None, ())}
         return getattr(speech, job)(*arguments, progress=progress, **given)
 
 

@@ -40,10 +40,15 @@ class Clip:
     @property
     def name(self) -> str:
         """A short name for tables and legends."""
+        return as_text(self.path.name) + self.span
+
+    @property
+    def span(self) -> str:
+        """What follows the file's name in the name of a part of it."""
         if self.start_s is None and self.end_s is None:
-            return as_text(self.path.name)
+            return ""
         end = "end" if self.end_s is None else f"{self.end_s:.2f} s"
-        return f"{as_text(self.path.name)} {self.start_s or 0:.2f}–{end}"
+        return f" {self.start_s or 0:.2f}–{end}"
 
     def column(self, name: str) -> str:
         """The value of a manifest column, whatever the letter case of its name."""

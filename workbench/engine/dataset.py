@@ -118,7 +118,7 @@ def _read_folder(folder: str) -> list[Clip]:
         subfolders[:] = sorted(
             name
             for name in subfolders
-            if not name.startswith((".", "__MACOSX")) and real not in seen
+            if not name.startswith((".", "__MACOSX", "$RECYCLE")) and real not in seen
         )
         label = as_text(next(iter(Path(parent).relative_to(folder).parts), ""))
         for name in sorted(names if real not in seen else ()):
@@ -143,8 +143,8 @@ def read_manifest(path: Path) -> list[Clip]:
     if not 0 < len(sheet) <= MAX_CLIPS:
         raise InputError(f"{path}: lists {len(sheet):,} recordings. List from 1 to {MAX_CLIPS:,}.")
     texts = {name: sheet.texts(name) for name in _TEXT_COLUMNS}
-    for name in ("fold", "channel"):  # spreadsheets and pandas write 1 as 1.0
-        texts[name] = [_whole_number(text) for text in texts[name]]
+    for name in ("group", "fold", "channel"):
+        texts[name] = [_identifier(text) for text in texts[name]]
     texts["label"], texts["condition"] = (
         _one_spelling(texts["label"]),
         _one_spelling(texts["condition"]),
@@ -192,7 +192,10 @@ def _other_span(sheet: Sheet) -> dict[str, list[float]]:
     return {"start_s": start.tolist(), "end_s": end.tolist()}
 
 
-def _whole_number(text: str) -> str:
+def _identifier(text: str) -> str:
+    """Spreadsheets and pandas write 1 as 1.0, and nothing as N/A or nan."""
+    if text.casefold() in ("n/a", "#n/a", "nan", "-"):
+        return ""
     whole, _, fraction = text.replace(",", ".").partition(".")
     return whole if whole.isdecimal() and not fraction.strip("0") else text
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 from cachetools import LRUCache
 
+from workbench.audio.formats.wav import REPAIRED
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
@@ -89,6 +90,8 @@ def extract(
                 example = extract_open(source, method, front_end)
                 if source.info.truncated:
                     progress.warn(f"{clip.path}: is cut short. The part that is there was used.")
+                elif REPAIRED in source.info.notes:
+                    progress.warn(f"{clip.path}: {REPAIRED}")
             with _lock:
                 if _examples.getsizeof(example) < CACHE_BYTES:
                     _examples[key] = example

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.audio.formats.wav import REPAIRED
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -48,6 +49,8 @@ def find_events(
             )
         if info.truncated:
             progress.warn(f"{clip.path}: is cut short. The part that is there was scanned.")
+        elif REPAIRED in info.notes:
+            progress.warn(f"{clip.path}: {REPAIRED}")
         channels = [source.channel] if clip.channel else list(range(len(info.channels)))
         if not clip.channel and len(info.channel_names) > len(channels):
             progress.warn(

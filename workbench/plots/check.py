@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
 from workbench.core.table import Column, Table
+from workbench.core.wording import as_text
 from workbench.engine.check_result import Batch, Outcome, Verdict
 from workbench.models.normality import FAIL_LIMIT, PASS_LIMIT
 from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule
@@ -65,7 +66,7 @@ def _shared_folder(names: Sequence[str]) -> str:
 def take_name(verdict: Verdict) -> str:
     """The file as it was given, with the span if it is a part of one."""
     clip = verdict.clip
-    return (clip.file or str(clip.path)) + clip.name.removeprefix(clip.path.name)
+    return as_text(clip.file or str(clip.path)) + clip.span
 
 
 def drift_figure(batch: Batch) -> Figure:

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
+from workbench.core.wording import as_text
 from workbench.engine.explain_result import Explanation, Influence
 from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule, Span
 
@@ -37,7 +38,7 @@ def explanation_figure(found: Explanation, spectrogram: Plot) -> Figure:
         Plot("By band", y, effect, _bars(found, bands)),
     ]
     note = f"An effect above zero makes the sound more like “{found.result.best}”."
-    return Figure(examined.path.name, plots, columns=2, note=note, row_heights=(3, 2))
+    return Figure(as_text(examined.path.name), plots, columns=2, note=note, row_heights=(3, 2))
 
 
 def neighbours_table(found: Explanation) -> Table:

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
+from workbench.core.wording import as_text
 from workbench.engine.identify import Identification, Verification
 from workbench.engine.timeline import ScoreTrack
 from workbench.plots.spec import Axis, Line, Plot, Points, Role
@@ -77,7 +78,7 @@ def _batch_table(
 
 def shown_name(clip: Clip) -> str:
     """The file as the user spelled it, with the span if it is a part."""
-    return (clip.file or clip.path.name) + clip.name.removeprefix(clip.path.name)
+    return as_text(clip.file or clip.path.name) + clip.span
 
 
 def model_table(model: Model) -> Table:

@@ -21,7 +21,7 @@ _MAX_CHUNKS = 1000
 _MAX_CHUNK_BYTES = 1 << 20
 _STRAY_BYTES = 512  # copying and tagging leave up to this much after the samples
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
-_REPAIRED = "The header's length is wrong or unfinished. All the samples in the file were read."
+REPAIRED = "The header's length is wrong or unfinished. All the samples in the file were read."
 
 
 @dataclass(frozen=True)
@@ -108,14 +108,14 @@ def _true_size(file: BinaryIO, order: str, stated: int, left: int) -> tuple[int,
     if stated > left:
         # A writer that cannot go back states nearly 2 or 4 GB, and has lost nothing.
         streamed = 0 < -stated % (_WRAP // 2) <= 1 << 16 and stated < _WRAP
-        return left, [_REPAIRED if streamed else CUT_SHORT]
+        return left, [REPAIRED if streamed else CUT_SHORT]
     size = stated + (left - stated) // _WRAP * _WRAP  # sizes wrap at 4 GB
     file.seek(offset + size)
     after = file.read(9)
     rest = left - size
     if (size and rest <= _STRAY_BYTES) or not rest or _starts_metadata(after, order, rest):
-        return size, [_REPAIRED] * (size != stated)
-    return left, [_REPAIRED]
+        return size, [REPAIRED] * (size != stated)
+    return left, [REPAIRED]
 
 
 def _starts_metadata(after: bytes, order: str, rest: int) -> bool:
