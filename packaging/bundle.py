@@ -13,6 +13,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 import wave
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from bootstrap import ROOT, install, python_in, run
 
 WORK = ROOT / "build" / "bundle"
 DIST = ROOT / "dist"
-FOLDER = DIST / "noise-workbench"
+PROGRAM = DIST / "noise-workbench" / "workbench"
 RATE_HZ = 48_000
 
 IMPORT_EVERYTHING = """
@@ -56,32 +57,48 @@ def write_take(path: Path, tone_hz: float) -> None:
         file.writeframes(struct.pack(f"<{RATE_HZ}h", *samples))
 
 
-def check(folder: Path) -> None:
-    """Run the built program in an empty folder, with no Python on the path."""
-    own = {"PATH": "", "WORKBENCH_HOME": str(folder), "NUMBA_CACHE_DIR": str(folder)}
-
-    def workbench(line: str) -> str:
+def check_commands(folder: Path, variables: dict[str, str]) -> None:
+    def workbench(line: str) -> bytes:
         print(f"Checking: workbench {line}", flush=True)
-        command = [str(FOLDER / "workbench"), *line.split()]
-        return subprocess.check_output(command, cwd=folder, env=os.environ | own, encoding="utf-8")
+        return subprocess.check_output([PROGRAM, *line.split()], cwd=folder, env=variables)
 
     for label, tone_hz in (("hum", 200), ("whine", 3000)):
         for take in range(6):
             write_take(folder / "takes" / label / f"{label}{take}.wav", tone_hz + take)
     write_take(folder / "new.wav", 3002.5)
     workbench("train takes -o model.nwm")
-    assert json.loads(workbench("identify model.nwm new.wav --json"))[0]["label"] == "whine"
-    workbench("measure new.wav --pa-per-fs 1")
+    assert json.loads(workbench("identify model.nwm new.wav --json"))[0]["best"] == "whine"
+    (levels,) = json.loads(workbench("measure new.wav --pa-per-fs 1 --json"))
+    assert abs(levels["lzeq_db"] - 20 * math.log10(0.5 / math.sqrt(2) / 20e-6)) < 0.1
     workbench("scan new.wav")
     for suffix in ("pdf", "svg", "png"):
         workbench(f"plot spectrum takes -o spectrum.{suffix}")
-    for suffix in ("pdf", "html", "pptx", "xlsx"):
-        workbench(f"report diagnosis model.nwm new.wav -o report.{suffix}")
+    workbench("report diagnosis model.nwm new.wav -o r.pdf -o r.html -o r.pptx -o r.xlsx")
+
+
+def check_window(folder: Path, variables: dict[str, str]) -> None:
+    """The demo's manifest appears only if the window opened and started a worker."""
+    print("Checking: workbench demo", flush=True)
+    unseen = variables | {"QT_QPA_PLATFORM": "offscreen"}
+    deadline = time.monotonic() + 120
+    with subprocess.Popen([PROGRAM, "demo"], cwd=folder, env=unseen) as window:
+        try:
+            while not (folder / "data/synthetic-faults/manifest.csv").exists():
+                assert window.poll() is None and time.monotonic() < deadline, "No demo opened."
+                time.sleep(0.2)
+        finally:
+            window.terminate()
+
+
+def check() -> None:
+    """Run the built program in an empty folder, with no Python on the path."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        variables = {**os.environ, "PATH": "", "WORKBENCH_HOME": folder, "NUMBA_CACHE_DIR": folder}
+        check_commands(Path(folder), variables)
+        check_window(Path(folder), variables)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] != ["--check-only"]:
-        build()
-    with tempfile.TemporaryDirectory() as temporary:
-        check(Path(temporary))
-    print(f"Built and checked: {FOLDER}")
+    build()
+    check()
+    print(f"Built and checked: {PROGRAM}")

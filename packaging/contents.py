@@ -54,7 +54,7 @@ QT_PLUGINS = [
 SYSTEM_LIBRARIES = [
     *(f"lib{name}.so*" for name in ("bz2", "crypto", "ffi", "lzma", "mpdec", "sqlite3", "ssl")),
     *(f"libxcb-{name}.so*" for name in ("cursor", "icccm", "image", "keysyms", "render-util")),
-    *(f"libxcb-{name}.so*" for name in ("shape", "util", "xkb")),
+    *(f"libxcb-{name}.so*" for name in ("render", "shape", "util", "xkb")),
     "libxkbcommon*",
 ]
 

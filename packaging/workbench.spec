@@ -32,7 +32,7 @@ found = Analysis(
     excludes=contents.EXCLUDED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     module_collection_mode={
-        # numba files its cache under the source's path, which must not depend on the current folder.
+        # Without the source, numba would compile again for each current folder.
         "workbench.dsp": "pyz+py",
         # The LGPL asks that these can be replaced.
         "nptdms": "py",
@@ -44,12 +44,14 @@ found = Analysis(
 if sys.platform == "linux":
     found.exclude_system_libraries(contents.SYSTEM_LIBRARIES)
 files = [each for each in found.binaries + found.datas if contents.is_wanted(each[0])]
+# That hook is for one-file builds: it makes matplotlib list the fonts again at every start.
+scripts = [each for each in found.scripts if each[0] != "pyi_rth_mplconfig"]
 code = PYZ(found.pure)
 
 
 def program(name, console):
     picture = None if sys.platform == "linux" else icon
-    return EXE(code, found.scripts, exclude_binaries=True, name=name, console=console, icon=picture)
+    return EXE(code, scripts, exclude_binaries=True, name=name, console=console, icon=picture)
 
 
 programs = [program("workbench", console=True)]
@@ -58,7 +60,7 @@ if sys.platform != "linux":  # where a program either has a terminal or never ha
 collected = COLLECT(*programs, files, name="noise-workbench")
 
 folder = Path(collected.name)
-notices.write_notices([each[1] for each in files + found.pure + found.scripts], folder)
+notices.write_notices([each[1] for each in files + found.pure + scripts], folder)
 shutil.copy(Path(SPECPATH).parent / "LICENSE", folder / "LICENSE.txt")
 if sys.platform == "linux":
     shutil.copy(drawing, folder / "noise-workbench.svg")
