@@ -1,6 +1,7 @@
 """Making and writing reports at a usual and a large size, and the window's longest stall."""
 
 import itertools
+import os
 import subprocess
 import sys
 import time
@@ -47,6 +48,7 @@ def in_the_window(folder, reports, clips):
     from workbench.gui.window import MainWindow
     from workbench.project.store import Store
 
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application, workers = QApplication.instance() or QApplication([]), Workers()
     session = Session(Store(folder / "project.nwp", create=True), workers)
     window = MainWindow(session)

@@ -17,7 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from workbench.api.report import Item, Report, report_item, save_report
-from workbench.core.clip import Clip
+from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
 from workbench.core.table import Column, Table
@@ -194,6 +194,13 @@ def test_odd_items_are_written(tmp_path, suffix):
     text = " ".join(texts(save_report(Report("", items), tmp_path / f"a{suffix}")))
     assert "bell" in text
     assert "No rows" in text
+
+
+def test_each_channel_states_its_own_calibration(tmp_path):
+    soundfile.write(path := tmp_path / "two.wav", np.zeros((100, 2)), 8000)
+    clip = Clip(path, sensors=(Sensor("Channel 2", "m/s²", 98.1),))
+    (source,) = report_item(Table("", [], []), data=clip).provenance.sources
+    assert source.calibration == "Channel 1: not calibrated; Channel 2: 98.1 m/s² at full scale"
 
 
 def test_folders_are_cut_but_for_what_tells_files_apart():

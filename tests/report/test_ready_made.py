@@ -97,7 +97,10 @@ def test_a_verification_study_agrees_with_evaluate(takes):
     assert len(report.items[1].provenance.sources) == 16
 
 
-def test_the_command_names_what_is_wrong(tmp_path):
+def test_the_command_names_what_is_wrong(takes, tmp_path):
+    (manifest := tmp_path / "list.csv").write_text(listed := f"file\n{takes}/hum/hum 0.wav\n")
+    assert command("before-after", manifest, takes, "-o", manifest).exit_code == 2
+    assert manifest.read_text() == listed
     for words, cause in (
         ((tmp_path / "no.nwp", "-o", tmp_path / "r.pdf"), "no such project"),
         (("-o", tmp_path / "r.doc", "p.nwp"), "not a report's name"),

@@ -76,7 +76,7 @@ def _measured(side: MeanSpectrum, progress: Progress) -> list[Measurement]:
     for clip in side.clips:
         with open_clip(clip, progress) as source:
             clips.append(replace(clip, channel=source.calibrated.name))
-    rows = measure(clips, progress=progress)
+    rows = measure(clips, analyses=("levels", "loudness"), progress=progress)
     if all(row.error for row in rows):
         raise InputError(rows[0].error)
     return [row for row in rows if not row.error]

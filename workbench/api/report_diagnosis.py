@@ -47,9 +47,7 @@ def diagnosis_report(
             progress.warn(str(error))
     heard = [each for part in parts for each in part.heard]
     if not heard and not drives:
-        raise InputError(
-            f"{clips[0].path}: cannot be used, nor can any other take given. Check them."
-        )
+        raise InputError(identify(model, takes[:1])[0].error)
     items = [item for part in parts for item in part.items]
     commonest = Counter(name for name, _ in heard).most_common(MOST_EXPLAINED)
     clearest = [next(clip for each, clip in heard if each == name) for name, _ in commonest]

@@ -18,14 +18,14 @@ from workbench.cli.options import (
     seed_option,
 )
 from workbench.cli.output import progress_bar
-from workbench.cli.root import main
+from workbench.cli.root import Program, main
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
     from workbench.report.document import Report
 
 
-class _Reports(click.Group):
+class _Reports(Program):
     """Takes what names no ready-made report as a project."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -29,7 +29,7 @@ from workbench.report.tables import (
     wrapped,
 )
 
-MOST_ROWS = 45
+MOST_ROWS = 36
 # Lengths are in points.
 _SLIDE = (960, 540)
 _LEFT, _WIDTH, _TOP, _BOTTOM = 44, 872, 72, 524
@@ -71,7 +71,8 @@ def _blank_deck(outline: Outline) -> Any:
 
 def _width(text: str, size: float) -> float:
     """A little over what Calibri or a stand-in for it takes."""
-    return size * sum(1 if unicodedata.east_asian_width(c) in "WF" else 0.6 for c in text)
+    wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)
+    return size * (0.6 * len(text) + 0.4 * wide + 0.15 * sum(map(str.isupper, text)))
 
 
 def _lines(text: str, size: float, room: float = _WIDTH) -> list[str]:
@@ -175,8 +176,8 @@ def _figure(deck: Any, section: Section, figure: Figure, preset: str, progress: 
 
 
 def _table(deck: Any, section: Section, table: Table) -> None:
-    table, cut = first_rows(table, MOST_ROWS if section.number else MOST_ROWS // 3)
-    shown, size = section, _type_size(table)
+    table, cut = first_rows(table, MOST_ROWS if section.number else MOST_ROWS // 2)
+    shown, size = section, _type_size(table) if section.number else _CELL
     for part in _parts(table, size):
         head, *rest = part.rows
         while True:

@@ -5,6 +5,7 @@ import io
 import itertools
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 
 from fontTools import ttLib
 from fontTools.fontBuilder import FontBuilder
@@ -28,8 +29,8 @@ class Fonts:
         lacking = {each for text in texts for each in text if not each.isspace()} - _main_fonts()
         self._fallbacks: dict[str, str] = {}
         for family in font_families()[1:] if lacking else ():
-            source = _opened(family)
-            if found := "".join(sorted(c for c in lacking if ord(c) in source.getBestCmap())):
+            codes = _opened(family).getBestCmap()
+            if found := "".join(sorted(each for each in lacking if ord(each) in codes)):
                 self._fallbacks |= dict.fromkeys(found, _embedded(family, found))
                 lacking.difference_update(found)
             if not lacking:
@@ -67,7 +68,8 @@ def _main_fonts() -> frozenset[str]:
 @cache
 def _opened(family: str) -> ttLib.TTFont:
     path = findfont(FontProperties(family=[family]))
-    return ttLib.TTFont(str(path), fontNumber=getattr(path, "face_index", 0), lazy=True)
+    content = io.BytesIO(Path(path).read_bytes())
+    return ttLib.TTFont(content, fontNumber=getattr(path, "face_index", 0))
 
 
 @cache

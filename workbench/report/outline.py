@@ -113,7 +113,7 @@ def _calibrations(sources: Sequence[Source]) -> str:
     if len(counts) == 1:
         return next(iter(counts))
     if len(counts) > _NAMED_CALIBRATIONS:
-        raw = counts[NOT_CALIBRATED]
+        raw = sum(count for said, count in counts.items() if NOT_CALIBRATED in said)
         return "several calibrations" + f", {raw} {NOT_CALIBRATED}" * bool(raw)
     return ", ".join(f"{said} ({counted(count, 'recording')})" for said, count in counts.items())
 

@@ -29,7 +29,7 @@ def provenance_of(
     progress: Progress = SILENT,
 ) -> Provenance:
     """The clips' files as they are now, with the model or the recipe. `known` saves reading."""
-    files = {(clip.path, clip.pa_per_fs): clip for clip in clips}
+    files = {(clip.path, clip.pa_per_fs, clip.sensors): clip for clip in clips}
     sources = [
         replace(_source(clip, known.get(clip.path), progress), synthetic=_is_synthetic(clip))
         for clip in progress.each(files.values(), "Listing")
@@ -73,7 +73,7 @@ def _settings(tables: Mapping[str, Any], prefix: str = "") -> Iterable[str]:
 
 def _source(clip: Clip, facts: FileFacts | None, progress: Progress) -> Source:
     # The library's unit is of one channel, and includes any calibration that it had then.
-    if facts and facts.fingerprint and facts.unit == "FS" and facts.channels == 1:
+    if facts and facts.fingerprint and (facts.unit, facts.channels, clip.sensors) == ("FS", 1, ()):
         said = _calibration(Channel(""), clip)
         return Source(str(clip.path), facts.fingerprint, facts.duration_s, facts.rate_hz, said)
     try:
@@ -89,9 +89,10 @@ def _source(clip: Clip, facts: FileFacts | None, progress: Progress) -> Source:
 
 
 def _calibration(channel: Channel, clip: Clip) -> str:
-    if calibrated(channel, clip) is not channel:
-        return f"{clip.pa_per_fs:.4g} Pa at full scale"
-    return NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file"
+    name = f"{channel.name}: " * bool(clip.sensors)
+    if (own := calibrated(channel, clip)) is not channel:
+        return f"{name}{own.scale:.4g} {own.unit} at full scale"
+    return name + (NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file")
 
 
 def only(basis: Provenance, clips: Iterable[Clip]) -> Provenance:

@@ -14,6 +14,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import Progress
+from workbench.core.wording import listed
 from workbench.engine.sound import open_clip
 from workbench.report.document import Source
 
@@ -61,9 +62,8 @@ def excerpts(
             break
         read[at][clip] = excerpt
     if lost:
-        others = f" and {len(lost) - 1} more" * (len(lost) > 1)
         progress.warn(
-            f"{min(lost)}{others}: missing, changed or unreadable, so left without sound. "
+            f"{listed(sorted(lost), 2)}: missing, changed or unreadable, so left without sound. "
             "Relink it in the library, or add the result again."
         )
     return [_encoded(each, progress) for each in progress.part(0.5, 1).each(read, "Packing sounds")]
