@@ -89,6 +89,17 @@ def test_a_recorder_that_lost_power_is_mentioned(desk, command):
     assert "header's length is wrong" in run(*command.split(), "lost.wav").stderr
 
 
+def test_measure_mentions_a_cut_file_once(desk, caplog):
+    (desk / "cut.wav").write_bytes((desk / "takes/knock/0.wav").read_bytes()[:20_000])
+    assert run("measure", "cut.wav").stderr.count("cut short") == 1
+    assert not caplog.records
+
+
+def test_a_claim_given_as_a_number_is_a_name(desk):
+    with pytest.raises(workbench.InputError, match="no class '7'"):
+        workbench.verify("m.nwm", 7, "takes")
+
+
 def test_placeholders_in_a_manifest_are_no_group(tmp_path):
     (tmp_path / "list.csv").write_text("file,group\na.wav,N/A\nb.wav,-\nc.wav,7.0")
     assert [clip.group for clip in workbench.gather(tmp_path / "list.csv")] == ["", "", "7"]

@@ -82,7 +82,7 @@ def verify(
     if condition:
         check_condition(model, condition, progress)
     clips = [replace(clip, condition=condition or clip.condition) for clip in gather(data, where)]
-    return identifying.verify(model, claim, clips, progress)
+    return identifying.verify(model, str(claim), clips, progress)
 
 
 def evaluate(
