@@ -87,8 +87,7 @@ class Panel(pg.GraphicsView):
         self.view_box = _ViewBox(enableMenu=False, defaultPadding=0.0)
         self.view_box.disableAutoRange()
         self.scene().addItem(self.view_box)
-        strokes = series.Layer((series.DrawnLine, series.DrawnBand), -2)
-        self._layers = strokes, series.Layer((series.DrawnPoints,), -1)
+        self._layers = series.Layer(-2), series.Layer(-1)
         for layer in self._layers:
             self.view_box.addItem(layer, ignoreBounds=True)
         self.view_box.sigRangeChanged.connect(self._repaint)
@@ -258,8 +257,12 @@ class Panel(pg.GraphicsView):
         stale = set(self._drawn) if state != self._followed else self._unfollowed & set(self._drawn)
         for drawn in stale:
             drawn.follow(frame)
-        for layer in self._layers:
-            layer.cover(frame, self._drawn, stale)
+        # Points change more often than the lines under them, so they start a layer of their own.
+        kinds = series.DrawnLine, series.DrawnBand, series.DrawnPoints
+        marks = [each for each in self._drawn if isinstance(each, kinds)]
+        cut = next((at for at, each in enumerate(marks) if isinstance(each, kinds[2])), len(marks))
+        for layer, own in zip(self._layers, (marks[:cut], marks[cut:]), strict=True):
+            layer.cover(frame, own, stale)
         self._followed = state
         self._unfollowed.clear()
         return frame

@@ -32,20 +32,18 @@ def _area(upper: Curve, lower: Curve) -> QPainterPath:
 
 
 class Layer(QGraphicsRectItem):
-    """A plot's marks of some kinds as one cached picture, so that a drag only copies pixels."""
+    """Some of a plot's marks as one cached picture, so that a drag only copies pixels."""
 
-    def __init__(self, kinds: tuple[type, ...], depth: int) -> None:
+    def __init__(self, depth: int) -> None:
         super().__init__()
-        self._kinds = kinds
-        self._drawn: list[Any] = []
+        self._drawn: Sequence[Any] = []
         self.setPen(pg.mkPen(None))
         self.setZValue(depth)
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         QPixmapCache.setCacheLimit(CACHE_KB)
 
-    def cover(self, frame: Frame, drawn: Sequence[Drawn[Any]], changed: set[Drawn[Any]]) -> None:
+    def cover(self, frame: Frame, own: Sequence[Drawn[Any]], changed: set[Drawn[Any]]) -> None:
         """Draw again, over the range in view, if any of this layer's marks has changed."""
-        own = [each for each in drawn if isinstance(each, self._kinds)]
         if own == self._drawn and changed.isdisjoint(own):
             return
         self._drawn = own
