@@ -72,6 +72,9 @@ class IdentifyPage(Page):
 
     def reset(self) -> None:
         self.results, self._model = [], None
+        self.table.set_table(None)
+        for button in self._row_buttons:
+            button.setEnabled(False)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self.session.model and event.mimeData().hasUrls():
