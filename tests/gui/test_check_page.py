@@ -37,7 +37,7 @@ def test_train_check_listen_and_export(session, page, click, settle, qtbot, choo
     settle()
     assert verdicts(page) == ["FAIL", "INVALID", "PASS"]
     assert page.table.table.rows[0][1] == "clicks.wav"
-    assert page.tally.counts["FAIL"].text() == "1"
+    assert page.results.tally.counts["FAIL"].text() == "1"
 
     view = page.table.view
     with qtbot.waitSignal(session.play_requested) as played:

@@ -11,6 +11,7 @@ from workbench.models.det import rate_interval
 Outcome = Literal["FAIL", "INVALID", "REVIEW", "PASS"]
 OUTCOMES: tuple[Outcome, ...] = ("FAIL", "INVALID", "REVIEW", "PASS")  # worst first
 RECIPE = "good-only"
+AIM = "The limits aim to reject at most"
 GOOD_LABELS = frozenset({"good", "ok", "pass", "passed", "normal", "healthy", "reference"})
 
 
@@ -30,7 +31,7 @@ class Assurance:
 
     @property
     def sentence(self) -> str:
-        aim = f"The limits aim to reject at most {self.accepted * 100:.3g}% of good parts"
+        aim = f"{AIM} {self.accepted * 100:.3g}% of good parts"
         if not self.takes:
             return f"{aim}, but one take cannot test that."
         parts = f" of {self.parts} parts" * (self.parts < self.takes)
@@ -52,6 +53,17 @@ class Verdict:
     aspects: dict[str, float] = field(default_factory=dict)  # each as a multiple of its limit
     moment: Clip | None = None  # the part to listen to, for a click or a thump
     channel: str | None = None
+    by_ear: bool = False  # it was REVIEW, and someone has listened and decided
+
+    @property
+    def needs_ear(self) -> bool:
+        """Whether a listener may decide it, or decide again."""
+        return self.verdict == "REVIEW" or self.by_ear
+
+    def decided(self, outcome: Outcome) -> "Verdict":
+        """The verdict that a listener gives."""
+        reason = self.reason if self.by_ear else f"Decided by ear. {self.reason}"
+        return replace(self, verdict=outcome, reason=reason, by_ear=True)
 
     def as_json(self) -> dict[str, Any]:
         names = ("verdict", "deviation", "reason", "level_db", "aspects", "channel")
@@ -87,13 +99,26 @@ class Batch:
 
     @property
     def summary(self) -> str:
-        found = [f"{count} {outcome}" for outcome, count in self.counts.items() if count]
+        found = [f"{count:,} {outcome}" for outcome, count in self.counts.items() if count]
         return ", ".join(found) or "No takes yet"
 
     def with_verdicts(self, newer: Iterable[Verdict]) -> "Batch":
         """The batch with more takes. A take that was judged before keeps only its new verdict."""
         by_clip = {each.clip: each for each in (*self.verdicts, *newer)}
         return replace(self, verdicts=tuple(by_clip.values()))
+
+    def with_decisions(self, older: "Batch | None") -> "Batch":
+        """The batch, with what was decided by ear on the same takes under the same model."""
+        heard = {
+            (each.clip.path, each.deviation): each.verdict
+            for each in (older.verdicts if older else ())
+            if each.by_ear
+        }
+        return self.with_verdicts(
+            each.decided(outcome)
+            for each in self.verdicts
+            if each.needs_ear and (outcome := heard.get((each.clip.path, each.deviation)))
+        )
 
 
 def is_good_only(recipe: dict[str, Any]) -> bool:

@@ -16,6 +16,7 @@ from workbench.project.model_file import Model
 
 SETTLE_S = 2.0
 PATIENCE_S = 15.0
+MOST_AT_ONCE = 500  # so that a full folder gives its first verdicts soon
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def look(
         for clip, each in seen.items()
         if each.wait_s is not None and now_s - each.since_s >= each.wait_s
     ]
-    batch = check(model, sorted(due, key=lambda clip: seen[clip].stamp[1]), profiles, progress)
+    due.sort(key=lambda clip: seen[clip].stamp[1])
+    batch = check(model, due[:MOST_AT_ONCE], profiles, progress)
     final = []
     for verdict in batch.verdicts:
         each = seen[verdict.clip]

@@ -48,20 +48,23 @@ class RecipeForm(QWidget):
     def set_recipe(self, recipe: Recipe) -> None:
         """Show a recipe, and keep it in the project if it is not a built-in one."""
         if recipe.name not in recipe_names():
-            own = self._session.document(_DOCUMENT, {})
+            own = self._own()
             self._session.set_document(_DOCUMENT, own | {recipe.name: recipe.to_dict()})
         self.choice.set_value(recipe.name)
         self._show(recipe)
 
+    def _own(self) -> dict[str, dict]:
+        return self._session.document(_DOCUMENT, {}, dict[str, dict])
+
     def _list(self) -> None:
-        self.choice.set_options([*recipe_names(), *self._session.document(_DOCUMENT, {})])
+        self.choice.set_options([*recipe_names(), *self._own()])
 
     def _follow(self, document: str) -> None:
         if document == _DOCUMENT:
             self._list()
 
     def _choose(self) -> None:
-        name, own = self.choice.value(), self._session.document(_DOCUMENT, {})
+        name, own = self.choice.value(), self._own()
         self._session.attempt(
             lambda: self._show(Recipe.from_dict(own[name]) if name in own else load_recipe(name))
         )

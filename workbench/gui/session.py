@@ -88,9 +88,8 @@ class Session(QObject):
 
     def _load(self, store: Store) -> tuple[Library, dict[Path, FileFacts]]:
         # What `_adopt` reads must fail here, while the open project is still whole.
-        classes = store.document("classes") if "classes" in store.names() else []
-        if not (isinstance(classes, list) and all(isinstance(name, str) for name in classes)):
-            raise InputError(f"{store.path}: its list of classes is damaged. Open a backup.")
+        store.names()
+        store.document("classes", [], list[str])
         return run_aside(store.load, self.jobs)
 
     def _adopt(
@@ -280,9 +279,13 @@ class Session(QObject):
 
     # Documents, blobs and models
 
-    def document(self, name: str, default: Any = None) -> Any:
-        """A fresh copy of the JSON value stored under a name, such as "limits"."""
-        return self.store.document(name, default)
+    def document(self, name: str, default: Any = None, kind: Any = Any) -> Any:
+        """A fresh copy of the JSON value stored under a name. One not of `kind` is reported."""
+        try:
+            return self.store.document(name, default, kind)
+        except InputError as error:
+            self.notify(str(error), "error")
+            return default
 
     def blob(self, name: str) -> bytes | None:
         """The bytes stored under a name. `store.names(prefix)` lists them."""

@@ -13,6 +13,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
@@ -100,7 +102,7 @@ class Store:
             db.execute("BEGIN")
             paths, facts = {}, {}
             for number, place, found in db.execute("SELECT id, place, facts FROM files"):
-                paths[number] = path = self._locate(*json.loads(place))
+                paths[number] = path = self.locate(*json.loads(place))
                 if found:
                     facts[path] = _facts_from(json.loads(found))
             rows = {
@@ -132,7 +134,8 @@ class Store:
             db.executemany("DELETE FROM clips WHERE id = ?", ((n,) for n in change.removed))
             new_ids = {}
             for path in {clip.path for clip in change.added.values()} - self._file_ids.keys():
-                added = db.execute("INSERT INTO files (place) VALUES (?)", (self._place(path),))
+                place = json.dumps(self.place(path))
+                added = db.execute("INSERT INTO files (place) VALUES (?)", (place,))
                 new_ids[path] = added.lastrowid or 0
             ids = self._file_ids | new_ids
             db.executemany(
@@ -147,7 +150,7 @@ class Store:
             db.executemany(
                 "UPDATE files SET place = ?, facts = ? WHERE id = ?",
                 (
-                    (self._place(path), json.dumps(vars(found)), self._file_ids.get(path))
+                    (*map(json.dumps, (self.place(path), vars(found))), self._file_ids.get(path))
                     for path, found in facts.items()
                 ),
             )
@@ -158,7 +161,7 @@ class Store:
             names = [
                 json.loads(row[0]) for row in db.execute("SELECT name FROM items ORDER BY rowid")
             ]
-            return [name for name in names if name.startswith(prefix)]
+            return [name for name in names if str.startswith(name, prefix)]
 
     def blob(self, name: str) -> bytes | None:
         """The bytes stored under a name."""
@@ -167,11 +170,16 @@ class Store:
             row = db.execute(query, (json.dumps(name),)).fetchone()
             return row[0] if row else None
 
-    def document(self, name: str, default: Any = None) -> Any:
-        """The JSON value stored under a name."""
-        content = self.blob(name)
-        with self._explained():
-            return default if content is None else json.loads(content)
+    def document(self, name: str, default: Any = None, kind: Any = Any, hook: Any = None) -> Any:
+        """The JSON value stored under a name, as a `kind`. `hook` is msgspec's `dec_hook`."""
+        if (content := self.blob(name)) is None:
+            return default
+        try:
+            return msgspec.convert(json.loads(content), kind, dec_hook=hook)
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"{self.path}: its {name!r} item is damaged. Make it again, or open a backup."
+            ) from error
 
     def put(self, items: Mapping[str, Any]) -> None:
         """Store bytes or JSON values by name, in one commit. None removes an item."""
@@ -196,7 +204,7 @@ class Store:
             with self._explained(path), closing(sqlite3.connect(partial)) as target:
                 self._db.backup(target)
             with Store(partial) as copy, copy._transaction() as db:
-                places = ((copy._place(file), number) for file, number in self._file_ids.items())
+                places = ((json.dumps(copy.place(file)), n) for file, n in self._file_ids.items())
                 db.executemany("UPDATE files SET place = ? WHERE id = ?", places)
 
     def close(self) -> None:
@@ -214,13 +222,14 @@ class Store:
         with self._explained(path):
             return sqlite3.connect(path, LOCK_WAIT_MS / 1000, check_same_thread=False)
 
-    def _place(self, path: Path) -> str:
+    def place(self, path: Path) -> list[str]:
+        """A path as it is stored, for `locate`."""
         relative = str(path)
         with suppress(ValueError):  # there is no relative path to another Windows drive
             relative = os.path.relpath(path, self.path.parent)
-        return json.dumps([relative.replace(os.sep, "/"), str(path)])
+        return [relative.replace(os.sep, "/"), str(path)]
 
-    def _locate(self, relative: str, absolute: str) -> Path:
+    def locate(self, relative: str, absolute: str) -> Path:
         """Beside the project if its folder moved; where it was if the project file moved alone."""
         beside = os.path.normpath(self.path.parent / relative)
         return Path(beside if beside == absolute or os.path.lexists(beside) else absolute)

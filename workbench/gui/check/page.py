@@ -1,23 +1,35 @@
 """Learning from good parts, then passing or failing a batch or a watched folder."""
 
+import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.check_result import GOOD_LABELS, Batch, is_good_only
+from workbench.engine.check_result import AIM, GOOD_LABELS, Batch, is_good_only
 from workbench.gui import forms
-from workbench.gui.check.controls import LimitChoices, Tally
+from workbench.gui.check.controls import LimitChoices
+from workbench.gui.check.kept import DOCUMENT
+from workbench.gui.check.results import Results
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.session import Session
-from workbench.plots.check import drift_figure, verdict_table
 from workbench.project.model_file import Model
+from workbench.project.store import FileFacts
 
 LOOK_MS = 500
 _NEW, _SELECTED, _ALL = "Not trained on", "Selected recordings", "All recordings"
+_FOLDER = "A folder"
+_OTHER_MODEL = "Out of date: these verdicts are by another model."
+_OTHER_PARTS = "The good parts have changed since this model was trained."
 _ABOUT = "Compare each take with the good parts. The worst come first, each with its reason."
+
+
+def _means_good(label: str) -> bool:
+    """As "good" and "OK parts" do, and "not OK" does not."""
+    return re.split(r"[\W_]+", label.casefold())[0] in GOOD_LABELS
 
 
 class CheckPage(Page):
@@ -29,14 +41,19 @@ class CheckPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Pass or fail", _ABOUT)
-        self.batch: Batch | None = None
+        self._is_new_watch = False  # whose first verdicts begin a new batch
         self._watch: Any = None  # a folder's name at first, then what has been seen in it
         self._watched_by: tuple[Model, list[Any]] | None = None
         self._timer = QTimer(self, singleShot=True, interval=LOOK_MS)
         self._timer.timeout.connect(self._look)
-        self._build_details()
         self.table, self.figure = self.add_table(1), self.add_figure(1)
+        self.results = Results(session, self.table, self.figure)
+        self._build_details()
+        self.results.changed.connect(self._follow_batch)
         session.model_changed.connect(self._follow_model)
+        session.document_changed.connect(self._follow_document)
+        if session.store.names(DOCUMENT):
+            self.results.reload()
 
     def _build_details(self) -> None:
         session = self.session
@@ -47,14 +64,17 @@ class CheckPage(Page):
         self.train_button = forms.button("Train on Good Parts", self.train, "school-outline")
         self.add_setting("", self.train_button)
         self.add_setting("Model", forms.ModelChoice(session), "A model of good parts")
-        self.takes = forms.Choice([_NEW, _SELECTED, _ALL])
-        self.add_setting("Check", self.takes, "Which of the library's recordings to judge")
+        self.takes = forms.Choice([_FOLDER, _NEW, _SELECTED, _ALL], _NEW)
+        self.add_setting("Check", self.takes, "A folder, or which of the library's recordings")
         self.limits = self.add_setting("", LimitChoices(session))
         self.add_run_button("Check", self.check)
         tip = "Check the recordings in a folder, and each new one once it is completely written"
         self.watch_button = forms.button("Watch a Folder…", self.toggle_watch, "folder-eye", tip)
         self.add_detail(self.watch_button)
-        self.tally = self.add_detail(Tally())
+        tip = "Add the counts, the drift and the takes that did not pass to the report"
+        summary = forms.button("Summary Report", self.summarise, "file-document-outline", tip)
+        self.summary_button = self.add_detail(summary)
+        self.add_detail(self.results)
 
     def lacks(self) -> Empty | None:
         model = self.session.model
@@ -71,6 +91,12 @@ class CheckPage(Page):
             self.icon,
         )
 
+    def _invitation(self) -> Empty | None:
+        if self._watch is not None and not self.has_result:
+            text = "Each recording is checked once it is completely written."
+            return Empty("Waiting for takes…", text, (), "folder-eye")
+        return super()._invitation()
+
     def update_state(self) -> None:
         super().update_state()
         watching = self._watch is not None
@@ -80,27 +106,47 @@ class CheckPage(Page):
         self.limits.setEnabled(not watching)
         if self.run_button and watching:
             self.run_button.setEnabled(False)
+        self.summary_button.setEnabled(self.results.batch is not None)
+        if self.stale_banner.text == _OTHER_PARTS:
+            self.stale_banner.say(_OTHER_PARTS, "warning", ("Train Again", self.train))
+
+    def stale_reason(self) -> str:
+        session, batch, model = self.session, self.results.batch, self.session.model
+        if self.job or model is None or self._watch is not None:
+            return ""
+        if batch and batch.model != model.name:
+            return _OTHER_MODEL
+        # Labelling a shift's takes changes nothing that this model has learned.
+        if session.model_is_stale and self.good.value() is not False:
+            learned = {(each.clip.path, each.clip.start_s) for each in model.trained_on}
+            good = (
+                c for c in self._good_clips() if not session.facts.get(c.path, FileFacts()).silent
+            )
+            return _OTHER_PARTS * (learned != {(clip.path, clip.start_s) for clip in good})
+        return ""
 
     def reset(self) -> None:
         self._stop_watching()
-        self.batch = None
-        self.tally.set_batch(None)
+        self.results.reload()
 
     # Training
 
     def _good_options(self) -> dict[str, str | bool]:
         """Labels that plainly mean good come first, so that one of them is the default."""
         labels = self.session.values("label")
-        plain = [label for label in labels if label.casefold() in GOOD_LABELS or len(labels) == 1]
+        plain = [label for label in labels if _means_good(label) or len(labels) == 1]
         options: dict[str, str | bool] = {f"Labelled {label}": label for label in plain}
         options |= {} if labels else {_ALL: ""}
         return options | {_SELECTED: False} | {f"Labelled {label}": label for label in labels}
 
-    def train(self) -> None:
-        """Train a good-only model, and make it the current one."""
+    def _good_clips(self) -> list[Clip]:
         session, label = self.session, self.good.value()
         offered = session.selection if label is False else session.clips
-        clips = session.readable(clip for clip in offered if not label or clip.label == label)
+        return session.readable(clip for clip in offered if not label or clip.label == label)
+
+    def train(self) -> None:
+        """Train a good-only model, and make it the current one."""
+        session, clips = self.session, self._good_clips()
         self.messages.clear()
         if not clips:
             self.show_error("Select the good parts in the library, or choose their label.")
@@ -111,45 +157,67 @@ class CheckPage(Page):
             lambda model: session.models.add(model, stamp),
             title="Training",
             key=self.rate,
-            on_error=self._failed,
-            on_warning=self.messages.post,
+            on_error=self._not_trained,
+            on_warning=lambda text: self.messages.post(text, "info" if AIM in text else "warning"),
             on_cancel=self.update_state,
         )
         self.update_state()
 
-    def _failed(self, text: str) -> None:
-        self._stop_watching()
+    def _not_trained(self, text: str) -> None:
         self.show_error(text)
+        self.update_state()
 
     # Checking
 
     def check(self) -> None:
         """Judge the chosen recordings. Unreadable ones are not left out: they are INVALID."""
-        if self._watch is None and (model := self.session.model):
-            work = Call(
-                "workbench.engine.check:check", model, self._chosen(model), self.limits.value()
-            )
-            self.run(work, self._show_batch, "Checking")
+        model = self.session.model
+        if self._watch is None and model and (takes := self._chosen(model)):
+            work = Call("workbench.api.check:check", model, takes, limits=self.limits.value())
+            self.run(work, self._checked, "Checking")
 
-    def _chosen(self, model: Model) -> Sequence[Clip]:
+    def _chosen(self, model: Model) -> Sequence[Clip] | Path | None:
         session, choice = self.session, self.takes.value()
         clips = session.selection if choice == _SELECTED else session.recordings
         if choice == _NEW:
             learned = {each.clip.path for each in model.trained_on}
-            clips = [clip for clip in clips if clip.path not in learned]
-        if not clips:
-            raise InputError(
-                "Select the recordings to check in the library."
-                if choice == _SELECTED
-                else "There are no new recordings. Add the batch to the library, or watch a folder."
-            )
-        return clips
+            clips = [clip for clip in session.recordings if clip.path not in learned]
+        if choice == _SELECTED and not clips:
+            raise InputError("Select the recordings to check in the library.")
+        if clips and choice != _FOLDER:
+            return clips
+        self.takes.set_value(_FOLDER)
+        return forms.ask_folder(self, "Folder to Check")
 
-    def _show_batch(self, batch: Batch) -> None:
-        self.batch = batch
-        self.table.set_table(verdict_table(batch, short_names=True))
-        self.figure.set_figure(drift_figure(batch))
-        self.tally.set_batch(batch)
+    def _checked(self, batch: Batch) -> None:
+        if not self.results.begin(batch):
+            self._follow_batch()
+        self.table.view.setFocus()
+
+    def _follow_document(self, name: str) -> None:
+        if name == DOCUMENT:  # another window may have written it
+            self.results.reload()
+
+    def _follow_batch(self) -> None:
+        batch, model = self.results.batch, self._judge()
+        self.made_from = batch and [model, *(each.clip for each in batch.verdicts)]
+        self.mark_result(batch is not None)
+
+    def _judge(self) -> Model | None:
+        """The model that gave the verdicts, if it is still the current one."""
+        batch, model = self.results.batch, self.session.model
+        return model if batch and model and model.name == batch.model else None
+
+    def summarise(self) -> None:
+        """Add the verdicts as they stand to the report, and go there."""
+        session = self.session
+
+        def add(summary: Any) -> None:
+            session.add_to_report(summary)
+            session.show_page("Report")
+
+        work = Call("workbench.api.report_studies:batch_summary", self.results.batch, self._judge())
+        session.jobs.run(work, add, title="Summarising", key=self.summary_button)
 
     # Watching
 
@@ -160,9 +228,9 @@ class CheckPage(Page):
             self._stop_watching()
         elif model and (folder := forms.ask_folder(self, "Folder to Watch")):
             self._watch, self._watched_by = str(folder), (model, self.limits.value())
-            self.batch = None
+            self._is_new_watch = True
             self.messages.clear()
-            self.messages.post(f"Watching {folder}.", "info")
+            self.messages.post(f"Watching {folder}. No new verdicts yet.", "info")
             self.update_state()
             self._look()
 
@@ -172,17 +240,28 @@ class CheckPage(Page):
                 Call("workbench.engine.check_watch:look", self._watch, *self._watched_by),
                 self._looked,
                 key=self._timer,
-                on_error=self._failed,
+                on_error=self._lose_watch,
                 on_warning=self.messages.post,
                 on_cancel=self._stop_watching,
             )
 
     def _looked(self, result: tuple[Any, Batch]) -> None:
         self._watch, new = result
-        if new.verdicts or self.batch is None:
-            self.mark_result()
-            self._show_batch(self.batch.with_verdicts(new.verdicts) if self.batch else new)
+        if new.verdicts:
+            self.messages.clear()
+            latest = new.verdicts[-1]
+            said = f"Watching {self._watch.folder}. Latest: {latest.verdict}, {latest.clip.name}."
+            self.messages.post(said, "info" if latest.verdict == "PASS" else "warning")
+            keep = self.results.begin if self._is_new_watch else self.results.extend
+            self._is_new_watch = False
+            if not keep(new):
+                self._lose_watch("Its verdicts cannot be stored in the project.")
         self._timer.start()
+
+    def _lose_watch(self, cause: str) -> None:
+        # For the whole window, since parts now go by unchecked whichever page is open.
+        self._stop_watching()
+        self.session.notify(f"Stopped watching the folder. {cause}", "error")
 
     def _follow_model(self) -> None:
         model = self.session.model

@@ -100,7 +100,7 @@ class Review:
                 session.set_document(REJECTED + self._key(path), sorted(times_s), "Reject Event")
 
     def _rejected(self, path: Path) -> list[float]:
-        return list(self._session.document(REJECTED + self._key(path), []))
+        return self._session.document(REJECTED + self._key(path), [], list[float])
 
     def _key(self, path: Path) -> str:
         if (facts := self._session.facts.get(path)) and facts.fingerprint:

@@ -36,7 +36,7 @@ _UNITS = {"Microphones (Pa)": "Pa", "Accelerometers": "m/s²", "Uncalibrated (dB
 def stored_profiles(session: Session) -> list[LimitProfile]:
     """The project's profiles. A damaged one is reported and left out."""
     profiles = []
-    for values in session.document(DOCUMENT, []):
+    for values in session.document(DOCUMENT, [], list):
         try:
             profiles.append(profile_from_dict(values, "A limit profile in the project"))
         except InputError as error:

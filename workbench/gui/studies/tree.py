@@ -65,7 +65,7 @@ class TreeEditor(QWidget):
     def tree(self) -> ConditionTree:
         """The project's tree, with every condition of the library in it."""
         conditions, paper = self._session.values("condition"), ConditionTree.paper()
-        pairs = self._session.document(DOCUMENT)
+        pairs = self._session.document(DOCUMENT, None, list[tuple[str, str]])
         if pairs is None:  # the paper's tree is of no use to other conditions
             related = not conditions or any(len(paper.path(name)) > 1 for name in conditions)
             pairs = paper.parents.items() if related else ()
