@@ -220,7 +220,7 @@ class Store:
 
     def _connect(self, path: Path) -> sqlite3.Connection:
         with self._explained(path):
-            return sqlite3.connect(path, LOCK_WAIT_MS / 1000, check_same_thread=False)
+            return sqlite3.connect(path, timeout=LOCK_WAIT_MS / 1000, check_same_thread=False)
 
     def place(self, path: Path) -> list[str]:
         """A path as it is stored, for `locate`."""
