@@ -1,5 +1,6 @@
 """Making and writing reports at a usual and a large size, and the window's longest stall."""
 
+import gc
 import itertools
 import os
 import subprocess
@@ -40,24 +41,21 @@ def many_takes(folder):
 
 
 def in_the_window(folder, reports, clips):
-    from PySide6.QtWidgets import QApplication
-
     from tests.benchmarks.bench_window import longest_stall
     from workbench.engine.worker import Workers
-    from workbench.gui.session import Session
-    from workbench.gui.window import MainWindow
+    from workbench.gui import app
     from workbench.project.store import Store
 
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    application, workers = QApplication.instance() or QApplication([]), Workers()
-    session = Session(Store(folder / "project.nwp", create=True), workers)
-    window = MainWindow(session)
-    window.resize(1366, 768)
-    window.show()
+    app.prepare_application()
+    window = app.start(workers := Workers())
+    longest_stall(window, lambda: None)
+    session = window.session
+    session.open(Store(folder / "project.nwp", create=True))
     longest_stall(window, lambda: session.add_clips(clips))
     longest_stall(window, lambda: session.show_page("Report"))
     page = window.workspaces.page("Report")
-    page.contents.add(lambda: reports["Fault diagnosis"].items)
+    longest_stall(window, lambda: page.contents.add(lambda: reports["Fault diagnosis"].items))
     table = max(
         (item.shown for item in reports["Batch check"].items[3:]), key=lambda t: len(t.rows)
     )
@@ -71,7 +69,7 @@ def in_the_window(folder, reports, clips):
         yield Result(f"Window, {name}: longest stall", stall_ms, "ms", "under 100")
     window.close()
     workers.close()
-    application.processEvents()
+    gc.enable()
 
 
 def run():

@@ -121,14 +121,14 @@ def test_greyscale_has_no_colour(report, tmp_path):
 
 
 def test_a_long_wide_table_loses_no_cell_and_says_where_it_stops(tmp_path):
-    rows = [[f"r{r}c{c}" for c in range(20)] for r in range(520)]
+    rows = [[f"r{r}c{c}" for c in range(20)] for r in range(220)]
     table = Table("Wide", [Column(f"head{c}") for c in range(20)], rows)
     report = Report(items=[Item("Wide", "", table)])
     pages = pdf_pages(save_report(report, tmp_path / "a.pdf"))
-    assert set(re.findall(r"r\d+c\d+", " ".join(pages))) == {c for r in rows[:500] for c in r}
+    assert set(re.findall(r"r\d+c\d+", " ".join(pages))) == {c for r in rows[:200] for c in r}
     assert all("head0" in page for page in pages)
-    assert "The first 500 of 520 rows" in pages[-1]
-    assert "r519c19" in texts(save_report(report, tmp_path / "a.xlsx"))
+    assert "The first 200 of 220 rows" in pages[-1]
+    assert "r219c19" in texts(save_report(report, tmp_path / "a.xlsx"))
 
 
 def test_the_workbook_holds_numbers_in_full_and_no_formula(report, tmp_path):

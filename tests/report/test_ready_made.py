@@ -69,6 +69,7 @@ def test_a_diagnosis_names_takes_scans_a_drive_and_goes_on_past_a_bad_file(takes
     assert [row[3] for row in rows(report, "Identification")] == [None, "whine"]
     assert [row[0] for row in rows(report, "Nearest")][:3] == ["new.wav"] * 3
     assert "Unusable: 1." in report.items[0].caption
+    assert "bad.wav" in report.items[0].caption
     assert "1 event in 31.0 s" in report.items[0].caption
     assert {item.provenance.model for item in report.items} == {model.name}
     with pytest.raises(InputError, match=r"bad\.wav"):
@@ -103,6 +104,7 @@ def test_the_command_names_what_is_wrong(takes, tmp_path):
     assert manifest.read_text() == listed
     for words, cause in (
         ((tmp_path / "no.nwp", "-o", tmp_path / "r.pdf"), "no such project"),
+        ((takes, "-o", tmp_path / "r.pdf"), "before-after"),
         (("-o", tmp_path / "r.doc", "p.nwp"), "not a report's name"),
     ):
         result = command(*words)

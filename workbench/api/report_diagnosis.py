@@ -25,6 +25,7 @@ from workbench.report.provenance import counted, only, provenance_of
 LONG_S = 30.0  # a longer recording is searched for events, not named as a whole
 MOST_EXPLAINED = 4
 _MOST_EXAMPLES = 3
+_MOST_ERRORS = 5  # among the findings; the table has them all
 _CAVEAT = "A name says what a sound resembles among the model's classes, not what caused it."
 
 
@@ -68,6 +69,9 @@ class _Part:
 
 def _takes(model: Model, takes: list[Clip], basis: Provenance, progress: Progress) -> _Part:
     results = identify(model, takes, progress=progress.part(0, 0.7))
+    errors = [each.error for each in results if each.error]
+    for error in errors[:_MOST_ERRORS]:
+        progress.warn(error)
     usable = sorted((r for r in results if not r.error), key=lambda r: -(r.familiarity or 0))
     items = _take_items(results, only(basis, takes), progress.part(0.7, 1))
     return _Part(_named(results), items, [(each.label or UNKNOWN, each.clip) for each in usable])

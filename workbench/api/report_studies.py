@@ -1,5 +1,6 @@
 """The ready-made verification study and batch check."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -88,7 +89,16 @@ def batch_report(
     model, clips = as_model(model), gather(data, where)
     progress, warnings = progress.noting()
     batch = check(model, clips, limits=limits, progress=progress.part(0, 0.9))
-    basis = provenance_of(clips, model, progress=progress.part(0.9, 1))
+    return batch_summary(batch, model, warnings, progress=progress.part(0.9, 1))
+
+
+def batch_summary(
+    batch: Batch, model: Model | None, notes: Sequence[str] = (), *, progress: Progress = SILENT
+) -> Report:
+    """The same report, of verdicts that have been given already."""
+    if not batch.verdicts:
+        raise InputError("There are no verdicts yet. Check some takes first.")
+    basis = provenance_of([each.clip for each in batch.verdicts], model, progress=progress)
     verdicts, total = verdict_table(batch), len(batch.verdicts)
     flagged = total - batch.counts["PASS"]
     shown: list[Figure | Table] = [
@@ -103,7 +113,7 @@ def batch_report(
             shown.append(Table(title, verdicts.columns, rows, verdicts.clips[part]))
     profiles = f"Limit profiles applied: {', '.join(batch.profiles)}." * bool(batch.profiles)
     outcome = f"{total - flagged:,} of {counted(total, 'take')} passed."
-    lines = [outcome, drift(batch), batch.assurance.sentence, profiles, *warnings]
+    lines = [outcome, drift(batch), batch.assurance.sentence, profiles, *notes]
     findings = Item("Findings", "\n".join(filter(None, lines)), None, basis)
     return Report("Batch check", [findings, *(item_of(each, basis) for each in shown)])
 

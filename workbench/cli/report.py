@@ -19,6 +19,7 @@ from workbench.cli.options import (
 )
 from workbench.cli.output import progress_bar
 from workbench.cli.root import Program, main
+from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
@@ -71,6 +72,11 @@ def project(path: str, **options: Any) -> None:
     """The report put together in the window. The word `project` is optional."""
     from workbench.api.report import read_report
 
+    if not path.lower().endswith(".nwp"):
+        raise InputError(
+            f"{path}: is not a project (.nwp). For a report on recordings, put one of "
+            "diagnosis, before-after, verification or batch after `workbench report`."
+        )
     _write(lambda progress: read_report(path), **options)
 
 

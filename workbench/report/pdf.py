@@ -26,7 +26,7 @@ from workbench.report.tables import (
     fitted,
 )
 
-MOST_ROWS, MOST_LISTED = 500, 200  # of a table, and of the list of recordings
+MOST_ROWS = 200
 _TITLE, _HEADING, _LABEL = Style(20, bold=True), Style(12, ACCENT, True), Style(9.5, bold=True)
 _BODY, _NOTE, _BASIS = Style(9), Style(7.5, MUTED), Style(6.5, MUTED)
 _CELL, _HEAD = Style(7), Style(7, bold=True)
@@ -64,7 +64,7 @@ def paginated(outline: Outline, progress: Progress) -> tuple[bytes, list[float]]
 def _shortened(section: Section) -> Section:
     if not isinstance(section.shown, Table):
         return section
-    table, cut = first_rows(section.shown, MOST_ROWS if section.number else MOST_LISTED)
+    table, cut = first_rows(section.shown, MOST_ROWS)
     return replace(section, shown=table, note=f"{cut} {section.note}".strip())
 
 

@@ -57,7 +57,7 @@ def packed(items: Iterable[Item]) -> tuple[list[Entry], dict[str, bytes | None]]
         entries.append(entry := Entry(uuid.uuid4().hex[:12], item.kind, item.title, item.caption))
         # By way of `json`, which keeps a file name that is not valid Unicode.
         basis = json.dumps(msgspec.to_builtins(item.provenance)).encode()
-        contents = item.shown and to_bytes(item.shown), basis
+        contents = to_bytes(item.shown) if item.shown else None, basis
         blobs |= dict(zip(entry.blob_names, contents, strict=True))
     return entries, blobs
 

@@ -46,7 +46,8 @@ def fitted(table: Table, room: float, measure: Callable[[str], float]) -> list[P
     """
     rows = [[column.heading for column in table.columns], *table.shown_rows()]
     numeric = numeric_columns(table)
-    wanted, least = [], []
+    wanted: list[float] = []
+    least: list[float] = []
     for heading, *cells in zip(*rows, strict=True):
         body = max(map(measure, set(cells)), default=0)
         words = {word for text in (heading, *cells) for word in text.split()}

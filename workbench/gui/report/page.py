@@ -91,9 +91,14 @@ class ReportPage(Page):
         self.preview.set_pages(None)
         self._follow()
 
-    def add(self, shown: Figure | Plot | Table) -> None:
-        """Keep a figure or table, with what it was made from."""
+    def add(self, shown: Figure | Plot | Table | Report) -> None:
+        """Keep a figure or table with what it was made from, or all of a report's items."""
         session = self.session
+        if isinstance(shown, Report):
+            items = shown.coloured(session.class_names).items
+            if self.contents.add(lambda: items, shown.title):
+                session.notify(f"Added “{shown.title}” to the report.")
+            return
         inputs = origin.inputs_of(origin.shown_page(self.window()), session)
 
         def make() -> list[Item]:
@@ -105,13 +110,8 @@ class ReportPage(Page):
 
     def add_ready_made(self) -> None:
         """Make the chosen ready-made report, and append its items."""
-
-        def keep(made: Report) -> None:
-            items = made.coloured(self.session.class_names).items
-            self.contents.add(lambda: items, made.title)
-
         try:
-            self.run(self.ready.job(), keep, f"Making the {self.ready.kind.value().lower()} report")
+            self.run(self.ready.job(), self.add, self.ready.kind.value())
         except InputError as error:
             self.show_error(str(error))
 
