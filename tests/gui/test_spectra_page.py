@@ -117,9 +117,9 @@ def test_every_view_draws_and_the_difference_is_put_in_words(page, choose):
         choose(page.settings.view, view)
         assert len(page.figure.figure.plots) == plots
         page.figure.canvas.picture()
-    assert page.finding.text().startswith("Compared with rattle, squeak is ")
+    assert page.figure.figure.note.startswith("Compared with rattle, squeak is ")
     choose(page.settings.reference, "squeak")
-    assert page.finding.text().startswith("Compared with squeak, rattle is ")
+    assert page.figure.figure.note.startswith("Compared with squeak, rattle is ")
 
 
 def test_a_missing_file_is_named_and_the_rest_are_drawn(page, session, choose):

@@ -40,6 +40,7 @@ class _Take:
     duration_s: float
     totals_db: dict[str, float]
     gain_db: float
+    channel: str  # empty for a file of one
 
 
 class _Sum:
@@ -69,6 +70,7 @@ class _Sum:
             )
         cells_db = np.stack([take.cells_db for take in takes])
         cells_db[:, np.isnan(cells_db).any(axis=0)] = np.nan
+        channels = Counter(take.channel for take in takes if take.channel)
         return MeanSpectrum(
             name,
             group,
@@ -83,6 +85,7 @@ class _Sum:
             np.array([take.duration_s for take in takes]),
             {w: float(np.mean([take.totals_db[w] for take in takes])) for w in WEIGHTINGS},
             np.array([take.gain_db for take in takes]),
+            channels=tuple(name for name, _ in channels.most_common()),
         )
 
 
@@ -184,6 +187,7 @@ def _take(clip: Clip, resolution_hz: float, equalise: bool, progress: Progress) 
         found.duration_s,
         dict(zip(WEIGHTINGS, (totals_db + gain_db).tolist(), strict=True)),
         float(gain_db),
+        channel.name if len(source.info.channel_names) > 1 else "",
     )
 
 

@@ -1,6 +1,7 @@
 """Which bands differ between two spectra, by how much, and when."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -12,14 +13,16 @@ from workbench.dsp.bursts import runs
 from workbench.dsp.frames import frame, usable_band_hz
 from workbench.dsp.octaves import OctaveBands, octave_bands
 from workbench.dsp.spectrum import decibels
-from workbench.engine.spectra import HISTORY_RESOLUTION_HZ, history
+from workbench.engine.spectra import HISTORY_RESOLUTION_HZ, history, mean_spectra
 from workbench.engine.spectra_result import (
+    EQUALISED_UNIT,
     LOWEST_BAND_BINS,
     Band,
     Change,
     Difference,
     History,
     MeanSpectrum,
+    Spectra,
     Timing,
     power_between,
 )
@@ -42,7 +45,7 @@ def compare(
             f"{reference.name} is in {reference.unit} and {other.name} is in {other.unit}, so "
             "their levels cannot be compared. Calibrate both, or equalise the levels."
         )
-    sides = reference, other
+    sides = _on_one_channel((reference, other), progress)
     bands = _shared_bands(sides)
     levels = [side.band_levels_db(bands) for side in sides]
     means = np.array([each.mean(axis=0) for each in levels])
@@ -52,7 +55,31 @@ def compare(
     changes = _changes(bands, difference_db, differs)
     timing = _when(sides, changes[0], progress) if changes else _burst(sides, bands, progress)
     sentence = _sentence(sides, changes, timing, len(bands.centres_hz) == differs.sum())
+    sentence = f"{sentence} {Spectra(sides).channel_note}".strip()
     return Difference(*sides, bands, difference_db, margin_db, changes, timing, sentence)
+
+
+def _on_one_channel(
+    sides: tuple[MeanSpectrum, MeanSpectrum], progress: Progress
+) -> tuple[MeanSpectrum, MeanSpectrum]:
+    """Both sides on the louder one's channel, lest the difference be that of two microphones."""
+    used = {name for side in sides for name in side.channels}
+    if len(used) < 2 or any(not s.channels or any(c.channel for c in s.clips) for s in sides):
+        return sides
+    louder = max(sides, key=lambda side: side.totals_db["A"])
+    groups = {
+        str(place): [replace(clip, channel=louder.channels[0]) for clip in side.clips]
+        for place, side in enumerate(sides)
+    }
+    settings = round(louder.resolution_hz, 6), louder.unit == EQUALISED_UNIT
+    again = mean_spectra(groups, *settings, progress.quiet())
+    if again.errors or [curve.unit for curve in again.curves] != [louder.unit] * 2:
+        return sides
+    first, second = (
+        replace(curve, name=side.name, group=side.group)
+        for curve, side in zip(again.curves, sides, strict=True)
+    )
+    return first, second
 
 
 def _shared_bands(sides: Sequence[MeanSpectrum]) -> OctaveBands:

@@ -64,6 +64,7 @@ class MeanSpectrum:
     gains_db: Array  # what was added to each clip's 10 log10 of power to give these levels
     history: History | None = None  # of the typical recording, sharp in time
     fine_history: History | None = None  # the same at the curve's resolution, for its slope
+    channels: tuple[str, ...] = ()  # those used in files that have several, the commonest first
 
     @property
     def resolution_hz(self) -> float:
@@ -106,6 +107,15 @@ class Spectra:
 
     curves: Sequence[MeanSpectrum]
     errors: Sequence[str] = ()
+
+    @property
+    def channel_note(self) -> str:
+        """Which channels the curves are of, or "" if no file has several."""
+        used = {curve.name: " and ".join(curve.channels) for curve in self.curves if curve.channels}
+        if len(set(used.values())) < 2:
+            return "".join({f"Measured on {each}." for each in used.values()})
+        listed = "; ".join(f"{name}: {each}" for name, each in list(used.items())[:6])
+        return f"The channels differ ({listed}{'; …' * (len(used) > 6)})."
 
     def slope_band_hz(self, band_hz: Band | None = None) -> Band:
         """The band asked for, or the usual one, cut to what every curve holds."""

@@ -127,15 +127,17 @@ def _say_what_lacks(data: TrainingSet, method: Method, progress: Progress) -> No
         name, condition = data.classes[data.targets[first]], data.examples[first].clip.condition
         lone.append(repr(name) + f" in {condition or 'no condition'}" * (counts[name] > 1))
     few = [repr(name) for name, count in counts.items() if 1 < count < FEW_TAKES]
+    advice = "Add more takes."
+    if len(set(data.takes)) < len(data.takes):
+        advice += " Clips of one group, or else of one recording, count as one."
     if lone:
         progress.warn(
             f"Only one take of {listed(lone)}: the threshold comes from parts of that take, so it "
-            "will reject too many new ones. Add more takes."
+            f"will reject too many new ones. {advice}"
         )
     if few:
         progress.warn(
-            f"Fewer than {FEW_TAKES} takes of {listed(few)}: the threshold is rough. "
-            "Add more takes."
+            f"Fewer than {FEW_TAKES} takes of {listed(few)}: the threshold is rough. {advice}"
         )
 
 

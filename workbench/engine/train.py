@@ -33,6 +33,7 @@ def train(
 ) -> Model:
     """A model of the labelled clips. `unknown` is unrelated audio, which it learns to reject."""
     progress, notes = progress.noting()
+    _warn_of_two_names(clips, progress)
     data = load_training_set(clips, recipe, unknown, seed, progress.part(0, 0.3))
     if len(data.classes) == 1 and not recipe.method.sole_class:
         progress.warn(
@@ -129,3 +130,16 @@ def labelled(clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT)
             f"Left out {len(clips) - len(kept)} of {len(clips)} recordings with no label."
         )
     return kept
+
+
+def _warn_of_two_names(clips: Sequence[Clip], progress: Progress) -> None:
+    """A folder's name on a whole take competes with the labels of the events in it."""
+    regions = [clip for clip in clips if clip.label and clip.end_s is not None]
+    whole = {clip.path: clip.label for clip in clips if clip.start_s is clip.end_s is None}
+    for region in regions:
+        if (label := whole.get(region.path)) and label != region.label:
+            progress.warn(
+                f"{region.path.name} is labelled {label!r} and a part of it {region.label!r}, so "
+                f"one sound has two names. To learn the parts alone, clear the label {label!r}."
+            )
+            return

@@ -87,6 +87,7 @@ def model_table(model: Model) -> Table:
     rows = [(n, labels.count(n), t) for n, t in zip(model.classes, model.thresholds, strict=True)]
     columns = (Column("Class"), Column("Recordings"), Column("Threshold", ".2f"))
     note = f"Model {model.name}, at {model.rate_hz:g} Hz, seed {model.seed}."
+    note += "" if model.unit == "FS" else f" It uses levels in {model.unit}."
     if apart := len(model.condition_thresholds):
         note += f" {apart} of its conditions have thresholds of their own, in place of these."
     return Table("Model", columns, rows, note=note)

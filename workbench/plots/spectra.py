@@ -75,7 +75,7 @@ def plots_by_unit(spectra: Spectra, draw: Callable[[list[MeanSpectrum]], Plot]) 
 
 def method_note(spectra: Spectra, banded: bool = False) -> str:
     """What a reader must know to judge these curves."""
-    curves, notes = spectra.curves, []
+    curves, notes = spectra.curves, list(filter(None, [spectra.channel_note]))
     several = {len(curve.clips) > 1 for curve in curves}
     if True in several:
         notes.append("Groups are means in dB over their recordings.")

@@ -15,6 +15,7 @@ from workbench.gui import forms
 from workbench.gui.events.review import REJECTED, Decision, Review
 from workbench.gui.inspect.keys import bind
 from workbench.gui.jobs import Call
+from workbench.gui.message_bar import MessageBar
 from workbench.gui.session import Session
 from workbench.gui.table_view import TableView
 from workbench.gui.theme import icon
@@ -25,7 +26,7 @@ from workbench.project.model_file import Model
 
 _REVIEW = Column("Review", tip="A labelled event is in the library, and trains as a file does")
 _KEYS = "N next, Enter play, A accept, L label, G label the group, R reject, U undo."
-_STALE = "Find Events again to name them with the current model."
+_STALE = "The current model has not named them."
 _ABOUT = "Find Events lists the sounds that stand out from this recording's background."
 
 
@@ -46,6 +47,7 @@ class EventsPanel(QWidget):
         self._clips: list[Clip] = []
         self._decisions: list[Decision] = []
         self._quiet = False  # the selection is being put back, not moved by the user
+        self.messages = MessageBar()  # of the last search only
         self.table = TableView(session)
         self.table.opens_clips = False
         self.table.row_selected.connect(self._show_row)
@@ -54,6 +56,7 @@ class EventsPanel(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(self._make_controls())
+        layout.addWidget(self.messages)
         layout.addWidget(self.table, 1)
         self._bind_keys()
         session.clip_opened.connect(self._follow_recording)
@@ -134,7 +137,10 @@ class EventsPanel(QWidget):
         return None if model is None or is_good_only(model.recipe) else model
 
     def _run(self, work: Call, on_done: Callable[[Any], None]) -> None:
-        self.session.jobs.run(work, on_done, title="Finding events", key=self)
+        self.messages.clear()
+        self.session.jobs.run(
+            work, on_done, title="Finding events", key=self, on_warning=self.messages.post
+        )
 
     def _found(self, scan: Scan) -> None:
         self._review.store(scan)
@@ -241,6 +247,7 @@ class EventsPanel(QWidget):
     def _follow_recording(self) -> None:
         clip = self.session.current_clip
         if clip and not (self._recording and self._recording.path == clip.path):
+            self.messages.clear()
             self._recording = self._holder(clip)
             self.scan = self._review.load(self._recording)
             if self.matches is None:
@@ -280,11 +287,12 @@ class EventsPanel(QWidget):
         if base := self._base:
             namer = self._namer() if self.matches is None else None
             is_stale = self.scan and namer and self.scan.model != namer.name
+            hints = ([_STALE, _KEYS] if is_stale else [_KEYS]) if base.rows else []
             table = replace(
                 base,
                 columns=[_REVIEW, *base.columns],
                 rows=[(d.text, *row) for d, row in zip(self._decisions, base.rows, strict=True)],
-                note=f"{base.note} {(_STALE if is_stale else _KEYS) if base.rows else ''}".strip(),
+                note=" ".join([base.note, *hints]),
             )
         self.table.set_table(table)
         view = self.table.view

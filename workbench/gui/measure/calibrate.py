@@ -33,7 +33,7 @@ from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
 from workbench.plots.measurement_views import calibration_plot
 
-_TONE, _SENSITIVITY, _FACTOR, _FILE = range(4)
+_TONE, _SENSITIVITY, _FACTOR, _FILE, _COPY = range(5)
 _MAX_OFFERED = 200
 _SENSORS = {"Microphone": "Pa", "Accelerometer": "m/s²"}
 _ALL_CHANNELS = {"All microphones alike": ""}
@@ -61,13 +61,13 @@ def calibration_state(session: Session, clips: Sequence[Clip]) -> str:
     return f"Calibrated by the file, in {', '.join(sorted(set(units)))}."
 
 
-def _recalibrated(clip: Clip, channel: str, unit: str, per_fs: float | None) -> Clip:
-    """The clip with a factor, or none, for one channel or for all its microphones."""
+def _recalibrated(clip: Clip, channel: str, unit: str, per_fs: float) -> Clip:
+    """The clip with a factor for one channel or for all its microphones."""
     if not channel:
-        kept = tuple(each for each in clip.sensors if per_fs and each.unit != "Pa")
+        kept = tuple(each for each in clip.sensors if each.unit != "Pa")
         return replace(clip, pa_per_fs=per_fs, sensors=kept)
     sensors = [each for each in clip.sensors if each.channel != channel]
-    sensors += [Sensor(channel, unit, per_fs)] if per_fs else []
+    sensors.append(Sensor(channel, unit, per_fs))
     return replace(clip, sensors=tuple(sorted(sensors, key=lambda each: each.channel)))
 
 
@@ -89,6 +89,8 @@ class CalibrateDialog(QDialog):
         self.tabs.addTab(self._sensitivity_tab(), "Sensitivity")
         self.tabs.addTab(self._factor_tab(), "Known factor")
         self.tabs.addTab(self._file_tab(), "File's own")
+        self.tabs.addTab(self._copy_tab(), "Copy")
+        self.tabs.setTabEnabled(_COPY, self.source.count() > 0)
         self.targets = forms.Choice(self._targets(clips or session.selection))
         self.state, self.outcome = forms.label(role="muted"), forms.label()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
@@ -111,6 +113,7 @@ class CalibrateDialog(QDialog):
         for box in self.tabs.findChildren(QDoubleSpinBox):
             box.setKeyboardTracking(True)  # the factor that is shown follows the typing
         self.tabs.currentChanged.connect(self._update)
+        self.source.changed.connect(self._update)
         self.targets.changed.connect(self._read_channels)
         self.channel.changed.connect(self._follow_sensor)
         self.sensor.changed.connect(self._follow_sensor)
@@ -169,6 +172,14 @@ class CalibrateDialog(QDialog):
             "as from an NTi XL2, Ansys Sound, or the units of a UFF or TDMS file."
         )
         return _tab(("", forms.label(text), ""))
+
+    def _copy_tab(self) -> QWidget:
+        done = (clip for clip in self._session.recordings if clip.pa_per_fs or clip.sensors)
+        distinct = list({(clip.pa_per_fs, clip.sensors): clip for clip in done}.values())
+        self.source = forms.Choice(
+            {f"{c.path.parent.name}/{c.name}": c for c in distinct[:_MAX_OFFERED]}
+        )
+        return _tab(("Same as", self.source, "A recording made with the same sensors and gains"))
 
     def _targets(self, clips: Sequence[Clip]) -> dict[str, Sequence[Clip]]:
         """A calibration belongs to a whole recording, so a region stands for its own."""
@@ -241,8 +252,8 @@ class CalibrateDialog(QDialog):
         self._session.jobs.drop(self)
         self._session.jobs.drop(self.channel)
 
-    def _per_fs(self) -> float | None:
-        """The factor that the current tab gives, or None for the file's own."""
+    def _per_fs(self) -> float:
+        """The factor that the current tab gives."""
         unit = self.sensor.value()
         if unit != "Pa" and not self.channel.value():
             raise InputError("Choose the accelerometer's channel.")
@@ -250,25 +261,36 @@ class CalibrateDialog(QDialog):
             boxes = (self.sensitivity, self.input_range, self.gain)
             factor = calibrate_from_sensitivity(*(box.value() for box in boxes))
             return factor if unit == "Pa" else factor * STANDARD_GRAVITY
-        if self.tabs.currentIndex() != _TONE:
-            return self.factor.value() if self.tabs.currentIndex() == _FACTOR else None
+        if self.tabs.currentIndex() == _FACTOR:
+            return self.factor.value()
         if self._found is None:
             raise InputError(self._tone_text)
         return self._found.per_fs(unit)
 
     def _update(self) -> None:
+        tab, ready = self.tabs.currentIndex(), bool(self.targets.value())
+        for choice in (self.channel, self.sensor):
+            choice.setEnabled(tab < _FILE)
         try:
-            factor, ready = self._per_fs(), bool(self.targets.value())
-            text = self._tone_text if self.tabs.currentIndex() == _TONE else ""
-            text += describe_factor(factor, self.sensor.value()) if factor else ""
+            if tab < _FILE:
+                factor = describe_factor(self._per_fs(), self.sensor.value())
+                text = self._tone_text * (tab == _TONE) + factor
+            else:
+                text = calibration_state(self._session, [self.source.value()] * (tab == _COPY))
         except InputError as error:
             text, ready = str(error), False
         self.outcome.setText(text)
         self.state.setText(calibration_state(self._session, self._clips()))
-        self.apply_button.setText("Remove" if self.tabs.currentIndex() == _FILE else "Calibrate")
+        self.apply_button.setText("Remove" if tab == _FILE else "Calibrate")
         self.apply_button.setEnabled(ready)
 
     def _apply(self) -> None:
+        if (tab := self.tabs.currentIndex()) >= _FILE:
+            like = self.source.value() if tab == _COPY else None
+            values = {"pa_per_fs": like and like.pa_per_fs, "sensors": like.sensors if like else ()}
+            if self._session.edit_clips(self._clips(), "Calibrate", **values):
+                self.accept()
+            return
         change = (self.channel.value(), self.sensor.value(), self._per_fs())
         pairs = [(clip, _recalibrated(clip, *change)) for clip in self._clips()]
         if not self._session.edit("Calibrate", swap=pairs):

@@ -30,7 +30,7 @@ class ModelsPage(Page):
         self.training = TrainingForm(self)
         self.add_run_button("Train", self.train)
         self.figure = FigureView(session)
-        self.add_main(self._make_heatmaps(), 4)
+        self.add_main(self._make_heatmaps(), 3)
         self.table = self.add_table(1)
         self._portraits: Portraits | None = None
         self._shown: Model | None = None
@@ -101,12 +101,14 @@ class ModelsPage(Page):
         }
         row = QHBoxLayout()
         row.setContentsMargins(4, 4, 4, 0)
+        row.setSpacing(6)
         for widget, tip in tips.items():
             widget.setToolTip(plain_tip(tip))
             row.addWidget(widget)
-        row.addStretch()
+        row.addStretch(1)
         for choice in (self.moment, self.subject, self.shown_class):
             choice.setMinimumContentsLength(13)
+            choice.setMinimumWidth(80)  # so that a small screen squeezes the row, not scrolls it
             choice.changed.connect(self._draw)
         self.component.valueChanged.connect(self._draw)
         self.relative.toggled.connect(self._draw)

@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt
-
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
 from workbench.engine.spectra_groups import Groups
 from workbench.engine.spectra_result import Difference, MeanSpectrum, Spectra
-from workbench.gui import forms
 from workbench.gui.page import Call, Page
 from workbench.gui.session import Session
 from workbench.gui.spectra import settings as views
@@ -37,8 +34,6 @@ class SpectraPage(Page):
         super().__init__(session, "Spectra")
         self.figure, self.table = self.add_figure(3), self.add_table(1)
         self.settings = Settings(self)
-        self.finding = self.add_detail(forms.label())
-        self.finding.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._groups: Groups = {}
         self._kept: Groups = {}
         self._made: dict[str, tuple[Sequence[Clip], list[MeanSpectrum]]] = {}
@@ -165,7 +160,6 @@ class SpectraPage(Page):
 
     def _show_difference(self, found: Difference) -> None:
         self._present(difference_figure(found), difference_table(found))
-        self.finding.setText(found.sentence)
         self.made_from = Spectra([found.reference, found.other])
 
     def _present(self, figure: Figure | None, table: Table | None, hint: str = "") -> None:
@@ -176,7 +170,6 @@ class SpectraPage(Page):
         self.figure.set_figure(figure, keep_view=view == self._shown_view)
         self.figure.canvas.set_hint(hint)
         self.table.set_table(table)
-        self.finding.clear()
         self.made_from = self.spectra
         self._shown_view = view
 
