@@ -10,7 +10,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine import limits
 from workbench.engine.check_reasons import Take, findings, why_invalid
 from workbench.engine.check_result import OUTCOMES, RECIPE, Batch, Outcome, Verdict, is_good_only
-from workbench.engine.identify import model_examples
+from workbench.engine.identify import model_examples, refusing_misfits
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.good_only import GoodOnly, assurance, unpack
 from workbench.engine.recipe import load_recipe
@@ -32,6 +32,7 @@ def learn_good_parts(
     return train(good, load_recipe(RECIPE).with_false_reject(false_reject), progress=progress)
 
 
+@refusing_misfits
 def check(
     model: Model,
     clips: Sequence[Clip],

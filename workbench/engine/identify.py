@@ -1,18 +1,23 @@
 """Naming recordings, and testing claims about them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.version import VERSION
 from workbench.engine import device
 from workbench.engine.extraction import extract
 from workbench.engine.methods.base import Example, FrontEnd, Scores
 from workbench.engine.recipe import Recipe
 from workbench.project.model_file import Model
+
+Job = TypeVar("Job", bound=Callable[..., Any])
 
 _BATCH_CLIPS = 256  # so that memory does not grow with the number of recordings
 
@@ -54,6 +59,25 @@ class Verification:
     condition: str | None = None
 
 
+def refusing_misfits(job: Job) -> Job:
+    """For a job on a model: say so if it fails on the arrays that another version has saved."""
+
+    @wraps(job)
+    def guarded(model: Model, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return job(model, *args, **kwargs)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            if model.program_version == VERSION:
+                raise
+            raise InputError(
+                f"The model {model.name}, from version {model.program_version}, does not fit "
+                "this version. Train it again."
+            ) from error
+
+    return cast(Job, guarded)
+
+
+@refusing_misfits
 def identify(
     model: Model, clips: Sequence[Clip], progress: Progress = SILENT
 ) -> list[Identification]:

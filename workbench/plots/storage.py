@@ -30,8 +30,9 @@ def to_bytes(item: Figure | Plot | Table) -> bytes:
     """The item as a NumPy archive, whose entry `json` describes it."""
     arrays: dict[str, Any] = {}
     text = json.dumps({"version": FORMAT_VERSION, "item": _encoded(item, arrays)})
+    arrays = {"json": np.frombuffer(text.encode(), np.uint8), **arrays}
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+    np.savez(buffer, allow_pickle=False, **arrays, digest=np.array(_digest(arrays)))
     return buffer.getvalue()
 
 
@@ -44,7 +45,10 @@ def from_bytes(content: bytes) -> Figure | Plot | Table:
             stored = json.loads(archive["json"].tobytes())
             if stored["version"] > FORMAT_VERSION:
                 raise InputError("A stored figure is from a newer version. Update the program.")
-            item = _decoded(stored["item"], archive)
+            arrays = dict(archive)
+        if arrays.pop("digest").tolist() != _digest(arrays):
+            raise ValueError("changed since it was stored")
+        item = _decoded(stored["item"], arrays)
         if not isinstance(item, Figure | Plot | Table):
             raise TypeError(type(item))
     except (
@@ -53,6 +57,11 @@ def from_bytes(content: bytes) -> Figure | Plot | Table:
     ) as error:
         raise InputError("A stored figure or table is damaged. Add it again.") from error
     return item
+
+
+def _digest(arrays: Mapping[str, Array]) -> int:
+    parts = (f"{name}{a.dtype}{a.shape}".encode() + a.tobytes() for name, a in arrays.items())
+    return zlib.crc32(b"".join(parts))
 
 
 def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
