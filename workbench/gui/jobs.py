@@ -134,6 +134,7 @@ class Jobs(QObject):
         if job not in self.running:
             return False
         self.running.remove(job)
+        job.task.report = lambda *_: None  # a cycle would keep its arguments, for ever if frozen
         return True
 
     def _report(self, job: Job, kind: str, value: Any) -> None:

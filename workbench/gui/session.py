@@ -13,13 +13,11 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 from workbench.core.errors import InputError
-from workbench.core.table import Table
 from workbench.engine.worker import Workers
 from workbench.gui import theme
 from workbench.gui.aside import free_gradually, run_aside
 from workbench.gui.jobs import Jobs
 from workbench.gui.shelf import ModelShelf
-from workbench.plots.spec import Figure, Plot
 from workbench.project.library import Change, Library
 from workbench.project.model_file import Model
 from workbench.project.store import FileFacts, Store, readable, stored_form, unreadable
@@ -348,8 +346,8 @@ class Session(QObject):
         """Play a clip without leaving the page."""
         self.play_requested.emit(clip)
 
-    def add_to_report(self, item: Figure | Plot | Table) -> None:
-        """Hand a figure or table to the Report page, which the window builds first if need be."""
+    def add_to_report(self, item: object) -> None:
+        """Hand a Figure, Plot, Table or Report to the Report page, which is built if need be."""
         self.report_requested.emit(item)
 
     def show_page(self, name: str) -> None:
