@@ -73,7 +73,8 @@ def drift_figure(batch: Batch) -> Figure:
     """Deviation and level in the order of the takes, each with its running median."""
     deviations = np.array([each.deviation for each in batch.verdicts], float)
     levels_db = np.array([each.level_db for each in batch.verdicts], float)
-    takes = Axis("Take", limits=(0.0, len(deviations) + 1.0))
+    margin = max(1.0, 0.01 * len(deviations))
+    takes = Axis("Take", limits=(1 - margin, len(deviations) + margin))
     top = 1.08 * np.nanmax([*deviations, 1.5])
     reach_db = 1.15 * np.nanmax([*np.abs(levels_db), batch.level_limit_db])
     # A gross fault must not flatten the takes near the limits.
@@ -90,7 +91,7 @@ def drift_figure(batch: Batch) -> Figure:
         *_points(batch.verdicts, levels_db, False),
         *_trend(levels_db, ""),
     ]
-    level = Axis("Level change", "dB", limits=(-reach_db, reach_db))
+    level = Axis("Level", "dB", limits=(-reach_db, reach_db))
     plots = [Plot("", takes, scale, above), Plot("", takes, level, below)]
     return Figure("Drift over the batch", plots, note=drift(batch), link_x=True, row_heights=(3, 2))
 
