@@ -65,6 +65,8 @@ def in_the_window(folder, reports, clips):
         ("scroll to the end", lambda: page.preview.verticalScrollBar().setValue(1 << 30)),
     ):
         stall_ms, spent_s = timed(lambda act=act: longest_stall(window, act))
+        assert len(page.preview.pages.starts) > len(page.contents.index.entries)
+        assert page.preview.pictures
         yield Result(f"Window, {name}", spent_s)
         yield Result(f"Window, {name}: longest stall", stall_ms, "ms", "under 100")
     window.close()
