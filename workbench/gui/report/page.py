@@ -11,7 +11,7 @@ from workbench.gui.page import Call, Empty, Page
 from workbench.gui.report import origin
 from workbench.gui.report.contents import Contents
 from workbench.gui.report.items import ItemsPanel
-from workbench.gui.report.preview import Preview
+from workbench.gui.report.preview import LAYING_OUT, Preview
 from workbench.gui.report.ready import ReadyMade
 from workbench.gui.session import Session
 from workbench.plots.presets import PRESETS
@@ -79,7 +79,7 @@ class ReportPage(Page):
             self.session.jobs.run(
                 Call(lay_out, self.session.store.path),
                 self._show_pages,
-                title="Laying out",
+                title=LAYING_OUT,
                 key=(self, "layout"),
                 on_error=self.show_error,
                 on_warning=self.messages.post,

@@ -14,6 +14,7 @@ from workbench.gui.session import Session
 from workbench.plots.spec import Role
 from workbench.report.preview import Layout, page_pictures
 
+LAYING_OUT = "Laying out"
 _GAP_PX, _WIDEST_PX, _KEPT_PAGES = 12, 1100, 8
 
 
@@ -28,6 +29,7 @@ class Preview(QAbstractScrollArea):
         self._fresh: set[int] = set()
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self._fetch)
+        session.jobs.changed.connect(self.viewport().update)
         self.setAccessibleName("Preview")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.verticalScrollBar().setSingleStep(40)
@@ -60,8 +62,11 @@ class Preview(QAbstractScrollArea):
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), desk)
             if not self.pages:
+                busy = any(job.title == LAYING_OUT for job in self._session.jobs.running)
                 painter.drawText(
-                    self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, "Laying out…"
+                    self.viewport().rect(),
+                    Qt.AlignmentFlag.AlignCenter,
+                    f"{LAYING_OUT}…" if busy else "No preview",
                 )
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             for page in self._in_view():
