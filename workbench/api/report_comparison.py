@@ -8,6 +8,7 @@ import numpy as np
 from workbench.api.measurement import measure
 from workbench.api.sound import spectrogram_figure
 from workbench.api.spectra import difference, difference_figure, difference_table, spectrum_figure
+from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
@@ -70,12 +71,14 @@ def before_after_report(
     return Report("Before and after", items).coloured(names)
 
 
+def _on_its_channel(clip: Clip, progress: Progress) -> Clip:
+    with open_clip(clip, progress) as source:
+        return replace(clip, channel=source.calibrated.name)
+
+
 def _measured(side: MeanSpectrum, progress: Progress) -> list[Measurement]:
     """One channel of each recording: the one that its spectrum is of."""
-    clips = []
-    for clip in side.clips:
-        with open_clip(clip, progress) as source:
-            clips.append(replace(clip, channel=source.calibrated.name))
+    clips = [_on_its_channel(clip, progress) for clip in side.clips]
     rows = measure(clips, analyses=("levels", "loudness"), progress=progress)
     if all(row.error for row in rows):
         raise InputError(rows[0].error)
@@ -110,7 +113,7 @@ def _spectrograms(sides: Sequence[MeanSpectrum], progress: Progress) -> Figure:
     """Each side's most typical recording, on one colour scale."""
     plots, images = [], []
     for side in sides:
-        clip = typical_clip(side)
+        clip = _on_its_channel(typical_clip(side), progress)
         plot = spectrogram_figure(clip, scale="mel", progress=progress.quiet()).plots[0]
         plots.append(replace(plot, title=f"{side.name}: {clip.name}"))
         images.append(next(mark for mark in plot.marks if isinstance(mark, Image)))

@@ -69,6 +69,8 @@ class MainWindow(QMainWindow):
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Open a project among the paths, then add the models, recordings, folders, manifests."""
+        if paths:
+            settings().setValue("folder", str(paths[0].absolute().parent))  # for file dialogs
         projects = [path for path in paths if path.suffix.lower() == SUFFIX]
         models = [path for path in paths if path.suffix.lower() == ".nwm"]
         if projects and not self.projects.open(projects[0]):

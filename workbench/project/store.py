@@ -85,7 +85,7 @@ class Store:
         self._seen_version = 0
         if not self.path.exists():
             if not create:
-                raise InputError(f"{path}: no such project. Check the name and the folder.")
+                raise InputError(f"{path}: no such project. If it has moved, open it there.")
             with atomic_write(self.path) as partial, closing(sqlite3.connect(":memory:")) as empty:
                 empty.executescript(_SCHEMA)
                 partial.write_bytes(empty.serialize())

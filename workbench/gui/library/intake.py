@@ -145,7 +145,7 @@ class Intake(QObject):
             session.notify(_what_came(before, session.library, len(swap)))
             if before.rows and 0 < len(add) <= LARGE_EDIT:
                 session.select(filter(session.library.numbers.__contains__, add))  # to describe
-            if add and (len(add) == 1 or session.current_clip is None):
+            if add:
                 session.set_current_clip(add[0])
 
     def _check_all(self) -> None:

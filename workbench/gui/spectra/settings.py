@@ -1,5 +1,7 @@
 """The Spectra page's controls."""
 
+import re
+
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -79,6 +81,8 @@ class Settings(QObject):
 
     def offer_sides(self, names: list[str]) -> None:
         """List the curves of which a difference can be taken, and keep the two apart."""
+        # In the library's order, "after" would be the reference for "before".
+        names = sorted(names, key=lambda name: not re.search("before|good", name, re.IGNORECASE))
         self.blockSignals(True)
         self.reference.set_options(names)
         self.other.set_options([name for name in names if name != self.reference.value()])
