@@ -28,7 +28,7 @@ def click_row(qtbot, table, row):
 
 def test_the_mismatch_study_runs_and_a_mistake_opens(qtbot, session, voices, show, click, settle):
     page = show(MismatchPage(session))
-    page.recipes.set_value(("speaker-lpc",))
+    page.recipes.set_value("speaker-lpc")
     click(page, "Test on 100 frames")
     click(page.details, "Run Study")
     settle()

@@ -1,12 +1,15 @@
 import json
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMimeData, QPointF, Qt
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from tests.fleet import make_fleet, make_journey
 from tests.plots.pointer import click_at
 from workbench.api import studies
+from workbench.engine.recipe import load_recipe
+from workbench.gui.speech.noise import NoisePage
 from workbench.gui.studies.conditions import ConditionsPage
 from workbench.gui.studies.kl import KlPage
 from workbench.gui.studies.quantity import QuantityPage
@@ -61,6 +64,14 @@ def test_scorers_match_the_api_take_overlays_and_lead_to_errors(
     click(page, "Overlay Scores…")
     settle()
     assert any("theirs.csv" in mark.label for mark in page.figure.figure.plots[0].marks)
+    click(page, "Remove Overlays")
+    assert not any("theirs.csv" in mark.label for mark in page.figure.figure.plots[0].marks)
+    session.undo_stack.undo()
+    (tmp_path / "theirs.csv").unlink()
+    page = show(ScorersPage(session))  # as when the project is next opened
+    click(page.details, "Compare")
+    settle()
+    assert "theirs.csv: EER 25.0%" in [mark.label for mark in page.figure.figure.plots[0].marks]
     page.view.set_value(("NAWO",))
     settle()
     click_at(page.figure.panels[0], 0.1, 0.2)
@@ -79,6 +90,20 @@ def test_quantity_says_what_to_add_and_runs_pooled(session, fleet, show, click, 
     settle()
     assert len(page.table.table.rows) == 20
     assert all(points.clips for points in marks(page.figure, Points, 1))
+
+
+def test_pages_offer_the_recipes_that_they_can_run_and_the_projects_own(session, played, show):
+    def offered(choice):
+        return {choice.itemText(index) for index in range(choice.count())}
+
+    kl, scorers, noise = (show(page(session)) for page in (KlPage, ScorersPage, NoisePage))
+    kl.training.settings.set_recipe(load_recipe("whisper").changed({"name": "mine"}))
+    vehicles = {f"vehicle-{name}" for name in ("euc", "corr", "lik", "kld")}
+    assert offered(scorers.training.settings.choice) == vehicles
+    assert offered(noise.recipe) - offered(kl.training.settings.choice) == {"default"}
+    assert "good-only" not in offered(noise.recipe)
+    noise.recipe.set_value("mine")
+    assert noise.recipe.recipe().features == load_recipe("whisper").features
 
 
 def choose_node(page, name):
@@ -114,6 +139,20 @@ def test_the_tree_is_edited_undone_and_used(session, played, show, click, settle
     settle()
     assert session.values("condition") == ["ACWC", "IDL", "NAWO"]
     assert not editor.view.findItems("Wind", Qt.MatchRecursive)
+
+
+def test_a_dropped_branch_takes_its_conditions_along(session, played, show, settle):
+    page = show(ConditionsPage(session))
+    view = page.editor.view
+    branch, target = (view.findItems(n, Qt.MatchRecursive)[0] for n in ("A/C on", "Windows open"))
+    # Without a display Qt cannot drag, so the item is moved as its drop would move it.
+    branch.parent().removeChild(branch)
+    target.addChild(branch)
+    view.dropEvent(QDropEvent(QPointF(), Qt.MoveAction, QMimeData(), Qt.LeftButton, Qt.NoModifier))
+    settle()
+    assert page.editor.tree().path("ACWC") == ("Vehicle", "Windows open", "A/C on", "ACWC")
+    session.undo_stack.undo()
+    assert page.editor.tree().path("ACWC") == ("Vehicle", "Windows closed", "A/C on", "ACWC")
 
 
 def test_a_timeline_plays_and_exports(session, played, show, click, settle, choose_file, tmp_path):

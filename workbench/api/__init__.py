@@ -16,6 +16,7 @@ _PUBLIC = {
     "api.report_comparison": "before_after_report",
     "api.report_diagnosis": "diagnosis_report",
     "api.report_studies": "batch_report verification_report",
+    "api.results": "figure table",
     "api.scan": "find_similar save_event_labels scan",
     "api.sound": "curve_plot save_sound spectrogram_figure waveform_figure",
     "api.spectra": "SpectrumStyle bands_figure bands_table difference difference_figure "
@@ -37,6 +38,7 @@ _PUBLIC = {
     "plots.export": "save_figure",
     "plots.identification": "identification_table",
     "plots.mixtures": "heatmap_figure",
+    "plots.scorers": "ranking_figure",
 }
 MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 

@@ -1,15 +1,28 @@
 """Finding and describing recordings."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.dataset import Data, Where, gather
+from workbench.engine.dataset import Data, Where, gather, is_project
 from workbench.engine.survey import Survey, survey
+from workbench.project.store import Store
 
-__all__ = ["Data", "Where", "gather", "info"]
+__all__ = ["Data", "Where", "class_order", "gather", "info"]
+
+
+def class_order(data: Sequence[str]) -> list[str]:
+    """The order in which the window colours the classes, once these are added one by one."""
+    order: list[str] = []
+    for source in data:
+        if is_project(Path(source)):
+            with Store(source) as store:
+                order += store.document("classes", [])
+        order += sorted({clip.label for clip in gather(source)} - {""})
+    return list(dict.fromkeys(order))
 
 
 def info(

@@ -100,7 +100,7 @@ def det(scores: str, save: Callable[[Any], None] | None, as_json: bool, **costs:
 def plot_det(save: Callable[[Any], None], **options: Any) -> None:
     """The DET curve and score histograms of a recipe on DATA, or of one score list."""
     from workbench.api.recognition import read_score_list
-    from workbench.plots.detection import detection_figure
+    from workbench.plots.detection import at_threshold, detection_figure
 
     first, *others = options["clips"]
     if not others and not first.label:  # one recording with no label could not be evaluated
@@ -108,7 +108,8 @@ def plot_det(save: Callable[[Any], None], **options: Any) -> None:
         save(detection_figure(trials.det, title=trials.name))
         return
     result = _evaluate(**options)
-    save(detection_figure(result.det, result.score_name, result.title))
+    det, figure = result.det, detection_figure(result.det, result.score_name, result.title)
+    save(at_threshold(figure, det, det.eer_threshold) if det.complete else figure)
 
 
 @plot.command("confusion")

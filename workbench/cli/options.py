@@ -2,7 +2,8 @@
 
 import functools
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -142,7 +143,7 @@ def setting_value(text: str) -> Any:
 
 
 def figure_options(required: bool = True) -> Decorator:
-    """-o, --preset, --width, --height and --dpi, received as `save(plot_or_figure)`.
+    """-o, --preset, --width, --height, --dpi and --bare, received as `save(plot_or_figure)`.
 
     If -o is optional and absent, `save` is None.
     """
@@ -159,19 +160,34 @@ def figure_options(required: bool = True) -> Decorator:
         click.option("--width", "width_mm", type=size, metavar="MM", help="Width on the page."),
         click.option("--height", "height_mm", type=size, metavar="MM", help="Height on the page."),
         click.option("--dpi", type=click.IntRange(30, 1200), metavar="N", help="Pixels an inch."),
+        click.option("--bare", is_flag=True, help="Leave out the title and notes."),
     )
 
     def decorate(command: Command) -> Command:
         def wrapper(output: str | None, **values: Any) -> Any:
-            style = {name: values.pop(name) for name in ("preset", "width_mm", "height_mm", "dpi")}
+            names = ("preset", "width_mm", "height_mm", "dpi", "bare")
+            style = {name: values.pop(name) for name in names}
 
             def save(shown: Any) -> None:
                 from workbench.plots.export import save_figure
+                from workbench.plots.spec import as_figure
 
-                save_figure(shown, str(output), **style)
+                figure = as_figure(shown)
+                classes = figure.classes or _class_order(click.get_current_context())
+                save_figure(replace(figure, classes=classes), str(output), **style)
 
             return command(save=save if output else None, **values)
 
         return _decorated(wrapper, command, *options)
 
     return decorate
+
+
+def _class_order(context: click.Context) -> Sequence[str]:
+    """The command's classes before any filter, so that each has its colour of the window."""
+    from workbench.api.data import class_order
+    from workbench.api.recognition import load_model
+
+    if model := context.params.get("model"):
+        return load_model(model).classes
+    return class_order(context.params.get("data", ()))

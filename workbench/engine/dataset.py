@@ -12,6 +12,7 @@ from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 from workbench.core.delimited import Sheet, heading_key, read_table
 from workbench.core.errors import InputError
 from workbench.core.wording import as_text
+from workbench.project.store import Store
 
 Source = str | os.PathLike[str] | Clip
 Data = Source | Iterable[Source]
@@ -38,7 +39,7 @@ def gather(
     channel: str | int | None = None,
     rate_hz: float | None = None,
 ) -> list[Clip]:
-    """The clips in any mix of recordings, folders, manifests and clips, in order.
+    """The clips in any mix of recordings, folders, manifests, projects and clips, in order.
 
     A subfolder's name is the label. A recording that is missing is kept, to fail in its own row.
     `label` names the column to use as the label; `channel` and `rate_hz` fill in what is not given.
@@ -99,12 +100,20 @@ def _values(clips: Sequence[Clip], column: str) -> list[str]:
     return values
 
 
+def is_project(path: Path) -> bool:
+    """Whether a path names a project, whose library can then stand as data."""
+    return path.suffix.lower() == ".nwp"
+
+
 def _expand(source: Source) -> list[Clip]:
     if isinstance(source, Clip):
         return [source if source.file else replace(source, file=str(source.path))]
     path = Path(source)
     if path.is_dir():
         return _read_folder(os.fspath(source))
+    if is_project(path):
+        with Store(path) as store:
+            return [clip for each in store.load()[0].clips for clip in _expand(each)]
     if is_manifest(path):
         return read_manifest(path)
     return [Clip(path.absolute(), os.fspath(source))]

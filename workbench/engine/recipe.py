@@ -139,6 +139,12 @@ def recipe_names() -> list[str]:
     return sorted(names, key=lambda name: (name != "default", name))
 
 
+def built_in_tables() -> dict[str, dict[str, Any]]:
+    """Each built-in recipe's tables, unchecked, so that no kind of model has to be imported."""
+    folder = resource("recipes")
+    return {name: tomllib.loads(read_text(folder / f"{name}.toml")) for name in recipe_names()}
+
+
 def load_recipe(recipe: str | Path | Recipe = "default") -> Recipe:
     """A built-in recipe by name, or a TOML file."""
     if isinstance(recipe, Recipe):

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -18,7 +18,13 @@ from workbench.dsp.frames import Framer
 from workbench.dsp.weighting import WEIGHTINGS, weighting_power
 from workbench.engine.sound import OpenClip, open_clip
 from workbench.engine.spectra_groups import Groups
-from workbench.engine.spectra_result import EQUALISED_UNIT, History, MeanSpectrum, Spectra
+from workbench.engine.spectra_result import (
+    EQUALISED_UNIT,
+    MOST_SPECTROGRAMS,
+    History,
+    MeanSpectrum,
+    Spectra,
+)
 
 RESOLUTION_LIMITS_HZ = (0.1, 100.0)
 MOST_CURVES = 200
@@ -209,17 +215,16 @@ def _reported(source: OpenClip, progress: Progress) -> Iterator[Array]:
 def with_histories(spectra: Spectra, progress: Progress = SILENT) -> Spectra:
     """The spectra, with the history of each curve's typical recording."""
 
-    def completed(curve: MeanSpectrum) -> MeanSpectrum:
-        if curve.history:
-            return curve
+    def completed(index: int) -> MeanSpectrum:
+        curve = spectra.curves[index]
+        made = partial(history, curve, curve.typical, progress=progress.quiet())
+        sharp = curve.history or (made() if index < MOST_SPECTROGRAMS else None)
         # Coarser lines would smear tones over the valleys between them, and tilt the slope.
-        sharp, fine = (
-            history(curve, curve.typical, resolution_hz, progress=progress.quiet())
-            for resolution_hz in (HISTORY_RESOLUTION_HZ, curve.resolution_hz)
-        )
+        fine = curve.fine_history or made(curve.resolution_hz)
         return replace(curve, history=sharp, fine_history=fine)
 
-    return replace(spectra, curves=parallel_map(completed, spectra.curves, progress, "Spectra"))
+    curves = parallel_map(completed, range(len(spectra.curves)), progress, "Spectra")
+    return replace(spectra, curves=curves)
 
 
 def history(
@@ -244,7 +249,8 @@ def history(
         start_s = source.start_s + (size - hop) / 2 / rate_hz
     cells[~(np.fmax.reduce(cells, axis=1) > dsp.FLOOR)] = np.nan
     cells[:, dsp.CELL_EDGES_HZ[1:] > curve.rate_hz / 2] = np.nan
-    return History(clip, start_s, each * hop / rate_hz, cells * 10 ** (curve.gains_db[index] / 10))
+    cells *= 10 ** (curve.gains_db[index] / 10)
+    return History(clip, start_s, each * hop / rate_hz, cells.astype(np.float32))
 
 
 def _cells(source: OpenClip, size: int, hop: int, progress: Progress) -> Iterator[Array]:

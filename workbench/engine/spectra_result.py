@@ -24,6 +24,7 @@ from workbench.dsp.weighting import Weighting, weighting_power
 Band = tuple[float, float]
 
 EQUALISED_UNIT = "dB re total"
+MOST_SPECTROGRAMS = 24  # rows of an overview
 # A band centred on a lower bin is about two bins wide or less, and leaks into its neighbours.
 LOWEST_BAND_BINS = {3: 10, 1: 6}
 
@@ -116,6 +117,12 @@ class Spectra:
             return "".join({f"Measured on {each}." for each in used.values()})
         listed = "; ".join(f"{name}: {each}" for name, each in list(used.items())[:6])
         return f"The channels differ ({listed}{'; …' * (len(used) > 6)})."
+
+    @property
+    def has_histories(self) -> bool:
+        """Whether there is all that slope over time and the overview draw."""
+        drawn = self.curves[:MOST_SPECTROGRAMS]
+        return all(c.fine_history for c in self.curves) and all(c.history for c in drawn)
 
     def slope_band_hz(self, band_hz: Band | None = None) -> Band:
         """The band asked for, or the usual one, cut to what every curve holds."""

@@ -46,10 +46,13 @@ class Tally:
         return 1 - len(self.mistakes) / len(self.answers)
 
     @property
+    def takes(self) -> int:
+        return len({answer.take for answer in self.answers})
+
+    @property
     def interval(self) -> tuple[float, float]:
         """A 95% interval of the accuracy that counts takes, whose clips tend to fail together."""
-        takes = len({answer.take for answer in self.answers})
-        return rate_interval(self.accuracy * takes, takes)
+        return rate_interval(self.accuracy * self.takes, self.takes)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from workbench.core.folders import resource
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
 from workbench.gui.settings import settings
@@ -176,12 +175,6 @@ def value_choice(session: Session, column: str | Choice, everything: str = "") -
 def condition_choice(session: Session) -> LibraryChoice:
     """A choice of one condition, or of "" for all of them."""
     return value_choice(session, "condition", "All conditions")
-
-
-def recipe_choice(value: str = "default", names: Iterable[str] | None = None) -> Choice:
-    """A choice of the recipes that ship with the program, or of `names`."""
-    found = sorted(path.stem for path in resource("recipes").glob("*.toml"))
-    return Choice(found if names is None else names, value)
 
 
 class ModelChoice(Choice):

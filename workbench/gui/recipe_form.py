@@ -11,10 +11,10 @@ from workbench.core.atomic import atomic_write
 from workbench.engine.recipe import Recipe, load_recipe, recipe_names
 from workbench.gui import forms
 from workbench.gui.plain import plain_tip
+from workbench.gui.recipe_choice import DOCUMENT, RecipeChoice, Suits, any_recipe
 from workbench.gui.session import Session
 
 _UNITS = {"_hz": "Hz", "_ms": "ms", "_db": "dB", "_s": "s"}
-_DOCUMENT = "recipes"  # the user's own recipes, kept in the project
 
 
 class RecipeForm(QWidget):
@@ -22,10 +22,10 @@ class RecipeForm(QWidget):
 
     changed = Signal()
 
-    def __init__(self, session: Session, name: str = "default") -> None:
+    def __init__(self, session: Session, name: str = "default", suits: Suits = any_recipe) -> None:
         super().__init__()
         self._session = session
-        self.choice = forms.Choice()
+        self.choice = RecipeChoice(session, suits, name)
         self._fields: dict[str, Any] = {}
         self._body = QWidget()
         self._layout = QVBoxLayout(self)
@@ -34,12 +34,8 @@ class RecipeForm(QWidget):
         opening = forms.button("Open…", self._open, tip="Use a recipe from a TOML file")
         saving = forms.button("Save…", self._save, tip="Save these settings as a TOML file")
         self._layout.addWidget(forms.row(opening, saving))
-        self._list()
-        self.choice.set_value(name)
         self._choose()
         self.choice.changed.connect(self._choose)
-        session.project_changed.connect(self._list)
-        session.document_changed.connect(self._follow)
 
     def recipe(self) -> Recipe:
         """The recipe as set. Raises InputError if its settings contradict each other."""
@@ -49,25 +45,15 @@ class RecipeForm(QWidget):
         """Show a recipe, and keep it in the project if it is not a built-in one."""
         if recipe.name not in recipe_names():
             own = self._own()
-            self._session.set_document(_DOCUMENT, own | {recipe.name: recipe.to_dict()})
+            self._session.set_document(DOCUMENT, own | {recipe.name: recipe.to_dict()})
         self.choice.set_value(recipe.name)
         self._show(recipe)
 
     def _own(self) -> dict[str, dict]:
-        return self._session.document(_DOCUMENT, {}, dict[str, dict])
-
-    def _list(self) -> None:
-        self.choice.set_options([*recipe_names(), *self._own()])
-
-    def _follow(self, document: str) -> None:
-        if document == _DOCUMENT:
-            self._list()
+        return self._session.document(DOCUMENT, {}, dict[str, dict])
 
     def _choose(self) -> None:
-        name, own = self.choice.value(), self._own()
-        self._session.attempt(
-            lambda: self._show(Recipe.from_dict(own[name]) if name in own else load_recipe(name))
-        )
+        self._session.attempt(lambda: self._show(self.choice.recipe()))
 
     def _show(self, recipe: Recipe) -> None:
         self._base, self._fields = recipe, {}

@@ -5,6 +5,7 @@ from workbench.engine.dataset import relabel, select
 from workbench.engine.recipe import Recipe
 from workbench.gui import forms
 from workbench.gui.page import Page
+from workbench.gui.recipe_choice import Suits, any_recipe
 from workbench.gui.recipe_form import RecipeForm
 
 
@@ -29,9 +30,11 @@ class Filter:
 class TrainingForm:
     """Adds its controls to a page."""
 
-    def __init__(self, page: Page, testing: bool = False) -> None:
+    def __init__(
+        self, page: Page, testing: bool = False, suits: Suits = any_recipe, recipe: str = "default"
+    ) -> None:
         session = self._session = page.session
-        self.settings = RecipeForm(session)
+        self.settings = RecipeForm(session, recipe, suits)
         page.add_setting("Recipe", self.settings.choice)
         self.column = page.add_setting(
             "Learn", forms.column_choice(session), "The column whose values are the classes"

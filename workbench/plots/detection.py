@@ -62,7 +62,7 @@ def det_plot(
                 Line(np.append(low / 10, x), np.append(y, low / 10), label, colour, "dashed")
             )
             notes.append(
-                f"0 misses in {len(det.targets):,} still allows {y[0]:.1%} (dashed, 95% bound)."
+                f"0 misses in {len(det.targets):,} still allows {y[0]:.1%} (the 95% bound drawn)."
             )
     counts = {(len(det.targets), len(det.nontargets)) for det in complete.values()}
     if len(counts) == 1:

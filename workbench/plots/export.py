@@ -1,5 +1,6 @@
 """Figures as PDF, SVG and PNG files of a physical size, and their data as CSV."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.atomic import atomic_write
@@ -19,12 +20,15 @@ def save_figure(
     height_mm: float | None = None,
     dpi: int | None = None,
     progress: Progress = SILENT,
+    bare: bool = False,
 ) -> Path:
     """Write a .pdf, .svg or .png file, or with .csv the plotted numbers.
 
     `preset` is "column", "page" (the default), "slide" or "greyscale". A size given overrides it.
+    `bare` leaves out the title and notes, for a journal's own caption.
     """
     path = Path(path)
+    shown = _bare(as_figure(shown)) if bare else shown
     if (kind := figure_format(path)) == "csv":
         data_table(shown).save_csv(path)
     else:
@@ -33,6 +37,13 @@ def save_figure(
                 figure_bytes(shown, kind, preset, width_mm, height_mm, dpi, progress)
             )
     return path
+
+
+def _bare(figure: Figure) -> Figure:
+    """Panels keep the titles that tell them apart."""
+    several = len(figure.plots) > 1
+    plots = [replace(plot, title=plot.title * several, note="") for plot in figure.plots]
+    return replace(figure, title="", note="", plots=plots)
 
 
 def save_table(table: Table, path: str | Path, progress: Progress = SILENT) -> None:

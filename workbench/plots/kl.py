@@ -68,9 +68,9 @@ def _box_plot(study: KlStudy, groups: dict[str, Array], title: str) -> Plot:
         tips = [f"{_name(study, a)}\n{_name(study, b)}" for a, b in zip(first, second, strict=True)]
         y, clips = study.distances[first, second], [study.clips[row] for row in heard]
         marks.append(replace(drawn, stats=np.exp(drawn.stats)))
-        marks.append(Points(np.hstack(xs), y, "", colour, size=3, tips=tips, clips=clips))
+        marks.append(Points(np.hstack(xs), y, "", colour, size=2, tips=tips, clips=clips))
     note = "A point is a pair of takes." + (
-        f" Boxes count all pairs, and show up to {most}, the extremes included." * thinned
+        f" Each box counts all pairs, and shows up to {most}, with the extremes." * thinned
     )
     y_axis = Axis("Symmetric KL", "nats", "log")
     return Plot(title, Axis(categories=list(groups)), y_axis, marks, note)

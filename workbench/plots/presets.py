@@ -7,6 +7,7 @@ from workbench.core.errors import InputError
 FORMATS = ("pdf", "svg", "png")
 SIZE_LIMITS_MM = (30.0, 2000.0)
 DPI_LIMITS = (30, 2400)
+TALLEST_MM = 235.0  # of a journal's page, less a caption
 MOST_PIXELS = 150_000_000
 
 

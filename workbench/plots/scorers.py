@@ -54,12 +54,14 @@ def scorers_figure(study: ScorerStudy, conditions: Sequence[str] = ()) -> Figure
     limits = [plot.x.limits for plot in plots if plot.x.limits]
     both = min(low for low, _ in limits), max(high for _, high in limits)
     plots = [_on_scale(plot, both) for plot in plots]
-    note = _method(study) if len(names) <= 4 else f"Tested by {study.protocol}."
+    note = (
+        _method(study) if len(names) <= 4 else f"Legends give the EER. Tested by {study.protocol}."
+    )
     counts = {plot.note.partition(". ")[0].removesuffix(".") for plot in plots}
     if len(names) > 1 and len(counts) == 1:  # said once, not under every panel
         bounded = any(each.evaluation.det.eer == 0 for name in names for each in study.of(name))
         note = f"In each panel: {counts.pop()}. {note}"
-        note += " Dashed: no errors, and the 95% bound that so few trials allow." * bounded
+        note += " With no errors, the line is the 95% bound that so few trials allow." * bounded
         plots = [replace(plot, note="") for plot in plots]
     return Figure("DET curves by scorer", plots, _columns(len(plots)), note)
 
@@ -82,6 +84,13 @@ def _det_panel(study: ScorerStudy, condition: str, intervals: bool = True) -> Pl
     curves |= {each.name: each.det for each in study.imported}
     spreads = {each.scorer: each.interval for each in outcomes if each.interval and intervals}
     plot = det_plot(curves, condition, spreads)
+    if not intervals:  # small panels have no room for more
+        marks = [
+            replace(m, label=m.label.replace(": EER", ""))
+            for m in plot.marks
+            if isinstance(m, Line | Points)
+        ]
+        plot = replace(plot, marks=marks)
     if study.imported:  # their counts differ, so the plot gives none
         det = outcomes[0].evaluation.det
         counts = f"{len(det.targets):,} true and {len(det.nontargets):,} false trials a scorer."
@@ -112,7 +121,7 @@ def _ranking_marks(outcomes: Sequence[Outcome], index: int, count: int) -> list[
     symbol = _SYMBOLS[index % len(_SYMBOLS)]
     return [
         Line(100 * ends.ravel(), np.repeat(y, 3), colour=index, width=1),
-        Points(100 * eers, y, outcomes[0].scorer, index, symbol, 6, tips, clips),
+        Points(100 * eers, y, outcomes[0].scorer, index, symbol, 4.5, tips, clips),
     ]
 
 

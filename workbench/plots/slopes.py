@@ -9,7 +9,7 @@ from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
 from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, OVERLAP, decibels, fit_slope
-from workbench.engine.spectra_result import Band, History, MeanSpectrum, Spectra
+from workbench.engine.spectra_result import MOST_SPECTROGRAMS, Band, History, MeanSpectrum, Spectra
 from workbench.plots.boxes import boxes, spread
 from workbench.plots.spec import (
     Axis,
@@ -70,7 +70,7 @@ def slope_figure(spectra: Spectra, band_hz: Band | None = None, over_time: bool 
 def overview_figure(spectra: Spectra, band_hz: Band | None = None) -> Figure:
     """A row for each curve: spectrogram, mean spectrum with its deviation, and slope over time."""
     band_hz = spectra.slope_band_hz(band_hz)
-    curves = spectra.curves
+    curves = spectra.curves[:MOST_SPECTROGRAMS]
     slopes = [_time_plot([curve], band_hz) for curve in curves]
     slope_axis = _covering(
         SLOPE_AXIS, [m.y for plot in slopes for m in plot.marks if isinstance(m, Line)]
@@ -95,6 +95,8 @@ def overview_figure(spectra: Spectra, band_hz: Band | None = None) -> Figure:
         ]
     note = f"{_fit_note(band_hz)} {method_note(spectra, True)}"
     note += _typical_note(spectra, "Spectrogram and slope over time are")
+    if len(curves) < len(spectra.curves):
+        note = f"The first {len(curves)} of {len(spectra.curves)} curves. {note}"
     return Figure("Spectrogram, mean spectrum and slope", plots, 3, note)
 
 

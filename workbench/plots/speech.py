@@ -14,6 +14,7 @@ from workbench.plots.spec import Axis, Band, Cells, ColourBar, Figure, Line, Mar
 from workbench.project.model_file import Model
 
 _RIGHT = ColourBar("Named rightly", "%", (0, 100))
+_LEAST_BAND_TAKES = 5
 _INTERVAL = Column("95% interval (%)", tip="It counts takes, since clips of one take fail together")
 
 
@@ -91,33 +92,38 @@ def noise_plot(study: NoiseStudy) -> Plot:
     """Each system's error as the noise rises, after its error on the takes as recorded."""
     levels = list(dict.fromkeys(point.snr_db for point in study.points))
     systems = list(dict.fromkeys(point.system for point in study.points))
-    marks: list[Mark] = []
-    for colour, system in enumerate(systems):
-        marks += _error_marks([p for p in study.points if p.system == system], colour)
+    curves = [[point for point in study.points if point.system == each] for each in systems]
+    marks = [mark for colour, each in enumerate(curves) for mark in _error_marks(each, colour)]
+    top = max(100 * (1 - point.tally.accuracy) for point in study.points)
+    if (takes := study.points[0].tally.takes) < _LEAST_BAND_TAKES:
+        note = f"With {takes} independent takes, the intervals are too wide to draw."
+    else:
+        high, low = 100 * (1 - np.array([point.tally.interval for point in curves[0]])).T
+        marks.insert(0, Band(np.arange(len(low), dtype=float), low, high))
+        top, note = max(top, high.max()), f"The band is the 95% interval of {systems[0]}."
+    top = max(top, 5)
     return Plot(
         "Error against noise level",
         Axis("Signal-to-noise ratio", "dB", categories=[*map(_level, levels)]),
-        Axis("Named wrongly", "%", limits=(-2, 102)),
+        Axis("Named wrongly", "%", limits=(-0.03 * top, 1.05 * top)),
         marks,
-        f"{_noise_note(study)} The band is the 95% interval of {systems[0]}.",
+        f"{_noise_note(study)} {note}",
     )
 
 
 def _error_marks(points: Sequence[NoisePoint], colour: int) -> list[Mark]:
     x = np.arange(len(points), dtype=float)
     errors = 100 * (1 - np.array([point.tally.accuracy for point in points]))
-    high, low = 100 * (1 - np.array([point.tally.interval for point in points])).T
     tips = [f"{p.system}: {len(p.tally.mistakes)} of {len(p.tally.answers)} wrong" for p in points]
     clips = [point.sound for point in points]
     return [
-        *([Band(x, low, high, colour=colour)] if colour == 0 else []),
         Line(x, errors, points[0].system, colour, width=2.2 if colour == 0 else 1.3),
-        Points(x, errors, colour=colour, size=7, tips=tips, clips=clips),
+        Points(x, errors, colour=colour, size=5, tips=tips, clips=clips),
     ]
 
 
 def _level(snr_db: float | None) -> str:
-    return "As recorded" if snr_db is None else f"{snr_db:g}".replace("-", "−")
+    return "As is" if snr_db is None else f"{snr_db:g}".replace("-", "−")
 
 
 def _noise_note(study: NoiseStudy) -> str:

@@ -7,7 +7,16 @@ from workbench.engine.studies.sweep import Sweep, SweepCell
 from workbench.plots.spec import Axis, Cells, ColourBar, Line, Mark, Plot, Role
 
 METRICS = {"accuracy": "Named rightly", "eer": "Equal error rate"}
+_ACRONYMS = ("mfcc", "lfcc", "lpc", "plp", "rasta")
+_UNITS = {"hz": "(Hz)", "ms": "(ms)", "db": "(dB)"}
 _OPTIMISTIC = "The best of many cells flatters: confirm it on new takes."
+
+
+def setting_name(key: str) -> str:
+    """A recipe's setting in words, as "MFCC filters" for `features.mfcc.filters`."""
+    words = "_".join(key.split(".")[1:]).split("_")
+    text = " ".join(w.upper() if w in _ACRONYMS else _UNITS.get(w, w) for w in words)
+    return text[:1].upper() + text[1:]
 
 
 def _axis(sweep: Sweep, key: str, values: tuple, inverted: bool = False) -> Axis:
@@ -18,13 +27,13 @@ def _axis(sweep: Sweep, key: str, values: tuple, inverted: bool = False) -> Axis
     sized = feature and not any(other.startswith(table) for other in others)
     if feature and sized and name == "differences" and set(values) <= {0, 1, 2}:
         names = [f"{order} ({len(feature.names()) * (order + 1)} values)" for order in values]
-    return Axis(key, categories=names, inverted=inverted)
+    return Axis(setting_name(key), categories=names, inverted=inverted)
 
 
 def sweep_plot(
     sweep: Sweep, metric: str = "accuracy", chosen: tuple[int, int] | None = None
 ) -> Plot:
-    """The finished cells, each leading to its mistakes. The chosen or best one is framed."""
+    """The finished cells, each leading to its mistakes. The chosen one is framed."""
     grid, waiting = sweep.grid, SweepCell()
     cells = [
         [sweep.cells.get((row, column), waiting) for column in range(len(grid.columns))]
@@ -38,26 +47,28 @@ def sweep_plot(
     texts = [
         ["" if np.isnan(value) else f"{value:.1f}" for value in row] for row in values.tolist()
     ]
+    if best := sweep.best:
+        texts[best[0]][best[1]] += "*"
     bar = ColourBar(METRICS[metric], "%", (low, max(high, low + 5)))
-    fixed = "".join(f", {key} = {value}" for key, value in grid.fixed.items())
+    fixed = "".join(f"; {setting_name(key)}: {value}" for key, value in grid.fixed.items())
     marks: list[Mark] = [Cells(values, bar, texts, [[c.mistaken for c in row] for row in cells])]
-    if place := chosen or sweep.best:
-        y, x = np.array(place)[:, None] + 0.47 * np.array([[-1, -1, 1, 1, -1], [-1, 1, 1, -1, -1]])
+    if chosen:
+        y, x = np.array(chosen)[:, None] + 0.47 * np.array([[-1, -1, 1, 1, -1], [-1, 1, 1, -1, -1]])
         marks.append(Line(x, y, colour=Role.BAD, width=2.5))
     return Plot(
         f"Sweep of {sweep.recipe.name}{fixed}",
         _axis(sweep, grid.column_key, grid.columns),
         _axis(sweep, grid.row_key, grid.rows, inverted=True),
         marks,
-        f"Tested by {sweep.protocol}. {_OPTIMISTIC}" if sweep.protocol else "",
+        f"Tested by {sweep.protocol}. *{_OPTIMISTIC}" if sweep.protocol else "",
     )
 
 
 def sweep_table(sweep: Sweep) -> Table:
     """A row for each cell that has finished, in the order of `sweep.cells`."""
     columns = [
-        Column(sweep.grid.row_key),
-        Column(sweep.grid.column_key),
+        Column(setting_name(sweep.grid.row_key), tip=sweep.grid.row_key),
+        Column(setting_name(sweep.grid.column_key), tip=sweep.grid.column_key),
         Column("Named rightly (%)", ".1f"),
         Column("From (%)", ".1f", "The 95% interval, counting takes"),
         Column("To (%)", ".1f", "The 95% interval, counting takes"),

@@ -82,7 +82,8 @@ def _uneven_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
         else:
             # All of a kind or none, so that every decade looks the same.
             multiples = (1, 2, 5) if gap <= math.log10(2) else (1, 3) if gap < 0.47 else (1,)
-            wanted = np.outer(multiples, 10.0 ** powers[powers % math.ceil(gap) == 0]).ravel()
+            spaced = powers[(powers - math.ceil(low - 1e-9)) % math.ceil(gap) == 0]
+            wanted = np.outer(multiples, 10.0**spaced).ravel()
             minor = np.log10(np.outer(range(1, 10), 10.0**powers)).ravel() if gap < 1 else minor
     kept: dict[float, float] = {}
     slack = 1e-9 * (high - low)

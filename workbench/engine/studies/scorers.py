@@ -1,5 +1,6 @@
 """The error rates of every scorer in every condition."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from workbench.engine.methods.gaussian import SCORERS
 from workbench.engine.recipe import Recipe
 from workbench.engine.score_list import ScoreList, read_score_list
 from workbench.engine.studies.rounds import ALL, Bench, find_condition, make_bench
-from workbench.models.det import eer_interval
+from workbench.models.det import Det, eer_interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +95,26 @@ def read_score_lists(
     if len({each.name for each in lists}) < len(lists):
         lists = [replace(each, name=str(path)) for each, path in zip(lists, paths, strict=True)]
     return tuple(lists)
+
+
+def packed_score_lists(
+    paths: Sequence[str | Path], progress: Progress = SILENT
+) -> dict[str, bytes]:
+    """`read_score_lists`, by name and in the form that a project keeps."""
+    packed = {}
+    for each in read_score_lists(paths, progress):
+        content = io.BytesIO()
+        np.savez(content, targets=each.det.targets, nontargets=each.det.nontargets)
+        packed[each.name] = content.getvalue()
+    return packed
+
+
+def unpacked_score_list(name: str, content: bytes) -> ScoreList:
+    """One of `packed_score_lists`."""
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        det = Det(arrays["targets"], arrays["nontargets"])
+    scores = np.concatenate([det.targets, det.nontargets])
+    return ScoreList(name, scores, np.arange(len(scores)) < len(det.targets), det, 0)
 
 
 def _outcomes(

@@ -23,6 +23,9 @@ class ExportDialog(QDialog):
         self.height_mm = forms.number(110, *SIZE_LIMITS_MM, "mm")
         self.suited = QCheckBox("Choose the height to suit the plots")
         self.dpi = forms.integer(300, *DPI_LIMITS, "dpi")
+        self.bare = QCheckBox("Leave out the title and notes")
+        self.bare.setToolTip("For a caption of your own")
+        self.bare.setChecked(bool(settings().value("figure/bare", False, bool)))
         form = QFormLayout(self)
         forms.add_row(form, "Preset", self.preset, "Sets the size, the type size and the colours.")
         forms.add_row(form, "Format", self.kind, "PDF and SVG stay sharp at any size.")
@@ -30,6 +33,7 @@ class ExportDialog(QDialog):
         forms.add_row(form, "Height", self.height_mm)
         form.addRow("", self.suited)
         forms.add_row(form, "Resolution", self.dpi, "Of a PNG, and of spectrograms in PDF and SVG.")
+        form.addRow("", self.bare)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         export = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
         export.setProperty("primary", True)
@@ -47,11 +51,13 @@ class ExportDialog(QDialog):
             "width_mm": self.width_mm.value(),
             "height_mm": None if self.suited.isChecked() else self.height_mm.value(),
             "dpi": self.dpi.value(),
+            "bare": self.bare.isChecked(),
         }
 
     def accept(self) -> None:
         settings().setValue("figure/preset", self.preset.value())
         settings().setValue("figure/format", self.kind.value())
+        settings().setValue("figure/bare", self.bare.isChecked())
         super().accept()
 
     def _follow_preset(self) -> None:

@@ -123,7 +123,7 @@ class SpectraPage(Page):
             self._present(plots.bands_figure(spectra, each, style), table)
         elif view == views.DIFFERENCE:
             self._compare(spectra)
-        elif view != views.SLOPE and not all(curve.history for curve in spectra.curves):
+        elif view != views.SLOPE and not spectra.has_histories:
             self._present(None, None, "Following the recordings over time…")
             self.run(Call("workbench.engine.spectra:with_histories", spectra), self._add_histories)
         else:

@@ -7,6 +7,7 @@ from workbench.engine.speech_results import MISMATCH_RECIPES, MismatchStudy
 from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.plot.view import FigureView
+from workbench.gui.recipe_choice import RecipeChoice, names_classes
 from workbench.gui.session import Session
 from workbench.gui.speech.picker import labelled_by
 from workbench.gui.table_view import TableView
@@ -14,6 +15,7 @@ from workbench.plots.speech import correction_plot, mismatch_figure, mismatch_ta
 from workbench.project.model_file import Model
 
 _PAPER_TEST_FRAMES = 100
+_USUAL = "The paper's and speaker"
 
 
 class MismatchPage(Page):
@@ -42,10 +44,9 @@ class MismatchPage(Page):
         self.by = self.add_setting(
             "Device", forms.column_choice(session), "The column that names it"
         )
-        others = forms.recipe_choice()
-        recipes: dict[str, tuple[str, ...]] = {"The paper's and speaker": MISMATCH_RECIPES}
-        recipes |= {name: (name,) for name in map(others.itemText, range(others.count()))}
-        self.recipes = self.add_setting("Recipes", forms.Choice(recipes))
+        self.recipes = self.add_setting(
+            "Recipes", RecipeChoice(session, names_classes, first=_USUAL)
+        )
         self.short_test = self.add_setting(
             "",
             QCheckBox(f"Test on {_PAPER_TEST_FRAMES} frames"),
@@ -95,7 +96,7 @@ class MismatchPage(Page):
         work = Call(
             "workbench.api.speech:mismatch_study",
             labelled_by(self.session, column),
-            self.recipes.value(),
+            MISMATCH_RECIPES if self.recipes.value() == _USUAL else self.recipes.recipe(),
             by="condition" if by == column else by,
             label=column,
             test_frames=_PAPER_TEST_FRAMES if self.short_test.isChecked() else None,

@@ -7,6 +7,7 @@ from workbench.core.clip import Clip
 from workbench.engine.speech_results import SNRS_DB, NoiseStudy
 from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_recordings
+from workbench.gui.recipe_choice import RecipeChoice, names_classes
 from workbench.gui.session import Session
 from workbench.gui.speech.picker import RecordingPicker, labelled_by, undescribed
 from workbench.plots.speech import noise_plot, noise_table
@@ -20,7 +21,7 @@ class NoisePage(Page):
         super().__init__(session, "Error against noise", about)
         self.study: NoiseStudy | None = None
         self.column = self.add_setting("Class", forms.column_choice(session), "What to identify")
-        self.recipe = self.add_setting("Recipe", forms.recipe_choice("whisper"))
+        self.recipe = self.add_setting("Recipe", RecipeChoice(session, names_classes, "whisper"))
         self.noise = self.add_setting(
             "Noise", RecordingPicker(session, "noise", self._suggest), "The recording to mix in"
         )
@@ -54,7 +55,7 @@ class NoisePage(Page):
             "workbench.api.speech:noise_study",
             labelled_by(self.session, self.column.value()),
             self.noise.clip(),
-            self.recipe.value(),
+            self.recipe.recipe(),
             snrs_db=snrs_db.round(1).tolist(),
             each_feature=self.each_feature.isChecked(),
             label=self.column.value(),

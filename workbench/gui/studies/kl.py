@@ -3,6 +3,7 @@
 from workbench.core.table import Table
 from workbench.engine.studies.kl import KlStudy, study_kl
 from workbench.gui.page import Call
+from workbench.gui.recipe_choice import has_frames
 from workbench.gui.session import Session
 from workbench.gui.studies.page import StudyPage, add_view_choice
 from workbench.plots.kl import kl_view
@@ -16,7 +17,7 @@ class KlPage(StudyPage):
 
     def __init__(self, session: Session) -> None:
         about = "See whether takes of one class lie closer together than those of different ones."
-        super().__init__(session, "KL divergence", f"{about} It needs no training.")
+        super().__init__(session, "KL divergence", f"{about} It needs no training.", has_frames)
         self.result: KlStudy | None = None
         self.add_pooling()
         self.add_run_button(

@@ -10,6 +10,7 @@ from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_classes
 from workbench.gui.plain import plain_tip
 from workbench.gui.plot.view import FigureView
+from workbench.gui.recipe_choice import Suits, is_gaussian
 from workbench.gui.session import Session
 from workbench.gui.training_form import TrainingForm
 
@@ -20,11 +21,15 @@ class StudyPage(Page):
     demo = "fleet"
 
     def __init__(
-        self, session: Session, title: str, about: str, recipe: str = "vehicle-kld"
+        self,
+        session: Session,
+        title: str,
+        about: str,
+        suits: Suits = is_gaussian,
+        recipe: str = "vehicle-kld",
     ) -> None:
         super().__init__(session, title, about)
-        self.training = TrainingForm(self, testing=True)
-        self.training.settings.choice.set_value(recipe)
+        self.training = TrainingForm(self, testing=True, suits=suits, recipe=recipe)
         self.pooled: QCheckBox | None = None
 
     def lacks(self) -> Empty | None:

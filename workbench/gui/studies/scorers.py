@@ -1,12 +1,18 @@
 """DET curves by scorer and condition, and the trials behind each."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtWidgets import QTabWidget
 
 from workbench.engine.score_list import ScoreList
-from workbench.engine.studies.scorers import ScorerStudy, read_score_lists, study_scorers
+from workbench.engine.studies.scorers import (
+    ScorerStudy,
+    packed_score_lists,
+    study_scorers,
+    unpacked_score_list,
+)
 from workbench.engine.trials import Trials
 from workbench.gui import forms
 from workbench.gui.evaluate.threshold import ThresholdView
@@ -17,6 +23,8 @@ from workbench.gui.studies.page import StudyPage, add_view_choice, condition_vie
 from workbench.gui.table_view import TableView
 from workbench.plots.scorers import nearest_outcome, ranking_figure, scorers_figure, scorers_table
 
+_OVERLAYS = "scores/"  # before the name of each score list that the project keeps
+
 
 class ScorersPage(StudyPage):
     icon = "chart-bell-curve-cumulative"
@@ -25,7 +33,6 @@ class ScorersPage(StudyPage):
         about = "Compare the EUC, CORR, LIK and KLD scorers in each condition, on held-out takes."
         super().__init__(session, "Scorers and conditions", about)
         self.result: ScorerStudy | None = None
-        self._paths: list[Path] = []
         self._imported: tuple[ScoreList, ...] = ()
         self.add_pooling()
         tip = "Cut test recordings into trials of this length"
@@ -34,8 +41,7 @@ class ScorersPage(StudyPage):
         self.add_run_button("Compare", self.compare)
         tip = "Draw another system's label,score list with the curves"
         self.add_detail(forms.button("Overlay Scores…", self._ask_overlay, "file-import", tip))
-        self.clearing = self.add_detail(forms.button("Remove Overlays", lambda: self.overlay([])))
-        self.clearing.hide()
+        self.clearing = self.add_detail(forms.button("Remove Overlays", self._remove_overlays))
 
         self.figure, self.table = FigureView(session), TableView(session)
         self.det = ThresholdView(session)
@@ -49,34 +55,44 @@ class ScorersPage(StudyPage):
         self.outcome.changed.connect(self._draw)
         self.tabs.currentChanged.connect(self._draw)
         self.figure.clicked.connect(self._open_curve)
+        session.document_changed.connect(self._load_overlays)
+        self._load_overlays()
 
     def reset(self) -> None:
         self.result = None
-        self._set_overlays([], ())
+        self._load_overlays()
 
     def compare(self) -> None:
         work = self.call(study_scorers, segment_s=self.segment.value())
         self.run(work, self._take, "Scoring", on_partial=self._take)
 
-    def overlay(self, paths: list[Path]) -> None:
-        """Show these score lists with the scorers' curves."""
-        self.session.jobs.run(
-            Call(read_score_lists, paths),
-            lambda lists: self._set_overlays(paths, lists),
-            title="Reading scores",
-            key=self.clearing,
-            on_error=self.show_error,
-            on_warning=self.messages.post,
-        )
-
     def _ask_overlay(self) -> None:
         if paths := forms.ask_open_paths(self, "Overlay Scores", "Score lists (*.csv *.tsv *.txt)"):
-            self.overlay([*dict.fromkeys([*self._paths, *paths])])
+            self.session.jobs.run(
+                Call(packed_score_lists, paths),
+                partial(self._store_overlays, "Overlay Scores"),
+                title="Reading scores",
+                key=self.clearing,
+                on_error=self.show_error,
+                on_warning=self.messages.post,
+            )
 
-    def _set_overlays(self, paths: list[Path], lists: tuple[ScoreList, ...]) -> None:
-        self._paths, self._imported = paths, lists
-        self.clearing.setVisible(bool(paths))
-        self._draw()
+    def _remove_overlays(self) -> None:
+        self._store_overlays("Remove Overlays", {each.name: None for each in self._imported})
+
+    def _store_overlays(self, text: str, lists: Mapping[str, bytes | None]) -> None:
+        with self.session.undo_step(text):
+            for name, content in lists.items():
+                self.session.set_blob(_OVERLAYS + name, content, text)
+
+    def _load_overlays(self, changed: str = _OVERLAYS) -> None:
+        if changed.startswith(_OVERLAYS):
+            self._imported = tuple(
+                unpacked_score_list(name.removeprefix(_OVERLAYS), self.session.blob(name) or b"")
+                for name in self.session.store.names(_OVERLAYS)
+            )
+            self.clearing.setVisible(bool(self._imported))
+            self._draw()
 
     def _take(self, result: ScorerStudy) -> None:
         self.result = None

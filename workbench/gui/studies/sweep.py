@@ -18,9 +18,10 @@ from workbench.engine.studies.sweep import (
 )
 from workbench.gui import forms
 from workbench.gui.page import Call
+from workbench.gui.recipe_choice import has_frames
 from workbench.gui.session import Session
 from workbench.gui.studies.page import StudyPage, add_view_choice
-from workbench.plots.sweep import METRICS, sweep_plot, sweep_table
+from workbench.plots.sweep import METRICS, setting_name, sweep_plot, sweep_table
 from workbench.project.model_file import Model
 
 _PRESETS = {"Paper's Table 1": "table-1", "Paper's Table 2": "table-2", "Your own": ""}
@@ -57,7 +58,7 @@ class SweepPage(StudyPage):
 
     def __init__(self, session: Session) -> None:
         about = "Try every pair of values of two recipe settings, on held-out takes."
-        super().__init__(session, "Sweep two settings", about, PRESET_RECIPE)
+        super().__init__(session, "Sweep two settings", about, has_frames, PRESET_RECIPE)
         self.result: Sweep | None = None
         self.chosen: tuple[int, int] | None = None
         self._data: tuple = ()
@@ -129,7 +130,7 @@ class SweepPage(StudyPage):
 
     def _list_settings(self) -> None:
         keys = sweep_keys(self.recipe())
-        options = {" ".join(key.split(".")[-2:]).replace("_", " "): key for key in keys}
+        options = {setting_name(key): key for key in keys}
         for side in (self.rows, self.columns):
             side.key.set_options(options)
         if self.rows.key.value() == self.columns.key.value():

@@ -27,7 +27,9 @@ class _Tree(QTreeWidget):
         self.setMinimumHeight(200)
 
     def dropEvent(self, event: QDropEvent) -> None:
+        dragged = self.currentItem()
         super().dropEvent(event)
+        self.setCurrentItem(dragged)
         self._editor.store_soon()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -17,6 +17,7 @@ class Legend:
     def __init__(self, marks: Sequence[Keyed], lettering: Lettering, width: float) -> None:
         self._entries: list[tuple[float, int, str, Keyed | None]] = []
         x, row = 0.0, 0
+        pitch = _column_pitch([_KEY_PX + lettering.width(mark.label) for mark in marks], width)
         for index, mark in enumerate(marks):
             text = lettering.shortened(mark.label, width - _KEY_PX)
             needed = _KEY_PX + lettering.width(text)
@@ -27,7 +28,7 @@ class Legend:
                 self._entries.append((x, row, f"+{len(marks) - index + 1} more", None))
                 break
             self._entries.append((x, row, text, mark))
-            x += needed + _GAP_PX
+            x += pitch or needed + _GAP_PX
         self.height = (row + 1) * lettering.line + 4 if marks else 0
 
     def draw(self, sheet: Sheet, left: float, top: float, palette: Palette) -> None:
@@ -39,6 +40,22 @@ class Legend:
             else:
                 _draw_key(sheet, left + x, y, mark, palette(mark.colour))
                 sheet.text(left + x + _KEY_PX, y, text, palette(spec.Role.INK))
+
+
+def _column_pitch(widths: Sequence[float], room: float) -> float:
+    """The spacing that lines several rows up in columns, or 0 if that would cost another row."""
+    pitch = max(widths, default=0) + _GAP_PX
+
+    def rows(steps: Sequence[float]) -> int:
+        x, count = 0.0, 1
+        for width, step in zip(widths, steps, strict=True):
+            if x and x + width > room:
+                x, count = 0.0, count + 1
+            x += step
+        return count
+
+    flowed = rows([width + _GAP_PX for width in widths])
+    return pitch if 1 < flowed == rows([pitch] * len(widths)) else 0
 
 
 def _draw_key(sheet: Sheet, x: float, y: float, mark: Keyed, colour: str) -> None:

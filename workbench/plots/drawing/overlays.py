@@ -32,6 +32,8 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
         match mark:
             case spec.Rule():
                 _draw_rule(sheet, frame, mark)
+            case spec.Boxes():
+                _draw_box_outlines(sheet, frame, mark)
             case spec.Span():
                 if covered:
                     _draw_span(sheet, frame, mark, covered)
@@ -90,14 +92,21 @@ def box_shapes(frame: Frame, boxes: spec.Boxes) -> list[list[float]]:
 
 def _draw_boxes(sheet: Sheet, frame: Frame, boxes: spec.Boxes) -> None:
     ink = frame.palette(boxes.colour)
-    for _, left, right, low, first, median, third, high in box_shapes(frame, boxes):
+    for _, left, right, low, first, _, third, high in box_shapes(frame, boxes):
         middle, cap = (left + right) / 2, min((right - left) / 5, 12)
         body = Rect(left, min(first, third), right - left, abs(first - third))
-        sheet.box(body, ink, ink, BAND_OPACITY)
+        sheet.box(body, "", ink, BAND_OPACITY)
         for end, edge in ((low, first), (high, third)):
             sheet.line((middle, end, middle, edge), ink)
             sheet.line((middle - cap, end, middle + cap, end), ink)
-        sheet.line((left, median, right, median), ink, 2.2)
+
+
+def _draw_box_outlines(sheet: Sheet, frame: Frame, boxes: spec.Boxes) -> None:
+    """In ink and on top, since the points of a box's own colour would bury them."""
+    ink = frame.palette(spec.Role.INK)
+    for _, left, right, _, first, median, third, _ in box_shapes(frame, boxes):
+        sheet.box(Rect(left, min(first, third), right - left, abs(first - third)), ink)
+        sheet.line((left, median, right, median), ink, 1.8)
 
 
 def _draw_rule(sheet: Sheet, frame: Frame, rule: spec.Rule) -> None:

@@ -6,7 +6,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import get_args
+from itertools import count, takewhile
+from typing import NamedTuple, get_args
 
 import matplotlib.style
 import numpy as np
@@ -22,12 +23,13 @@ from workbench.plots.drawing.surround import BOLD_WIDER
 from workbench.plots.drawing.thinning import Trace, outlines, points_in_view
 from workbench.plots.palette import Palette
 from workbench.plots.paper.sheet import FONT_PX, PaperSheet, paper_lettering
-from workbench.plots.presets import MOST_PIXELS, Preset
+from workbench.plots.presets import MOST_PIXELS, TALLEST_MM, Preset
 from workbench.plots.scales import figure_ranges, to_position
 from workbench.plots.spec import Figure, Role
 
 POINTS_A_MM = 72 / 25.4
 _EDGE_PX = 5
+_LEAST_PT = 5
 _FINE = 4  # columns a pixel that lines and points are thinned to: finer than print shows
 # The same figure gives the same bytes.
 _STYLE = {"svg.hashsalt": "noise-workbench", "agg.path.chunksize": 5000}
@@ -36,6 +38,14 @@ _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 # The fallback fonts have no bold, which matplotlib would report for every title.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+
+class _Page(NamedTuple):
+    font_pt: float
+    size_px: tuple[float, float]
+    titles: list[str]
+    grid: Grid
+    notes: list[str]
 
 
 def render(figure: Figure, kind: str, preset: Preset, progress: Progress) -> bytes:
@@ -66,19 +76,42 @@ def _missing_glyphs_told(progress: Progress) -> Iterator[None]:
         )
 
 
+def _font_sizes_pt(preset: Preset) -> Iterator[float]:
+    return (preset.font_pt * 0.92**step for step in count())
+
+
+def _fitted(
+    figure: Figure, preset: Preset, font_pt: float, height_mm: float | None
+) -> _Page | None:
+    """The figure in this size of type, if it fits. It may be shorter than `height_mm`."""
+    px_a_mm = POINTS_A_MM * FONT_PX / font_pt
+    width, height = preset.width_mm * px_a_mm, height_mm and height_mm * px_a_mm
+    titles, grid, notes, needed = _laid_out(figure, width, height)
+    if grid.width > width + 1 or needed > (height or needed) + 1:
+        return None
+    size_px = width, height if height and preset.height_mm else needed
+    return _Page(font_pt, size_px, titles, grid, notes)
+
+
+def _paged(figure: Figure, preset: Preset, progress: Progress) -> _Page:
+    """The size is fixed, so type shrinks until the plots fit: on one page, if still legible."""
+    pages = (_fitted(figure, preset, pt, preset.height_mm) for pt in _font_sizes_pt(preset))
+    page = next(filter(None, pages))
+    height_mm = page.size_px[1] * page.font_pt / FONT_PX / POINTS_A_MM
+    if not preset.height_mm and height_mm > max(TALLEST_MM, 1.4 * preset.width_mm):
+        legible = takewhile(lambda pt: pt >= _LEAST_PT, _font_sizes_pt(preset))
+        pages = (_fitted(figure, preset, pt, TALLEST_MM) for pt in legible)
+        page = next(filter(None, pages), page)
+    if page.font_pt < _LEAST_PT:
+        progress.warn(
+            f"The figure's text is under {_LEAST_PT} points at this size. Make it larger."
+        )
+    return page
+
+
 def _drawn(figure: Figure, palette: Palette, preset: Preset, progress: Progress) -> PaperSheet:
-    point_a_px = preset.font_pt / FONT_PX
-    # The size is fixed, so type shrinks until the plots fit.
-    while True:
-        width = preset.width_mm * POINTS_A_MM / point_a_px
-        height = preset.height_mm and preset.height_mm * POINTS_A_MM / point_a_px
-        titles, grid, notes, needed = _laid_out(figure, width, height)
-        if grid.width <= width + 1 and needed <= (height or needed) + 1:
-            break
-        point_a_px *= 0.92
-    if point_a_px * FONT_PX < 5:
-        progress.warn("The figure's text is under 5 points at this size. Make it larger.")
-    sheet = PaperSheet((width, height or needed), point_a_px, preset.dpi)
+    font_pt, size_px, titles, grid, notes = _paged(figure, preset, progress)
+    sheet = PaperSheet(size_px, font_pt / FONT_PX, preset.dpi)
     line = sheet.lettering.line
     for row, text in enumerate(titles):
         sheet.text(_EDGE_PX, _EDGE_PX + (row + 0.5) * line, text, palette(Role.INK), bold=True)
@@ -148,9 +181,9 @@ def _draw_mark(sheet: PaperSheet, frame: Frame, mark: spec.Mark) -> None:
 def _peaks_kept(shades: Array, edges: tuple[float, ...], dots_a_px: float) -> Array:
     """No more rows and columns than dots, each the highest of those it stands for."""
     for axis, (start, stop) in enumerate((edges[2:], edges[:2])):
-        count, dots = shades.shape[axis], max(int(abs(stop - start) * dots_a_px), 1)
-        if count > dots:
-            shades = np.fmax.reduceat(shades, np.arange(dots) * count // dots, axis=axis)
+        cells, dots = shades.shape[axis], max(int(abs(stop - start) * dots_a_px), 1)
+        if cells > dots:
+            shades = np.fmax.reduceat(shades, np.arange(dots) * cells // dots, axis=axis)
     return shades
 
 

@@ -1,0 +1,58 @@
+"""The usual figure and table of a study's, a scan's or a batch's result."""
+
+from collections.abc import Callable
+from typing import Any
+
+from workbench.core.errors import InputError
+from workbench.core.table import Table
+from workbench.engine.check_result import Batch
+from workbench.engine.scan_result import Scan
+from workbench.engine.segments import Segmentation
+from workbench.engine.speech_results import MismatchStudy, NoiseStudy
+from workbench.engine.studies.conditions import ConditionStudy
+from workbench.engine.studies.kl import KlStudy
+from workbench.engine.studies.quantity import QuantityStudy
+from workbench.engine.studies.scorers import ScorerStudy
+from workbench.engine.studies.sweep import Sweep
+from workbench.engine.studies.timeline import Timeline
+from workbench.plots import check, conditions, events, kl, scorers, speech, speech_time, sweep
+from workbench.plots.spec import Figure, Plot, as_figure
+
+_Views = tuple[Callable[..., Figure | Plot], Callable[..., Table]]
+
+_VIEWS: dict[type, _Views] = {
+    KlStudy: (kl.kl_figure, kl.kl_table),
+    ScorerStudy: (scorers.scorers_figure, scorers.scorers_table),
+    QuantityStudy: (scorers.quantity_figure, scorers.quantity_table),
+    ConditionStudy: (conditions.conditions_plot, conditions.conditions_table),
+    Timeline: (conditions.timeline_figure, conditions.timeline_table),
+    Sweep: (sweep.sweep_plot, sweep.sweep_table),
+    MismatchStudy: (speech.mismatch_figure, speech.mismatch_table),
+    NoiseStudy: (speech.noise_plot, speech.noise_table),
+    Segmentation: (speech_time.segment_figure, speech_time.segment_table),
+    Scan: (events.events_plot, events.events_table),
+    Batch: (check.drift_figure, check.verdict_table),
+}
+
+
+def figure(result: object, **options: Any) -> Figure:
+    """The figure that the matching `plot` command draws.
+
+    KL takes `condition`, and `by` "class", "condition" or "matrix". Scorers and quantity take
+    `conditions`, the panels to draw. A sweep takes `metric`, "accuracy" or "eer".
+    """
+    return as_figure(_views(result)[0](result, **options))
+
+
+def table(result: object, **options: Any) -> Table:
+    """The table that the matching command prints. KL and quantity take `condition`, and KL `by`."""
+    return _views(result)[1](result, **options)
+
+
+def _views(result: object) -> _Views:
+    if type(result) not in _VIEWS:
+        raise InputError(
+            f"A {type(result).__name__} has no usual figure or table. Give the result of a study, "
+            "`timeline`, `segments`, `scan` or `check`."
+        )
+    return _VIEWS[type(result)]
