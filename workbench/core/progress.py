@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from workbench.core.errors import Cancelled
 
 T = TypeVar("T")
+Block = TypeVar("Block", bound=Sized)
 
 
 def _ignore(*_: Any) -> None:
@@ -68,6 +69,25 @@ class Progress:
         for index, item in enumerate(items):
             self.update(index / len(items), text)
             yield item
+
+    def shares(self, items: Collection[T]) -> Iterator[tuple[T, Progress]]:
+        """Yield each item with a handle for an equal share of this one."""
+        for index, item in enumerate(items):
+            yield item, self.part(index / len(items), (index + 1) / len(items))
+
+    def batches(self, items: Sequence[T], size: int) -> Iterator[tuple[Sequence[T], Progress]]:
+        """Yield the items `size` at a time, each batch with a handle for its share."""
+        for first in range(0, len(items), size):
+            batch = items[first : first + size]
+            yield batch, self.part(first / len(items), (first + len(batch)) / len(items))
+
+    def stream(self, blocks: Iterable[Block], total: float, text: str = "") -> Iterator[Block]:
+        """Yield blocks whose lengths add up to `total`, reporting as they go."""
+        done = 0
+        for block in blocks:
+            self.update(min(done / total, 1), text)
+            done += len(block)
+            yield block
 
     def _overall(self, fraction: float) -> float:
         return self.start + (self.stop - self.start) * fraction

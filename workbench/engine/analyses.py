@@ -45,11 +45,8 @@ class Signal:
 
     def stored(self) -> Iterator[Array]:
         """The samples as they are in the file."""
-        done = 0
-        for block in rechunk(self.source.blocks(), _BLOCK_FRAMES):
-            self.progress.update(done / (self.source.stop - self.source.start))
-            done += len(block)
-            yield block
+        blocks = rechunk(self.source.blocks(), _BLOCK_FRAMES)
+        return self.progress.stream(blocks, self.source.stop - self.source.start)
 
     def measured(self, unit: float = 1.0, low_hz: float | None = None) -> Iterator[Array]:
         """The clip's band, without an offset, scaled so that 0 dB is an RMS of `unit`."""

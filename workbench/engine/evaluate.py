@@ -139,8 +139,7 @@ def run_plan(
     learns = np.isin(labels, ("", method.sole_class)) | (not method.sole_class)
     scores = np.full((len(data.examples), len(data.classes)), np.nan)
     accepted, familiarity = np.zeros(scores.shape, bool), np.full(len(scores), np.nan)
-    for index, (trains, tested) in enumerate(plan.rounds):
-        step = progress.part(index / len(plan.rounds), (index + 1) / len(plan.rounds))
+    for (trains, tested), step in progress.shares(plan.rounds):
         step = step.muted() if len(plan.rounds) > 1 else step
         part, rows = data.subset(trains & learns), np.flatnonzero(tested).tolist()
         if not part.classes:

@@ -37,9 +37,7 @@ def measure(
     if sound_field not in FIELDS:
         raise InputError(f"{sound_field!r} is no sound field. Choose {' or '.join(FIELDS)}.")
     rows: list[Measurement] = []
-    for first in range(0, len(clips), _CLIPS_AT_ONCE):
-        group = clips[first : first + _CLIPS_AT_ONCE]
-        part = progress.part(first / len(clips), (first + len(group)) / len(clips))
+    for group, part in progress.batches(clips, _CLIPS_AT_ONCE):
         opened = parallel_map(lambda clip: _rows(clip, sound_field, progress.quiet()), group)
         for row in _analysed([row for each in opened for row in each], analyses, part):
             rows.append(row if len(rows) < DETAILED_ROWS else replace(row, details=None))

@@ -65,8 +65,7 @@ def each_recipe(recipes: Sequence[Recipe], progress: Progress) -> Iterator[tuple
     """A study's recipes, each with its share of the progress."""
     if not recipes or len({recipe.name for recipe in recipes}) < len(recipes):
         raise InputError("Choose at least one recipe, and give each a name of its own.")
-    for index, recipe in enumerate(recipes):
-        yield recipe, progress.part(index / len(recipes), (index + 1) / len(recipes))
+    return progress.shares(recipes)
 
 
 def plan_classes(

@@ -151,8 +151,7 @@ def _test(
 ) -> dict[tuple[str, Level], Tally]:
     data, quiet = plan.data, progress.quiet().muted()
     found: dict[tuple[str, Level], list[Answer]] = defaultdict(list)
-    for index, (trains, tests) in enumerate(plan.rounds):
-        step = progress.part(index / len(plan.rounds), (index + 1) / len(plan.rounds))
+    for (trains, tests), step in progress.shares(plan.rounds):
         part = data.subset(trains)
         parts = [
             replace(part, examples=s.hear(part.examples), front_end=s.front_end) for s in systems

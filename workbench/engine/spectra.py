@@ -110,9 +110,7 @@ def mean_spectra(
     named = [(name, clip) for name, clips in groups.items() for clip in clips]
     sums: dict[tuple[str, str], _Sum] = defaultdict(_Sum)
     errors = []
-    for first in range(0, len(named), _CLIPS_AT_ONCE):
-        batch = named[first : first + _CLIPS_AT_ONCE]
-        part = progress.part(first / len(named), (first + len(batch)) / len(named))
+    for batch, part in progress.batches(named, _CLIPS_AT_ONCE):
         takes = _takes([clip for _, clip in batch], resolution_hz, equalise, part)
         for (name, _), take in zip(batch, takes, strict=True):
             if isinstance(take, str):
@@ -205,11 +203,7 @@ def _bin_weights(step_hz: float, bins: int) -> Array:
 
 
 def _reported(source: OpenClip, progress: Progress) -> Iterator[Array]:
-    done = 0
-    for block in source.blocks():
-        progress.update(done / (source.stop - source.start), "Spectra")
-        done += len(block)
-        yield block
+    return progress.stream(source.blocks(), source.stop - source.start, "Spectra")
 
 
 def with_histories(spectra: Spectra, progress: Progress = SILENT) -> Spectra:

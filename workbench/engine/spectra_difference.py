@@ -138,8 +138,8 @@ def _when(sides: Sequence[MeanSpectrum], change: Change, progress: Progress) -> 
     band_hz = max(edges_hz[0], change.band_hz[0]), min(edges_hz[-1], change.band_hz[1])
     resolution_hz = min(HISTORY_RESOLUTION_HZ, band_hz[0] / 6)
     first, second = (
-        history(side, side.typical, resolution_hz, True, progress.part(at / 2, (at + 1) / 2))
-        for at, side in enumerate(sides)
+        history(side, side.typical, resolution_hz, True, step)
+        for side, step in progress.shares(sides)
     )
     levels, louder = (
         (_level_db(first, band_hz), _level_db(second, band_hz)),
@@ -168,9 +168,8 @@ def _burst(sides: Sequence[MeanSpectrum], bands: OctaveBands, progress: Progress
     if len(edges_hz) < 2:
         return None
     histories, highest = [], []
-    for at, side in enumerate(sides):
+    for side, part in progress.shares(sides):
         chosen = [*dict.fromkeys([side.typical, *range(len(side.clips))])][:_COMPARED_TAKES]
-        part = progress.part(at / 2, (at + 1) / 2)
         found = [history(side, i, peaks=True, progress=part.quiet()) for i in part.each(chosen)]
         histories.append(found[0])
         highest.append([np.fmax.reduce(decibels(power_between(h.cells, edges_hz))) for h in found])

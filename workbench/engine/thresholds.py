@@ -91,10 +91,10 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
                 conditions[row] = condition.casefold()
 
     # Whatever these smaller fits warn of says nothing about the user's data.
-    muted = replace(progress, warn=lambda _: None)
+    muted = progress.muted()
     if method.uses_frames and len(data.classes) > 1:  # such methods spread classes over the cores
-        for fold in range(count):
-            score_fold(fold, muted.part(fold / count, (fold + 1) / count))
+        for fold, step in muted.shares(range(count)):
+            score_fold(fold, step)
     else:
         parallel_map(lambda f: score_fold(f, muted.quiet()), range(count), muted, "Training")
     return Scores(values, None if np.isnan(familiarity).all() else familiarity, None, conditions)

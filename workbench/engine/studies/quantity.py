@@ -60,8 +60,7 @@ def study_quantity(
     groups = _measurable(bench, is_target, progress)
     eers = np.empty((len(groups), len(SIDES), len(scorers), len(counts), draws))
     own = np.zeros((len(SIDES), len(scorers), len(counts), len(tests)))
-    for draw in range(draws):
-        step = progress.part(0.2 + 0.8 * draw / draws, 0.2 + 0.8 * (draw + 1) / draws)
+    for draw, step in progress.part(0.2, 1).shares(range(draws)):
         shuffled = [[_draw(rng, f, counts[-1]) for f in sets] for sets in (tests, *pools)]
         for amount, count in enumerate(step.each(counts, "Scoring")):
             few = [bench.method.describe([f[:count] for f in sets]) for sets in shuffled]
