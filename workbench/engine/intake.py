@@ -80,9 +80,7 @@ def examine(
     A file's facts are those of its first clip.
     """
     clips = list({clip.path: clip for clip in reversed(clips)}.values())[::-1]
-    for first in range(0, len(clips), _BATCH):
-        batch = clips[first : first + _BATCH]
-        share = progress.part(first / len(clips), (first + len(batch)) / len(clips))
+    for batch, share in progress.batches(clips, _BATCH):
         read = partial(_facts, known, progress.quiet())
         found = zip(batch, parallel_map(read, batch, share), strict=True)
         if news := {clip.path: facts for clip, facts in found if facts != known.get(clip.path)}:
@@ -148,7 +146,9 @@ def find_moved(
     for old, facts in lost.items():
         places = by_content[facts.fingerprint] if facts.fingerprint else by_name[old.name]
         ranked = sorted(places, key=partial(_common_ending, old), reverse=True)
-        is_tie = len({_common_ending(old, place) for place in ranked[:2]}) < len(ranked[:2])
+        is_tie = len(ranked) > 1 and _common_ending(old, ranked[0]) == _common_ending(
+            old, ranked[1]
+        )
         if ranked and (facts.fingerprint or not is_tie):
             moved[old] = ranked[0]
             places.remove(ranked[0])
