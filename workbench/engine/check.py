@@ -46,9 +46,7 @@ def check(
             f"Train one on good parts with the recipe {RECIPE}."
         )
     verdicts: list[Verdict] = []
-    for start in range(0, len(clips), _STEP_CLIPS):
-        some = clips[start : start + _STEP_CLIPS]
-        step = progress.part(start / len(clips), (start + len(some)) / len(clips))
+    for some, step in progress.batches(clips, _STEP_CLIPS):
         share = 1 / (1 + len(profiles))
         judged = list(_against_model(model, some, step.part(0, share)))
         if profiles:

@@ -84,19 +84,16 @@ def identify(
     """A result for every clip, in order."""
     results: list[Identification] = []
     signatures = []
-    for start in range(0, len(clips), _BATCH_CLIPS):
-        batch = clips[start : start + _BATCH_CLIPS]
-        step = progress.part(start / len(clips), (start + len(batch)) / len(clips))
+    for batch, step in progress.batches(clips, _BATCH_CLIPS):
         found = model_examples(model, batch, step.part(0, 0.7))
         good = [each for each in found if isinstance(each, Example)]
         signatures += [each.signature for each in good if each.signature is not None]
         judged = judge(model, good, step.part(0.7, 1))
-        results += [
-            next(judged)
-            if isinstance(each, Example)
-            else Identification(clip, model.name, error=str(each))
-            for clip, each in zip(batch, found, strict=True)
-        ]
+        for clip, each in zip(batch, found, strict=True):
+            if isinstance(each, Example):
+                results.append(next(judged))
+            else:
+                results.append(Identification(clip, model.name, error=str(each)))
     if warning := device.warning(model.arrays, np.array(signatures)):
         progress.warn(warning)
     return results
@@ -193,6 +190,7 @@ def judge(
         return dict(zip(model.classes, values.tolist(), strict=True))
 
     for row, example in enumerate(examples):
+        chances = None if scores.probabilities is None else by_class(scores.probabilities[row])
         yield Identification(
             example.clip,
             model.name,
@@ -201,9 +199,7 @@ def judge(
             familiarity=float(familiarity[row]),
             scores=by_class(scores.values[row]),
             accepted=tuple(model.classes[index] for index in np.flatnonzero(accepted[row])),
-            probabilities=None
-            if scores.probabilities is None
-            else by_class(scores.probabilities[row]),
+            probabilities=chances,
             channel=example.channel,
             condition=conditions[row] or None,
         )
