@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.acoustics import RATE, impacts, noise, published, spl, tone
+from workbench.dsp.blocks import rechunk
 from workbench.dsp.history import Outline, Percentiles
 from workbench.dsp.levels import band_levels, sound_levels
 from workbench.dsp.octaves import octave_bands
-from workbench.dsp.sections import FilterBank, gain, pass_band, rechunk, weighting_filter
+from workbench.dsp.sections import FilterBank, gain, pass_band, weighting_filter
 from workbench.dsp.weighting import weighting_db
 
 

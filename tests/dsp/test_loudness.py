@@ -5,9 +5,9 @@ import pytest
 
 from tests.acoustics import RATE, noise, published, published_signal, tone
 from tests.shared import shared
+from workbench.dsp.blocks import rechunk
 from workbench.dsp.history import MAX_POINTS
 from workbench.dsp.loudness import loudness, steady_loudness
-from workbench.dsp.sections import rechunk
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 44100, 48000, 51200])

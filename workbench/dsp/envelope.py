@@ -6,7 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
-from workbench.dsp.sections import FilterBank, pass_band, rechunk
+from workbench.dsp.blocks import rechunk
+from workbench.dsp.sections import FilterBank, pass_band
 from workbench.dsp.spectrum import FIRST_BIN, NOISE_BINS, welch
 
 HIGHEST_HZ = 400.0

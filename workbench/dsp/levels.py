@@ -6,16 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.dsp.blocks import rechunk
 from workbench.dsp.history import Outline, Percentiles, Trace
 from workbench.dsp.octaves import OctaveBands
-from workbench.dsp.sections import (
-    FilterBank,
-    band_filter,
-    rechunk,
-    settled,
-    smoothing,
-    weighting_filter,
-)
+from workbench.dsp.sections import FilterBank, band_filter, settled, smoothing, weighting_filter
 from workbench.dsp.weighting import WEIGHTINGS, Weighting
 
 FAST_S = 0.125

@@ -1,16 +1,16 @@
 """Loudness by Zwicker's method (ISO 532-1), and sharpness (DIN 45692), from pascals."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 import numpy as np
-import soxr
 
 from workbench.core.arrays import Array
+from workbench.dsp.blocks import rechunk, resampled
 from workbench.dsp.history import Outline, Percentiles, Trace
-from workbench.dsp.sections import FilterBank, band_filter, rechunk, smoothing
+from workbench.dsp.sections import FilterBank, band_filter, smoothing
 
 Field = Literal["free", "diffuse"]
 FIELDS: tuple[Field, ...] = ("free", "diffuse")
@@ -126,7 +126,9 @@ def loudness(blocks: Iterable[Array], rate_hz: float, field: Field = "free") -> 
     integration = FilterBank([_interpolated_smoothing(0.0035), _interpolated_smoothing(0.07)])
     outline, pattern = Outline(_STEP_S), Outline(_STEP_S, _PATTERN_COLUMNS)
     percentiles, analyser = Percentiles(), _Analyser()
-    for chunk in rechunk(_at_model_rate(blocks, rate_hz), 250 * _STEP_FRAMES):
+    if rate_hz != RATE_HZ:  # a second at a time, since a low rate's block would grow vast
+        blocks = resampled(rechunk(blocks, round(rate_hz)), rate_hz, RATE_HZ, dtype="float64")
+    for chunk in rechunk(blocks, 250 * _STEP_FRAMES):
         if len(chunk) < _STEP_FRAMES:
             break
         core = _core_loudness(analyser.powers(chunk), field)
@@ -145,16 +147,6 @@ def loudness(blocks: Iterable[Array], rate_hz: float, field: Field = "free") -> 
         steady=_steady(analyser.mean_power(), field),
         beyond_range=analyser.highest_low_power > 10 ** (MAX_LOW_BAND_DB / 10),
     )
-
-
-def _at_model_rate(blocks: Iterable[Array], rate_hz: float) -> Iterator[Array]:
-    if rate_hz == RATE_HZ:
-        yield from blocks
-        return
-    resampler = soxr.ResampleStream(rate_hz, RATE_HZ, 1, "float64")
-    for block in rechunk(blocks, round(rate_hz)):
-        yield resampler.resample_chunk(np.ascontiguousarray(block, np.float64))
-    yield resampler.resample_chunk(np.empty(0), last=True)
 
 
 class _Analyser:

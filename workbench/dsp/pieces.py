@@ -2,12 +2,13 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.dsp.blocks import rechunk
 
 PIECE_S = 10.0
 MAX_PIECES = 6
@@ -35,7 +36,8 @@ class Piece:
 def loudest_pieces(blocks: Iterable[Array], rate_hz: float) -> list[Piece]:
     """Up to MAX_PIECES pieces of at most PIECE_S, in order of time. None if all is silent."""
     size = round(PIECE_S * rate_hz)
-    chunks = heapq.nlargest(MAX_PIECES, _chunks(blocks, size), key=lambda chunk: chunk.peak)
+    every = (Piece(index * size, chunk) for index, chunk in enumerate(rechunk(blocks, size)))
+    chunks = heapq.nlargest(MAX_PIECES, every, key=lambda chunk: chunk.peak)
     runs: list[Piece] = []
     for chunk in sorted(chunks, key=lambda chunk: chunk.start):
         if runs and runs[-1].stop == chunk.start:
@@ -45,17 +47,6 @@ def loudest_pieces(blocks: Iterable[Array], rate_hz: float) -> list[Piece]:
     pieces = [piece for run in runs for piece in _divided(_trimmed(run), size)]
     highest = max((piece.peak for piece in pieces), default=0.0)
     return [piece for piece in pieces if piece.peak > _FAINT * highest]
-
-
-def _chunks(blocks: Iterable[Array], size: int) -> Iterator[Piece]:
-    rest, start = np.empty(0, np.float32), 0
-    for block in blocks:
-        rest = np.concatenate([rest, block])
-        while len(rest) >= size:
-            yield Piece(start, rest[:size])
-            rest, start = rest[size:], start + size
-    if len(rest):
-        yield Piece(start, rest)
 
 
 def _trimmed(piece: Piece) -> Piece:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.dsp.blocks import rechunk
 from workbench.dsp.lpc import autocorrelation, levinson
 from workbench.dsp.weighting import HIGH_PASS_HZ, LOW_PASS_HZ, Weighting, weighting_power
 
@@ -52,20 +53,6 @@ def settled(
                 bank(chunk)
         for chunk in rechunk([part], chunk_frames):
             yield bank(chunk)
-
-
-def rechunk(blocks: Iterable[Array], frames: int) -> Iterator[Array]:
-    """The same samples in chunks of `frames`, of which only the last may be shorter."""
-    held: list[Array] = []
-    for block in blocks:
-        held.append(block)
-        if sum(map(len, held)) >= frames:
-            joined = np.concatenate(held) if len(held) > 1 else block
-            whole = len(joined) - len(joined) % frames
-            yield from (joined[at : at + frames] for at in range(0, whole, frames))
-            held = [joined[whole:]] if whole < len(joined) else []
-    if any(map(len, held)):
-        yield np.concatenate(held)
 
 
 def _lead_in(start: Array, frames: int) -> Array:

@@ -11,12 +11,13 @@ from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.units import reference
 from workbench.dsp import envelope, spectrum
+from workbench.dsp.blocks import rechunk
 from workbench.dsp.levels import BandLevels, band_levels, sound_levels
 from workbench.dsp.loudness import Loudness, loudness
 from workbench.dsp.octaves import octave_bands
 from workbench.dsp.prominence import Tone, find_tones
 from workbench.dsp.roughness import Roughness, roughness
-from workbench.dsp.sections import pass_band, rechunk, settled
+from workbench.dsp.sections import pass_band, settled
 from workbench.engine.measurement import EnvelopeSpectrum, Measurement
 from workbench.engine.sound import OpenClip
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import soxr
 
 from workbench.audio.formats import open_recording
 from workbench.audio.recording import BLOCK_FRAMES, Channel, Recording
@@ -15,6 +14,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
+from workbench.dsp.blocks import resampled
 
 MAX_LOADED_S = 1800.0
 MAX_SAMPLE = 1e12  # the squares of larger values overflow in single precision
@@ -114,14 +114,13 @@ class OpenClip:
 
         Blocks asked for at a stated rate are for analysis, and pass through `treat`.
         """
-        blocks = self._read(rate_hz, scaled)
-        return blocks if rate_hz is None else iter(self.treat(blocks, rate_hz))
+        blocks = self._read(scaled)
+        if rate_hz is None:
+            return blocks
+        return iter(self.treat(resampled(blocks, self.info.rate_hz, rate_hz), rate_hz))
 
-    def _read(self, rate_hz: float | None, scaled: bool) -> Iterator[Array]:
+    def _read(self, scaled: bool) -> Iterator[Array]:
         index, gain = self.channel, self.calibrated.scale if scaled else 1.0
-        resampler = None
-        if rate_hz is not None and rate_hz != self.info.rate_hz:
-            resampler = soxr.ResampleStream(self.info.rate_hz, rate_hz, 1)
         for block in self.all_channels():
             samples = block[:, index] * np.float32(gain)
             if not np.abs(samples).max(initial=0) < MAX_SAMPLE:
@@ -129,9 +128,7 @@ class OpenClip:
                     f"{self.clip.path}: holds samples that are not finite numbers of a usual "
                     "size. Export it again."
                 )
-            yield resampler.resample_chunk(samples) if resampler else samples
-        if resampler:
-            yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+            yield samples
 
     def samples(self, rate_hz: float | None = None, scaled: bool = False) -> Array:
         """All the blocks as one array."""
