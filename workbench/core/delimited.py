@@ -43,11 +43,11 @@ def read_table(path: str | Path, required: Required = (), headless: bool = False
 
 def parse_table(path: Path, text: str, required: Required = (), headless: bool = False) -> Sheet:
     """What `read_table` gives, from text that has been read."""
-    first, *rest = parse_parts(path, text, required, headless)
-    sheet, parts = first, [first, *rest]
-    if rest:
+    parts = list(parse_parts(path, text, required, headless))
+    sheet = parts[0]
+    if len(parts) > 1:
         columns = [list(chain(*each)) for each in zip(*(p.columns for p in parts), strict=True)]
-        sheet = replace(first, columns=columns, lines=list(chain(*(p.lines for p in parts))))
+        sheet = replace(sheet, columns=columns, lines=list(chain(*(p.lines for p in parts))))
     if len(sheet) and heading_key(sheet.columns[0][-1]) in _TOTALS:
         return replace(sheet, columns=[each[:-1] for each in sheet.columns], lines=sheet.lines[:-1])
     return sheet
@@ -104,7 +104,7 @@ def _by_headings(path: Path, head: list[str], separators: str, required: Require
     """An empty sheet laid out by the line that has the required headings."""
     wanted = [set(map(heading_key, [each] if isinstance(each, str) else each)) for each in required]
     # Spaces come last because a title such as "Test file list" would pass for a header.
-    for group in (separators.replace(" ", ""), " " * (" " in separators)):
+    for group in (separators.replace(" ", ""), " " if " " in separators else ""):
         for index, line in enumerate(head):
             found = [(_split_line(line, separator), separator) for separator in group]
             found = [f for f in found if all(w & set(map(heading_key, f[0])) for w in wanted)]

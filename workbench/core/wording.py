@@ -5,7 +5,13 @@ from collections.abc import Sequence
 
 def listed(names: Sequence[str], most: int = 5) -> str:
     """The first few names, and how many more there are."""
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def joined(parts: Sequence[str], last: str = " and ") -> str:
+    """All the parts, as in `a, b and c`."""
+    return ", ".join(parts[:-1]) + last + parts[-1] if len(parts) > 1 else parts[0]
 
 
 def as_text(name: str) -> str:

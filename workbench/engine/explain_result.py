@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
+from workbench.core.wording import joined
 from workbench.engine.scan_result import band_name
 
 if TYPE_CHECKING:
@@ -59,17 +60,21 @@ class Explanation:
             return f"It resembles “{result.label}”."
         chance = result.probabilities[result.label]
         shown = "over 99%" if chance > 0.99 else f"{chance:.0%}"
-        rivals = [name for name in result.ranking[1:2] if result.probabilities[name] >= 0.1]
-        rival = "".join(f", and less so “{n}” ({result.probabilities[n]:.0%})" for n in rivals)
-        return f"It resembles “{result.label}” ({shown}){rival}."
+        text = f"It resembles “{result.label}” ({shown})"
+        for rival in result.ranking[1:2]:
+            if result.probabilities[rival] >= 0.1:
+                text += f", and less so “{rival}” ({result.probabilities[rival]:.0%})"
+        return f"{text}."
 
     def _evidence(self) -> str:
         times_s, places = self.times_s, []
         if bands_hz := self.bands_hz[:_MOST_NAMED]:
-            places.append("in " + _listed([band_name(*band) for band in sorted(bands_hz)]))
+            places.append("in " + joined([band_name(*band) for band in sorted(bands_hz)]))
         if times_s:
             spans = [f"{start:.2f}–{end:.2f} s" for start, end in sorted(times_s[:_MOST_NAMED])]
-            places.append("at " + _listed(spans + ["other times"] * (len(times_s) > len(spans))))
+            if len(times_s) > len(spans):
+                spans.append("other times")
+            places.append("at " + joined(spans))
         if not places:
             return "No time or band stands out."
         subject = "What sets it apart" if is_failure(self.result) else "The likeness"
@@ -79,7 +84,3 @@ class Explanation:
 def is_failure(result: Identification) -> bool:
     """Whether a sound fails a model's only class, so that the question is what sets it apart."""
     return result.label is None and len(result.scores) == 1
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

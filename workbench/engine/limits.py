@@ -50,7 +50,9 @@ class LimitProfile(Settings, frozen=True):
     @property
     def metrics(self) -> list[Metric]:
         """What has to be measured."""
-        return [self.limit_metric] + [self.background_metric] * (self.background is not None)
+        if self.background is None:
+            return [self.limit_metric]
+        return [self.limit_metric, self.background_metric]
 
     def filtered(self, clip: Clip) -> Clip:
         """The clip in the profile's band."""

@@ -9,6 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import joined
 from workbench.dsp.bursts import runs
 from workbench.dsp.frames import frame, usable_band_hz
 from workbench.dsp.octaves import OctaveBands, octave_bands
@@ -216,13 +217,14 @@ def _sentence(
             )
         return text
     parts = [_describe(change, everywhere and len(changes) == 1) for change in changes[:_LISTED]]
-    text = f"Compared with {reference.name}, {other.name} is {_listed(parts, ', and ')}."
+    text = f"Compared with {reference.name}, {other.name} is {joined(parts, ', and ')}."
     if timing and timing.spans_s:
         clip = timing.histories[timing.louder].clip
         band = _between(timing.band_hz).capitalize().replace("hz", "Hz")
         text += f" {band}, {clip.name} stands out {_times(timing.spans_s)}."
     elif timing:
-        text += f" The {'largest ' * (len(changes) > 1)}difference lasts throughout."
+        subject = "The largest difference" if len(changes) > 1 else "The difference"
+        text += f" {subject} lasts throughout."
     return text
 
 
@@ -242,12 +244,9 @@ def _times(spans_s: Sequence[tuple[float, float]]) -> str:
         else f"from {start:.1f} to {end:.1f} s"
         for start, end in spans_s[:_LISTED]
     ]
-    more = len(spans_s) - _LISTED
-    return _listed(parts + [f"{more} more time{'s' * (more > 1)}"] * (more > 0), " and ")
-
-
-def _listed(parts: Sequence[str], last: str) -> str:
-    return last.join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    if (more := len(spans_s) - _LISTED) > 0:
+        parts.append("1 more time" if more == 1 else f"{more} more times")
+    return joined(parts)
 
 
 def _between(band_hz: Band) -> str:

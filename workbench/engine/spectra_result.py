@@ -113,10 +113,13 @@ class Spectra:
     def channel_note(self) -> str:
         """Which channels the curves are of, or "" if no file has several."""
         used = {curve.name: " and ".join(curve.channels) for curve in self.curves if curve.channels}
-        if len(set(used.values())) < 2:
-            return "".join({f"Measured on {each}." for each in used.values()})
-        listed = "; ".join(f"{name}: {each}" for name, each in list(used.items())[:6])
-        return f"The channels differ ({listed}{'; …' * (len(used) > 6)})."
+        if not used:
+            return ""
+        if len(distinct := set(used.values())) == 1:
+            return f"Measured on {distinct.pop()}."
+        parts = [f"{name}: {each}" for name, each in used.items()]
+        shown = parts if len(parts) <= 6 else [*parts[:6], "…"]
+        return f"The channels differ ({'; '.join(shown)})."
 
     @property
     def has_histories(self) -> bool:

@@ -49,7 +49,7 @@ class Survey:
     @property
     def problems(self) -> tuple[str, ...]:
         """Any of `not finite`, `silent`, `clipped` and `truncated`, for the chosen channel."""
-        return self.chosen.problems + ("truncated",) * self.info.truncated
+        return (*self.chosen.problems, "truncated") if self.info.truncated else self.chosen.problems
 
 
 def survey(clip: Clip, progress: Progress = SILENT) -> Survey:

@@ -125,7 +125,8 @@ def _say_what_lacks(data: TrainingSet, method: Method, progress: Progress) -> No
     lone = []
     for first, *_ in _lone_takes(data, method):
         name, condition = data.classes[data.targets[first]], data.examples[first].clip.condition
-        lone.append(repr(name) + f" in {condition or 'no condition'}" * (counts[name] > 1))
+        where = f" in {condition or 'no condition'}" if counts[name] > 1 else ""
+        lone.append(f"{name!r}{where}")
     few = [repr(name) for name, count in counts.items() if 1 < count < FEW_TAKES]
     advice = "Add more takes."
     if len(set(data.takes)) < len(data.takes):

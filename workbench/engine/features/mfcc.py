@@ -27,7 +27,8 @@ class Mfcc(Feature, frozen=True):
             raise ValueError("`cepstra` must be fewer than `filters`")
 
     def names(self) -> list[str]:
-        return [f"c{index + 1}" for index in range(self.cepstra)] + ["E"] * self.energy
+        names = [f"c{index + 1}" for index in range(self.cepstra)]
+        return [*names, "E"] if self.energy else names
 
     def band_hz(self, rate_hz: float) -> tuple[float, float]:
         """The edges of the filter bank at this rate."""

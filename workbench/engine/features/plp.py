@@ -20,8 +20,13 @@ class Plp(Feature, frozen=True):
     order: Annotated[int, about("Poles of the model, and cepstra kept", 1, 24)] = 12
     energy: Annotated[bool, about("Add the zeroth cepstrum, which follows loudness")] = False
 
+    @property
+    def first(self) -> int:
+        """The lowest cepstrum that is kept."""
+        return 0 if self.energy else 1
+
     def names(self) -> list[str]:
-        return [f"{self.prefix}{index}" for index in range(not self.energy, self.order + 1)]
+        return [f"{self.prefix}{index}" for index in range(self.first, self.order + 1)]
 
     def per_frame(self, frames: Frames) -> Array:
         return np.maximum(critical_bands(frames.power, frames.rate_hz), POWER_FLOOR)
@@ -32,7 +37,7 @@ class Plp(Feature, frozen=True):
                 f"At {rate_hz:g} Hz there are {values.shape[1]} critical bands, too few for PLP "
                 f"of order {self.order}. Lower the order to {values.shape[1] - 1}."
             )
-        return plp_cepstra(values, rate_hz, self.order)[:, int(not self.energy) :]
+        return plp_cepstra(values, rate_hz, self.order)[:, self.first :]
 
 
 class RastaPlp(Plp, frozen=True):

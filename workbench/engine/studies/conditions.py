@@ -109,10 +109,10 @@ def study_conditions(
 
 def _require_conditions(clips: Sequence[Clip], depth: int) -> None:
     if len({clip.condition.casefold() for clip in clips} - {""}) < 2:
+        deeper = ", or go deeper in the tree" if depth else ""
         raise InputError(
-            "Recognising a condition needs two of them. Fill in the recordings' condition column"
-            + ", or go deeper in the tree" * bool(depth)
-            + "."
+            "Recognising a condition needs two of them. "
+            f"Fill in the recordings' condition column{deeper}."
         )
     if all(clip.label in ("", clip.condition) for clip in clips):
         raise InputError("The labels are the conditions. Label the recordings by vehicle.")

@@ -16,8 +16,14 @@ from workbench.engine.methods.base import IGNORED, Example
 from workbench.engine.methods.gaussian import Gaussian
 from workbench.engine.recipe import Recipe
 from workbench.engine.splits import find_takes
-from workbench.engine.studies.rounds import ALL, NO_CONDITION, find_condition, require_classes
-from workbench.engine.studies.rounds import segments as cut
+from workbench.engine.studies.rounds import (
+    ALL,
+    NO_CONDITION,
+    find_condition,
+    in_condition,
+    require_classes,
+    segments,
+)
 from workbench.engine.train import labelled
 from workbench.models.gaussian import symmetric_kl
 
@@ -93,7 +99,7 @@ def study_kl(
     compared = _compared(targets, places, np.array([c in apart for c in first]) if test else None)
     distances = np.where(compared, np.maximum(symmetric_kl(fitted, fitted), _LEAST_KL), np.nan)
     used = np.unique(places[targets != IGNORED])
-    conditions = [names[place] or NO_CONDITION for place in used] * (len(used) > 1)
+    conditions = [names[place] or NO_CONDITION for place in used] if len(used) > 1 else []
     return KlStudy(
         classes,
         (ALL, *conditions),
@@ -125,7 +131,7 @@ def _find_takes(
         found = list(members.values())
         if label and len(found) == 1 and divide:
             found = _divide(found[0], frame_s)[: MOST_TAKES // len(cells) + 2]
-            segmented.append(repr(label) + f" in {names[place]}" * bool(names[place]))
+            segmented.append(in_condition(label, names[place]))
         elif len(found) > most:
             found = [found[row] for row in np.sort(rng.choice(len(found), most, replace=False))]
         takes += found
@@ -157,7 +163,7 @@ def _divide(take: Take, frame_s: float) -> list[Take]:
     if len(take) == 1:
         rows = np.arange(len(take[0].values))
         runs = np.array_split(rows, int(np.clip(len(rows) // _LEAST_FRAMES, 1, SEGMENTS)))
-        take = cut(take[0], runs, frame_s)
+        take = segments(take[0], runs, frame_s)
     return [[example] for example in take]
 
 

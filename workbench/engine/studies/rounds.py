@@ -51,6 +51,11 @@ def find_condition(conditions: Sequence[str], name: str) -> str:
     )
 
 
+def in_condition(label: str, condition: str) -> str:
+    """A class as messages name it, with its condition if it has one."""
+    return f"{label!r} in {condition}" if condition else repr(label)
+
+
 def segments(example: Example, runs: Sequence[Array], frame_s: float) -> list[Example]:
     """Runs of an example's frames, each with a clip that spans just those."""
     parts = []
@@ -180,7 +185,7 @@ def _testable(
         if (clip.label, condition.casefold()) in enrolled:
             stated[row] = condition
         else:
-            lacking.add(repr(clip.label) + f" in {condition}" * bool(condition))
+            lacking.add(in_condition(clip.label, condition))
     return stated, lacking
 
 
@@ -195,7 +200,9 @@ def _cut(example: Example, segment_s: float, recipe: Recipe) -> list[Example]:
 
 def _say_what_lacks(bench: Bench, lacking: list[str], progress: Progress) -> None:
     cause = f"Training has no other take of {listed(lacking)}"
-    remedy = "Add a second take of each" + ", or pool the conditions" * (len(bench.conditions) > 1)
+    remedy = "Add a second take of each"
+    if len(bench.conditions) > 1:
+        remedy += ", or pool the conditions"
     usable = [each for each in bench.rounds if (bench.targets[each.rows] != IGNORED).any()]
     if not usable:
         raise InputError(f"{cause}, so there is nothing to test. {remedy}.")

@@ -89,10 +89,9 @@ def follow(
         index, condition = enrolment.classes[cell], enrolment.conditions[enrolment.places[cell]]
         best, score = model.classes[index], float(row[index])
         threshold = model.thresholds_in(condition)[index]
-        label, nodes = best if score >= threshold else None, tree.path(condition)
-        legs.append(
-            Leg(part.clip, condition, nodes * bool(condition), label, best, score, threshold)
-        )
+        label = best if score >= threshold else None
+        nodes = tree.path(condition) if condition else ()
+        legs.append(Leg(part.clip, condition, nodes, label, best, score, threshold))
     return Timeline(clip, model.name, whole.channel, tuple(legs))
 
 
