@@ -34,7 +34,7 @@ class Assurance:
         aim = f"{AIM} {self.accepted * 100:.3g}% of good parts"
         if not self.takes:
             return f"{aim}, but one take cannot test that."
-        parts = f" of {self.parts} parts" * (self.parts < self.takes)
+        parts = f" of {self.parts} parts" if self.parts < self.takes else ""
         return (
             f"{aim}. Held out, {self.rejected} of {self.takes} good takes{parts} did not pass, "
             f"which shows a rate under {self.bound * 100:.2g}% with 95% confidence."

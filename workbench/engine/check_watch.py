@@ -53,8 +53,9 @@ def look(
     for clip in _recordings(watch):
         if stamp := _stamp(clip):
             before = watch.seen.get(clip)
-            same = before and before.stamp == stamp
-            seen[clip] = before if before and same else _Seen(stamp, now_s, watch.settle_s)
+            if before is None or before.stamp != stamp:
+                before = _Seen(stamp, now_s, watch.settle_s)
+            seen[clip] = before
     due = [
         clip
         for clip, each in seen.items()
@@ -69,7 +70,8 @@ def look(
             continue
         waits = verdict.verdict == "INVALID" and now_s - each.since_s < watch.patience_s
         seen[verdict.clip] = replace(each, wait_s=watch.patience_s if waits else None)
-        final += [] if waits else [verdict]
+        if not waits:
+            final.append(verdict)
     return replace(watch, seen=seen), replace(batch, verdicts=tuple(final))
 
 
