@@ -67,7 +67,8 @@ def make_plan(
     known = data.targets != IGNORED
 
     if test:
-        folds, protocol = (np.array(side_of) == 1) - 1, "separate test data"
+        folds = np.where(np.array(side_of) == 1, 0, -1)  # only the test side is ever tested
+        protocol = "separate test data"
     else:
         folds, protocol = _cross_validation_folds(data, recipe, progress)
     count = folds[known].max() + 1

@@ -133,7 +133,8 @@ def _systems(recipe: Recipe, joined: Recipe, front_end: FrontEnd, apart: bool) -
     yield _System(recipe.name, own, slice(len(own.names)))
     start = 0
     for name, feature in joined.features.items():
-        columns = slice(start, start := start + len(feature.all_names()))
+        columns = slice(start, start + len(feature.all_names()))
+        start = columns.stop
         if (feature,) != own.features:
             title = name if name in ("entropy", "cepstrum") else name.upper().replace("_", "-")
             yield _System(

@@ -21,7 +21,8 @@ def find_takes(examples: Sequence[Example]) -> Array:
 
     def root(index: int) -> int:
         while parents[index] != index:
-            parents[index] = index = parents[parents[index]]
+            parents[index] = parents[parents[index]]
+            index = parents[index]
         return index
 
     ungrouped = {example.clip.path for example in examples if not example.clip.group}
@@ -29,8 +30,10 @@ def find_takes(examples: Sequence[Example]) -> Array:
     for index, example in enumerate(examples):
         clip = example.clip
         keys: list[Hashable] = [hashlib.sha256(np.ascontiguousarray(example.values).data).digest()]
-        keys += [clip.group] if clip.group else []
-        keys += [clip.path] if clip.path in ungrouped else []
+        if clip.group:
+            keys.append(clip.group)
+        if clip.path in ungrouped:
+            keys.append(clip.path)
         for key in keys:
             parents[root(index)] = root(first_with.setdefault(key, index))
     for one, other in _copies(examples):

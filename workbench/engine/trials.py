@@ -1,14 +1,16 @@
 """Looking up the trials that a threshold gets wrong, fast enough to follow a drag."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate import evaluate
 from workbench.engine.evaluation import Evaluation
+from workbench.engine.recipe import Recipe
 from workbench.models.det import Det
 
 
@@ -47,8 +49,15 @@ class Trials:
         return first, second
 
 
-def evaluate_trials(*arguments: Any, progress: Progress = SILENT) -> Trials:
+def evaluate_trials(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    test: Sequence[Clip] = (),
+    unknown: Sequence[Clip] = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Trials:
     """`evaluate`, with the sorting and resampling done too, so that the window only draws."""
-    result = evaluate(*arguments, progress=progress)  # type: ignore[misc]
+    result = evaluate(clips, recipe, test, unknown, seed, progress)
     _ = result.eer_interval
     return Trials.of(result)

@@ -138,16 +138,18 @@ def eer_interval(
     cells = members * (len(levels) + 1) + np.searchsorted(levels, scores, "right")
     count = members.max() + 1
     draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), resamples)
-    targets, nontargets = (
-        np.cumsum(draws @ histogram.reshape(count, -1).astype(float), axis=1)
-        for kind in (is_target, ~is_target)
-        for histogram in [np.bincount(cells[kind], minlength=count * (len(levels) + 1))]
-    )
+
+    def counts_below(trials: Array) -> Array:
+        """[resamples, thresholds]: how many of these trials each threshold rejects."""
+        histogram = np.bincount(cells[trials], minlength=count * (len(levels) + 1))
+        counts = np.cumsum(draws @ histogram.reshape(count, -1).astype(float), axis=1)
+        return np.pad(counts, [(0, 0), (1, 0)])
+
+    targets, nontargets = counts_below(is_target), counts_below(~is_target)
     both = (targets[:, -1] > 0) & (nontargets[:, -1] > 0)
-    miss, rejected = (
-        np.pad(n[both] / n[both, -1:], [(0, 0), (1, 0)]) for n in (targets, nontargets)
-    )
-    rates = _hull_eers(miss, 1 - rejected)
+    miss = targets[both] / targets[both, -1:]
+    false_alarm = 1 - nontargets[both] / nontargets[both, -1:]
+    rates = _hull_eers(miss, false_alarm)
     low, high = np.quantile(rates, [0.025, 0.975])
     if high == 0:  # resampling cannot show errors that the data never made
         high = zero_error_bound(len(np.unique(members[is_target])))
@@ -159,7 +161,8 @@ def _hull_eers(miss: Array, false_alarm: Array) -> Array:
     rows = np.arange(len(miss))
     a, b = np.zeros_like(rows), np.full_like(rows, miss.shape[1] - 1)
     while True:
-        xa, ya, xb, yb = (rates[rows, end, None] for end in (a, b) for rates in (miss, false_alarm))
+        xa, ya = miss[rows, a, None], false_alarm[rows, a, None]
+        xb, yb = miss[rows, b, None], false_alarm[rows, b, None]
         depth = (yb - ya) * (miss - xa) - (xb - xa) * (false_alarm - ya)
         deepest = depth.argmax(axis=1)
         deeper = depth[rows, deepest] > 1e-14

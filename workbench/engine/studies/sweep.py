@@ -189,9 +189,8 @@ def _evaluate(
     # Familiarity, which only unrelated audio tests, is measured from the thresholds.
     result = run_plan(plan, recipe, bool(unknown), progress)
     scores = np.where(np.isnan(result.scores), -np.inf, result.scores)
-    own, rivals = (
-        np.where(result.is_target == is_own, scores, -np.inf) for is_own in (True, False)
-    )
+    own = np.where(result.is_target, scores, -np.inf)
+    rivals = np.where(result.is_target, -np.inf, scores)
     rows = np.flatnonzero(result.known)
     order = rows[np.argsort(own[rows].max(axis=1) - rivals[rows].max(axis=1))]
     wrong = max(np.count_nonzero((result.best != result.targets)[rows]), 1)
