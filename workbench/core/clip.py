@@ -1,5 +1,6 @@
 """A recording, or a part of one, with what the user has said about it."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,6 +50,11 @@ class Clip:
             return ""
         end = "end" if self.end_s is None else f"{self.end_s:.2f} s"
         return f" {self.start_s or 0:.2f}–{end}"
+
+    def overlaps_in_time(self, other: "Clip") -> bool:
+        """Whether the two spans share a moment, whatever their files."""
+        start_s = max(self.start_s or 0, other.start_s or 0)
+        return start_s < min(self.end_s or math.inf, other.end_s or math.inf)
 
     def column(self, name: str) -> str:
         """The value of a manifest column, whatever the letter case of its name."""

@@ -83,12 +83,11 @@ def _strongest(edges: Array, effects: Array, least: float) -> Spans:
 
 def _own_takes(model: Model, clip: Clip) -> set[int]:
     """The training clips that overlap this one."""
-    mark, start_s, end_s = fingerprint(clip.path), clip.start_s or 0, clip.end_s or np.inf
+    mark = fingerprint(clip.path)
     return {
         index
         for index, each in enumerate(model.trained_on)
-        if each.fingerprint == mark
-        and max(start_s, each.clip.start_s or 0) < min(end_s, each.clip.end_s or np.inf)
+        if each.fingerprint == mark and each.clip.overlaps_in_time(clip)
     }
 
 

@@ -77,7 +77,8 @@ def noise_study(
     _load_noise(noise, None, progress)  # a bad noise is refused before any training
     progress = progress.noting()[0]
     levels: list[Level] = [None, *sorted(map(float, set(snrs_db)), reverse=True)]
-    clips = [clip for clip in clips if not _holds(clip, noise)]
+    # A model could learn by heart a take that shares sound with the noise.
+    clips = [c for c in clips if not (c.path == noise.path and c.overlaps_in_time(noise))]
     points: list[NoisePoint] = []
     for recipe, step in each_recipe(recipes, progress):
         apart = each_feature and recipe.method.uses_frames
@@ -110,13 +111,6 @@ def _load_noise(noise: Clip, rate_hz: float | None, progress: Progress) -> Array
             f"{noise.path}: is too short to repeat as noise. Use at least {_SHORTEST_NOISE_S:g} s."
         )
     return samples - samples.mean()
-
-
-def _holds(clip: Clip, noise: Clip) -> bool:
-    """Whether a clip shares sound with the noise, which a model could then learn by heart."""
-    ends = [each.end_s for each in (clip, noise) if each.end_s is not None]
-    overlap = max(clip.start_s or 0, noise.start_s or 0) < min(ends, default=np.inf)
-    return clip.path == noise.path and overlap
 
 
 def _with_mfcc(recipe: Recipe) -> Recipe:
