@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine import device
-from workbench.engine.extraction import usable
 from workbench.engine.identify import model_examples
 from workbench.project.model_file import Model
 

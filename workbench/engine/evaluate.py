@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluation import UNRELATED, Evaluation
-from workbench.engine.extraction import choose_front_end, extract, usable
+from workbench.engine.extraction import choose_front_end, extract
 from workbench.engine.identify import judge
 from workbench.engine.methods.base import IGNORED, Example, TrainingSet
 from workbench.engine.recipe import Recipe

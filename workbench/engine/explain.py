@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.audio.recording import Recording, RecordingInfo
 from workbench.core.arrays import Array
+from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.fingerprint import fingerprint
 from workbench.core.parallel import parallel_map
@@ -17,7 +18,7 @@ from workbench.dsp.mel import hz_to_mel, mel_to_hz
 from workbench.dsp.pieces import loudest_pieces
 from workbench.engine.device import rescaled
 from workbench.engine.explain_result import Explanation, Influence, Neighbour, is_failure
-from workbench.engine.extraction import extract, extract_open, usable
+from workbench.engine.extraction import extract, extract_open
 from workbench.engine.identify import judge, model_examples, model_front_end, model_scores
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.descriptor import (

@@ -1,15 +1,17 @@
 """Examples from clips: one band for all, on every core, and kept for the next job."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from workbench.audio.formats.wav import REPAIRED
+from workbench.core.attempts import attempt, usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
@@ -20,28 +22,18 @@ from workbench.engine.methods.base import Example, FrontEnd, Method
 from workbench.engine.recipe import Recipe
 from workbench.engine.sound import OpenClip, calibrated, open_clip, rivals
 
-T = TypeVar("T")
-
 CACHE_BYTES = 256 << 20
 _SLOW_HZ = 4000
 
 _examples: LRUCache[Hashable, Example] = LRUCache(
     CACHE_BYTES, lambda example: example.values.nbytes + example.times_s.nbytes + 1000
 )
-_formats: LRUCache[Hashable, tuple[float, frozenset[str]]] = LRUCache(100_000)
 _lock = threading.Lock()
 
 
-def attempt(work: Callable[[Clip], T]) -> Callable[[Clip], T | InputError]:
-    """`work`, giving back the error of a bad clip so that a batch can go on."""
-
-    def attempted(clip: Clip) -> T | InputError:
-        try:
-            return work(clip)
-        except InputError as error:
-            return error.with_traceback(None)
-
-    return attempted
+class _Format(NamedTuple):
+    rate_hz: float
+    units: frozenset[str]  # of the channels that may be analysed
 
 
 def choose_front_end(
@@ -53,27 +45,32 @@ def choose_front_end(
     if not formats:
         raise next(error for error in found if isinstance(error, InputError))
     # One slow log among the takes must not cost all of them their band. It fails by itself.
-    audible = [each for each in formats if each[1][0] >= _SLOW_HZ]
+    audible = [(c, f) for c, f in formats if f.rate_hz >= _SLOW_HZ]
     formats = audible if 2 * len(audible) > len(formats) else formats
-    rates = sorted({rate_hz for _, (rate_hz, _) in formats})
-    units = frozenset().union(*(units for _, (_, units) in formats))
-    rate_hz = min(rates[0], recipe.audio.rate_hz)
-    if len(rates) > 1:
-        labels_by_rate = [{c.label for c, f in formats if f[0] == rate} for rate in rates]
-        telling = any(labels != labels_by_rate[0] for labels in labels_by_rate)
-        slowest = next(clip.name for clip, found in formats if found[0] == rates[0])
-        progress.warn(
-            f"Sample rates run from {rates[0]:g} Hz ({slowest}) to {rates[-1]:g} Hz, so all "
-            f"recordings are analysed at {rate_hz:g} Hz."
-            + " The rate goes with the label: results may reflect the recorder."
-            * telling
-        )
+    units = {unit for _, f in formats for unit in f.units}
+    by_rate: dict[float, list[Clip]] = defaultdict(list)
+    for clip, each in formats:
+        by_rate[each.rate_hz].append(clip)
+    rate_hz = min(*by_rate, recipe.audio.rate_hz)
+    if len(by_rate) > 1:
+        progress.warn(_mixed_rates_warning(by_rate, rate_hz))
     if len(units) > 1:
         progress.warn(
             f"The recordings' units differ ({', '.join(sorted(units))}), so their calibration is "
             "not used. Calibrate all of them, or choose one channel."
         )
     return recipe.front_end(rate_hz, next(iter(units)) if len(units) == 1 else "FS")
+
+
+def _mixed_rates_warning(by_rate: dict[float, list[Clip]], rate_hz: float) -> str:
+    low_hz, high_hz = min(by_rate), max(by_rate)
+    text = (
+        f"Sample rates run from {low_hz:g} Hz ({by_rate[low_hz][0].name}) to {high_hz:g} Hz, "
+        f"so all recordings are analysed at {rate_hz:g} Hz."
+    )
+    if len({frozenset(clip.label for clip in clips) for clips in by_rate.values()}) > 1:
+        text += " The rate goes with the label: results may reflect the recorder."
+    return text
 
 
 def extract(
@@ -126,17 +123,6 @@ def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Examp
     return Example(source.clip, values, times_s, source.calibrated.name, listener.signature())
 
 
-def usable(results: Sequence[T | InputError], progress: Progress) -> list[T]:
-    """The good results, with a warning for each bad one. Raises the first error if none is good."""
-    good = [each for each in results if not isinstance(each, InputError)]
-    errors = [each for each in results if isinstance(each, InputError)]
-    if errors and not good:
-        raise errors[0]
-    for error in errors:
-        progress.warn(f"Left out {error}")
-    return good
-
-
 def load_examples(
     clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT
 ) -> tuple[list[Example], FrontEnd]:
@@ -163,16 +149,10 @@ def _identity(clip: Clip) -> Hashable:
     return (file, span, clip.channel, clip.rate_hz, clip.pa_per_fs, clip.sensors)
 
 
-def _format(clip: Clip) -> tuple[float, frozenset[str]]:
-    key = _identity(clip)
-    with _lock:
-        found = _formats.get(key)
-    if found is None:
-        with open_clip(clip) as source:
-            offered = [source.calibrated] if clip.channel else source.info.channels
-            channels = [calibrated(channel, clip) for channel in offered]
-            units = frozenset(each.unit for each in compress(channels, rivals(channels)))
-            found = source.info.rate_hz, units
-        with _lock:
-            _formats[key] = found
-    return found
+@cached(LRUCache(100_000), key=_identity, lock=_lock)
+def _format(clip: Clip) -> _Format:
+    with open_clip(clip) as source:
+        offered = [source.calibrated] if clip.channel else source.info.channels
+        channels = [calibrated(channel, clip) for channel in offered]
+        units = frozenset(each.unit for each in compress(channels, rivals(channels)))
+        return _Format(source.info.rate_hz, units)

@@ -8,13 +8,14 @@ from typing import Literal
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp import cues
 from workbench.dsp.frames import Frames, usable_band_hz
 from workbench.dsp.spectrum import usual_slope_band_hz
-from workbench.engine.extraction import extract, usable
+from workbench.engine.extraction import extract
 from workbench.engine.features.base import Feature
 from workbench.engine.frame_features import Audio
 from workbench.engine.identify import model_front_end

@@ -7,13 +7,13 @@ from itertools import product
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine import device
 from workbench.engine.adapt import adapt
 from workbench.engine.evaluate import Plan, make_plan
-from workbench.engine.extraction import usable
 from workbench.engine.identify import model_examples
 from workbench.engine.methods.base import Arrays, Example, Method, TrainingSet
 from workbench.engine.recipe import Recipe

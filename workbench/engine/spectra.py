@@ -1,13 +1,14 @@
 """Mean spectra of recordings and of groups of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.attempts import attempt
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
@@ -111,10 +112,12 @@ def mean_spectra(
     sums: dict[tuple[str, str], _Sum] = defaultdict(_Sum)
     errors = []
     for batch, part in progress.batches(named, _CLIPS_AT_ONCE):
-        takes = _takes([clip for _, clip in batch], resolution_hz, equalise, part)
+        own = part if len(batch) == 1 else part.quiet()
+        work = partial(_take, resolution_hz=resolution_hz, equalise=equalise, progress=own)
+        takes = parallel_map(attempt(work), [clip for _, clip in batch], part, "Spectra")
         for (name, _), take in zip(batch, takes, strict=True):
-            if isinstance(take, str):
-                errors.append(take)
+            if isinstance(take, InputError):
+                errors.append(str(take))
             else:
                 sums[name, take.unit].add(take)
     units = Counter(name for name, _ in sums)
@@ -138,21 +141,6 @@ def _check(groups: Groups, resolution_hz: float) -> None:
             f"{len(groups):,} curves are too many to overlay. Choose at most {MOST_CURVES}, or "
             "group the recordings by class or condition."
         )
-
-
-def _takes(
-    clips: Sequence[Clip], resolution_hz: float, equalise: bool, progress: Progress
-) -> list[_Take | str]:
-    """Each clip's spectrum, or why it has none."""
-
-    def take(clip: Clip) -> _Take | str:
-        try:
-            return _take(clip, resolution_hz, equalise, own)
-        except InputError as error:
-            return str(error)
-
-    own = progress if len(clips) == 1 else progress.quiet()
-    return parallel_map(take, clips, progress, "Spectra")
 
 
 def _take(clip: Clip, resolution_hz: float, equalise: bool, progress: Progress) -> _Take:

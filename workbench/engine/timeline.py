@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.extraction import usable
 from workbench.engine.identify import model_examples, model_scores
 from workbench.engine.methods.base import Example
 from workbench.engine.recipe import Recipe

@@ -11,10 +11,10 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.atomic import atomic_write
+from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.extraction import usable
 from workbench.engine.identify import model_examples
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.gaussian import Enrolment, Gaussian
