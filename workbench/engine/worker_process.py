@@ -1,6 +1,5 @@
 """What runs inside a worker process. It never imports Qt and never writes the project."""
 
-import importlib
 import os
 import pickle
 import queue
@@ -11,6 +10,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pkgutil import resolve_name
 from typing import Any
 
 from workbench.core.atomic import sweep
@@ -31,14 +31,8 @@ class Call:
         self.function, self.args, self.kwargs = function, args, kwargs
 
     def __call__(self, progress: Progress) -> Any:
-        function = load(self.function) if isinstance(self.function, str) else self.function
+        function = resolve_name(self.function) if isinstance(self.function, str) else self.function
         return function(*self.args, **self.kwargs, progress=progress)
-
-
-def load(name: str) -> Any:
-    """What "module:attribute" names."""
-    module, _, attribute = name.partition(":")
-    return getattr(importlib.import_module(module), attribute)
 
 
 def serve(requests: Connection, replies: Connection) -> None:

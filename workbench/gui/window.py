@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
@@ -17,7 +18,6 @@ from PySide6.QtWidgets import (
 )
 
 from workbench.core.errors import InputError
-from workbench.engine.worker_process import load
 from workbench.gui import forms
 from workbench.gui.job_status import JobStatus
 from workbench.gui.library.panel import LibraryPanel
@@ -180,7 +180,7 @@ class MainWindow(QMainWindow):
             self.messages.post(text, level)
 
     def _calibrate(self) -> None:
-        dialog = load("workbench.gui.measure.calibrate:CalibrateDialog")(self.session, self)
+        dialog = resolve_name("workbench.gui.measure.calibrate:CalibrateDialog")(self.session, self)
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 

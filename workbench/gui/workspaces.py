@@ -1,11 +1,11 @@
 """The middle of the window: the chosen workspace's tabs and page."""
 
 from contextlib import suppress
+from pkgutil import resolve_name
 
 from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from workbench.engine.worker_process import load
 from workbench.gui import theme
 from workbench.gui.page import Page
 from workbench.gui.pages import PAGES, WORKSPACE_ICONS, pages_of
@@ -43,7 +43,7 @@ class Workspaces(QWidget):
     def page(self, name: str) -> Page:
         """A page, built if need be."""
         if name not in self.pages:
-            page = load(PAGES[name].source)(self._session)
+            page = resolve_name(PAGES[name].source)(self._session)
             if isinstance(state := settings().value(f"splitters/{name}"), QByteArray):
                 page.splitter.restoreState(state)
             if not self._details_shown:
@@ -56,7 +56,7 @@ class Workspaces(QWidget):
         """Import the pages' modules one at a time, so that first opening a page is quick."""
         if first < len(PAGES):
             with suppress(ImportError):  # it is reported when that page is opened
-                load(list(PAGES.values())[first].source)
+                resolve_name(list(PAGES.values())[first].source)
             QTimer.singleShot(50, self, lambda: self.import_pages(first + 1))
 
     def show_workspace(self, workspace: str) -> None:

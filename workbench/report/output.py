@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 from workbench.core.atomic import atomic_write
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.worker_process import load
 from workbench.report.document import FORMATS, Report
 from workbench.report.outline import outline_of
 
@@ -38,7 +38,7 @@ def save_report(
         raise InputError("The report is empty. Add a figure or a table to it first.")
     outline = outline_of(replace(report, preset=preset or report.preset))
     if writer := _WRITERS.get(path.suffix.lower()):
-        content = load(writer)(outline, progress.noting()[0])
+        content = resolve_name(writer)(outline, progress.noting()[0])
         progress.check()
         with atomic_write(path) as partial:
             partial.write_bytes(content)
