@@ -3,6 +3,8 @@
 import hashlib
 from pathlib import Path
 
+Stamp = tuple[int, int]  # the size, and the time of the last change
+
 _PROBES = 16
 _PROBE_BYTES = 1 << 14
 
@@ -19,3 +21,9 @@ def fingerprint(path: Path) -> str:
                 file.seek((size - _PROBE_BYTES) * probe // (_PROBES - 1))
                 digest.update(file.read(_PROBE_BYTES))
     return digest.hexdigest()[:32]
+
+
+def stamp(path: Path) -> Stamp:
+    """What changes when a file is written to or replaced."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

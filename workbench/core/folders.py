@@ -1,6 +1,8 @@
 """Where the program keeps its own files. WORKBENCH_HOME moves the user's folders."""
 
 import os
+from collections.abc import Collection
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
@@ -21,3 +23,18 @@ def user_folder(kind: Literal["cache", "config", "data", "log"]) -> Path:
 def resource(name: str) -> Path:
     """A file or folder under `resources/`."""
     return Path(str(files("workbench.resources") / name))
+
+
+def trim(folder: Path, limit_bytes: int, keep: Collection[Path] = ()) -> None:
+    """Delete the files that were used longest ago until the rest fit."""
+    with suppress(OSError):  # another process is trimming too
+        files = sorted(
+            ((path, path.stat()) for path in folder.iterdir()), key=lambda each: each[1].st_mtime
+        )
+        excess = sum(status.st_size for _, status in files) - limit_bytes
+        for path, status in files:
+            # A hidden file is still being written.
+            if excess > 0 and path not in keep and not path.name.startswith("."):
+                with suppress(OSError):  # Windows keeps a file that is open
+                    path.unlink()
+                    excess -= status.st_size

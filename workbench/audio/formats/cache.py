@@ -17,12 +17,13 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from workbench.audio.formats import limits
-from workbench.audio.formats.stored import Plane, StoredRecording, stamp
+from workbench.audio.formats.stored import Plane, StoredRecording
 from workbench.audio.formats.track import Track, named
 from workbench.audio.recording import Channel, MissingRate, Recording, RecordingInfo
 from workbench.core.atomic import atomic_write
 from workbench.core.errors import Cancelled, InputError
-from workbench.core.folders import user_folder
+from workbench.core.fingerprint import stamp
+from workbench.core.folders import trim, user_folder
 from workbench.core.progress import Progress
 from workbench.core.version import VERSION
 
@@ -118,20 +119,8 @@ def _store(path: Path, cached: Path, chunks: Iterator[bytes]) -> BinaryIO:
             "Make room on that drive."
         ) from error
     opened = cached.open("rb")
-    _trim(cached.parent)
+    trim(cached.parent, MAX_CACHE_BYTES)
     return opened
-
-
-def _trim(folder: Path) -> None:
-    """Delete the least recently used files."""
-    with suppress(OSError):
-        total = 0
-        files = [(file, file.stat()) for file in folder.iterdir()]
-        for file, status in sorted(files, key=lambda each: -each[1].st_mtime):
-            total += status.st_size
-            if total > MAX_CACHE_BYTES and not file.name.startswith("."):
-                with suppress(OSError):
-                    file.unlink()
 
 
 def _choose_group(

@@ -11,11 +11,12 @@ from pathlib import Path
 import soundfile
 
 from workbench.audio.formats import limits
-from workbench.audio.formats.stored import WatchedRecording, stamp
+from workbench.audio.formats.stored import WatchedRecording
 from workbench.audio.formats.track import CUT_SHORT, Track, named
 from workbench.audio.recording import Channel, Recording, RecordingInfo
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
+from workbench.core.fingerprint import stamp
 
 # Lossy decoders give other samples after a seek, and their headers' lengths are estimates.
 _EXACT_CODINGS = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")

@@ -3,21 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from workbench.audio.recording import FileChanged, Recording, RecordingInfo
 from workbench.core.arrays import Array
-
-Stamp = tuple[int, int]
-
-
-def stamp(path: Path) -> Stamp:
-    """What changes when a file is written to or replaced."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
+from workbench.core.fingerprint import Stamp, stamp
 
 
 class WatchedRecording(Recording):

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from workbench.audio.formats import limits, sndfile
-from workbench.audio.formats.stored import Plane, StoredRecording, stamp
+from workbench.audio.formats.stored import Plane, StoredRecording
 from workbench.audio.formats.track import CUT_SHORT, Track
 from workbench.audio.formats.wav_metadata import describe_channels
 from workbench.audio.recording import Recording, RecordingInfo
 from workbench.core.errors import InputError
+from workbench.core.fingerprint import stamp
 
 PCM, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
 _WRAP = 1 << 32
