@@ -7,6 +7,7 @@ from time import monotonic
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.fingerprint import Stamp, stamp
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.check import check
 from workbench.engine.check_result import Batch
@@ -21,7 +22,7 @@ MOST_AT_ONCE = 500  # so that a full folder gives its first verdicts soon
 
 @dataclass(frozen=True)
 class _Seen:
-    stamp: tuple[int, int]  # size and time of change
+    stamp: Stamp
     since_s: float
     wait_s: float | None  # how long it must stay unchanged; None once it is judged
 
@@ -51,10 +52,10 @@ def look(
     watch = Watch(watch) if isinstance(watch, str) else watch
     now_s, seen = monotonic(), {}
     for clip in _recordings(watch):
-        if stamp := _stamp(clip):
+        if found := _stamp(clip):
             before = watch.seen.get(clip)
-            if before is None or before.stamp != stamp:
-                before = _Seen(stamp, now_s, watch.settle_s)
+            if before is None or before.stamp != found:
+                before = _Seen(found, now_s, watch.settle_s)
             seen[clip] = before
     due = [
         clip
@@ -85,9 +86,8 @@ def _recordings(watch: Watch) -> list[Clip]:
         return []
 
 
-def _stamp(clip: Clip) -> tuple[int, int] | None:
+def _stamp(clip: Clip) -> Stamp | None:
     try:
-        status = clip.path.stat()
+        return stamp(clip.path)
     except OSError:  # moved away since the folder was read
         return None
-    return status.st_size, status.st_mtime_ns
