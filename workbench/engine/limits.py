@@ -1,6 +1,5 @@
 """Limit profiles: a filter, a metric, its limit, and the background that a valid test allows."""
 
-import tomllib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +12,12 @@ from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.core.text import read_text
 from workbench.core.units import reference
 from workbench.dsp.loudness import Field
 from workbench.engine.measure import measure, measure_channel
 from workbench.engine.measurement import Judgement, Measurement, Outcome
 from workbench.engine.metrics import METRICS, Metric
-from workbench.engine.settings import Settings, about, parse_settings
+from workbench.engine.settings import Settings, about, parse_settings, read_settings
 
 MAX_VALUE = 1e5
 _Value = Annotated[float, about("In the metric's unit", -MAX_VALUE, MAX_VALUE)]
@@ -82,11 +80,7 @@ def profile_from_dict(values: Any, source: str = "Limit profile") -> LimitProfil
 
 def load_profile(path: str | Path) -> LimitProfile:
     """Read a TOML file. A profile without a name takes the file's."""
-    try:
-        values = tomllib.loads(read_text(path, 1 << 20))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid TOML ({error}). Correct it.") from error
-    return profile_from_dict({"name": Path(path).stem} | values, str(path))
+    return profile_from_dict(read_settings(path), str(path))
 
 
 def save_profile(profile: LimitProfile, path: str | Path) -> None:

@@ -1,7 +1,6 @@
 """Recipes: TOML files that name the preprocessing, features, model and thresholds."""
 
 import pkgutil
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +11,12 @@ import tomli_w
 
 from workbench.core.errors import InputError
 from workbench.core.folders import resource
-from workbench.core.text import read_text
 from workbench.engine.features import FEATURES
 from workbench.engine.features.base import Feature
 from workbench.engine.frame_features import Audio
 from workbench.engine.methods import METHODS
 from workbench.engine.methods.base import FrontEnd, Method
-from workbench.engine.settings import Settings, about, parse_settings
+from workbench.engine.settings import Settings, about, parse_settings, read_settings
 
 PAPER_RECIPE = "squeak-rattle-gmm"
 
@@ -100,7 +98,9 @@ class Recipe:
             "thresholds": self.thresholds,
         }
         for prefix, table in tables.items():
-            for field in msgspec.inspect.type_info(type(table)).fields:  # type: ignore[attr-defined]
+            described = msgspec.inspect.type_info(type(table))
+            assert isinstance(described, msgspec.inspect.StructType)
+            for field in described.fields:
                 if self.method.uses_frames or prefix != "audio" or field.name == "rate_hz":
                     yield f"{prefix}.{field.name}", getattr(table, field.name), field.type
 
@@ -142,7 +142,7 @@ def recipe_names() -> list[str]:
 def built_in_tables() -> dict[str, dict[str, Any]]:
     """Each built-in recipe's tables, unchecked, so that no kind of model has to be imported."""
     folder = resource("recipes")
-    return {name: tomllib.loads(read_text(folder / f"{name}.toml")) for name in recipe_names()}
+    return {name: read_settings(folder / f"{name}.toml") for name in recipe_names()}
 
 
 def load_recipe(recipe: str | Path | Recipe = "default") -> Recipe:
@@ -154,8 +154,4 @@ def load_recipe(recipe: str | Path | Recipe = "default") -> Recipe:
         raise InputError(
             f"{recipe}: is no recipe. Give a TOML file or one of: {', '.join(recipe_names())}."
         )
-    try:
-        values = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid TOML: {error}. Correct that line.") from error
-    return Recipe.from_dict({"name": path.stem, **values}, str(path))
+    return Recipe.from_dict(read_settings(path), str(path))
