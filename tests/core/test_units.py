@@ -8,19 +8,19 @@ from workbench.core.units import reference, standard_unit
 @pytest.mark.parametrize(
     ("rms", "unit", "level_db", "label"),
     [
-        (1, "Pa", 93.98, "Sound pressure level (dB re 20 µPa)"),
-        (1000, "mPa", 93.98, "Sound pressure level (dB re 20 µPa)"),
-        (1, "m/s^2", 120, "Acceleration level (dB re 1 µm/s²)"),
-        (1, "g", 139.83, "Acceleration level (dB re 1 µm/s²)"),
-        (1, "mm/s", 120, "Velocity level (dB re 1 nm/s)"),
-        (0.1, "Volts", -20, "Voltage level (dB re 1 V)"),
-        (0.1, "FS", -20, "Level (dBFS)"),
-        (10, "rpm", 20, "Level (dB re 1 rpm)"),
+        (1, "Pa", 93.98, "dB re 20 µPa"),
+        (1000, "mPa", 93.98, "dB re 20 µPa"),
+        (1, "m/s^2", 120, "dB re 1 µm/s²"),
+        (1, "g", 139.83, "dB re 1 µm/s²"),
+        (1, "mm/s", 120, "dB re 1 nm/s"),
+        (0.1, "Volts", -20, "dB re 1 V"),
+        (0.1, "FS", -20, "dBFS"),
+        (10, "rpm", 20, "dB re 1 rpm"),
     ],
 )
 def test_levels_have_the_standard_references(rms, unit, level_db, label):
     assert 20 * math.log10(rms) + reference(unit).offset_db == pytest.approx(level_db, abs=0.005)
-    assert reference(unit).axis_label == label
+    assert reference(unit).level_unit == label
 
 
 def test_spellings():

@@ -23,12 +23,6 @@ class Reference:
         return "dBFS" if self.text == "FS" else f"dB re {self.text}"
 
     @property
-    def axis_label(self) -> str:
-        """The label of a level axis, such as `Sound pressure level (dB re 20 µPa)`."""
-        name = f"{self.quantity} level".strip().capitalize()
-        return f"{name} ({self.level_unit})"
-
-    @property
     def offset_db(self) -> float:
         """What to add to 10 log10 of a mean square to get its level."""
         return -20 * math.log10(self.value)

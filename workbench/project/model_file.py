@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -59,11 +60,8 @@ class Model:
     @cached_property
     def data_fingerprint(self) -> str:
         """A digest of the training audio and its labels."""
-        uses = [
-            (each.fingerprint, c.label, c.group, c.condition, c.channel, c.start_s, c.end_s)
-            for each in self.trained_on
-            for c in [each.clip]
-        ]
+        said = attrgetter("label", "group", "condition", "channel", "start_s", "end_s")
+        uses = [(each.fingerprint, *said(each.clip)) for each in self.trained_on]
         return hashlib.sha256(msgspec.json.encode(uses)).hexdigest()[:32]
 
     @cached_property
