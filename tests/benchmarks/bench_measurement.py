@@ -1,18 +1,14 @@
 """Speed, memory and accuracy of the measurements, beside MoSQITo and published values."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 import soundfile
 
 from tests import acoustics
 from tests.acoustics import RATE, ansys, modulated_tone, noise, published, published_signal
-from tests.benchmarks.timing import REFERENCE, Result, best_time
+from tests.benchmarks.timing import REFERENCE, Result, best_time, command_time, watched_command
 from workbench.api.measurement import EVERYTHING, measure
 from workbench.dsp.loudness import loudness
 from workbench.dsp.prominence import find_tones
@@ -50,18 +46,6 @@ def write_noise(path, seconds):
     return path
 
 
-def command(path):
-    """The time and the peak memory of `workbench measure` as a whole process."""
-    program = [sys.executable, "-c", "from workbench.cli import main; main()"]
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen([*program, "measure", path, "--pa-per-fs", "1"], stdout=subprocess.PIPE) as p:
-        while p.poll() is None:
-            peak = max(peak, p.memory_info().rss)
-            time.sleep(0.01)
-    assert p.returncode == 0
-    return time.perf_counter() - start, peak / 1e6
-
-
 def whole_jobs(folder):
     short = write_noise(folder / "short.wav", 5)
     yield Result("API measure, 5 s", best_time(lambda: measure(short, pa_per_fs=1)))
@@ -70,9 +54,12 @@ def whole_jobs(folder):
     yield Result(
         "API measure, 50 clips of 5 s", best_time(lambda: measure([short] * 50, pa_per_fs=1), 1)
     )
-    yield Result("workbench measure, 5 s", min(command(short)[0] for _ in range(3)))
+    yield Result(
+        "workbench measure, 5 s", command_time("measure", short, "--pa-per-fs=1", repeats=3)
+    )
     for minutes in (1, 10):
-        seconds, megabytes = command(write_noise(folder / "long.wav", 60 * minutes))
+        long = write_noise(folder / "long.wav", 60 * minutes)
+        _, seconds, _, megabytes = watched_command("measure", long, "--pa-per-fs=1")
         yield Result(f"workbench measure, {minutes} min", seconds)
         yield Result(f"workbench measure, {minutes} min, memory", megabytes, "MB", "constant")
 

@@ -1,6 +1,5 @@
 """The squeak-and-rattle paper's recipe on the knocks, beside librosa and scikit-learn."""
 
-import subprocess
 import sys
 import tempfile
 import warnings
@@ -12,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 import workbench
 from tests.benchmarks import plain_script
-from tests.benchmarks.timing import DATA, Result, best_time
+from tests.benchmarks.timing import DATA, Result, best_time, command_time
 from workbench.engine.extraction import load_examples
 from workbench.engine.features.mfcc import Mfcc
 from workbench.engine.frame_features import Audio, frame_features
@@ -90,29 +89,18 @@ def mfcc():
         yield Result(name, 1000 * ours, "ms", "2x", "librosa", 1000 * theirs)
 
 
-def processes(*commands):
-    def work():
-        for command in commands:
-            subprocess.run([sys.executable, *map(str, command)], check=True, capture_output=True)
-
-    return best_time(work, 2)
-
-
 def whole_processes():
     with tempfile.TemporaryDirectory() as folder:
-        model, program = f"{folder}/model", ("-m", "workbench")
+        model, script = f"{folder}/model", (sys.executable, plain_script.__file__)
         folds = [f"--where=fold={fold}" for fold in range(1, 5)]
-        ours = processes(
-            (*program, "train", MANIFEST, *folds, "--recipe", RECIPE, "-o", model),
-            (*program, "identify", model, MANIFEST, "--where=fold=5"),
-        )
-        theirs = processes(
-            *((plain_script.__file__, c, MANIFEST, model) for c in ("train", "identify"))
-        )
+        ours = command_time("train", MANIFEST, *folds, "--recipe", RECIPE, "-o", model)
+        ours += command_time("identify", model, MANIFEST, "--where=fold=5")
+        theirs = command_time("train", MANIFEST, model, program=script)
+        theirs += command_time("identify", MANIFEST, model, program=script)
     yield Result(
         "Train on 256 and identify 64, as processes", ours, "s", "3x", "plain script", theirs
     )
-    yield Result("workbench --help", processes((*program, "--help")), "s", "0.3 s")
+    yield Result("workbench --help", command_time("--help"), "s", "0.3 s")
 
 
 def run():

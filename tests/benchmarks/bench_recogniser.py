@@ -1,23 +1,18 @@
 """The default recipe's accuracy on real recordings, and its speed."""
 
-import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.timing import DATA, Result, best_time
+from tests.benchmarks.timing import DATA, QUIET, Result, best_time, command_time
 from workbench.api.explain import explain
 from workbench.api.recognition import evaluate, identify, train
 from workbench.audio.labels import read_labels
 from workbench.core.clip import Clip
-from workbench.core.progress import Progress
 from workbench.engine.dataset import gather
 from workbench.models.det import Det, area_under_roc
-
-QUIET = Progress(warn=lambda _: None)
 
 
 def percent(name, share, target=""):
@@ -114,16 +109,7 @@ def other_sets():
 
 def training_time(manifest):
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-m",
-            "workbench",
-            "train",
-            manifest,
-            "-o",
-            Path(folder, "m.nwm"),
-        ]
-        seconds = best_time(lambda: subprocess.run(command, check=True, capture_output=True), 2)
+        seconds = command_time("train", manifest, "-o", Path(folder, "m.nwm"))
     return Result("train on 320 knocks, whole process", seconds, target="under 5")
 
 

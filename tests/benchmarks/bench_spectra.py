@@ -1,7 +1,5 @@
 """Spectra: the slope's accuracy, speed beside SciPy, and memory on a long recording."""
 
-import subprocess
-import sys
 import tempfile
 import tracemalloc
 from pathlib import Path
@@ -10,7 +8,7 @@ import numpy as np
 import soundfile
 from scipy import signal
 
-from tests.benchmarks.timing import DATA, Result, best_time
+from tests.benchmarks.timing import DATA, Result, best_time, command_time
 from tests.dsp.test_spectrum import noise
 from workbench.api import spectra as api
 from workbench.dsp import spectrum
@@ -65,7 +63,5 @@ def run():
                 rival="soundfile and SciPy",
                 rival_value=best_time(lambda: [scipy_welch(*soundfile.read(f)) for f in files], 3),
             )
-            command = [sys.executable, "-m", "workbench", "plot", "spectrum", knocks, "-o"]
-            command.append(Path(name, "a.pdf"))
-            seconds = best_time(lambda: subprocess.run(command, check=True, capture_output=True), 2)
+            seconds = command_time("plot", "spectrum", knocks, "-o", Path(name, "a.pdf"))
             yield Result("The same to PDF, as a whole command", seconds)

@@ -11,14 +11,12 @@ from spafe.features.lpc import lpc
 from spafe.features.rplp import plp, rplp
 from spafe.utils.preprocessing import SlidingWindow
 
-from tests.benchmarks.timing import DATA, Result, best_time
+from tests.benchmarks.timing import DATA, QUIET, Result, best_time
 from workbench.api import recognition, speech
-from workbench.core.progress import SILENT
 from workbench.engine.dataset import gather, select
 from workbench.engine.frame_features import frame_features
 from workbench.engine.recipe import load_recipe
 
-QUIET = SILENT.muted()
 RATE_HZ = 8000
 
 
@@ -31,7 +29,8 @@ def mismatch(clips):
         target = "at least 95" if ours and not cell.adapted else ""
         yield Result(name, 100 * cell.plain.accuracy, "%", target)
         if cell.adapted:
-            yield Result(f"{name}, adapted", 100 * cell.adapted.accuracy, "%", "at least 85" * ours)
+            target = "at least 85" if ours else ""
+            yield Result(f"{name}, adapted", 100 * cell.adapted.accuracy, "%", target)
 
 
 def strangers(clips):

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.timing import DATA, Result, best_time
+from tests.benchmarks.timing import DATA, QUIET, Result, best_time
 from workbench.api import recognition, studies
 from workbench.api.data import gather
 from workbench.core.clip import Clip
-from workbench.core.progress import SILENT
 from workbench.engine.demo import make_demo
 from workbench.engine.demo.fleet import JOURNEY_FILE, RATE_HZ
 from workbench.engine.demo.synthesis import write_take
@@ -22,7 +21,6 @@ from workbench.engine.studies.scorers import study_scorers
 from workbench.engine.trials import Trials
 
 BASELINES = {"euc": 12.1, "corr": 7.4, "lik": 10.3, "kld": 8.5}
-QUIET = SILENT.muted()
 
 
 def propellers():
