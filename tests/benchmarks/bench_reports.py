@@ -3,14 +3,11 @@
 import gc
 import itertools
 import os
-import subprocess
-import sys
-import time
 
 import numpy as np
 import soundfile
 
-from tests.benchmarks.timing import Result
+from tests.benchmarks.timing import QUIET, Result, command_time, timed
 from workbench.api.data import gather
 from workbench.api.recognition import train
 from workbench.api.report import save_report
@@ -19,17 +16,10 @@ from workbench.api.report_diagnosis import diagnosis_report
 from workbench.api.report_studies import batch_report, verification_report
 from workbench.core.clip import Clip
 from workbench.core.folders import user_folder
-from workbench.core.progress import SILENT
 from workbench.engine.demo import make_demo
 from workbench.report.document import FORMATS
 
 TAKES = 2000
-QUIET = SILENT.muted()
-
-
-def timed(work):
-    began = time.perf_counter()
-    return work(), time.perf_counter() - began
 
 
 def many_takes(folder):
@@ -96,6 +86,5 @@ def run():
         if suffix == ".html":
             yield Result(f"{title}: size of the HTML", path.stat().st_size / 1e6, "MB", "under 30")
     yield from in_the_window(folder, reports, batch)
-    words = ["-m", "workbench", "report", folder / "project.nwp", "-o", folder / "cli.pdf"]
-    _, spent_s = timed(lambda: subprocess.run([sys.executable, *words], check=True))
+    spent_s = command_time("report", folder / "project.nwp", "-o", folder / "cli.pdf", repeats=1)
     yield Result("Command line, that project as PDF, whole process", spent_s)
