@@ -14,7 +14,7 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
-from workbench.engine.sound import MAX_SAMPLE, OpenClip, calibrated
+from workbench.engine.sound import MAX_SAMPLE, OpenClip, calibrated, rivals
 
 _READ_SAMPLES = 1 << 18
 _GLANCES, _GLANCE_FRAMES = 32, 1 << 13
@@ -80,7 +80,7 @@ class Reader:
             return (self.info.channel_index(clip.channel),)
         if len(self.channels) <= 2 and len({each.unit for each in self.channels}) == 1:
             return tuple(range(len(self.channels)))
-        return (int(np.argmax(self.overall.rms * np.abs(self.sizes))),)
+        return (int(np.argmax(self.overall.rms * np.abs(self.sizes) * rivals(self.channels))),)
 
     def frames_of(self, clip: Clip) -> tuple[int, int]:
         """The clip's first frame and the one after its last."""

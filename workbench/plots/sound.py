@@ -114,7 +114,8 @@ def waveform_plot(picture: Picture) -> Plot:
         traces += _trace(wave, *ends)
     names = [each.name for each in channels]
     # The lanes' scale can be stated only if they all have the same.
-    scale = f"{low:.4g} to {high:.4g} {channels[0].unit}".replace("-", "−") if all(alike) else ""
+    extent = f"±{high:.4g}" if low == -high else f"{low:.4g} to {high:.4g}".replace("-", "−")
+    scale = f"{extent} {channels[0].unit}" if all(alike) else ""
     y = Axis(scale, categories=names, limits=(-0.5, len(names) - 0.5), inverted=True)
     return Plot("", x, y, traces)
 

@@ -159,6 +159,7 @@ class InspectPage(Page):
             channel=recording.channel,
             rate_hz=recording.rate_hz,
             pa_per_fs=recording.pa_per_fs,
+            sensors=recording.sensors,
         )
         if opened and opened.clip.path == clip.path and opened.info.groups and channel:
             names = [each.name for each in opened.channels]
