@@ -29,8 +29,9 @@ class Researcher:
 
     def go(self, name):
         spaces = self.window.workspaces
-        for bar, text in ((spaces.tabs, PAGES[name].workspace), (spaces.page_tabs, name)):
-            self.tab(bar, text)
+        self.tab(spaces.tabs, PAGES[name].workspace)
+        if spaces.page_tabs.isVisible():
+            self.tab(spaces.page_tabs, name)
         return spaces.page(name)
 
     def tab(self, bar, text):

@@ -9,6 +9,7 @@ import workbench
 from tests.synthetic import write_classes
 from workbench.cli import main
 from workbench.gui.evaluate.page import EvaluatePage
+from workbench.gui.explain.page import ExplainPage
 from workbench.gui.identify.page import IdentifyPage
 from workbench.gui.models.page import ModelsPage
 
@@ -88,6 +89,12 @@ def test_dragging_the_threshold_lists_errors_that_play(qtbot, session, show, cli
     click(page, "Make It the Model's Threshold")
     settle()
     assert session.model.thresholds == (page.det.threshold,) * 3
+    adopted = session.model.id
+    page.det.set_threshold(0)
+    click(page, "Make It the Model's Threshold")
+    assert session.model.thresholds == (0,) * 3
+    session.undo_stack.undo()
+    assert (session.model.id, len(session.models.names())) == (adopted, 1)
 
 
 def test_one_click_compares_with_the_paper(session, show, click, settle, takes):
@@ -118,5 +125,6 @@ def test_dropped_takes_are_named_and_not_labelled_by_their_folder(
     click_row(qtbot, page.table, 2)
     settle()
     assert page.figure.figure.plots[0].y.categories[0] == "rattle"
+    assert ExplainPage(session).clip.path == page.results[2].clip.path == session.current_clip.path
     click(page, "Use as Labels")
     assert [clip.label for clip in session.training_clips()[15:]] == ["rattle"]

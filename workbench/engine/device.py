@@ -176,7 +176,7 @@ def warning(arrays: Arrays, signatures: Array) -> str:
     return (
         "These recordings may be from another device, or of other sounds: their spectrum is "
         f"{difference_db:.0f} dB from what the model knows. If the device has changed, "
-        "adapt the model to it (`workbench adapt`, or Evaluate > Mismatch)."
+        "adapt the model to it (Evaluate > Mismatch, or the adapt command)."
     )
 
 

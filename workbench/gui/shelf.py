@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from workbench.gui.aside import run_aside
@@ -56,10 +57,19 @@ class ModelShelf:
 
     def update(self, model: Model) -> bool:
         """Put a variant, as with another threshold, in the current model's place."""
-        stamps, old = self._stamps(), self.current_name
+        old = self.current_name
         name = model.name if self.current and old == self.current.name else old
-        stamp = stamps.pop(old, None)
-        return self._change(name, stamps | {name: stamp}, {old: None, name: model})
+        before = self.current
+
+        def put(gone: str, new: str, variant: Model | None) -> bool:
+            stamps = self._stamps()
+            stamp = stamps.pop(gone, None)
+            return self._change(new, stamps | {new: stamp}, {gone: None, new: variant})
+
+        if (done := put(old, name, model)) and before:
+            steps = partial(put, old, name, model), partial(put, name, old, before)
+            self._session.record("Change Model", *steps)
+        return done
 
     def choose(self, name: str) -> bool:
         """Make a stored model the current one."""

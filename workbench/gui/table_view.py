@@ -128,7 +128,7 @@ class TableView(OutputView):
         return None if self.model.table is _NOTHING else self.model.table
 
     def set_table(self, table: Table | None) -> None:
-        """Show a table. One with the same columns as the last keeps their widths and sorting."""
+        """Show a table. One with the same columns as the last keeps their sorting and room."""
         table, header = table or _NOTHING, self.view.horizontalHeader()
         alike = list(table.columns) == list(self.model.table.columns) and bool(
             self.model.rowCount()
@@ -136,9 +136,9 @@ class TableView(OutputView):
         self.model.set_table(table)
         if not alike:
             header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-            self._size_columns()
         elif header.sortIndicatorSection() >= 0:
             self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self._size_columns(only_wider=alike)
         self._describe(table.title, table.note, bool(table.columns))
         self.readout.setText(f"{len(table.rows):,} rows" if len(table.rows) > 10 else "")
 
@@ -202,13 +202,14 @@ class TableView(OutputView):
         view.clicked.connect(self._clicked)
         view.installEventFilter(self)
 
-    def _size_columns(self) -> None:
+    def _size_columns(self, only_wider: bool) -> None:
         table, width = self.model.table, self.view.fontMetrics().horizontalAdvance
         sample = table.rows[:: len(table.rows) // _SAMPLED_ROWS + 1]
         for index, column in enumerate(table.columns):
             longest = max((column.show(row[index]) for row in sample), key=len, default="")
             needed = max(width(column.heading) + 32, width(longest) + 24)
-            self.view.setColumnWidth(index, min(needed, _WIDEST_COLUMN_PX))
+            least = self.view.columnWidth(index) if only_wider else 0
+            self.view.setColumnWidth(index, max(min(needed, _WIDEST_COLUMN_PX), least))
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
         selected = self.selected_rows()

@@ -104,7 +104,10 @@ def ranking_plot(result: Identification, model: Model, score_name: str) -> Plot:
         score = np.array([result.scores[name]])
         marks.append(Points(score, places[[place]], colour=name, size=10, clips=[result.clip]))
     title = f"{result.clip.name}: {result.label or UNKNOWN}"
-    return Plot(title, Axis(score_name), Axis(categories=names, inverted=True), marks)
+    note, limit = "", model.familiarity_threshold
+    if limit is not None and result.familiarity is not None and result.familiarity < limit:
+        note = f"Familiarity {result.familiarity:.2f} is under the limit of {limit:.2f}."
+    return Plot(title, Axis(score_name), Axis(categories=names, inverted=True), marks, note)
 
 
 def score_track_plot(track: ScoreTrack) -> Plot:

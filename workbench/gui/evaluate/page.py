@@ -142,7 +142,9 @@ class EvaluatePage(Page):
             ("Misses", "False alarms"), det.errors(threshold), totals, strict=True
         ):
             low, high = rate_interval(int(count), total)
-            share = f"{count / total:.1%} ({low:.1%} to {high:.1%})" if total else "no trials"
+            form = ".2%" if count < total / 100 else ".1%"  # one in thousands is not 0.0%
+            interval = f"({low:{form}} to {high:{form}})"
+            share = f"{count / total:{form}} {interval}" if total else "no trials"
             lines.append(f"{name}: {count:,} of {total:,}\n{share}")
         self.rates.setText("\n".join(lines))
         self.threshold.blockSignals(True)

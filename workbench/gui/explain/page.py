@@ -25,7 +25,9 @@ class ExplainPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Explain")
-        self.clip = session.region or session.current_clip or next(iter(session.selection), None)
+        self.clip = session.current_clip or next(iter(session.selection), None)
+        if session.region and (self.clip is None or self.clip.path == session.region.path):
+            self.clip = session.region
         self.explanation: Explanation | None = None
         self._asked: tuple[Clip, str] | None = None
         self.add_setting("Model", forms.ModelChoice(session), "The model whose result is explained")

@@ -145,7 +145,9 @@ class IdentifyPage(Page):
         if result.error or model is None:
             self.figure.set_figure(None)
             return
-        self.session.select([self._library_clips.get(result.clip, result.clip)])
+        clip = self._library_clips.get(result.clip, result.clip)
+        self.session.select([clip])
+        self.session.set_current_clip(clip)  # for Play, Inspect and Explain
         ranking = ranking_plot(result, model, Recipe.from_dict(model.recipe).method.score_name)
 
         def show(over_time: Plot) -> None:
