@@ -9,7 +9,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp import envelopes as env
-from workbench.dsp.mel import hz_to_mel, mel_bank, mel_to_hz
+from workbench.dsp.mel import mel_bank, mel_edges_hz
 from workbench.dsp.stft import stft
 
 VERSION = 1
@@ -126,6 +126,6 @@ def _lines(power: Array, weight: Array, lags: tuple[int, ...], rate_hz: float) -
 @lru_cache(maxsize=16)
 def _regions(bins: int, rate_hz: float) -> Array:
     """Weights [bins, LINE_REGIONS] that average over regions of equal width in mel."""
-    edges_hz = mel_to_hz(np.linspace(0, hz_to_mel(TOP * rate_hz), LINE_REGIONS + 1))
+    edges_hz = mel_edges_hz(0, TOP * rate_hz, LINE_REGIONS)
     region = np.digitize(np.linspace(0, rate_hz / 2, bins), edges_hz) - 1
     return env.shares(region == np.arange(LINE_REGIONS)[:, None]).T.astype(np.float32)

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
 from workbench.dsp.blocks import rechunk
 from workbench.dsp.sections import FilterBank, pass_band
+from workbench.dsp.series import local_peaks, running_median
 from workbench.dsp.spectrum import FIRST_BIN, NOISE_BINS, welch
 
 HIGHEST_HZ = 400.0
 _RATE_HZ = 2000.0
 _LINE_OVER_FLOOR = 4.5  # noise passes this multiple of its median once in a million bins
-_FLOOR_BINS = 41
+_FLOOR_REACH_BINS = 20
 _LEAST_DEPTH = 0.01
 _LEAST_BIN = 4  # about as many repeats in a frame
 
@@ -42,11 +42,9 @@ def envelope_spectrum(
 
 def repetition_hz(frequency_hz: Array, depth: Array) -> float | None:
     """The fundamental of the strongest line in an envelope spectrum, if any line stands out."""
-    padded = np.pad(depth, _FLOOR_BINS // 2, "reflect")
-    floor = np.median(sliding_window_view(padded, _FLOOR_BINS), axis=1)
-    is_peak = np.pad((depth[1:-1] > depth[:-2]) & (depth[1:-1] >= depth[2:]), 1)
-    is_peak[:_LEAST_BIN] = False
-    lines = np.flatnonzero(is_peak & (depth > np.maximum(_LINE_OVER_FLOOR * floor, _LEAST_DEPTH)))
+    least = np.maximum(_LINE_OVER_FLOOR * running_median(depth, _FLOOR_REACH_BINS), _LEAST_DEPTH)
+    peaks = local_peaks(depth)
+    lines = peaks[(peaks >= _LEAST_BIN) & (depth[peaks] > least[peaks])]
     if not len(lines):
         return None
     strongest = lines[np.argmax(depth[lines])]

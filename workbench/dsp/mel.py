@@ -16,10 +16,15 @@ def mel_to_hz(mel: ArrayLike) -> Array:
     return 700 * (10 ** (np.asarray(mel) / 2595) - 1)
 
 
+def mel_edges_hz(low_hz: float, high_hz: float, bands: int) -> Array:
+    """The edges [bands + 1] of bands of equal width in mel."""
+    return mel_to_hz(np.linspace(hz_to_mel(low_hz), hz_to_mel(high_hz), bands + 1))
+
+
 @lru_cache(maxsize=64)
 def mel_bank(filters: int, fft_size: int, rate_hz: float, low_hz: float, high_hz: float) -> Array:
     """Triangles of height 1, evenly spaced in mel, as weights [bins, filters]."""
-    edges = mel_to_hz(np.linspace(hz_to_mel(low_hz), hz_to_mel(high_hz), filters + 2))
+    edges = mel_edges_hz(low_hz, high_hz, filters + 1)
     bins = np.fft.rfftfreq(fft_size, 1 / rate_hz)[:, None]
     rising = (bins - edges[:-2]) / (edges[1:-1] - edges[:-2])
     falling = (edges[2:] - bins) / (edges[2:] - edges[1:-1])

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.octaves import band_powers
+from workbench.dsp.series import local_peaks
 
 LOWEST_HZ, HIGHEST_HZ = 89.1, 11200.0
 _LINE_OVER_FLOOR = 10.0  # in power, over the median of the tone's critical band
@@ -48,9 +49,8 @@ def prominence_ratio_db(frequency_hz: Array, density: Array, tone_hz: float) -> 
 def find_tones(frequency_hz: Array, density: Array) -> tuple[Tone, ...]:
     """Each line that is the highest in its critical band and has a ratio above 0 dB."""
     density = np.maximum(density, density.max() * 1e-20)
-    is_peak = (density[1:-1] > density[:-2]) & (density[1:-1] >= density[2:])
     tones = []
-    for peak in np.flatnonzero(is_peak) + 1:
+    for peak in local_peaks(density):
         tone_hz = float(frequency_hz[peak])
         if not LOWEST_HZ <= tone_hz <= HIGHEST_HZ:
             continue

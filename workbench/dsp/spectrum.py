@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.frames import Framer, frame, usable_band_hz
+from workbench.dsp.series import local_peaks, neighbours
 from workbench.dsp.stft import spectra
 
 RESOLUTION_HZ = 5.0
@@ -210,9 +211,8 @@ def prominent_peaks(levels_db: Array, count: int, least_db: float = 6.0) -> Arra
     """The bins of the peaks that stand highest over the median of their neighbours."""
     if len(levels_db) < 3:
         return np.empty(0, int)
-    inner = levels_db[1:-1]
-    peaks = 1 + np.flatnonzero((inner > levels_db[:-2]) & (inner >= levels_db[2:]))
-    around = frame(np.pad(levels_db, 15, "edge"), 31, 1)[peaks]
+    peaks = local_peaks(levels_db)
+    around = neighbours(levels_db, 15, "edge")[peaks]
     rises = levels_db[peaks] - np.median(around, axis=1)
     # Distortion and rounding make sharp lines that are far too faint to matter.
     rises[levels_db[peaks] < levels_db.max() - 80] = 0

@@ -13,7 +13,7 @@ from workbench.core.arrays import Array
 from workbench.dsp.cepstra import dct_basis
 from workbench.dsp.filters import Convolver
 from workbench.dsp.frames import POWER_FLOOR, Frames, frame, usable_band_hz
-from workbench.dsp.mel import hz_to_mel, mel_bank, mel_to_hz
+from workbench.dsp.mel import mel_bank, mel_edges_hz
 from workbench.engine.sound import Treatment
 
 BANDS = 40
@@ -182,7 +182,7 @@ def warning(arrays: Arrays, signatures: Array) -> str:
 
 def band_centres_hz(rate_hz: float) -> Array:
     """The centres of a signature's bands."""
-    return mel_to_hz(np.linspace(0, hz_to_mel(usable_band_hz(rate_hz)), BANDS + 2)[1:-1])
+    return mel_edges_hz(0, usable_band_hz(rate_hz), BANDS + 1)[1:-1]
 
 
 def equaliser(centres_hz: Array, gain_db: Sequence[float], rate_hz: float) -> Convolver:

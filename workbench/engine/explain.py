@@ -11,11 +11,11 @@ from workbench.core.clip import Clip
 from workbench.core.fingerprint import fingerprint
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
-from workbench.dsp.bursts import runs
 from workbench.dsp.descriptor import likeness
 from workbench.dsp.erasing import Eraser, balanced_choices
-from workbench.dsp.mel import hz_to_mel, mel_to_hz
+from workbench.dsp.mel import mel_edges_hz
 from workbench.dsp.pieces import loudest_pieces
+from workbench.dsp.series import runs
 from workbench.engine.device import rescaled
 from workbench.engine.explain_result import Explanation, Influence, Neighbour, is_failure
 from workbench.engine.extraction import extract, extract_open
@@ -166,7 +166,7 @@ def _influences(
     eraser = Eraser(samples, rate_hz)
     spans = int(np.clip(source.duration_s / _SHORTEST_SPAN_S, 2, SPANS))
     edges_s = source.start_s + np.linspace(0, source.duration_s, spans + 1)
-    edges_hz = mel_to_hz(np.linspace(0, hz_to_mel(rate_hz / 2), BANDS + 1))
+    edges_hz = mel_edges_hz(0, rate_hz / 2, BANDS)
     return (
         Influence(edges_s, effects(eraser.by_time(spans), progress.part(0, 0.65))),
         Influence(edges_hz, effects(eraser.by_band(edges_hz), progress.part(0.65, 1))),

@@ -10,9 +10,9 @@ from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import joined
-from workbench.dsp.bursts import runs
-from workbench.dsp.frames import frame, usable_band_hz
+from workbench.dsp.frames import usable_band_hz
 from workbench.dsp.octaves import OctaveBands, octave_bands
+from workbench.dsp.series import running_median, runs
 from workbench.dsp.spectrum import decibels
 from workbench.engine.spectra import HISTORY_RESOLUTION_HZ, history, mean_spectra
 from workbench.engine.spectra_result import (
@@ -142,23 +142,20 @@ def _when(sides: Sequence[MeanSpectrum], change: Change, progress: Progress) -> 
         history(side, side.typical, resolution_hz, True, step)
         for side, step in progress.shares(sides)
     )
-    levels, louder = (
-        (_level_db(first, band_hz), _level_db(second, band_hz)),
-        int(change.most_db > 0),
-    )
+    levels = _level_db(first, band_hz), _level_db(second, band_hz)
+    louder = int(change.most_db > 0)
     if any(np.isnan(each).all() for each in levels):
         return None
     rise_db = levels[louder] - np.nanmedian(levels[1 - louder])
-    smoothed = np.median(frame(np.pad(rise_db[np.isfinite(rise_db)], 7, "edge"), 15, 1), axis=1)
+    smoothed = running_median(rise_db[np.isfinite(rise_db)], 7, "edge")
     highest_db = float(np.nanmax(rise_db))
     spans: list[tuple[float, float]] = []
     if np.percentile(smoothed, 10) < abs(change.most_db) / 3:
         if highest_db < LEAST_CHANGE_DB:
             return None
-        spans = _spans_s((first, second)[louder], rise_db >= min(highest_db / 2, 10))
-        if sum(end - start for start, end in spans) > 0.85 * np.ptp(
-            (first, second)[louder].edges_s
-        ):
+        found = second if louder else first
+        spans = _spans_s(found, rise_db >= min(highest_db / 2, 10))
+        if sum(end - start for start, end in spans) > 0.85 * np.ptp(found.edges_s):
             spans = []
     return Timing(band_hz, louder, (first, second), levels, spans, highest_db)
 
