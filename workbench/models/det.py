@@ -111,9 +111,9 @@ def rate_interval(count: float, trials: float, confidence: float = 0.95) -> tupl
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
-def zero_error_bound(trials: int, confidence: float = 0.95) -> float:
-    """The highest error rate that still plausibly gives no error in so many trials."""
-    return float(1 - (1 - confidence) ** (1 / trials))
+def zero_error_bound(trials: int) -> float:
+    """The highest error rate that no error in so many trials allows, at 95% confidence."""
+    return float(1 - (1 - 0.95) ** (1 / trials))
 
 
 def area_under_roc(det: Det) -> float:

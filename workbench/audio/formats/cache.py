@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import astuple, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def open_decoded(
     return StoredRecording(info, opened, file, planes)
 
 
-def _open_cached(cached: Path) -> BinaryIO | None:
+def _open_cached(cached: Path) -> io.BufferedIOBase | None:
     with suppress(OSError, ValueError):
         with cached.open("rb") as file:
             _read_index(file)
@@ -59,7 +59,7 @@ def _open_cached(cached: Path) -> BinaryIO | None:
     return None
 
 
-def _read_index(file: BinaryIO) -> list[Entry]:
+def _read_index(file: io.BufferedIOBase) -> list[Entry]:
     end = file.seek(-8, os.SEEK_END)
     length = int.from_bytes(file.read(8), "little")
     file.seek(end - length)
@@ -95,7 +95,7 @@ def _serialise(path: Path, tracks: Iterator[Track], progress: Progress) -> Itera
     yield text + len(text).to_bytes(8, "little")
 
 
-def _store(path: Path, cached: Path, chunks: Iterator[bytes]) -> BinaryIO:
+def _store(path: Path, cached: Path, chunks: Iterator[bytes]) -> io.BufferedIOBase:
     memory = io.BytesIO()
     for chunk in chunks:
         memory.write(chunk)

@@ -71,10 +71,10 @@ def _matrix(body: memoryview, order: str, name: str = "") -> Iterator[tuple[str,
     elif form == _TEXT:
         kind, text = next(parts)
         codes = _values((kind, text), order)[:100]
-        yield (
-            name,
-            bytes(codes).decode(errors="replace") if kind == _UTF8 else "".join(map(chr, codes)),
-        )
+        if kind == _UTF8:
+            yield name, bytes(codes).decode(errors="replace")
+        else:
+            yield name, "".join(map(chr, codes))
     elif shape == [1, 1] and name.count(".") < MAX_DEPTH:
         width, fields = int(_values(next(parts), order)[0]), bytes(next(parts)[1])
         for at, (_, member) in zip(range(0, len(fields), width or 1), parts, strict=False):

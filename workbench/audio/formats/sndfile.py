@@ -50,7 +50,7 @@ class _Overstated(io.BufferedReader):
 class _Sound(WatchedRecording):
     def __init__(self, path: Path, file: _Stream) -> None:
         truncated = _is_cut_short(file)
-        notes = (CUT_SHORT,) * truncated
+        notes = (CUT_SHORT,) if truncated else ()
         channels = named([Channel("")] * file.channels)
         info = RecordingInfo(
             path, float(file.samplerate), file.frames, channels, _format(file), notes, truncated

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import BinaryIO
+from io import BufferedIOBase
 
 import numpy as np
 
@@ -44,13 +44,13 @@ class Plane:
     channels: int
     coding: str = "<f4"  # byte order, `u`, `i` or `f`, and bytes a sample, as in numpy
 
-    def read(self, file: BinaryIO, start: int, frames: int) -> Array:
+    def read(self, file: BufferedIOBase, start: int, frames: int) -> Array:
         """Float32 [frames, channels]. Integers are scaled to a full scale of 1."""
         order, kind, width = self.coding[0], self.coding[1], int(self.coding[2:])
         count = frames * self.channels
         buffer = np.empty(count * width + 16, np.uint8)
         file.seek(self.offset + start * self.channels * width)
-        if file.readinto(buffer[8:-8]) != count * width:  # type: ignore[attr-defined]
+        if file.readinto(buffer[8:-8].data) != count * width:
             raise EOFError
         if width in (1, 2, 4, 8):
             stored = buffer[8:-8].view(self.coding)
@@ -73,7 +73,7 @@ class StoredRecording(WatchedRecording):
     """Planes of one file, side by side. It owns the file."""
 
     def __init__(
-        self, info: RecordingInfo, opened: Stamp, file: BinaryIO, planes: Sequence[Plane]
+        self, info: RecordingInfo, opened: Stamp, file: BufferedIOBase, planes: Sequence[Plane]
     ) -> None:
         super().__init__(info, opened)
         self._file = file

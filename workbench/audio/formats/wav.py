@@ -72,7 +72,8 @@ def _read_header(path: Path, file_bytes: int) -> _Header:
         size, notes = _true_size(file, order, stated, file_bytes - offset)
         file.seek(offset + size)
         tail = file.read(min(_MAX_CHUNK_BYTES, file_bytes - offset - size))
-        file.seek(offset + size + (size % 2 and tail[:1] == b"\0"))
+        padding = size % 2 if tail.startswith(b"\0") else 0
+        file.seek(offset + size + padding)
         _walk(file, order, chunks)
     channels, rate_hz, frame_bytes, coding = _sample_format(path, order, chunks.get(b"fmt ", b""))
     described, remarks = describe_channels(channels, chunks, tail)
@@ -115,7 +116,7 @@ def _true_size(file: BinaryIO, order: str, stated: int, left: int) -> tuple[int,
     after = file.read(9)
     rest = left - size
     if (size and rest <= _STRAY_BYTES) or not rest or _starts_metadata(after, order, rest):
-        return size, [REPAIRED] * (size != stated)
+        return size, [] if size == stated else [REPAIRED]
     return left, [REPAIRED]
 
 
@@ -145,7 +146,8 @@ def _sample_format(path: Path, order: str, chunk: bytes) -> tuple[int, int, int,
         width = 4
     if width not in ((4, 8) if tag == FLOAT else range(1, 9)):
         raise _damaged(path, f"it states {bits} bits a sample")
-    kind = "f" if tag == FLOAT else "u" if width == 1 else "i"
+    integer = "u" if width == 1 else "i"
+    kind = "f" if tag == FLOAT else integer
     return channels, rate_hz, width * channels, f"{order}{kind}{width}"
 
 

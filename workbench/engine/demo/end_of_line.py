@@ -38,23 +38,23 @@ FLAWS = {
 }
 
 
-def motor_sound(rng: np.random.Generator, flaw: str = "", rate_hz: float = RATE_HZ) -> Array:
+def motor_sound(rng: np.random.Generator, flaw: str = "") -> Array:
     """One part's take: gear mesh and brush noise through its housing, in a test booth."""
-    count = round(TAKE_S * rate_hz)
-    speed_hz = SHAFT_HZ * rng.lognormal(0, 0.01) * (1 + 0.002 * wander(rng, count, rate_hz, 3))
-    turns = np.cumsum(speed_hz) / rate_hz
+    count = round(TAKE_S * RATE_HZ)
+    speed_hz = SHAFT_HZ * rng.lognormal(0, 0.01) * (1 + 0.002 * wander(rng, count, RATE_HZ, 3))
+    turns = np.cumsum(speed_hz) / RATE_HZ
     modes_hz = HOUSING_HZ * rng.lognormal(0, 0.012, len(HOUSING_HZ))
     housing = resonances(modes_hz, 0.06, rng.lognormal(0, 0.05, len(HOUSING_HZ)))
 
     def struck(force: Array) -> Array:
-        sound = filtered(force, rate_hz, housing)
+        sound = filtered(force, RATE_HZ, housing)
         return sound / rms(sound)
 
     mesh = sum(
         rng.lognormal(0, 0.08) / order * np.sin(2 * np.pi * order * TEETH * turns)
         for order in (1, 2, 3)
     )
-    booth = shaped_noise(rng, count, rate_hz, lambda f: 1 / np.sqrt(1 + f / 60))
+    booth = shaped_noise(rng, count, RATE_HZ, lambda f: 1 / np.sqrt(1 + f / 60))
     sound = struck(rng.standard_normal(count)) + 0.5 * mesh + 0.5 * booth
     if flaw == "loose part":
         sound += 0.12 * struck(1.0 * (np.arange(count) == rng.integers(count // 5, count * 4 // 5)))

@@ -115,5 +115,6 @@ def make(folder: Path, progress: Progress = SILENT) -> None:
 
     parallel_map(record, range(len(takes)), progress, "Synthesising")
     labelled = len(FAULTS) * TAKES
-    rows = [{"file": file, "label": name * (i < labelled)} for i, (name, file) in enumerate(takes)]
+    rows = [{"file": file, "label": name} for name, file in takes[:labelled]]
+    rows += [{"file": file} for _, file in takes[labelled:]]
     write_manifest(folder, rows)

@@ -53,7 +53,7 @@ def make(folder: Path, progress: Progress = SILENT) -> None:
     """The drive, a label file of what is hidden in it, and labelled takes to name its events by."""
     rng, count = np.random.default_rng(0), round(DRIVE_S * RATE_HZ)
     speed = 1 + 0.2 * wander(rng, count, RATE_HZ, 0.04)
-    drive = np.column_stack([cabin_noise(rng, speed) for _ in progress.part(0, 0.5).each("12")])
+    drive = np.column_stack([cabin_noise(rng, speed) for _ in progress.part(0, 0.5).each(range(2))])
     names, hidden = rng.permutation([*FAULTS] * (EVENTS // len(FAULTS))).tolist(), []
     for place, name in enumerate(progress.part(0.5, 0.7).each(names, "Synthesising")):
         start_s = 2 + (DRIVE_S - 4) * (place + rng.uniform(0, 0.6)) / EVENTS
