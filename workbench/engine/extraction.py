@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache, cached
 
-from workbench.audio.formats.wav import REPAIRED
 from workbench.core.attempts import attempt, usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -25,9 +24,6 @@ from workbench.engine.sound import OpenClip, calibrated, open_clip, rivals
 CACHE_BYTES = 256 << 20
 _SLOW_HZ = 4000
 
-_examples: LRUCache[Hashable, Example] = LRUCache(
-    CACHE_BYTES, lambda example: example.values.nbytes + example.times_s.nbytes + 1000
-)
 _lock = threading.Lock()
 
 
@@ -79,19 +75,9 @@ def extract(
     """An example for each clip, or the reason why there is none."""
 
     def one(clip: Clip) -> Example:
-        key = (_identity(clip), method.extraction_key(), front_end)
-        with _lock:
-            example = _examples.get(key)
-        if example is None:
-            with open_clip(clip, progress) as source:
-                example = extract_open(source, method, front_end)
-                if source.info.truncated:
-                    progress.warn(f"{clip.path}: is cut short. The part that is there was used.")
-                elif REPAIRED in source.info.notes:
-                    progress.warn(f"{clip.path}: {REPAIRED}")
-            with _lock:
-                if _examples.getsizeof(example) < CACHE_BYTES:
-                    _examples[key] = example
+        example, damage = _example(clip, method, front_end, progress)
+        if damage:
+            progress.warn(damage)
         return replace(example, clip=clip)
 
     return parallel_map(attempt(one), clips, progress, "Analysing")
@@ -156,3 +142,16 @@ def _format(clip: Clip) -> _Format:
         channels = [calibrated(channel, clip) for channel in offered]
         units = frozenset(each.unit for each in compress(channels, rivals(channels)))
         return _Format(source.info.rate_hz, units)
+
+
+@cached(
+    LRUCache(CACHE_BYTES, lambda kept: kept[0].values.nbytes + kept[0].times_s.nbytes + 1000),
+    key=lambda clip, method, front_end, _: (_identity(clip), method.extraction_key(), front_end),
+    lock=_lock,
+)
+def _example(
+    clip: Clip, method: Method, front_end: FrontEnd, progress: Progress
+) -> tuple[Example, str]:
+    """The clip's example, and any warning about its file."""
+    with open_clip(clip, progress) as source:
+        return extract_open(source, method, front_end), source.damage

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from workbench.audio.formats import open_recording
+from workbench.audio.formats.wav import REPAIRED
 from workbench.audio.recording import BLOCK_FRAMES, Channel, Recording
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
@@ -102,6 +103,13 @@ class OpenClip:
     def calibrated(self) -> Channel:
         """The analysed channel's name, unit and scale."""
         return calibrated(self.info.channels[self.channel], self.clip)
+
+    @property
+    def damage(self) -> str:
+        """A warning if the file is cut short or its header was repaired; else nothing."""
+        if self.info.truncated:
+            return f"{self.clip.path}: is cut short. The part that is there was used."
+        return f"{self.clip.path}: {REPAIRED}" if REPAIRED in self.info.notes else ""
 
     def all_channels(self) -> Iterator[Array]:
         """Blocks [frames, channels] of the span, unchecked."""
