@@ -1,4 +1,4 @@
-"""The largest recordings that we open. docs/formats.md states them."""
+"""The largest recordings that we open. docs/limits.md states them."""
 
 from pathlib import Path
 
