@@ -10,8 +10,8 @@ from workbench.core.errors import Cancelled, InputError
 from workbench.core.folders import user_folder
 from workbench.core.progress import Progress
 from workbench.engine import picture as picture_module
-from workbench.engine.picture import Pictures, TileCache, View
-from workbench.engine.pyramid import build_pyramids, trim
+from workbench.engine.picture import Pictures, View
+from workbench.engine.pyramid import build_pyramids
 from workbench.engine.reader import Reader
 
 RATE = 16000
@@ -142,15 +142,3 @@ def test_a_changed_or_missing_file_is_named(tmp_path):
         clip.path.unlink()
         with pytest.raises(InputError, match=r"a\.wav: has been moved"):
             Pictures(reader).picture(View(0, 1, (0,)))
-
-
-def test_both_caches_drop_what_was_used_longest_ago(tmp_path):
-    cache = TileCache(200)
-    for key in "abac":
-        cache.get(key, lambda: np.zeros(100, np.uint8))
-    assert list(cache.tiles) == ["a", "c"]
-    for age, name in enumerate("abcd"):
-        (tmp_path / name).write_bytes(bytes(100))
-        os.utime(tmp_path / name, (age, age))
-    trim(tmp_path, 200, keep={tmp_path / "a"})
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "d"]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
+from workbench.dsp.series import running_median
 from workbench.dsp.stft import OVERLAP, overlap_add, spectra, stft
 
 # The samples from one frame to another, whatever the range: zero where the sound has none.
@@ -68,18 +69,13 @@ def separated(source: Source, tonal: bool, size: int) -> Source:
         margin = (OVERLAP - 1 + reach) * hop
         spectrum = stft(source(first - margin, last + margin), size, hop)
         magnitudes = np.abs(spectrum).max(axis=0)
-        steady = _running_median(magnitudes.T).T.astype(np.float64) ** 2
-        padded = np.pad(magnitudes[reach:-reach], ((0, 0), (reach, reach)), "symmetric")
-        broad = _running_median(padded).astype(np.float64) ** 2
+        steady = running_median(magnitudes.T, reach, None).T.astype(np.float64) ** 2
+        broad = running_median(magnitudes[reach:-reach], reach, "symmetric").astype(np.float64) ** 2
         share = (steady + _TINY) / (steady + broad + 2 * _TINY)
         mask = (share if tonal else 1 - share).astype(np.float32)
         return overlap_add(spectrum[:, reach:-reach] * mask)[:, start - first : stop - first]
 
     return read
-
-
-def _running_median(values: Array) -> Array:
-    return np.sort(sliding_window_view(values, MEDIAN_SPAN, axis=-1))[..., MEDIAN_SPAN // 2]
 
 
 def stretched(source: Source, start: int, stop: int, speed: float, size: int) -> Iterator[Array]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import soxr
 
 from workbench.audio.wav_out import write_wav
 from workbench.core.arrays import Array
@@ -15,6 +14,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
 from workbench.dsp import audition
+from workbench.dsp.blocks import resampled
 from workbench.engine.reader import Reader
 
 Part = Literal["all", "tonal", "impulsive"]
@@ -135,13 +135,8 @@ class Hearing:
             step = min(round(_BLOCK_S * from_hz), _MOST_BLOCK_FRAMES)
             starts = range(start, self.stop, step)
             blocks = (self._source(at, min(at + step, self.stop)) for at in starts)
-        if from_hz == rate_hz:
-            yield from blocks
-            return
-        resampler = soxr.ResampleStream(from_hz, rate_hz, len(self.channels))
-        for block in blocks:
-            yield resampler.resample_chunk(np.ascontiguousarray(block.T, np.float32)).T
-        yield resampler.resample_chunk(np.zeros((0, len(self.channels)), np.float32), last=True).T
+        heard = resampled((block.T for block in blocks), from_hz, rate_hz, len(self.channels))
+        return (block.T for block in heard)
 
 
 def level_unit(reader: Reader, clip: Clip) -> str:
@@ -176,9 +171,9 @@ def _gain(reader: Reader, clip: Clip) -> float:
 def level_difference_db(first: Clip, second: Clip, progress: Progress = SILENT) -> float | None:
     """How much louder the second is, unweighted. None if their units differ or one is silent."""
     found = []
-    for index, clip in enumerate((first, second)):
+    for clip, step in progress.shares((first, second)):
         with Reader(clip) as reader:
-            power = _mean_square(reader, clip, progress.part(index / 2, (index + 1) / 2))
+            power = _mean_square(reader, clip, step)
             found.append((level_unit(reader, clip), power))
     (unit, power), (other_unit, other_power) = found
     if unit != other_unit or min(power, other_power) <= 0:
@@ -205,12 +200,6 @@ def save_heard(clip: Clip, listening: Listening, path: Path, progress: Progress 
         hearing, rate_hz = Hearing(reader, clip, listening), round(reader.info.rate_hz)
         length = (hearing.stop - hearing.start) / listening.speed
 
-        def reported() -> Iterator[Array]:
-            done = 0
-            for block in hearing.blocks(rate_hz):
-                progress.update(min(done / length, 1), f"Saving {path.name}")
-                done += len(block)
-                yield block
-
-        write_wav(path, reported(), rate_hz)
+        blocks = progress.stream(hearing.blocks(rate_hz), length, f"Saving {path.name}")
+        write_wav(path, blocks, rate_hz)
     return path

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from workbench.core.arrays import Array
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.fingerprint import fingerprint
-from workbench.core.folders import user_folder
+from workbench.core.folders import trim, user_folder
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.spectrogram import pool_columns
@@ -126,14 +126,3 @@ def build_pyramids(
         for pyramid in progress.part(0.95, 1).each(paths):
             pyramid.finish(paths[pyramid], progress)
         reader.check_unchanged()
-
-
-def trim(folder: Path, limit_bytes: int, keep: set[Path]) -> None:
-    """Delete the files that were used longest ago until the rest fit."""
-    with suppress(OSError):  # another process is trimming too
-        files = sorted((p.stat().st_mtime, p.stat().st_size, p) for p in folder.iterdir())
-        excess = sum(size for _, size, _ in files) - limit_bytes
-        for _, size, path in files:
-            if excess > 0 and path not in keep:
-                path.unlink()
-                excess -= size

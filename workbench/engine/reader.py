@@ -12,6 +12,7 @@ from workbench.audio.formats import open_recording
 from workbench.audio.recording import FileChanged
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
+from workbench.core.fingerprint import Stamp, stamp
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
 from workbench.engine.sound import MAX_SAMPLE, OpenClip, calibrated, rivals
@@ -92,15 +93,14 @@ class Reader:
         if self._stamp_now() != self.stamp:
             raise FileChanged(f"{self.clip.path}: has changed since it was opened. Open it again.")
 
-    def _stamp_now(self) -> tuple[int, int]:
+    def _stamp_now(self) -> Stamp:
         try:
-            status = self.clip.path.stat()
+            return stamp(self.clip.path)
         except OSError as error:
             raise FileChanged(
                 f"{self.clip.path}: has been moved, deleted or unplugged. "
                 "Put it back, or relink it."
             ) from error
-        return status.st_size, status.st_mtime_ns
 
     def close(self) -> None:
         with self._lock:
