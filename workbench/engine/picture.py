@@ -1,12 +1,13 @@
 """Pictures of any part of a recording, at any zoom, in bounded memory."""
 
 import math
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
+from cachetools import LRUCache
 
 from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
@@ -73,17 +74,13 @@ class TileCache:
     """Arrays by key. Those used longest ago go when the total passes the limit."""
 
     def __init__(self, limit_bytes: int) -> None:
-        self.tiles: OrderedDict[Hashable, Array] = OrderedDict()
-        self._spare_bytes = limit_bytes
+        self.tiles: LRUCache[Hashable, Array] = LRUCache(limit_bytes, attrgetter("nbytes"))
 
     def get(self, key: Hashable, make: Callable[[], Array]) -> Array:
-        if key in self.tiles:
-            self.tiles.move_to_end(key)
-            return self.tiles[key]
-        tile = self.tiles[key] = make()
-        self._spare_bytes -= tile.nbytes
-        while self._spare_bytes < 0:
-            self._spare_bytes += self.tiles.popitem(last=False)[1].nbytes
+        if (tile := self.tiles.get(key)) is None:
+            tile = make()
+            if tile.nbytes <= self.tiles.maxsize:
+                self.tiles[key] = tile
         return tile
 
 
