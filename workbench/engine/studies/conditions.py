@@ -68,12 +68,17 @@ def study_conditions(
     _require_conditions(clips, depth)
     recipe = recipe.changed({"model.pool_conditions": False})
     bench = make_bench(clips, recipe, test, unknown, seed, progress)
+    tree = tree.including(sorted({clip.condition for clip in clips}))
+    return replace(_compare_ways(bench, tree, scorer), notes=tuple(notes))
+
+
+def _compare_ways(bench: Bench, tree: ConditionTree, scorer: str) -> ConditionStudy:
+    """Score the tests in each of WAYS, and sum them up under each node of the tree."""
     blind = [
         replace(each, places=each.enrolment.recognise(bench.described[each.rows]))
         for each in bench.rounds
     ]
     pooled = [replace(each, places=np.full(len(each.rows), POOLED)) for each in bench.rounds]
-    tree = tree.including(sorted({clip.condition for clip in clips}))
     stated, recognised = (_nodes(bench, rounds, tree) for rounds in (bench.rounds, blind))
     rows = np.flatnonzero((bench.targets != IGNORED) & (stated != ""))
     stated, recognised = stated[rows], recognised[rows]
@@ -103,7 +108,6 @@ def study_conditions(
         recognised,
         branch((), np.ones(len(rows), bool), stated == recognised),
         tuple(branches),
-        tuple(notes),
     )
 
 

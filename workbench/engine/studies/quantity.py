@@ -63,13 +63,7 @@ def study_quantity(
     for draw, step in progress.part(0.2, 1).shares(range(draws)):
         shuffled = [[_draw(rng, f, counts[-1]) for f in sets] for sets in (tests, *pools)]
         for amount, count in enumerate(step.each(counts, "Scoring")):
-            few = [bench.method.describe([f[:count] for f in sets]) for sets in shuffled]
-            starved = [
-                replace(r, enrolment=replace(r.enrolment, cells=cells.widened(r.enrolment.floor)))
-                for r, cells in zip(bench.rounds, few[1:], strict=True)
-            ]
-            sides = (starved, bench.described), (bench.rounds, few[0])
-            scores = np.array([bench.score(*side, scorers) for side in sides])
+            scores = _starved_scores(bench, [[f[:count] for f in sets] for sets in shuffled])
             own[:, :, amount] += np.where(is_target, scores, 0).sum(axis=-1)
             for place, rows in enumerate(groups.values()):
                 eers[place, :, :, amount, draw] = [
@@ -86,6 +80,17 @@ def study_quantity(
         bench.clips,
         tuple(notes),
     )
+
+
+def _starved_scores(bench: Bench, frames: list[list[Array]]) -> Array:
+    """[SIDES, scorers, tests, classes], from a few frames of the tests, then of each round."""
+    tests, *models = (bench.method.describe(sets) for sets in frames)
+    starved = [
+        replace(r, enrolment=replace(r.enrolment, cells=cells.widened(r.enrolment.floor)))
+        for r, cells in zip(bench.rounds, models, strict=True)
+    ]
+    sides = (starved, bench.described), (bench.rounds, tests)
+    return np.array([bench.score(*side, tuple(SCORERS)) for side in sides])
 
 
 def _measurable(bench: Bench, is_target: Array, progress: Progress) -> dict[str, Array]:
