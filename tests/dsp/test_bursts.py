@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+import scipy.stats
+import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.parts import RATE, hiss, mixed
 from workbench.dsp import bursts
 from workbench.dsp.bursts import find_bursts, join, runs, sections, threshold_for
+from workbench.dsp.chance import chance_limits
 from workbench.dsp.character import character
 from workbench.dsp.tiles import band_power, band_power_blocks, grid_for, tile_means
 
@@ -38,7 +41,7 @@ def with_sound(samples, at_s, sound, rate=RATE):
 def found(samples, rate=RATE, threshold=5.6):
     grid = grid_for(float(rate))
     power = band_power(samples.astype(np.float32), grid)
-    return join(find_bursts(power, grid, threshold), grid, None), grid
+    return join(find_bursts(power, grid, threshold, -22), grid, None), grid
 
 
 def spans_s(samples, rate=RATE):
@@ -58,6 +61,22 @@ def test_gaussian_noise_has_the_predicted_spreads():
     power = band_power(hiss(60).astype(np.float32), grid)
     means = tile_means(power / power.mean(axis=1, keepdims=True), grid)
     assert np.cbrt(means).std(axis=2) == pytest.approx(grid.noise_spreads, rel=0.15)
+
+
+@pytest.mark.parametrize("wavering", [0, 0.5])
+def test_a_heavy_tail_passes_its_limit_no_more_often_than_gaussian_noise(wavering):
+    rng, deviations = np.random.default_rng(0), np.full(20, 3.5)
+    means = rng.gamma(8, 1 / 8, (20, 30_000)) * rng.lognormal(0, wavering, (20, 30_000))
+    noise = np.full(20, (9 * 8) ** -0.5)
+    *_, limits = chance_limits(means, 1, noise, deviations, 100)
+    assert 0.1 < np.mean(means > limits[:, None]) / scipy.stats.norm.sf(3.5) < 2
+
+
+def test_the_ends_of_a_recording_fluctuate_no_more_than_its_middle():
+    grid, rng = grid_for(float(RATE)), np.random.default_rng(0)
+    ratios = rng.exponential(1, (100, len(grid.centres_hz), 40))
+    spreads = np.std([tile_means(each, grid, [9])[0] for each in ratios], axis=0).mean(axis=0)
+    assert spreads.max() < 1.1 * spreads[20]
 
 
 @given(st.integers(100, 5000))
@@ -119,6 +138,22 @@ def test_a_squeak_is_found_whole_over_noise_or_silence(seconds, floor):
     assert span == pytest.approx((5.0, 5.0 + seconds), abs=0.05)
 
 
+def test_constant_clatter_is_background_but_spaced_clicks_are_not():
+    click = 0.06 * ring(3000, 0.003)
+    assert len(spans_s(with_sound(hiss(20), 0.2, struck(2, 19, click)))) == 38
+    clatter = hiss(20) + struck(5, 20, click)[: 20 * RATE]
+    (span,) = spans_s(with_sound(clatter, 9.1, 0.1 * ring(800, 0.01)))
+    assert span[0] == pytest.approx(9.1, abs=0.03)
+
+
+def test_an_empty_upper_band_changes_no_event():
+    sounds = {at_s: 0.04 * ring(500 * at_s, 0.01) for at_s in range(1, 10)}
+    samples = mixed(hiss(11), sounds)
+    starts_s = [start_s for start_s, _ in spans_s(soxr.resample(samples, RATE, 44100), 44100)]
+    assert starts_s == pytest.approx([start_s for start_s, _ in spans_s(samples)], abs=0.02)
+    assert starts_s == pytest.approx([*sounds], abs=0.03)
+
+
 def test_a_rattle_is_one_event_and_two_clicks_are_two():
     click = 0.2 * ring(3000, 0.003)
     assert len(spans_s(with_sound(hiss(6), 2, struck(10, 0.8, click)))) == 1
@@ -132,6 +167,7 @@ def test_a_rattle_is_one_event_and_two_clicks_are_two():
         ("impact", ring(2500, 0.1)),
         ("impact", 2 * struck(12, 0.6, ring(2000, 0.004))),
         ("squeak", tone(2500, 0.15)),
+        ("squeak", tone(2500, 0.4) * np.exp(-times(0.4) / 0.9)),
         ("squeak", tone(1200, 0.4, glide=0.3)),
         ("squeak", struck(330, 0.4, ring(2300, 0.001))),
         ("buzz", struck(100, 0.5, ring(1500, 0.003))),

@@ -63,6 +63,13 @@ def test_every_channel_is_searched_and_none_is_summed(tmp_path):
     assert [round(e.start_s) for e in scan(clip, channel=1).events] == [2, 4]
 
 
+def test_high_sensitivity_finds_a_tick_that_a_loud_hum_masks(tmp_path):
+    hum = 0.5 * np.sin(2 * np.pi * 500 * np.arange(6 * RATE) / RATE)
+    clip = save(tmp_path / "a.wav", mixed(hiss(6) + hum, {3: 0.2 * knock()}))
+    assert scan(clip).events == ()
+    assert [round(e.start_s) for e in scan(clip, sensitivity="high").events] == [3]
+
+
 def test_a_span_keeps_the_files_times(tmp_path):
     clip = replace(save(tmp_path / "a.wav", drive()), start_s=4.0, end_s=8.0)
     assert [e.start_s for e in scan(clip).events] == pytest.approx([5, 7], abs=0.03)

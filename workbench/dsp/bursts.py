@@ -6,29 +6,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.dsp.chance import chance_limits
 from workbench.dsp.tiles import (
     SILENT_POWER,
     TILE_FRAMES,
     Grid,
     background,
     beside_silence,
-    masking_floor,
     tile_means,
 )
 
 QUICK_SPAN_S = 2.5  # the background of short tiles follows a changing road closely
 SLOW_SPAN_S = 10.0  # that of the longest tile lets a squeak of 4 s stand out
-SLOW_SPREAD = 0.05  # so that a swell must reach about 3 dB to be more than drift
 EDGE_DB = 2.5  # in under half a second: faster than a car gathers speed
-MASKING_DB = -50.0
+EMPTY_DB = -60.0  # from the A-weighted background: a band this quiet holds nothing
+PLAIN_RATIO = 100.0  # a sound this far over its own bands is neither masked nor clatter
+HEARD_SHARE = 0.6  # of some tile's limit must still be reached after masking
 JOIN_S = 0.25  # the impacts of one rattle are closer than this
 SECTION_FRAMES = 7680  # about a minute
 CONTEXT_FRAMES = 768
 MOST_PROMINENT_DB = 96.0  # over digital silence the ratio means nothing
-
-# A sound far below the A-weighted background must be that much more distinct to be listed.
-FAINT_LEVELS_DB = (-45.0, -30.0, -20.0, -8.0, -3.0)
-FAINT_FACTORS = (40.0, 3.6, 1.5, 1.12, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,17 +79,22 @@ def sections(powers: Iterable[Array]) -> Iterator[tuple[int, range, Array]]:
         yield offset, range(done, count), np.concatenate(held, axis=2)
 
 
-def find_bursts(power: Array, grid: Grid, threshold: float, channel: int = 0) -> list[Burst]:
-    """The bursts in one channel's `power` [bands, frames], in order and not yet joined."""
+def find_bursts(
+    power: Array, grid: Grid, threshold: float, masking_db: float, channel: int = 0
+) -> list[Burst]:
+    """The bursts in one channel's `power` [bands, frames], in order and not yet joined.
+
+    A band quieter than `masking_db`, from the A-weighted background, counts for that much less.
+    """
     quick = background(power, grid, QUICK_SPAN_S)
     slow = background(power, grid, SLOW_SPAN_S)
-    live, slow_live = (under.sum(axis=0) > SILENT_POWER for under in (quick, slow))
     # Where a running noise is cut to digital silence, the cut's own click is no event.
-    power = np.where(beside_silence(power) & live, np.minimum(power, quick), power)
-    short, quick = _against(power, quick, grid, TILE_FRAMES[:-1])
-    long, slow = _against(power, slow, grid, TILE_FRAMES[-1:])
-    scales = [_scale(means, quick, live, grid, i, threshold) for i, means in enumerate(short)]
-    scales.append(_scale(long[0], slow, slow_live, grid, len(short), threshold))
+    cut = beside_silence(power) & (quick.sum(axis=0) > SILENT_POWER)
+    power = np.where(cut, np.minimum(power, quick), power)
+    scales = [
+        *_scales(power, quick, grid, TILE_FRAMES[:-1], threshold, masking_db),
+        *_scales(power, slow, grid, TILE_FRAMES[-1:], threshold, masking_db),
+    ]
     _drop_swells(scales[-1])
     anywhere = np.any([scale.hits for scale in scales], axis=0)
     return [_burst(scales, slice(*run), channel) for run in runs(anywhere)]
@@ -103,47 +105,39 @@ def runs(flags: Array) -> Array:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _against(
-    power: Array, under: Array, grid: Grid, lengths: Sequence[int]
-) -> tuple[list[Array], Array]:
-    floor = masking_floor(under, grid, MASKING_DB)
+def _scales(
+    power: Array,
+    under: Array,
+    grid: Grid,
+    lengths: Sequence[int],
+    threshold: float,
+    masking_db: float,
+) -> Iterator[_Scale]:
+    """A frame is a hit when chance would not give it, and louder bands do not mask it."""
+    bands, live = len(under), under.sum(axis=0) > SILENT_POWER
+    loudness = grid.a_weights @ under / grid.a_weights[:, None]
+    floor = 10 ** (EMPTY_DB / 10) * loudness + SILENT_POWER
     under = under + floor
-    return tile_means((power + floor) / under, grid, lengths), under
-
-
-def _usual(roots: Array, noise_spreads: Array) -> tuple[Array, Array]:
-    """Each tile's median and robust deviation. No background is steadier than Gaussian noise."""
-    if roots.shape[1] < 16:
-        return np.ones_like(noise_spreads), noise_spreads
-    middle = roots.shape[1] // 2
-    centres = np.sort(roots, axis=1)[:, middle]
-    spreads = 1.4826 * np.sort(np.abs(roots - centres[:, None]), axis=1)[:, middle]
-    return centres, np.maximum(spreads, 0.95 * noise_spreads * np.maximum(centres, 0.8))
-
-
-def _scale(
-    means: Array, under: Array, live: Array, grid: Grid, length: int, threshold: float
-) -> _Scale:
-    step = max(2, TILE_FRAMES[length] // 3)
-    centres, spreads = _usual(
-        np.cbrt(means[:, ::step][:, live[::step]]), grid.noise_spreads[length]
-    )
-    if length == len(TILE_FRAMES) - 1:
-        spreads = np.maximum(spreads, SLOW_SPREAD)
-    over = means > ((centres + threshold * spreads) ** 3)[:, None]
-    frames = np.flatnonzero(over.any(axis=0))
-    scores = (np.cbrt(means[:, frames]) - centres[:, None]) / spreads[:, None]
-    bands = len(under)
-    part = (grid.weights[scores.argmax(axis=0)].T > 0) | (scores[:bands] > 3)
-    power = grid.a_weights @ ((means[:bands, frames] - 1) * part * under[:, frames])
-    power = np.maximum(power, 0) * (0.5 if length == 0 else 1)  # levels are over about 20 ms
-    level_db = 10 * np.log10(power / (grid.a_weights @ under[:, frames]) + 1e-9)
-    needed = threshold * np.interp(level_db, FAINT_LEVELS_DB, FAINT_FACTORS, left=np.inf)
-    hits, excess, rises = np.zeros_like(live), np.zeros(len(live)), np.zeros_like(under)
-    hits[frames] = scores.max(axis=0) > needed
-    excess[frames] = power
-    rises[:, frames] = (np.maximum(scores[:bands] - 1.5, 0) + 0.01) * part * hits[frames]
-    return _Scale(means, spreads, hits, rises, excess, under)
+    heard = np.clip(under / (10 ** (masking_db / 10) * loudness + SILENT_POWER), 1 / PLAIN_RATIO, 1)
+    # Narrow tiles are many, so each gets less of the chance of a false event.
+    needed = np.sqrt(threshold**2 - 2 * np.log(np.diff(grid.tiles)[:, 0] / 4))
+    tiled = tile_means((power + floor) / under, grid, lengths)
+    for length, means in zip(lengths, tiled, strict=True):
+        noise = grid.noise_spreads[TILE_FRAMES.index(length)]
+        usual = means if live.all() else means[:, live]
+        centres, spreads, limits = chance_limits(usual, length, noise, needed, PLAIN_RATIO)
+        frames = np.flatnonzero((means > limits[:, None]).any(axis=0))
+        rise, over = means[:bands, frames] - 1, means[:, frames] > limits[:, None]
+        # A knock may be most distinct in masked bands, but unlike a mere tick it shows in others.
+        audible = (centres + HEARD_SHARE * (np.cbrt(limits) - centres)) ** 3
+        over &= (1 + grid.weights @ (rise * heard[:, frames]) > audible[:, None]).any(axis=0)
+        scores = (np.cbrt(means[:, frames]) - centres[:, None]) / spreads[:, None]
+        part = (grid.weights[(scores * over).argmax(axis=0)].T > 0) | (scores[:bands] > 3)
+        hits, excess, rises = np.zeros_like(live), np.zeros(len(live)), np.zeros_like(under)
+        hits[frames] = over.any(axis=0)
+        excess[frames] = np.maximum(grid.a_weights @ (rise * part * under[:, frames]), 0)
+        rises[:, frames] = (np.maximum(scores[:bands] - 1.5, 0) + 0.01) * part * hits[frames]
+        yield _Scale(means, spreads, hits, rises, excess, under)
 
 
 def _drop_swells(scale: _Scale) -> None:

@@ -36,7 +36,8 @@ def character(samples: Array, burst: Burst, grid: Grid) -> Character:
     edge = np.clip(noise, rise.max() / 8, rise.max() / 3)
     held = max(runs(rise >= edge), key=lambda run: rise[run[0] : run[1]].sum())
     part = slice(*held)
-    if len(rise[part]) < max(SUSTAINED_S * grid.rate_hz, grid.size) or _decays(rise[part], grid):
+    brief = len(rise[part]) < max(SUSTAINED_S * grid.rate_hz, grid.size)
+    if brief or _decays(rise[part], edge, grid):
         return "impact"
     if _beats(power[part] / smooth[part], BUZZ_PERIODS_S, grid):
         return "buzz"
@@ -65,11 +66,12 @@ def _smoothed(values: Array, width: float) -> Array:
     return (sums[2 * reach + 1 :] - sums[: -2 * reach - 1]) / (2 * reach + 1) + 1e-30
 
 
-def _decays(rise: Array, grid: Grid) -> bool:
-    """A ringing part peaks at once and then only fades."""
+def _decays(rise: Array, edge: float, grid: Grid) -> bool:
+    """A ringing part peaks at once and then fades steadily, down to `edge`."""
     first, middle, last = (third.mean() for third in np.array_split(rise, 3))
     early = rise.argmax() < SMOOTH_S * grid.rate_hz + 0.1 * len(rise)
-    return bool(early and last < 0.8 * middle and middle < 0.8 * first)
+    fall = (edge / rise.max()) ** 0.2  # an exponential's, from third to third, has the power 1/3
+    return bool(early and last < fall * middle and middle < fall * first)
 
 
 def _has_line(samples: Array, burst: Burst, grid: Grid) -> bool:

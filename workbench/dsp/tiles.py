@@ -24,6 +24,7 @@ BAND_STEP = 0.12  # about a sixth of an octave
 TILE_BANDS = (1, 2, 4, 8, 16, 32)
 TILE_FRAMES = (1, 3, 9, 27)
 BLOCK_FRAMES = 16  # the background is followed in steps of this many frames
+STEP_RATIO = 1.1  # of cube roots: 1.2 dB
 SILENT_POWER = 1e-24
 
 
@@ -131,8 +132,10 @@ def background(power: Array, grid: Grid, span_s: float) -> Array:
     counts = np.diff(starts, append=frames).astype(np.float32)
     blocks = np.add.reduceat(np.cbrt(power), starts, axis=1) / counts
     reach = max(1, round(span_s / 2 / (BLOCK_FRAMES * grid.hop_s)))
+    medians = running_median(blocks, reach)
     # The louder side of a step reaches a little past it, so that the step itself is no event.
-    levels = _neighbours(running_median(blocks, reach), 2).max(axis=2) ** 3
+    louder = _neighbours(medians, 2).max(axis=2)
+    levels = np.where(louder > STEP_RATIO * medians, louder, medians) ** 3
     return levels[:, np.minimum(np.arange(frames) // BLOCK_FRAMES, len(starts) - 1)]
 
 
@@ -165,7 +168,7 @@ def masking_floor(under: Array, grid: Grid, masking_db: float) -> Array:
 def tile_means(ratios: Array, grid: Grid, lengths: Sequence[int] = TILE_FRAMES) -> list[Array]:
     """Each tile's centred mean of `ratios` [tiles, frames], for some of TILE_FRAMES."""
     reach = max(lengths) // 2
-    sums, means = np.pad(ratios, ((0, 0), (reach, reach)), "reflect"), []
+    sums, means = np.pad(ratios, ((0, 0), (reach, reach)), constant_values=1), []
     for frames in TILE_FRAMES[: TILE_FRAMES.index(max(lengths)) + 1]:
         # Each length is three of the last. A running sum would lose quiet frames after loud ones.
         if third := frames // 3:

@@ -17,7 +17,7 @@ from workbench.dsp.tiles import BLOCK_FRAMES, SILENT_POWER, Grid, band_power_blo
 from workbench.engine.check_result import is_good_only
 from workbench.engine.identify import identify
 from workbench.engine.scan_result import SENSITIVITIES, Event, Scan
-from workbench.engine.sound import MAX_SAMPLE, OpenClip, calibrated, open_clip
+from workbench.engine.sound import MAX_SAMPLE, OpenClip, calibrated, open_clip, rivals
 from workbench.project.model_file import Model
 
 # An event's clip has this much around it, from which the recogniser takes the background.
@@ -57,8 +57,7 @@ def find_events(
                 f"{clip.path}: only channels at {info.rate_hz:g} Hz were scanned. "
                 "Name another to scan it."
             )
-        threshold = threshold_for(SENSITIVITIES[sensitivity], source.duration_s * len(channels))
-        bursts = _search(source, channels, grid, threshold, search.part(0, 0.9))
+        bursts = _search(source, channels, grid, sensitivity, search.part(0, 0.9))
         steps = search.part(0.9, 1).each(bursts, "Describing events")
         events = tuple(_event(source, burst, grid) for burst in steps)
         span_s = (source.start_s, source.start_s + source.duration_s)
@@ -87,8 +86,10 @@ def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
 
 
 def _search(
-    source: OpenClip, channels: Sequence[int], grid: Grid, threshold: float, progress: Progress
+    source: OpenClip, channels: Sequence[int], grid: Grid, sensitivity: str, progress: Progress
 ) -> list[Burst]:
+    deviations, masking_db = SENSITIVITIES[sensitivity]
+    threshold = threshold_for(deviations, source.duration_s * len(channels))
     found: list[Burst] = []
     heard = False
     for offset, own, power in sections(
@@ -96,7 +97,7 @@ def _search(
     ):
         heard = heard or bool(power.max() > SILENT_POWER)
         by_channel = parallel_map(
-            lambda pair: find_bursts(pair[1], grid, threshold, pair[0]),
+            lambda pair: find_bursts(pair[1], grid, threshold, masking_db, pair[0]),
             list(zip(channels, power, strict=True)),
             progress.quiet(),
         )
@@ -105,8 +106,10 @@ def _search(
     if not heard:
         progress.warn(f"{source.clip.path}: is silent. Check the channel and the recording.")
     described = [calibrated(channel, source.clip) for channel in source.info.channels]
-    comparable = len({described[index].unit for index in channels}) == 1
-    return join(found, grid, [each.scale**2 for each in described] if comparable else None)
+    kept = rivals(described)
+    gains = [each.scale**2 * keep for each, keep in zip(described, kept, strict=True)]
+    comparable = len({described[index].unit for index in channels if kept[index]}) == 1
+    return join(found, grid, gains if comparable else None)
 
 
 def _blocks(source: OpenClip, channels: Sequence[int], progress: Progress) -> Iterator[Array]:

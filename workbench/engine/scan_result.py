@@ -5,8 +5,9 @@ from typing import Any
 
 from workbench.core.clip import Clip
 
-# The standard deviations by which a sound must stand out, in a recording of a minute.
-SENSITIVITIES = {"low": 7.0, "normal": 5.0, "high": 4.4}
+# The standard deviations by which a sound must stand out in a recording of a minute, and the
+# level of a band, in dB from the A-weighted background, below which its sounds are masked.
+SENSITIVITIES = {"low": (7.0, -22.0), "normal": (5.0, -22.0), "high": (4.4, -35.0)}
 
 
 @dataclass(frozen=True)
