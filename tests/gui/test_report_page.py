@@ -11,6 +11,8 @@ from workbench.api.recognition import train
 from workbench.api.report import read_report
 from workbench.cli import main
 from workbench.core.table import Column, Table
+from workbench.engine.check import check
+from workbench.gui.check.kept import write_batch
 from workbench.gui.report.page import ReportPage
 from workbench.plots.spec import Axis, Line, Plot
 
@@ -105,8 +107,10 @@ def test_ready_made_reports_say_what_they_lack_and_join_the_report(
     assert "rattle: 4 recordings. squeak: 4 recordings." in report.items[0].caption
     session.undo_stack.undo()
     assert stored(session) == []
-    session.models.add(train(clips[:3], "good-only"))
     page.ready.kind.set_value("Batch check")
+    click(page, "Add to Report")
+    assert "no verdicts yet" in page.messages.text
+    write_batch(session.store, check(train(clips[:3], "good-only"), clips[3:]), None)
     click(page, "Add to Report")
     settle()
     assert "of 5 takes passed" in stored(session)[0][1]

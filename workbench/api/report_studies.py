@@ -113,6 +113,8 @@ def batch_summary(
             shown.append(Table(title, verdicts.columns, rows, verdicts.clips[part]))
     profiles = f"Limit profiles applied: {', '.join(batch.profiles)}." * bool(batch.profiles)
     outcome = f"{total - flagged:,} of {counted(total, 'take')} passed."
+    if heard := [each.verdict for each in batch.verdicts if each.by_ear]:
+        outcome += f" Decided by ear: {heard.count('PASS')} passed, {heard.count('FAIL')} failed."
     lines = [outcome, drift(batch), batch.assurance.sentence, profiles, *notes]
     findings = Item("Findings", "\n".join(filter(None, lines)), None, basis)
     return Report("Batch check", [findings, *(item_of(each, basis) for each in shown)])

@@ -41,11 +41,19 @@ class RecipeChoice(forms.Choice):
 
     def recipe(self) -> Recipe:
         """The chosen recipe. Raises InputError if it is damaged."""
-        name, own = self.value(), self._session.document(DOCUMENT, {})
+        name, own = self.value(), self._own()
         return Recipe.from_dict(own[name]) if name in own else load_recipe(name)
 
+    def _own(self) -> dict[str, dict]:
+        own = self._session.document(DOCUMENT, {}, dict[str, dict])
+        return {
+            name: tables
+            for name, tables in own.items()
+            if isinstance(tables.get("model"), dict) and "kind" in tables["model"]
+        }
+
     def _list(self) -> None:
-        offered = built_in_tables() | self._session.document(DOCUMENT, {})
+        offered = built_in_tables() | self._own()
         names = [name for name, tables in offered.items() if self._suits(tables)]
         self.set_options([*filter(None, [self._first]), *names])
 

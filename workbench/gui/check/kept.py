@@ -6,7 +6,11 @@ from typing import Any
 
 import msgspec
 
+from workbench.core.errors import InputError
 from workbench.engine.check_result import Batch, Verdict
+from workbench.gui.jobs import Call
+from workbench.gui.session import Session
+from workbench.project.model_file import Model
 from workbench.project.store import Store
 
 DOCUMENT = "verdicts"
@@ -33,6 +37,21 @@ def write_batch(store: Store, batch: Batch | None, before: Batch | None) -> None
         if part != old.get(name):
             items[name] = msgspec.to_builtins(part, enc_hook=store.place)
     store.put(items)
+
+
+def judge_of(batch: Batch | None, session: Session) -> Model | None:
+    """The model that gave the verdicts, if the project still has it."""
+    if batch and session.model and session.model.name == batch.model:
+        return session.model
+    known = batch and batch.model in session.models.names()
+    return session.models.get(batch.model) if batch and known else None
+
+
+def summary_job(batch: Batch | None, session: Session) -> Call:
+    """The job that makes a report of the verdicts as they stand."""
+    if batch is None:
+        raise InputError("There are no verdicts yet. Check a batch under Check, Pass or fail.")
+    return Call("workbench.api.report_studies:batch_summary", batch, judge_of(batch, session))
 
 
 def _parts(batch: Batch | None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from workbench.core.errors import InputError
 from workbench.engine.check_result import AIM, GOOD_LABELS, Batch, is_good_only
 from workbench.gui import forms
 from workbench.gui.check.controls import LimitChoices
-from workbench.gui.check.kept import DOCUMENT
+from workbench.gui.check.kept import DOCUMENT, judge_of, summary_job
 from workbench.gui.check.results import Results
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.session import Session
@@ -199,14 +199,10 @@ class CheckPage(Page):
             self.results.reload()
 
     def _follow_batch(self) -> None:
-        batch, model = self.results.batch, self._judge()
+        batch = self.results.batch
+        model = judge_of(batch, self.session)
         self.made_from = batch and [model, *(each.clip for each in batch.verdicts)]
         self.mark_result(batch is not None)
-
-    def _judge(self) -> Model | None:
-        """The model that gave the verdicts, if it is still the current one."""
-        batch, model = self.results.batch, self.session.model
-        return model if batch and model and model.name == batch.model else None
 
     def summarise(self) -> None:
         """Add the verdicts as they stand to the report, and go there."""
@@ -216,7 +212,7 @@ class CheckPage(Page):
             session.add_to_report(summary)
             session.show_page("Report")
 
-        work = Call("workbench.api.report_studies:batch_summary", self.results.batch, self._judge())
+        work = summary_job(self.results.batch, session)
         session.jobs.run(work, add, title="Summarising", key=self.summary_button)
 
     # Watching

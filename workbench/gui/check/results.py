@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QHeaderView, QVBoxLayout, QWidget
 
+from workbench.core.table import Table
 from workbench.engine.check_result import Batch, Outcome, Verdict
 from workbench.gui import forms
 from workbench.gui.aside import run_aside
@@ -30,6 +31,7 @@ class Results(QWidget):
         super().__init__()
         self._session, self._table, self._figure = session, table, figure
         self.batch: Batch | None = None
+        self._replaced: Batch | None = None  # a watched folder may bring its takes again
         self._rows: list[Verdict] = []  # as in the table
         self.tally = Tally()
         self.take, self.reason = forms.label(role="heading"), forms.label()
@@ -64,6 +66,7 @@ class Results(QWidget):
 
     def begin(self, batch: Batch) -> bool:
         """Keep a new batch in place of the last one, which Undo brings back."""
+        self._replaced = self.batch
         other: list[Batch | None] = [batch.with_decisions(self.batch)]
 
         def swap() -> None:
@@ -77,7 +80,7 @@ class Results(QWidget):
 
     def extend(self, new: Batch) -> bool:
         """Add takes to the batch, if it is still one of the same model and limits."""
-        old = self.batch
+        old, new = self.batch, new.with_decisions(self._replaced)
         if old is None or (old.model, old.profiles) != (new.model, new.profiles):
             return self.begin(new)
         return self._session.attempt(
@@ -109,19 +112,26 @@ class Results(QWidget):
         self._figure.set_figure(drift)
         self.tally.set_batch(batch)
         self.setVisible(batch is not None)
-        if batch:
-            header = table.view.horizontalHeader()
-            header.setSectionResizeMode(_HEADINGS.index("Reason"), QHeaderView.ResizeMode.Stretch)
-            channels = {each.channel for each in rows} - {None}
-            header.setSectionHidden(_HEADINGS.index("Channel"), channels <= {"Channel 1"})
+        if verdicts:
+            self._fit_columns(verdicts)
             # A take that arrives must not take away the one that is being reviewed.
-            same = (row for row, each in enumerate(rows) if chosen and each.clip == chosen.clip)
+            place = chosen and (chosen.clip.path, chosen.clip.start_s)
+            same = (row for row, v in enumerate(rows) if (v.clip.path, v.clip.start_s) == place)
             row = next(same, None)
             with QSignalBlocker(table):
                 table.select_row(row or 0)
             bar.setValue(0 if row is None else scrolled)
         self._describe()
         self.changed.emit()
+
+    def _fit_columns(self, verdicts: Table) -> None:
+        """A part's number must be readable. Its reason is in full among the details."""
+        file, reason, channel = map(_HEADINGS.index, ("File", "Reason", "Channel"))
+        header, rows = self._table.view.horizontalHeader(), verdicts.rows
+        longest = max((str(row[file]) for row in rows), key=len, default="")
+        header.resizeSection(file, min(self.fontMetrics().horizontalAdvance(longest) + 24, 300))
+        header.setSectionResizeMode(reason, QHeaderView.ResizeMode.Stretch)
+        header.setSectionHidden(channel, {row[channel] for row in rows} <= {"Channel 1", None})
 
     def _decision(self, outcome: Outcome, text: str) -> QWidget:
         decide = partial(self._decide, outcome)

@@ -69,6 +69,9 @@ class ExplainPage(Page):
         call = Call("workbench.api.explain:explain_and_draw", model, clip)
         self.run(call, self._show_result, "Explaining")
 
+    def _invitation(self) -> Empty | None:
+        return Empty("Explaining…", icon="timer-sand") if self.job else None
+
     def reset(self) -> None:
         self.clip = self._asked = None
         self._clear()

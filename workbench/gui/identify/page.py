@@ -9,6 +9,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.engine.check_result import is_good_only
 from workbench.engine.identify import Identification, verify_results
 from workbench.engine.recipe import Recipe
 from workbench.gui import forms
@@ -64,6 +65,13 @@ class IdentifyPage(Page):
         self.setAcceptDrops(True)
 
     def lacks(self) -> Empty | None:
+        if (model := self.session.model) and is_good_only(model.recipe):
+            return Empty(
+                "This model knows only good parts",
+                "It passes or fails takes. To name sounds, choose or train a model of classes.",
+                (("Go to Pass or Fail", lambda: self.session.show_page("Pass or fail")),),
+                "check-decagram-outline",
+            )
         return needs_model(self.session)
 
     def refresh(self) -> None:

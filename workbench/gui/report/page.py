@@ -146,6 +146,7 @@ class ReportPage(Page):
             self.preset.set_value(index.preset)
         self.export_button.setEnabled(bool(index.entries))
         if not index.entries:
+            self.session.jobs.drop((self, "layout"))
             self._previewed = None
             self.preview.set_pages(None)
         self.schedule_refresh()

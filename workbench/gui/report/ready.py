@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.check_result import is_good_only
 from workbench.gui import forms
-from workbench.gui.check.controls import LimitChoices
+from workbench.gui.aside import run_aside
+from workbench.gui.check.kept import DOCUMENT, read_batch, summary_job
 from workbench.gui.jobs import Call
 from workbench.gui.session import Session
 
@@ -20,7 +20,7 @@ _ABOUT = {
     DIAGNOSIS: "What each take or event resembles by the current model, and the evidence.",
     COMPARISON: "Which bands changed and by how much, with levels and spectrograms.",
     VERIFICATION: "DET curves by scorer and condition, and KL divergences.",
-    BATCH: "Verdicts by the current model of good parts, worst first, and drift.",
+    BATCH: "The verdicts under Check, Pass or fail: their counts, the worst, and drift.",
 }
 
 
@@ -35,7 +35,7 @@ class ReadyMade(QWidget):
         self.takes = forms.Choice((_NEW, _SELECTED, _ALL))
         self.sides = forms.LibraryChoice(session, self._ways_to_compare)
         self.before, self.after = (forms.value_choice(session, self.sides) for _ in range(2))
-        self.column, self.limits = forms.column_choice(session), LimitChoices(session)
+        self.column = forms.column_choice(session)
         self._form = forms.form_layout(self)
         for name, widget, tip in (
             ("", self.kind, ""),
@@ -45,9 +45,10 @@ class ReadyMade(QWidget):
             ("Before", self.before, ""),
             ("After", self.after, ""),
             ("Class", self.column, "The column whose values are verified"),
-            ("", self.limits, ""),
         ):
             forms.add_row(self._form, name, widget, tip)
+        if session.store.names(DOCUMENT):
+            self.kind.set_value(BATCH)
         self.kind.changed.connect(self._follow)
         self.sides.changed.connect(self._follow)
         self._follow()
@@ -61,15 +62,11 @@ class ReadyMade(QWidget):
             if not (clips := session.training_clips(column := self.column.value())):
                 raise InputError("No recording has a class. Label some in the library.")
             return Call("workbench.api.report_studies:verification_report", clips, label=column)
-        model = session.model
-        if kind == BATCH and not (model and is_good_only(model.recipe)):
-            raise InputError("A batch check needs a model of good parts. Make one under Check.")
-        if model is None:
+        if kind == BATCH:
+            return summary_job(run_aside(lambda: read_batch(session.store), session.jobs), session)
+        if (model := session.model) is None:
             raise InputError("A diagnosis needs a model. Train one under Models.")
         takes = self._takes({each.clip.path for each in model.trained_on})
-        if kind == BATCH:
-            limits = self.limits.value()
-            return Call("workbench.api.report_studies:batch_report", model, takes, limits=limits)
         return Call("workbench.api.report_diagnosis:diagnosis_report", model, takes)
 
     def _ways_to_compare(self) -> dict[str, str]:
@@ -80,12 +77,11 @@ class ReadyMade(QWidget):
         by_column = kind == COMPARISON and bool(self.sides.value())
         self._about.setText(_ABOUT[kind])
         for widget, shown in (
-            (self.takes, kind in (DIAGNOSIS, BATCH)),
+            (self.takes, kind == DIAGNOSIS),
             (self.sides, kind == COMPARISON),
             (self.before, by_column),
             (self.after, by_column),
             (self.column, kind == VERIFICATION),
-            (self.limits, kind == BATCH),
         ):
             self._form.setRowVisible(widget, shown)
         if by_column and self.before.value() == self.after.value():
