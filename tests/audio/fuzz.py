@@ -1,11 +1,8 @@
-"""Seeded damage to good files. `python -m tests.audio.fuzz ROUNDS` runs more than the tests do."""
+"""Seeded damage to good files. `python -m tests.benchmarks damage` does more than the tests."""
 
 import gzip
 import random
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pyuff
@@ -74,7 +71,7 @@ def mutated(data, rng):
     return data
 
 
-def fuzz(found, rounds):
+def fuzz(found, rounds, damage=mutated, names_file=True):
     """Read damaged copies. Anything but a result or a one-line InputError is raised.
 
     Gives the number that were refused, and the longest processor time.
@@ -84,20 +81,13 @@ def fuzz(found, rounds):
         rng, good = random.Random(path.name), path.read_bytes()
         read(path)
         for _ in range(rounds):
-            path.write_bytes(mutated(good, rng))
+            path.write_bytes(damage(good, rng))
             start_s = time.process_time()
             try:
                 read(path)
             except InputError as error:
-                assert str(error).startswith(str(path)) and "\n" not in str(error)
+                assert str(error).startswith(str(path) * names_file) and "\n" not in str(error)
                 refused += 1
             slowest_s = max(slowest_s, time.process_time() - start_s)
+        path.write_bytes(good)
     return refused, slowest_s
-
-
-if __name__ == "__main__":
-    import resource
-
-    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (600, 600))
-    print(fuzz(seeds(Path(tempfile.mkdtemp())), int(sys.argv[1])))
