@@ -63,6 +63,14 @@ def test_every_channel_is_searched_and_none_is_summed(tmp_path):
     assert [round(e.start_s) for e in scan(clip, channel=1).events] == [2, 4]
 
 
+def test_an_event_is_given_to_a_microphone_that_hears_it(tmp_path):
+    columns = [mixed(hiss(3, 1), {1: 5 * knock(), 2: knock()}), mixed(hiss(3, 2), {1: knock()})]
+    rows = np.column_stack([np.arange(3 * RATE) / RATE, *columns])
+    header = "Time (s),Door (m/s^2),Ear (Pa)"
+    np.savetxt(tmp_path / "a.csv", rows, "%.7f", ",", header=header, comments="")
+    assert [e.channel for e in scan(tmp_path / "a.csv").events] == ["Ear", "Door"]
+
+
 def test_high_sensitivity_finds_a_tick_that_a_loud_hum_masks(tmp_path):
     hum = 0.5 * np.sin(2 * np.pi * 500 * np.arange(6 * RATE) / RATE)
     clip = save(tmp_path / "a.wav", mixed(hiss(6) + hum, {3: 0.2 * knock()}))
