@@ -41,3 +41,20 @@ def test_a_page_copes_with_no_recordings_one_class_and_a_new_project(
     settle()
     assert page.empty_view.isVisible()
     assert_sound(window, page)
+
+
+@pytest.mark.parametrize("name", ["Inspect", "Spectra", "Train", "Identify"])
+def test_a_main_page_fits_a_full_hd_screen_at_twice_the_scale(
+    name, window, session, settle, make_takes
+):
+    window.resize(960, 540)
+    session.add_clips(make_takes(count=2))
+    for each in ("Train", name):
+        session.show_page(each)
+        settle()
+        if session.model is None:
+            window.workspaces.run_page()
+            settle()
+    page = window.workspaces.pages[name]
+    assert window.width() == 960
+    assert page.main.minimumSizeHint().width() <= page.empty_view.parentWidget().width()

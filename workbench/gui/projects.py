@@ -150,7 +150,8 @@ class Projects(QObject):
 
     def _show_a_recording(self) -> None:
         if recordings := self._session.readable(self._session.recordings[:100]):
-            self._session.set_current_clip(recordings[0])
+            top = min(recordings, key=lambda clip: (not clip.label, clip.label, clip.name))
+            self._session.set_current_clip(top)  # so that the library opens unscrolled
 
     def _show_demo(self, name: str, clips: list[Clip]) -> None:
         session = self._session

@@ -74,6 +74,7 @@ class EventsPanel(QWidget):
             {f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES}, "normal"
         )
         self.sensitivity.setMinimumContentsLength(13)
+        self.sensitivity.setMinimumWidth(80)  # a small screen squeezes the row, and does not scroll
         self.sensitivity.setAccessibleName("Sensitivity")
         self.sensitivity.setToolTip("High finds fainter events, and more that are only noise")
         tip = "Search every recording of the project for sounds like the selection (M)"
