@@ -1,0 +1,117 @@
+"""Retakes the manual's pictures from the real window, on the synthetic demos.
+
+xvfb-run -a .venv/bin/python -m tests.screenshots [NAME...]
+"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton
+
+from workbench.engine.worker import Workers
+from workbench.gui import theme
+from workbench.gui.app import prepare_application, start
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+SIZE = (1366, 800)
+
+
+class User:
+    def __init__(self, window):
+        self.window, self.session = window, window.session
+
+    def wait(self):
+        """Until no job has run for a second, since one often starts another."""
+        busy_s = time.monotonic()
+        while time.monotonic() - busy_s < 1:
+            QTest.qWait(20)
+            time.sleep(0.01)  # qWait holds the interpreter's lock, and other threads draw tiles
+            if self.session.jobs.running:
+                busy_s = time.monotonic()
+
+    def open(self, demo):
+        self.window.projects.open_demo(demo)
+        self.wait()
+
+    def go(self, page, button=""):
+        self.session.show_page(page)
+        self.wait()
+        if button:
+            self.press(button)
+        return self.window.workspaces.page(page)
+
+    def press(self, text):
+        buttons = self.window.findChildren(QAbstractButton)
+        button = next(each for each in buttons if each.isVisible() and each.text() == text)
+        QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+        self.wait()
+
+    def save(self, name):
+        self.wait()
+        self.window.grab().save(str(path := IMAGES / f"{name}.png"))
+        picture = Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+        picture.save(path, optimize=True)
+
+
+def events(user):
+    user.open("road_test")
+    user.go("Train", "Train")
+    user.session.open_clip(next(c for c in user.session.clips if not c.label), play=False)
+    page = user.go("Inspect")
+    page.tabs.setCurrentWidget(page.events)
+    user.press("Find Events")
+    page.state.choose_channels((0,))
+    page.display.scale.setCurrentText("Mel")
+    page.state.show_time(2, 22)
+
+
+def identify(user):
+    user.open("faults")
+    user.go("Train", "Train")
+    user.go("Identify", "Identify")
+
+
+def explain(user):
+    identify(user)
+    user.press("Explain")
+
+
+def scorers(user):
+    user.open("fleet")
+    user.go("Scorers", "Compare")
+
+
+def verdicts(user):
+    user.open("end_of_line")
+    user.go("Pass or fail", "Train on Good Parts")
+    user.press("Check")
+
+
+def main():
+    scenes = {each.__name__: each for each in (events, identify, explain, scorers, verdicts)}
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["WORKBENCH_HOME"] = home
+        app, workers = prepare_application(), Workers()
+        try:
+            theme.apply("light")
+            user = User(start(workers))
+            user.window.showNormal()
+            user.window.resize(*SIZE)
+            user.wait()
+            for name in sys.argv[1:] or scenes:
+                scenes[name](user)
+                user.save(name)
+            app.closeAllWindows()
+        finally:
+            workers.close()
+
+
+if __name__ == "__main__":
+    main()
