@@ -119,7 +119,9 @@ def test_dropped_takes_are_named_and_not_labelled_by_their_folder(
     settle()
     expected = workbench.identify(session.model, new)
     assert [each.scores for each in page.results] == [each.scores for each in expected]
-    assert [row[1] for row in page.table.table.rows] == ["error", "knock", "rattle", "squeak"]
+    rows = page.table.table.rows
+    assert [row[1] for row in rows] == ["error", *(r.label or "unknown" for r in expected[1:])]
+    assert [row[3] for row in rows] == [None, "knock", "rattle", "squeak"]
     assert len(session.training_clips()) == 15
 
     click_row(qtbot, page.table, 2)
