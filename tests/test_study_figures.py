@@ -2,11 +2,10 @@
 
 import pypdf
 import pytest
-from click.testing import CliRunner
 
 import workbench
+from tests.commands import run
 from tests.fleet import make_fleet
-from workbench.cli import main
 from workbench.plots.palette import series_colour
 from workbench.plots.spec import Figure
 
@@ -14,11 +13,6 @@ from workbench.plots.spec import Figure
 @pytest.fixture(scope="module")
 def manifest(tmp_path_factory):
     return make_fleet(tmp_path_factory.mktemp("fleet"))[0].path.with_name("manifest.csv")
-
-
-def run(*arguments):
-    result = CliRunner().invoke(main, list(map(str, arguments)))
-    assert result.exit_code == 0, result.output
 
 
 @pytest.mark.parametrize("kind", ["kl", "scorers", "quantity", "conditions"])

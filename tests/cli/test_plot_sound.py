@@ -3,18 +3,13 @@ import csv
 import numpy as np
 import pytest
 import soundfile
-from click.testing import CliRunner
 from matplotlib.image import imread
 
+from tests.commands import run
 from workbench.api.sound import save_sound, spectrogram_figure, waveform_figure
-from workbench.cli import main
 from workbench.core.clip import Clip
 
 RATE = 16000
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, ["plot", *map(str, arguments)])
 
 
 @pytest.fixture
@@ -35,7 +30,7 @@ def test_opposite_phases_are_drawn_apart_and_named(pair):
 
 def test_a_waveforms_data_are_its_calibrated_samples(pair, tmp_path):
     options = ("--channel", 2, "--end", 0.02, "--pa-per-fs", 4, "-o", tmp_path / "a.csv")
-    assert run("waveform", pair, *options).exit_code == 0
+    run("plot", "waveform", pair, *options)
     rows = list(csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
     time, amplitude = (rows[0].index(name) for name in ("Time (s)", "Amplitude (Pa)"))
     assert (float(rows[5][time]), float(rows[5][amplitude])) == (4 / RATE, -2)
@@ -47,7 +42,7 @@ def test_a_click_in_a_long_file_is_bright_in_the_exported_picture(tmp_path):
         samples[round(at_s * RATE)] = 0.9
     soundfile.write(tmp_path / "a.wav", samples, RATE)
     options = ("-o", tmp_path / "a.png")
-    assert run("spectrogram", tmp_path / "a.wav", *options).exit_code == 0
+    run("plot", "spectrogram", tmp_path / "a.wav", *options)
     pixels = imread(tmp_path / "a.png")
     row = pixels[len(pixels) // 2, :, :3].mean(axis=1)
     dark = np.flatnonzero(row < 0.02)
@@ -59,7 +54,7 @@ def test_a_click_in_a_long_file_is_bright_in_the_exported_picture(tmp_path):
 
 
 def test_a_curve_is_drawn(pair, tmp_path):
-    assert run("curve", "level", pair, "-o", tmp_path / "a.svg").exit_code == 0
+    run("plot", "curve", "level", pair, "-o", tmp_path / "a.svg")
     assert "<svg" in (tmp_path / "a.svg").read_text("utf-8")
 
 
@@ -76,8 +71,8 @@ def test_a_curve_is_drawn(pair, tmp_path):
     ],
 )
 def test_bad_input_gets_its_reason(pair, tmp_path, arguments, words):
-    result = run(*arguments, pair, "-o", tmp_path / "a.png")
-    assert (result.exit_code, words in result.stderr) == (2, True)
+    result = run("plot", *arguments, pair, "-o", tmp_path / "a.png", status=2)
+    assert words in result.stderr
     assert not (tmp_path / "a.png").exists()
 
 

@@ -1,26 +1,14 @@
 import csv
-import json
 import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
 
 import workbench
+from tests.commands import run, run_json
 from tests.synthetic import write_bad_files, write_classes
-from workbench.cli import main
 
 SMALL = ["--recipe", "squeak-rattle-gmm", "--set", "model.components=2"]
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def run_json(*arguments, status=0):
-    return json.loads(run(*arguments, "--json", status=status).stdout)
 
 
 @pytest.fixture(scope="module")

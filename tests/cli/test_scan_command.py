@@ -1,15 +1,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
+from tests.commands import run
 from tests.parts import drive, save
 from workbench.audio.labels import read_labels
-from workbench.cli import main
-
-
-def run(*words):
-    return CliRunner().invoke(main, [str(word) for word in words])
 
 
 @pytest.fixture
@@ -21,7 +16,6 @@ def test_json_and_the_files_agree(tmp_path, path):
     labels, table = tmp_path / "events.txt", tmp_path / "events.csv"
     result = run("scan", path, "--json", "--group", "--labels", labels, "--csv", table)
     events = json.loads(result.stdout)
-    assert result.exit_code == 0
     assert [(round(e["start_s"]), e["label"], e["best"], e["group"]) for e in events[:2]] == [
         (1, None, None, 1),
         (3, None, None, 2),
@@ -32,11 +26,11 @@ def test_json_and_the_files_agree(tmp_path, path):
 
 def test_the_table_and_the_plot(tmp_path, path):
     assert "6 events in 13.0 s" in run("scan", path).stdout
-    assert run("plot", "events", path, "-o", tmp_path / "plot.csv").exit_code == 0
+    run("plot", "events", path, "-o", tmp_path / "plot.csv")
     assert "squeak" in (tmp_path / "plot.csv").read_text()
 
 
 def test_bad_input_is_one_line_and_the_recording_is_never_overwritten(tmp_path, path):
     for words in (["gone.wav"], [path, "--channel", "9"], [path, "--csv", path]):
-        result = run("scan", *words)
-        assert (result.exit_code, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
+        result = run("scan", *words, status=2)
+        assert (result.stdout, len(result.stderr.splitlines())) == ("", 1)

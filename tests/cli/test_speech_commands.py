@@ -1,17 +1,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
+from tests.commands import run
 from workbench.api import speech
-from workbench.cli import main
 from workbench.engine.demo import make_demo
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 @pytest.fixture(scope="module")

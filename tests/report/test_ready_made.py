@@ -2,13 +2,12 @@ import numpy as np
 import pypdfium2
 import pytest
 import soundfile
-from click.testing import CliRunner
 
+from tests.commands import run
 from workbench.api.recognition import evaluate, save_model, train
 from workbench.api.report_comparison import before_after_report
 from workbench.api.report_diagnosis import diagnosis_report
 from workbench.api.report_studies import batch_report, verification_report
-from workbench.cli import main
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 
@@ -36,10 +35,6 @@ def rows(report, title):
     return next(item.shown.rows for item in report.items if item.title.startswith(title))
 
 
-def command(*words):
-    return CliRunner().invoke(main, ["report", *map(str, words)])
-
-
 def pdf_text(path):
     return " ".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(path))
 
@@ -53,8 +48,7 @@ def test_before_and_after_gives_the_true_change(tmp_path):
         [level_db, level_db - 6.02, -6.02], abs=0.1
     )
     assert rows(report, "Loudness")[0][3] < 0
-    result = command("before-after", before, after, "-o", tmp_path / "r.pdf", "--title", "Tür")
-    assert result.exit_code == 0, result.output
+    run("report", "before-after", before, after, "-o", tmp_path / "r.pdf", "--title", "Tür")
     assert all(said in pdf_text(tmp_path / "r.pdf") for said in ("Tür", "Without calibration"))
 
 
@@ -85,7 +79,7 @@ def test_a_batch_check_lists_the_worst_first(takes, tmp_path):
     assert [row[2] for row in rows(report, "Takes that did not")] == ["FAIL", "INVALID"]
     assert report.items[0].caption.startswith("1 of 3 takes passed.")
     outputs = ("-o", tmp_path / "r.pdf", "-o", tmp_path / "r.csv")
-    assert command("batch", model, tmp_path / "batch", *outputs).exit_code == 0
+    run("report", "batch", model, tmp_path / "batch", *outputs)
     for text in (pdf_text(tmp_path / "r.pdf"), (tmp_path / "r.csv").read_text("utf-8")):
         assert "broken.wav" in text
         assert tmp_path.name not in text
@@ -100,12 +94,11 @@ def test_a_verification_study_agrees_with_evaluate(takes):
 
 def test_the_command_names_what_is_wrong(takes, tmp_path):
     (manifest := tmp_path / "list.csv").write_text(listed := f"file\n{takes}/hum/hum 0.wav\n")
-    assert command("before-after", manifest, takes, "-o", manifest).exit_code == 2
+    run("report", "before-after", manifest, takes, "-o", manifest, status=2)
     assert manifest.read_text() == listed
     for words, cause in (
         ((tmp_path / "no.nwp", "-o", tmp_path / "r.pdf"), "no such project"),
         ((takes, "-o", tmp_path / "r.pdf"), "before-after"),
         (("-o", tmp_path / "r.doc", "p.nwp"), "not a report's name"),
     ):
-        result = command(*words)
-        assert (result.exit_code, cause in result.output) == (2, True)
+        assert cause in run("report", *words, status=2).output

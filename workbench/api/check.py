@@ -5,22 +5,19 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from workbench.api.recognition import as_model
+from workbench.api.arguments import ModelLike, as_model
 from workbench.core.progress import SILENT, Progress
 from workbench.engine import check as checking
 from workbench.engine.check_result import Batch
 from workbench.engine.check_watch import SETTLE_S, Watch, look
 from workbench.engine.dataset import Data, Where, gather
 from workbench.engine.limits import LimitProfile, load_profile
-from workbench.project.model_file import Model
-
-__all__ = ["check", "watch"]
 
 Limits = LimitProfile | str | Path | Iterable[LimitProfile | str | Path]
 
 
 def check(
-    model: Model | str | Path,
+    model: ModelLike,
     data: Data,
     *,
     where: Where = (),
@@ -32,7 +29,7 @@ def check(
 
 
 def watch(
-    model: Model | str | Path,
+    model: ModelLike,
     folder: str | os.PathLike[str],
     *,
     limits: Limits = (),

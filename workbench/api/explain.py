@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from workbench.api.recognition import as_model
+from workbench.api.arguments import ModelLike, as_clip, as_model
 from workbench.api.sound import spectrogram_figure
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
@@ -16,15 +16,14 @@ _FRAME_S = 0.016
 
 
 def explain(
-    model: Model | str | Path,
+    model: ModelLike,
     recording: str | Path | Clip,
     *,
     examples: int = 5,
     progress: Progress = SILENT,
 ) -> Explanation:
     """What a recording resembles, its nearest training examples, and the times and bands."""
-    clip = recording if isinstance(recording, Clip) else Clip(Path(recording), str(recording))
-    return explaining.explain(as_model(model), clip, examples, progress)
+    return explaining.explain(as_model(model), as_clip(recording), examples, progress)
 
 
 def explanation_figure(found: Explanation, progress: Progress = SILENT) -> Figure:

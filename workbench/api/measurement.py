@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import replace
 
+from workbench.api.arguments import gather_calibrated, one_clip
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -12,7 +12,7 @@ from workbench.dsp.weighting import WEIGHTINGS, Weighting
 from workbench.engine import calibration, limits
 from workbench.engine import measure as measuring
 from workbench.engine.calibration import ToneCalibration, calibrate_from_sensitivity
-from workbench.engine.dataset import Data, Source, gather
+from workbench.engine.dataset import Data, Source
 from workbench.engine.limits import LimitProfile, load_profile, save_profile
 from workbench.engine.measure import EVERYTHING, USUAL
 from workbench.engine.measurement import Measurement
@@ -51,12 +51,9 @@ def measure(
     `pa_per_fs` overrides any other calibration. `field` is free unless the profile says otherwise.
     With a limit `profile`, everything is measured through its filter, and each row is judged.
     """
-    clips = gather(data)
+    clips = gather_calibrated(data, (), pa_per_fs)
     if unknown := set(analyses) - set(EVERYTHING):
         raise InputError(f"There is no analysis {min(unknown)!r}. Choose {', '.join(EVERYTHING)}.")
-    if pa_per_fs is not None:
-        calibration.checked_pa_per_fs(pa_per_fs)
-        clips = [replace(clip, pa_per_fs=pa_per_fs) for clip in clips]
     if (profile := _profile(profile)) is None:
         return measuring.measure(clips, analyses, field or "free", progress)
     if field not in (None, profile.field):
@@ -99,10 +96,7 @@ def calibrate_from_tone(
     recording: Source, level_db: float = 94.0, progress: Progress = SILENT
 ) -> ToneCalibration:
     """The `pa_per_fs` that a recording of a calibrator at `level_db` gives."""
-    clips = gather(recording)
-    if len(clips) > 1:
-        raise InputError(f"{recording}: holds {len(clips)} recordings. Name the calibrator's.")
-    return calibration.calibrate_from_tone(clips[0], level_db, progress)
+    return calibration.calibrate_from_tone(one_clip(recording), level_db, progress)
 
 
 def level_curve(clip: Clip, model: object = None, progress: Progress = SILENT) -> Plot:

@@ -1,8 +1,8 @@
 """Training, identifying, verifying and evaluating."""
 
 from dataclasses import replace
-from pathlib import Path
 
+from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -14,7 +14,7 @@ from workbench.engine.evaluation import Evaluation
 from workbench.engine.identify import Identification, Verification, with_threshold
 from workbench.engine.methods.gaussian import check_condition
 from workbench.engine.portraits import portraits
-from workbench.engine.recipe import Recipe, load_recipe, recipe_names
+from workbench.engine.recipe import load_recipe, recipe_names
 from workbench.engine.score_list import read_score_list
 from workbench.engine.timeline import score_over_time
 from workbench.plots.identification import score_track_plot
@@ -22,7 +22,6 @@ from workbench.plots.spec import Plot
 from workbench.project.model_file import Model, load_model, save_model
 
 __all__ = [
-    "as_model",
     "evaluate",
     "identify",
     "load_model",
@@ -40,14 +39,9 @@ __all__ = [
 _CURVE_WINDOWS = 1500
 
 
-def as_model(model: Model | str | Path) -> Model:
-    """A model, or the one in a `.nwm` file."""
-    return model if isinstance(model, Model) else load_model(model)
-
-
 def train(
     data: Data,
-    recipe: str | Path | Recipe = "default",
+    recipe: RecipeLike = "default",
     *,
     where: Where = (),
     label: str | None = None,
@@ -62,14 +56,14 @@ def train(
 
 
 def identify(
-    model: Model | str | Path, data: Data, *, where: Where = (), progress: Progress = SILENT
+    model: ModelLike, data: Data, *, where: Where = (), progress: Progress = SILENT
 ) -> list[Identification]:
     """Name each recording, in order. A bad one has `error` set, and the rest go on."""
     return identifying.identify(as_model(model), gather(data, where), progress)
 
 
 def verify(
-    model: Model | str | Path,
+    model: ModelLike,
     claim: str,
     data: Data,
     *,
@@ -87,7 +81,7 @@ def verify(
 
 def evaluate(
     data: Data,
-    recipe: str | Path | Recipe = "default",
+    recipe: RecipeLike = "default",
     *,
     where: Where = (),
     test: Data = (),
@@ -99,7 +93,7 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate, by `fold` if the data has it, or else test on `test`."""
     clips = gather(data, where, label=label)
-    tested = gather(test or data, test_where, label=label) if test or test_where else []
+    tested = gather_test(data, test, test_where, label)
     others = gather(unknown) if unknown else []
     return evaluating.evaluate(clips, load_recipe(recipe), tested, others, seed, progress)
 

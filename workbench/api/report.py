@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from workbench.api.recognition import as_model
+from workbench.api.arguments import ModelLike, RecipeLike, as_model
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.engine.dataset import Data, gather
-from workbench.engine.recipe import Recipe, load_recipe
+from workbench.engine.recipe import load_recipe
 from workbench.plots.spec import Figure, Plot
-from workbench.project.model_file import Model
 from workbench.report.document import Item, Report, clips_of, item_of
 from workbench.report.output import checked_path, save_report
 from workbench.report.provenance import provenance_of
@@ -30,8 +29,8 @@ def report_item(
     caption: str = "",
     *,
     data: Data = (),
-    model: Model | str | Path | None = None,
-    recipe: str | Path | Recipe | None = None,
+    model: ModelLike | None = None,
+    recipe: RecipeLike | None = None,
 ) -> Item:
     """A figure or table with what it was made from: `data`, or else the clips that it leads to."""
     clips = gather(data) if data else clips_of(shown)

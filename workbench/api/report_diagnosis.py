@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+from workbench.api.arguments import ModelLike, as_model
 from workbench.api.explain import explain_and_draw
-from workbench.api.recognition import as_model, identify
+from workbench.api.recognition import identify
 from workbench.api.scan import scan
 from workbench.api.spectra import spectra, spectrum_figure
 from workbench.core.clip import Clip
@@ -30,7 +30,7 @@ _CAVEAT = "A name says what a sound resembles among the model's classes, not wha
 
 
 def diagnosis_report(
-    model: Model | str | Path, data: Data, *, where: Where = (), progress: Progress = SILENT
+    model: ModelLike, data: Data, *, where: Where = (), progress: Progress = SILENT
 ) -> Report:
     """What each take or each event of a long recording resembles, and the evidence for it."""
     model, clips = as_model(model), gather(data, where)

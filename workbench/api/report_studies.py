@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
+from workbench.api.arguments import ModelLike, RecipeLike, as_model
 from workbench.api.check import Limits, check
-from workbench.api.recognition import as_model
-from workbench.api.studies import VEHICLE_RECIPE, RecipeLike, study_kl, study_scorers
+from workbench.api.studies import VEHICLE_RECIPE, study_kl, study_scorers
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
@@ -78,7 +77,7 @@ def _extremes(best: Outcome, worst: Outcome) -> str:
 
 
 def batch_report(
-    model: Model | str | Path,
+    model: ModelLike,
     data: Data,
     *,
     where: Where = (),

@@ -3,23 +3,19 @@
 import os
 from pathlib import Path
 
-from workbench.api.recognition import as_model
+from workbench.api.arguments import ModelLike, as_model, one_clip
 from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
-from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine import scan_alike
 from workbench.engine.dataset import Data, Source, Where, gather
 from workbench.engine.scan import find_events
 from workbench.engine.scan_result import Match, Scan
-from workbench.project.model_file import Model
-
-__all__ = ["find_similar", "save_event_labels", "scan"]
 
 
 def scan(
     file: Source,
-    model: Model | str | Path | None = None,
+    model: ModelLike | None = None,
     *,
     channel: str | int | None = None,
     sensitivity: str = "normal",
@@ -32,9 +28,7 @@ def scan(
     A `model` names them. With `group`, unnamed events that sound alike share a number.
     """
     loaded = None if model is None else as_model(model)
-    clip, *others = gather(file, channel=channel, rate_hz=rate_hz)
-    if others:
-        raise InputError(f"{file}: holds {len(others) + 1} recordings. Scan one at a time.")
+    clip = one_clip(file, channel, rate_hz)
     found = find_events(clip, loaded, sensitivity, progress.part(0, 0.8 if group else 1))
     return scan_alike.group_events(found, progress.part(0.8, 1)) if group else found
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from workbench.api.arguments import ModelLike, as_clip, as_model
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -13,7 +14,6 @@ from workbench.engine.pyramid import build_pyramids
 from workbench.engine.reader import Reader
 from workbench.plots import sound
 from workbench.plots.spec import Axis, Figure, Plot
-from workbench.project.model_file import Model, load_model
 
 COLUMNS, ROWS = 1200, 400  # few enough that a printed page keeps every one
 
@@ -54,7 +54,7 @@ def spectrogram_figure(
     progress: Progress = SILENT,
 ) -> Figure:
     """Spectrograms in which each pixel holds its highest level. A `Clip` narrows time and band."""
-    clip = _clip(recording)
+    clip = as_clip(recording)
     if fft_size not in FFT_SIZES:
         raise InputError(
             f"{fft_size} is not an FFT size. Give one of {', '.join(map(str, FFT_SIZES))}."
@@ -79,7 +79,7 @@ def waveform_figure(
     recording: str | Path | Clip, *, all_channels: bool = False, progress: Progress = SILENT
 ) -> Figure:
     """Waveforms that keep every peak, however long the recording."""
-    clip = _clip(recording)
+    clip = as_clip(recording)
     with Reader(clip, progress) as reader:
         view = _view(reader, all_channels)
         _exact(reader, view, progress)
@@ -90,7 +90,7 @@ def waveform_figure(
 def curve_plot(
     recording: str | Path | Clip,
     kind: str,
-    model: str | Path | Model | None = None,
+    model: ModelLike | None = None,
     progress: Progress = SILENT,
 ) -> Plot:
     """One of `CURVES` over time."""
@@ -98,9 +98,9 @@ def curve_plot(
         raise InputError(f"There is no curve {kind!r}. Choose {', '.join(CURVES)}.")
     if model is None and CURVES[kind].needs_model:
         raise InputError(f"The {kind} curve needs a model. Train one, or give its file.")
-    loaded = load_model(Path(model)) if isinstance(model, str | Path) else model
+    loaded = None if model is None else as_model(model)
     job = resolve_name(f"workbench.api.{CURVES[kind].job}")
-    plot: Plot = job(_clip(recording), loaded, progress=progress)
+    plot: Plot = job(as_clip(recording), loaded, progress=progress)
     return plot
 
 
@@ -117,11 +117,7 @@ def save_sound(
 ) -> Path:
     """Write a WAV of what the window would play. A `Clip` narrows time and band."""
     listening = Listening(speed, keep_pitch, part, gain_db, without)
-    return save_heard(_clip(recording), listening, Path(path), progress)
-
-
-def _clip(recording: str | Path | Clip) -> Clip:
-    return recording if isinstance(recording, Clip) else Clip(Path(recording), str(recording))
+    return save_heard(as_clip(recording), listening, Path(path), progress)
 
 
 def _view(reader: Reader, all_channels: bool) -> View:

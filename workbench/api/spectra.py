@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from workbench.api.arguments import gather_calibrated
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.spectrum import RESOLUTION_HZ
-from workbench.engine.calibration import checked_pa_per_fs
-from workbench.engine.dataset import Data, Where, gather
+from workbench.engine.dataset import Data, Where
 from workbench.engine.spectra import mean_spectra, with_histories
 from workbench.engine.spectra_difference import compare
 from workbench.engine.spectra_groups import Groups, grouped
@@ -59,9 +59,9 @@ def spectra(
     that cannot be used is left out, with its message in `errors`.
     """
     if isinstance(data, Mapping):
-        groups = {name: _clips(each, where, pa_per_fs) for name, each in data.items()}
+        groups = {name: gather_calibrated(each, where, pa_per_fs) for name, each in data.items()}
     else:
-        groups = groups_of(_clips(data, where, pa_per_fs), by)
+        groups = groups_of(gather_calibrated(data, where, pa_per_fs), by)
     share = 0.7 if over_time else 1.0
     found = _some_spectra(groups, resolution_hz, equalise, progress.part(0, share))
     return with_histories(found, progress.part(share, 1)) if over_time else found
@@ -85,7 +85,9 @@ def difference(
     errors: list[str] = []
     for index, (name, data) in enumerate(zip(names, (reference, other), strict=True)):
         part = progress.part(0.35 * index, 0.35 * (index + 1))
-        found = _some_spectra({name: _clips(data, (), pa_per_fs)}, resolution_hz, equalise, part)
+        found = _some_spectra(
+            {name: gather_calibrated(data, (), pa_per_fs)}, resolution_hz, equalise, part
+        )
         if len(found.curves) > 1:
             units = " and ".join(curve.unit for curve in found.curves)
             raise InputError(f"{name} mixes {units}. Calibrate all of it, or equalise the levels.")
@@ -107,10 +109,3 @@ def _some_spectra(
     if not found.curves:
         raise InputError(found.errors[0])
     return found
-
-
-def _clips(data: Data, where: Where, pa_per_fs: float | None) -> list[Clip]:
-    clips = gather(data, where)
-    if pa_per_fs is None:
-        return clips
-    return [replace(clip, pa_per_fs=checked_pa_per_fs(pa_per_fs)) for clip in clips]

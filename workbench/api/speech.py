@@ -3,10 +3,8 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from workbench.api.recognition import as_model
+from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test, one_clip
 from workbench.audio.labels import Region, write_labels
-from workbench.core.clip import Clip
-from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine import adapt as adapting
 from workbench.engine import mismatch
@@ -28,21 +26,19 @@ from workbench.plots.spec import Plot
 from workbench.plots.speech_time import cue_plot, feature_plot
 from workbench.project.model_file import Model
 
-Recipes = str | Path | Recipe | Sequence[str | Path | Recipe]
+Recipes = RecipeLike | Sequence[RecipeLike]
 
 
-def adapt(
-    model: Model | str | Path, data: Data, *, where: Where = (), progress: Progress = SILENT
-) -> Model:
+def adapt(model: ModelLike, data: Data, *, where: Where = (), progress: Progress = SILENT) -> Model:
     """The model, fitted to the device that made these recordings. Their labels are not read."""
     return adapting.adapt(as_model(model), gather(data, where), progress)
 
 
 def segments(
-    model: Model | str | Path,
+    model: ModelLike,
     recording: Source,
     *,
-    name_with: Model | str | Path | None = None,
+    name_with: ModelLike | None = None,
     window_s: float = WINDOW_S,
     shortest_s: float = SHORTEST_S,
     skip: Collection[str] = BACKGROUND,
@@ -77,7 +73,7 @@ def mismatch_study(
 ) -> MismatchStudy:
     """Train in each value of the column `by` and test in each, before and after adapting."""
     clips = gather(data, where, label=label)
-    tested = gather(test or data, test_where, label=label) if test or test_where else []
+    tested = gather_test(data, test, test_where, label)
     return mismatch.mismatch_study(
         clips, _recipes(recipes), by, tested, test_frames, seed, progress
     )
@@ -131,11 +127,3 @@ def feature_heatmap(clip: Source, model: Model | None = None, progress: Progress
 
 def _recipes(recipes: Recipes) -> list[Recipe]:
     return [*map(load_recipe, [recipes] if isinstance(recipes, str | Path | Recipe) else recipes)]
-
-
-def one_clip(source: Source, channel: str | None = None, rate_hz: float | None = None) -> Clip:
-    """The one recording that a path or a clip names."""
-    first, *others = gather(source, channel=channel, rate_hz=rate_hz)
-    if others:
-        raise InputError(f"{source}: holds {len(others) + 1} recordings. Name one of them.")
-    return first

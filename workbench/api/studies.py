@@ -8,16 +8,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from workbench.api.recognition import as_model
+from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.dataset import Data, Where, gather
-from workbench.engine.recipe import Recipe, load_recipe
+from workbench.engine.recipe import load_recipe
 from workbench.engine.studies import conditions, kl, quantity, scorers, sweep
 from workbench.engine.studies.sweep import PRESET_RECIPE, PRESETS, Grid
 from workbench.engine.studies.timeline import Timeline, follow
 from workbench.engine.studies.tree import ConditionTree
-from workbench.project.model_file import Model
 
 __all__ = [
     "ConditionTree",
@@ -30,7 +29,6 @@ __all__ = [
     "timeline",
 ]
 
-RecipeLike = str | Path | Recipe
 TreeLike = ConditionTree | str | Path | None
 VEHICLE_RECIPE = "vehicle-kld"
 
@@ -62,7 +60,7 @@ def _arguments(
     return {
         "clips": gather(data, where, label=label),
         "recipe": load_recipe(recipe),
-        "test": gather(test or data, test_where, label=label) if test or test_where else [],
+        "test": gather_test(data, test, test_where, label),
         "unknown": gather(unknown) if unknown else [],
         "seed": seed,
         "progress": progress,
@@ -135,7 +133,7 @@ def study_sweep(
 
 
 def timeline(
-    model: Model | str | Path,
+    model: ModelLike,
     recording: Data,
     *,
     tree: TreeLike = None,

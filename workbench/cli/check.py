@@ -6,38 +6,37 @@ import contextlib
 import json
 import signal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from workbench.cli.options import (
+    Save,
     channel_option,
     csv_option,
     data_options,
     figure_options,
     json_option,
+    limits_option,
     rate_option,
+    where_option,
 )
 from workbench.cli.output import print_json, print_table, progress_bar
 from workbench.cli.root import main, plot
 from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
 
     from workbench.core.clip import Clip
     from workbench.core.progress import Progress
     from workbench.engine.check_result import Batch
 
-limits_option = click.option(
-    "--limits", multiple=True, metavar="PROFILE", help="Also apply a limit profile. Repeats."
-)
-
 
 @main.command()
 @click.argument("model")
 @click.argument("data", nargs=-1, required=True)
-@click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Filter DATA. Repeats.")
+@where_option("--where", "DATA")
 @channel_option
 @rate_option
 @limits_option
@@ -124,9 +123,7 @@ def _follow(
 @data_options()
 @limits_option
 @figure_options()
-def drift(
-    model: str, clips: list[Clip], limits: tuple[str, ...], save: Callable[[Any], None]
-) -> None:
+def drift(model: str, clips: list[Clip], limits: tuple[str, ...], save: Save) -> None:
     """Deviation and level over a batch, against a good-only model."""
     from workbench.api import check as checking
     from workbench.plots.check import drift_figure

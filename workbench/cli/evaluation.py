@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from workbench.cli.options import (
-    Command,
+    Save,
+    combined,
     data_options,
     figure_options,
     json_option,
     recipe_options,
     seed_option,
 )
-from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.output import fields_of, print_json, print_table, progress_bar
 from workbench.cli.root import main, plot
 
 if TYPE_CHECKING:
@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from workbench.engine.evaluation import Evaluation
 
 
-def _evaluation_options(command: Command) -> Command:
-    return data_options(label=True, test=True, unknown=True)(recipe_options()(seed_option(command)))
+_evaluation_options = combined(
+    data_options(label=True, test=True, unknown=True), recipe_options(), seed_option
+)
 
 
 def _evaluate(clips: list[Clip], **options: Any) -> Evaluation:
@@ -43,15 +44,14 @@ def evaluate(scores_path: str | None, as_json: bool, **options: Any) -> None:
     from workbench.plots.evaluation import class_table, summary_table, trial_table
 
     result = _evaluate(**options)
-    by_class = class_table(result)
     if as_json:
         keys = ("accuracy", "accuracy_interval", "eer", "eer_interval", "unknown_auc", "protocol")
-        figures = {key: getattr(result, key) for key in (*keys, "classes", "confusion", "notes")}
+        figures = fields_of(result, *keys, "classes", "confusion", "notes")
         figures |= {"recipe": result.recipe["name"], "recordings": int(result.known.sum())}
         print_json(figures | (_metrics(result.det) if result.det.complete else {}))
     else:
         print_table(summary_table(result))
-        print_table(by_class, title=True)
+        print_table(class_table(result), title=True)
     if scores_path:
         trial_table(result).save_csv(scores_path)
 
@@ -78,7 +78,7 @@ _COST = click.FloatRange(0, min_open=True)
 @click.option("--false-alarm-cost", type=_COST, default=1.0, help="Cost of a false alarm.")
 @figure_options(required=False)
 @json_option
-def det(scores: str, save: Callable[[Any], None] | None, as_json: bool, **costs: float) -> None:
+def det(scores: str, save: Save | None, as_json: bool, **costs: float) -> None:
     """EER, minDCF and Cllr of any system's label,score list."""
     from workbench.engine.score_list import read_score_list
     from workbench.plots.detection import detection_figure, metrics_table
@@ -97,7 +97,7 @@ def det(scores: str, save: Callable[[Any], None] | None, as_json: bool, **costs:
 @plot.command("det")
 @_evaluation_options
 @figure_options()
-def plot_det(save: Callable[[Any], None], **options: Any) -> None:
+def plot_det(save: Save, **options: Any) -> None:
     """The DET curve and score histograms of a recipe on DATA, or of one score list."""
     from workbench.api.recognition import read_score_list
     from workbench.plots.detection import at_threshold, detection_figure
@@ -115,7 +115,7 @@ def plot_det(save: Callable[[Any], None], **options: Any) -> None:
 @plot.command("confusion")
 @_evaluation_options
 @figure_options()
-def plot_confusion(save: Callable[[Any], None], **options: Any) -> None:
+def plot_confusion(save: Save, **options: Any) -> None:
     """A recipe's confusion matrix."""
     from workbench.plots.evaluation import confusion_plot
 
@@ -135,7 +135,7 @@ def plot_confusion(save: Callable[[Any], None], **options: Any) -> None:
 @click.option("--relative/--raw", default=True, help="Scale features by their overall spread.")
 @click.option("--class", "classes", multiple=True, metavar="NAME", help="Show only these. Repeats.")
 @figure_options()
-def plot_heatmap(model: str, save: Callable[[Any], None], **options: Any) -> None:
+def plot_heatmap(model: str, save: Save, **options: Any) -> None:
     """Heatmaps of a model's Gaussian mixtures."""
     from workbench.api.recognition import load_model, portraits
     from workbench.plots.mixtures import heatmap_figure

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from workbench.cli.options import channel_option, figure_options, json_option, rate_option
-from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.options import (
+    Save,
+    channel_option,
+    figure_options,
+    json_option,
+    rate_option,
+)
+from workbench.cli.output import fields_of, print_json, print_table, progress_bar
 from workbench.cli.root import main
 
 _SECONDS = click.FloatRange(0, 1e9)
@@ -31,7 +36,7 @@ def explain(
     file: str,
     examples: int,
     channel: str | None,
-    save: Callable[[Any], None] | None,
+    save: Save | None,
     as_json: bool,
     **part: Any,
 ) -> None:
@@ -55,12 +60,12 @@ def explain(
         return
     nearest = [
         {"file": each.clip.path, "likeness": each.likeness}
-        | {key: getattr(each.clip, key) for key in ("label", "start_s", "end_s")}
+        | fields_of(each.clip, "label", "start_s", "end_s")
         for each in found.neighbours
     ]
     print_json(
         {"file": file}
-        | {key: getattr(found.result, key) for key in ("model", "label", "best", "channel")}
-        | {key: getattr(found, key) for key in ("sentence", "times_s", "bands_hz", "notes")}
+        | fields_of(found.result, "model", "label", "best", "channel")
+        | fields_of(found, "sentence", "times_s", "bands_hz", "notes")
         | {"examples": nearest}
     )

@@ -20,14 +20,14 @@ class GuardedCommand(click.Command):
         for option, value in _given(ctx):
             if isinstance(value, float) and math.isnan(value):
                 raise click.BadParameter("it is not a number.", ctx, option)
-            if _OUTPUT_FLAGS.intersection(option.opts):
+            if _is_output(option):
                 _check_output(Path(value))
         # A model may replace the one that it was adapted from.
         protect(
             value
             for option, value in _given(ctx)
             if isinstance(value, str)
-            and not _OUTPUT_FLAGS.intersection(option.opts)
+            and not _is_output(option)
             and (self.name, option.name) != ("adapt", "model")
         )
         return super().invoke(ctx)
@@ -36,11 +36,15 @@ class GuardedCommand(click.Command):
 def protect(inputs: Iterable[str | Path]) -> None:
     """Refuse to go on if the running command would write over one of these files."""
     given = _given(click.get_current_context())
-    outputs = [value for option, value in given if _OUTPUT_FLAGS.intersection(option.opts)]
+    outputs = [value for option, value in given if _is_output(option)]
     if existing := [output for output in outputs if Path(output).is_file()]:
         for source in filter(os.path.isfile, inputs):
             for output in filter(Path(source).samefile, existing):
                 raise InputError(f"{output}: is also an input. Write to another name.")
+
+
+def _is_output(option: click.Parameter) -> bool:
+    return not _OUTPUT_FLAGS.isdisjoint(option.opts)
 
 
 def _given(ctx: click.Context) -> Iterator[tuple[click.Parameter, Any]]:

@@ -3,7 +3,7 @@
 import click
 
 from workbench.cli.options import json_option, rate_option
-from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.output import fields_of, print_json, print_table, progress_bar
 from workbench.cli.root import main
 from workbench.core.errors import InputError
 
@@ -26,7 +26,7 @@ def info(file: str, rate_hz: float | None, as_json: bool) -> None:
             progress.warn(f"{file}: {note}")
     if as_json:
         keys = ("format", "rate_hz", "frames", "duration_s", "truncated", "notes")
-        described = {key: getattr(found, key) for key in keys}
+        described = fields_of(found, *keys)
         print_json({"file": file, **described, "channels": survey.channels})
         return
     length = f"{found.frames:,} frames, {found.duration_s:g} s"

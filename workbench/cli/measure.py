@@ -9,7 +9,9 @@ import click
 
 from workbench.cli.options import (
     Command,
+    Save,
     channel_option,
+    combined,
     csv_option,
     data_options,
     figure_options,
@@ -44,16 +46,13 @@ def _number_option(flag: str, name: str, metavar: str, text: str) -> Any:
     return click.option(flag, name, type=float, metavar=metavar, help=text)
 
 
-def _factor_options(command: Command) -> Command:
-    """What a calibration needs besides the calibrator's recording."""
-    for option in (
-        _number_option("--gain", "gain_db", "DB", "Gain between the microphone and the input."),
-        _number_option("--input-range", "full_scale_v", "V", "Peak volts at full scale."),
-        _number_option("--sensitivity", "mv_per_pa", "MV", "The microphone's millivolts a pascal."),
-        _number_option("--calibrator-level", "level_db", "DB", "Default: 94."),
-    ):
-        command = option(command)
-    return command
+# What a calibration needs besides the calibrator's recording.
+_factor_options = combined(
+    _number_option("--calibrator-level", "level_db", "DB", "Default: 94."),
+    _number_option("--sensitivity", "mv_per_pa", "MV", "The microphone's millivolts a pascal."),
+    _number_option("--input-range", "full_scale_v", "V", "Peak volts at full scale."),
+    _number_option("--gain", "gain_db", "DB", "Gain between the microphone and the input."),
+)
 
 
 def _calibration(
@@ -157,18 +156,20 @@ def calibrate(
         click.echo(found.summary if found else describe_factor(pa_per_fs))
 
 
-def _draw(kind: str, clips: list[Clip], save: Any, **settings: Any) -> None:
-    from workbench.api.measurement import measurement_figure
+def _add_plot(kind: str, about: str) -> None:
+    options = [data_options(), _measuring_options]
+    if default := _WEIGHTED.get(kind):
+        choice = click.Choice(["A", "C", "Z"], case_sensitive=False)
+        options.append(click.option("--weighting", type=choice, default=default, show_default=True))
 
-    with progress_bar() as progress:
-        save(measurement_figure(kind, clips, progress=progress, **settings))
+    @plot.command(kind, help=about)
+    @combined(*options, figure_options())
+    def draw(clips: list[Clip], save: Save, **settings: Any) -> None:
+        from workbench.api.measurement import measurement_figure
+
+        with progress_bar() as progress:
+            save(measurement_figure(kind, clips, progress=progress, **settings))
 
 
 for _kind, _about in _PLOTS.items():
-    _command: Command = figure_options()(functools.partial(_draw, _kind))
-    if _kind in _WEIGHTED:
-        _choice = click.Choice(["A", "C", "Z"], case_sensitive=False)
-        _command = click.option(
-            "--weighting", type=_choice, default=_WEIGHTED[_kind], show_default=True
-        )(_command)
-    plot.command(_kind, help=_about)(data_options()(_measuring_options(_command)))
+    _add_plot(_kind, _about)

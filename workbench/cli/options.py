@@ -13,6 +13,7 @@ from workbench.core.errors import InputError
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+Save = Callable[[Any], None]  # writes a plot or figure
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 seed_option = click.option(
@@ -29,18 +30,31 @@ channel_option = click.option(
     "--channel", metavar="NAME", help="A name, or a number from 1. Default: the loudest."
 )
 csv_option = click.option("--csv", "csv_path", metavar="FILE", help="Also save the table as CSV.")
+preset_option = click.option("--preset", metavar="NAME", help="column, page, slide or greyscale.")
+model_output_option = click.option(
+    "-o", "--output", required=True, metavar="MODEL", help="The .nwm file to write."
+)
+limits_option = click.option(
+    "--limits", multiple=True, metavar="PROFILE", help="Also apply a limit profile. Repeats."
+)
+tree_option = click.option("--tree", metavar="FILE", help="A CSV of condition,parent rows.")
 
 
-def _where_option(name: str, subject: str) -> Decorator:
+def where_option(name: str, subject: str) -> Decorator:
+    """A repeating COLUMN=VALUE filter."""
     text = f"Keep only matching recordings of {subject}. Repeats."
     return click.option(name, multiple=True, metavar="COLUMN=VALUE", help=text)
 
 
-def _decorated(wrapper: Command, command: Command, *options: Decorator) -> Command:
-    wrapper = functools.wraps(command)(wrapper)
-    for option in reversed(options):
-        wrapper = option(wrapper)
-    return wrapper
+def combined(*options: Decorator) -> Decorator:
+    """Several decorators as one, in the order in which they would be stacked."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 def data_options(*, label: bool = False, test: bool = False, unknown: bool = False) -> Decorator:
@@ -50,7 +64,7 @@ def data_options(*, label: bool = False, test: bool = False, unknown: bool = Fal
     """
     options = [
         click.argument("data", nargs=-1, required=True),
-        _where_option("--where", "DATA"),
+        where_option("--where", "DATA"),
         channel_option,
         rate_option,
     ]
@@ -61,12 +75,13 @@ def data_options(*, label: bool = False, test: bool = False, unknown: bool = Fal
     if test:
         text = "Test on these, not by cross-validation. Repeats."
         options.append(click.option("--test", multiple=True, metavar="DATA", help=text))
-        options.append(_where_option("--test-where", "--test"))
+        options.append(where_option("--test-where", "--test"))
     if unknown:
         text = "Unrelated audio, to be rejected. Repeats."
         options.append(click.option("--unknown", multiple=True, metavar="DATA", help=text))
 
     def decorate(command: Command) -> Command:
+        @functools.wraps(command)
         def wrapper(data: tuple[str, ...], where: tuple[str, ...], **values: Any) -> Any:
             from workbench.api.data import gather
 
@@ -87,7 +102,7 @@ def data_options(*, label: bool = False, test: bool = False, unknown: bool = Fal
                 values["unknown"] = read(values["unknown"]) if values["unknown"] else []
             return command(clips=clips, **values)
 
-        return _decorated(wrapper, command, *options)
+        return combined(*options)(wrapper)
 
     return decorate
 
@@ -112,12 +127,13 @@ def recipe_options(default: str = "default") -> Decorator:
     )
 
     def decorate(command: Command) -> Command:
+        @functools.wraps(command)
         def wrapper(recipe: str, changes: tuple[str, ...], **values: Any) -> Any:
             from workbench.api.recognition import load_recipe
 
             return command(recipe=load_recipe(recipe).changed(_settings(changes)), **values)
 
-        return _decorated(wrapper, command, *options)
+        return combined(*options)(wrapper)
 
     return decorate
 
@@ -156,7 +172,7 @@ def figure_options(required: bool = True) -> Decorator:
             metavar="FIGURE",
             help="A .pdf, .svg, .png or .csv.",
         ),
-        click.option("--preset", metavar="NAME", help="column, page, slide or greyscale."),
+        preset_option,
         click.option("--width", "width_mm", type=size, metavar="MM", help="Width on the page."),
         click.option("--height", "height_mm", type=size, metavar="MM", help="Height on the page."),
         click.option("--dpi", type=click.IntRange(30, 1200), metavar="N", help="Pixels an inch."),
@@ -164,6 +180,7 @@ def figure_options(required: bool = True) -> Decorator:
     )
 
     def decorate(command: Command) -> Command:
+        @functools.wraps(command)
         def wrapper(output: str | None, **values: Any) -> Any:
             names = ("preset", "width_mm", "height_mm", "dpi", "bare")
             style = {name: values.pop(name) for name in names}
@@ -178,7 +195,7 @@ def figure_options(required: bool = True) -> Decorator:
 
             return command(save=save if output else None, **values)
 
-        return _decorated(wrapper, command, *options)
+        return combined(*options)(wrapper)
 
     return decorate
 

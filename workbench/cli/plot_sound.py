@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli.options import Command, channel_option, figure_options, rate_option
+from workbench.cli.options import (
+    Command,
+    Save,
+    channel_option,
+    figure_options,
+    rate_option,
+)
 from workbench.cli.output import progress_bar
 from workbench.cli.root import plot
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
 
-Save = Callable[[Any], None]
 
 _AMOUNT = click.FloatRange(0, 1e9)
 _all_channels = click.option("--all-channels", is_flag=True, help="Stack every channel.")

@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli.options import Command, csv_option, data_options, figure_options, json_option
-from workbench.cli.output import finish_batch, print_json, print_table, progress_bar
+from workbench.cli.options import (
+    Save,
+    combined,
+    csv_option,
+    data_options,
+    figure_options,
+    json_option,
+)
+from workbench.cli.output import (
+    finish_batch,
+    print_result,
+    progress_bar,
+)
 from workbench.cli.root import plot
 from workbench.core.errors import InputError
 
@@ -32,28 +43,24 @@ _band = click.option(
 )
 
 
-def _spectra_options(command: Command) -> Command:
-    """The options that every command here has."""
-    for option in (
-        json_option,
-        csv_option,
-        figure_options(),
-        click.option("--pa-per-fs", type=float, metavar="X", help="Pascals per full scale."),
-        click.option("--equalise", is_flag=True, help="Scale each recording to a total of 0 dB."),
-        click.option(
-            "--resolution",
-            "resolution_hz",
-            default=5.0,
-            metavar="HZ",
-            help="Between lines. Default: 5.",
-        ),
-        click.option(
-            "--by", metavar="COLUMN", help="A curve for each value. `file` for each recording."
-        ),
-        data_options(),
-    ):
-        command = option(command)
-    return command
+_spectra_options = combined(
+    data_options(),
+    click.option(
+        "--by", metavar="COLUMN", help="A curve for each value. `file` for each recording."
+    ),
+    click.option(
+        "--resolution",
+        "resolution_hz",
+        default=5.0,
+        metavar="HZ",
+        help="Between lines. Default: 5.",
+    ),
+    click.option("--equalise", is_flag=True, help="Scale each recording to a total of 0 dB."),
+    click.option("--pa-per-fs", type=float, metavar="X", help="Pascals per full scale."),
+    figure_options(),
+    csv_option,
+    json_option,
+)
 
 
 def _analysis(values: dict[str, Any]) -> dict[str, Any]:
@@ -72,21 +79,18 @@ def _deliver(
     figure: Figure,
     table: Table,
     errors: Sequence[str],
-    save: Callable[[Any], None],
+    save: Save,
     csv_path: str | None,
     as_json: bool,
     sentence: str = "",
 ) -> None:
     save(figure)
-    if csv_path:
-        table.save_csv(csv_path)
-    if as_json:
-        headings = [column.heading for column in table.columns]
-        rows = [dict(zip(headings, row, strict=True)) for row in table.rows]
-        print_json({"sentence": sentence, "bands": rows} if sentence else rows)
-    else:
-        print_table(table)
-        click.echo(sentence and f"\n{sentence}\n", nl=False)
+    headings = [column.heading for column in table.columns]
+    rows = [dict(zip(headings, row, strict=True)) for row in table.rows]
+    described = {"sentence": sentence, "bands": rows} if sentence else rows
+    print_result(table, described, csv_path, as_json)
+    if sentence and not as_json:
+        click.echo(f"\n{sentence}")
     finish_batch(errors)
 
 

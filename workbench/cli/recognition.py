@@ -6,8 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli.options import csv_option, data_options, json_option, recipe_options, seed_option
-from workbench.cli.output import finish_batch, print_json, print_table, progress_bar
+from workbench.cli.options import (
+    csv_option,
+    data_options,
+    json_option,
+    model_output_option,
+    recipe_options,
+    seed_option,
+)
+from workbench.cli.output import (
+    finish_batch,
+    print_json,
+    print_result,
+    print_table,
+    progress_bar,
+)
 from workbench.cli.root import main
 
 if TYPE_CHECKING:
@@ -20,7 +33,7 @@ if TYPE_CHECKING:
 
 @main.command()
 @data_options(label=True, unknown=True)
-@click.option("-o", "--output", required=True, metavar="MODEL", help="The .nwm file to write.")
+@model_output_option
 @recipe_options()
 @click.option(
     "--false-reject", type=float, metavar="RATE", help="Share of good takes that may fail, as 0.02."
@@ -100,12 +113,7 @@ def verify(
 def _print_batch(
     results: Sequence[Any], keys: Sequence[str], table: Table, csv_path: str | None, as_json: bool
 ) -> None:
-    if as_json:
-        print_json([_json_row(result, keys) for result in results])
-    else:
-        print_table(table)
-    if csv_path:
-        table.save_csv(csv_path)
+    print_result(table, [_json_row(result, keys) for result in results], csv_path, as_json)
     finish_batch(result.error for result in results)
 
 

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from workbench.cli.options import (
-    Command,
     channel_option,
+    combined,
     data_options,
+    limits_option,
+    preset_option,
     rate_option,
     recipe_options,
     seed_option,
@@ -40,16 +42,19 @@ def report() -> None:
     """Write a project's report, or a ready-made one."""
 
 
-def _output_options(command: Command) -> Command:
-    text = "A .pdf, .html, .pptx, .xlsx or .csv. Repeats."
-    for option in (
-        click.option("--author", metavar="TEXT", help="Stands under the title."),
-        click.option("--title", metavar="TEXT", help="Replaces the report's title."),
-        click.option("--preset", metavar="NAME", help="column, page, slide or greyscale."),
-        click.option("-o", "--output", required=True, multiple=True, metavar="FILE", help=text),
-    ):
-        command = option(command)
-    return command
+_output_options = combined(
+    click.option(
+        "-o",
+        "--output",
+        required=True,
+        multiple=True,
+        metavar="FILE",
+        help="A .pdf, .html, .pptx, .xlsx or .csv. Repeats.",
+    ),
+    preset_option,
+    click.option("--title", metavar="TEXT", help="Replaces the report's title."),
+    click.option("--author", metavar="TEXT", help="Stands under the title."),
+)
 
 
 def _write(make: Callable[..., Report], output: tuple[str, ...], **changes: Any) -> None:
@@ -131,7 +136,7 @@ def verification(
 @report.command()
 @click.argument("model")
 @data_options()
-@click.option("--limits", multiple=True, metavar="PROFILE", help="A limit profile. Repeats.")
+@limits_option
 @_output_options
 def batch(model: str, clips: list[Clip], limits: tuple[str, ...], **options: Any) -> None:
     """A batch's verdicts by a `good-only` model, worst first, and its drift."""

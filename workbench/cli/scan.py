@@ -1,31 +1,33 @@
 """`workbench scan` and `workbench plot events`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from workbench.cli.options import csv_option, figure_options, json_option, rate_option
-from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.options import (
+    Save,
+    combined,
+    csv_option,
+    figure_options,
+    json_option,
+    rate_option,
+)
+from workbench.cli.output import print_result, progress_bar
 from workbench.cli.root import main, plot
 
-
-def _scan_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        rate_option,
-        click.option(
-            "--sensitivity",
-            type=click.Choice(["low", "normal", "high"]),
-            default="normal",
-            show_default=True,
-            help="High finds fainter events, and more that are only noise.",
-        ),
-        click.option("--channel", metavar="NAME", help="A name, or a number from 1. Default: all."),
-        click.option("--model", metavar="MODEL", help="Name the events with this model."),
-        click.argument("file"),
-    ):
-        command = option(command)
-    return command
+_scan_options = combined(
+    click.argument("file"),
+    click.option("--model", metavar="MODEL", help="Name the events with this model."),
+    click.option("--channel", metavar="NAME", help="A name, or a number from 1. Default: all."),
+    click.option(
+        "--sensitivity",
+        type=click.Choice(["low", "normal", "high"]),
+        default="normal",
+        show_default=True,
+        help="High finds fainter events, and more that are only noise.",
+    ),
+    rate_option,
+)
 
 
 @main.command()
@@ -41,12 +43,7 @@ def scan(labels: str | None, csv_path: str | None, as_json: bool, **search: Any)
 
     with progress_bar() as progress:
         found = scanning.scan(**search, progress=progress)
-    if as_json:
-        print_json([event.as_json() for event in found.events])
-    else:
-        print_table(events_table(found))
-    if csv_path:
-        events_table(found).save_csv(csv_path)
+    print_result(events_table(found), [e.as_json() for e in found.events], csv_path, as_json)
     if labels:
         scanning.save_event_labels(found, labels)
 
@@ -54,7 +51,7 @@ def scan(labels: str | None, csv_path: str | None, as_json: bool, **search: Any)
 @plot.command()
 @_scan_options
 @figure_options()
-def events(save: Callable[[Any], None], **search: Any) -> None:
+def events(save: Save, **search: Any) -> None:
     """The prominence of each event in a recording, over time."""
     from workbench.api import scan as scanning
     from workbench.plots.events import events_plot

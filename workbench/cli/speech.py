@@ -2,40 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from workbench.cli.findings import Findings, study_command
 from workbench.cli.options import (
-    Command,
     Decorator,
+    Save,
     channel_option,
+    combined,
     csv_option,
     data_options,
     figure_options,
     json_option,
+    model_output_option,
     rate_option,
-    seed_option,
 )
-from workbench.cli.output import print_json, print_table, progress_bar
-from workbench.cli.root import main, plot, study
+from workbench.cli.output import fields_of, print_json, print_result, progress_bar
+from workbench.cli.root import main, plot
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
-    from workbench.core.table import Table
     from workbench.engine.speech_results import Tally
-
-Save = Callable[[Any], None]
-
-
-def _all(*options: Decorator) -> Decorator:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
 
 
 def _recipes_option(default: str) -> Decorator:
@@ -43,7 +32,7 @@ def _recipes_option(default: str) -> Decorator:
     return click.option("--recipe", "recipes", multiple=True, metavar="R", help=text)
 
 
-_segment_options = _all(
+_segment_options = combined(
     click.argument("model"),
     click.argument("file"),
     channel_option,
@@ -55,50 +44,13 @@ _segment_options = _all(
         "--skip", multiple=True, metavar="CLASS", help="Leave unnamed. Repeats. Default: noise."
     ),
 )
-_mismatch_options = _all(
-    data_options(label=True, test=True, unknown=True),
-    _recipes_option("speaker-mfcc, speaker-lpc and speaker"),
-    click.option(
-        "--by", metavar="COLUMN", help="Column that names the device. Default: condition."
-    ),
-    click.option(
-        "--test-frames",
-        type=click.IntRange(1),
-        metavar="N",
-        help="Score only the first N frames of each take. The paper takes 100.",
-    ),
-    seed_option,
-)
-_noise_options = _all(
-    data_options(label=True, unknown=True),
-    click.option("--noise", required=True, metavar="FILE", help="The recording to mix in."),
-    _recipes_option("whisper"),
-    click.option(
-        "--snr", "snrs_db", type=float, multiple=True, metavar="DB", help="A level. Repeats."
-    ),
-    click.option("--each-feature", is_flag=True, help="Also test each feature alone, and MFCC."),
-    seed_option,
-)
 
 
-def _run(job: str, *arguments: Any, **options: Any) -> Any:
-    """Call the API, leaving to it the defaults of options that were not given."""
-    from workbench.api import speech
-
-    with progress_bar() as progress:
-        if options.pop("unknown", None):
-            progress.warn("This study names the closest class, so --unknown is not used.")
-        given = {name: value for name, value in options.items() if value not in (None, ())}
-        return getattr(speech, job)(*arguments, progress=progress, **given)
-
-
-def _report(table: Table, described: Any, csv_path: str | None, as_json: bool) -> None:
-    if as_json:
-        print_json(described)
-    else:
-        print_table(table)
-    if csv_path:
-        table.save_csv(csv_path)
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, which leaves the others' defaults to the API."""
+    if options.pop("unknown", None):
+        options["progress"].warn("This study names the closest class, so --unknown is not used.")
+    return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 def _rates(tally: Tally | None, prefix: str = "") -> dict[str, Any]:
@@ -111,14 +63,16 @@ def _rates(tally: Tally | None, prefix: str = "") -> dict[str, Any]:
 @main.command()
 @click.argument("model")
 @data_options()
-@click.option("-o", "--output", required=True, metavar="MODEL", help="The .nwm file to write.")
+@model_output_option
 @json_option
 def adapt(model: str, clips: list[Clip], output: str, as_json: bool) -> None:
     """Fit a model to another device, from unlabelled recordings made with it."""
+    from workbench.api import speech
     from workbench.api.recognition import save_model
     from workbench.engine import device
 
-    adapted = _run("adapt", model, clips)
+    with progress_bar() as progress:
+        adapted = speech.adapt(model, clips, progress=progress)
     save_model(adapted, output)
     gain_db = adapted.arrays[device.GAIN]
     if as_json:
@@ -143,9 +97,12 @@ def plot_correction(model: str, save: Save) -> None:
 def _segments(
     model: str, file: str, channel: str | None, rate_hz: float | None, **rest: Any
 ) -> Any:
-    from workbench.api.speech import one_clip
+    from workbench.api import speech
+    from workbench.api.arguments import one_clip
 
-    return _run("segments", model, one_clip(file, channel, rate_hz), **rest)
+    clip = one_clip(file, channel, rate_hz)
+    with progress_bar() as progress:
+        return speech.segments(model, clip, progress=progress, **_given(rest))
 
 
 @main.command()
@@ -161,10 +118,10 @@ def segments(labels: str | None, csv_path: str | None, as_json: bool, **options:
     result = _segments(**options)
     rows = [
         {"label": each.clip.label, "channel": each.clip.channel}
-        | {key: getattr(each, key) for key in ("start_s", "end_s", "name", "best")}
+        | fields_of(each, "start_s", "end_s", "name", "best")
         for each in result.segments
     ]
-    _report(segment_table(result), rows, csv_path, as_json)
+    print_result(segment_table(result), rows, csv_path, as_json)
     if labels:
         save_segments(result, labels)
 
@@ -179,71 +136,55 @@ def plot_segments(save: Save, **options: Any) -> None:
     save(segment_figure(_segments(**options)))
 
 
-@study.command("mismatch")
-@_mismatch_options
-@figure_options(required=False)
-@csv_option
-@json_option
-def study_mismatch(
-    clips: list[Clip], save: Save | None, csv_path: str | None, as_json: bool, **options: Any
-) -> None:
+@study_command(
+    "mismatch",
+    data_options(label=True, test=True, unknown=True),
+    _recipes_option("speaker-mfcc, speaker-lpc and speaker"),
+    click.option(
+        "--by", metavar="COLUMN", help="Column that names the device. Default: condition."
+    ),
+    click.option(
+        "--test-frames",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Score only the first N frames of each take. The paper takes 100.",
+    ),
+)
+def mismatch(clips: list[Clip], **options: Any) -> Findings:
     """Train on each device and test on each, before and after adapting."""
+    from workbench.api.speech import mismatch_study
     from workbench.plots.speech import mismatch_figure, mismatch_table
 
-    result = _run("mismatch_study", clips, **options)
+    result = mismatch_study(clips, **_given(options))
     rows = [
-        {
-            "recipe": c.recipe,
-            "train": c.trained,
-            "test": c.tested,
-            "recordings": len(c.plain.answers),
-        }
-        | _rates(c.plain)
-        | _rates(c.adapted, "adapted_")
-        for c in result.cells
+        {"recipe": cell.recipe, "train": cell.trained, "test": cell.tested}
+        | {"recordings": len(cell.plain.answers)}
+        | _rates(cell.plain)
+        | _rates(cell.adapted, "adapted_")
+        for cell in result.cells
     ]
-    _report(mismatch_table(result), rows, csv_path, as_json)
-    if save:
-        save(mismatch_figure(result))
+    return Findings(lambda: mismatch_figure(result), lambda: mismatch_table(result), lambda: rows)
 
 
-@plot.command("mismatch")
-@_mismatch_options
-@figure_options()
-def plot_mismatch(clips: list[Clip], save: Save, **options: Any) -> None:
-    """Heatmaps of training device by test device."""
-    from workbench.plots.speech import mismatch_figure
-
-    save(mismatch_figure(_run("mismatch_study", clips, **options)))
-
-
-@study.command("noise")
-@_noise_options
-@figure_options(required=False)
-@csv_option
-@json_option
-def study_noise(
-    clips: list[Clip], save: Save | None, csv_path: str | None, as_json: bool, **options: Any
-) -> None:
+@study_command(
+    "noise",
+    data_options(label=True, unknown=True),
+    click.option("--noise", required=True, metavar="FILE", help="The recording to mix in."),
+    _recipes_option("whisper"),
+    click.option(
+        "--snr", "snrs_db", type=float, multiple=True, metavar="DB", help="A level. Repeats."
+    ),
+    click.option("--each-feature", is_flag=True, help="Also test each feature alone, and MFCC."),
+)
+def noise(clips: list[Clip], **options: Any) -> Findings:
     """Error against the level of a noise that is mixed in."""
+    from workbench.api.speech import noise_study
     from workbench.plots.speech import noise_plot, noise_table
 
-    result = _run("noise_study", clips, **options)
+    result = noise_study(clips, **_given(options))
     rows = [
         {"system": p.system, "snr_db": p.snr_db, "recordings": len(p.tally.answers)}
         | _rates(p.tally)
         for p in result.points
     ]
-    _report(noise_table(result), rows, csv_path, as_json)
-    if save:
-        save(noise_plot(result))
-
-
-@plot.command("noise")
-@_noise_options
-@figure_options()
-def plot_noise(clips: list[Clip], save: Save, **options: Any) -> None:
-    """Error against noise level."""
-    from workbench.plots.speech import noise_plot
-
-    save(noise_plot(_run("noise_study", clips, **options)))
+    return Findings(lambda: noise_plot(result), lambda: noise_table(result), lambda: rows)

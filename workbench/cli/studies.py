@@ -3,82 +3,50 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from workbench.cli.findings import Findings, study_command
 from workbench.cli.options import (
     Command,
-    Decorator,
-    csv_option,
+    combined,
     data_options,
-    figure_options,
-    json_option,
     recipe_options,
-    seed_option,
+    tree_option,
 )
-from workbench.cli.output import print_json, print_table, progress_bar
-from workbench.cli.root import plot, study
+from workbench.cli.output import fields_of
 from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
-    from workbench.core.table import Table
     from workbench.engine.recipe import Recipe
+    from workbench.engine.studies.scorers import Outcome
 
-tree_option = click.option("--tree", metavar="FILE", help="A CSV of condition,parent rows.")
 _panels_option = click.option(
     "--condition", "shown", multiple=True, metavar="NAME", help="Draw only these. Repeats."
 )
 
 
-@dataclass(frozen=True)
-class Findings:
-    """A study's result in each of the forms that can be asked for."""
+def _pool_option(command: Command) -> Command:
+    """--pool, received as a change to `recipe`."""
 
-    figure: Callable[[], Any]
-    table: Callable[[], Table]
-    values: Callable[[], dict[str, Any]]
+    @click.option("--pool", is_flag=True, help="One model a class, whatever the condition.")
+    @functools.wraps(command)
+    def wrapper(recipe: Recipe, pool: bool, **values: Any) -> Any:
+        recipe = recipe.changed({"model.pool_conditions": True}) if pool else recipe
+        return command(recipe=recipe, **values)
 
-
-def _study(name: str, *own: Decorator, recipe: str = "vehicle-kld") -> Decorator:
-    """Make a function that gives `Findings` into both `study NAME` and `plot NAME`."""
-    shared = [data_options(label=True, test=True, unknown=True), recipe_options(recipe)]
-    if recipe.startswith("vehicle"):
-        text = "One model a class, whatever the condition."
-        shared.append(click.option("--pool", is_flag=True, help=text))
-
-    def register(run: Command) -> Command:
-        def draw(recipe: Recipe, save: Command | None, pool: bool = False, **values: Any) -> Any:
-            recipe = recipe.changed({"model.pool_conditions": True}) if pool else recipe
-            with progress_bar() as progress:
-                findings = run(recipe=recipe, progress=progress, **values)
-            if save:
-                save(findings.figure())
-            return findings
-
-        def report(as_json: bool, csv_path: str | None, **values: Any) -> None:
-            findings = draw(**values)
-            print_json(findings.values()) if as_json else print_table(findings.table())
-            if csv_path:
-                findings.table().save_csv(csv_path)
-
-        for group, command, outputs in (
-            (study, report, (figure_options(required=False), csv_option, json_option)),
-            (plot, lambda **values: draw(**values), (figure_options(),)),
-        ):
-            options = reversed([*shared, *own, seed_option, *outputs])
-            decorated = functools.reduce(lambda inner, option: option(inner), options, command)
-            group.command(name, help=run.__doc__)(decorated)
-        return run
-
-    return register
+    return wrapper
 
 
-@_study(
+_study_data = data_options(label=True, test=True, unknown=True)
+_vehicle_options = combined(_study_data, recipe_options("vehicle-kld"), _pool_option)
+
+
+@study_command(
     "kl",
+    _vehicle_options,
     click.option("--condition", metavar="NAME", help="Show this condition alone."),
     click.option(
         "--by",
@@ -107,8 +75,9 @@ def kl(clips: list[Clip], condition: str | None, by: str, **options: Any) -> Fin
     )
 
 
-@_study(
+@study_command(
     "scorers",
+    _vehicle_options,
     click.option(
         "--segment",
         "segment_s",
@@ -135,19 +104,7 @@ def scorers(clips: list[Clip], shown: tuple[str, ...], ranking: bool, **options:
     result = study_scorers(clips, **options)
 
     def figures(condition: str) -> dict[str, Any]:
-        return {
-            each.scorer: {
-                "eer": e.eer,
-                "eer_interval": each.interval,
-                "min_dcf": e.det.min_dcf(),
-                "accuracy": e.accuracy,
-                "unknown_auc": e.unknown_auc,
-                "true_trials": len(e.det.targets),
-                "false_trials": len(e.det.nontargets),
-            }
-            for each in result.of(condition)
-            for e in [each.evaluation]
-        }
+        return {each.scorer: _figures(each) for each in result.of(condition)}
 
     return Findings(
         lambda: ranking_figure(result) if ranking else scorers_figure(result, shown),
@@ -162,8 +119,22 @@ def scorers(clips: list[Clip], shown: tuple[str, ...], ranking: bool, **options:
     )
 
 
-@_study(
+def _figures(outcome: Outcome) -> dict[str, Any]:
+    evaluation, det = outcome.evaluation, outcome.evaluation.det
+    return {
+        "eer": evaluation.eer,
+        "eer_interval": outcome.interval,
+        "min_dcf": det.min_dcf(),
+        "accuracy": evaluation.accuracy,
+        "unknown_auc": evaluation.unknown_auc,
+        "true_trials": len(det.targets),
+        "false_trials": len(det.nontargets),
+    }
+
+
+@study_command(
     "quantity",
+    _vehicle_options,
     click.option(
         "--frames",
         type=click.IntRange(2),
@@ -199,8 +170,9 @@ def quantity(
     )
 
 
-@_study(
+@study_command(
     "conditions",
+    _vehicle_options,
     tree_option,
     click.option(
         "--depth", type=click.IntRange(0), default=0, help="Merge conditions at this tree level."
@@ -219,14 +191,16 @@ def conditions(clips: list[Clip], **options: Any) -> Findings:
         lambda: {
             "recognised": result.overall.recognised,
             "eers": result.overall.eers,
-            "branches": [{key: getattr(each, key) for key in keys} for each in result.branches],
+            "branches": [fields_of(each, *keys) for each in result.branches],
             "notes": result.notes,
         },
     )
 
 
-@_study(
+@study_command(
     "sweep",
+    _study_data,
+    recipe_options("squeak-rattle-gmm"),
     click.option(
         "--table",
         type=click.Choice(["1", "2"]),
@@ -238,7 +212,6 @@ def conditions(clips: list[Clip], **options: Any) -> Findings:
         "--metric", type=click.Choice(["accuracy", "eer"]), default="accuracy", help="What to draw."
     ),
     click.option("--adopt", metavar="FILE", help="Save the best cell as a TOML recipe."),
-    recipe="squeak-rattle-gmm",
 )
 def sweep(
     clips: list[Clip],
@@ -263,7 +236,7 @@ def sweep(
             partial.write_text(result.recipe_at(*result.best).to_toml(), encoding="utf-8")
     keys = ("accuracy", "accuracy_interval", "eer", "unknown_auc", "error")
     cells = [
-        {"settings": result.grid.changes(*place)} | {key: getattr(cell, key) for key in keys}
+        {"settings": result.grid.changes(*place)} | fields_of(cell, *keys)
         for place, cell in result.cells.items()
     ]
     best = result.best and result.grid.changes(*result.best)

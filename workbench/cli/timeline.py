@@ -6,10 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from workbench.cli.options import Command, csv_option, data_options, figure_options, json_option
-from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.options import (
+    Save,
+    csv_option,
+    data_options,
+    figure_options,
+    json_option,
+    tree_option,
+)
+from workbench.cli.output import print_result, progress_bar
 from workbench.cli.root import main, plot
-from workbench.cli.studies import tree_option
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
@@ -26,7 +32,7 @@ def timeline(
     model: str,
     clips: list[Clip],
     tree: str | None,
-    save: Command | None,
+    save: Save | None,
     csv_path: str | None,
     as_json: bool,
 ) -> None:
@@ -36,9 +42,7 @@ def timeline(
 
     with progress_bar() as progress:
         result = studies.timeline(model, clips, tree=tree, progress=progress)
-    print_json(result.records()) if as_json else print_table(timeline_table(result))
-    if csv_path:
-        timeline_table(result).save_csv(csv_path)
+    print_result(timeline_table(result), result.records(), csv_path, as_json)
     if save:
         save(timeline_figure(result))
 
@@ -47,7 +51,7 @@ def timeline(
 @click.argument("model")
 @data_options()
 @figure_options()
-def plot_timeline(model: str, clips: list[Clip], save: Command) -> None:
+def plot_timeline(model: str, clips: list[Clip], save: Save) -> None:
     """The condition and the vehicle along one long recording."""
     from workbench.api import studies
     from workbench.plots.conditions import timeline_figure

@@ -1,0 +1,47 @@
+"""What users may pass, such as a file's name, turned into what the engine takes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.engine.calibration import checked_pa_per_fs
+from workbench.engine.dataset import Data, Source, Where, gather
+from workbench.engine.recipe import Recipe
+from workbench.project.model_file import Model, load_model
+
+ModelLike = Model | str | Path
+RecipeLike = Recipe | str | Path
+
+
+def as_model(model: ModelLike) -> Model:
+    """A model, or the one in a `.nwm` file."""
+    return model if isinstance(model, Model) else load_model(model)
+
+
+def as_clip(recording: str | Path | Clip) -> Clip:
+    """A clip, or the whole of a recording."""
+    return recording if isinstance(recording, Clip) else Clip(Path(recording), str(recording))
+
+
+def one_clip(
+    source: Source, channel: str | int | None = None, rate_hz: float | None = None
+) -> Clip:
+    """The one recording that a file, a folder, a manifest or a clip holds."""
+    first, *others = gather(source, channel=channel, rate_hz=rate_hz)
+    if others:
+        raise InputError(f"{source}: holds {len(others) + 1} recordings. Name one of them.")
+    return first
+
+
+def gather_test(data: Data, test: Data, test_where: Where, label: str | None) -> list[Clip]:
+    """The clips to test on, or none, to cross-validate. A filter alone picks them from `data`."""
+    return gather(test or data, test_where, label=label) if test or test_where else []
+
+
+def gather_calibrated(data: Data, where: Where, pa_per_fs: float | None) -> list[Clip]:
+    """The clips, with `pa_per_fs` in place of their own calibration if it is given."""
+    clips = gather(data, where)
+    if pa_per_fs is None:
+        return clips
+    return [replace(clip, pa_per_fs=checked_pa_per_fs(pa_per_fs)) for clip in clips]
