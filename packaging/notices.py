@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
+from contents import is_wanted
+
 INTRODUCTION = """\
 Noise Workbench is under the MIT licence. This folder also holds the parts below, unmodified.
 The texts of their licences are in licences/, in a folder for each part.
@@ -75,7 +77,8 @@ def _package(package: metadata.Distribution, texts: Path) -> str:
     elif is_gpl(licence):
         sys.exit(f"{package.name} is under the {licence}. Exclude it in packaging/contents.py.")
     for file in package.files or []:
-        if LICENCE_FILE.search(str(file)) and file.suffix not in (".py", ".pyc"):
+        is_text = LICENCE_FILE.search(str(file)) and file.suffix not in (".py", ".pyc")
+        if is_text and is_wanted(str(file)):
             inside = [part for part in file.parts[1:] or file.parts if part != "licenses"]
             _copy(Path(file.locate()), texts.joinpath(package.name, *inside))
     fields = package.metadata

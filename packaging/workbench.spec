@@ -21,10 +21,16 @@ reader = QImageReader(str(drawing))
 reader.setScaledSize(QSize(512, 512))
 assert reader.read().save(icon)
 
+
+def source(module):
+    return Path(find_spec(module).origin)
+
+
+# Pages, commands, features, methods, formats, demos and jobs are imported by name.
+modules = collect_submodules("workbench", on_error="raise")
 found = Analysis(
-    [find_spec("workbench.__main__").origin],
-    # Pages, commands, features, methods, formats, demos and jobs are imported by name.
-    hiddenimports=collect_submodules("workbench", on_error="raise"),
+    [str(source("workbench.__main__"))],
+    hiddenimports=modules,
     datas=[
         *collect_data_files("workbench"),
         *collect_data_files("qtawesome", True, includes=["__init__.py", "*/materialdesignicons6*"]),
@@ -32,8 +38,8 @@ found = Analysis(
     excludes=contents.EXCLUDED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     module_collection_mode={
-        # Without the source, numba would compile again for each current folder.
-        "workbench.dsp": "pyz+py",
+        # Archived code has no real path, so numba would compile it again in each current folder.
+        **{name: "py" for name in modules if b"@compiled" in source(name).read_bytes()},
         # The LGPL asks that these can be replaced.
         "nptdms": "py",
         "soxr": "py",
