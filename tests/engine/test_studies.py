@@ -204,9 +204,9 @@ def test_values_are_read_as_typed():
 
 
 @given(st.integers(0, 999))
-def test_resampling_one_take_gives_exactly_its_own_eer(seed):
+def test_resampling_equal_takes_gives_exactly_their_eer(seed):
     rng = np.random.default_rng(seed)
     is_target = np.arange(60) < 20
     scores = np.round(rng.normal(size=60) + 0.5 * is_target, 1)
-    interval = eer_interval(scores, is_target, np.zeros(60, int))
+    interval = eer_interval(np.tile(scores, 5), np.tile(is_target, 5), np.arange(300) // 60)
     assert interval == pytest.approx([Det.of(scores, is_target).eer] * 2)

@@ -83,3 +83,8 @@ def test_copies_of_a_take_do_not_narrow_the_eer_interval():
     assert low < Det.of(scores, is_target).eer < high < low + 0.12
     copied = [np.repeat(each, 10, axis=0) for each in (scores, is_target, takes)]
     assert eer_interval(*copied) == pytest.approx((low, high), abs=0.005)
+
+
+def test_a_few_takes_give_no_eer_interval():
+    scores, is_target = np.random.default_rng(0).normal(size=400), np.arange(400) % 2 == 0
+    assert eer_interval(scores, is_target, np.arange(400) // 100) is None

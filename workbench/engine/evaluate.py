@@ -40,8 +40,9 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate, or train on `clips` and test on `test`. Each round sets its thresholds."""
     progress, notes = progress.noting()
-    plan = make_plan(clips, recipe, test, unknown, seed, progress.part(0, 0.15))
-    return replace(run_plan(plan, recipe, progress=progress.part(0.15, 1)), notes=tuple(notes))
+    analysing = 0.15 if recipe.method.uses_frames else 0.8  # of the time, for the time left
+    plan = make_plan(clips, recipe, test, unknown, seed, progress.part(0, analysing))
+    return replace(run_plan(plan, recipe, progress=progress.part(analysing, 1)), notes=tuple(notes))
 
 
 def make_plan(
@@ -60,8 +61,9 @@ def make_plan(
     front_end = choose_front_end([c for side in sides for c in side], recipe, progress.part(0, 0.1))
     examples: list[Example] = []
     side_of: list[int] = []
+    ends = np.interp(np.cumsum([0, *map(len, sides)]), (0, sum(map(len, sides))), (0.1, 1)).tolist()
     for index, side in enumerate(sides):
-        step = progress.part(0.1 + 0.3 * index, 0.4 + 0.3 * index)
+        step = progress.part(ends[index], ends[index + 1])
         examples += usable(extract(side, recipe.method, front_end, step), progress)
         side_of += [index] * (len(examples) - len(side_of))
     data = training_set(examples, front_end, seed)

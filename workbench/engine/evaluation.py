@@ -63,6 +63,14 @@ class Evaluation:
         takes = len(set(self.takes[self.known]))
         return rate_interval(self.accuracy * takes, takes)
 
+    @cached_property
+    def _takes_a_clip(self) -> float:
+        return len(np.unique(self.takes)) / len(self.takes)
+
+    def rate_interval(self, count: float, trials: int) -> tuple[float, float]:
+        """A 95% interval for a share of this evaluation's trials, counting takes likewise."""
+        return rate_interval(count * self._takes_a_clip, trials * self._takes_a_clip)
+
     def trial_scores(self, index: int | None = None) -> Array:
         """The scores of known clips against one class or all, with NaN for every other trial."""
         columns = np.arange(len(self.classes))

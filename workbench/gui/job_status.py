@@ -4,10 +4,10 @@ import math
 import time
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
 from workbench.gui import forms
+from workbench.gui.forms import Elided
 from workbench.gui.jobs import Job, Jobs
 from workbench.gui.plain import plain_tip
 
@@ -23,8 +23,8 @@ class JobStatus(QWidget):
         self._jobs = jobs
         self._job: Job | None = None
         self.news, self.text = (
-            _Elided("good", Qt.AlignmentFlag.AlignLeft),
-            _Elided("", Qt.AlignmentFlag.AlignRight),
+            Elided("good", Qt.AlignmentFlag.AlignLeft),
+            Elided("", Qt.AlignmentFlag.AlignRight),
         )
         self.time_left = forms.label(role="muted")
         self.time_left.setWordWrap(False)
@@ -72,21 +72,6 @@ class JobStatus(QWidget):
             self.text.setToolTip(plain_tip("\n".join(each.title for each in shown)))
             self.bar.setValue(round(100 * job.fraction))
             self.time_left.setText(time_left_text(job.seconds_left()))
-
-
-class _Elided(QLabel):
-    """A line of plain text that is shortened to the room that it gets."""
-
-    def __init__(self, role: str, side: Qt.AlignmentFlag) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setProperty("role", role)
-        self.setAlignment(side | Qt.AlignmentFlag.AlignVCenter)
-        self.setMinimumWidth(1)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment(), text)
 
 
 def time_left_text(seconds: float | None) -> str:

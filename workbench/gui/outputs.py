@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolBar, QVBoxLayout, QWidget
 
 from workbench.gui import forms, theme
 from workbench.gui.jobs import Call
@@ -26,11 +26,12 @@ class OutputView(QWidget):
         super().__init__(parent)
         self.session = session
         self.opens_clips = True  # a click on something that has a sound opens and plays it
-        self._title, self.readout = _one_line("heading"), _one_line("muted")
-        self._title.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        self._title.setMinimumWidth(1)
+        self._title, self.readout = forms.Elided("heading"), forms.Elided("muted")
+        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.toolbar = QToolBar()
         self.toolbar.setIconSize(QSize(16, 16))
+        # Where room is short the title gives way, or Export would vanish into an overflow menu.
+        self.toolbar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         self._own_actions: list[QAction] = []
         self._note = forms.label("", "muted")
         self._note.setContentsMargins(6, 3, 6, 3)
@@ -69,13 +70,6 @@ class OutputView(QWidget):
         path = forms.ask_save_path(self, "Export", name, f"{kind.upper()} (*.{kind})")
         if path and self.session:
             save_in_worker(self.session, writer(path), path.name)
-
-
-def _one_line(role: str) -> QLabel:
-    label = forms.label("", role)
-    label.setWordWrap(False)
-    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    return label
 
 
 def file_name(title: str, suffix: str) -> str:

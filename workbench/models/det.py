@@ -8,6 +8,8 @@ import numpy as np
 
 from workbench.core.arrays import Array
 
+_LEAST_GROUPS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Det:
@@ -124,19 +126,21 @@ def area_under_roc(det: Det) -> float:
 
 def eer_interval(
     scores: Array, is_target: Array, groups: Array, seed: int = 0, resamples: int = 200
-) -> tuple[float, float]:
+) -> tuple[float, float] | None:
     """A 95% interval for the EER, resampling whole groups: a take's trials are not independent.
 
     `groups` holds an integer for each trial, or for each row of a matrix of trials.
+    There is none with under five groups, whose resamples differ too little to show the doubt.
     """
     known = ~np.isnan(scores)
     rows = np.broadcast_to(groups.reshape(-1, *[1] * (scores.ndim - 1)), scores.shape)
     _, members = np.unique(rows[known], return_inverse=True)
+    if (count := members.max() + 1) < _LEAST_GROUPS:
+        return None
     scores, is_target = scores[known], is_target[known]
     # Counting each group's trials between a few hundred thresholds makes a resample one product.
     levels = np.unique(np.quantile(scores[is_target], np.linspace(0, 1, 256), method="lower"))
     cells = members * (len(levels) + 1) + np.searchsorted(levels, scores, "right")
-    count = members.max() + 1
     draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), resamples)
 
     def counts_below(trials: Array) -> Array:

@@ -8,7 +8,6 @@ from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
 from workbench.engine.evaluation import Evaluation
 from workbench.engine.trials import Trials
-from workbench.models.det import rate_interval
 from workbench.plots.detection import det_plot
 from workbench.plots.identification import shown_name
 from workbench.plots.spec import Axis, Cells, ColourBar, Plot
@@ -42,9 +41,9 @@ def summary_table(result: Evaluation) -> Table:
     ]
     if result.eer is not None:
         rows.append(("Equal error rate", *_percent(result.eer, result.eer_interval)))
-    rows.append(("Known sounds accepted", *_rate(named[known])))
+    rows.append(("Known sounds accepted", *_rate(result, named[known])))
     if not known.all():
-        rows.append(("Unrelated audio called unknown", *_rate(~named[~known])))
+        rows.append(("Unrelated audio called unknown", *_rate(result, ~named[~known])))
     note = f"{result.title}, {known.sum():,} recordings."
     if result.unknown_auc is not None:
         note += f" Familiarity tells known from unrelated with AUC {result.unknown_auc:.2f}."
@@ -59,7 +58,8 @@ def class_table(result: Evaluation) -> Table:
         scored, accepted = ~np.isnan(result.scores[:, index]), result.accepted[:, index]
         own = result.targets == index
         others, unrelated = scored & result.known & ~own, scored & ~result.known
-        rates = (*_rate(accepted[own]), *_rate(~accepted[others]), *_rate(~accepted[unrelated]))
+        right = accepted[own], ~accepted[others], ~accepted[unrelated]
+        rates = [cell for each in right for cell in _rate(result, each)]
         rows.append((name, int(own.sum()), *rates))
     interval = Column("95% interval")
     columns = (
@@ -74,7 +74,7 @@ def class_table(result: Evaluation) -> Table:
     )
     note = "Each round's thresholds were set without its test takes."
     if result.known.all():
-        columns, rows = columns[:-2], [row[:-2] for row in rows]  # type: ignore[assignment,misc]
+        columns, rows = columns[:-2], [row[:-2] for row in rows]  # type: ignore[assignment]
         note += " Give unrelated audio to see how much of it is rejected."
     return Table("Acceptance and rejection by class", columns, rows, note=note)
 
@@ -146,10 +146,10 @@ def trial_table(result: Evaluation) -> Table:
     return Table("Trials", [Column(name) for name in ("file", "claim", "label", "score")], rows)
 
 
-def _rate(outcomes: np.ndarray) -> tuple[Cell, Cell]:
+def _rate(result: Evaluation, outcomes: np.ndarray) -> tuple[Cell, Cell]:
     if not len(outcomes):
         return None, None
-    return _percent(float(outcomes.mean()), rate_interval(outcomes.sum(), len(outcomes)))
+    return _percent(float(outcomes.mean()), result.rate_interval(outcomes.sum(), len(outcomes)))
 
 
 def _percent(rate: float | None, interval: tuple[float, float] | None) -> tuple[Cell, Cell]:

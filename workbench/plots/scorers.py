@@ -75,7 +75,9 @@ def _on_scale(plot: Plot, limits: tuple[float, float]) -> Plot:
 
 
 def _method(study: ScorerStudy) -> str:
-    return f"Tested by {study.protocol}. Intervals are 95%, from resampling takes."
+    resampled = any(each.interval for each in study.outcomes)
+    intervals = "are 95%, from resampling takes" if resampled else "need five takes or more"
+    return f"Tested by {study.protocol}. Intervals {intervals}."
 
 
 def _det_panel(study: ScorerStudy, condition: str, intervals: bool = True) -> Plot:

@@ -19,7 +19,6 @@ from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
 from workbench.gui.table_view import TableView
 from workbench.gui.training_form import TrainingForm
-from workbench.models.det import rate_interval
 from workbench.plots.evaluation import (
     class_table,
     comparison_plot,
@@ -141,7 +140,7 @@ class EvaluatePage(Page):
         for name, count, total in zip(
             ("Misses", "False alarms"), det.errors(threshold), totals, strict=True
         ):
-            low, high = rate_interval(int(count), total)
+            low, high = self.det.trials.evaluation.rate_interval(int(count), total)
             form = ".2%" if count < total / 100 else ".1%"  # one in thousands is not 0.0%
             interval = f"({low:{form}} to {high:{form}})"
             share = f"{count / total:{form}} {interval}" if total else "no trials"

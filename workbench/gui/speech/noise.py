@@ -9,7 +9,7 @@ from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.recipe_choice import RecipeChoice, names_classes
 from workbench.gui.session import Session
-from workbench.gui.speech.picker import RecordingPicker, labelled_by, undescribed
+from workbench.gui.speech.picker import RecordingPicker, detection_column, labelled_by, undescribed
 from workbench.plots.speech import noise_plot, noise_table
 
 
@@ -20,6 +20,7 @@ class NoisePage(Page):
         about = "Train on the takes as recorded, then test with more and more of a noise mixed in."
         super().__init__(session, "Error against noise", about)
         self.study: NoiseStudy | None = None
+        self._column_offered = False  # once, so that the user's own choice then stays
         self.column = self.add_setting("Class", forms.column_choice(session), "What to identify")
         self.recipe = self.add_setting("Recipe", RecipeChoice(session, names_classes, "whisper"))
         self.noise = self.add_setting(
@@ -45,6 +46,12 @@ class NoisePage(Page):
 
     def refresh(self) -> None:
         self.noise.refresh()
+        if not self._column_offered and (column := detection_column(self.session)):
+            self.column.set_value(column)
+            self._column_offered = True
+
+    def reset(self) -> None:
+        self.study, self._column_offered = None, False
 
     def _suggest(self) -> Clip | None:
         return next(reversed(undescribed(self.session)), None)

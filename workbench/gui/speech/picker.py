@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.engine.speech_results import BACKGROUND
 from workbench.gui import forms
 from workbench.gui.session import Session
 
@@ -61,6 +62,15 @@ class RecordingPicker(QWidget):
 def undescribed(session: Session) -> list[Clip]:
     """The readable recordings with no label or group, which are thus no training takes."""
     return session.readable(clip for clip in session.recordings if not (clip.label or clip.group))
+
+
+def detection_column(session: Session) -> str | None:
+    """The first column with a class for the background among others, as a detector needs."""
+    for name in session.columns():
+        values = {value.casefold() for value in session.values(name)}
+        if name not in ("group", "fold") and len(values) > 1 and values & set(BACKGROUND):
+            return name
+    return None
 
 
 def labelled_by(session: Session, column: str) -> list[Clip]:

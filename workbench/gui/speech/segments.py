@@ -6,12 +6,12 @@ from workbench.audio.labels import LABEL_FORMATS
 from workbench.core.clip import Clip
 from workbench.engine.dataset import relabel
 from workbench.engine.segments import Segmentation
-from workbench.engine.speech_results import BACKGROUND, SHORTEST_S, WINDOW_S
+from workbench.engine.speech_results import SHORTEST_S, WINDOW_S
 from workbench.gui import forms
 from workbench.gui.outputs import file_name
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.session import Session
-from workbench.gui.speech.picker import RecordingPicker, labelled_by, undescribed
+from workbench.gui.speech.picker import RecordingPicker, detection_column, labelled_by, undescribed
 from workbench.plots.speech_time import segment_figure, segment_table
 from workbench.project.model_file import Model
 
@@ -62,15 +62,13 @@ class SegmentsPage(Page):
     def refresh(self) -> None:
         session = self.session
         columns = [name for name in session.columns() if name not in ("group", "fold")]
-        values = {name: {value.casefold() for value in session.values(name)} for name in columns}
-        columns = [name for name in columns if len(values[name]) > 1]
+        columns = [name for name in columns if len(session.values(name)) > 1]
         sources = {f"Model {name}": ("model", name) for name in session.models.names()}
         sources |= {f"Train on {name}": ("column", name) for name in columns}
         self.detector.set_options(sources or {"Train on label": ("column", "label")})
         self.namer.set_options({"No names": _NOTHING} | sources)
         if not self._chosen_by_user:
-            # A detector needs a class for the background.
-            fitting = next((name for name in columns if values[name] & set(BACKGROUND)), None)
+            fitting = detection_column(session)
             current = ("model", session.models.current_name)
             self.detector.set_value(("column", fitting) if fitting else current)
             self.namer.set_value(_NOTHING if fitting in (None, "label") else ("column", "label"))

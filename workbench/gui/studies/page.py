@@ -59,7 +59,7 @@ class StudyPage(Page):
 def add_view_choice(figure: FigureView, options: forms.Options, tip: str) -> forms.Choice:
     """Add a choice of what to show at the start of a figure's toolbar."""
     choice = forms.Choice(options)
-    choice.setMinimumContentsLength(13)
+    choice.setMinimumContentsLength(10)
     choice.setToolTip(plain_tip(tip))
     figure.toolbar.insertWidget(figure.toolbar.actions()[0], choice)
     return choice

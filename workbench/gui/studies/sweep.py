@@ -163,7 +163,9 @@ class SweepPage(StudyPage):
         self.summary.clear()
         if sweep and place:
             cell = sweep.cells[place]
-            lines = [f"{key} = {value}" for key, value in sweep.grid.changes(*place).items()]
+            lines = [
+                f"{setting_name(key)}: {value}" for key, value in sweep.grid.changes(*place).items()
+            ]
             heading = "Best cell" if place == sweep.best else "Chosen cell"
             outcome = cell.error or f"{cell.accuracy:.1%} named rightly"
             self.summary.setText("\n".join([f"{heading}: {outcome}", *lines]))

@@ -19,7 +19,10 @@ class Legend:
         x, row = 0.0, 0
         pitch = _column_pitch([_KEY_PX + lettering.width(mark.label) for mark in marks], width)
         for index, mark in enumerate(marks):
-            text = lettering.shortened(mark.label, width - _KEY_PX)
+            text = mark.label
+            if lettering.width(text) > width - _KEY_PX and text.endswith("%)"):
+                text = text.rsplit(" (", 1)[0]  # an interval matters less than its figure
+            text = lettering.shortened(text, width - _KEY_PX)
             needed = _KEY_PX + lettering.width(text)
             if x and x + needed > width:
                 x, row = 0.0, row + 1
