@@ -37,6 +37,8 @@ def explanation_figure(found: Explanation, spectrogram: Plot) -> Figure:
         Plot("By time", x, effect, _bars(found, times)),
         Plot("By band", y, effect, _bars(found, bands)),
     ]
+    if len(found.result.scores) == 1:  # one class has nothing to be ranked against
+        plots[1] = plots.pop()
     note = f"An effect above zero makes the sound more like “{found.result.best}”."
     return Figure(as_text(examined.path.name), plots, columns=2, note=note, row_heights=(3, 2))
 
