@@ -13,6 +13,7 @@ from workbench.gui.measure.page import MeasurePage
 from workbench.gui.measure.profiles import ProfilesDialog, stored_profiles
 from workbench.plots.measurement_views import VIEWS
 from workbench.plots.spec import Rule, as_figure
+from workbench.project.store import FileFacts
 
 
 @pytest.fixture
@@ -119,3 +120,16 @@ def test_a_late_row_of_a_batch_is_plotted_on_demand(session, takes, show, settle
     page.table.select_row(DETAILED_ROWS)
     settle()
     assert page.figure.figure.plots[0].marks[0].clip.start_s == parts[-1].start_s
+
+
+def test_a_take_recorded_again_is_measured_again(session, takes, show, settle, tmp_path):
+    path = takes[1].path
+    session.set_facts({path: FileFacts("first")})
+    session.select([takes[1]])
+    page = show(MeasurePage(session))
+    settle()
+    before_db = page.rows[0].values["lzeq_db"]
+    calibrated_take(tmp_path, noise(50), path.name, pa_per_fs=None)
+    session.set_facts({path: FileFacts("second")})
+    settle()
+    assert page.rows[0].values["lzeq_db"] == pytest.approx(before_db + 20, abs=0.1)

@@ -130,3 +130,16 @@ def test_dropped_takes_are_named_and_not_labelled_by_their_folder(
     assert ExplainPage(session).clip.path == page.results[2].clip.path == session.current_clip.path
     click(page, "Use as Labels")
     assert [clip.label for clip in session.training_clips()[15:]] == ["rattle"]
+
+
+def test_results_still_label_their_takes_after_a_cancelled_run(session, show, click, settle, takes):
+    session.models.add(workbench.train(takes))
+    first, other = session.clips[0], session.clips[-1]
+    session.edit_clips([first], label="")
+    page = show(IdentifyPage(session))
+    page.identify([session.clips[0]])
+    settle()
+    page.identify([other])
+    session.jobs.cancel(page.job)
+    click(page, "Use as Labels")
+    assert session.clips[0] == first

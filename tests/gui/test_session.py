@@ -91,7 +91,7 @@ def test_a_model_is_stale_only_while_the_labels_differ(session):
     session.edit_clips([A], label="other")
     session.models.update(model(1.0))
     assert session.model_is_stale
-    session.undo_stack.undo()
+    session.edit_clips(session.clips[:1], label=A.label)
     session.open(Store(session.store.path))
     assert not session.model_is_stale
     assert session.models.names() == [model(1.0).name]

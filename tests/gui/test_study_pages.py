@@ -169,6 +169,30 @@ def test_a_timeline_plays_and_exports(session, played, show, click, settle, choo
     assert [leg["best"] for leg in legs] == ["Car 01", "Car 01", "Car 03", "Car 03"]
 
 
+def test_a_new_timeline_does_not_pass_off_an_old_study_as_fresh(
+    session, played, show, click, settle, tmp_path
+):
+    session.add_clips([make_journey(tmp_path)])
+    page = show(ConditionsPage(session))
+    click(page.details, "Recognise")
+    settle()
+    click(page, "Make Timeline")
+    settle()
+    assert [page.tabs.isTabEnabled(tab) for tab in range(3)] == [True, True, True]
+    session.remove_clips(session.training_clips()[:1])
+    click(page, "Make Timeline")
+    settle()
+    assert [page.tabs.isTabEnabled(tab) for tab in range(3)] == [False, False, True]
+
+
+def test_a_damaged_overlay_is_reported_and_can_be_removed(session, played, show, click):
+    session.set_blob("scores/other.csv", b"damaged")
+    page = show(ScorersPage(session))
+    assert "other.csv" in page.messages.text
+    click(page, "Remove Overlays")
+    assert session.store.names("scores/") == []
+
+
 def test_a_sweep_cell_is_adopted(session, played, show, click, settle, qtbot):
     page = show(SweepPage(session))
     assert page.rows.get() == ("features.mfcc.filters", (50, 60, 70, 80))

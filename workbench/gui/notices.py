@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
 from workbench.gui import forms, theme
+from workbench.gui.jobs import Job
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
 from workbench.plots.spec import Role
@@ -74,6 +75,12 @@ def needs_model(session: Session, demo: str = "faults") -> Empty | None:
         (("Go to Train", lambda: session.show_page("Train")),),
         "school-outline",
     )
+
+
+def waiting_for(session: Session, job: Job, text: str = "", title: str = "") -> Empty:
+    """What to show until a job ends. The title is the job's unless one is given."""
+    cancel = ("Cancel", lambda: session.jobs.cancel(job))
+    return Empty(f"{title or job.title}…", text, (cancel,), "timer-sand")
 
 
 class EmptyView(QWidget):

@@ -24,7 +24,8 @@ A typical page:
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -50,6 +51,7 @@ from workbench.gui.notices import (
     needs_classes,
     needs_model,
     needs_recordings,
+    waiting_for,
 )
 from workbench.gui.session import Session
 
@@ -62,6 +64,7 @@ __all__ = ["Call", "Empty", "Page", "needs_classes", "needs_model", "needs_recor
 W = TypeVar("W", bound=QWidget)
 
 DETAILS_WIDTH = 264
+_OLD_MODEL = "The library has changed since this model was trained."
 
 
 class Page(QWidget):
@@ -158,10 +161,8 @@ class Page(QWidget):
     def start(self) -> None:
         """Do what the Run button does."""
         if self.run_button and self.lacks() is None:
-            try:
+            with self.showing_errors():
                 self._start()
-            except InputError as error:
-                self.show_error(str(error))
 
     def run(
         self,
@@ -197,6 +198,14 @@ class Page(QWidget):
     def show_error(self, text: str) -> None:
         """Show an error above the main area."""
         self.messages.post(text, "error")
+
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        """End a `with` block at an InputError, and show that above the main area."""
+        try:
+            yield
+        except InputError as error:
+            self.show_error(str(error))
 
     def schedule_refresh(self) -> None:
         """Have `lacks` and `refresh` called soon, or when the page is next shown."""
@@ -239,9 +248,8 @@ class Page(QWidget):
     def _invitation(self) -> Empty | None:
         if self.has_result or not self.run_button:
             return None
-        if job := self.job:
-            cancel = ("Cancel", lambda: self.session.jobs.cancel(job))
-            return Empty(f"{job.title}…", self.about, (cancel,), "timer-sand")
+        if self.job:
+            return waiting_for(self.session, self.job, self.about)
         start = (self.run_button.text().replace("&&", "&"), self.start)
         return Empty(self.title or start[0], self.about, (start,), self.icon)
 
@@ -261,10 +269,8 @@ class Page(QWidget):
             self.job = None
         self.has_result, self._basis, self.made_from = True, basis, work
         self.update_state()
-        try:
+        with self.showing_errors():
             show(result)
-        except InputError as error:
-            self.show_error(str(error))
 
     def _end(self, error: str = "") -> None:
         self.job = None
@@ -328,6 +334,3 @@ class Page(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.splitter)
-
-
-_OLD_MODEL = "The library has changed since this model was trained."

@@ -1,6 +1,5 @@
 """The state that every page shares: the project, the selection, the model and requests."""
 
-import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -39,7 +38,7 @@ class Session(QObject):
     project_changed = Signal()  # another project is open; the signals for its parts follow
     library_changed = Signal()  # recordings or regions were added, edited or removed
     facts_changed = Signal()  # files were read: see `facts`
-    classes_changed = Signal()
+    files_changed = Signal()  # files that had been read now hold something else
     selection_changed = Signal()
     region_changed = Signal()
     model_changed = Signal()  # another model is current, or the list of them changed
@@ -265,15 +264,21 @@ class Session(QObject):
         if len(known) < len(used):
             self.set_document("classes", names)
         theme.set_classes(names)
-        if names != self.class_names:
-            self.class_names = names
-            self.classes_changed.emit()
+        self.class_names = names
 
-    def set_facts(self, facts: Mapping[Path, FileFacts]) -> None:
-        """Record what was found in files."""
+    def set_facts(self, facts: Mapping[Path, FileFacts]) -> list[Path]:
+        """Record what was found in files, and return those whose content has changed."""
+        changed = [
+            path
+            for path, new in facts.items()
+            if self.facts.get(path, new).fingerprint not in ("", new.fingerprint)
+        ]
         self.facts = self.facts | dict(facts)
         self.attempt(lambda: run_aside(lambda: self.store.save_facts(facts), self.jobs))
         self.facts_changed.emit()
+        if changed:
+            self.files_changed.emit()
+        return changed
 
     # Documents, blobs and models
 
@@ -330,12 +335,11 @@ class Session(QObject):
             self.region = region
             self.region_changed.emit()
 
-    def open_clip(self, clip: Clip, play: bool = True) -> None:
+    def open_clip(self, clip: Clip) -> None:
         """Show a clip in Inspect, and play it. It need not be in the library."""
         self.show_page("Inspect")
         self.set_current_clip(clip)
-        if play:
-            self.play(clip)
+        self.play(clip)
 
     def set_current_clip(self, clip: Clip) -> None:
         """Make a clip the one that Inspect shows, without leaving the page."""
@@ -370,11 +374,13 @@ class _Step(QUndoCommand):
         self, text: str, session: Session, redo: Callable[[], None], undo: Callable[[], None]
     ) -> None:
         super().__init__(text)
-        self._session, self._undo = session, undo
-        self._redos = itertools.chain([lambda: None], itertools.repeat(redo))
+        self._session, self._redo, self._undo = session, redo, undo
+        self._is_pushed = False
 
     def redo(self) -> None:
-        self._run(next(self._redos))
+        if self._is_pushed:  # Qt also calls this as the step is pushed
+            self._run(self._redo)
+        self._is_pushed = True
 
     def undo(self) -> None:
         self._run(self._undo)

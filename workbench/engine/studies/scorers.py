@@ -1,6 +1,7 @@
 """The error rates of every scorer in every condition."""
 
 import io
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
+from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluation import Evaluation
@@ -111,8 +113,11 @@ def packed_score_lists(
 
 def unpacked_score_list(name: str, content: bytes) -> ScoreList:
     """One of `packed_score_lists`."""
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        det = Det(arrays["targets"], arrays["nontargets"])
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            det = Det(arrays["targets"], arrays["nontargets"])
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"The overlay {name} is damaged. Remove the overlays.") from error
     scores = np.concatenate([det.targets, det.nontargets])
     return ScoreList(name, scores, np.arange(len(scores)) < len(det.targets), det, 0)
 

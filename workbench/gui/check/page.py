@@ -14,6 +14,7 @@ from workbench.gui import forms
 from workbench.gui.check.controls import LimitChoices
 from workbench.gui.check.kept import DOCUMENT, judge_of, summary_job
 from workbench.gui.check.results import Results
+from workbench.gui.notices import waiting_for
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.session import Session
 from workbench.project.model_file import Model
@@ -81,8 +82,7 @@ class CheckPage(Page):
         if model and is_good_only(model.recipe):
             return None
         if job := next((job for job in self.session.jobs.running if job.key == self.rate), None):
-            cancel = ("Cancel", lambda: self.session.jobs.cancel(job))
-            return Empty("Learning from the good parts…", "", (cancel,), "timer-sand")
+            return waiting_for(self.session, job, title="Learning from the good parts")
         return needs_recordings(self.session, "end_of_line") or Empty(
             "Learn from good parts first",
             "Say which recordings are good parts and train on them: 50 or more are best, and no "

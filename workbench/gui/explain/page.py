@@ -42,6 +42,7 @@ class ExplainPage(Page):
         self.figure.opens_clips = self.table.opens_clips = False
         self.figure.clips_clicked.connect(lambda clips: session.play(clips[0]))
         self.table.clip_activated.connect(session.play)
+        session.files_changed.connect(self._outdate)
         session.clip_opened.connect(self._follow)
         session.selection_changed.connect(lambda: self._follow(next(iter(session.selection), None)))
         session.region_changed.connect(lambda: self._follow(session.region or session.current_clip))
@@ -80,6 +81,10 @@ class ExplainPage(Page):
         if clip:
             self.clip = clip
             self.schedule_refresh()
+
+    def _outdate(self) -> None:
+        self._asked = None
+        self.schedule_refresh()
 
     def _play(self) -> None:
         if self.clip:

@@ -110,13 +110,13 @@ class IdentifyPage(Page):
 
     def identify(self, clips: Sequence[Clip]) -> None:
         model = self.session.model
+        named = [replace(clip, file=clip.path.name) for clip in clips]
 
         def show(results: list[Identification]) -> None:
             self.results, self._model = results, model
+            self._library_clips = dict(zip(named, clips, strict=True))
             self._fill_table()
 
-        named = [replace(clip, file=clip.path.name) for clip in clips]
-        self._library_clips = dict(zip(named, clips, strict=True))
         self.run(Call("workbench.engine.identify:identify", model, named), show, "Identifying")
 
     def _chosen(self) -> Sequence[Clip]:
@@ -161,9 +161,11 @@ class IdentifyPage(Page):
         def show(over_time: Plot) -> None:
             self.figure.set_figure(Figure("", (ranking, over_time), columns=2))
 
+        def show_alone(_error: str) -> None:
+            self.figure.set_figure(ranking)
+
         work = Call("workbench.api.recognition:score_curve", result.clip, model)
-        alone = lambda _: self.figure.set_figure(ranking)  # noqa: E731
-        self.session.jobs.run(work, show, key=self.figure, quick=True, on_error=alone)
+        self.session.jobs.run(work, show, key=self.figure, quick=True, on_error=show_alone)
 
     def _ask_for_takes(self) -> None:
         self.add_takes(forms.ask_open_paths(self, "Add New Takes"))

@@ -184,12 +184,7 @@ class Intake(QObject):
 
     def _take_facts(self, news: Mapping[Path, FileFacts]) -> None:
         session = self._session
-        changed = [
-            path
-            for path, facts in news.items()
-            if session.facts.get(path, facts).fingerprint not in ("", facts.fingerprint)
-        ]
-        session.set_facts(news)
+        changed = session.set_facts(news)
         for path in changed:
             text = f"{path}: has changed. Its labels are kept: check them, or relink the original."
             session.notify(text, "warning")

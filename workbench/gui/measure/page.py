@@ -52,6 +52,7 @@ class MeasurePage(Page):
         self.readout = self.add_detail(Readout())
         session.document_changed.connect(self._follow_profiles)
         session.facts_changed.connect(self._show_calibration)
+        session.files_changed.connect(self._outdate)
         self._follow_profiles(DOCUMENT)
 
     def _add_controls(self) -> None:
@@ -128,7 +129,7 @@ class MeasurePage(Page):
     def draw(self) -> None:
         """Plot the rows that are chosen in the table, or else the first ones."""
         if not self.rows:
-            return None
+            return
         chosen = self.table.selected_rows() or list(range(len(self.rows)))
         view, places = self.view.value(), chosen[:MAX_OVERLAID]
         self.readout.show_row(self.rows[chosen[0]])
@@ -138,7 +139,8 @@ class MeasurePage(Page):
             done = partial(self._replace_rows, lacking)
             self.session.jobs.run(work, done, title="Measuring", key=self.figure)
         if view.analyses and (lacking or (self.job and not set(view.analyses) <= set(USUAL))):
-            return self._say(Empty("Measuring…", icon="timer-sand"))
+            self._say(Empty("Measuring…", icon="timer-sand"))
+            return
         rows = [self.rows[at] for at in chosen] if view.analyses else self.rows
         try:
             self.figure.set_figure(view.draw(rows, self.weighting.value(), self._request[2]))
@@ -146,8 +148,13 @@ class MeasurePage(Page):
             needs_factor = any(not (row.is_calibrated or row.error) for row in rows)
             remedy = (("Calibrate…", self.calibrate),) * needs_factor
             actions = remedy if view.analyses else (("Limits…", self.edit_profiles),)
-            return self._say(Empty("Nothing to plot", str(error), actions, self.icon))
-        return self._figures.setCurrentWidget(self.figure)
+            self._say(Empty("Nothing to plot", str(error), actions, self.icon))
+            return
+        self._figures.setCurrentWidget(self.figure)
+
+    def _outdate(self) -> None:
+        self._request = ((), *self._request[1:])
+        self.schedule_refresh()
 
     def _say(self, empty: Empty) -> None:
         self.no_figure.set_empty(empty)
@@ -177,9 +184,10 @@ class MeasurePage(Page):
 
     def _show_rest(self, rest: list[Measurement]) -> None:
         if len(rest) != len(self.rows):
-            return self._stop_rest("A recording changed while it was measured. Measure again.")
+            self._stop_rest("A recording changed while it was measured. Measure again.")
+            return
         self.rows = list(map(combined, self.rows, rest))
-        return self._stop_rest()
+        self._stop_rest()
 
     def _stop_rest(self, error: str = "") -> None:
         self._end(error)

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QSplitter
 
-from workbench.core.errors import InputError
 from workbench.core.table import Table
 from workbench.gui import forms
+from workbench.gui.notices import waiting_for
 from workbench.gui.outputs import file_name, save_in_worker
 from workbench.gui.page import Call, Empty, Page
 from workbench.gui.report import origin
@@ -67,9 +67,8 @@ class ReportPage(Page):
     def lacks(self) -> Empty | None:
         if self.contents.index.entries:
             return None
-        if job := self.job:
-            cancel = ("Cancel", lambda: self.session.jobs.cancel(job))
-            return Empty(f"{job.title}…", "", (cancel,), "timer-sand")
+        if self.job:
+            return waiting_for(self.session, self.job)
         actions = (("Add Text", self.items.add_text),)
         return Empty("The report is empty", _EMPTY, actions, "file-document-outline")
 
@@ -110,10 +109,8 @@ class ReportPage(Page):
 
     def add_ready_made(self) -> None:
         """Make the chosen ready-made report, and append its items."""
-        try:
+        with self.showing_errors():
             self.run(self.ready.job(), self.add, self.ready.kind.value())
-        except InputError as error:
-            self.show_error(str(error))
 
     def start(self) -> None:
         """Ask for a file, and export to it."""

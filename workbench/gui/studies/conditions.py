@@ -38,6 +38,7 @@ class ConditionsPage(StudyPage):
         )
         super().__init__(session, "Conditions", about)
         self.timeline: Timeline | None = None
+        self._tabs_basis = self._basis
         depths = {"Each condition": 0} | {f"Tree level {depth}": depth for depth in range(1, 5)}
         tip = "Model each condition apart, or all those under one branch together"
         self.level = self.add_setting("Models for", forms.Choice(depths), tip)
@@ -86,10 +87,8 @@ class ConditionsPage(StudyPage):
 
     def follow(self) -> None:
         """Make the timeline of the chosen recording."""
-        try:
+        with self.showing_errors():
             self.run(self._following(), self._show_timeline, "Following")
-        except InputError as error:
-            self.show_error(str(error))
 
     def _following(self) -> Call:
         clip, tree, model = self.recording.value(), self.editor.tree(), self.session.model
@@ -128,8 +127,11 @@ class ConditionsPage(StudyPage):
         self._open_tabs(2)
 
     def _open_tabs(self, *indices: int) -> None:
-        for index in indices:
-            self.tabs.setTabEnabled(index, True)
+        """The page has one stale mark, so results from an older library are closed."""
+        is_alike, self._tabs_basis = self._tabs_basis[0] == self._basis[0], self._basis
+        for index in range(self.tabs.count()):
+            is_kept = is_alike and self.tabs.isTabEnabled(index)
+            self.tabs.setTabEnabled(index, index in indices or is_kept)
         if self.tabs.currentIndex() not in indices:
             self.tabs.setCurrentIndex(indices[0])
 

@@ -78,21 +78,27 @@ class ScorersPage(StudyPage):
             )
 
     def _remove_overlays(self) -> None:
-        self._store_overlays("Remove Overlays", {each.name: None for each in self._imported})
+        self._store_overlays("Remove Overlays", dict.fromkeys(self._overlay_names()))
 
     def _store_overlays(self, text: str, lists: Mapping[str, bytes | None]) -> None:
         with self.session.undo_step(text):
             for name, content in lists.items():
                 self.session.set_blob(_OVERLAYS + name, content, text)
 
+    def _overlay_names(self) -> list[str]:
+        return [name.removeprefix(_OVERLAYS) for name in self.session.store.names(_OVERLAYS)]
+
     def _load_overlays(self, changed: str = _OVERLAYS) -> None:
-        if changed.startswith(_OVERLAYS):
+        if not changed.startswith(_OVERLAYS):
+            return
+        names, self._imported = self._overlay_names(), ()
+        with self.showing_errors():
             self._imported = tuple(
-                unpacked_score_list(name.removeprefix(_OVERLAYS), self.session.blob(name) or b"")
-                for name in self.session.store.names(_OVERLAYS)
+                unpacked_score_list(name, self.session.blob(_OVERLAYS + name) or b"")
+                for name in names
             )
-            self.clearing.setVisible(bool(self._imported))
-            self._draw()
+        self.clearing.setVisible(bool(names))
+        self._draw()
 
     def _take(self, result: ScorerStudy) -> None:
         self.result = None
