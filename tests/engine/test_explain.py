@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from workbench.api.explain import explain, explanation_figure
 from workbench.api.recognition import identify, save_model, train
 from workbench.cli import main
 from workbench.core.progress import Progress
+from workbench.engine.device import RESCALING
 from workbench.plots.spec import Span
 
 KINDS = ("knock", "rattle", "squeak")
@@ -86,3 +88,10 @@ def test_the_command_prints_draws_and_refuses(model, tmp_path):
     assert "Effect on score" in (tmp_path / "f.csv").read_text("utf-8")
     refused = run(saved(tmp_path / "dead.wav", np.zeros(8000)).path)
     assert refused.exit_code == 2 and "is silent" in refused.stderr
+
+
+def test_an_adapted_model_is_explained_through_its_rescaling(tmp_path):
+    plain = train(takes(tmp_path, KINDS, range(2)), "squeak-rattle-gmm")
+    deaf = replace(plain, arrays=plain.arrays | {RESCALING: np.zeros((2, 39), np.float32)})
+    found = explain(deaf, hidden_rattle(tmp_path / "take.wav"))
+    assert found.bands.effects == pytest.approx(0, abs=1e-3)

@@ -8,8 +8,7 @@ import pytest
 import soundfile
 from PySide6.QtCore import Qt
 
-from tests.gui.test_day_researcher import CTRL, Researcher
-from tests.gui.test_library import drop
+from tests.gui.user import CTRL, LEFT, NONE, User, drop
 from tests.rattles import fault, rumble
 from workbench.gui.measure.calibrate import CalibrateDialog
 
@@ -53,7 +52,7 @@ def door(tmp_path):
     return folder
 
 
-class Engineer(Researcher):
+class Engineer(User):
     def drop(self, *names):
         drop(self.window, *(self.folder / name for name in names))
         self.settle()
@@ -66,9 +65,9 @@ class Engineer(Researcher):
         rows = {clip.name: row for row, clip in enumerate(clips) if clip}
         for name in names:
             listing.scrollTo(index := listing.rows.index(rows[name]))
-            held = Qt.KeyboardModifier.NoModifier if name == names[0] else CTRL
+            held = NONE if name == names[0] else CTRL
             at = listing.visualRect(index).center()
-            self.qtbot.mouseClick(listing.viewport(), Qt.MouseButton.LeftButton, held, at)
+            self.qtbot.mouseClick(listing.viewport(), LEFT, held, at)
         self.settle()
 
     def open_calibration(self):

@@ -5,57 +5,19 @@ from click.testing import CliRunner
 from PySide6.QtCore import Qt
 
 from tests.fleet import make_fleet
+from tests.gui.user import CTRL, User
 from tests.plots.pointer import click_at, drag
 from workbench.cli import main
-from workbench.gui.pages import PAGES
 from workbench.gui.plot.export_dialog import ExportDialog
 from workbench.plots.spec import Points
 
-CTRL = Qt.KeyboardModifier.ControlModifier
 
+class Researcher(User):
+    """Notes the command that should give each file that it saves."""
 
-class Researcher:
-    """Works the window, and notes the command that should give each file that it saves."""
-
-    def __init__(self, qtbot, window, click, settle, choose_file, folder):
-        self.qtbot, self.window, self.folder = qtbot, window, folder
-        self.click, self.settle, self.choose_file = click, settle, choose_file
+    def __init__(self, *tools):
+        super().__init__(*tools)
         self.commands = {}
-
-    def answer(self, key, name):
-        self.choose_file(self.folder / name)
-        self.qtbot.keyClick(self.window, key, CTRL)
-        self.settle()
-
-    def go(self, name):
-        spaces = self.window.workspaces
-        self.tab(spaces.tabs, PAGES[name].workspace)
-        if spaces.page_tabs.isVisible():
-            self.tab(spaces.page_tabs, name)
-        return spaces.page(name)
-
-    def tab(self, bar, text):
-        index = [bar.tabText(each) for each in range(bar.count())].index(text)
-        self.qtbot.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(index).center())
-        self.settle()
-
-    def pick(self, choice, text):
-        steps = choice.findText(text) - choice.currentIndex()
-        for _ in range(abs(steps)):
-            self.qtbot.keyClick(choice, Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
-        assert choice.currentText() == text
-        self.settle()
-
-    def type(self, field, text):
-        self.qtbot.keyClick(field, Qt.Key.Key_A, CTRL)
-        self.qtbot.keyClicks(field, text)
-        self.qtbot.keyClick(field, Qt.Key.Key_Return)
-        self.settle()
-
-    def run(self, page):
-        self.qtbot.keyClick(self.window, Qt.Key.Key_R, CTRL)
-        self.settle()
-        assert page.has_result, page.messages.text
 
     def save(self, table, name, command):
         self.choose_file(self.folder / name)

@@ -3,10 +3,11 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QInputDialog
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QInputDialog
 
+import workbench
+from tests.gui.user import drop
 from workbench.core.clip import Clip
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -39,15 +40,6 @@ def pick(qtbot, library, rows):
         qtbot.mouseClick(listing.viewport(), LEFT, keys, QPoint(x, box.center().y()))
 
     return pick
-
-
-def drop(window, *paths):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-    for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPointF(600, 300), Qt.DropAction.CopyAction, data, LEFT, NONE)
-        QApplication.sendEvent(window, event)
-        assert event.isAccepted()
 
 
 def test_a_dropped_folder_is_labelled_and_added_once(window, make_takes, rows, tmp_path):
@@ -188,3 +180,14 @@ def test_a_changed_file_is_reported_and_keeps_its_label(window, session, make_ta
     assert "has changed" in window.messages.text
     assert session.facts[clips[0].path].duration_s == 1
     assert session.training_clips() == clips
+
+
+@pytest.mark.parametrize(("folder", "label"), [("Tuesday", ""), ("SQUEAK", "squeak")])
+def test_with_a_model_a_loose_folder_labels_only_by_a_class(
+    window, session, settle, make_takes, tmp_path, folder, label
+):
+    session.models.add(workbench.train(make_takes(count=2), "squeak-rattle-gmm"))
+    [take] = make_takes([folder], count=1)
+    drop(window, take.path.parent)
+    settle()
+    assert [clip.label for clip in session.clips] == [label]

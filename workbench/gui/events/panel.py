@@ -232,8 +232,11 @@ class EventsPanel(QWidget):
 
     def _show_row(self, row: int) -> None:
         if not self._quiet:
-            self.session.set_current_clip(self._clips[row])
-            self.session.set_region(self._clips[row])
+            # The recording may have been calibrated since it was scanned.
+            holder = self._holder(self._clips[row])
+            clip = replace(self._clips[row], pa_per_fs=holder.pa_per_fs, sensors=holder.sensors)
+            self.session.set_current_clip(clip)
+            self.session.set_region(clip)
 
     # Following the session
 
