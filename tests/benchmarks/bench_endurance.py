@@ -23,27 +23,45 @@ ACTIONS = 5000
 SEED = int(os.environ.get("SEED", 0))
 
 
-def memory_mb():
-    """The window's memory, without Qt's bounded cache of pictures and what is already free."""
+class Heap(ctypes.Structure):
+    """glibc's mallinfo2."""
+
+    _fields_ = tuple((f"field{n}", ctypes.c_size_t) for n in range(10))
+
+
+def sizes():
+    """The window's memory, without Qt's bounded cache of pictures.
+
+    Resident memory includes the holes that freed arrays leave in the heap, which are used again.
+    """
     QPixmapCache.clear()
-    with suppress(AttributeError, TypeError):  # only glibc keeps it
-        ctypes.CDLL(None).malloc_trim(0)
-    return psutil.Process().memory_info().rss / 1e6
+    found = {}
+    with suppress(AttributeError, TypeError):  # not glibc
+        libc = ctypes.CDLL(None)
+        libc.mallinfo2.restype = Heap
+        libc.malloc_trim(0)
+        heap = libc.mallinfo2()
+        found["Heap in use", "MB"] = (heap.field4 + heap.field7) / 1e6  # mapped, and in arenas
+    return found | {
+        ("Resident memory", "MB"): psutil.Process().memory_info().rss / 1e6,
+        ("Python's small blocks", "thousand"): sys.getallocatedblocks() / 1e3,
+        ("Widgets", "thousand"): len(QApplication.allWidgets()) / 1e3,
+    }
 
 
 def endure(window):
-    rng, sizes = random.Random(SEED), []
+    rng = random.Random(SEED)
     settle(window.session)
-    for _ in range(2):  # the first round builds every page and gives it a result to hold
-        use(window, ACTIONS, rng)
-        sizes.append((memory_mb(), len(QApplication.allWidgets())))
+    use(window, ACTIONS, rng, 0.7)  # which builds every page and gives it a result to hold
+    first = sizes()
+    use(window, ACTIONS, rng, 0.7)
+    last = sizes()
     log = log_path().read_text() if log_path().exists() else ""
     print(log, end="", file=sys.stderr)
-    (first_mb, first_widgets), (last_mb, last_widgets) = sizes
     yield Result(f"Unexpected errors in {2 * ACTIONS:,} actions", log.count("Traceback"), "", "0")
-    yield Result(f"Memory after {ACTIONS:,} actions", first_mb, "MB")
-    yield Result(f"Memory gained in {ACTIONS:,} more", last_mb - first_mb, "MB", "0")
-    yield Result("Widgets gained in them", last_widgets - first_widgets, "")
+    for (name, unit), size in first.items():
+        yield Result(f"{name} after {ACTIONS:,} actions", size, unit)
+        yield Result(f"  gained in {ACTIONS:,} more", last[name, unit] - size, unit)
 
 
 def run():

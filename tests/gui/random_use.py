@@ -102,7 +102,7 @@ def settle(session):
         time.sleep(0.005)
 
 
-def use(window, count, rng, patience_s=1.5):
+def use(window, count, rng, patience_s):
     """Do `count` random things. The project must then hold what the window shows."""
     session, actions = window.session, weighted_actions(window, rng, patience_s)
     closer = QTimer(window, interval=100)
