@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from tests.benchmarks.bench_scan import workbench
-from tests.benchmarks.timing import DATA, Result
+from tests.benchmarks.timing import DATA, Result, watched_command
 from tests.parts import part, save
 from workbench.api.check import check
 from workbench.api.data import gather
@@ -84,7 +83,9 @@ def shift(folder):
     (folder / "shift").mkdir()
     for number in range(SHIFT):
         os.link(takes[50 + number % 100].path, folder / f"shift/{number}.wav")
-    rows, seconds, cpu_s, megabytes = workbench("check", folder / "good.nwm", folder / "shift")
+    rows, seconds, cpu_s, megabytes = watched_command(
+        "check", folder / "good.nwm", folder / "shift"
+    )
     assert len(rows) == SHIFT and all(row["deviation"] for row in rows)
     yield Result("2,000 takes of 5 s at 48 kHz, whole process", seconds, "s", "30")
     yield Result("The same: CPU time", cpu_s)

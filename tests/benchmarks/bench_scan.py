@@ -1,35 +1,18 @@
 """Finding and naming real events in real cabin noise, and the speed and memory of a long scan."""
 
-import json
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 
-from tests.benchmarks.timing import DATA, Result
+from tests.benchmarks.timing import DATA, Result, watched_command
 from workbench.api.recognition import save_model, train
 from workbench.audio.labels import read_labels
 from workbench.audio.wav_out import write_wav
 from workbench.engine.demo.synthesis import shaped_noise
 
 RATE = 48_000
-PROGRAM = [sys.executable, "-c", "from workbench.cli import main; main()"]
-
-
-def workbench(*words):
-    """The JSON that a command prints, its elapsed and CPU seconds, and its peak memory in MB."""
-    with tempfile.TemporaryFile() as printed:
-        start, peak = time.perf_counter(), 0
-        with psutil.Popen([*PROGRAM, *map(str, words), "--json"], stdout=printed) as process:
-            while process.poll() is None:
-                peak, cpu = max(peak, process.memory_info().rss), process.cpu_times()
-                time.sleep(0.02)
-        seconds = time.perf_counter() - start
-        printed.seek(0)
-        return json.load(printed), seconds, cpu.user + cpu.system, peak / 1e6
 
 
 def finds(event, truth):
@@ -41,7 +24,7 @@ def drive(folder):
     model = folder / "knocks.nwm"
     save_model(train(DATA / "knocks/manifest.csv", where=[f"fold={n}" for n in "1234"]), model)
     for snr, wanted in ((6, ""), (0, "21"), (-6, "19")):
-        events, *_ = workbench("scan", DATA / f"drive/snr{snr}.flac", "--model", model)
+        events, *_ = watched_command("scan", DATA / f"drive/snr{snr}.flac", "--model", model)
         truths = read_labels(DATA / f"drive/snr{snr}.txt")
         found = [(t, e) for t in truths if (e := next((e for e in events if finds(e, t)), None))]
         others = sum(not any(finds(event, truth) for truth in truths) for event in events)
@@ -49,7 +32,7 @@ def drive(folder):
         yield Result(f"drive {snr:+} dB: other detections", others, "", "3 or fewer")
         for key, name in (("label", "named rightly"), ("best", "closest class right")):
             right = sum(event[key] == truth.label for truth, event in found) / len(truths)
-            yield Result(f"drive {snr:+} dB: {name}", 100 * right, "%", "75" * (snr == 6))
+            yield Result(f"drive {snr:+} dB: {name}", 100 * right, "%", "75" if snr == 6 else "")
 
 
 def long_drive(path, minutes, channels=1):
@@ -79,7 +62,7 @@ def speed(folder):
     path = folder / "long.wav"
     for minutes, channels in ((10, 1), (60, 1), (5, 8)):
         long_drive(path, minutes, channels)
-        events, seconds, cpu_s, megabytes = workbench("scan", path)
+        events, seconds, cpu_s, megabytes = watched_command("scan", path)
         name = f"{minutes} min, {channels} ch, 48 kHz, whole process"
         rival = ("librosa onsets, warm", onsets_seconds(path)) if minutes == 10 else ()
         yield Result(f"{name}: time", seconds, "s", "", *rival)
