@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from tests.parts import RATE, hiss, mixed
 from workbench.dsp import bursts
-from workbench.dsp.bursts import find_bursts, join, runs, sections, threshold_for
+from workbench.dsp.bursts import find_bursts, join, sections, threshold_for
 from workbench.dsp.chance import chance_limits
 from workbench.dsp.character import character
+from workbench.dsp.series import runs
 from workbench.dsp.tiles import band_power, band_power_blocks, grid_for, tile_means
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.chance import chance_limits
+from workbench.dsp.series import runs
 from workbench.dsp.tiles import (
     SILENT_POWER,
     TILE_FRAMES,
@@ -98,11 +99,6 @@ def find_bursts(
     _drop_swells(scales[-1])
     anywhere = np.any([scale.hits for scale in scales], axis=0)
     return [_burst(scales, slice(*run), channel) for run in runs(anywhere)]
-
-
-def runs(flags: Array) -> Array:
-    """The start and stop [runs, 2] of each run of true values."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _scales(

@@ -6,9 +6,10 @@ import numpy as np
 import scipy.fft
 
 from workbench.core.arrays import Array
-from workbench.dsp.bursts import Burst, runs
+from workbench.dsp.bursts import Burst
 from workbench.dsp.frames import frame
-from workbench.dsp.tiles import Grid, running_median
+from workbench.dsp.series import running_median, runs
+from workbench.dsp.tiles import Grid
 
 Character = Literal["impact", "squeak", "buzz"]
 

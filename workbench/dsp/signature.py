@@ -5,6 +5,7 @@ import scipy.fft
 
 from workbench.core.arrays import Array
 from workbench.dsp.frames import frame
+from workbench.dsp.series import running_median
 from workbench.dsp.tiles import (
     BLOCK_FRAMES,
     SILENT_POWER,
@@ -14,7 +15,6 @@ from workbench.dsp.tiles import (
     band_power,
     beside_silence,
     masking_floor,
-    running_median,
     tile_means,
 )
 
@@ -127,9 +127,7 @@ def _tones_db(samples: Array, mean: Array, grid: Grid) -> Array:
     spectra = scipy.fft.rfft(frames, overwrite_x=True)
     power = (spectra.real**2 + spectra.imag**2).mean(axis=0) + SILENT_POWER
     edges = FINER * grid.edges - FINER // 2
-    lines = np.maximum.reduceat(
-        (power / running_median(power[None], 15)[0])[: edges[-1]], edges[:-1]
-    )
+    lines = np.maximum.reduceat((power / running_median(power, 15))[: edges[-1]], edges[:-1])
     # A line in a band that is all but empty is too faint to hear.
     audible = mean / (mean + masking_floor(mean[:, None], grid, SPECTRUM_MASKING_DB)[:, 0])
     return 10 * np.log10(np.maximum(1 + (lines - 1) * audible, 1))

@@ -11,10 +11,11 @@ from functools import lru_cache
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
 from workbench.dsp.frames import frame
+from workbench.dsp.series import neighbours, running_median
+from workbench.dsp.stft import hann
 from workbench.dsp.weighting import weighting_power
 
 FRAME_S = 0.016
@@ -106,7 +107,7 @@ def band_power(samples: Array, grid: Grid) -> Array:
     """Mean squares [bands, frames]. Frame i covers samples i * hop to i * hop + size, inclusive."""
     # Differencing keeps road rumble from leaking up the spectrum; the last line undoes its tilt.
     frames = frame(np.diff(samples), grid.size, grid.hop)
-    window = np.hanning(grid.size + 1)[:-1].astype(np.float32)
+    window = hann(grid.size)
     spectra = scipy.fft.rfft(frames * window, overwrite_x=True)[:, : grid.edges[-1]]
     power = np.add.reduceat(spectra.real**2 + spectra.imag**2, grid.edges[:-1], axis=1)
     tilt = (2 * np.sin(np.pi * grid.centres_hz / grid.rate_hz)) ** 2
@@ -134,25 +135,15 @@ def background(power: Array, grid: Grid, span_s: float) -> Array:
     reach = max(1, round(span_s / 2 / (BLOCK_FRAMES * grid.hop_s)))
     medians = running_median(blocks, reach)
     # The louder side of a step reaches a little past it, so that the step itself is no event.
-    louder = _neighbours(medians, 2).max(axis=2)
+    louder = neighbours(medians, 2).max(axis=2)
     levels = np.where(louder > STEP_RATIO * medians, louder, medians) ** 3
     return levels[:, np.minimum(np.arange(frames) // BLOCK_FRAMES, len(starts) - 1)]
-
-
-def running_median(values: Array, reach: int) -> Array:
-    """The median of each value [rows, columns] and `reach` more on either side."""
-    return np.sort(_neighbours(values, reach), axis=2)[:, :, reach]
 
 
 def beside_silence(power: Array) -> Array:
     """Which frames are digital silence, or hold the click of a cut to it."""
     silent = np.pad(power.sum(axis=0) <= SILENT_POWER, 2)
     return np.any([silent[shift : shift + power.shape[1]] for shift in range(5)], axis=0)
-
-
-def _neighbours(values: Array, reach: int) -> Array:
-    padded = np.pad(values, ((0, 0), (reach, reach)), "reflect")
-    return sliding_window_view(padded, 2 * reach + 1, axis=1)
 
 
 def masking_floor(under: Array, grid: Grid, masking_db: float) -> Array:

@@ -8,11 +8,12 @@ from functools import partial
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.attempts import attempt, usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.descriptor import likeness
-from workbench.engine.extraction import attempt, choose_front_end, extract, usable
+from workbench.engine.extraction import choose_front_end, extract
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.descriptor import PlainDescriptor, character
 from workbench.engine.recipe import load_recipe
@@ -71,8 +72,7 @@ def find_similar(
 ) -> list[Match]:
     """The events and short takes among `recordings` that are most like `example`, best first."""
     results = []
-    for place, clip in enumerate(recordings):
-        step = progress.part(0, 0.7).part(place / len(recordings), (place + 1) / len(recordings))
+    for clip, step in progress.part(0, 0.7).shares(recordings):
         results.append(attempt(partial(_candidates, sensitivity=sensitivity, progress=step))(clip))
     found = [each for matches in usable(results, progress) for each in matches]
     # A selection over an event is described as that event, with the same margins as the others.
@@ -101,8 +101,8 @@ def find_similar(
 def _candidates(clip: Clip, sensitivity: str, progress: Progress) -> list[Match]:
     scan = find_events(clip, None, sensitivity, progress)
     # In a short take the fault may be the background, and its events only scraps of it.
-    is_take = scan.span_s[1] - scan.span_s[0] <= TAKE_S
-    return [Match(clip, 0.0)] * is_take + [Match(each.clip, 0.0, each) for each in scan.events]
+    whole = [Match(clip, 0.0)] if scan.span_s[1] - scan.span_s[0] <= TAKE_S else []
+    return whole + [Match(each.clip, 0.0, each) for each in scan.events]
 
 
 def _holds(selection: Clip, match: Match) -> bool:

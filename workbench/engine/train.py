@@ -6,13 +6,14 @@ from itertools import islice
 
 import numpy as np
 
+from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import as_text
 from workbench.engine import device
-from workbench.engine.extraction import choose_front_end, extract, opening_error, usable
+from workbench.engine.extraction import choose_front_end, extract, opening_error
 from workbench.engine.methods.base import IGNORED, Arrays, Example, FrontEnd, TrainingSet
 from workbench.engine.portraits import fit_portraits
 from workbench.engine.recipe import Recipe

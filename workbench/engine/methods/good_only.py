@@ -12,7 +12,8 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
-from workbench.dsp.bursts import runs
+from workbench.core.wording import listed
+from workbench.dsp.series import runs
 from workbench.dsp.signature import SHORTEST_FRAMES, bands_hz, signature
 from workbench.dsp.tiles import grid_for
 from workbench.engine.check_result import GOOD_LABELS, Assurance
@@ -53,9 +54,9 @@ class GoodOnly(Method, frozen=True):
     def select(self, clips: Sequence[Clip], progress: Progress) -> Sequence[Clip]:
         present = {clip.label.casefold() for clip in clips}
         wanted = {name.strip().casefold() for name in self.labels.split(",")} - {""}
-        good = (
-            present & wanted if wanted else present if len(present) == 1 else present & GOOD_LABELS
-        )
+        good = present & (wanted or GOOD_LABELS)
+        if not wanted and len(present) == 1:
+            good = present
         if not good:
             names = ", ".join(sorted({clip.label or "(none)" for clip in clips})[:12])
             raise InputError(
@@ -115,10 +116,7 @@ class GoodOnly(Method, frozen=True):
             examples[i].clip.name for i in np.flatnonzero(arrays["held_out"] > normality.FAIL_LIMIT)
         ]
         if odd:
-            progress.warn(
-                f"Listen to these good takes, which would fail: {', '.join(odd[:8])}"
-                + f" and {len(odd) - 8} more" * (len(odd) > 8)
-            )
+            progress.warn(f"Listen to these good takes, which would fail: {listed(odd, 8)}")
         return arrays
 
     def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
