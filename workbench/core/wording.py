@@ -17,3 +17,10 @@ def joined(parts: Sequence[str], last: str = " and ") -> str:
 def as_text(name: str) -> str:
     """A file's name with escapes for bytes that are not UTF-8, as an unpacked ZIP may have."""
     return name.encode(errors="backslashreplace").decode()
+
+
+def band_name(low_hz: float, high_hz: float) -> str:
+    """A band to two figures, as in `250–810 Hz` or `0.53–4.2 kHz`."""
+    scale, unit = (1000, "kHz") if high_hz >= 995 else (1, "Hz")
+    low, high = (float(f"{hz / scale:.2g}") for hz in (low_hz, high_hz))
+    return f"{low:g}–{high:g} {unit}"

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.wording import band_name
 from workbench.dsp.signature import bands_hz
 from workbench.dsp.tiles import grid_for
-from workbench.engine.scan_result import band_name
 from workbench.models.normality import ASPECTS, PASS_LIMIT, Arrays, Aspect, differences
 
 DEAD_DB = -30.0  # from the good parts' level

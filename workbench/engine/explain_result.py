@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
-from workbench.core.wording import joined
-from workbench.engine.scan_result import band_name
+from workbench.core.wording import band_name, joined
 
 if TYPE_CHECKING:
     from workbench.engine.identify import Identification

@@ -54,10 +54,3 @@ class Match:
     clip: Clip
     similarity: float
     event: Event | None = None  # None for a short take that matches as a whole
-
-
-def band_name(low_hz: float, high_hz: float) -> str:
-    """A band to two figures, as in `250–810 Hz` or `0.53–4.2 kHz`."""
-    scale, unit = (1000, "kHz") if high_hz >= 995 else (1, "Hz")
-    low, high = (float(f"{hz / scale:.2g}") for hz in (low_hz, high_hz))
-    return f"{low:g}–{high:g} {unit}"

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.core.table import Cell, Column, Table
-from workbench.engine.scan_result import Event, Match, Scan, band_name
+from workbench.core.wording import band_name
+from workbench.engine.scan_result import Event, Match, Scan
 from workbench.plots.spec import Axis, Mark, Plot, Points, Role
 
 SYMBOLS = {"impact": "circle", "squeak": "triangle", "buzz": "square"}
