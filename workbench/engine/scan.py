@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.audio.formats.wav import REPAIRED
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -47,10 +46,8 @@ def find_events(
                 f"{clip.path}: is too short to scan. "
                 f"Give at least {SHORTEST_FRAMES * grid.hop_s:.2g} s, with some background."
             )
-        if info.truncated:
-            progress.warn(f"{clip.path}: is cut short. The part that is there was scanned.")
-        elif REPAIRED in info.notes:
-            progress.warn(f"{clip.path}: {REPAIRED}")
+        if source.damage:
+            progress.warn(source.damage)
         channels = [source.channel] if clip.channel else list(range(len(info.channels)))
         if not clip.channel and len(info.channel_names) > len(channels):
             progress.warn(
