@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.core.wording import band_name
 from workbench.dsp.signature import bands_hz
 from workbench.dsp.tiles import grid_for
-from workbench.models.normality import ASPECTS, PASS_LIMIT, Arrays, Aspect, differences
+from workbench.models.normality import ASPECTS, PASS_LIMIT, Aspect, differences
 
 DEAD_DB = -30.0  # from the good parts' level
 SHORTEST_SHARE = 0.8  # of the shortest good take, when all are about as long

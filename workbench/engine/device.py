@@ -4,12 +4,12 @@ A clip's signature is taken as its class's mean, plus the device's response, plu
 between takes. The response is undone on the waveform, so it serves every feature and method.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.dsp.cepstra import dct_basis
 from workbench.dsp.filters import Convolver
 from workbench.dsp.frames import POWER_FLOOR, Frames, frame, usable_band_hz
@@ -34,8 +34,6 @@ _LIKE_TRAINING_MIX = 0.3  # the overlap of two mixes of classes
 # The spread expected of a response's cosine terms: any level, then ever less of finer ripple.
 _RESPONSE_DB = np.concatenate([[300.0], 40.0 / np.arange(1, BANDS)])
 _BASIS = dct_basis(BANDS, BANDS).astype(np.float64)
-
-Arrays = Mapping[str, Array]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -15,7 +15,7 @@ from workbench.engine import device
 from workbench.engine.adapt import adapt
 from workbench.engine.evaluate import Plan, make_plan
 from workbench.engine.identify import model_examples
-from workbench.engine.methods.base import Arrays, Example, Method, TrainingSet
+from workbench.engine.methods.base import Example, Method, TrainingSet
 from workbench.engine.recipe import Recipe
 from workbench.engine.speech_results import Answer, MismatchCell, MismatchStudy, Tally
 from workbench.engine.train import device_profile

@@ -4,15 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench.core.arrays import Arrays
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.engine.extraction import extract
-from workbench.engine.methods.base import (
-    Arrays,
-    Example,
-    TrainingSet,
-    unpack_mixtures,
-)
+from workbench.engine.methods.base import Example, TrainingSet, unpack_mixtures
 from workbench.engine.recipe import PAPER_RECIPE, Recipe, load_recipe
 from workbench.models.mixture import Mixture
 from workbench.project.model_file import Model

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import Progress
 from workbench.core.wording import listed
 from workbench.engine.extraction import extract
-from workbench.engine.methods.base import IGNORED, Arrays, Example, Method, Scores, TrainingSet
+from workbench.engine.methods.base import IGNORED, Example, Method, Scores, TrainingSet
 from workbench.engine.recipe import Recipe, Thresholds
 from workbench.engine.sound import open_clip
 from workbench.engine.splits import deal_folds

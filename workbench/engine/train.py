@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from workbench.core.arrays import Arrays
 from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -14,7 +15,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import as_text
 from workbench.engine import device
 from workbench.engine.extraction import choose_front_end, extract, opening_error
-from workbench.engine.methods.base import IGNORED, Arrays, Example, FrontEnd, TrainingSet
+from workbench.engine.methods.base import IGNORED, Example, FrontEnd, TrainingSet
 from workbench.engine.portraits import fit_portraits
 from workbench.engine.recipe import Recipe
 from workbench.engine.splits import find_takes

@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 
 PASS_LIMIT = 1.0
 FAIL_LIMIT = 1.2
@@ -45,7 +45,6 @@ ASPECTS = (
     Aspect("clicks", 0.3, 2.0, rises_only=True, brief=True),
 )
 Takes = Mapping[str, Array]  # for each aspect, [takes, values]
-Arrays = dict[str, Array]
 
 
 def fit(takes: Takes, groups: Sequence[str], false_reject_rate: float) -> Arrays:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
@@ -16,7 +16,6 @@ from workbench.engine.settings import Settings
 from workbench.engine.sound import OpenClip
 from workbench.models.mixture import Mixture
 
-Arrays = dict[str, Array]
 IGNORED = -1  # the target of unrelated audio
 
 

@@ -6,21 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.dsp.descriptor import SPECTRUM_BANDS, VERSION, describe, level_db
 from workbench.dsp.pieces import loudest_pieces
 from workbench.dsp.variations import noise_alone, variations
-from workbench.engine.methods.base import (
-    IGNORED,
-    Arrays,
-    Example,
-    FrontEnd,
-    Method,
-    Scores,
-    TrainingSet,
-)
+from workbench.engine.methods.base import IGNORED, Example, FrontEnd, Method, Scores, TrainingSet
 from workbench.engine.sound import OpenClip
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
 from workbench.models.panel import NOISE_ALONE, Descriptors, Lessons, Member, consult, fit_panel

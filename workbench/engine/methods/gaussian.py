@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
-from workbench.engine.methods.base import IGNORED, Arrays, Example, Method, Scores, TrainingSet
+from workbench.engine.methods.base import IGNORED, Example, Method, Scores, TrainingSet
 from workbench.engine.settings import about
 from workbench.models.gaussian import (
     Gaussians,

@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
+from workbench.core.arrays import Arrays
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import Progress
 from workbench.engine.methods.base import (
-    Arrays,
     Example,
     Method,
     Scores,

@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 import soxr
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
@@ -17,7 +17,7 @@ from workbench.dsp.series import runs
 from workbench.dsp.signature import SHORTEST_FRAMES, bands_hz, signature
 from workbench.dsp.tiles import grid_for
 from workbench.engine.check_result import GOOD_LABELS, Assurance
-from workbench.engine.methods.base import Arrays, Example, FrontEnd, Method, Scores, TrainingSet
+from workbench.engine.methods.base import Example, FrontEnd, Method, Scores, TrainingSet
 from workbench.engine.settings import about
 from workbench.engine.sound import OpenClip
 from workbench.engine.survey import survey_open

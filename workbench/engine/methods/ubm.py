@@ -6,11 +6,10 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Arrays
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import Progress
 from workbench.engine.methods.base import (
-    Arrays,
     Example,
     Method,
     Scores,
