@@ -16,10 +16,10 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSpinBox,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
+from workbench.gui.layouts import tight_column
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
 from workbench.gui.settings import settings
@@ -243,8 +243,7 @@ class Fold(QWidget):
         self._body = QWidget()
         self.toggle.clicked.connect(lambda: self.set_open(self._body.isHidden()))
         self.form = form_layout(self._body)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = tight_column(self)
         layout.addWidget(self.toggle)
         layout.addWidget(self._body)
         self.set_open(is_open)

@@ -43,6 +43,7 @@ from PySide6.QtWidgets import (
 from workbench.core.errors import InputError
 from workbench.gui import forms
 from workbench.gui.jobs import Call, Job
+from workbench.gui.layouts import tight_column
 from workbench.gui.message_bar import MessageBar
 from workbench.gui.notices import (
     Banner,
@@ -321,9 +322,7 @@ class Page(QWidget):
         self._stack.addWidget(self.main_area)
         self._stack.addWidget(self.empty_view)
         left = QWidget()
-        stacked = QVBoxLayout(left)
-        stacked.setContentsMargins(0, 0, 0, 0)
-        stacked.setSpacing(2)
+        stacked = tight_column(left, 2)
         for widget in (self.messages, self.stale_banner, self._stack):
             stacked.addWidget(widget, widget is self._stack)
         self.splitter = QSplitter(childrenCollapsible=False)
@@ -331,6 +330,5 @@ class Page(QWidget):
         self.splitter.addWidget(details)
         self.splitter.setStretchFactor(0, 1)
         self.splitter.setSizes([3 * DETAILS_WIDTH, DETAILS_WIDTH])
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = tight_column(self)
         layout.addWidget(self.splitter)

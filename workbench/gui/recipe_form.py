@@ -5,11 +5,12 @@ from typing import Any
 
 import msgspec.inspect as described
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.core.atomic import atomic_write
 from workbench.engine.recipe import Recipe, load_recipe, recipe_names
 from workbench.gui import forms
+from workbench.gui.layouts import tight_column
 from workbench.gui.plain import plain_tip
 from workbench.gui.recipe_choice import DOCUMENT, RecipeChoice, Suits, any_recipe
 from workbench.gui.session import Session
@@ -28,8 +29,7 @@ class RecipeForm(QWidget):
         self.choice = RecipeChoice(session, suits, name)
         self._fields: dict[str, Any] = {}
         self._body = QWidget()
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout = tight_column(self)
         self._layout.addWidget(self._body)
         opening = forms.button("Open…", self._open, tip="Use a recipe from a TOML file")
         saving = forms.button("Save…", self._save, tip="Save these settings as a TOML file")

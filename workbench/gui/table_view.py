@@ -7,7 +7,15 @@ from itertools import filterfalse
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QModelIndex,
+    QObject,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
@@ -215,9 +223,8 @@ class TableView(OutputView):
         selected = self.selected_rows()
         self.model.sort(column, order)
         if len(selected) == 1:
-            self.blockSignals(True)
-            self.select_row(selected[0])
-            self.blockSignals(False)
+            with QSignalBlocker(self):
+                self.select_row(selected[0])
 
     def _row_changed(self, index: QModelIndex) -> None:
         if index.isValid():

@@ -86,11 +86,6 @@ def look() -> Look:
     return notifier.palette.look
 
 
-def is_dark() -> bool:
-    """Whether the dark look is in force."""
-    return look() == "dark"
-
-
 def surfaces() -> Surfaces:
     """The background colours in force."""
     return _SURFACES[look()]
@@ -116,12 +111,7 @@ def colour(which: Colour) -> QColor:
 
 def icon(name: str, colour: Colour = Role.INK) -> QIcon:
     """A Material Design icon, such as "play", that follows the look by itself."""
-    return QIcon(_Glyph(chr(int(_icon_font()[1][name.removeprefix("mdi6.")], 16)), colour))
-
-
-def swatch(which: Colour) -> QIcon:
-    """A dot in a class's colour."""
-    return icon("circle-medium", which)
+    return QIcon(_Glyph(chr(int(_icon_font()[1][name], 16)), colour))
 
 
 @cache

@@ -181,7 +181,6 @@ class MainWindow(QMainWindow):
 
     def _calibrate(self) -> None:
         dialog = resolve_name("workbench.gui.measure.calibrate:CalibrateDialog")(self.session, self)
-        dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
     def _show_title(self) -> None:

@@ -4,9 +4,10 @@ from contextlib import suppress
 from pkgutil import resolve_name
 
 from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from workbench.gui import theme
+from workbench.gui.layouts import tight_column
 from workbench.gui.page import Page
 from workbench.gui.pages import PAGES, WORKSPACE_ICONS, pages_of
 from workbench.gui.session import Session
@@ -32,9 +33,7 @@ class Workspaces(QWidget):
         self.tabs.currentChanged.connect(lambda at: self.show_workspace(self.tabs.tabText(at)))
         self.page_tabs.currentChanged.connect(lambda at: self.show_page(self.page_tabs.tabText(at)))
         self._stack = QStackedWidget()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
+        layout = tight_column(self, 4)
         layout.addWidget(self.page_tabs)
         layout.addWidget(self._stack, 1)
         session.page_requested.connect(self.show_page)

@@ -1,10 +1,11 @@
 """The Pass or fail page's choice of limit profiles, and its count of verdicts."""
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from workbench.engine.check_result import OUTCOMES, Batch
 from workbench.engine.limits import LimitProfile
 from workbench.gui import forms
+from workbench.gui.layouts import tight_column
 from workbench.gui.measure.profiles import DOCUMENT, stored_profiles
 from workbench.gui.session import Session
 
@@ -24,8 +25,7 @@ class LimitChoices(QWidget):
         super().__init__()
         self._session = session
         self._boxes: dict[QCheckBox, LimitProfile] = {}
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout = tight_column(self)
         self._hint = forms.label("Limit profiles made under Measure can apply too.", "muted")
         self._layout.addWidget(self._hint)
         session.document_changed.connect(self._follow)

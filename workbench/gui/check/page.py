@@ -17,11 +17,11 @@ from workbench.gui.check.results import Results
 from workbench.gui.notices import waiting_for
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.session import Session
+from workbench.gui.takes import ALL, NEW, SELECTED, chosen_takes
 from workbench.project.model_file import Model
 from workbench.project.store import FileFacts
 
 LOOK_MS = 500
-_NEW, _SELECTED, _ALL = "Not trained on", "Selected recordings", "All recordings"
 _FOLDER = "A folder"
 _OTHER_MODEL = "Out of date: these verdicts are by another model."
 _OTHER_PARTS = "The good parts have changed since this model was trained."
@@ -65,7 +65,7 @@ class CheckPage(Page):
         self.train_button = forms.button("Train on Good Parts", self.train, "school-outline")
         self.add_setting("", self.train_button)
         self.add_setting("Model", forms.ModelChoice(session), "A model of good parts")
-        self.takes = forms.Choice([_FOLDER, _NEW, _SELECTED, _ALL], _NEW)
+        self.takes = forms.Choice([_FOLDER, NEW, SELECTED, ALL], NEW)
         self.add_setting("Check", self.takes, "A folder, or which of the library's recordings")
         self.limits = self.add_setting("", LimitChoices(session))
         self.add_run_button("Check", self.check)
@@ -136,8 +136,8 @@ class CheckPage(Page):
         labels = self.session.values("label")
         plain = [label for label in labels if _means_good(label) or len(labels) == 1]
         options: dict[str, str | bool] = {f"Labelled {label}": label for label in plain}
-        options |= {} if labels else {_ALL: ""}
-        return options | {_SELECTED: False} | {f"Labelled {label}": label for label in labels}
+        options |= {} if labels else {ALL: ""}
+        return options | {SELECTED: False} | {f"Labelled {label}": label for label in labels}
 
     def _good_clips(self) -> list[Clip]:
         session, label = self.session, self.good.value()
@@ -172,17 +172,14 @@ class CheckPage(Page):
     def check(self) -> None:
         """Judge the chosen recordings. Unreadable ones are not left out: they are INVALID."""
         model = self.session.model
-        if self._watch is None and model and (takes := self._chosen(model)):
+        if self._watch is None and model and (takes := self._chosen()):
             work = Call("workbench.api.check:check", model, takes, limits=self.limits.value())
             self.run(work, self._checked, "Checking")
 
-    def _chosen(self, model: Model) -> Sequence[Clip] | Path | None:
-        session, choice = self.session, self.takes.value()
-        clips = session.selection if choice == _SELECTED else session.recordings
-        if choice == _NEW:
-            learned = {each.clip.path for each in model.trained_on}
-            clips = [clip for clip in session.recordings if clip.path not in learned]
-        if choice == _SELECTED and not clips:
+    def _chosen(self) -> Sequence[Clip] | Path | None:
+        choice = self.takes.value()
+        clips = chosen_takes(self.session, choice)
+        if choice == SELECTED and not clips:
             raise InputError("Select the recordings to check in the library.")
         if clips and choice != _FOLDER:
             return clips

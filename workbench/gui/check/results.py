@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QHeaderView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from workbench.core.table import Table
 from workbench.engine.check_result import Batch, Outcome, Verdict
@@ -13,6 +13,7 @@ from workbench.gui import forms
 from workbench.gui.aside import run_aside
 from workbench.gui.check import kept
 from workbench.gui.check.controls import Tally
+from workbench.gui.layouts import tight_column
 from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
 from workbench.gui.table_view import TableView
@@ -38,9 +39,7 @@ class Results(QWidget):
         self.take.setMinimumWidth(80)  # a long name must not widen the column
         self._decisions = [self._decision(*each) for each in _DECISIONS.items()]
         self._open = forms.button("Inspect", self._inspect, tip="Open this take in Inspect")
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(6)
+        column = tight_column(self, 6)
         for widget in (self.tally, forms.row(*self._decisions, self._open), self.take, self.reason):
             column.addWidget(widget)
         self.hide()

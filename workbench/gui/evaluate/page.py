@@ -1,10 +1,11 @@
 """Testing a recipe on held-out takes, and exploring its errors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
@@ -14,6 +15,7 @@ from workbench.engine.recipe import PAPER_RECIPE, Recipe, load_recipe
 from workbench.engine.trials import Trials
 from workbench.gui import forms
 from workbench.gui.evaluate.threshold import ThresholdView
+from workbench.gui.layouts import stacked
 from workbench.gui.page import Call, Empty, Page, needs_classes
 from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
@@ -48,9 +50,9 @@ class EvaluatePage(Page):
         )
         self.tabs = self.add_main(QTabWidget(documentMode=True))
         self.tabs.addTab(self.det, "DET and threshold")
-        self.tabs.addTab(_stacked(self.confusion, self.cell, 3), "Confusion")
-        self.tabs.addTab(_stacked(self.by_class, self.summary, 2), "By class")
-        self.tabs.addTab(_stacked(self.comparison, self.recipes, 3), "Recipes compared")
+        self.tabs.addTab(stacked(self.confusion, self.cell, 3), "Confusion")
+        self.tabs.addTab(stacked(self.by_class, self.summary, 2), "By class")
+        self.tabs.addTab(stacked(self.comparison, self.recipes, 3), "Recipes compared")
         self._result_details = self.add_detail(self._make_result_details())
         self._result_details.hide()
         self.tabs.currentChanged.connect(self._fill_tab)
@@ -83,26 +85,16 @@ class EvaluatePage(Page):
         result = trials.evaluation
         if data != self._data:
             self._data, self._compared, compare = data, {}, False
-        same = [name for name, each in self._compared.items() if each.recipe == result.recipe]
-        name = result.recipe["name"]
-        name = (
-            same[0]
-            if same
-            else f"{name} ({len(self._compared) + 1})"
-            if name in self._compared
-            else name
-        )
-        self._compared[name] = result
+        self._compared[self._name_among_compared(result.recipe)] = result
         if compare:
             self.tabs.setCurrentIndex(self.tabs.count() - 1)
         else:
             self.result = result
-            self.claimed.blockSignals(True)
-            self.claimed.set_options(
-                {"All classes": None} | {name: name for name in result.classes}
-            )
-            self.claimed.setCurrentIndex(0)
-            self.claimed.blockSignals(False)
+            with QSignalBlocker(self.claimed):
+                self.claimed.set_options(
+                    {"All classes": None} | {name: name for name in result.classes}
+                )
+                self.claimed.setCurrentIndex(0)
             self.det.set_trials(trials)
             self.cell.set_table(_clip_table("Click a cell to list and play its recordings", []))
             eer = "" if result.eer is None else f", EER {result.eer:.1%}"
@@ -110,6 +102,14 @@ class EvaluatePage(Page):
             self.paper_button.setVisible(result.recipe["name"] != PAPER_RECIPE)
             self._result_details.show()
         self._fill_tab()
+
+    def _name_among_compared(self, recipe: Mapping[str, Any]) -> str:
+        """The name that these settings have had, or else one that no others have."""
+        for name, each in self._compared.items():
+            if each.recipe == recipe:
+                return name
+        name = str(recipe["name"])
+        return f"{name} ({len(self._compared) + 1})" if name in self._compared else name
 
     def _fill_tab(self) -> None:
         """Draw only the tab in view, so that a result appears without a stall."""
@@ -146,9 +146,8 @@ class EvaluatePage(Page):
             share = f"{count / total:{form}} {interval}" if total else "no trials"
             lines.append(f"{name}: {count:,} of {total:,}\n{share}")
         self.rates.setText("\n".join(lines))
-        self.threshold.blockSignals(True)
-        self.threshold.setValue(threshold)
-        self.threshold.blockSignals(False)
+        with QSignalBlocker(self.threshold):
+            self.threshold.setValue(threshold)
 
     def adopt_threshold(self) -> None:
         """Give the model this threshold, training it first unless its scores are on this scale."""
@@ -194,14 +193,6 @@ class EvaluatePage(Page):
         forms.add_row(form, "", forms.button("Make It the Model's Threshold", self.adopt_threshold))
         forms.add_row(form, "", self.paper_button, "Run the paper's MFCC and GMM on the same folds")
         return holder
-
-
-def _stacked(upper: QWidget, lower: QWidget, ratio: int) -> QSplitter:
-    splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-    splitter.addWidget(upper)
-    splitter.addWidget(lower)
-    splitter.setSizes([1000 * ratio, 1000])
-    return splitter
 
 
 def _clip_table(title: str, clips: Sequence[Clip]) -> Table:

@@ -84,8 +84,8 @@ class Review:
             else:
                 # The library has the calibration and the group as they are now.
                 holder = self._session.library.recording_of(clip) or clip
-                span = {"start_s": clip.start_s, "end_s": clip.end_s}
-                add.append(replace(holder, label=label, channel=clip.channel, **span))  # type: ignore[arg-type]
+                region = replace(holder, start_s=clip.start_s, end_s=clip.end_s)
+                add.append(replace(region, label=label, channel=clip.channel))
         return self._session.edit("Accept Event", add=add, swap=swap)
 
     def reject(self, clips: Sequence[Clip]) -> None:

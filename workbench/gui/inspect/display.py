@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from workbench.engine.picture import FFT_SIZES, MAX_STACKED
@@ -109,13 +109,12 @@ class ChannelBox(QWidget):
         opened = self._state.opened
         names = opened.info.channel_names if opened else []
         units = {each.name: f" ({each.unit})" for each in opened.channels} if opened else {}
-        self.list.blockSignals(True)
-        self.list.clear()
-        for name in names:
-            item = QListWidgetItem(name + units.get(name, " (other rate or length)"), self.list)
-            item.setSizeHint(QSize(0, self.fontMetrics().height() + 6))
-            item.setData(Qt.ItemDataRole.UserRole, name)
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            for name in names:
+                item = QListWidgetItem(name + units.get(name, " (other rate or length)"), self.list)
+                item.setSizeHint(QSize(0, self.fontMetrics().height() + 6))
+                item.setData(Qt.ItemDataRole.UserRole, name)
         rows = min(len(names), _LISTED_ROWS + 0.5)
         self._follow()
         self.list.setFixedHeight(round(rows * max(self.list.sizeHintForRow(0), 0)) + 6)
@@ -125,13 +124,12 @@ class ChannelBox(QWidget):
         if (opened := self._state.opened) is None:
             return
         shown = {opened.channels[index].name for index in self._state.channels}
-        self.list.blockSignals(True)
-        for item in map(self.list.item, range(self.list.count())):
-            is_shown = item.data(Qt.ItemDataRole.UserRole) in shown
-            item.setCheckState(Qt.CheckState.Checked if is_shown else Qt.CheckState.Unchecked)
-            if is_shown and len(shown) == 1:
-                self.list.scrollToItem(item)
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            for item in map(self.list.item, range(self.list.count())):
+                is_shown = item.data(Qt.ItemDataRole.UserRole) in shown
+                item.setCheckState(Qt.CheckState.Checked if is_shown else Qt.CheckState.Unchecked)
+                if is_shown and len(shown) == 1:
+                    self.list.scrollToItem(item)
         self.list.viewport().update()
         self.all.setChecked(len(shown) == min(len(opened.channels), MAX_STACKED) > 1)
 

@@ -4,30 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from workbench.gui.actions import bind
 from workbench.gui.inspect.state import Box, Inspection
-from workbench.gui.theme import icon
 from workbench.plots.scales import to_position, to_value
 
 STEPS_ACROSS, STEPS_UP = 100, 32  # key presses from one side of the view to the other
-
-
-def bind(
-    widget: QWidget, text: str, keys: str, act: Callable[[], Any], icon_name: str = ""
-) -> QAction:
-    """An action whose keys, parted by spaces, work while the focus is in the widget."""
-    action = QAction(text, widget)
-    action.setShortcuts([QKeySequence(key) for key in keys.split()])
-    action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-    action.setToolTip(f"{text} ({keys.split()[0]})")
-    action.triggered.connect(lambda: act())
-    if icon_name:
-        action.setIcon(icon(icon_name))
-    widget.addAction(action)
-    return action
 
 
 class Keys:

@@ -4,17 +4,19 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCompleter, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 
 from workbench.audio.labels import LABEL_FORMATS
 from workbench.core.clip import Clip
 from workbench.engine.regions import export_regions, import_regions, regions_table
 from workbench.gui import forms
-from workbench.gui.inspect.keys import bind
+from workbench.gui.actions import bind
+from workbench.gui.completion import completions
 from workbench.gui.inspect.state import Inspection
 from workbench.gui.jobs import Call
+from workbench.gui.layouts import tight_column
 from workbench.gui.outputs import save_in_worker
 from workbench.gui.table_view import TableView
 from workbench.gui.theme import icon
@@ -33,15 +35,11 @@ class LabelBox(QWidget):
         self.extent = forms.label(role="muted")
         self.name = QLineEdit(placeholderText="Label (Enter)", maxLength=200)
         self.name.setAccessibleName("Label")
-        self._names = QStringListModel(self)
-        completer = QCompleter(self._names, self)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        self.name.setCompleter(completer)
+        self._names = completions(self.name)
         self.name.returnPressed.connect(self.store)
         tip = "Store the selection under this label. It then trains as a file does."
         self.button = forms.button("Add", self.store, "tag-plus-outline", tip)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = tight_column(self)
         layout.addWidget(self.extent)
         layout.addWidget(forms.row(self.name, self.button))
         bind(self.name, "Leave", "Esc", self.finished.emit)

@@ -13,10 +13,11 @@ from workbench.engine.picture import Picture
 from workbench.engine.pyramid import build_pyramids
 from workbench.engine.reader import decode
 from workbench.gui import forms
+from workbench.gui.actions import bind
 from workbench.gui.events.panel import EventsPanel
 from workbench.gui.inspect.curves import Curves
 from workbench.gui.inspect.display import ChannelBox, DisplayBox
-from workbench.gui.inspect.keys import Keys, bind
+from workbench.gui.inspect.keys import Keys
 from workbench.gui.inspect.labels import LabelBox, LabelsTable
 from workbench.gui.inspect.listen import ListenBox
 from workbench.gui.inspect.loader import Loader, Opened

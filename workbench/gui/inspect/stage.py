@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.core.clip import Clip
 from workbench.engine.picture import Picture, View
@@ -15,6 +15,7 @@ from workbench.engine.regions import span_s
 from workbench.gui.inspect.overview import CURSOR_INK, Overview
 from workbench.gui.inspect.panes import Pane, curve_pane, panes_of
 from workbench.gui.inspect.state import Box, Inspection, Range
+from workbench.gui.layouts import tight_column
 from workbench.gui.plot.panel import Panel
 from workbench.gui.plot.sheet import pen
 from workbench.gui.plot.view import FigureView
@@ -52,9 +53,7 @@ class Stage(QWidget):
         self._cursors: dict[Panel, pg.InfiniteLine] = {}
         self.overview, self.view = Overview(state), FigureView(state.session)
         self.view.opens_clips = False
-        layout = self._layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
+        layout = self._layout = tight_column(self, 0)
         layout.addWidget(self.view, 1)
         layout.addWidget(self.overview)
         self._soon = QTimer(self, singleShot=True, interval=_FRAME_MS)

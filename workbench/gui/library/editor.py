@@ -2,11 +2,12 @@
 
 from operator import attrgetter
 
-from PySide6.QtCore import QEvent, QStringListModel, Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QCompleter, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from workbench.gui import forms
+from workbench.gui.completion import completions
 from workbench.gui.session import Session
 
 MOST_COMPARED = 20_000  # clips; looking through more would stall the window
@@ -26,10 +27,7 @@ class Field(QLineEdit):
         super().__init__()
         self._session, self._column = session, column
         self._is_edited = False
-        self._known = QStringListModel(self)
-        completer = QCompleter(self._known, self)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        self.setCompleter(completer)
+        self._known = completions(self)
         self.textEdited.connect(self._note_edit)
         self.editingFinished.connect(self._apply)
         self.returnPressed.connect(self._apply)

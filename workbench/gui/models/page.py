@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from workbench.core.errors import InputError
 from workbench.engine.portraits import Portraits, portraits
 from workbench.gui import forms
+from workbench.gui.layouts import tight_column
 from workbench.gui.page import Call, Empty, Page, needs_classes
 from workbench.gui.plain import plain_tip
 from workbench.gui.plot.view import FigureView
@@ -113,9 +114,7 @@ class ModelsPage(Page):
         self.component.valueChanged.connect(self._draw)
         self.relative.toggled.connect(self._draw)
         holder = QWidget()
-        column = QVBoxLayout(holder)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
+        column = tight_column(holder, 0)
         column.addLayout(row)
         column.addWidget(self.figure, 1)
         return holder

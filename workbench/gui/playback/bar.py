@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QWidget
 
+from workbench.gui import actions
 from workbench.gui.forms import label
 from workbench.gui.plain import plain_tip
 from workbench.gui.playback.player import Player
@@ -62,10 +63,8 @@ class TransportBar(QWidget):
         self._show_state()
 
     def _button(self, icon_name: str, text: str, keys: str, act: Callable[[], None]) -> QAction:
-        action = QAction(icon(icon_name), text, self)
-        action.setShortcut(keys)
+        action = actions.action(self, text, act, keys, icon_name)
         action.setToolTip(f"{text} ({keys})")
-        action.triggered.connect(lambda: act())
         button = QToolButton(autoRaise=True)
         button.setDefaultAction(action)
         self._row.addWidget(button)

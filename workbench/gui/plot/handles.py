@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 
 from workbench.gui.plot.drawn import Drawn, Hit, OnDrag, lines_of, sounds
 from workbench.gui.plot.sheet import pen
@@ -33,14 +33,13 @@ class _Handle(pg.InfiniteLine):
     def place(self, axis: str, position: float, bounds: tuple[float, float]) -> None:
         if self.moving or not np.isfinite(position):
             return
-        self.blockSignals(True)
-        self.setAngle(90 if axis == "x" else 0)
-        self.setCursor(
-            Qt.CursorShape.SizeHorCursor if axis == "x" else Qt.CursorShape.SizeVerCursor
-        )
-        self.setBounds((min(bounds[0], position), max(bounds[1], position)))
-        self.setValue(position)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.setAngle(90 if axis == "x" else 0)
+            self.setCursor(
+                Qt.CursorShape.SizeHorCursor if axis == "x" else Qt.CursorShape.SizeVerCursor
+            )
+            self.setBounds((min(bounds[0], position), max(bounds[1], position)))
+            self.setValue(position)
 
 
 class DraggedRule(Drawn[spec.Rule]):

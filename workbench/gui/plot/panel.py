@@ -22,7 +22,7 @@ from workbench.plots.drawing.grid import Place
 from workbench.plots.drawing.sheet import Rect
 from workbench.plots.drawing.surround import Surround
 from workbench.plots.palette import Palette
-from workbench.plots.scales import Range, to_position
+from workbench.plots.scales import Range
 
 _KINDS: dict[type, type[Drawn[Any]]] = {
     spec.Line: series.DrawnLine,
@@ -167,13 +167,6 @@ class Panel(pg.GraphicsView):
         """Show these ranges of positions."""
         if x or y:
             self.view_box.setRange(xRange=x, yRange=y, padding=0)
-
-    def set_limits(self, x: Range | None = None, y: Range | None = None) -> None:
-        """Keep zooming and panning within these data values."""
-        for name, axis, ends in (("x", self.plot.x, x), ("y", self.plot.y, y)):
-            if ends is not None:
-                low, high = to_position(axis, ends).tolist()
-                self.view_box.setLimits(**{f"{name}Min": low, f"{name}Max": high})
 
     def drawBackground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
         painter.fillRect(exposed, QColor(theme.surfaces().paper))

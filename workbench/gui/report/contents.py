@@ -79,7 +79,10 @@ class Contents:
 
         def put(items: Mapping[str, Any]) -> None:
             write = partial(session.store.put, items)
-            run_aside(write, session.jobs) if blobs else write()
+            if blobs:
+                run_aside(write, session.jobs)
+            else:
+                write()
             session.document_changed.emit(INDEX)
 
         def edit() -> None:

@@ -1,7 +1,6 @@
 """The choice of a ready-made report, and of the recordings that it is about."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -12,10 +11,10 @@ from workbench.gui.aside import run_aside
 from workbench.gui.check.kept import DOCUMENT, read_batch, summary_job
 from workbench.gui.jobs import Call
 from workbench.gui.session import Session
+from workbench.gui.takes import ALL, NEW, SELECTED, chosen_takes
 
 DIAGNOSIS, COMPARISON = "Fault diagnosis", "Before and after"
 VERIFICATION, BATCH = "Verification study", "Batch check"
-_NEW, _SELECTED, _ALL = "Not trained on", "Selected recordings", "All recordings"
 _ABOUT = {
     DIAGNOSIS: "What each take or event resembles by the current model, and the evidence.",
     COMPARISON: "Which bands changed and by how much, with levels and spectrograms.",
@@ -32,7 +31,7 @@ class ReadyMade(QWidget):
         self._session = session
         self.kind = forms.Choice(list(_ABOUT))
         self._about = forms.label("", "muted")
-        self.takes = forms.Choice((_NEW, _SELECTED, _ALL))
+        self.takes = forms.Choice((NEW, SELECTED, ALL))
         self.sides = forms.LibraryChoice(session, self._ways_to_compare)
         self.before, self.after = (forms.value_choice(session, self.sides) for _ in range(2))
         self.column = forms.column_choice(session)
@@ -66,7 +65,8 @@ class ReadyMade(QWidget):
             return summary_job(run_aside(lambda: read_batch(session.store), session.jobs), session)
         if (model := session.model) is None:
             raise InputError("A diagnosis needs a model. Train one under Models.")
-        takes = self._takes({each.clip.path for each in model.trained_on})
+        if not (takes := chosen_takes(session, self.takes.value())):
+            raise InputError("There are no such takes. Add new recordings, or select some.")
         return Call("workbench.api.report_diagnosis:diagnosis_report", model, takes)
 
     def _ways_to_compare(self) -> dict[str, str]:
@@ -90,15 +90,6 @@ class ReadyMade(QWidget):
             ordered = sorted(values, key=lambda value: not value.lower().startswith("before"))
             for choice, value in zip((self.before, self.after), ordered, strict=False):
                 choice.set_value(value)
-
-    def _takes(self, learned: set[Path]) -> Sequence[Clip]:
-        session, choice = self._session, self.takes.value()
-        clips = session.selection if choice == _SELECTED else session.recordings
-        if choice == _NEW:
-            clips = [clip for clip in clips if clip.path not in learned]
-        if not clips:
-            raise InputError("There are no such takes. Add new recordings, or select some.")
-        return clips
 
     def _sides(self) -> tuple[Sequence[Clip], Sequence[Clip], tuple[str, str]]:
         session = self._session

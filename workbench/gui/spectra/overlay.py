@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from workbench.engine.spectra_groups import Groups, grouped
@@ -65,15 +65,14 @@ class CurveList(QListWidget):
         """List these curves. Those that were hidden stay so, unless that would hide them all."""
         if self.hidden.issuperset(names):
             self.hidden.clear()
-        self.blockSignals(True)
-        self.clear()
-        for name in names:
-            item = QListWidgetItem(name, self)
-            item.setToolTip(plain_tip(name))
-            item.setCheckState(
-                Qt.CheckState.Unchecked if name in self.hidden else Qt.CheckState.Checked
-            )
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.clear()
+            for name in names:
+                item = QListWidgetItem(name, self)
+                item.setToolTip(plain_tip(name))
+                item.setCheckState(
+                    Qt.CheckState.Unchecked if name in self.hidden else Qt.CheckState.Checked
+                )
         self.setFixedHeight(
             max(self.sizeHintForRow(0), 12) * min(max(len(names), 2), _LISTED_ROWS) + 6
         )

@@ -2,7 +2,7 @@
 
 import re
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.dsp.spectrum import RESOLUTION_HZ
@@ -69,24 +69,21 @@ class Settings(QObject):
     def show_band(self, band_hz: Band) -> None:
         """Put a band in the two boxes, without a signal."""
         for box, value in zip((self.low, self.high), band_hz, strict=True):
-            box.blockSignals(True)
-            box.setValue(value)
-            box.blockSignals(False)
+            with QSignalBlocker(box):
+                box.setValue(value)
 
     def show_cursor(self, at_hz: float) -> None:
         """Put a frequency in the cursor's box, without a signal."""
-        self.cursor.blockSignals(True)
-        self.cursor.setValue(at_hz)
-        self.cursor.blockSignals(False)
+        with QSignalBlocker(self.cursor):
+            self.cursor.setValue(at_hz)
 
     def offer_sides(self, names: list[str]) -> None:
         """List the curves of which a difference can be taken, and keep the two apart."""
         # In the library's order, "after" would be the reference for "before".
         names = sorted(names, key=lambda name: not re.search("before|good", name, re.IGNORECASE))
-        self.blockSignals(True)
-        self.reference.set_options(names)
-        self.other.set_options([name for name in names if name != self.reference.value()])
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.reference.set_options(names)
+            self.other.set_options([name for name in names if name != self.reference.value()])
 
     def _add_overlay(self) -> None:
         add = self._page.add_setting

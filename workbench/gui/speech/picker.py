@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.engine.speech_results import BACKGROUND
 from workbench.gui import forms
+from workbench.gui.layouts import tight_column
 from workbench.gui.session import Session
 
 
@@ -24,8 +25,7 @@ class RecordingPicker(QWidget):
             forms.button("Use Selected", self._use_selected, tip="The row chosen in the library"),
             forms.button("File…", self._ask, tip="A recording that need not be in the library"),
         )
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = tight_column(self)
         layout.addWidget(self.name)
         layout.addWidget(forms.row(*buttons))
         session.project_changed.connect(lambda: self._pick(None))

@@ -3,14 +3,14 @@
 from collections import Counter
 from heapq import nlargest
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.engine.studies.conditions import ConditionStudy, study_conditions
 from workbench.engine.studies.timeline import Timeline, enrol_and_follow, follow
 from workbench.gui import forms, theme
+from workbench.gui.layouts import stacked
 from workbench.gui.page import Call, Empty
 from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
@@ -63,11 +63,7 @@ class ConditionsPage(StudyPage):
         self.tabs = self.add_main(QTabWidget(documentMode=True))
         self.tabs.addTab(self.confusion, "Confusion")
         self.tabs.addTab(self.branches, "By branch")
-        both = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        both.addWidget(self.lanes)
-        both.addWidget(self.legs)
-        both.setSizes([2000, 1000])
-        self.tabs.addTab(both, "Timeline")
+        self.tabs.addTab(stacked(self.lanes, self.legs, 2), "Timeline")
         self.reset()
 
     def lacks(self) -> Empty | None:

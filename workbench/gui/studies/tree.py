@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import count
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QToolBar, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QToolBar, QTreeWidget, QTreeWidgetItem, QWidget
 
 from workbench.engine.studies.tree import ConditionTree
 from workbench.gui import forms, theme
+from workbench.gui.layouts import tight_column
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
 from workbench.plots.spec import Role
@@ -57,9 +58,7 @@ class TreeEditor(QWidget):
             ("Save the tree as CSV…", "table-arrow-down", self._save),
         ):
             bar.addAction(theme.icon(icon), text, action)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
+        column = tight_column(self, 0)
         for widget in (forms.label("Condition tree", "heading"), bar, self.view):
             column.addWidget(widget)
         self.view.itemChanged.connect(self.store_soon)
@@ -80,21 +79,20 @@ class TreeEditor(QWidget):
         if (shown := (list(tree.parents.items()), used)) == self._shown:
             return
         self._shown, current = shown, self._current()
-        self.view.blockSignals(True)
-        self.view.clear()
-        items = {"": self.view.invisibleRootItem()}
-        for name in tree.nodes():
-            item = items[name] = QTreeWidgetItem(items[tree.parents[name]], [name])
-            item.setData(0, _NAME, name)
-            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            is_used = name.casefold() in used
-            item.setIcon(0, theme.icon("waveform" if is_used else "file-tree", Role.MUTED))
-            tip = "Renaming it renames the recordings' condition" if is_used else "A branch"
-            item.setToolTip(0, plain_tip(f"{tip}. Drag it to move it."))
-        self.view.expandAll()
-        if current and current in items:
-            self.view.setCurrentItem(items[current])
-        self.view.blockSignals(False)
+        with QSignalBlocker(self.view):
+            self.view.clear()
+            items = {"": self.view.invisibleRootItem()}
+            for name in tree.nodes():
+                item = items[name] = QTreeWidgetItem(items[tree.parents[name]], [name])
+                item.setData(0, _NAME, name)
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                is_used = name.casefold() in used
+                item.setIcon(0, theme.icon("waveform" if is_used else "file-tree", Role.MUTED))
+                tip = "Renaming it renames the recordings' condition" if is_used else "A branch"
+                item.setToolTip(0, plain_tip(f"{tip}. Drag it to move it."))
+            self.view.expandAll()
+            if current and current in items:
+                self.view.setCurrentItem(items[current])
 
     def add(self) -> None:
         """Add a branch beside the chosen entry, and start naming it."""
