@@ -9,11 +9,12 @@ import soundfile
 
 from tests.benchmarks.timing import QUIET, Result, command_time, timed
 from workbench.api.data import gather
+from workbench.api.ready_made.batch import batch_report
+from workbench.api.ready_made.comparison import before_after_report
+from workbench.api.ready_made.diagnosis import diagnosis_report
+from workbench.api.ready_made.verification import verification_report
 from workbench.api.recognition import train
 from workbench.api.report import save_report
-from workbench.api.report_comparison import before_after_report
-from workbench.api.report_diagnosis import diagnosis_report
-from workbench.api.report_studies import batch_report, verification_report
 from workbench.core.clip import Clip
 from workbench.core.folders import user_folder
 from workbench.engine.demo import make_demo

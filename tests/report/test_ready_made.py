@@ -4,10 +4,11 @@ import pytest
 import soundfile
 
 from tests.commands import run
+from workbench.api.ready_made.batch import batch_report
+from workbench.api.ready_made.comparison import before_after_report
+from workbench.api.ready_made.diagnosis import diagnosis_report
+from workbench.api.ready_made.verification import verification_report
 from workbench.api.recognition import evaluate, save_model, train
-from workbench.api.report_comparison import before_after_report
-from workbench.api.report_diagnosis import diagnosis_report
-from workbench.api.report_studies import batch_report, verification_report
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 

@@ -13,9 +13,10 @@ _PUBLIC = {
     "api.recognition": "evaluate identify load_model load_recipe portraits read_score_list "
     "recipe_names save_model train verify with_threshold",
     "api.report": "Item Report export_report read_report report_item save_report",
-    "api.report_comparison": "before_after_report",
-    "api.report_diagnosis": "diagnosis_report",
-    "api.report_studies": "batch_report verification_report",
+    "api.ready_made.comparison": "before_after_report",
+    "api.ready_made.diagnosis": "diagnosis_report",
+    "api.ready_made.batch": "batch_report",
+    "api.ready_made.verification": "verification_report",
     "api.results": "figure table",
     "api.scan": "find_similar save_event_labels scan",
     "api.sound": "curve_plot save_sound spectrogram_figure waveform_figure",

@@ -91,7 +91,7 @@ def project(path: str, **options: Any) -> None:
 @_output_options
 def diagnosis(model: str, clips: list[Clip], **options: Any) -> None:
     """What each take or event resembles, and the evidence."""
-    from workbench.api.report_diagnosis import diagnosis_report
+    from workbench.api.ready_made.diagnosis import diagnosis_report
 
     _write(partial(diagnosis_report, model, clips), **options)
 
@@ -113,7 +113,7 @@ def before_after(
 ) -> None:
     """What changed between two recordings, folders or manifests."""
     from workbench.api.data import gather
-    from workbench.api.report_comparison import before_after_report
+    from workbench.api.ready_made.comparison import before_after_report
 
     first, second = (gather(side, channel=channel, rate_hz=rate_hz) for side in (before, after))
     _write(partial(before_after_report, first, second, names), **options)
@@ -128,7 +128,7 @@ def verification(
     clips: list[Clip], test: list[Clip], recipe: Any, seed: int, **options: Any
 ) -> None:
     """DET curves by scorer and condition, and KL divergences."""
-    from workbench.api.report_studies import verification_report
+    from workbench.api.ready_made.verification import verification_report
 
     _write(partial(verification_report, clips, recipe, test=test, seed=seed), **options)
 
@@ -140,6 +140,6 @@ def verification(
 @_output_options
 def batch(model: str, clips: list[Clip], limits: tuple[str, ...], **options: Any) -> None:
     """A batch's verdicts by a `good-only` model, worst first, and its drift."""
-    from workbench.api.report_studies import batch_report
+    from workbench.api.ready_made.batch import batch_report
 
     _write(partial(batch_report, model, clips, limits=limits), **options)

@@ -51,7 +51,7 @@ def summary_job(batch: Batch | None, session: Session) -> Call:
     """The job that makes a report of the verdicts as they stand."""
     if batch is None:
         raise InputError("There are no verdicts yet. Check a batch under Check, Pass or fail.")
-    return Call("workbench.api.report_studies:batch_summary", batch, judge_of(batch, session))
+    return Call("workbench.api.ready_made.batch:batch_summary", batch, judge_of(batch, session))
 
 
 def _parts(batch: Batch | None) -> dict[str, Any]:

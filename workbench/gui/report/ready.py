@@ -56,18 +56,20 @@ class ReadyMade(QWidget):
         """The job that makes the chosen report. Raises InputError if something is lacking."""
         kind, session = self.kind.value(), self._session
         if kind == COMPARISON:
-            return Call("workbench.api.report_comparison:before_after_report", *self._sides())
+            return Call("workbench.api.ready_made.comparison:before_after_report", *self._sides())
         if kind == VERIFICATION:
             if not (clips := session.training_clips(column := self.column.value())):
                 raise InputError("No recording has a class. Label some in the library.")
-            return Call("workbench.api.report_studies:verification_report", clips, label=column)
+            return Call(
+                "workbench.api.ready_made.verification:verification_report", clips, label=column
+            )
         if kind == BATCH:
             return summary_job(run_aside(lambda: read_batch(session.store), session.jobs), session)
         if (model := session.model) is None:
             raise InputError("A diagnosis needs a model. Train one under Models.")
         if not (takes := chosen_takes(session, self.takes.value())):
             raise InputError("There are no such takes. Add new recordings, or select some.")
-        return Call("workbench.api.report_diagnosis:diagnosis_report", model, takes)
+        return Call("workbench.api.ready_made.diagnosis:diagnosis_report", model, takes)
 
     def _ways_to_compare(self) -> dict[str, str]:
         return {"Two selected": ""} | {f"By {name}": name for name in self._session.columns()}
