@@ -181,3 +181,9 @@ def test_character(expected, sound):
     (burst,), grid = found(samples)
     around = samples[(burst.first - 12) * grid.hop : (burst.last + 25) * grid.hop]
     assert character(around, burst, grid) == expected
+
+
+def test_no_limit_lies_under_the_background():
+    means, noise = np.full((2, 400), 0.01), np.full(2, 0.02)
+    *_, limits = chance_limits(means, 9, noise, np.full(2, 5.0), 100.0)
+    assert (limits >= 1).all()

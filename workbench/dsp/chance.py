@@ -34,7 +34,8 @@ def chance_limits(
     bend = np.maximum(1 - (1.1 * least / tails) ** 2, 1e-3) * tails / scale
     far = (centres + tails * np.expm1(np.minimum(bend * deviations, 9)) / bend) ** 3
     limits = np.maximum((centres + deviations * spreads) ** 3, np.minimum(far, plain))
-    return centres, spreads, limits.astype(np.float32)
+    # A dying sound lies mostly under its background, but no event does.
+    return centres, spreads, np.maximum(limits, 1).astype(np.float32)
 
 
 def _tail_spreads(means: Array, length: int, centres: Array) -> Array:

@@ -69,6 +69,8 @@ def _smoothed(values: Array, width: float) -> Array:
 
 def _decays(rise: Array, edge: float, grid: Grid) -> bool:
     """A ringing part peaks at once and then fades steadily, down to `edge`."""
+    if not rise.any():  # nothing rises above the noise
+        return False
     first, middle, last = (third.mean() for third in np.array_split(rise, 3))
     early = rise.argmax() < SMOOTH_S * grid.rate_hz + 0.1 * len(rise)
     fall = (edge / rise.max()) ** 0.2  # an exponential's, from third to third, has the power 1/3
