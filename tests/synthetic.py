@@ -3,8 +3,26 @@
 import numpy as np
 import soundfile
 
+from workbench.core.clip import Clip
+
 RATE_HZ = 16_000
 CENTRES_HZ = {"knock": 600, "rattle": 1800, "squeak": 4200}
+
+
+def sine(hz, seconds=1.0, rate_hz=RATE_HZ):
+    """A tone whose peaks are at 1."""
+    return np.sin(2 * np.pi * hz * np.arange(round(seconds * rate_hz)) / rate_hz)
+
+
+def db(samples):
+    """The mean square, in decibels."""
+    return 10 * np.log10(np.mean(np.square(samples, dtype=float)))
+
+
+def write(path, samples, rate_hz=RATE_HZ):
+    """The clip of a float WAV file of [frames] or [frames, channels]."""
+    soundfile.write(path, samples, rate_hz, "FLOAT")
+    return Clip(path)
 
 
 def band_noise(centre_hz, seed, seconds=0.8, rate_hz=RATE_HZ):

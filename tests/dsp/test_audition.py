@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.synthetic import db
 from workbench.dsp import audition
 from workbench.dsp.stft import overlap_add, stft
 
@@ -19,10 +20,6 @@ def source_of(samples):
 
 def tone(hz):
     return np.sin(2 * np.pi * hz * TIME)
-
-
-def db(samples):
-    return 10 * np.log10(np.mean(np.square(samples, dtype=float)))
 
 
 def test_overlap_add_undoes_the_transform():

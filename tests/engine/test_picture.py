@@ -3,9 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import soundfile
 
-from workbench.core.clip import Clip
+from tests.synthetic import write
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.folders import user_folder
 from workbench.core.progress import Progress
@@ -19,11 +18,6 @@ SECONDS = 300
 CLICK_S = 123.456
 EDGES = tuple(np.linspace(0, RATE / 2, 201))
 SPANS_S = [SECONDS, 100, 7, 0.9, 0.05]
-
-
-def write(path, samples, rate=RATE):
-    soundfile.write(path, samples, rate, "FLOAT")
-    return Clip(path)
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,9 @@ class CountPage(Page):
         self.fail = self.add_setting(
             "Fail", forms.Choice({"No": False, "Yes": True}), advanced=True
         )
-        self.condition = self.add_setting("Condition", forms.condition_choice(session))
+        self.condition = self.add_setting(
+            "Condition", forms.value_choice(session, "condition", "All conditions")
+        )
         self.add_run_button("Count", self.count)
         self.answer = self.add_main(forms.label())
 

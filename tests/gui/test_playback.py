@@ -7,6 +7,7 @@ import pytest
 import soundfile
 
 from tests.gui.sound_server import RATE, sound_server
+from tests.synthetic import sine
 from workbench.core.clip import Clip
 from workbench.gui.playback.bar import TransportBar, clock_text
 
@@ -44,7 +45,7 @@ def write(path, samples, rate=RATE):
 
 
 def tone(hz, seconds, rate=RATE):
-    return np.sin(2 * np.pi * hz * np.arange(round(seconds * rate)) / rate)
+    return sine(hz, seconds, rate)
 
 
 def pitch_hz(samples):

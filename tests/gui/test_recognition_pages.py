@@ -1,13 +1,11 @@
-import json
-
 import pytest
-from click.testing import CliRunner
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
 import workbench
+from tests.commands import run_json
+from tests.plots.pointer import click_row
 from tests.synthetic import write_classes
-from workbench.cli import main
 from workbench.gui.evaluate.page import EvaluatePage
 from workbench.gui.explain.page import ExplainPage
 from workbench.gui.identify.page import IdentifyPage
@@ -22,13 +20,6 @@ def takes(session, tmp_path):
     folder = write_classes(tmp_path / "takes", takes=5)
     session.add_clips(workbench.gather(folder))
     return folder
-
-
-def click_row(qtbot, table, row):
-    view = table.view
-    qtbot.mouseClick(
-        view.viewport(), LEFT, pos=view.visualRect(view.model().index(row, 0)).center()
-    )
 
 
 def test_training_gives_the_apis_model_and_its_heatmaps(qtbot, session, show, click, settle, takes):
@@ -63,8 +54,7 @@ def test_dragging_the_threshold_lists_errors_that_play(qtbot, session, show, cli
     qtbot.keyClicks(page.training.settings.choice, "squeak")
     click(page, "Evaluate")
     settle()
-    printed = CliRunner().invoke(main, ["evaluate", str(takes), "--recipe", PAPER, "--json"])
-    assert page.result.det.cllr == json.loads(printed.stdout)["cllr"]
+    assert page.result.det.cllr == run_json("evaluate", takes, "--recipe", PAPER)["cllr"]
     assert page.det.errors.table.rows == []
 
     panel = page.det.figure.panels[1]

@@ -1,6 +1,6 @@
 import pytest
-from PySide6.QtCore import Qt
 
+from tests.plots.pointer import click_row
 from workbench.api import recognition, speech
 from workbench.audio.labels import read_labels
 from workbench.engine import device
@@ -18,12 +18,6 @@ def voices(session):
     clips = [clip for clip in gather(make_demo("voices")) if clip.label in kept]
     session.add_clips(clips)
     return clips
-
-
-def click_row(qtbot, table, row):
-    view = table.view
-    middle = view.visualRect(view.model().index(row, 0)).center()
-    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=middle)
 
 
 def test_the_mismatch_study_runs_and_a_mistake_opens(qtbot, session, voices, show, click, settle):

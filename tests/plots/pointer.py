@@ -35,3 +35,10 @@ def drag(panel, start, end, steps=4):
     for step in range(1, steps + 1):
         _move(panel, first + (last - first) * (step / steps), Qt.LeftButton)
     QTest.mouseRelease(panel.viewport(), Qt.LeftButton, pos=last)
+
+
+def click_row(qtbot, table, row):
+    """Click the first cell of a `TableView`'s row."""
+    view = table.view
+    middle = view.visualRect(view.model().index(row, 0)).center()
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=middle)

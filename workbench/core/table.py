@@ -2,8 +2,8 @@
 
 import csv
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.core.atomic import atomic_write
@@ -43,6 +43,12 @@ class Table:
             [column.show(cell) for column, cell in zip(self.columns, row, strict=True)]
             for row in self.rows
         ]
+
+    def only(self, places: Iterable[int]) -> "Table":
+        """The table with only the columns at these places."""
+        kept = list(places)
+        rows = [tuple(row[at] for at in kept) for row in self.rows]
+        return replace(self, columns=[self.columns[at] for at in kept], rows=rows)
 
     def save_csv(self, path: str | Path) -> None:
         """Write numbers at full precision, and text so that a spreadsheet does not run it."""

@@ -14,6 +14,12 @@ def joined(parts: Sequence[str], last: str = " and ") -> str:
     return ", ".join(parts[:-1]) + last + parts[-1] if len(parts) > 1 else parts[0]
 
 
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in `1 file` and `2,000 classes`."""
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else ending}"
+
+
 def as_text(name: str) -> str:
     """A file's name with escapes for bytes that are not UTF-8, as an unpacked ZIP may have."""
     return name.encode(errors="backslashreplace").decode()

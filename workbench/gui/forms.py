@@ -187,11 +187,6 @@ def value_choice(session: Session, column: str | Choice, everything: str = "") -
     return choice
 
 
-def condition_choice(session: Session) -> LibraryChoice:
-    """A choice of one condition, or of "" for all of them."""
-    return value_choice(session, "condition", "All conditions")
-
-
 class ModelChoice(Choice):
     """The project's models. Choosing one makes it the current model everywhere."""
 
@@ -235,7 +230,7 @@ def add_row(form: QFormLayout, name: str, widget: QWidget, tip: str = "") -> Non
 class Fold(QWidget):
     """A heading that opens to show its `form`."""
 
-    def __init__(self, title: str, is_open: bool = False) -> None:
+    def __init__(self, title: str) -> None:
         super().__init__()
         self.toggle = QToolButton(autoRaise=True)
         self.toggle.setText(title)
@@ -246,7 +241,7 @@ class Fold(QWidget):
         layout = tight_column(self)
         layout.addWidget(self.toggle)
         layout.addWidget(self._body)
-        self.set_open(is_open)
+        self.set_open(False)
 
     def set_open(self, is_open: bool) -> None:
         """Show or hide the form."""

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolBar, QVBoxLayout, QWidget
 
-from workbench.gui import forms, theme
+from workbench.gui import actions, forms
 from workbench.gui.jobs import Call
 from workbench.gui.session import Session
 
@@ -49,9 +49,7 @@ class OutputView(QWidget):
 
     def _add_action(self, text: str, icon: str, run: Callable[[], Any], keys: str = "") -> None:
         """Add a button, with a shortcut that works while this view has the focus."""
-        action = QAction(theme.icon(icon), text, self)
-        action.triggered.connect(lambda: run())
-        action.setShortcut(QKeySequence(keys))
+        action = actions.action(self, text, run, keys, icon)
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.toolbar.addAction(action)
         self.addAction(action)

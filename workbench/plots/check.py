@@ -126,7 +126,9 @@ def _points(verdicts: Sequence[Verdict], values: Array, named: bool) -> list[Poi
         clips = [each.moment or each.clip for each in chosen]
         if rows:
             x = np.array(rows) + 1.0
-            marks.append(Points(x, values[rows], outcome * named, tips=tips, clips=clips, **look))
+            marks.append(
+                Points(x, values[rows], outcome if named else "", tips=tips, clips=clips, **look)
+            )
     return marks
 
 

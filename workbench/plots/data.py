@@ -41,7 +41,7 @@ def data_table(shown: Figure | Plot) -> Table:
 
 def _blocks(plot: Plot, mark: spec.Mark) -> Iterator[Block]:
     x_head, y_head = heading(plot.x) or "x", heading(plot.y) or "y"
-    y_head += " (y)" * (x_head == y_head)
+    y_head += " (y)" if x_head == y_head else ""
     colour = getattr(mark, "colour", None)
     series = getattr(mark, "label", "") or (colour if isinstance(colour, str) else "")
 
@@ -76,7 +76,7 @@ def _blocks(plot: Plot, mark: spec.Mark) -> Iterator[Block]:
             across = to_value(plot.x, np.linspace(left, right, 2 * columns + 1)[1::2])
             up = to_value(plot.y, np.linspace(bottom, top, 2 * rows + 1)[1::2])
             value_head = heading(mark.bar) or "Value"
-            value_head += " (colour)" * (value_head in (x_head, y_head))
+            value_head += " (colour)" if value_head in (x_head, y_head) else ""
             cells = {value_head: _cells(Axis(), mark.values.ravel())}
             yield block(np.tile(across, rows), np.repeat(up, columns)) | cells
 

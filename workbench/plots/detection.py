@@ -1,6 +1,6 @@
 """DET curves and score histograms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.table import Column, Table
 from workbench.models.det import Det, zero_error_bound
-from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule
+from workbench.plots.spec import Axis, Colour, Figure, Line, Mark, Plot, Points, Role, Rule
 
 THRESHOLD_HANDLE = "threshold"
 
@@ -35,25 +35,14 @@ def det_plot(
 ) -> Plot:
     """One curve for each named system, with its EER, and its interval if given."""
     complete = {name: det for name, det in curves.items() if det.complete}
-    trials = max((len(det.nontargets) for det in complete.values()), default=1)
-    rates = [det.eer for det in complete.values()]
-    finest = max(1 / trials, min(rates, default=1) / 30)
-    low = next((limit for limit in _LOWER_LIMITS if limit <= finest), _LOWER_LIMITS[-1])
-    high = next((limit for limit in _UPPER_LIMITS if limit >= 3 * max(rates, default=0)), 0.95)
+    low, high = _det_limits(list(complete.values()))
     diagonal = np.array([low, high])
     marks: list[Mark] = [Line(diagonal, diagonal, colour=Role.MUTED, dash="dotted", width=1)]
     notes = []
     for name, det in complete.items():
         colour = list(curves).index(name) if len(curves) > 1 else Role.INK
         if det.eer > 0:
-            _, false_alarm, miss = det_points(det)
-            x, y = (np.clip(each, low / 10, 0.9999) for each in (false_alarm, miss))
-            spread = (intervals or {}).get(name)
-            label = f"EER {det.eer:.1%}" + (
-                f" ({spread[0]:.1%} to {spread[1]:.1%})" if spread else ""
-            )
-            marks.append(Line(x, y, f"{name}: {label}" if name else label, colour, width=1.8))
-            marks.append(Points(np.array([det.eer]), np.array([det.eer]), colour=colour, size=4))
+            marks += _curve_marks(name, det, (intervals or {}).get(name), colour, low / 10)
         else:
             x, y = (np.array([zero_error_bound(len(s))] * 2) for s in (det.nontargets, det.targets))
             low, high = min(low, x[0] / 2), max(high, min(1.3 * y[0], 0.99))
@@ -77,6 +66,30 @@ def det_plot(
         " ".join(dict.fromkeys(notes)),
         square=True,
     )
+
+
+def _det_limits(dets: Sequence[Det]) -> tuple[float, float]:
+    """Round rates that take in the EERs, and go no lower than the trials can tell."""
+    trials = max((len(det.nontargets) for det in dets), default=1)
+    rates = [det.eer for det in dets]
+    finest = max(1 / trials, min(rates, default=1) / 30)
+    low = next((limit for limit in _LOWER_LIMITS if limit <= finest), _LOWER_LIMITS[-1])
+    high = next((limit for limit in _UPPER_LIMITS if limit >= 3 * max(rates, default=0)), 0.95)
+    return low, high
+
+
+def _curve_marks(
+    name: str, det: Det, interval: tuple[float, float] | None, colour: Colour, floor: float
+) -> list[Mark]:
+    _, false_alarm, miss = det_points(det)
+    x, y = (np.clip(each, floor, 0.9999) for each in (false_alarm, miss))
+    label = f"EER {det.eer:.1%}"
+    if interval:
+        label += f" ({interval[0]:.1%} to {interval[1]:.1%})"
+    return [
+        Line(x, y, f"{name}: {label}" if name else label, colour, width=1.8),
+        Points(np.array([det.eer]), np.array([det.eer]), colour=colour, size=4),
+    ]
 
 
 def score_plot(det: Det, score_name: str = "Score", title: str = "Scores") -> Plot:
@@ -103,7 +116,7 @@ def score_plot(det: Det, score_name: str = "Score", title: str = "Scores") -> Pl
         x_axis,
         Axis("Share of trials", "%"),
         marks,
-        "The end bins include all beyond them." * bool(beyond),
+        "The end bins include all beyond them." if beyond else "",
     )
 
 

@@ -74,9 +74,9 @@ def class_table(result: Evaluation) -> Table:
     )
     note = "Each round's thresholds were set without its test takes."
     if result.known.all():
-        columns, rows = columns[:-2], [row[:-2] for row in rows]  # type: ignore[assignment]
         note += " Give unrelated audio to see how much of it is rejected."
-    return Table("Acceptance and rejection by class", columns, rows, note=note)
+    table = Table("Acceptance and rejection by class", columns, rows, note=note)
+    return table.only(range(len(columns) - 2)) if result.known.all() else table
 
 
 def comparison_plot(results: Mapping[str, Evaluation]) -> Plot:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import band_name
+from workbench.core.wording import band_name, counted
 from workbench.engine.scan_result import Event, Match, Scan
-from workbench.plots.spec import Axis, Mark, Plot, Points, Role
+from workbench.plots.identification import UNKNOWN
+from workbench.plots.spec import Axis, Mark, Plot, Points, Role, Symbol
 
-SYMBOLS = {"impact": "circle", "squeak": "triangle", "buzz": "square"}
-UNKNOWN = "unknown"
+SYMBOLS: dict[str, Symbol] = {"impact": "circle", "squeak": "triangle", "buzz": "square"}
 
 _PROMINENCE = Column("Prominence (dB)", ".1f", "How far the event rises above its background")
 _CHARACTER = Column(
@@ -59,7 +59,7 @@ def events_plot(scan: Scan) -> Plot:
             np.array([event.prominence_db for event in events]),
             f"{name or UNKNOWN} ({character})" if scan.model else character,
             name or (Role.MUTED if scan.model else list(SYMBOLS).index(character)),
-            SYMBOLS[character],  # type: ignore[arg-type]
+            SYMBOLS[character],
             7.0,
             [f"{each.start_s:.2f} s, {band_name(each.low_hz, each.high_hz)}" for each in events],
             [event.clip for event in events],
@@ -97,4 +97,5 @@ def summary(scan: Scan) -> str:
     count, length_s = len(scan.events), scan.span_s[1] - scan.span_s[0]
     where = f"{len(scan.channels)} channels" if scan.channels[1:] else scan.channels[0]
     named = f", named by {scan.model}" if scan.model and count else ""
-    return f"{count or 'No'} event{'s' * (count != 1)} in {length_s:.1f} s of {where}{named}."
+    events = counted(count, "event") if count else "No events"
+    return f"{events} in {length_s:.1f} s of {where}{named}."

@@ -42,7 +42,7 @@ def save_figure(
 def _bare(figure: Figure) -> Figure:
     """Panels keep the titles that tell them apart."""
     several = len(figure.plots) > 1
-    plots = [replace(plot, title=plot.title * several, note="") for plot in figure.plots]
+    plots = [replace(plot, title=plot.title if several else "", note="") for plot in figure.plots]
     return replace(figure, title="", note="", plots=plots)
 
 

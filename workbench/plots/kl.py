@@ -30,7 +30,7 @@ def kl_figure(study: KlStudy, condition: str = ALL, by: str = "class") -> Figure
     else:
         subject = "condition" if by == "condition" else f"class, {_within(study, condition)}"
         plot = _box_plot(study, _groups(study, condition, by), f"KL divergence by {subject}")
-    note = " ".join(filter(None, [plot.note, _FLATTERS * bool(study.segmented)]))
+    note = " ".join(filter(None, [plot.note, _FLATTERS if study.segmented else ""]))
     return Figure("", (replace(plot, note=note),))
 
 
@@ -69,9 +69,9 @@ def _box_plot(study: KlStudy, groups: dict[str, Array], title: str) -> Plot:
         y, clips = study.distances[first, second], [study.clips[row] for row in heard]
         marks.append(replace(drawn, stats=np.exp(drawn.stats)))
         marks.append(Points(np.hstack(xs), y, "", colour, size=2, tips=tips, clips=clips))
-    note = "A point is a pair of takes." + (
-        f" Each box counts all pairs, and shows up to {most}, with the extremes." * thinned
-    )
+    note = "A point is a pair of takes."
+    if thinned:
+        note += f" Each box counts all pairs, and shows up to {most}, with the extremes."
     y_axis = Axis("Symmetric KL", "nats", "log")
     return Plot(title, Axis(categories=list(groups)), y_axis, marks, note)
 
@@ -168,7 +168,7 @@ def kl_table(study: KlStudy, condition: str = ALL, by: str = "class") -> Table:
     )
     clips = [study.clips[groups[name][strays[groups[name]].argmax()]] for name in names]
     rows = [(n, *found[n].values(), shown_name(c)) for n, c in zip(names, clips, strict=True)]
-    return Table("KL separation", columns, rows, clips, _FLATTERS * bool(study.segmented))
+    return Table("KL separation", columns, rows, clips, _FLATTERS if study.segmented else "")
 
 
 def kl_view(

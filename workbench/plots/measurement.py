@@ -9,6 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.units import reference
+from workbench.core.wording import counted
 from workbench.dsp.history import Trace
 from workbench.dsp.loudness import BARK
 from workbench.dsp.prominence import HIGHEST_HZ, LOWEST_HZ, criterion_db
@@ -67,7 +68,7 @@ def rattle_summary(row: Measurement) -> str:
     metrics = (METRICS[key] for key in ("n10_sone", "n_max_sone"))
     parts = [f"{m.name} {m.show(v)}" for m in metrics if (v := row.values.get(m.key)) is not None]
     if (events := row.values.get("events")) is not None:
-        parts.append(f"{events} event{'s' * (events != 1)}")
+        parts.append(counted(int(events), "event"))
     return ", ".join(parts)
 
 
@@ -187,7 +188,9 @@ class _Shown:
         self.results = [getattr(row.details, analysis) for row in self.rows]
         self.names = row_names(self.rows)
         self.only = self.rows[0] if len(self.rows) == 1 else None
-        left_out = f"Shows {len(self.rows)} of {len(rows)} channels." * (len(self.rows) < len(rows))
+        left_out = (
+            f"Shows {len(self.rows)} of {len(rows)} channels." if len(self.rows) < len(rows) else ""
+        )
         subject = f"{self.names[0]}." if self.only else ""
         self._note = " ".join(filter(None, [subject, left_out, basis_note(self.rows)]))
 

@@ -34,7 +34,8 @@ def basis_note(rows: Sequence[Measurement]) -> str:
     good = [row for row in rows if not row.error]
     bands = {_band(row) for row in good}
     notes = [f"Filtered to {min(bands)}."] if len(bands) == 1 and any(bands) else []
-    notes += ["Some are filtered to a band."] * (len(bands) > 1)
+    if len(bands) > 1:
+        notes.append("Some are filtered to a band.")
     if heard := [row for row in good if "loudness" in row.analysed]:
         notes.append(f"{heard[0].sound_field.capitalize()} field.")
     if raw := sum(not row.is_calibrated for row in good):

@@ -12,10 +12,10 @@ from workbench.engine.limits import LimitProfile
 from workbench.plots import measurement as draw
 from workbench.plots.measurement import Rows
 from workbench.plots.measurement_tables import VERDICTS, basis_note, row_names
-from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Span
+from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Span, Symbol
 
 _MAX_NAMED = 12
-_LOOKS = {
+_LOOKS: dict[str, tuple[Role, Symbol]] = {
     "pass": (Role.GOOD, "circle"),
     "fail": (Role.BAD, "triangle"),
     "background": (Role.WARNING, "square"),
@@ -62,7 +62,7 @@ def limit_plot(rows: Rows, profile: LimitProfile | None) -> Plot:
                 y=np.array([judgement.value for _, _, judgement in found]),
                 label=VERDICTS[outcome],
                 colour=colour,
-                symbol=symbol,  # type: ignore[arg-type]
+                symbol=symbol,
                 size=8,
                 tips=[f"{names[at]}: {judgement.reason}" for at, _, judgement in found],
                 clips=[row.clip for _, row, _ in found],

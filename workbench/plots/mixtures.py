@@ -98,9 +98,9 @@ def _moment_plots(
         or 1.0
     )
     if moment == "mean":
-        bar = ColourBar("Mean", "standard deviations" * relative, (-top, top), "diverging")
+        bar = ColourBar("Mean", "standard deviations" if relative else "", (-top, top), "diverging")
     else:
-        bar = ColourBar("Variance", "share of overall" * relative, (0, top))
+        bar = ColourBar("Variance", "share of overall" if relative else "", (0, top))
     x = Axis("Feature", categories=portraits.features)
     if not per_component:
         y = Axis("Class", categories=list(panels), inverted=True)

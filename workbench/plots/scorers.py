@@ -61,7 +61,8 @@ def scorers_figure(study: ScorerStudy, conditions: Sequence[str] = ()) -> Figure
     if len(names) > 1 and len(counts) == 1:  # said once, not under every panel
         bounded = any(each.evaluation.det.eer == 0 for name in names for each in study.of(name))
         note = f"In each panel: {counts.pop()}. {note}"
-        note += " With no errors, the line is the 95% bound that so few trials allow." * bounded
+        if bounded:
+            note += " With no errors, the line is the 95% bound that so few trials allow."
         plots = [replace(plot, note="") for plot in plots]
     return Figure("DET curves by scorer", plots, _columns(len(plots)), note)
 
@@ -152,9 +153,9 @@ def scorers_table(study: ScorerStudy) -> Table:
         det = other.det
         rows.append(["Imported", other.name, len(det.targets), len(det.nontargets)])
         rows[-1] += [100 * det.eer, None, None, det.min_dcf(), None, None]
-    width = len(columns) - (not unrelated)
     clips = [*(hardest_clip(o.evaluation) for o in study.outcomes), *[None] * len(study.imported)]
-    return Table("Scorers", columns[:width], [row[:width] for row in rows], clips, _method(study))
+    table = Table("Scorers", columns, rows, clips, _method(study))
+    return table if unrelated else table.only(range(len(columns) - 1))
 
 
 def quantity_figure(study: QuantityStudy, conditions: Sequence[str] = ()) -> Figure:
@@ -189,8 +190,8 @@ def _curves(study: QuantityStudy, place: int, side: int, alone: bool = True) -> 
         y, symbol = draws.mean(axis=1), _SYMBOLS[index % len(_SYMBOLS)]
         if alone:
             marks.append(Band(x, draws.min(axis=1), draws.max(axis=1), colour=index))
-        label, dash = scorer * (alone or not side), _DASHES[0 if alone else side]
-        marks.append(Line(x, y, label, index, dash))
+        label = scorer if alone or side == 0 else ""
+        marks.append(Line(x, y, label, index, _DASHES[0 if alone else side]))
         marks.append(Points(x, y, "", index, symbol, 5 if alone else 3, tips, clips))
     return marks
 

@@ -142,7 +142,7 @@ def _fit_note(band_hz: Band) -> str:
 
 def _typical_note(spectra: Spectra, subject: str) -> str:
     several = any(len(curve.clips) > 1 for curve in spectra.curves)
-    return f" {subject} of the recording nearest each mean." * several
+    return f" {subject} of the recording nearest each mean." if several else ""
 
 
 def _fitted_line(curve: MeanSpectrum, band_hz: Band) -> Line:

@@ -80,8 +80,9 @@ def method_note(spectra: Spectra, banded: bool = False) -> str:
     if True in several:
         notes.append("Groups are means in dB over their recordings.")
     if banded:
-        across = ["recordings"] * (True in several) + ["time"] * (False in several)
-        what = ", or for one recording across ".join(across)
+        what = "recordings" if True in several else "time"
+        if len(several) > 1:
+            what += ", or for one recording across time"
         notes.append(f"Shading: mean level ± one standard deviation across {what}.")
     if len({curve.rate_hz for curve in curves}) > 1:
         notes.append("Each curve ends at half of its lowest sample rate.")

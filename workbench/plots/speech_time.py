@@ -73,14 +73,9 @@ def segment_table(result: Segmentation) -> Table:
         (s.start_s, s.end_s, s.end_s - s.start_s, s.clip.label, s.shown_name, s.best)
         for s in result.segments
     ]
-    count = len(columns) if result.namer else -2
-    return Table(
-        f"Segments of {result.track.clip.name}",
-        columns[:count],
-        [row[:count] for row in rows],
-        [segment.clip for segment in result.segments],
-        _models_note(result),
-    )
+    title, clips = f"Segments of {result.track.clip.name}", [s.clip for s in result.segments]
+    table = Table(title, columns, rows, clips, _models_note(result))
+    return table if result.namer else table.only(range(len(columns) - 2))
 
 
 def _models_note(result: Segmentation) -> str:

@@ -85,10 +85,5 @@ def sweep_table(sweep: Sweep) -> Table:
         )
         rows.append([*settings, *percents, cell.unknown_auc, cell.error])
     kept = [i for i in range(len(columns)) if i < 6 or any(row[i] is not None for row in rows)]
-    return Table(
-        "Sweep",
-        [columns[i] for i in kept],
-        [[row[i] for i in kept] for row in rows],
-        [next(iter(cell.mistaken), None) for cell in sweep.cells.values()],
-        _OPTIMISTIC,
-    )
+    clips = [next(iter(cell.mistaken), None) for cell in sweep.cells.values()]
+    return Table("Sweep", columns, rows, clips, _OPTIMISTIC).only(kept)

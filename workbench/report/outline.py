@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from workbench.core.table import Cell, Column, Table
+from workbench.core.wording import counted
 from workbench.plots.presets import choose_preset
 from workbench.plots.spec import Figure
 from workbench.report.document import UNTITLED, Item, Provenance, Report, Source, clips_of
 from workbench.report.privacy import hider, reworded
-from workbench.report.provenance import NOT_CALIBRATED, counted
+from workbench.report.provenance import NOT_CALIBRATED
 
 PROGRAM = "Noise Workbench"
 _NAMED_SOURCES = 2
@@ -102,7 +103,7 @@ def _basis(basis: Provenance, hide: Callable[[str], str]) -> str:
 def _named(sources: Sequence[Source], hide: Callable[[str], str]) -> str:
     paths = list(dict.fromkeys(each.path for each in sources))
     made = len({each.path for each in sources if each.synthetic})
-    mark = " (synthetic)" if made == len(paths) else f" ({made:,} synthetic)" * bool(made)
+    mark = " (synthetic)" if made == len(paths) else f" ({made:,} synthetic)" if made else ""
     if len(paths) > _NAMED_SOURCES:
         return counted(len(paths), "recording") + mark
     return ", ".join(map(hide, paths)) + mark
@@ -114,7 +115,7 @@ def _calibrations(sources: Sequence[Source]) -> str:
         return next(iter(counts))
     if len(counts) > _NAMED_CALIBRATIONS:
         raw = sum(count for said, count in counts.items() if NOT_CALIBRATED in said)
-        return "several calibrations" + f", {raw} {NOT_CALIBRATED}" * bool(raw)
+        return "several calibrations" + (f", {raw} {NOT_CALIBRATED}" if raw else "")
     return ", ".join(f"{said} ({counted(count, 'recording')})" for said, count in counts.items())
 
 

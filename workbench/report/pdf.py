@@ -141,7 +141,10 @@ def _table(sheets: Sheets, section: Section, table: Table) -> None:
         whole = sum(map(_row_height, [head, *rows])) + below
         # A short table stays in one piece, and a long one leaves no lone row behind.
         start = whole if whole < sheets.height / 3 else sum(map(_row_height, [head, *rows[:3]]))
-        sheets.need(start) if place else _open(sheets, section, start)
+        if place:
+            sheets.need(start)
+        else:
+            _open(sheets, section, start)
         _row(sheets, part, head, TINT)
         for row in rows:
             needed = _row_height(row) + (below if row is rows[-1] else 0)

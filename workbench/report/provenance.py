@@ -13,6 +13,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import counted
 from workbench.engine.sound import calibrated
 from workbench.project.model_file import Model
 from workbench.project.store import FileFacts
@@ -57,11 +58,6 @@ def _training(model: Model) -> str:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    """As in `1 recording` and `2,000 recordings`."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _settings(tables: Mapping[str, Any], prefix: str = "") -> Iterable[str]:
     for key, value in tables.items():
         if isinstance(value, Mapping):
@@ -89,7 +85,7 @@ def _source(clip: Clip, facts: FileFacts | None, progress: Progress) -> Source:
 
 
 def _calibration(channel: Channel, clip: Clip) -> str:
-    name = f"{channel.name}: " * bool(clip.sensors)
+    name = f"{channel.name}: " if clip.sensors else ""
     if (own := calibrated(channel, clip)) is not channel:
         return f"{name}{own.scale:.4g} {own.unit} at full scale"
     return name + (NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file")

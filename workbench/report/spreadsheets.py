@@ -80,5 +80,5 @@ def _excel_format(number_format: str) -> str:
     if not (found := _FIXED.fullmatch(number_format)):
         return "General"
     sign, decimals, kind = found.groups()
-    digits = f"0.{'0' * int(decimals)}".rstrip(".") + "%" * (kind == "%")
+    digits = f"0.{'0' * int(decimals)}".rstrip(".") + ("%" if kind == "%" else "")
     return f"+{digits};-{digits};{digits}" if sign else digits

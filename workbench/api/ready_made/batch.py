@@ -8,13 +8,14 @@ from workbench.api.check import Limits, check
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
+from workbench.core.wording import counted
 from workbench.engine.check_result import Batch
 from workbench.engine.dataset import Data, Where, gather
 from workbench.plots.check import drift, drift_figure, verdict_table
 from workbench.plots.spec import Figure
 from workbench.project.model_file import Model
 from workbench.report.document import Item, Report, item_of
-from workbench.report.provenance import counted, provenance_of
+from workbench.report.provenance import provenance_of
 
 
 def batch_report(
@@ -51,7 +52,7 @@ def batch_summary(
     ):
         if rows := verdicts.rows[part]:
             shown.append(Table(title, verdicts.columns, rows, verdicts.clips[part]))
-    profiles = f"Limit profiles applied: {', '.join(batch.profiles)}." * bool(batch.profiles)
+    profiles = f"Limit profiles applied: {', '.join(batch.profiles)}." if batch.profiles else ""
     outcome = f"{total - flagged:,} of {counted(total, 'take')} passed."
     if heard := [each.verdict for each in batch.verdicts if each.by_ear]:
         outcome += f" Decided by ear: {heard.count('PASS')} passed, {heard.count('FAIL')} failed."

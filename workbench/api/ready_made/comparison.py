@@ -12,6 +12,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
+from workbench.core.wording import counted
 from workbench.engine.dataset import Data, gather
 from workbench.engine.measurement import Measurement
 from workbench.engine.metrics import METRICS
@@ -21,7 +22,7 @@ from workbench.plots.measurement_tables import basis_note
 from workbench.plots.spec import Figure, Image
 from workbench.plots.spectra import typical_clip
 from workbench.report.document import Item, Report, item_of
-from workbench.report.provenance import NOT_CALIBRATED, counted, only, provenance_of
+from workbench.report.provenance import NOT_CALIBRATED, only, provenance_of
 
 _LEVELS = ("laeq_db", "lzeq_db", "lafmax_db", "crest_db")
 _HEARD = ("n5_sone", "n_max_sone", "sharpness_acum")
@@ -57,8 +58,8 @@ def before_after_report(
     levels_db = _medians("laeq_db", measured)
     changed = f"LAeq changed by {levels_db[1] - levels_db[0]:+.1f} dB." if levels_db else ""
     counts = " ".join(f"{side.name}: {counted(len(side.clips), 'recording')}." for side in sides)
-    raw = [_RAW] * any(NOT_CALIBRATED in each.calibration for each in basis.sources)
-    text = "\n".join(filter(None, [found.sentence, changed, counts, *raw, *warnings]))
+    raw = _RAW if any(NOT_CALIBRATED in each.calibration for each in basis.sources) else ""
+    text = "\n".join(filter(None, [found.sentence, changed, counts, raw, *warnings]))
     typical = [typical_clip(side) for side in sides]
     items = [
         Item("Findings", text, None, basis),
@@ -104,8 +105,9 @@ def _table(
             unit = measured[0][0].reference.level_unit if metric.is_level else metric.unit
             rows.append([replace(metric, unit=unit).heading, *values, values[1] - values[0]])
     columns = [Column("Measure"), *(Column(name, digits) for name in names)]
-    several = "Each side's median over its recordings. " * any(side[1:] for side in measured)
-    note = several + basis_note([row for side in measured for row in side])
+    note = basis_note([row for side in measured for row in side])
+    if any(len(side) > 1 for side in measured):
+        note = f"Each side's median over its recordings. {note}"
     return Table(title, [*columns, Column("Change", f"+{digits}")], rows, note=note.strip())
 
 
@@ -119,6 +121,7 @@ def _spectrograms(sides: Sequence[MeanSpectrum], progress: Progress) -> Figure:
         images.append(next(mark for mark in plot.marks if isinstance(mark, Image)))
     bar = max((image.bar for image in images), key=lambda each: each.limits[1])
     plots = [replace(p, marks=[replace(i, bar=bar)]) for p, i in zip(plots, images, strict=True)]
-    several = any(len(side.clips) > 1 for side in sides)
-    note = "Each side's most typical recording. " * several + "One colour scale for both."
+    note = "One colour scale for both."
+    if any(len(side.clips) > 1 for side in sides):
+        note = f"Each side's most typical recording. {note}"
     return Figure("Spectrograms", plots, 2, note)

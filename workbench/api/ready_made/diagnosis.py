@@ -13,6 +13,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
+from workbench.core.wording import counted
 from workbench.engine.dataset import Data, Where, gather
 from workbench.engine.identify import Identification
 from workbench.plots.events import events_plot, events_table, summary
@@ -20,7 +21,7 @@ from workbench.plots.explain import neighbours_table
 from workbench.plots.identification import UNKNOWN, identification_table, model_table
 from workbench.project.model_file import Model
 from workbench.report.document import Item, Provenance, Report, item_of
-from workbench.report.provenance import counted, only, provenance_of
+from workbench.report.provenance import only, provenance_of
 
 LONG_S = 30.0  # a longer recording is searched for events, not named as a whole
 MOST_EXPLAINED = 4
@@ -90,22 +91,24 @@ def _tally(names: Sequence[str]) -> str:
     counts = Counter(names)
     unknown = counts.pop(UNKNOWN, 0)
     named = ", ".join(f"“{name}” ({count})" for name, count in counts.most_common())
-    parts = [f"Resembling {named}."] * bool(named)
-    return " ".join(parts + [f"Like no known class: {unknown}."] * bool(unknown))
+    parts = [f"Resembling {named}."] if named else []
+    if unknown:
+        parts.append(f"Like no known class: {unknown}.")
+    return " ".join(parts)
 
 
 def _named(results: Sequence[Identification]) -> str:
     names = [each.label or UNKNOWN for each in results if not each.error]
     bad = len(results) - len(names)
-    return f"{counted(len(results), 'take')}. {_tally(names)}" + f" Unusable: {bad}." * bool(bad)
+    text = f"{counted(len(results), 'take')}. {_tally(names)}"
+    return f"{text} Unusable: {bad}." if bad else text
 
 
 def _closest_only(table: Table) -> Table:
     """Without the second and third class and their figures, the table fits a page."""
     later = [at for at, column in enumerate(table.columns) if column.heading in ("Second", "Third")]
-    kept = [at for at in range(len(table.columns)) if at not in later and at - 1 not in later]
-    rows = [[row[at] for at in kept] for row in table.rows]
-    return replace(table, columns=[table.columns[at] for at in kept], rows=rows)
+    dropped = {*later, *(at + 1 for at in later)}
+    return table.only(at for at in range(len(table.columns)) if at not in dropped)
 
 
 def _take_items(

@@ -5,6 +5,7 @@ from workbench.api.studies import VEHICLE_RECIPE, study_kl, study_scorers
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
+from workbench.core.wording import counted
 from workbench.engine.dataset import Data, Where, gather
 from workbench.engine.recipe import load_recipe
 from workbench.engine.studies.scorers import Outcome, ScorerStudy
@@ -12,7 +13,7 @@ from workbench.plots.kl import kl_figure, kl_table
 from workbench.plots.scorers import ranking_figure, scorers_figure, scorers_table
 from workbench.plots.spec import Figure
 from workbench.report.document import Item, Report, item_of
-from workbench.report.provenance import counted, provenance_of
+from workbench.report.provenance import provenance_of
 
 
 def verification_report(

@@ -122,7 +122,7 @@ class CheckPage(Page):
             good = (
                 c for c in self._good_clips() if not session.facts.get(c.path, FileFacts()).silent
             )
-            return _OTHER_PARTS * (learned != {(clip.path, clip.start_s) for clip in good})
+            return _OTHER_PARTS if learned != {(clip.path, clip.start_s) for clip in good} else ""
         return ""
 
     def reset(self) -> None:

@@ -4,17 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QItemSelection, QStringListModel, Qt, Signal
-from PySide6.QtWidgets import QCompleter, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtCore import QItemSelection, Signal
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
 from workbench.engine.check_result import is_good_only
 from workbench.engine.scan_result import SENSITIVITIES, Match, Scan
 from workbench.gui import forms
+from workbench.gui.actions import bind
+from workbench.gui.completion import completions
 from workbench.gui.events.review import REJECTED, Decision, Review
-from workbench.gui.inspect.keys import bind
 from workbench.gui.jobs import Call
+from workbench.gui.layouts import tight_column
 from workbench.gui.message_bar import MessageBar
 from workbench.gui.session import Session
 from workbench.gui.table_view import TableView
@@ -52,9 +54,7 @@ class EventsPanel(QWidget):
         self.table.opens_clips = False
         self.table.row_selected.connect(self._show_row)
         self.table.clip_activated.connect(session.play)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
+        layout = tight_column(self, 0)
         layout.addLayout(self._make_controls())
         layout.addWidget(self.messages)
         layout.addWidget(self.table, 1)
@@ -82,10 +82,7 @@ class EventsPanel(QWidget):
         self.back_button = forms.button("Back to Events", self._leave_matches, "arrow-left")
         self.name = QLineEdit(placeholderText="Label (L, then Enter)", maxLength=200)
         self.name.setAccessibleName("Label")
-        self._names = QStringListModel(self)
-        completer = QCompleter(self._names, self)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        self.name.setCompleter(completer)
+        self._names = completions(self.name)
         self.name.returnPressed.connect(self._store_label)
         row = QHBoxLayout()
         row.setContentsMargins(6, 4, 6, 2)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 
 from workbench.audio.formats import SUFFIXES
 from workbench.core.clip import Clip
+from workbench.core.wording import counted
 from workbench.gui import forms
 from workbench.gui.jobs import Call
 from workbench.gui.session import LARGE_EDIT, Session
@@ -20,11 +21,6 @@ from workbench.project.store import FileFacts, read_as
 RECHECK_EVERY_S = 5.0
 _JOBS = "workbench.engine.intake"
 _KINDS = f"Recordings and manifests ({' '.join(f'*{s}' for s in SUFFIXES)} *.gz);;All files (*)"
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, such as "1 file" or "2,000 classes"."""
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def _what_came(before: Library, after: Library, updated: int) -> str:

@@ -6,11 +6,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
 
+from workbench.core.wording import counted
 from workbench.gui import forms, theme
 from workbench.gui.actions import action
 from workbench.gui.library.arrangement import SORT_ORDERS
 from workbench.gui.library.editor import Editor
-from workbench.gui.library.intake import Intake, counted
+from workbench.gui.library.intake import Intake
 from workbench.gui.library.listing import Listing
 from workbench.gui.library.rows import NOT_CALIBRATED, calibration_text
 from workbench.gui.notices import Banner

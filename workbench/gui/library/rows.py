@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from workbench.core.clip import Clip
+from workbench.core.wording import counted
 from workbench.gui import theme
 from workbench.gui.library.arrangement import duration_s, flags
 from workbench.gui.plain import plain_tip
@@ -102,10 +103,13 @@ def describe(clip: Clip, facts: FileFacts | None) -> str:
     if facts is None:
         return "\n".join([*lines, "Not read yet"])
     if facts.rate_hz:
-        channels = "1 channel" if facts.channels == 1 else f"{facts.channels} channels"
+        channels = counted(facts.channels, "channel")
         lines.append(f"{clock(facts.duration_s)}, {facts.rate_hz:g} Hz, {channels}")
     lines += [calibration_text(clip, facts), facts.problem, facts.note]
-    lines += ["Clipped: it reaches full scale" * facts.clipped, "Silent" * facts.silent]
+    lines += [
+        "Clipped: it reaches full scale" if facts.clipped else "",
+        "Silent" if facts.silent else "",
+    ]
     return "\n".join(filter(None, lines))
 
 

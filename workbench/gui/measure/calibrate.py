@@ -274,9 +274,10 @@ class CalibrateDialog(QDialog):
         try:
             if tab < _FILE:
                 factor = describe_factor(self._per_fs(), self.sensor.value())
-                text = self._tone_text * (tab == _TONE) + factor
+                text = (self._tone_text if tab == _TONE else "") + factor
             else:
-                text = calibration_state(self._session, [self.source.value()] * (tab == _COPY))
+                copied = [self.source.value()] if tab == _COPY else []
+                text = calibration_state(self._session, copied)
         except InputError as error:
             text, ready = str(error), False
         self.outcome.setText(text)

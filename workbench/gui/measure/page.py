@@ -146,7 +146,7 @@ class MeasurePage(Page):
             self.figure.set_figure(view.draw(rows, self.weighting.value(), self._request[2]))
         except InputError as error:
             needs_factor = any(not (row.is_calibrated or row.error) for row in rows)
-            remedy = (("Calibrate…", self.calibrate),) * needs_factor
+            remedy = (("Calibrate…", self.calibrate),) if needs_factor else ()
             actions = remedy if view.analyses else (("Limits…", self.edit_profiles),)
             self._say(Empty("Nothing to plot", str(error), actions, self.icon))
             return

@@ -72,10 +72,10 @@ class ItemsPanel(OutputView):
                 self.list.clear()
             for place, entry in enumerate(entries):
                 counts[entry.kind] += 1
-                number = f"{entry.kind} {counts[entry.kind]}. " * (entry.kind != "Text")
+                number = f"{entry.kind} {counts[entry.kind]}. " if entry.kind != "Text" else ""
                 icon = theme.icon(_ICONS.get(entry.kind, "text"))
                 item = self.list.item(place) or QListWidgetItem(icon, "", self.list)
-                item.setText(number + entry.title or "Text")
+                item.setText((number + entry.title) or "Text")
                 item.setToolTip(plain_tip(entry.title))
                 item.setData(_KEY, entry.key)
             if keys != known:

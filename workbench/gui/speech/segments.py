@@ -8,7 +8,7 @@ from workbench.engine.dataset import relabel
 from workbench.engine.segments import Segmentation
 from workbench.engine.speech_results import SHORTEST_S, WINDOW_S
 from workbench.gui import forms
-from workbench.gui.outputs import file_name
+from workbench.gui.outputs import file_name, save_in_worker
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.session import Session
 from workbench.gui.speech.picker import RecordingPicker, detection_column, labelled_by, undescribed
@@ -128,4 +128,4 @@ class SegmentsPage(Page):
         name = file_name(f"{self.result.track.clip.path.stem} segments", ".txt")
         if path := forms.ask_save_path(self, "Export Labels", name, kinds):
             work = Call("workbench.api.speech:save_segments", self.result, path)
-            self.session.jobs.run(work, lambda _: self.session.notify(f"Saved {path.name}."))
+            save_in_worker(self.session, work, path.name)

@@ -1,6 +1,7 @@
 """Error against the amount of training and test data."""
 
 from workbench.engine.studies.quantity import DRAWS, FRAMES, QuantityStudy, study_quantity
+from workbench.engine.studies.rounds import ALL
 from workbench.gui import forms
 from workbench.gui.session import Session
 from workbench.gui.studies.page import StudyPage, add_view_choice, condition_views
@@ -44,4 +45,4 @@ class QuantityPage(StudyPage):
         if self.result:
             names = self.view.value()
             self.figure.set_figure(quantity_figure(self.result, names))
-            self.table.set_table(quantity_table(self.result, *names[: len(names) == 1]))
+            self.table.set_table(quantity_table(self.result, names[0] if len(names) == 1 else ALL))
