@@ -5,11 +5,13 @@ import pytest
 
 from tests.acoustics import RATE, ansys, calibrated_take, impacts, modulated_tone, noise, spl, tone
 from tests.shared import shared
-from workbench.core.clip import Clip
+from workbench.api import measurement
+from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
 from workbench.engine.calibration import calibrate_from_sensitivity, calibrate_from_tone
 from workbench.engine.measure import EVERYTHING, measure, measure_channel
+from workbench.plots.measurement import level_plot
 
 
 @pytest.fixture
@@ -181,3 +183,16 @@ def test_calibration_from_a_sensitivity():
     for sensitivity in (0, float("nan"), float("inf")):
         with pytest.raises(InputError):
             calibrate_from_sensitivity(sensitivity)
+
+
+def test_one_factor_overrides_each_microphones_own_but_not_an_accelerometers(take):
+    sensors = (Sensor("Channel 1", "Pa", 100.0), Sensor("Channel 2", "m/s²", 100.0))
+    clip = take(np.column_stack([tone(1000, 94)] * 2), sensors=sensors)
+    for factor, expected in ((None, [114, 140]), (10, [94, 140])):
+        rows = measurement.measure(clip, pa_per_fs=factor)
+        assert [row.values["lzeq_db"] for row in rows] == pytest.approx(expected, abs=0.05)
+
+
+def test_a_steady_tone_is_drawn_on_an_axis_of_10_db(take):
+    row = measure_channel(take(tone(1000, 94)), ["levels"])
+    assert level_plot([row]).y.limits == pytest.approx((89, 99), abs=0.1)

@@ -1,11 +1,10 @@
 """What users may pass, such as a file's name, turned into what the engine takes."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.calibration import checked_pa_per_fs
+from workbench.engine.calibration import with_pa_per_fs
 from workbench.engine.dataset import Data, Source, Where, gather
 from workbench.engine.recipe import Recipe
 from workbench.project.model_file import Model, load_model
@@ -44,4 +43,4 @@ def gather_calibrated(data: Data, where: Where, pa_per_fs: float | None) -> list
     clips = gather(data, where)
     if pa_per_fs is None:
         return clips
-    return [replace(clip, pa_per_fs=checked_pa_per_fs(pa_per_fs)) for clip in clips]
+    return [with_pa_per_fs(clip, pa_per_fs) for clip in clips]

@@ -55,6 +55,12 @@ def checked_pa_per_fs(pa_per_fs: float) -> float:
     return pa_per_fs
 
 
+def with_pa_per_fs(clip: Clip, pa_per_fs: float) -> Clip:
+    """The clip with one factor for all its microphones, in place of any of their own."""
+    others = tuple(each for each in clip.sensors if each.unit != "Pa")
+    return replace(clip, pa_per_fs=checked_pa_per_fs(pa_per_fs), sensors=others)
+
+
 def full_scale_db(pa_per_fs: float) -> float:
     """The peak sound pressure level that reaches full scale."""
     return 20 * math.log10(pa_per_fs) + reference("Pa").offset_db

@@ -151,7 +151,8 @@ class Projects(QObject):
     def _show_a_recording(self) -> None:
         if recordings := self._session.readable(self._session.recordings[:100]):
             top = min(recordings, key=lambda clip: (not clip.label, clip.label, clip.name))
-            self._session.set_current_clip(top)  # so that the library opens unscrolled
+            # The library's top row, unless the project begins with a recording to be searched.
+            self._session.set_current_clip(top if recordings[0].label else recordings[0])
 
     def _show_demo(self, name: str, clips: list[Clip]) -> None:
         session = self._session

@@ -44,6 +44,9 @@ def level_plot(rows: Rows, weighting: Weighting = "A", profile: LimitProfile | N
     y = Axis(f"{weighting}-weighted level", shown.rows[0].reference.level_unit)
     if profile and reference(profile.unit).text == shown.rows[0].reference.text:
         marks += limit_rules(profile, drawn)
+    heights = np.concatenate([np.ravel(m.y) for m in marks if isinstance(m, Line)])
+    if np.ptp(heights) < 1 and not profile:  # a calibrator's tone must look as steady as it is
+        y = replace(y, limits=(float(heights.mean()) - 5, float(heights.mean()) + 5))
     return shown.plot("Level" if shown.only else "Fast level", _TIME, y, marks)
 
 

@@ -25,6 +25,7 @@ from workbench.engine.calibration import (
     channel_names,
     describe_factor,
     tone_for_channel,
+    with_pa_per_fs,
 )
 from workbench.gui import forms
 from workbench.gui.jobs import Call
@@ -64,8 +65,7 @@ def calibration_state(session: Session, clips: Sequence[Clip]) -> str:
 def _recalibrated(clip: Clip, channel: str, unit: str, per_fs: float) -> Clip:
     """The clip with a factor for one channel or for all its microphones."""
     if not channel:
-        kept = tuple(each for each in clip.sensors if each.unit != "Pa")
-        return replace(clip, pa_per_fs=per_fs, sensors=kept)
+        return with_pa_per_fs(clip, per_fs)
     sensors = [each for each in clip.sensors if each.channel != channel]
     sensors.append(Sensor(channel, unit, per_fs))
     return replace(clip, sensors=tuple(sorted(sensors, key=lambda each: each.channel)))
