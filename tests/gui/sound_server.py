@@ -70,6 +70,10 @@ class SoundServer:
             while commands.recv(4096):
                 pass
 
+    def recorded_s(self):
+        """How long it has recorded, silence included."""
+        return sum(map(len, self._pieces[:])) / (8 * RATE)  # two channels of float32
+
     def recorded(self):
         """What has come out so far, without the silence before and after it."""
         samples = np.frombuffer(b"".join(self._pieces[:]), "<f4").reshape(-1, 2)

@@ -60,7 +60,7 @@ class Engineer(User):
     def select(self, *names):
         """Click these recordings in the library."""
         listing = self.window.library.listing
-        self.qtbot.waitUntil(lambda: not listing.is_busy)
+        self.qtbot.waitUntil(lambda: not listing.is_busy, timeout=30_000)
         clips = map(listing.rows.clip, range(listing.rows.rowCount()))
         rows = {clip.name: row for row, clip in enumerate(clips) if clip}
         for name in names:

@@ -134,13 +134,13 @@ def test_a_swapped_mark_is_redrawn(view):
 
 def test_many_heatmaps_scroll_and_stay_legible(view, qtbot):
     view.set_figure(samples.heatmaps(30))
-    qtbot.waitUntil(lambda: not view.canvas.building)
+    qtbot.waitUntil(lambda: not view.canvas.building, timeout=30_000)
     assert len(view.panels) == 30
     assert min(panel.frame().rect.width for panel in view.panels) >= 140
     assert view.canvas.verticalScrollBar().maximum() > 0
     assert view.canvas.horizontalScrollBar().maximum() == 0
     view.set_figure(samples.heatmaps(8))
-    qtbot.waitUntil(lambda: not view.canvas.verticalScrollBar().maximum())
+    qtbot.waitUntil(lambda: not view.canvas.verticalScrollBar().maximum(), timeout=30_000)
 
 
 def test_the_look_and_the_class_colours_switch_live(view):

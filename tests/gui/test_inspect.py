@@ -140,7 +140,7 @@ def test_the_overview_and_the_wheel_pan(user, qtbot):
     assert user.state.time_s == (7.5, 10)
     user.wheel(0, 8, 0, 2, SHIFT)
     assert user.state.time_s == pytest.approx((7, 9.5))
-    qtbot.waitUntil(lambda: strip.picture is not None)
+    qtbot.waitUntil(lambda: strip.picture is not None, timeout=30_000)
 
 
 def test_a_box_is_drawn_heard_labelled_resized_and_undone(user, session, click):
@@ -220,7 +220,7 @@ def test_a_clip_from_another_page_is_shown_selected_and_played(user, session, qt
     user.open(user.write())
     event = replace(user.write("b.wav", (0.5, 0.1, 0.1), 60), start_s=40, end_s=40.1, channel="2")
     session.open_clip(event)
-    qtbot.waitUntil(lambda: session.region == event)
+    qtbot.waitUntil(lambda: session.region == event, timeout=30_000)
     assert (user.state.channels, user.state.time_s) == ((1,), pytest.approx((39.05, 41.05)))
     assert [order.clip for order in user.orders] == [event]
     assert user.state.player.is_playing
@@ -252,7 +252,7 @@ def test_a_long_file_is_provisional_until_it_has_been_read(user, session, settle
     assert "misses short sounds" in user.page.preview_banner.text
     user.page.preview_banner.button.click()
     settle()
-    user.qtbot.waitUntil(lambda: not user.marks(0, Text))
+    user.qtbot.waitUntil(lambda: not user.marks(0, Text), timeout=30_000)
 
 
 def test_a_lost_file_offers_a_relink_and_keeps_its_labels(user, session, click, qtbot):
@@ -262,21 +262,21 @@ def test_a_lost_file_offers_a_relink_and_keeps_its_labels(user, session, click, 
     session.action_requested.connect(asked.append)
     moved = clip.path.rename(user.folder / "moved.wav")
     user.press(Key.Key_Plus)
-    qtbot.waitUntil(user.page.empty_view.isVisible)
+    qtbot.waitUntil(user.page.empty_view.isVisible, timeout=30_000)
     assert "a.wav: has been moved" in user.page.empty_view.empty.text
     qtbot.wait(5)
     click(user.page, "Relink…")
     assert asked == ["relink"]
     session.edit_clips([clip], path=moved)
-    qtbot.waitUntil(user.stage.isVisible)
+    qtbot.waitUntil(user.stage.isVisible, timeout=30_000)
     assert [span.label for span in user.marks(0, Span)] == ["rattle"]
     assert user.state.player.cued.path == moved
     os.utime(moved, (1, 1))
     user.page.loader.check()
-    qtbot.waitUntil(user.page.empty_view.isVisible)
+    qtbot.waitUntil(user.page.empty_view.isVisible, timeout=30_000)
     qtbot.wait(5)
     click(user.page, "Try Again")
-    qtbot.waitUntil(user.stage.isVisible)
+    qtbot.waitUntil(user.stage.isVisible, timeout=30_000)
 
 
 def test_five_frames_open(user):

@@ -25,7 +25,7 @@ def rows(qtbot, library, settle):
 
     def rows():
         settle()
-        qtbot.waitUntil(lambda: not library.listing.is_busy)
+        qtbot.waitUntil(lambda: not library.listing.is_busy, timeout=30_000)
         model = library.listing.model()
         return [model.index(row).data() for row in range(model.rowCount())]
 

@@ -1,5 +1,8 @@
 """What holds for every page in the window's table."""
 
+import subprocess
+import sys
+
 import pytest
 from PySide6.QtWidgets import QPushButton
 
@@ -58,3 +61,15 @@ def test_a_main_page_fits_a_full_hd_screen_at_twice_the_scale(
     page = window.workspaces.pages[name]
     assert window.width() == 960
     assert page.main.minimumSizeHint().width() <= page.empty_view.parentWidget().width()
+
+
+def test_no_page_imports_a_slow_library():
+    script = (
+        "import pkgutil, sys, workbench.gui.app, workbench.gui.pages\n"
+        "for page in workbench.gui.pages.PAGES.values(): pkgutil.resolve_name(page.source)\n"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    slow = {"scipy.signal", "scipy.stats", "sklearn", "numba", "librosa", "matplotlib", "pandas"}
+    assert "workbench.gui.report.page" in loaded
+    assert not slow & set(loaded)

@@ -33,7 +33,9 @@ def finish(qtbot, bar, server):
 
     def wait():
         qtbot.waitUntil(lambda: not bar.player.is_playing, timeout=30_000)
-        qtbot.wait(300)
+        # By the recorder's clock, which falls behind on a busy machine.
+        end_s = server.recorded_s() + 0.3
+        qtbot.waitUntil(lambda: server.recorded_s() > end_s, timeout=30_000)
         return server.recorded()
 
     return wait

@@ -62,23 +62,6 @@ def data_options(*, label: bool = False, test: bool = False, unknown: bool = Fal
 
     `label` adds --label. `test` and `unknown` add options, received as clips by those names.
     """
-    options = [
-        click.argument("data", nargs=-1, required=True),
-        where_option("--where", "DATA"),
-        channel_option,
-        rate_option,
-    ]
-    if label:
-        options.append(
-            click.option("--label", metavar="COLUMN", help="Column to use as the label.")
-        )
-    if test:
-        text = "Test on these, not by cross-validation. Repeats."
-        options.append(click.option("--test", multiple=True, metavar="DATA", help=text))
-        options.append(where_option("--test-where", "--test"))
-    if unknown:
-        text = "Unrelated audio, to be rejected. Repeats."
-        options.append(click.option("--unknown", multiple=True, metavar="DATA", help=text))
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -102,9 +85,30 @@ def data_options(*, label: bool = False, test: bool = False, unknown: bool = Fal
                 values["unknown"] = read(values["unknown"]) if values["unknown"] else []
             return command(clips=clips, **values)
 
-        return combined(*options)(wrapper)
+        return combined(*_data_options(label, test, unknown))(wrapper)
 
     return decorate
+
+
+def _data_options(label: bool, test: bool, unknown: bool) -> list[Decorator]:
+    options = [
+        click.argument("data", nargs=-1, required=True),
+        where_option("--where", "DATA"),
+        channel_option,
+        rate_option,
+    ]
+    if label:
+        options.append(
+            click.option("--label", metavar="COLUMN", help="Column to use as the label.")
+        )
+    if test:
+        text = "Test on these, not by cross-validation. Repeats."
+        options.append(click.option("--test", multiple=True, metavar="DATA", help=text))
+        options.append(where_option("--test-where", "--test"))
+    if unknown:
+        text = "Unrelated audio, to be rejected. Repeats."
+        options.append(click.option("--unknown", multiple=True, metavar="DATA", help=text))
+    return options
 
 
 def recipe_options(default: str = "default") -> Decorator:
@@ -146,11 +150,11 @@ def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
             raise InputError(
                 f"{change!r} sets nothing. Write KEY=VALUE, as in model.components=18."
             )
-        settings[key.strip()] = setting_value(text)
+        settings[key.strip()] = _setting_value(text)
     return settings
 
 
-def setting_value(text: str) -> Any:
+def _setting_value(text: str) -> Any:
     """A value as TOML reads it, or else the text itself, so that words need no quotes."""
     try:
         return tomllib.loads(f"value = {text}")["value"]

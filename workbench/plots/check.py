@@ -22,6 +22,12 @@ _LOOKS: dict[Outcome, dict] = {
     "FAIL": {"colour": Role.BAD, "symbol": "square", "size": 6.0},
     "INVALID": {"colour": Role.MUTED, "symbol": "cross", "size": 7.0},
 }
+MEANINGS = {
+    "FAIL": "Clearly unlike the good parts, or over a limit",
+    "INVALID": "The recording cannot be judged: record the part again",
+    "REVIEW": "Just outside the range of good parts: listen to it",
+    "PASS": "Within the range of good parts, and every limit",
+}
 COLUMNS = (
     Column("Take", tip="Its place in the batch"),
     Column("File"),

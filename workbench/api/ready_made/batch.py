@@ -11,7 +11,7 @@ from workbench.core.table import Column, Table
 from workbench.core.wording import counted
 from workbench.engine.check_result import Batch
 from workbench.engine.dataset import Data, Where, gather
-from workbench.plots.check import drift, drift_figure, verdict_table
+from workbench.plots.check import MEANINGS, drift, drift_figure, verdict_table
 from workbench.plots.spec import Figure
 from workbench.project.model_file import Model
 from workbench.report.document import Item, Report, item_of
@@ -64,16 +64,10 @@ def batch_summary(
 _DRIFT_NOTE = (
     "Takes in the order given. Dashed lines are the limits. Level is relative to the good parts."
 )
-_MEANINGS = {
-    "FAIL": "Clearly unlike the good parts, or over a limit",
-    "INVALID": "The recording cannot be judged: record the part again",
-    "REVIEW": "Near the limit: listen to it",
-    "PASS": "Like the good parts",
-}
 
 
 def _counts_table(batch: Batch) -> Table:
     columns = (Column("Verdict"), Column("Meaning"), Column("Takes"), Column("Share (%)", ".1f"))
     total = len(batch.verdicts)
-    rows = [(name, _MEANINGS[name], n, 100 * n / total) for name, n in batch.counts.items()]
+    rows = [(name, MEANINGS[name], n, 100 * n / total) for name, n in batch.counts.items()]
     return Table("Verdicts", columns, rows)

@@ -8,14 +8,9 @@ from workbench.gui import forms
 from workbench.gui.layouts import tight_column
 from workbench.gui.measure.profiles import DOCUMENT, stored_profiles
 from workbench.gui.session import Session
+from workbench.plots.check import MEANINGS
 
 _ROLES = {"FAIL": "error", "INVALID": "muted", "REVIEW": "warning", "PASS": "good"}
-_MEANINGS = {
-    "FAIL": "Clearly unlike the good parts, or over a limit",
-    "INVALID": "The recording cannot be judged: record the part again",
-    "REVIEW": "Just outside the range of good parts: listen to it",
-    "PASS": "Within the range of good parts, and every limit",
-}
 
 
 class LimitChoices(QWidget):
@@ -64,7 +59,7 @@ class Tally(QWidget):
         self.counts = {outcome: forms.label("", "title") for outcome in OUTCOMES}
         for place, (outcome, count) in enumerate(self.counts.items()):
             for row, label in enumerate((count, forms.label(outcome, _ROLES[outcome]))):
-                label.setToolTip(_MEANINGS[outcome])
+                label.setToolTip(MEANINGS[outcome])
                 grid.addWidget(label, row, place)
         self.hide()
 
