@@ -14,6 +14,8 @@ from workbench.plots.scales import Range, to_position
 
 MOST_CAPTIONS = 100
 
+_STEPS = (0, 1, -1, 2, 3)  # lines by which a caption may move out of another's way
+
 
 def draw_under(sheet: Sheet, frame: Frame) -> None:
     """Draw what lies below the plot's lines and points."""
@@ -40,7 +42,9 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
                 has_room = len(frame.captions) < MOST_CAPTIONS
                 if mark.label and has_room and (rect := span_rect(frame, mark)):
                     y = max(rect.top, frame.rect.top) + sheet.lettering.line / 2 + 2
-                    _caption(sheet, frame, rect.left + 2, y, mark.label, spec.Role.INK, LEFT)
+                    # Crowded spans must not bury a low plot under their names.
+                    steps = _STEPS if frame.rect.height > 8 * sheet.lettering.line else _STEPS[:1]
+                    _caption(sheet, frame, rect.left + 2, y, mark.label, spec.Role.INK, LEFT, steps)
             case spec.Text():
                 x, y = map(float, frame.pixels(mark.x, mark.y))
                 if frame.rect.holds(x, y, 1):
@@ -132,7 +136,14 @@ def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span, on_heatmap: bool) ->
 
 
 def _caption(
-    sheet: Sheet, frame: Frame, x: float, y: float, text: str, colour: spec.Colour, align: float
+    sheet: Sheet,
+    frame: Frame,
+    x: float,
+    y: float,
+    text: str,
+    colour: spec.Colour,
+    align: float,
+    steps: tuple[int, ...] = _STEPS,
 ) -> None:
     """Write text near a pixel: inside the plot, and below any caption that is in its way."""
     if not text or len(frame.captions) >= MOST_CAPTIONS:
@@ -143,7 +154,7 @@ def _caption(
     left = max(min(x - align * width, rect.right - width - 1), rect.left + 1)
     top = max(min(y - height / 2, rect.bottom - height - 1), rect.top + 1)
     near = [other for other in frame.captions if left < other.right and other.left < left + width]
-    for step in (0, 1, -1, 2, 3):
+    for step in steps:
         box = Rect(left, top + step * line, width, height)
         inside = rect.top <= box.top and box.bottom <= rect.bottom
         if inside and not any(box.meets(other) for other in near):
