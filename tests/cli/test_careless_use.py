@@ -11,7 +11,8 @@ import pytest
 import soundfile
 
 import workbench
-from tests.cli.test_recognition_commands import SMALL, run, run_json
+from tests.cli.test_recognition_commands import SMALL
+from tests.commands import run, run_json
 from tests.synthetic import write_classes
 from workbench.cli.output import progress_bar
 from workbench.core import text

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.cli.test_scan_command import run
+from tests.commands import run
 from tests.parts import good_parts, part, save
 
 
@@ -21,13 +21,14 @@ def test_the_status_says_whether_all_passed(tmp_path, model, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "good.wav", part(100))
     save(tmp_path / "loud.wav", 4 * part(100))
-    assert run("check", model, "good.wav").exit_code == 0
-    assert run("check", model, "good.wav", "gone.wav").exit_code == 1
-    assert run("check", "gone.nwm", "good.wav").exit_code == 2
+    run("check", model, "good.wav")
+    run("check", model, "good.wav", "gone.wav", status=1)
+    run("check", "gone.nwm", "good.wav", status=2)
 
-    result = run("check", model, "./good.wav", "gone.wav", "loud.wav", "--json", "--csv", "out.csv")
+    result = run(
+        "check", model, "./good.wav", "gone.wav", "loud.wav", "--json", "--csv", "out.csv", status=1
+    )
     rows = json.loads(result.stdout)
-    assert result.exit_code == 1
     assert [(row["file"], row["verdict"]) for row in rows] == [
         ("./good.wav", "PASS"),
         ("gone.wav", "INVALID"),
@@ -40,7 +41,7 @@ def test_the_status_says_whether_all_passed(tmp_path, model, monkeypatch):
 
 def test_drift_is_plotted(tmp_path, model):
     take = save(tmp_path / "a.wav", part(100)).path
-    assert run("plot", "drift", model, take, "-o", tmp_path / "drift.csv").exit_code == 0
+    run("plot", "drift", model, take, "-o", tmp_path / "drift.csv")
     assert "PASS" in (tmp_path / "drift.csv").read_text()
 
 
