@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -13,3 +14,11 @@ settings.load_profile("quick")
 def private_user_folders(tmp_path_factory):
     """Tests never touch the user's settings, caches or logs."""
     os.environ["WORKBENCH_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def collect_on_this_thread_only():
+    """As in the program: another thread that collected an earlier test's widget would crash."""
+    gc.disable()
+    yield
+    gc.collect(1)

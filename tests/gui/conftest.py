@@ -1,7 +1,5 @@
 """Fixtures for tests of the window. Jobs run in real worker processes, shared by all tests."""
 
-import gc
-
 import numpy as np
 import pytest
 import soundfile
@@ -24,14 +22,12 @@ def workers(private_user_folders):
 @pytest.fixture
 def session(qtbot, workers, tmp_path):
     """A Session on an empty project. `session.messages` collects its (text, level) messages."""
-    gc.disable()  # as in the program, other threads must not collect widgets
     session = Session(Store(tmp_path / "project.nwp", create=True), workers)
     session.messages = []
     session.message_posted.connect(lambda *message: session.messages.append(message))
     yield session
     session.jobs.cancel_all()
     session.store.close()
-    gc.enable()
 
 
 @pytest.fixture

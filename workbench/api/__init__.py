@@ -28,7 +28,7 @@ _PUBLIC = {
     "study_sweep timeline",
     "audio.formats": "open_recording",
     "audio.labels": "Region read_labels write_labels",
-    "core.clip": "Clip",
+    "core.clip": "Clip Sensor",
     "core.errors": "Cancelled InputError",
     "core.progress": "Progress",
     "core.version": "VERSION",

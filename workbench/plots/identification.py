@@ -20,18 +20,16 @@ def identification_table(results: Sequence[Identification]) -> Table:
     """Each recording's name, with the three closest classes."""
     ranks = min(max((len(each.scores) for each in results), default=0), 3)
     likely = any(each.probabilities for each in results)
-    worth = (
-        Column("Probability", ".2f", "If it is one of the known classes")
-        if likely
-        else Column("Score", ".2f", "Higher is more alike")
-    )
+    worth = "Probability" if likely else "Score"
+    tip = "If it is one of the known classes" if likely else "Higher is more alike"
     columns = [
         Column("Recording"),
         Column("Result", tip="Unknown when it is not enough like any class"),
         Column("Familiarity", ".2f", "Higher, the surer that it is of a known class"),
-        *(c for name in ("Closest", "Second", "Third")[:ranks] for c in (Column(name), worth)),
-        Column("Channel"),
     ]
+    for name, suffix in (("Closest", ""), ("Second", " 2"), ("Third", " 3"))[:ranks]:
+        columns += [Column(name), Column(worth + suffix, ".2f", tip)]
+    columns.append(Column("Channel"))
     rows = []
     for each in results:
         values = each.probabilities or each.scores

@@ -82,7 +82,9 @@ def _drive(model: Model, clip: Clip, basis: Provenance, progress: Progress) -> _
     found = scan(clip, model, progress=progress)
     events = sorted(found.events, key=lambda each: -each.prominence_db)
     heard = [(each.label or UNKNOWN, each.clip) for each in events]
-    shown = (events_plot(found), events_table(found)) if events else ()
+    # The strongest come first, because a page has no room for an hour's events.
+    table = events_table(replace(found, events=tuple(events)))
+    shown = (events_plot(found), table) if events else ()
     finding = f"{clip.name}: {summary(found)} {_tally([name for name, _ in heard])}"
     return _Part(finding.strip(), [item_of(each, only(basis, [clip])) for each in shown], heard)
 
