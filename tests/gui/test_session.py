@@ -124,3 +124,8 @@ def test_an_unexpected_error_in_a_job_is_shown_and_logged(session, settle):
     settle()
     assert "ZeroDivisionError" in session.messages[0][0]
     assert "return a / b" in log_path().read_text()
+
+
+def test_a_typed_label_joins_its_class_whatever_its_letter_case(session, make_takes):
+    session.add_clips(make_takes(["rattle"], 1))
+    assert [session.class_for(text) for text in (" Rattle ", "Buzz")] == ["rattle", "Buzz"]

@@ -134,6 +134,12 @@ class Session(QObject):
             self._training = (library, bad, column, self.readable(clips))
         return self._training[3].copy()
 
+    def class_for(self, typed: str) -> str:
+        """A typed label, in the spelling of the class that it names if there is one."""
+        label = typed.strip()
+        known = {name.casefold(): name for name in self.class_names}
+        return label if label in self.class_names else known.get(label.casefold(), label)
+
     def columns(self) -> list[str]:
         """`label`, then the other columns that some clip has a value in."""
         used = self.library.counts

@@ -85,7 +85,7 @@ def _rate(tally: Tally | None, errors: bool = False) -> tuple[Cell, Cell]:
         return None, None
     percents = 100 * np.array([tally.accuracy, *tally.interval])
     rate, *limits = (100 - percents if errors else percents).tolist()
-    return rate, f"{min(limits):.1f}–{max(limits):.1f}"
+    return rate, f"{min(limits):.1f} to {max(limits):.1f}"
 
 
 def noise_plot(study: NoiseStudy) -> Plot:

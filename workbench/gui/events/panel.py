@@ -201,9 +201,7 @@ class EventsPanel(QWidget):
         self.relabel()
 
     def _store_label(self) -> None:
-        if label := self.name.text().strip():
-            known = {name.casefold(): name for name in self.session.class_names}
-            label = label if label in known.values() else known.get(label.casefold(), label)
+        if label := self.session.class_for(self.name.text()):
             self.table.view.setFocus()
             rows = self.table.selected_rows()
             self._decide(rows, lambda clips: self._review.accept(clips, [label] * len(clips)))

@@ -59,7 +59,8 @@ class LabelBox(QWidget):
             self.name.selectAll()
 
     def store(self) -> None:
-        session, old, name = self._session, self._state.selection, self.name.text().strip()
+        session, old = self._session, self._state.selection
+        name = session.class_for(self.name.text())
         if old is None or not name:
             self.begin()
             return
