@@ -1,6 +1,7 @@
 """The `workbench` command and its groups."""
 
 import io
+import os
 import sys
 from typing import Any
 
@@ -22,6 +23,8 @@ class Program(click.Group):
     group_class = type
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Jobs have threads of their own. Those of BLAS spin, and crawl while a core is busy.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if isinstance(sys.stdout, io.TextIOWrapper):  # its code page may lack a label's letters
             sys.stdout.reconfigure(errors="backslashreplace")
         return super().main(*args, **kwargs)

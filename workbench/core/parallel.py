@@ -14,6 +14,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _THREAD_PREFIX = "workbench-parallel"
+_REUSED_BYTES = 16 << 20
 
 
 def core_count() -> int:
@@ -32,6 +33,8 @@ def parallel_map(
     """
     if threading.current_thread().name.startswith(_THREAD_PREFIX):
         return [work(item) for item in progress.each(items, text)]
+    # Once glibc has freed a block this large, it reuses smaller ones instead of mapping new pages.
+    bytes(_REUSED_BYTES)
     # One BLAS thread each also makes results the same on any number of cores.
     with threadpool_limits(1, user_api="blas"):
         pool = ThreadPoolExecutor(core_count(), _THREAD_PREFIX)

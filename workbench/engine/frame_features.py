@@ -55,10 +55,11 @@ def live_frames(
     done, chunk = 0, max(_CHUNK_SAMPLES // length, 1)
     for block in blocks:
         # Silence is judged before the filters, whose ringing would fill it.
-        live = np.flatnonzero(_varies(frame_raw(block)))
+        frames = frame_raw(block)
+        live = np.flatnonzero(_varies(frames))
         for apply in filters:
             block = apply(block)
-        frames = frame_filtered(block)
+        frames = frame_filtered(block) if filters else frames
         for first in range(0, len(live), chunk):
             rows = live[first : first + chunk]
             unbroken = rows[-1] - rows[0] < len(rows)

@@ -68,9 +68,11 @@ class Ridge:
     def held_out(self, points: Array, takes: Array) -> Array:
         """What a regression that never saw each point's take predicts for it."""
         likeness = kernel(points, self._points)
-        influence = likeness @ self._root.T @ self._root
-        influence *= takes[:, None] == self._takes
-        return likeness @ self.coefficients - influence @ self.errors
+        predicted, inverse = likeness @ self.coefficients, self._root.T @ self._root
+        for take in np.unique(self._takes):
+            rows, own = takes == take, self._takes == take
+            predicted[rows] -= likeness[rows] @ inverse[own].T @ self.errors[own]
+        return predicted
 
 
 def inverse_root(matrix: Array) -> Array:

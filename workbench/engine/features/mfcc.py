@@ -1,5 +1,6 @@
 """Mel-frequency cepstral coefficients."""
 
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +12,8 @@ from workbench.dsp.frames import Frames, floored_log, usable_band_hz
 from workbench.dsp.mel import mel_bank
 from workbench.engine.features.base import Feature
 from workbench.engine.settings import about
+
+_FILTERS_AT_ONCE = 16
 
 
 class Mfcc(Feature, frozen=True):
@@ -42,9 +45,22 @@ class Mfcc(Feature, frozen=True):
         return mel_bank(self.filters, fft_size, rate_hz, *self.band_hz(rate_hz))
 
     def per_frame(self, frames: Frames) -> Array:
-        bank = self.bank(frames.fft_size, frames.rate_hz)
-        values = cepstra(frames.power @ bank, self.cepstra + 1)[:, 1:]
+        parts = _bank_parts(self, frames.fft_size, frames.rate_hz)
+        bands = np.hstack([frames.power[:, bins] @ weights for bins, weights in parts])
+        values = cepstra(bands, self.cepstra + 1)[:, 1:]
         if not self.energy:
             return values
-        power = np.einsum("ij,ij->i", frames.padded, frames.padded) / frames.samples.shape[1]
+        power = np.vecdot(frames.windowed, frames.windowed) / frames.samples.shape[1]
         return np.column_stack([values, floored_log(power)])
+
+
+@lru_cache(maxsize=64)
+def _bank_parts(feature: Mfcc, fft_size: int, rate_hz: float) -> list[tuple[slice, Array]]:
+    """Runs of filters, each with only the bins that it covers: a bank is nearly all zeros."""
+    bank, parts = feature.bank(fft_size, rate_hz), []
+    for first in range(0, feature.filters, _FILTERS_AT_ONCE):
+        weights = bank[:, first : first + _FILTERS_AT_ONCE]
+        covered = weights.any(axis=1)
+        bins = slice(covered.argmax(), len(covered) - covered[::-1].argmax())
+        parts.append((bins, weights[bins].copy()))
+    return parts
