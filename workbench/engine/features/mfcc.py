@@ -60,7 +60,7 @@ def _bank_parts(feature: Mfcc, fft_size: int, rate_hz: float) -> list[tuple[slic
     bank, parts = feature.bank(fft_size, rate_hz), []
     for first in range(0, feature.filters, _FILTERS_AT_ONCE):
         weights = bank[:, first : first + _FILTERS_AT_ONCE]
-        covered = weights.any(axis=1)
+        covered = weights.sum(axis=1) > 0
         bins = slice(covered.argmax(), len(covered) - covered[::-1].argmax())
         parts.append((bins, weights[bins].copy()))
     return parts
