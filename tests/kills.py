@@ -28,7 +28,7 @@ READERS = {".nwm": load_model, ".nwp": open_project, ".pdf": pypdf.PdfReader}
 
 def prepare(desk):
     """A project with good parts and a model, and folders to import."""
-    from workbench.engine.check import learn_good_parts
+    from workbench.engine.check.job import learn_good_parts
     from workbench.project.library import Change
     from workbench.project.stored_models import ModelIndex, write_models
 

@@ -130,8 +130,8 @@ def long_file(name, seconds, channels):
 def listening():
     import librosa
 
-    from workbench.engine.listening import Hearing, Listening
-    from workbench.engine.reader import Reader
+    from workbench.engine.inspect.listening import Hearing, Listening
+    from workbench.engine.inspect.reader import Reader
 
     with tempfile.TemporaryDirectory() as folder:
         clip = Clip(write_noise(Path(folder) / "a.wav", 60, 1), end_s=10)

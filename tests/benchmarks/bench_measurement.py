@@ -10,9 +10,9 @@ from tests import acoustics
 from tests.acoustics import RATE, ansys, modulated_tone, noise, published, published_signal
 from tests.benchmarks.timing import REFERENCE, Result, best_time, command_time, watched_command
 from workbench.api.measurement import EVERYTHING, measure
-from workbench.dsp.loudness import loudness
-from workbench.dsp.prominence import find_tones
-from workbench.dsp.roughness import roughness
+from workbench.dsp.meters.loudness import loudness
+from workbench.dsp.meters.prominence import find_tones
+from workbench.dsp.meters.roughness import roughness
 
 ANSYS = REFERENCE / "calibrated" / "ansys"
 

@@ -12,9 +12,9 @@ from sklearn.mixture import GaussianMixture
 import workbench
 from tests.benchmarks import plain_script
 from tests.benchmarks.timing import DATA, Result, best_time, command_time
-from workbench.engine.extraction import load_examples
 from workbench.engine.features.mfcc import Mfcc
-from workbench.engine.frame_features import Audio, frame_features
+from workbench.engine.recognition.extraction import load_examples
+from workbench.engine.recognition.frame_features import Audio, frame_features
 from workbench.models.em import fit_mixture
 
 MANIFEST = DATA / "knocks/manifest.csv"

@@ -11,7 +11,7 @@ from workbench.api.explain import explain
 from workbench.api.recognition import evaluate, identify, train
 from workbench.audio.labels import read_labels
 from workbench.core.clip import Clip
-from workbench.engine.dataset import gather
+from workbench.engine.clips.dataset import gather
 from workbench.models.det import Det, area_under_roc
 
 

@@ -12,13 +12,13 @@ from tests.benchmarks.timing import DATA, QUIET, Result, best_time
 from workbench.api import recognition, studies
 from workbench.api.data import gather
 from workbench.core.clip import Clip
+from workbench.engine.clips.sound import load_sound
 from workbench.engine.demo import make_demo
 from workbench.engine.demo.fleet import JOURNEY_FILE, RATE_HZ
 from workbench.engine.demo.synthesis import write_take
-from workbench.engine.evaluation import Evaluation
-from workbench.engine.sound import load_sound
+from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.evaluate.trials import Trials
 from workbench.engine.studies.scorers import study_scorers
-from workbench.engine.trials import Trials
 
 BASELINES = {"euc": 12.1, "corr": 7.4, "lik": 10.3, "kld": 8.5}
 

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.parts import RATE, hiss, mixed
-from workbench.dsp import bursts
-from workbench.dsp.bursts import find_bursts, join, sections, threshold_for
-from workbench.dsp.chance import chance_limits
-from workbench.dsp.character import character
+from workbench.dsp.events import bursts
+from workbench.dsp.events.bursts import find_bursts, join, sections, threshold_for
+from workbench.dsp.events.chance import chance_limits
+from workbench.dsp.events.character import character
+from workbench.dsp.events.tiles import band_power, band_power_blocks, grid_for, tile_means
 from workbench.dsp.series import runs
-from workbench.dsp.tiles import band_power, band_power_blocks, grid_for, tile_means
 
 
 def times(seconds, rate=RATE):

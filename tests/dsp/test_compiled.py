@@ -2,7 +2,7 @@ import runpy
 
 import numpy as np
 
-from workbench.dsp.compiled import compiled
+from workbench.dsp.meters.compiled import compiled
 
 
 def test_loops_run_where_no_cache_can_be_written(tmp_path, monkeypatch):

@@ -3,7 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.dsp.cues import band_entropies, energy_ratio_db, flatness_db, tilt_db_per_octave
+from workbench.dsp.features.cues import (
+    band_entropies,
+    energy_ratio_db,
+    flatness_db,
+    tilt_db_per_octave,
+)
 
 
 def cues(power):

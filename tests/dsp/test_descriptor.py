@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rattles import fault, rumble
-from workbench.dsp import envelopes
-from workbench.dsp.descriptor import VERSION, describe, level_db, likeness
-from workbench.dsp.erasing import Eraser, balanced_choices
-from workbench.dsp.pieces import MAX_PIECES, PIECE_S, loudest_pieces
-from workbench.dsp.variations import variations
+from workbench.dsp.descriptor import envelopes
+from workbench.dsp.descriptor.describe import VERSION, describe, level_db, likeness
+from workbench.dsp.descriptor.erasing import Eraser, balanced_choices
+from workbench.dsp.descriptor.pieces import MAX_PIECES, PIECE_S, loudest_pieces
+from workbench.dsp.descriptor.variations import variations
 
 RATE = 16000
 

@@ -5,7 +5,7 @@ import scipy.signal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.dsp.cepstra import dct_basis, differences
+from workbench.dsp.features.cepstra import dct_basis, differences
 from workbench.dsp.filters import Convolver, PreEmphasis, high_pass_response
 from workbench.dsp.frames import Framer, frame
 

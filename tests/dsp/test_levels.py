@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from tests.acoustics import RATE, impacts, noise, published, spl, tone
 from workbench.dsp.blocks import rechunk
-from workbench.dsp.history import Outline, Percentiles
-from workbench.dsp.levels import band_levels, sound_levels
+from workbench.dsp.meters.filter_bank import FilterBank, gain, pass_band, weighting_filter
+from workbench.dsp.meters.levels import band_levels, sound_levels
+from workbench.dsp.meters.traces import Outline, Percentiles
 from workbench.dsp.octaves import octave_bands
-from workbench.dsp.sections import FilterBank, gain, pass_band, weighting_filter
 from workbench.dsp.weighting import weighting_db
 
 

@@ -6,8 +6,8 @@ import pytest
 from tests.acoustics import RATE, noise, published, published_signal, tone
 from tests.shared import shared
 from workbench.dsp.blocks import rechunk
-from workbench.dsp.history import MAX_POINTS
-from workbench.dsp.loudness import loudness, steady_loudness
+from workbench.dsp.meters.loudness import loudness, steady_loudness
+from workbench.dsp.meters.traces import MAX_POINTS
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 44100, 48000, 51200])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter
 
-from workbench.dsp.lpc import all_pole_cepstra, autocorrelation, levinson
+from workbench.dsp.features.lpc import all_pole_cepstra, autocorrelation, levinson
 
 
 def resonant_frames(seed, count=6, length=200):

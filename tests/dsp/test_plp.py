@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy.signal import get_window, lfilter
 
 from tests.shared import shared
+from workbench.dsp.features.plp import band_centres_bark, critical_bands, plp_cepstra, rasta
 from workbench.dsp.frames import frame
-from workbench.dsp.plp import band_centres_bark, critical_bands, plp_cepstra, rasta
 
 
 def test_rasta_plp_agrees_with_the_port_of_rastamat():

@@ -4,8 +4,8 @@ import pytest
 from tests.acoustics import RATE, ansys, modulated_tone, noise, published_roughness, tone
 from tests.shared import shared
 from workbench.dsp.blocks import rechunk
-from workbench.dsp.prominence import Tone, critical_band_hz, find_tones
-from workbench.dsp.roughness import roughness
+from workbench.dsp.meters.prominence import Tone, critical_band_hz, find_tones
+from workbench.dsp.meters.roughness import roughness
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 44100, 48000])

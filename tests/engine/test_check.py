@@ -10,10 +10,10 @@ from workbench.api.check import check
 from workbench.api.recognition import identify, load_model, load_recipe, save_model, train
 from workbench.api.scan import scan
 from workbench.core.errors import InputError
-from workbench.engine.check_result import Assurance
-from workbench.engine.check_watch import Watch, look
+from workbench.engine.check.result import Assurance
+from workbench.engine.check.watch import Watch, look
 from workbench.engine.demo import end_of_line
-from workbench.engine.limits import profile_from_dict
+from workbench.engine.measure.limits import profile_from_dict
 from workbench.plots.check import drift, drift_figure, verdict_table
 
 GOOD = part(100)
@@ -223,7 +223,7 @@ class TestWatching:
     def after(self, tmp_path, model, monkeypatch):
         """`after(seconds)` moves the clock on, looks, and gives the new verdicts by file name."""
         state = {"watch": Watch(str(tmp_path)), "now": 0.0}
-        monkeypatch.setattr("workbench.engine.check_watch.monotonic", lambda: state["now"])
+        monkeypatch.setattr("workbench.engine.check.watch.monotonic", lambda: state["now"])
 
         def after(seconds):
             state["now"] += seconds

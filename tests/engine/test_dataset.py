@@ -2,7 +2,7 @@ import pytest
 
 from tests.synthetic import write_classes
 from workbench.core.errors import InputError
-from workbench.engine.dataset import gather
+from workbench.engine.clips.dataset import gather
 
 
 def described(clips):

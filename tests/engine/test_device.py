@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import freqz, lfilter
 
-from workbench.engine import device
+from workbench.engine.recognition import device
 
 RATE_HZ = 8000
 OTHER_DEVICE = [2.0, -1.6, 0.4]

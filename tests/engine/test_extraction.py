@@ -3,8 +3,8 @@ import soundfile
 
 from workbench.core.clip import Clip
 from workbench.core.progress import Progress
-from workbench.engine.extraction import load_examples
-from workbench.engine.recipe import load_recipe
+from workbench.engine.recognition.extraction import load_examples
+from workbench.engine.recognition.recipe import load_recipe
 
 
 def test_a_cut_file_is_mentioned_even_when_its_features_are_cached(tmp_path):

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from tests.acoustics import RATE, calibrated_take, impacts, noise, tone
 from workbench.core.errors import InputError
-from workbench.engine.limits import LimitProfile, judge, load_profile, save_profile
+from workbench.engine.measure.limits import LimitProfile, judge, load_profile, save_profile
 
 DOOR = LimitProfile("Tür <1>", "n_max_sone", limit=3.0, background=1.5, low_hz=300.0)
 

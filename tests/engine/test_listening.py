@@ -7,8 +7,8 @@ import soundfile
 from tests.synthetic import db, sine
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.listening import Hearing, Listening, level_difference_db, save_heard
-from workbench.engine.reader import Reader
+from workbench.engine.inspect.listening import Hearing, Listening, level_difference_db, save_heard
+from workbench.engine.inspect.reader import Reader
 
 RATE = 16000
 

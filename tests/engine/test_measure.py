@@ -9,8 +9,8 @@ from workbench.api import measurement
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
-from workbench.engine.calibration import calibrate_from_sensitivity, calibrate_from_tone
-from workbench.engine.measure import EVERYTHING, measure, measure_channel
+from workbench.engine.measure.calibration import calibrate_from_sensitivity, calibrate_from_tone
+from workbench.engine.measure.job import EVERYTHING, measure, measure_channel
 from workbench.plots.measurement import level_plot
 
 

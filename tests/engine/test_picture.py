@@ -8,10 +8,10 @@ from tests.synthetic import write
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.folders import user_folder
 from workbench.core.progress import Progress
-from workbench.engine import picture as picture_module
-from workbench.engine.picture import Pictures, View
-from workbench.engine.pyramid import build_pyramids
-from workbench.engine.reader import Reader
+from workbench.engine.inspect import picture as picture_module
+from workbench.engine.inspect.picture import Pictures, View
+from workbench.engine.inspect.pyramid import build_pyramids
+from workbench.engine.inspect.reader import Reader
 
 RATE = 16000
 SECONDS = 300

@@ -1,7 +1,7 @@
 import pytest
 
 from workbench.core.errors import InputError
-from workbench.engine.recipe import load_recipe, recipe_names
+from workbench.engine.recognition.recipe import load_recipe, recipe_names
 
 
 @pytest.mark.parametrize("name", recipe_names())

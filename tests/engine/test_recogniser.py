@@ -7,7 +7,7 @@ from tests.rattles import fault, rumble, saved, takes
 from tests.shared import shared
 from workbench.api.recognition import identify, load_model, save_model, train
 from workbench.core.errors import InputError
-from workbench.engine.dataset import gather
+from workbench.engine.clips.dataset import gather
 from workbench.models import panel
 
 KINDS = ("knock", "rattle", "squeak")

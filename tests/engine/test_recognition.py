@@ -13,9 +13,9 @@ from tests.shared import shared
 from tests.synthetic import band_noise, write_bad_files, write_classes
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
-from workbench.engine.evaluate import make_plan
-from workbench.engine.splits import deal_folds
-from workbench.engine.timeline import score_over_time
+from workbench.engine.evaluate.job import make_plan
+from workbench.engine.recognition.score_track import score_over_time
+from workbench.engine.recognition.splits import deal_folds
 
 SMALL = workbench.load_recipe("squeak-rattle-gmm").changed({"model.components": 2})
 

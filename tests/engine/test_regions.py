@@ -7,7 +7,7 @@ import soundfile
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
-from workbench.engine.regions import export_regions, import_regions
+from workbench.engine.inspect.regions import export_regions, import_regions
 
 
 @pytest.fixture

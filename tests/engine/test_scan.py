@@ -10,8 +10,8 @@ from workbench.api.recognition import train
 from workbench.api.scan import find_similar, scan
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
-from workbench.dsp import bursts
-from workbench.engine.scan_alike import scan_for_review
+from workbench.dsp.events import bursts
+from workbench.engine.scan.alike import scan_for_review
 from workbench.plots.events import events_plot, events_table
 
 CHARACTERS = ["impact", "squeak"] * 3

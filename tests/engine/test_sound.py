@@ -4,8 +4,8 @@ import soundfile
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.sound import load_sound
-from workbench.engine.survey import survey
+from workbench.engine.clips.sound import load_sound
+from workbench.engine.clips.survey import survey
 
 TONE = np.sin(2 * np.pi * 440 * np.arange(8000) / 8000)
 

@@ -11,7 +11,7 @@ from workbench.api import recognition, studies
 from workbench.api.studies import ConditionTree, Grid
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
-from workbench.engine.recipe import load_recipe
+from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.studies import kl
 from workbench.engine.studies.sweep import PRESETS, Sweep, parse_values
 from workbench.engine.studies.timeline import likeliest_cells

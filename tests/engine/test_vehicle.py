@@ -17,7 +17,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT
 from workbench.engine.demo import fleet as demo
-from workbench.engine.recipe import load_recipe
+from workbench.engine.recognition.recipe import load_recipe
 
 SCORERS = ("euc", "corr", "lik", "kld")
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from workbench.audio.labels import LABEL_FORMATS
 from workbench.core.clip import Clip
-from workbench.engine import picture
+from workbench.engine.inspect import picture
 from workbench.gui.inspect.page import InspectPage
 from workbench.gui.playback.feeder import Feeder
 from workbench.plots.spec import Image, Line, Span, Text

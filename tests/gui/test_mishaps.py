@@ -15,7 +15,7 @@ from tests.gui.random_use import use
 from tests.parts import good_parts, part, save
 from tests.project.fuzz import make_project
 from workbench.api.project import open_project
-from workbench.engine.check import learn_good_parts
+from workbench.engine.check.job import learn_good_parts
 from workbench.gui.check.kept import read_batch
 from workbench.gui.check.page import CheckPage
 from workbench.gui.pages import PAGES

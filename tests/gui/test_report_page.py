@@ -11,7 +11,7 @@ from workbench.api.recognition import train
 from workbench.api.report import read_report
 from workbench.cli import main
 from workbench.core.table import Column, Table
-from workbench.engine.check import check
+from workbench.engine.check.job import check
 from workbench.gui.check.kept import write_batch
 from workbench.gui.report.page import ReportPage
 from workbench.plots.spec import Axis, Line, Plot

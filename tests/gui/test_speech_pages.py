@@ -3,9 +3,9 @@ import pytest
 from tests.plots.pointer import click_row
 from workbench.api import recognition, speech
 from workbench.audio.labels import read_labels
-from workbench.engine import device
-from workbench.engine.dataset import gather, select
+from workbench.engine.clips.dataset import gather, select
 from workbench.engine.demo import make_demo
+from workbench.engine.recognition import device
 from workbench.gui.speech.mismatch import MismatchPage
 from workbench.gui.speech.noise import NoisePage
 from workbench.gui.speech.segments import SegmentsPage

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from tests.fleet import make_fleet, make_journey
 from tests.plots.pointer import click_at
 from workbench.api import studies
-from workbench.engine.recipe import load_recipe
+from workbench.engine.recognition.recipe import load_recipe
 from workbench.gui.speech.noise import NoisePage
 from workbench.gui.studies.conditions import ConditionsPage
 from workbench.gui.studies.kl import KlPage

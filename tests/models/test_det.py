@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.shared import shared
-from workbench.engine.score_list import read_score_list
+from workbench.engine.evaluate.score_list import read_score_list
 from workbench.models.det import Det, area_under_roc, eer_interval, rate_interval, zero_error_bound
 
 tied_scores = st.lists(st.integers(-6, 6).map(float), min_size=1, max_size=40)

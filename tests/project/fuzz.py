@@ -20,11 +20,11 @@ from tests.parts import good_parts, knock, mixed, part, save
 from workbench.api.project import open_project
 from workbench.api.report import export_report
 from workbench.core.progress import SILENT
-from workbench.engine import limits
-from workbench.engine.check import check, learn_good_parts
-from workbench.engine.identify import identify
-from workbench.engine.recipe import load_recipe, recipe_names
-from workbench.engine.train import train
+from workbench.engine.check.job import check, learn_good_parts
+from workbench.engine.measure import limits
+from workbench.engine.recognition.identify import identify
+from workbench.engine.recognition.recipe import load_recipe, recipe_names
+from workbench.engine.recognition.train import train
 from workbench.gui.check import kept
 from workbench.plots.check import drift_figure, verdict_table
 from workbench.project.library import Change

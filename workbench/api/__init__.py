@@ -33,7 +33,7 @@ _PUBLIC = {
     "core.progress": "Progress",
     "core.version": "VERSION",
     "engine.demo": "make_demo",
-    "engine.sound": "load_sound",
+    "engine.clips.sound": "load_sound",
     "plots.detection": "det_plot detection_figure",
     "plots.evaluation": "class_table confusion_plot summary_table",
     "plots.export": "save_figure",

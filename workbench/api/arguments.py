@@ -4,9 +4,9 @@ from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.calibration import with_pa_per_fs
-from workbench.engine.dataset import Data, Source, Where, gather
-from workbench.engine.recipe import Recipe
+from workbench.engine.clips.dataset import Data, Source, Where, gather
+from workbench.engine.measure.calibration import with_pa_per_fs
+from workbench.engine.recognition.recipe import Recipe
 from workbench.project.model_file import Model, load_model
 
 ModelLike = Model | str | Path

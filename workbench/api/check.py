@@ -7,11 +7,11 @@ from pathlib import Path
 
 from workbench.api.arguments import ModelLike, as_model
 from workbench.core.progress import SILENT, Progress
-from workbench.engine import check as checking
-from workbench.engine.check_result import Batch
-from workbench.engine.check_watch import SETTLE_S, Watch, look
-from workbench.engine.dataset import Data, Where, gather
-from workbench.engine.limits import LimitProfile, load_profile
+from workbench.engine.check import job as checking
+from workbench.engine.check.result import Batch
+from workbench.engine.check.watch import SETTLE_S, Watch, look
+from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.measure.limits import LimitProfile, load_profile
 
 Limits = LimitProfile | str | Path | Iterable[LimitProfile | str | Path]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.dataset import Data, Where, gather, is_project
-from workbench.engine.survey import Survey, survey
+from workbench.engine.clips.dataset import Data, Where, gather, is_project
+from workbench.engine.clips.survey import Survey, survey
 from workbench.project.store import Store
 
 __all__ = ["Data", "Where", "class_order", "gather", "info"]

@@ -6,8 +6,8 @@ from workbench.api.arguments import ModelLike, as_clip, as_model
 from workbench.api.sound import spectrogram_figure
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine import explain as explaining
-from workbench.engine.explain_result import Explanation
+from workbench.engine.explain import job as explaining
+from workbench.engine.explain.result import Explanation
 from workbench.plots import explain as plots
 from workbench.plots.spec import Figure
 from workbench.project.model_file import Model

@@ -7,15 +7,15 @@ from workbench.api.arguments import gather_calibrated, one_clip
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.dsp.loudness import Field
+from workbench.dsp.meters.loudness import Field
 from workbench.dsp.weighting import WEIGHTINGS, Weighting
-from workbench.engine import calibration, limits
-from workbench.engine import measure as measuring
-from workbench.engine.calibration import ToneCalibration, calibrate_from_sensitivity
-from workbench.engine.dataset import Data, Source
-from workbench.engine.limits import LimitProfile, load_profile, save_profile
-from workbench.engine.measure import EVERYTHING, USUAL
-from workbench.engine.measurement import Measurement
+from workbench.engine.clips.dataset import Data, Source
+from workbench.engine.measure import calibration, limits
+from workbench.engine.measure import job as measuring
+from workbench.engine.measure.calibration import ToneCalibration, calibrate_from_sensitivity
+from workbench.engine.measure.job import EVERYTHING, USUAL
+from workbench.engine.measure.limits import LimitProfile, load_profile, save_profile
+from workbench.engine.measure.result import Measurement
 from workbench.plots.measurement import level_plot, loudness_plot
 from workbench.plots.measurement_views import VIEWS
 from workbench.plots.spec import Figure, Plot

@@ -6,17 +6,17 @@ from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine import evaluate as evaluating
-from workbench.engine import identify as identifying
-from workbench.engine import train as training
-from workbench.engine.dataset import Data, Where, gather
-from workbench.engine.evaluation import Evaluation
-from workbench.engine.identify import Identification, Verification, with_threshold
+from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.evaluate import job as evaluating
+from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.evaluate.score_list import read_score_list
 from workbench.engine.methods.gaussian import check_condition
-from workbench.engine.portraits import portraits
-from workbench.engine.recipe import load_recipe, recipe_names
-from workbench.engine.score_list import read_score_list
-from workbench.engine.timeline import score_over_time
+from workbench.engine.recognition import identify as identifying
+from workbench.engine.recognition import train as training
+from workbench.engine.recognition.identify import Identification, Verification, with_threshold
+from workbench.engine.recognition.portraits import portraits
+from workbench.engine.recognition.recipe import load_recipe, recipe_names
+from workbench.engine.recognition.score_track import score_over_time
 from workbench.plots.identification import score_track_plot
 from workbench.plots.spec import Plot
 from workbench.project.model_file import Model, load_model, save_model

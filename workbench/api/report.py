@@ -5,8 +5,8 @@ from pathlib import Path
 from workbench.api.arguments import ModelLike, RecipeLike, as_model
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
-from workbench.engine.dataset import Data, gather
-from workbench.engine.recipe import load_recipe
+from workbench.engine.clips.dataset import Data, gather
+from workbench.engine.recognition.recipe import load_recipe
 from workbench.plots.spec import Figure, Plot
 from workbench.report.document import Item, Report, clips_of, item_of
 from workbench.report.output import checked_path, save_report

@@ -5,10 +5,10 @@ from typing import Any
 
 from workbench.core.errors import InputError
 from workbench.core.table import Table
-from workbench.engine.check_result import Batch
-from workbench.engine.scan_result import Scan
-from workbench.engine.segments import Segmentation
-from workbench.engine.speech_results import MismatchStudy, NoiseStudy
+from workbench.engine.check.result import Batch
+from workbench.engine.scan.result import Scan
+from workbench.engine.speech.result import MismatchStudy, NoiseStudy
+from workbench.engine.speech.segments import Segmentation
 from workbench.engine.studies.conditions import ConditionStudy
 from workbench.engine.studies.kl import KlStudy
 from workbench.engine.studies.quantity import QuantityStudy

@@ -7,10 +7,10 @@ from workbench.api.arguments import ModelLike, as_model, one_clip
 from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine import scan_alike
-from workbench.engine.dataset import Data, Source, Where, gather
-from workbench.engine.scan import find_events
-from workbench.engine.scan_result import Match, Scan
+from workbench.engine.clips.dataset import Data, Source, Where, gather
+from workbench.engine.scan import alike as scan_alike
+from workbench.engine.scan.job import find_events
+from workbench.engine.scan.result import Match, Scan
 
 
 def scan(

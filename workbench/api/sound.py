@@ -8,10 +8,10 @@ from workbench.api.arguments import ModelLike, as_clip, as_model
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.listening import Listening, Part, save_heard
-from workbench.engine.picture import FFT_SIZES, MAX_STACKED, Picture, Pictures, View
-from workbench.engine.pyramid import build_pyramids
-from workbench.engine.reader import Reader
+from workbench.engine.inspect.listening import Listening, Part, save_heard
+from workbench.engine.inspect.picture import FFT_SIZES, MAX_STACKED, Picture, Pictures, View
+from workbench.engine.inspect.pyramid import build_pyramids
+from workbench.engine.inspect.reader import Reader
 from workbench.plots import sound
 from workbench.plots.spec import Axis, Figure, Plot
 

@@ -8,11 +8,11 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.spectrum import RESOLUTION_HZ
-from workbench.engine.dataset import Data, Where
-from workbench.engine.spectra import mean_spectra, with_histories
-from workbench.engine.spectra_difference import compare
-from workbench.engine.spectra_groups import Groups, grouped
-from workbench.engine.spectra_result import Difference, MeanSpectrum, Spectra
+from workbench.engine.clips.dataset import Data, Where
+from workbench.engine.spectra.difference import compare
+from workbench.engine.spectra.groups import Groups, grouped
+from workbench.engine.spectra.job import mean_spectra, with_histories
+from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
 from workbench.plots.difference import difference_figure, difference_table
 from workbench.plots.slopes import checked_band_hz, overview_figure, slope_figure, slope_table
 from workbench.plots.spectra import (

@@ -6,14 +6,13 @@ from pathlib import Path
 from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test, one_clip
 from workbench.audio.labels import Region, write_labels
 from workbench.core.progress import SILENT, Progress
-from workbench.engine import adapt as adapting
-from workbench.engine import mismatch
-from workbench.engine import noise_study as noise_levels
-from workbench.engine.dataset import Data, Source, Where, gather
-from workbench.engine.frame_curves import cue_curves, feature_curves
-from workbench.engine.recipe import Recipe, load_recipe
-from workbench.engine.segments import Segmentation, find_segments
-from workbench.engine.speech_results import (
+from workbench.engine.clips.dataset import Data, Source, Where, gather
+from workbench.engine.recognition import adapt as adapting
+from workbench.engine.recognition.recipe import Recipe, load_recipe
+from workbench.engine.speech import mismatch
+from workbench.engine.speech import noise as noise_levels
+from workbench.engine.speech.curves import cue_curves, feature_curves
+from workbench.engine.speech.result import (
     BACKGROUND,
     MISMATCH_RECIPES,
     SHORTEST_S,
@@ -22,6 +21,7 @@ from workbench.engine.speech_results import (
     MismatchStudy,
     NoiseStudy,
 )
+from workbench.engine.speech.segments import Segmentation, find_segments
 from workbench.plots.spec import Plot
 from workbench.plots.speech_time import cue_plot, feature_plot
 from workbench.project.model_file import Model

@@ -11,8 +11,8 @@ from typing import Any, TypedDict, Unpack
 from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.dataset import Data, Where, gather
-from workbench.engine.recipe import load_recipe
+from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.studies import conditions, kl, quantity, scorers, sweep
 from workbench.engine.studies.sweep import PRESET_RECIPE, PRESETS, Grid
 from workbench.engine.studies.timeline import Timeline, follow

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
     from workbench.core.clip import Clip
     from workbench.core.progress import Progress
-    from workbench.engine.check_result import Batch
+    from workbench.engine.check.result import Batch
 
 
 @main.command()

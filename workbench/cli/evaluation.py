@@ -20,7 +20,7 @@ from workbench.cli.root import main, plot
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
-    from workbench.engine.evaluation import Evaluation
+    from workbench.engine.evaluate.result import Evaluation
 
 
 _evaluation_options = combined(
@@ -80,7 +80,7 @@ _COST = click.FloatRange(0, min_open=True)
 @json_option
 def det(scores: str, save: Save | None, as_json: bool, **costs: float) -> None:
     """EER, minDCF and Cllr of any system's label,score list."""
-    from workbench.engine.score_list import read_score_list
+    from workbench.engine.evaluate.score_list import read_score_list
     from workbench.plots.detection import detection_figure, metrics_table
 
     trials = read_score_list(scores)

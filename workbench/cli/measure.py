@@ -24,7 +24,7 @@ from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
-    from workbench.engine.calibration import ToneCalibration
+    from workbench.engine.measure.calibration import ToneCalibration
 
 _PLOTS = {
     "overview": "Level and loudness over time.",
@@ -114,7 +114,7 @@ def measure(
     Without --channel, every channel gets a row.
     """
     from workbench.api import measurement
-    from workbench.engine.metrics import METRICS
+    from workbench.engine.measure.metrics import METRICS
     from workbench.plots.measurement_tables import measurement_record, measurement_table
 
     analyses = measurement.EVERYTHING if everything else measurement.USUAL
@@ -140,7 +140,7 @@ def calibrate(
 ) -> None:
     """Work out --pa-per-fs from a recording of a calibrator's TONE, or from a sensitivity."""
     from workbench.api.data import gather
-    from workbench.engine.calibration import describe_factor, full_scale_db
+    from workbench.engine.measure.calibration import describe_factor, full_scale_db
 
     clip = gather(tone, channel=channel, rate_hz=rate_hz)[0] if tone else None
     pa_per_fs, found = _calibration(clip, values)

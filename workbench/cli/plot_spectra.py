@@ -26,7 +26,7 @@ from workbench.core.errors import InputError
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
     from workbench.core.table import Table
-    from workbench.engine.spectra_result import Spectra
+    from workbench.engine.spectra.result import Spectra
     from workbench.plots.spec import Figure
 
 _weighting = click.option(

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from workbench.core.clip import Clip
     from workbench.core.table import Table
-    from workbench.engine.recipe import Recipe
+    from workbench.engine.recognition.recipe import Recipe
 
 
 @main.command()

@@ -24,7 +24,7 @@ from workbench.cli.root import main, plot
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
-    from workbench.engine.speech_results import Tally
+    from workbench.engine.speech.result import Tally
 
 
 def _recipes_option(default: str) -> Decorator:
@@ -69,7 +69,7 @@ def adapt(model: str, clips: list[Clip], output: str, as_json: bool) -> None:
     """Fit a model to another device, from unlabelled recordings made with it."""
     from workbench.api import speech
     from workbench.api.recognition import save_model
-    from workbench.engine import device
+    from workbench.engine.recognition import device
 
     with progress_bar() as progress:
         adapted = speech.adapt(model, clips, progress=progress)

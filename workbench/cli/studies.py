@@ -20,7 +20,7 @@ from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
-    from workbench.engine.recipe import Recipe
+    from workbench.engine.recognition.recipe import Recipe
     from workbench.engine.studies.scorers import Outcome
 
 _panels_option = click.option(

@@ -170,7 +170,9 @@ class Workers:
         """Start a process in each lane, ahead of the first job."""
         for lane in (self.quick, self.long):
             if not lane.pids():
-                lane.submit(Task(Call("workbench.engine.intake:collect", []), lambda *_: None))
+                lane.submit(
+                    Task(Call("workbench.engine.clips.intake:collect", []), lambda *_: None)
+                )
 
     def pids(self) -> list[int]:
         """The running processes."""

@@ -73,7 +73,7 @@ class Jobs(QObject):
     ) -> Job:
         """Run `work(progress=...)` in a worker, as in `run(Call(train, clips, seed=1), show)`.
 
-        `Call("workbench.engine.train:train", clips)` spares the window a slow import.
+        `Call("workbench.engine.recognition.train:train", clips)` spares the window a slow import.
         `title` ("Training") is for the status bar, which does not show a job without one.
         A job supersedes the running one with the same `key`, which then calls nothing back.
         `quick` is for work of a second or so that the user waits for.

@@ -114,7 +114,7 @@ class Projects(QObject):
 
     def open_demo(self, name: str) -> None:
         """Make a demo's recordings if need be, and open its project."""
-        work = Call("workbench.engine.intake:collect_demo", name)
+        work = Call("workbench.engine.clips.intake:collect_demo", name)
         title = "Making the synthetic demo"
         self._session.jobs.run(work, partial(self._show_demo, name), title=title, key=self)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from workbench.engine.recipe import Recipe, built_in_tables, load_recipe
+from workbench.engine.recognition.recipe import Recipe, built_in_tables, load_recipe
 from workbench.gui import forms
 from workbench.gui.session import Session
 

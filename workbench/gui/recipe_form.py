@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.core.atomic import atomic_write
-from workbench.engine.recipe import Recipe, load_recipe, recipe_names
+from workbench.engine.recognition.recipe import Recipe, load_recipe, recipe_names
 from workbench.gui import forms
 from workbench.gui.layouts import tight_column
 from workbench.gui.plain import plain_tip

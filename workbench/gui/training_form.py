@@ -1,8 +1,8 @@
 """What to train on and how: the settings that the Train and Errors pages share."""
 
 from workbench.core.clip import Clip
-from workbench.engine.dataset import relabel, select
-from workbench.engine.recipe import Recipe
+from workbench.engine.clips.dataset import relabel, select
+from workbench.engine.recognition.recipe import Recipe
 from workbench.gui import forms
 from workbench.gui.page import Page
 from workbench.gui.recipe_choice import Suits, any_recipe

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from workbench.core.arrays import Array
 from workbench.core.table import Column, Table
 from workbench.core.wording import as_text
-from workbench.engine.check_result import Batch, Outcome, Verdict
+from workbench.engine.check.result import Batch, Outcome, Verdict
 from workbench.models.normality import FAIL_LIMIT, PASS_LIMIT
 from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule
 

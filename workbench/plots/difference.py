@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.core.table import Cell, Column, Table
-from workbench.engine.spectra_result import Difference, Timing
+from workbench.engine.spectra.result import Difference, Timing
 from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Role, Rule, Span
 from workbench.plots.spectra import curve_line, level_axis, stepped_band
 

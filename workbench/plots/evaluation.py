@@ -6,8 +6,8 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
-from workbench.engine.evaluation import Evaluation
-from workbench.engine.trials import Trials
+from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.evaluate.trials import Trials
 from workbench.plots.detection import det_plot
 from workbench.plots.identification import shown_name
 from workbench.plots.spec import Axis, Cells, ColourBar, Plot

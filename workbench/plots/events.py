@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import band_name, counted
-from workbench.engine.scan_result import Event, Match, Scan
+from workbench.engine.scan.result import Event, Match, Scan
 from workbench.plots.identification import UNKNOWN
 from workbench.plots.spec import Axis, Mark, Plot, Points, Role, Symbol
 

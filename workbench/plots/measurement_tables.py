@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.core.table import Cell, Column, Table
-from workbench.engine.measurement import Measurement
-from workbench.engine.metrics import METRICS
+from workbench.engine.measure.metrics import METRICS
+from workbench.engine.measure.result import Measurement
 
 VERDICTS = {"pass": "PASS", "fail": "FAIL", "background": "BACKGROUND", "invalid": "INVALID"}
 SUMMARY = (

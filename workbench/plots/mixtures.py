@@ -7,8 +7,8 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
-from workbench.engine.identify import class_index
-from workbench.engine.portraits import Portraits
+from workbench.engine.recognition.identify import class_index
+from workbench.engine.recognition.portraits import Portraits
 from workbench.models.mixture import Mixture, correlation
 from workbench.plots.spec import Axis, Cells, ColourBar, Figure, Plot
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
-from workbench.engine.evaluation import Evaluation
+from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.studies.quantity import SIDES, QuantityStudy
 from workbench.engine.studies.rounds import ALL, find_condition
 from workbench.engine.studies.scorers import Outcome, ScorerStudy

@@ -9,7 +9,7 @@ from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
 from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, OVERLAP, decibels, fit_slope
-from workbench.engine.spectra_result import MOST_SPECTROGRAMS, Band, History, MeanSpectrum, Spectra
+from workbench.engine.spectra.result import MOST_SPECTROGRAMS, Band, History, MeanSpectrum, Spectra
 from workbench.plots.boxes import boxes, spread
 from workbench.plots.spec import (
     Axis,

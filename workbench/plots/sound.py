@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.units import reference
-from workbench.engine.picture import Picture, Waveform
+from workbench.engine.inspect.picture import Picture, Waveform
 from workbench.plots.scales import to_position, to_value
 from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule
 

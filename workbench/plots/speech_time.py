@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.core.table import Column, Table
-from workbench.engine.frame_curves import Cue, FrameCurves
-from workbench.engine.segments import Segmentation
+from workbench.engine.speech.curves import Cue, FrameCurves
+from workbench.engine.speech.segments import Segmentation
 from workbench.plots.identification import score_track_plot
 from workbench.plots.spec import Axis, ColourBar, Figure, Image, Line, Plot, Span
 

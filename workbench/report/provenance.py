@@ -14,7 +14,7 @@ from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import counted
-from workbench.engine.sound import calibrated
+from workbench.engine.clips.sound import calibrated
 from workbench.project.model_file import Model
 from workbench.project.store import FileFacts
 from workbench.report.document import Provenance, Source

@@ -15,7 +15,7 @@ from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import Progress
 from workbench.core.wording import listed
-from workbench.engine.sound import open_clip
+from workbench.engine.clips.sound import open_clip
 from workbench.report.document import Source
 
 MOST_SAMPLES = 8_000_000  # at most 22 MB of the file, and usually half of that

@@ -9,8 +9,8 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
 from workbench.core.wording import counted
-from workbench.engine.check_result import Batch
-from workbench.engine.dataset import Data, Where, gather
+from workbench.engine.check.result import Batch
+from workbench.engine.clips.dataset import Data, Where, gather
 from workbench.plots.check import MEANINGS, drift, drift_figure, verdict_table
 from workbench.plots.spec import Figure
 from workbench.project.model_file import Model

@@ -13,11 +13,11 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted
-from workbench.engine.dataset import Data, gather
-from workbench.engine.measurement import Measurement
-from workbench.engine.metrics import METRICS
-from workbench.engine.sound import open_clip
-from workbench.engine.spectra_result import MeanSpectrum, Spectra
+from workbench.engine.clips.dataset import Data, gather
+from workbench.engine.clips.sound import open_clip
+from workbench.engine.measure.metrics import METRICS
+from workbench.engine.measure.result import Measurement
+from workbench.engine.spectra.result import MeanSpectrum, Spectra
 from workbench.plots.measurement_tables import basis_note
 from workbench.plots.spec import Figure, Image
 from workbench.plots.spectra import typical_clip

@@ -14,8 +14,8 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
 from workbench.core.wording import counted
-from workbench.engine.dataset import Data, Where, gather
-from workbench.engine.identify import Identification
+from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.recognition.identify import Identification
 from workbench.plots.events import events_plot, events_table, summary
 from workbench.plots.explain import neighbours_table
 from workbench.plots.identification import UNKNOWN, identification_table, model_table

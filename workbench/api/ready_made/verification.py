@@ -6,8 +6,8 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.core.wording import counted
-from workbench.engine.dataset import Data, Where, gather
-from workbench.engine.recipe import load_recipe
+from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.studies.scorers import Outcome, ScorerStudy
 from workbench.plots.kl import kl_figure, kl_table
 from workbench.plots.scorers import ranking_figure, scorers_figure, scorers_table

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from workbench.core.arrays import Array
-from workbench.dsp.cepstra import with_differences
+from workbench.dsp.features.cepstra import with_differences
 from workbench.dsp.frames import Frames
 from workbench.engine.settings import Settings, about
 

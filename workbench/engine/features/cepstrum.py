@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
-from workbench.dsp.cepstra import cepstra
+from workbench.dsp.features.cepstra import cepstra
 from workbench.dsp.frames import Frames
 from workbench.engine.features.base import Feature
 from workbench.engine.settings import about

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
-from workbench.dsp.cues import band_entropies
+from workbench.dsp.features.cues import band_entropies
 from workbench.dsp.frames import Frames
 from workbench.engine.features.base import Feature
 from workbench.engine.settings import about

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from workbench.core.arrays import Array
+from workbench.dsp.features.lpc import all_pole_cepstra, autocorrelation, levinson
 from workbench.dsp.frames import Frames
-from workbench.dsp.lpc import all_pole_cepstra, autocorrelation, levinson
 from workbench.engine.features.base import Feature
 from workbench.engine.settings import about
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
-from workbench.dsp.cepstra import cepstra
+from workbench.dsp.features.cepstra import cepstra
 from workbench.dsp.frames import Frames, floored_log, usable_band_hz
 from workbench.dsp.mel import mel_bank
 from workbench.engine.features.base import Feature

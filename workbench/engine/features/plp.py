@@ -6,8 +6,8 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
+from workbench.dsp.features.plp import RASTA_MEMORY_FRAMES, critical_bands, plp_cepstra, rasta
 from workbench.dsp.frames import POWER_FLOOR, Frames
-from workbench.dsp.plp import RASTA_MEMORY_FRAMES, critical_bands, plp_cepstra, rasta
 from workbench.engine.features.base import Feature
 from workbench.engine.settings import about
 

@@ -10,10 +10,10 @@ from workbench.core.arrays import Array, Arrays
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
+from workbench.engine.clips.sound import OpenClip
 from workbench.engine.features.base import Feature
-from workbench.engine.frame_features import Audio, frame_features
+from workbench.engine.recognition.frame_features import Audio, frame_features
 from workbench.engine.settings import Settings
-from workbench.engine.sound import OpenClip
 from workbench.models.mixture import Mixture
 
 IGNORED = -1  # the target of unrelated audio

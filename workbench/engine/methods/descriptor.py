@@ -9,11 +9,11 @@ import numpy as np
 from workbench.core.arrays import Array, Arrays
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
-from workbench.dsp.descriptor import SPECTRUM_BANDS, VERSION, describe, level_db
-from workbench.dsp.pieces import loudest_pieces
-from workbench.dsp.variations import noise_alone, variations
+from workbench.dsp.descriptor.describe import SPECTRUM_BANDS, VERSION, describe, level_db
+from workbench.dsp.descriptor.pieces import loudest_pieces
+from workbench.dsp.descriptor.variations import noise_alone, variations
+from workbench.engine.clips.sound import OpenClip
 from workbench.engine.methods.base import IGNORED, Example, FrontEnd, Method, Scores, TrainingSet
-from workbench.engine.sound import OpenClip
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
 from workbench.models.panel import NOISE_ALONE, Descriptors, Lessons, Member, consult, fit_panel
 
@@ -95,7 +95,7 @@ class PlainDescriptor(Descriptor, frozen=True):
 
 
 def character(example: Example) -> Array:
-    """A clip's character as one vector, for `dsp.descriptor.likeness`."""
+    """A clip's character as one vector, for `dsp.descriptor.describe.likeness`."""
     return example.values[:, _SHARE] @ example.values[:, _CHARACTER:]
 
 

@@ -13,14 +13,14 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.wording import listed
+from workbench.dsp.events.signature import SHORTEST_FRAMES, bands_hz, signature
+from workbench.dsp.events.tiles import grid_for
 from workbench.dsp.series import runs
-from workbench.dsp.signature import SHORTEST_FRAMES, bands_hz, signature
-from workbench.dsp.tiles import grid_for
-from workbench.engine.check_result import GOOD_LABELS, Assurance
+from workbench.engine.check.result import GOOD_LABELS, Assurance
+from workbench.engine.clips.sound import OpenClip
+from workbench.engine.clips.survey import survey_open
 from workbench.engine.methods.base import Example, FrontEnd, Method, Scores, TrainingSet
 from workbench.engine.settings import about
-from workbench.engine.sound import OpenClip
-from workbench.engine.survey import survey_open
 from workbench.models import normality
 
 LONGEST_S = 600.0

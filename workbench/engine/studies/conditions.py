@@ -11,7 +11,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.methods.base import IGNORED
 from workbench.engine.methods.gaussian import POOLED
-from workbench.engine.recipe import Recipe
+from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.studies.rounds import Bench, Round, gaussian_method, make_bench
 from workbench.engine.studies.tree import ConditionTree
 from workbench.models.det import Det

@@ -11,11 +11,12 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
-from workbench.engine.extraction import load_examples
 from workbench.engine.methods.base import IGNORED, Example
 from workbench.engine.methods.gaussian import Gaussian
-from workbench.engine.recipe import Recipe
-from workbench.engine.splits import find_takes
+from workbench.engine.recognition.extraction import load_examples
+from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.splits import find_takes
+from workbench.engine.recognition.train import labelled
 from workbench.engine.studies.rounds import (
     ALL,
     NO_CONDITION,
@@ -24,7 +25,6 @@ from workbench.engine.studies.rounds import (
     require_classes,
     segments,
 )
-from workbench.engine.train import labelled
 from workbench.models.gaussian import symmetric_kl
 
 MOST_TAKES = 2000  # distances grow with the square

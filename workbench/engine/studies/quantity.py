@@ -12,7 +12,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
 from workbench.engine.methods.base import IGNORED
 from workbench.engine.methods.gaussian import SCORERS
-from workbench.engine.recipe import Recipe
+from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.studies.rounds import Bench, Round, make_bench
 from workbench.models.det import Det
 

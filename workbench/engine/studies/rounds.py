@@ -11,10 +11,10 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.wording import listed
-from workbench.engine.evaluate import Plan, make_plan
+from workbench.engine.evaluate.job import Plan, make_plan
 from workbench.engine.methods.base import IGNORED, Example
 from workbench.engine.methods.gaussian import Enrolment, Gaussian
-from workbench.engine.recipe import Recipe
+from workbench.engine.recognition.recipe import Recipe
 from workbench.models.gaussian import Gaussians
 
 ALL = "All conditions"

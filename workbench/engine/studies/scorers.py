@@ -13,10 +13,10 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.evaluation import Evaluation
+from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.evaluate.score_list import ScoreList, read_score_list
 from workbench.engine.methods.gaussian import SCORERS
-from workbench.engine.recipe import Recipe
-from workbench.engine.score_list import ScoreList, read_score_list
+from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.studies.rounds import ALL, Bench, find_condition, make_bench
 from workbench.models.det import Det, eer_interval
 

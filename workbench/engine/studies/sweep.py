@@ -13,8 +13,8 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import core_count, parallel_map
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.evaluate import make_plan, run_plan
-from workbench.engine.recipe import PAPER_RECIPE, Recipe
+from workbench.engine.evaluate.job import make_plan, run_plan
+from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe
 from workbench.engine.studies.rounds import require_classes
 
 MOST_CELLS = 400

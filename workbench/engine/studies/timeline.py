@@ -15,14 +15,14 @@ from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.identify import model_examples
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.gaussian import Enrolment, Gaussian
-from workbench.engine.recipe import Recipe
+from workbench.engine.recognition.identify import model_examples
+from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.train import train
 from workbench.engine.studies.conditions import merged
 from workbench.engine.studies.rounds import gaussian_method, segments
 from workbench.engine.studies.tree import ConditionTree
-from workbench.engine.train import train
 from workbench.models.gaussian import Gaussians, mean_log_likelihood, symmetric_kl
 from workbench.project.model_file import Model
 

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from workbench.engine.check_result import OUTCOMES, Batch
-from workbench.engine.limits import LimitProfile
+from workbench.engine.check.result import OUTCOMES, Batch
+from workbench.engine.measure.limits import LimitProfile
 from workbench.gui import forms
 from workbench.gui.layouts import tight_column
 from workbench.gui.measure.profiles import DOCUMENT, stored_profiles

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from workbench.core.errors import InputError
-from workbench.engine.check_result import Batch, Verdict
+from workbench.engine.check.result import Batch, Verdict
 from workbench.gui.jobs import Call
 from workbench.gui.session import Session
 from workbench.project.model_file import Model

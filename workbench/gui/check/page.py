@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.check_result import AIM, GOOD_LABELS, Batch, is_good_only
+from workbench.engine.check.result import AIM, GOOD_LABELS, Batch, is_good_only
 from workbench.gui import forms
 from workbench.gui.check.controls import LimitChoices
 from workbench.gui.check.kept import DOCUMENT, judge_of, summary_job
@@ -153,7 +153,7 @@ class CheckPage(Page):
             return
         stamp = session.library.stamp
         session.jobs.run(
-            Call("workbench.engine.check:learn_good_parts", clips, self.rate.value() / 100),
+            Call("workbench.engine.check.job:learn_good_parts", clips, self.rate.value() / 100),
             lambda model: session.models.add(model, stamp),
             title="Training",
             key=self.rate,
@@ -230,7 +230,7 @@ class CheckPage(Page):
     def _look(self) -> None:
         if self._watched_by:
             self.session.jobs.run(
-                Call("workbench.engine.check_watch:look", self._watch, *self._watched_by),
+                Call("workbench.engine.check.watch:look", self._watch, *self._watched_by),
                 self._looked,
                 key=self._timer,
                 on_error=self._lose_watch,

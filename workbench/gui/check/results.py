@@ -8,7 +8,7 @@ from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from workbench.core.table import Table
-from workbench.engine.check_result import Batch, Outcome, Verdict
+from workbench.engine.check.result import Batch, Outcome, Verdict
 from workbench.gui import forms
 from workbench.gui.aside import run_aside
 from workbench.gui.check import kept

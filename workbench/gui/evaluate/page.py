@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
-from workbench.engine.evaluation import Evaluation
-from workbench.engine.identify import with_threshold
-from workbench.engine.recipe import PAPER_RECIPE, Recipe, load_recipe
-from workbench.engine.trials import Trials
+from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.evaluate.trials import Trials
+from workbench.engine.recognition.identify import with_threshold
+from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe, load_recipe
 from workbench.gui import forms
 from workbench.gui.evaluate.threshold import ThresholdView
 from workbench.gui.layouts import stacked
@@ -78,7 +78,7 @@ class EvaluatePage(Page):
         """With `compare`, the result joins the comparison, and the other tabs stay as they are."""
         clips, test, unknown = self.training.clips()
         data = (clips, test, unknown, self.training.seed.value())
-        work = Call("workbench.engine.trials:evaluate_trials", clips, recipe, *data[1:])
+        work = Call("workbench.engine.evaluate.trials:evaluate_trials", clips, recipe, *data[1:])
         self.run(work, partial(self._show_result, data, compare), "Evaluating")
 
     def _show_result(self, data: tuple, compare: bool, trials: Trials) -> None:
@@ -167,7 +167,7 @@ class EvaluatePage(Page):
         else:
             clips, _, unknown, seed = self._data
             work = Call(
-                "workbench.engine.train:train",
+                "workbench.engine.recognition.train:train",
                 clips,
                 Recipe.from_dict(result.recipe),
                 unknown,

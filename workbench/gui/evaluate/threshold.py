@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter
 
-from workbench.engine.trials import Trials
+from workbench.engine.evaluate.trials import Trials
 from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
 from workbench.gui.table_view import TableView

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
-from workbench.engine.check_result import is_good_only
-from workbench.engine.scan_result import SENSITIVITIES, Match, Scan
+from workbench.engine.check.result import is_good_only
+from workbench.engine.scan.result import SENSITIVITIES, Match, Scan
 from workbench.gui import forms
 from workbench.gui.actions import bind
 from workbench.gui.completion import completions
@@ -117,7 +117,7 @@ class EventsPanel(QWidget):
         """Scan the current recording, name its events and group the rest."""
         if self._recording:
             recording, namer = self._holder(self._recording), self._namer()
-            work = "workbench.engine.scan_alike:scan_for_review"
+            work = "workbench.engine.scan.alike:scan_for_review"
             self._run(Call(work, recording, namer, self.sensitivity.value()), self._found)
 
     def find_more(self) -> None:
@@ -126,7 +126,7 @@ class EventsPanel(QWidget):
         if example := session.region:
             label = example.label or self._review.decisions([example])[0].label
             recordings = session.readable(session.recordings)
-            work = "workbench.engine.scan_alike:find_similar"
+            work = "workbench.engine.scan.alike:find_similar"
             call = Call(work, example, recordings, self.sensitivity.value())
             self._run(call, lambda matches: self._matched(matches, label))
 

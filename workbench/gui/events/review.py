@@ -9,7 +9,7 @@ import msgspec
 
 from workbench.core.clip import Clip
 from workbench.core.fingerprint import fingerprint
-from workbench.engine.scan_result import Scan
+from workbench.engine.scan.result import Scan
 from workbench.gui.session import Session
 from workbench.project.library import is_region
 

@@ -11,7 +11,7 @@ from workbench.gui.session import Session
 from workbench.plots.explain import neighbours_table
 
 if TYPE_CHECKING:
-    from workbench.engine.explain_result import Explanation
+    from workbench.engine.explain.result import Explanation
     from workbench.plots.spec import Figure
 
 _CAVEAT = "This says what the sound is like, not what made it. Click a box or an example to listen."

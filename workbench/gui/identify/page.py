@@ -9,9 +9,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.check_result import is_good_only
-from workbench.engine.identify import Identification, verify_results
-from workbench.engine.recipe import Recipe
+from workbench.engine.check.result import is_good_only
+from workbench.engine.recognition.identify import Identification, verify_results
+from workbench.engine.recognition.recipe import Recipe
 from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_model
 from workbench.gui.session import Session
@@ -105,7 +105,7 @@ class IdentifyPage(Page):
                 self.identify([old or clip for clip, old in zip(clips, known, strict=True)])
 
         if paths:
-            work = Call("workbench.engine.intake:collect", paths)
+            work = Call("workbench.engine.clips.intake:collect", paths)
             self.session.jobs.run(work, added, title="Finding takes", on_error=self.show_error)
 
     def identify(self, clips: Sequence[Clip]) -> None:
@@ -117,7 +117,11 @@ class IdentifyPage(Page):
             self._library_clips = dict(zip(named, clips, strict=True))
             self._fill_table()
 
-        self.run(Call("workbench.engine.identify:identify", model, named), show, "Identifying")
+        self.run(
+            Call("workbench.engine.recognition.identify:identify", model, named),
+            show,
+            "Identifying",
+        )
 
     def _chosen(self) -> Sequence[Clip]:
         session, source = self.session, self.source.currentIndex()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QToolButton
 
 from workbench.api.sound import CURVES, curve_plot
 from workbench.core.clip import Clip
-from workbench.engine.regions import span_s
+from workbench.engine.inspect.regions import span_s
 from workbench.gui.inspect.state import Inspection
 from workbench.gui.jobs import Call
 from workbench.gui.theme import icon

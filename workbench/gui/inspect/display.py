@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from workbench.engine.picture import FFT_SIZES, MAX_STACKED
+from workbench.engine.inspect.picture import FFT_SIZES, MAX_STACKED
 from workbench.gui import forms
 from workbench.gui.inspect.state import Inspection
 

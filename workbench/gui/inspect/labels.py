@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 
 from workbench.audio.labels import LABEL_FORMATS
 from workbench.core.clip import Clip
-from workbench.engine.regions import export_regions, import_regions, regions_table
+from workbench.engine.inspect.regions import export_regions, import_regions, regions_table
 from workbench.gui import forms
 from workbench.gui.actions import bind
 from workbench.gui.completion import completions

@@ -5,8 +5,8 @@ from dataclasses import replace
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.core.clip import Clip
-from workbench.engine.listening import level_difference_db, save_heard
-from workbench.engine.regions import span_s
+from workbench.engine.inspect.listening import level_difference_db, save_heard
+from workbench.engine.inspect.regions import span_s
 from workbench.gui import forms
 from workbench.gui.inspect.state import Inspection
 from workbench.gui.jobs import Call

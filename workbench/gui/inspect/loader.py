@@ -12,8 +12,8 @@ from workbench.audio.recording import Channel, RecordingInfo
 from workbench.core.clip import Clip
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
-from workbench.engine.picture import Pictures, View
-from workbench.engine.reader import Reader
+from workbench.engine.inspect.picture import Pictures, View
+from workbench.engine.inspect.reader import Reader
 from workbench.gui.faults import report_fault
 
 

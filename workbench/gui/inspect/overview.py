@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.engine.picture import Picture
+from workbench.engine.inspect.picture import Picture
 from workbench.gui import theme
 from workbench.gui.inspect.state import Inspection
 from workbench.gui.plot.sheet import tinted

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QTabWidget
 from workbench.audio.recording import FileChanged
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.picture import Picture
-from workbench.engine.pyramid import build_pyramids
-from workbench.engine.reader import decode
+from workbench.engine.inspect.picture import Picture
+from workbench.engine.inspect.pyramid import build_pyramids
+from workbench.engine.inspect.reader import decode
 from workbench.gui import forms
 from workbench.gui.actions import bind
 from workbench.gui.events.panel import EventsPanel

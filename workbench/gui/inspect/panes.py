@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from workbench.core.units import reference
-from workbench.engine.picture import Picture
+from workbench.engine.inspect.picture import Picture
 from workbench.plots import sound
 from workbench.plots.spec import Axis, Plot
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 
 from workbench.core.clip import Clip
-from workbench.engine.regions import span_s
+from workbench.engine.inspect.regions import span_s
 from workbench.gui.inspect.stage import Pane, Stage
 from workbench.gui.inspect.state import Box, Inspection
 from workbench.gui.plot.panel import Panel

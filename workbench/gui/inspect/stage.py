@@ -10,8 +10,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.clip import Clip
-from workbench.engine.picture import Picture, View
-from workbench.engine.regions import span_s
+from workbench.engine.inspect.picture import Picture, View
+from workbench.engine.inspect.regions import span_s
 from workbench.gui.inspect.overview import CURSOR_INK, Overview
 from workbench.gui.inspect.panes import Pane, curve_pane, panes_of
 from workbench.gui.inspect.state import Box, Inspection, Range

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.clip import Clip
-from workbench.engine.regions import span_s
+from workbench.engine.inspect.regions import span_s
 from workbench.gui.inspect.loader import Opened
 from workbench.gui.playback.player import Player
 from workbench.gui.session import Session

@@ -19,7 +19,7 @@ from workbench.project.library import Library
 from workbench.project.store import FileFacts, read_as
 
 RECHECK_EVERY_S = 5.0
-_JOBS = "workbench.engine.intake"
+_JOBS = "workbench.engine.clips.intake"
 _KINDS = f"Recordings and manifests ({' '.join(f'*{s}' for s in SUFFIXES)} *.gz);;All files (*)"
 
 

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.units import STANDARD_GRAVITY, reference
-from workbench.engine.calibration import (
+from workbench.engine.measure.calibration import (
     PA_PER_FS_RANGE,
     ToneCalibration,
     calibrate_from_sensitivity,

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QStackedWidget
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.dsp.loudness import FIELDS
+from workbench.dsp.meters.loudness import FIELDS
 from workbench.dsp.weighting import WEIGHTINGS
-from workbench.engine.limits import LimitProfile
-from workbench.engine.measure import EVERYTHING, USUAL, combined
-from workbench.engine.measurement import Measurement
-from workbench.engine.metrics import METRICS
+from workbench.engine.measure.job import EVERYTHING, USUAL, combined
+from workbench.engine.measure.limits import LimitProfile
+from workbench.engine.measure.metrics import METRICS
+from workbench.engine.measure.result import Measurement
 from workbench.gui import forms
 from workbench.gui.measure.calibrate import CalibrateDialog, calibration_state
 from workbench.gui.measure.profiles import DOCUMENT, ProfilesDialog, stored_profiles

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.engine.measurement import Measurement
-from workbench.engine.metrics import METRICS
+from workbench.engine.measure.metrics import METRICS
+from workbench.engine.measure.result import Measurement
 from workbench.gui import forms
 from workbench.gui.plain import plain_tip
 from workbench.plots.measurement_tables import VERDICTS, row_names

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from workbench.core.errors import InputError
-from workbench.engine.portraits import Portraits, portraits
+from workbench.engine.recognition.portraits import Portraits, portraits
 from workbench.gui import forms
 from workbench.gui.layouts import tight_column
 from workbench.gui.page import Call, Empty, Page, needs_classes
@@ -46,7 +46,9 @@ class ModelsPage(Page):
         recipe, seed = self.training.recipe(), self.training.seed.value()
         keep = partial(self.session.models.add, stamp=self.session.library.stamp)
         self.run(
-            Call("workbench.engine.train:train", clips, recipe, unknown, seed), keep, "Training"
+            Call("workbench.engine.recognition.train:train", clips, recipe, unknown, seed),
+            keep,
+            "Training",
         )
 
     def refresh(self) -> None:

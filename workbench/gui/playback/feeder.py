@@ -12,8 +12,8 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.dsp.audition import ramp
-from workbench.engine.listening import Hearing, Listening
-from workbench.engine.reader import Reader
+from workbench.engine.inspect.listening import Hearing, Listening
+from workbench.engine.inspect.reader import Reader
 from workbench.gui.playback.device import Device, DeviceError
 
 CHUNK_FRAMES = 1024

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.listening import Listening
+from workbench.engine.inspect.listening import Listening
 from workbench.gui.faults import report_fault
 from workbench.gui.playback.device import DeviceError
 from workbench.gui.playback.feeder import Feeder, Order

@@ -33,7 +33,7 @@ def inputs_of(page: Page | None, session: Session) -> list[Any]:
 
 def provenance(shown: Figure | Plot | Table, inputs: list[Any], session: Session) -> Provenance:
     """The recordings, recipe and model among a result's inputs, and the clips that it leads to."""
-    from workbench.engine.recipe import Recipe, load_recipe, recipe_names
+    from workbench.engine.recognition.recipe import Recipe, load_recipe, recipe_names
     from workbench.report.provenance import provenance_of
 
     clips = [each for each in inputs if isinstance(each, Clip)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from workbench.engine.spectra_groups import Groups, grouped
+from workbench.engine.spectra.groups import Groups, grouped
 from workbench.gui import forms
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session

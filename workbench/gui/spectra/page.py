@@ -7,8 +7,8 @@ from typing import Any
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
-from workbench.engine.spectra_groups import Groups
-from workbench.engine.spectra_result import Difference, MeanSpectrum, Spectra
+from workbench.engine.spectra.groups import Groups
+from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
 from workbench.gui.page import Call, Page
 from workbench.gui.session import Session
 from workbench.gui.spectra import settings as views
@@ -84,7 +84,7 @@ class SpectraPage(Page):
             name: clips for name, clips in self._groups.items() if name not in self._made
         }:
             self._present(None, None, "Working out spectra…")
-            work = Call("workbench.engine.spectra:mean_spectra", missing, **analysis)
+            work = Call("workbench.engine.spectra.job:mean_spectra", missing, **analysis)
             quick = sum(map(len, missing.values())) <= QUICK_CLIPS
             self.run(work, lambda found: self._adopt(missing, found), "Spectra", quick=quick)
         else:
@@ -125,7 +125,9 @@ class SpectraPage(Page):
             self._compare(spectra)
         elif view != views.SLOPE and not spectra.has_histories:
             self._present(None, None, "Following the recordings over time…")
-            self.run(Call("workbench.engine.spectra:with_histories", spectra), self._add_histories)
+            self.run(
+                Call("workbench.engine.spectra.job:with_histories", spectra), self._add_histories
+            )
         else:
             self._show_slopes(spectra)
 
@@ -153,7 +155,7 @@ class SpectraPage(Page):
             self._present(None, None, "Comparing…")
             sides = curves[self.settings.reference.value()], curves[self.settings.other.value()]
             self.run(
-                Call("workbench.engine.spectra_difference:compare", *sides),
+                Call("workbench.engine.spectra.difference:compare", *sides),
                 self._show_difference,
                 "Comparing",
             )

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.dsp.spectrum import RESOLUTION_HZ
-from workbench.engine.spectra_result import Band
+from workbench.engine.spectra.result import Band
 from workbench.gui import forms
 from workbench.gui.page import Page
 from workbench.gui.spectra.overlay import CurveList, overlay_choice

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QCheckBox, QTabWidget
 
-from workbench.engine import device
-from workbench.engine.speech_results import MISMATCH_RECIPES, MismatchStudy
+from workbench.engine.recognition import device
+from workbench.engine.speech.result import MISMATCH_RECIPES, MismatchStudy
 from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.plot.view import FigureView
@@ -123,7 +123,7 @@ class MismatchPage(Page):
 
         self.messages.clear()
         session.jobs.run(
-            Call("workbench.engine.adapt:adapt", session.model, session.selection),
+            Call("workbench.engine.recognition.adapt:adapt", session.model, session.selection),
             keep,
             title="Adapting",
             key=self.adapt_button,

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from workbench.core.clip import Clip
-from workbench.engine.speech_results import SNRS_DB, NoiseStudy
+from workbench.engine.speech.result import SNRS_DB, NoiseStudy
 from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.recipe_choice import RecipeChoice, names_classes

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.speech_results import BACKGROUND
+from workbench.engine.speech.result import BACKGROUND
 from workbench.gui import forms
 from workbench.gui.layouts import tight_column
 from workbench.gui.session import Session

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from workbench.audio.labels import LABEL_FORMATS
 from workbench.core.clip import Clip
-from workbench.engine.dataset import relabel
-from workbench.engine.segments import Segmentation
-from workbench.engine.speech_results import SHORTEST_S, WINDOW_S
+from workbench.engine.clips.dataset import relabel
+from workbench.engine.speech.result import SHORTEST_S, WINDOW_S
+from workbench.engine.speech.segments import Segmentation
 from workbench.gui import forms
 from workbench.gui.outputs import file_name, save_in_worker
 from workbench.gui.page import Call, Empty, Page, needs_recordings
@@ -91,7 +91,7 @@ class SegmentsPage(Page):
 
     def _find(self) -> None:
         work = Call(
-            "workbench.engine.segments:train_and_find",
+            "workbench.engine.speech.segments:train_and_find",
             self._model_or_takes(self.detector.value()),
             self.recording.clip(),
             self._model_or_takes(self.namer.value()),

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
-from workbench.engine.recipe import Recipe
+from workbench.engine.recognition.recipe import Recipe
 from workbench.gui import forms
 from workbench.gui.page import Call, Empty, Page, needs_classes
 from workbench.gui.plain import plain_tip

@@ -6,14 +6,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QTabWidget
 
-from workbench.engine.score_list import ScoreList
+from workbench.engine.evaluate.score_list import ScoreList
+from workbench.engine.evaluate.trials import Trials
 from workbench.engine.studies.scorers import (
     ScorerStudy,
     packed_score_lists,
     study_scorers,
     unpacked_score_list,
 )
-from workbench.engine.trials import Trials
 from workbench.gui import forms
 from workbench.gui.evaluate.threshold import ThresholdView
 from workbench.gui.page import Call

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit
 
-from workbench.engine.recipe import load_recipe
+from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.studies.sweep import (
     PRESET_RECIPE,
     PRESETS,
@@ -107,7 +107,7 @@ class SweepPage(StudyPage):
             recipe, (clips, unknown, seed, stamp) = self.result.recipe_at(*place), self._data
             self.leave_preset()
             self.training.settings.set_recipe(recipe)
-            work = Call("workbench.engine.train:train", clips, recipe, unknown, seed)
+            work = Call("workbench.engine.recognition.train:train", clips, recipe, unknown, seed)
             keep = partial(self._keep, stamp)
             self.session.jobs.run(work, keep, title="Training", key=self.adopting)
 

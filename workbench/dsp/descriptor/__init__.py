@@ -1,0 +1,1 @@
+"""The default recogniser's description of a sound, and the sound's variations."""

@@ -1,0 +1,131 @@
+"""A sound of any length as a fixed list of numbers: its character, and its mean spectrum.
+
+Stored models hold these numbers, so a change to any of them needs a new `VERSION`.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.dsp.descriptor import envelopes as env
+from workbench.dsp.mel import mel_bank, mel_edges_hz
+from workbench.dsp.stft import stft
+
+VERSION = 1
+SPECTRUM_BANDS = 128
+STEP_S = 0.002  # of the finest frames; every other length is a multiple of it
+RUMBLE_HZ = 300.0  # bands below this count less, as they do for the ear
+TOP = 0.475  # of the sample rate: above it, recorders' and resamplers' filters differ
+LINE_REGIONS = 5
+
+
+def step_samples(rate_hz: float) -> int:
+    """The step of the finest frames. Below 8 kHz it is longer than STEP_S, to keep every band."""
+    return max(round(STEP_S * rate_hz), 16)
+
+
+def rumble_weight(frequency_hz: Array) -> Array:
+    """The share of power that counts at each frequency."""
+    return (frequency_hz**2 / (frequency_hz**2 + RUMBLE_HZ**2)) ** 2
+
+
+def describe(sounds: Array, rate_hz: float) -> tuple[Array, Array]:
+    """The character [sounds, values] and log spectrum [sounds, bands] of sounds [sounds, samples].
+
+    Neither depends on gain. Frames of 8, 32 and 128 ms show impacts, timbre and tones.
+    """
+    step = step_samples(rate_hz)
+    sounds = _prepared(sounds, step)
+    sharp = env.envelopes(_bands(_power(sounds, 4 * step, step), 16, 100.0, rate_hz))
+    middle, fine = _power(sounds, 16 * step, 8 * step), _power(sounds, 64 * step, 32 * step)
+    broad = env.envelopes(_bands(middle, 48, 40.0, rate_hz))
+    floor = broad.reference * (env.FLOOR / 256)
+    # Frame i of the longest frames is centred between frames 4i + 2 and 4i + 4 of the middle ones.
+    fine_weight = env.pooled(broad.weight[:, 2 : 2 + 4 * fine.shape[1]], fine.shape[1])
+    character = env.joined(
+        env.timbre(broad),
+        env.changes(sharp, (1, 2, 4, 8)),
+        env.changes(broad, (1, 2, 4, 8, 16)),
+        env.decay(sharp, (1, 2, 4, 8, 16)),
+        env.decay(broad, (2, 4, 8, 16)),
+        env.sparseness(broad),
+        env.rhythm(sharp, STEP_S),
+        _lines(middle + floor, broad.weight, (1, 2, 4, 8), rate_hz),
+        _lines(fine + floor / 4, env.shares(fine_weight), (1, 2, 8), rate_hz),
+    )
+    bank = mel_bank(SPECTRUM_BANDS, 64 * step, rate_hz, 20.0, TOP * rate_hz)
+    spectrum = np.log(env.shares(fine.sum(1) @ bank) + 1e-9)
+    return character.astype(np.float32), spectrum - spectrum.mean(1, keepdims=True)
+
+
+def likeness(characters: Array, others: Array) -> Array:
+    """How alike sounds are, with no model: [characters, others], 1 for the same sound."""
+    squares = np.vecdot(characters, characters)[:, None] + np.vecdot(others, others)
+    return np.exp(np.minimum(2 * characters @ others.T - squares, 0) / characters.shape[1])
+
+
+def level_db(sounds: Array, rate_hz: float) -> Array:
+    """The level of the louder moments, which silence does not lower, in dB re 1 unit."""
+    size = min(16 * step_samples(rate_hz), sounds.shape[1])
+    frames = sounds[:, : sounds.shape[1] // size * size].reshape(len(sounds), -1, size)
+    power = frames.var(2, dtype=np.float64)
+    return 10 * np.log10(np.vecdot(power, env.shares(power)) + 1e-30)
+
+
+def _prepared(sounds: Array, step: int) -> Array:
+    """Centred, at a peak of 1, faded so that a cut is no click, and with room for every frame."""
+    count, length = sounds.shape
+    padded = np.zeros((count, max(length + 16 * step, 72 * step)), np.float32)
+    start = (padded.shape[1] - length) // 2
+    sound = padded[:, start : start + length]
+    np.subtract(sounds, sounds.mean(1, keepdims=True), out=sound)
+    sound /= np.abs(sound).max(1, keepdims=True) + 1e-30
+    fade = np.linspace(0, 1, min(step, length // 2) + 1, endpoint=False)[1:]
+    sound[:, : len(fade)] *= fade
+    sound[:, length - len(fade) :] *= fade[::-1]
+    return padded
+
+
+def _power(sounds: Array, size: int, hop: int) -> Array:
+    power = np.abs(stft(sounds, size, hop))
+    return np.square(power, out=power)
+
+
+def _bands(power: Array, count: int, low_hz: float, rate_hz: float) -> Array:
+    """Band powers [sounds, bands, frames] of spectra [sounds, frames, bins]."""
+    return _bank(count, 2 * (power.shape[2] - 1), low_hz, rate_hz) @ power.mT
+
+
+@lru_cache(maxsize=16)
+def _bank(count: int, size: int, low_hz: float, rate_hz: float) -> Array:
+    bank = mel_bank(count, size, rate_hz, min(low_hz, rate_hz / 80), TOP * rate_hz).T
+    centres_hz = env.shares(bank) @ np.fft.rfftfreq(size, 1 / rate_hz)
+    return (bank * rumble_weight(centres_hz)[:, None]).astype(np.float32)
+
+
+def _lines(power: Array, weight: Array, lags: tuple[int, ...], rate_hz: float) -> Array:
+    """How far spectral lines stand out of their neighbours, and how long they last, by region."""
+    level = np.log(power, out=power)
+    sums = level
+    for width in (1, 2, 4, 8):
+        sums = sums[..., width:] + sums[..., :-width]
+    ripple = level[..., 8:-7] - sums / 16
+    regions = _regions(ripple.shape[2], rate_hz)
+    weighted = ripple * weight[..., None]
+    square = weighted * ripple
+    variance = square.sum(1) @ regions + 1e-3
+    skew = np.einsum("sfb,sfb->sb", square, ripple) @ regions / variance**1.5
+    lasting = [
+        np.einsum("sfb,sfb->sb", weighted[:, :-lag], ripple[:, lag:]) @ regions / variance
+        for lag in lags
+    ]
+    return env.joined(np.log(variance), skew, np.arcsinh(10 * env.joined(*lasting)))
+
+
+@lru_cache(maxsize=16)
+def _regions(bins: int, rate_hz: float) -> Array:
+    """Weights [bins, LINE_REGIONS] that average over regions of equal width in mel."""
+    edges_hz = mel_edges_hz(0, TOP * rate_hz, LINE_REGIONS)
+    region = np.digitize(np.linspace(0, rate_hz / 2, bins), edges_hz) - 1
+    return env.shares(region == np.arange(LINE_REGIONS)[:, None]).T.astype(np.float32)

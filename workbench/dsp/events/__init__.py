@@ -1,0 +1,1 @@
+"""Sounds that stand out from their background, in a long recording or in a part's take."""

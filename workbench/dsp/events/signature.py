@@ -1,0 +1,133 @@
+"""The measurements by which a take is compared with good parts."""
+
+import numpy as np
+import scipy.fft
+
+from workbench.core.arrays import Array
+from workbench.dsp.events.tiles import (
+    BLOCK_FRAMES,
+    SILENT_POWER,
+    TILE_FRAMES,
+    Grid,
+    background,
+    band_power,
+    beside_silence,
+    masking_floor,
+    tile_means,
+)
+from workbench.dsp.frames import frame
+from workbench.dsp.series import running_median
+
+SHORTEST_FRAMES = BLOCK_FRAMES
+LENGTHS = 3  # of TILE_FRAMES; longer sounds show in the mean spectrum
+RANKS = 3  # so that a good part's own clunk does not hide a lesser click
+IMPULSE_MASKING_DB = -5.0
+SPECTRUM_MASKING_DB = -30.0
+BACKGROUND_S = 2.5
+FINER = 8  # spectra for tones have this many bins to each of the grid's
+
+
+def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
+    """Vectors that describe a take, or None when too little of it holds sound.
+
+    `level` is the A-weighted level in dB. `spectrum` (the median over time), `mean spectrum` and
+    `tones` are in dB by band, and ignore gain. `texture` is the usual fluctuation in dB, by tile.
+    `thumps` and `clicks` are the highest peaks of the low and the high tiles, in deviations, and
+    `thumps at` and `clicks at` are their times in seconds.
+    """
+    # One more frame ends with the take, so that its last moments are heard too.
+    power = np.hstack([band_power(each, grid) for each in (samples, samples[-grid.size - 1 :])])
+    kept = np.flatnonzero(~beside_silence(power))
+    if len(kept) < SHORTEST_FRAMES:
+        return None
+    power = power[:, kept]
+    mean = power.mean(axis=1)
+    under = background(power, grid, BACKGROUND_S)
+    floor = masking_floor(under, grid, IMPULSE_MASKING_DB)
+    roots = np.cbrt(tile_means((power + floor) / (under + floor), grid, TILE_FRAMES[:LENGTHS]))
+    scores = (roots / grid.noise_spreads[:LENGTHS, :, None]).reshape(-1, len(kept))
+    blocks = _blocks(scores)
+    usual = _median(blocks.mean(axis=2))
+    peaks, frames = _highest_peaks(scores)
+    texture = _median(np.sqrt(((blocks - usual[:, None, None]) ** 2).mean(axis=2)))
+    heights, times_s = (peaks - usual).ravel(), (kept[frames.ravel()] + 1) * grid.hop_s
+    low = _is_low(grid)
+    return {
+        "level": 10 * np.log10([grid.a_weights @ mean + SILENT_POWER]),
+        "spectrum": _shape_db(_median(_blocks(power).mean(axis=2)), grid),
+        "mean spectrum": _shape_db(mean, grid),
+        "tones": _tones_db(samples, mean, grid),
+        "texture": 20 * np.log10(texture + 0.3)[np.tile(_is_wide(grid), LENGTHS)],
+        "thumps": heights[low],
+        "clicks": heights[~low],
+        "thumps at": times_s[low],
+        "clicks at": times_s[~low],
+    }
+
+
+def bands_hz(grid: Grid) -> dict[str, Array]:
+    """The lowest and highest frequency [values, 2] behind each value of a signature."""
+    tiles = grid.edges_hz[grid.tiles]
+    single, peaks = tiles[: len(grid.centres_hz)], np.tile(tiles, (RANKS * LENGTHS, 1))
+    return {
+        "level": grid.edges_hz[None, [0, -1]],
+        "spectrum": single,
+        "mean spectrum": single,
+        "tones": single,
+        "texture": np.tile(tiles[_is_wide(grid)], (LENGTHS, 1)),
+        "thumps": peaks[_is_low(grid)],
+        "clicks": peaks[~_is_low(grid)],
+    }
+
+
+def _is_wide(grid: Grid) -> Array:
+    return grid.tiles[:, 1] - grid.tiles[:, 0] >= 4
+
+
+def _is_low(grid: Grid) -> Array:
+    """Which peaks lie wholly in the lower half of the bands: below 1 to 2 kHz at audio rates."""
+    return np.tile(grid.tiles[:, 1] <= len(grid.centres_hz) // 2 + 1, RANKS * LENGTHS)
+
+
+def _blocks(values: Array) -> Array:
+    """Whole blocks [rows, blocks, frames]."""
+    count = values.shape[1] // BLOCK_FRAMES
+    return values[:, : count * BLOCK_FRAMES].reshape(len(values), count, BLOCK_FRAMES)
+
+
+def _median(values: Array) -> Array:
+    """The mean of the middle fifth of each row: as robust as the median, and smoother."""
+    skip = values.shape[1] * 2 // 5
+    return np.sort(values, axis=1)[:, skip : values.shape[1] - skip].mean(axis=1)
+
+
+def _shape_db(power: Array, grid: Grid) -> Array:
+    level_db = 10 * np.log10(power + masking_floor(power[:, None], grid, SPECTRUM_MASKING_DB)[:, 0])
+    return level_db - np.median(level_db - 10 * np.log10(np.diff(grid.edges)))
+
+
+def _highest_peaks(scores: Array) -> tuple[Array, Array]:
+    """The heights and frames [RANKS, rows] of each row's highest peaks, a block or more apart."""
+    rows, left = np.arange(len(scores))[:, None], scores.copy()
+    lowest = scores.min(axis=1, keepdims=True)
+    heights, frames = [], []
+    for _ in range(RANKS):
+        peak = left.argmax(axis=1)[:, None]
+        heights.append(left[rows, peak][:, 0])
+        frames.append(peak[:, 0])
+        around = np.clip(peak + np.arange(-BLOCK_FRAMES, BLOCK_FRAMES + 1), 0, left.shape[1] - 1)
+        left[rows, around] = lowest
+    return np.array(heights), np.array(frames)
+
+
+def _tones_db(samples: Array, mean: Array, grid: Grid) -> Array:
+    """How far the strongest line in each band rises above the spectrum around it."""
+    size = FINER * grid.size
+    frames = frame(np.diff(samples), size, size // 2) * np.hanning(size).astype(np.float32)
+    spectra = scipy.fft.rfft(frames, overwrite_x=True)
+    power = (spectra.real**2 + spectra.imag**2).mean(axis=0) + SILENT_POWER
+    edges = FINER * grid.edges - FINER // 2
+    lines = np.maximum.reduceat((power / running_median(power, 15))[: edges[-1]], edges[:-1])
+    # A line in a band that is all but empty is too faint to hear.
+    audible = mean / (mean + masking_floor(mean[:, None], grid, SPECTRUM_MASKING_DB)[:, 0])
+    return 10 * np.log10(np.maximum(1 + (lines - 1) * audible, 1))

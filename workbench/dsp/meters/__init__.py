@@ -1,0 +1,1 @@
+"""Levels, loudness, roughness, tones and modulation, and the filters that they use."""

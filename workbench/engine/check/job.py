@@ -1,0 +1,131 @@
+"""Passing or failing takes against a model of good parts, and against limit profiles."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.parallel import parallel_map
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.check.reasons import Take, findings, why_invalid
+from workbench.engine.check.result import OUTCOMES, RECIPE, Batch, Outcome, Verdict, is_good_only
+from workbench.engine.measure import limits
+from workbench.engine.methods.base import Example
+from workbench.engine.methods.good_only import GoodOnly, assurance, unpack
+from workbench.engine.recognition.identify import model_examples, refusing_misfits
+from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.recognition.train import train
+from workbench.models.normality import ASPECTS, FAIL_LIMIT, PASS_LIMIT, deviations
+from workbench.project.model_file import Model
+
+MOMENT_S = 0.3  # played on each side of a click
+_STEP_CLIPS = 256
+
+_LIMIT_OUTCOMES: dict[str, Outcome] = {"pass": "PASS", "fail": "FAIL", "background": "INVALID"}
+
+
+def learn_good_parts(
+    clips: Sequence[Clip], false_reject: float, progress: Progress = SILENT
+) -> Model:
+    """A good-only model of all these clips, whatever their labels."""
+    good = [replace(clip, label=GoodOnly.sole_class) for clip in clips]
+    return train(good, load_recipe(RECIPE).with_false_reject(false_reject), progress=progress)
+
+
+@refusing_misfits
+def check(
+    model: Model,
+    clips: Sequence[Clip],
+    profiles: Sequence[limits.LimitProfile] = (),
+    progress: Progress = SILENT,
+) -> Batch:
+    """A verdict for every clip, in order. A recording that cannot be judged is INVALID."""
+    if not is_good_only(model.recipe):
+        raise InputError(
+            f"The model {model.name} names sounds and gives no verdicts. "
+            f"Train one on good parts with the recipe {RECIPE}."
+        )
+    verdicts: list[Verdict] = []
+    for some, step in progress.batches(clips, _STEP_CLIPS):
+        share = 1 / (1 + len(profiles))
+        judged = list(_against_model(model, some, step.part(0, share)))
+        if profiles:
+            judged = _against_profiles(judged, profiles, step.part(share, 1))
+        verdicts += judged
+    return Batch(
+        tuple(verdicts),
+        model.name,
+        assurance(model.arrays, model.recipe["model"]["false_reject"]),
+        float(model.arrays["limits"][0]),
+        tuple(profile.name for profile in profiles),
+    )
+
+
+def _against_model(model: Model, clips: Sequence[Clip], progress: Progress) -> Iterator[Verdict]:
+    for clip, found in zip(clips, model_examples(model, clips, progress), strict=True):
+        if isinstance(found, Example):
+            yield _verdict(model, found)
+        else:
+            yield Verdict(clip, "INVALID", _reason(found, clip))
+
+
+def _verdict(model: Model, example: Example) -> Verdict:
+    clip, takes = example.clip, unpack([example], model.rate_hz)
+    take = _in_file_time({name: values[0] for name, values in takes.items()}, clip)
+    if problem := why_invalid(model.arrays, take):
+        return Verdict(clip, "INVALID", problem, channel=example.channel)
+    each = deviations(model.arrays, takes)[0]
+    passed = Verdict(
+        clip,
+        "PASS",
+        "Within the range of good parts.",
+        deviation=float(each.max()),
+        level_db=float((take["level"] - model.arrays["level centre"])[0]),
+        aspects={aspect.name: float(value) for aspect, value in zip(ASPECTS, each, strict=True)},
+        channel=example.channel,
+    )
+    if each.max() <= PASS_LIMIT:
+        return passed
+    reason, at_s = findings(model.arrays, take, each)
+    moment = None
+    if at_s is not None:
+        start_s = max(at_s - MOMENT_S, clip.start_s or 0)
+        moment = replace(clip, start_s=start_s, end_s=at_s + MOMENT_S, channel=example.channel)
+    outcome: Outcome = "FAIL" if each.max() > FAIL_LIMIT else "REVIEW"
+    return replace(passed, verdict=outcome, reason=reason, moment=moment)
+
+
+def _in_file_time(take: Take, clip: Clip) -> Take:
+    start_s = clip.start_s or 0
+    return {name: v + start_s if name.endswith(" at") else v for name, v in take.items()}
+
+
+def _against_profiles(
+    verdicts: Sequence[Verdict], profiles: Sequence[limits.LimitProfile], progress: Progress
+) -> list[Verdict]:
+    def one(verdict: Verdict) -> Verdict:
+        if verdict.verdict == "INVALID":
+            return verdict
+        found: list[tuple[Outcome, str]] = [(verdict.verdict, verdict.reason)]
+        found += [_limit_outcome(verdict.clip, each, progress.quiet()) for each in profiles]
+        found.sort(key=lambda pair: OUTCOMES.index(pair[0]))
+        reason = " ".join(text for outcome, text in found if outcome != "PASS")
+        return replace(verdict, verdict=found[0][0], reason=reason or verdict.reason)
+
+    return parallel_map(one, verdicts, progress, "Applying limits")
+
+
+def _limit_outcome(
+    clip: Clip, profile: limits.LimitProfile, progress: Progress
+) -> tuple[Outcome, str]:
+    try:
+        judged = limits.judge(clip, profile, progress)
+    except InputError as error:
+        return "INVALID", f"{profile.name}: {_reason(error, clip)}"
+    return _LIMIT_OUTCOMES[judged.outcome], f"{profile.name}: {judged.reason}"
+
+
+def _reason(error: InputError, clip: Clip) -> str:
+    """The message without the file's name, which its row already shows."""
+    text = str(error).removeprefix(f"{clip.path}: ")
+    return text if text == str(error) else text[:1].upper() + text[1:]

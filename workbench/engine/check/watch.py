@@ -1,0 +1,93 @@
+"""Checking the recordings that arrive in a folder, each once it is completely written."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from time import monotonic
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.fingerprint import Stamp, stamp
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.check.job import check
+from workbench.engine.check.result import Batch
+from workbench.engine.clips.dataset import gather
+from workbench.engine.measure.limits import LimitProfile
+from workbench.project.model_file import Model
+
+SETTLE_S = 2.0
+PATIENCE_S = 15.0
+MOST_AT_ONCE = 500  # so that a full folder gives its first verdicts soon
+
+
+@dataclass(frozen=True)
+class _Seen:
+    stamp: Stamp
+    since_s: float
+    wait_s: float | None  # how long it must stay unchanged; None once it is judged
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A folder, and what has been seen in it.
+
+    A file is judged when it has not changed for `settle_s`. One that is INVALID may only be
+    waiting for its writer, so it gets `patience_s`. A file that changes is judged again.
+    """
+
+    folder: str
+    channel: str | None = None
+    settle_s: float = SETTLE_S
+    patience_s: float = PATIENCE_S
+    seen: Mapping[Clip, _Seen] = field(default_factory=dict)
+
+
+def look(
+    watch: Watch | str,
+    model: Model,
+    profiles: Sequence[LimitProfile] = (),
+    progress: Progress = SILENT,
+) -> tuple[Watch, Batch]:
+    """Look once. Gives the watch to pass next time, and the new verdicts, oldest file first."""
+    watch = Watch(watch) if isinstance(watch, str) else watch
+    now_s, seen = monotonic(), {}
+    for clip in _recordings(watch):
+        if found := _stamp(clip):
+            before = watch.seen.get(clip)
+            if before is None or before.stamp != found:
+                before = _Seen(found, now_s, watch.settle_s)
+            seen[clip] = before
+    due = [
+        clip
+        for clip, each in seen.items()
+        if each.wait_s is not None and now_s - each.since_s >= each.wait_s
+    ]
+    due.sort(key=lambda clip: seen[clip].stamp[1])
+    batch = check(model, due[:MOST_AT_ONCE], profiles, progress)
+    final = []
+    for verdict in batch.verdicts:
+        each = seen[verdict.clip]
+        if _stamp(verdict.clip) != each.stamp:
+            continue
+        waits = verdict.verdict == "INVALID" and now_s - each.since_s < watch.patience_s
+        seen[verdict.clip] = replace(each, wait_s=watch.patience_s if waits else None)
+        if not waits:
+            final.append(verdict)
+    return replace(watch, seen=seen), replace(batch, verdicts=tuple(final))
+
+
+def _recordings(watch: Watch) -> list[Clip]:
+    if not Path(watch.folder).is_dir():
+        raise InputError(f"{watch.folder}: is not a folder. Name the folder to watch.")
+    try:
+        # A folder's labels depend on what else it holds, so they would make old files look new.
+        return [replace(clip, label="") for clip in gather(watch.folder, channel=watch.channel)]
+    except InputError:  # nothing has arrived yet
+        return []
+
+
+def _stamp(clip: Clip) -> Stamp | None:
+    try:
+        return stamp(clip.path)
+    except OSError:  # moved away since the folder was read
+        return None

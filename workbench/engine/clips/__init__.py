@@ -1,0 +1,1 @@
+"""Gathering clips, and reading and surveying their sound."""

@@ -1,0 +1,161 @@
+"""The library's jobs: collecting recordings, reading them, and finding those that have moved."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from itertools import takewhile
+from pathlib import Path
+
+from workbench.audio.formats import is_recording, open_recording
+from workbench.audio.recording import MissingRate
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.fingerprint import fingerprint
+from workbench.core.parallel import parallel_map
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.clips.dataset import gather
+from workbench.engine.clips.survey import survey
+from workbench.engine.demo import make_demo
+from workbench.project.store import FileFacts, read_as
+
+_BATCH = 200  # files whose facts are published together
+
+
+def collect(
+    paths: Sequence[Path], classes: Sequence[str] = (), progress: Progress = SILENT
+) -> tuple[list[Clip], list[Clip]]:
+    """The clips found in files and folders, and those listed in manifests.
+
+    Given `classes`, a folder without subfolders labels its recordings only if it names one.
+    A source that cannot be used gives a warning, and the others go on.
+    """
+    found: list[Clip] = []
+    listed: list[Clip] = []
+    real_folder = cache(os.path.realpath)  # so that a file has one path, however it was reached
+    for path in progress.each(paths):
+        try:
+            clips = gather(path)
+            is_manifest = not path.is_dir() and clips[0].path != path.absolute()
+            if path.is_file() and not is_manifest:
+                _refuse_other_file(path, progress)
+        except InputError as error:
+            progress.warn(str(error))
+            continue
+        if classes and path.is_dir() and all(c.path.parent == path.absolute() for c in clips):
+            named = (name for name in classes if name.casefold() == clips[0].label.casefold())
+            label = next(named, "")
+            clips = [replace(clip, label=label) for clip in clips]
+        (listed if is_manifest else found).extend(
+            replace(clip, path=Path(real_folder(clip.path.parent), clip.path.name))
+            for clip in clips
+        )
+    return found, listed
+
+
+def _refuse_other_file(path: Path, progress: Progress) -> None:
+    """A table or a document is kept out. A damaged recording comes in, to be flagged."""
+    if is_recording(path):
+        return
+    try:
+        open_recording(path, progress=progress).close()
+    except MissingRate:
+        raise InputError(
+            f"{path}: is no manifest and no signal. Add a “file” column, or one of times."
+        ) from None
+
+
+def collect_demo(name: str, progress: Progress = SILENT) -> list[Clip]:
+    """The clips of a synthetic demo, which is made on first use."""
+    return collect([make_demo(name, progress)])[1]
+
+
+def examine(
+    clips: Sequence[Clip], known: Mapping[Path, FileFacts], progress: Progress = SILENT
+) -> None:
+    """Read the recordings that are new or have changed, and publish batches of {path: facts}.
+
+    A file's facts are those of its first clip.
+    """
+    clips = list({clip.path: clip for clip in reversed(clips)}.values())[::-1]
+    for batch, share in progress.batches(clips, _BATCH):
+        read = partial(_facts, known, progress.quiet())
+        found = zip(batch, parallel_map(read, batch, share), strict=True)
+        if news := {clip.path: facts for clip, facts in found if facts != known.get(clip.path)}:
+            progress.publish(news)
+
+
+def _facts(known: Mapping[Path, FileFacts], progress: Progress, clip: Clip) -> FileFacts:
+    old = known.get(clip.path, FileFacts())
+    try:
+        status = clip.path.stat()
+        seen = (status.st_size, status.st_mtime_ns, read_as(clip))
+        if not old.problem and seen == (old.size, old.modified_ns, old.read_as):
+            return old
+        digest = fingerprint(clip.path) if clip.path.is_file() else ""
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        problem = f"{clip.path}: is missing. Connect its drive, or relink it."
+        return replace(old, missing=True, problem=problem, read_as=read_as(clip))
+    except OSError as error:
+        problem = (
+            f"{clip.path}: cannot be read ({error.strerror}). Check its drive and permissions."
+        )
+        return replace(old, missing=False, problem=problem, read_as=read_as(clip))
+    facts = FileFacts(digest, status.st_size, status.st_mtime_ns, read_as=read_as(clip))
+    try:
+        return _surveyed(facts, clip, progress)
+    except InputError as error:
+        return replace(facts, problem=str(error), needs_rate=isinstance(error, MissingRate))
+
+
+def _surveyed(facts: FileFacts, clip: Clip, progress: Progress) -> FileFacts:
+    found = survey(replace(clip, pa_per_fs=None, sensors=()), progress)  # the file's own facts
+    broken = f"{clip.path}: holds samples that are not finite numbers. Export it again."
+    return replace(
+        facts,
+        duration_s=found.info.duration_s,
+        rate_hz=float(found.info.rate_hz),
+        channels=len(found.channels),
+        unit=found.chosen.unit,
+        clipped=found.chosen.clipped,
+        silent=found.chosen.silent,
+        problem="" if found.chosen.finite else broken,
+        note=" ".join(found.info.notes),
+    )
+
+
+def find_moved(
+    lost: Mapping[Path, FileFacts], folder: Path, progress: Progress = SILENT
+) -> dict[Path, Path]:
+    """Where below `folder` each lost file is now, under any name.
+
+    Files are matched by content. Only one that was never read is matched by name.
+    """
+    sizes = {facts.size for facts in lost.values() if facts.fingerprint}
+    by_content, by_name = defaultdict(list), defaultdict(list)
+    for parent, _, names in os.walk(folder.resolve()):
+        for path in (Path(parent, name) for name in names):
+            progress.update(0, path.parent.name)
+            by_name[path.name].append(path)
+            with suppress(OSError):
+                if path.is_file() and path.stat().st_size in sizes:
+                    by_content[fingerprint(path)].append(path)
+    moved = {}
+    for old, facts in lost.items():
+        places = by_content[facts.fingerprint] if facts.fingerprint else by_name[old.name]
+        ranked = sorted(places, key=partial(_common_ending, old), reverse=True)
+        is_tie = len(ranked) > 1 and _common_ending(old, ranked[0]) == _common_ending(
+            old, ranked[1]
+        )
+        if ranked and (facts.fingerprint or not is_tie):
+            moved[old] = ranked[0]
+            places.remove(ranked[0])
+    return moved
+
+
+def _common_ending(one: Path, other: Path) -> int:
+    """How many of their last parts two paths share."""
+    pairs = zip(reversed(one.parts), reversed(other.parts), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

@@ -1,0 +1,1 @@
+"""Testing a recipe on held-out takes, and reading other systems' scores."""

@@ -1,0 +1,63 @@
+"""Looking up the trials that a threshold gets wrong, fast enough to follow a drag."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.progress import SILENT, Progress
+from workbench.engine.evaluate.job import evaluate
+from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.recognition.recipe import Recipe
+from workbench.models.det import Det
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """An evaluation's trials against one class or all, in the order of `det`'s scores."""
+
+    evaluation: Evaluation
+    claimed: str | None
+    det: Det
+    target_cells: Array  # flat indices into the evaluation's scores
+    nontarget_cells: Array
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, claimed: str | None = None) -> "Trials":
+        index = None if claimed is None else evaluation.classes.index(claimed)
+        scores = evaluation.trial_scores(index).ravel()
+        order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
+        is_target = evaluation.is_target.ravel()[order]
+        targets, nontargets = order[is_target], order[~is_target]
+        return cls(
+            evaluation, claimed, Det(scores[targets], scores[nontargets]), targets, nontargets
+        )
+
+    @property
+    def title(self) -> str:
+        return self.evaluation.title + (f": claims of {self.claimed}" if self.claimed else "")
+
+    def errors(self, threshold: float, limit: int | None = None) -> tuple[Array, Array]:
+        """(clip, claimed class) rows of the misses and of the false alarms, the worst first."""
+        misses, false_alarms = self.det.errors(threshold)
+        wrong = self.target_cells[:misses], self.nontarget_cells[::-1][:false_alarms]
+        first, second = (
+            np.c_[np.divmod(cells[:limit], len(self.evaluation.classes))] for cells in wrong
+        )
+        return first, second
+
+
+def evaluate_trials(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    test: Sequence[Clip] = (),
+    unknown: Sequence[Clip] = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Trials:
+    """`evaluate`, with the sorting and resampling done too, so that the window only draws."""
+    result = evaluate(clips, recipe, test, unknown, seed, progress)
+    _ = result.eer_interval
+    return Trials.of(result)

@@ -1,0 +1,1 @@
+"""Looking at, listening to and labelling one open recording."""

@@ -1,0 +1,106 @@
+"""A recording's labelled regions, to and from other programs' label files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from workbench.audio.labels import Region, read_labels, write_labels
+from workbench.audio.recording import RecordingInfo
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.core.table import Column, Table
+from workbench.engine.clips.sound import open_clip
+
+_COLUMNS = (
+    Column("Label"),
+    Column("Start (s)", ".3f"),
+    Column("End (s)", ".3f"),
+    Column("Length (s)", ".3f"),
+    Column("Low (Hz)", ".0f"),
+    Column("High (Hz)", ".0f"),
+    Column("Channel"),
+)
+
+
+def import_regions(path: Path, recording: Clip, progress: Progress = SILENT) -> list[Clip]:
+    """A label file's regions, as clips of the recording. Those past its end are left out."""
+    regions = read_labels(path, recording.path)
+    with open_clip(recording, progress) as source:
+        info = source.info
+    inside = [each for each in regions if each.start_s < info.duration_s]
+    if len(inside) < len(regions):
+        progress.warn(
+            f"{path}: {len(regions) - len(inside)} of {len(regions)} labels start after "
+            f"{recording.path.name} ends and were left out. Check that the two belong together."
+        )
+    names = {each: _channel(each, info, path, progress) for each in {r.channel for r in inside}}
+    return [
+        replace(
+            recording,
+            label=each.label,
+            start_s=each.start_s,
+            end_s=each.end_s,
+            low_hz=each.low_hz,
+            high_hz=each.high_hz,
+            channel=names[each.channel] or recording.channel,
+            extra=recording.extra | ({"tier": each.tier} if each.tier else {}),
+        )
+        for each in inside
+    ]
+
+
+def _channel(channel: str, info: RecordingInfo, path: Path, progress: Progress) -> str:
+    if not channel or len(info.channel_names) == 1:
+        return ""
+    try:
+        return info.channel_name(channel)
+    except InputError:
+        progress.warn(
+            f"{path}: names channel {channel!r}, which {info.path.name} lacks. "
+            "Those labels were given no channel."
+        )
+        return ""
+
+
+def export_regions(
+    path: Path,
+    recording: Clip,
+    clips: Sequence[Clip],
+    format: str | None = None,
+    progress: Progress = SILENT,
+) -> Path:
+    """Write the regions of a recording as a label file."""
+    if path.exists() and path.samefile(recording.path):
+        raise InputError(f"{path}: is the recording itself. Choose another name.")
+    with open_clip(recording, progress) as source:
+        info = source.info
+
+    def channel(clip: Clip) -> str:
+        if format != "raven" or not clip.channel:
+            return clip.channel
+        return str(info.channel_names.index(info.channel_name(clip.channel)) + 1)
+
+    regions = [
+        Region(
+            *span_s(c, info.duration_s), c.label, c.low_hz, c.high_hz, channel(c), c.column("tier")
+        )
+        for c in clips
+    ]
+    write_labels(path, regions, format, info.duration_s, info.rate_hz)
+    return path
+
+
+def span_s(clip: Clip, duration_s: float) -> tuple[float, float]:
+    """Where a clip starts and ends in a file of this length."""
+    return clip.start_s or 0.0, duration_s if clip.end_s is None else clip.end_s
+
+
+def regions_table(clips: Sequence[Clip], duration_s: float) -> Table:
+    """One row a region."""
+    spans = [span_s(clip, duration_s) for clip in clips]
+    rows = [
+        (clip.label, start, end, end - start, clip.low_hz, clip.high_hz, clip.channel)
+        for clip, (start, end) in zip(clips, spans, strict=True)
+    ]
+    return Table("Labels", _COLUMNS, rows, clips)

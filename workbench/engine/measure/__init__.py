@@ -1,0 +1,1 @@
+"""Levels and sound quality, their calibration and their limits."""

@@ -1,0 +1,150 @@
+"""Working out pascals per full scale, from a calibrator's tone or a microphone's sensitivity."""
+
+import math
+from dataclasses import dataclass, replace
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.core.units import reference
+from workbench.dsp.meters.steady_tone import (
+    LEAST_S,
+    SteadyTone,
+    ToneFrames,
+    steady_tones,
+    tone_frames,
+)
+from workbench.engine.clips.sound import open_clip
+from workbench.engine.clips.survey import survey_open
+
+PA_PER_FS_RANGE = (1e-6, 1e6)
+MAX_TONE_S = 1800
+_SWITCH_DB = 20  # between a calibrator's two levels
+
+
+@dataclass(frozen=True)
+class ToneCalibration:
+    """The factor that a calibrator's recording gives, and the part of it that was used."""
+
+    pa_per_fs: float
+    level_db: float
+    clip: Clip  # the steady part, on the channel that has the tone
+    tone: SteadyTone
+    frames: ToneFrames
+    start_s: float  # of the frames
+
+    @property
+    def place(self) -> str:
+        """What was found, and where."""
+        return (
+            f"{self.tone.frequency_hz:.0f} Hz, steady from {self.clip.start_s:.1f} to "
+            f"{self.clip.end_s:.1f} s ({self.clip.channel})"
+        )
+
+    @property
+    def summary(self) -> str:
+        """What was found, and the factor."""
+        return f"{self.place}, taken as {self.level_db:g} dB.\n{describe_factor(self.pa_per_fs)}"
+
+    def per_fs(self, unit: str) -> float:
+        """The factor in another unit, if `level_db` is against that unit's reference."""
+        return self.pa_per_fs * (reference(unit).value / reference("Pa").value)
+
+
+def checked_pa_per_fs(pa_per_fs: float) -> float:
+    """The factor itself, if a microphone could have it."""
+    low, high = PA_PER_FS_RANGE
+    if not low <= pa_per_fs <= high:
+        raise InputError(
+            f"{pa_per_fs:g} Pa per full scale is no calibration. Give from {low:g} to {high:g}."
+        )
+    return pa_per_fs
+
+
+def with_pa_per_fs(clip: Clip, pa_per_fs: float) -> Clip:
+    """The clip with one factor for all its microphones, in place of any of their own."""
+    others = tuple(each for each in clip.sensors if each.unit != "Pa")
+    return replace(clip, pa_per_fs=checked_pa_per_fs(pa_per_fs), sensors=others)
+
+
+def full_scale_db(pa_per_fs: float) -> float:
+    """The peak sound pressure level that reaches full scale."""
+    return 20 * math.log10(pa_per_fs) + reference("Pa").offset_db
+
+
+def describe_factor(per_fs: float, unit: str = "Pa") -> str:
+    """A calibration in a sentence."""
+    level = f", or {full_scale_db(per_fs):.1f} dB peak" if unit == "Pa" else ""
+    return f"Full scale is {per_fs:.5g} {unit}{level}."
+
+
+def channel_names(clip: Clip, progress: Progress = SILENT) -> list[str]:
+    """The names of all the channels in a clip's file."""
+    with open_clip(clip, progress) as source:
+        return source.info.channel_names
+
+
+def tone_for_channel(
+    clip: Clip, level_db: float, channel: str, progress: Progress = SILENT
+) -> ToneCalibration:
+    """The tone on the channel of that name, or on the only one of a file made for it."""
+    if channel and len(channel_names(clip, progress)) > 1:
+        return calibrate_from_tone(replace(clip, channel=channel), level_db, progress.muted())
+    return calibrate_from_tone(clip, level_db, progress)
+
+
+def calibrate_from_sensitivity(
+    mv_per_pa: float, full_scale_v: float = 1.0, gain_db: float = 0.0
+) -> float:
+    """Pascals per full scale of a microphone, its amplifier and an input's peak range in volts."""
+    if not (mv_per_pa > 0 and full_scale_v > 0 and abs(gain_db) <= 200):
+        raise InputError(
+            "The sensitivity and the input range must be above 0, and the gain within 200 dB."
+        )
+    return checked_pa_per_fs(1000 * full_scale_v / mv_per_pa / 10 ** (gain_db / 20))
+
+
+def calibrate_from_tone(
+    clip: Clip, level_db: float = 94.0, progress: Progress = SILENT
+) -> ToneCalibration:
+    """Find the steady part of a calibrator's tone, and take it to be at `level_db`."""
+    if not 40 <= level_db <= 180:
+        raise InputError(f"{level_db:g} dB is no calibrator's level. Most give 94 or 114 dB.")
+    with open_clip(clip, progress) as source:
+        if source.duration_s > MAX_TONE_S:
+            raise InputError(
+                f"{clip.path}: is over {MAX_TONE_S // 60} minutes long. Select the tone in it."
+            )
+        frames = tone_frames(source.blocks(), source.info.rate_hz)
+        start_s, channel = source.start_s, source.calibrated.name
+        if len(source.info.channels) > 1:
+            progress.warn(
+                f"{clip.name}: the factor is that of {channel}. "
+                "It holds for other channels only if their sensitivity and gain are the same."
+            )
+    tone = _calibrator_tone(steady_tones(frames), clip)
+    part = replace(
+        clip, channel=channel, start_s=start_s + tone.start_s, end_s=start_s + tone.end_s
+    )
+    with open_clip(part, progress) as source:
+        if survey_open(source, progress).chosen.clipped:
+            raise InputError(f"{clip.path}: its tone is clipped. Record it again with less gain.")
+    pa_per_fs = reference("Pa").value * 10 ** ((level_db - tone.level_db) / 20)
+    return ToneCalibration(checked_pa_per_fs(pa_per_fs), level_db, part, tone, frames, start_s)
+
+
+def _calibrator_tone(tones: list[SteadyTone], clip: Clip) -> SteadyTone:
+    """The longest of the loud ones: a calibrator leaks while it is being fitted."""
+    if not tones:
+        raise InputError(
+            f"{clip.path}: holds no pure tone that stays steady for {LEAST_S:g} s. "
+            "Choose a recording of the calibrator, seated on the microphone."
+        )
+    top_db = max(tone.level_db for tone in tones)
+    if any(abs(top_db - tone.level_db - _SWITCH_DB) < 0.5 for tone in tones):
+        raise InputError(
+            f"{clip.path}: holds the tone at two levels, {_SWITCH_DB} dB apart. "
+            "Select the part with one of them."
+        )
+    loud = (tone for tone in tones if tone.level_db > top_db - 3)
+    return max(loud, key=lambda tone: tone.end_s - tone.start_s)

@@ -1,0 +1,1 @@
+"""Recipes, features from clips, training, naming sounds and adapting to a device."""

@@ -1,0 +1,157 @@
+"""Examples from clips: one band for all, on every core, and kept for the next job."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from workbench.core.attempts import attempt, usable
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.parallel import parallel_map
+from workbench.core.progress import SILENT, Progress
+from workbench.dsp.frames import usable_band_hz
+from workbench.engine.clips.sound import OpenClip, calibrated, open_clip, rivals
+from workbench.engine.methods.base import Example, FrontEnd, Method
+from workbench.engine.recognition.device import Listener
+from workbench.engine.recognition.recipe import Recipe
+
+CACHE_BYTES = 256 << 20
+_SLOW_HZ = 4000
+
+_lock = threading.Lock()
+
+
+class _Format(NamedTuple):
+    rate_hz: float
+    units: frozenset[str]  # of the channels that may be analysed
+
+
+def choose_front_end(
+    clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT
+) -> FrontEnd:
+    """The lowest rate among the clips, and their unit if all are calibrated alike."""
+    found = [attempt(_format)(clip) for clip in progress.each(clips, "Opening")]
+    formats = [(c, f) for c, f in zip(clips, found, strict=True) if not isinstance(f, InputError)]
+    if not formats:
+        raise next(error for error in found if isinstance(error, InputError))
+    # One slow log among the takes must not cost all of them their band. It fails by itself.
+    audible = [(c, f) for c, f in formats if f.rate_hz >= _SLOW_HZ]
+    formats = audible if 2 * len(audible) > len(formats) else formats
+    units = {unit for _, f in formats for unit in f.units}
+    by_rate: dict[float, list[Clip]] = defaultdict(list)
+    for clip, each in formats:
+        by_rate[each.rate_hz].append(clip)
+    rate_hz = min(*by_rate, recipe.audio.rate_hz)
+    if len(by_rate) > 1:
+        progress.warn(_mixed_rates_warning(by_rate, rate_hz))
+    if len(units) > 1:
+        progress.warn(
+            f"The recordings' units differ ({', '.join(sorted(units))}), so their calibration is "
+            "not used. Calibrate all of them, or choose one channel."
+        )
+    return recipe.front_end(rate_hz, next(iter(units)) if len(units) == 1 else "FS")
+
+
+def _mixed_rates_warning(by_rate: dict[float, list[Clip]], rate_hz: float) -> str:
+    low_hz, high_hz = min(by_rate), max(by_rate)
+    text = (
+        f"Sample rates run from {low_hz:g} Hz ({by_rate[low_hz][0].name}) to {high_hz:g} Hz, "
+        f"so all recordings are analysed at {rate_hz:g} Hz."
+    )
+    if len({frozenset(clip.label for clip in clips) for clips in by_rate.values()}) > 1:
+        text += " The rate goes with the label: results may reflect the recorder."
+    return text
+
+
+def extract(
+    clips: Sequence[Clip], method: Method, front_end: FrontEnd, progress: Progress = SILENT
+) -> list[Example | InputError]:
+    """An example for each clip, or the reason why there is none."""
+
+    def one(clip: Clip) -> Example:
+        example, damage = _example(clip, method, front_end, progress)
+        if damage:
+            progress.warn(damage)
+        return replace(example, clip=clip)
+
+    return parallel_map(attempt(one), clips, progress, "Analysing")
+
+
+def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Example:
+    """The example of an open clip, after checking that it suits the front end."""
+    path, rate_hz = source.clip.path, source.info.rate_hz
+    if usable_band_hz(rate_hz) < 0.98 * usable_band_hz(front_end.rate_hz):
+        raise InputError(
+            f"{path}: at {rate_hz:g} Hz it lacks the upper band of a model trained at "
+            f"{front_end.rate_hz:g} Hz. Train with the setting audio.rate_hz={rate_hz:g}."
+        )
+    if front_end.calibrated and source.calibrated.unit != front_end.unit:
+        raise InputError(
+            f"{path}: is in {source.calibrated.unit}, but the model learned levels in "
+            f"{front_end.unit}. Calibrate it, or train on uncalibrated recordings."
+        )
+    before = source.treat
+    source.treat = listener = Listener(before, front_end.rate_hz, front_end.gain_db)
+    try:
+        values, times_s = method.extract(source, front_end)
+    finally:
+        source.treat = before
+    if not np.isfinite(values).all():
+        raise InputError(f"{path}: gives features that are not finite. Export it again.")
+    values.flags.writeable = False  # the cache hands the same array to every job
+    times_s = times_s + source.start_s
+    return Example(source.clip, values, times_s, source.calibrated.name, listener.signature())
+
+
+def load_examples(
+    clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT
+) -> tuple[list[Example], FrontEnd]:
+    """The examples of the usable clips, in a band that all of them have."""
+    front_end = choose_front_end(clips, recipe, progress.part(0, 0.1))
+    examples = usable(extract(clips, recipe.method, front_end, progress.part(0.1, 1)), progress)
+    return examples, front_end
+
+
+def opening_error(clip: Clip) -> InputError | None:
+    """Why a clip cannot be opened, if it cannot."""
+    found = attempt(_format)(clip)
+    return found if isinstance(found, InputError) else None
+
+
+def _identity(clip: Clip) -> Hashable:
+    """What decides a clip's samples."""
+    try:
+        status = clip.path.stat()
+    except (OSError, ValueError):
+        return object()  # never cached: opening the file gives the reason
+    file = (clip.path, status.st_size, status.st_mtime_ns, status.st_ino)
+    span = (clip.start_s, clip.end_s, clip.low_hz, clip.high_hz)
+    return (file, span, clip.channel, clip.rate_hz, clip.pa_per_fs, clip.sensors)
+
+
+@cached(LRUCache(100_000), key=_identity, lock=_lock)
+def _format(clip: Clip) -> _Format:
+    with open_clip(clip) as source:
+        offered = [source.calibrated] if clip.channel else source.info.channels
+        channels = [calibrated(channel, clip) for channel in offered]
+        units = frozenset(each.unit for each in compress(channels, rivals(channels)))
+        return _Format(source.info.rate_hz, units)
+
+
+@cached(
+    LRUCache(CACHE_BYTES, lambda kept: kept[0].values.nbytes + kept[0].times_s.nbytes + 1000),
+    key=lambda clip, method, front_end, _: (_identity(clip), method.extraction_key(), front_end),
+    lock=_lock,
+)
+def _example(
+    clip: Clip, method: Method, front_end: FrontEnd, progress: Progress
+) -> tuple[Example, str]:
+    """The clip's example, and any warning about its file."""
+    with open_clip(clip, progress) as source:
+        return extract_open(source, method, front_end), source.damage

@@ -1,0 +1,205 @@
+"""Naming recordings, and testing claims about them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.core.version import VERSION
+from workbench.engine.methods.base import Example, FrontEnd, Scores
+from workbench.engine.recognition import device
+from workbench.engine.recognition.extraction import extract
+from workbench.engine.recognition.recipe import Recipe
+from workbench.project.model_file import Model
+
+Job = TypeVar("Job", bound=Callable[..., Any])
+
+_BATCH_CLIPS = 256  # so that memory does not grow with the number of recordings
+
+
+@dataclass(frozen=True)
+class Identification:
+    """One recording's result. A bad input has only `clip`, `model` and `error`."""
+
+    clip: Clip
+    model: str
+    label: str | None = None  # None for an unknown sound
+    best: str | None = None  # the closest class regardless
+    familiarity: float | None = None
+    scores: dict[str, float] = field(default_factory=dict)
+    accepted: tuple[str, ...] = ()  # every class whose claim it would pass
+    probabilities: dict[str, float] | None = None
+    channel: str | None = None
+    error: str | None = None
+    condition: str | None = None  # whose models scored it, if the model tells conditions apart
+
+    @property
+    def ranking(self) -> list[str]:
+        """The classes from the closest down."""
+        return sorted(self.scores, key=lambda name: -self.scores[name])
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Whether one recording passes as the claimed class."""
+
+    clip: Clip
+    model: str
+    claim: str
+    threshold: float
+    accepted: bool | None = None
+    score: float | None = None
+    channel: str | None = None
+    error: str | None = None
+    condition: str | None = None
+
+
+def refusing_misfits(job: Job) -> Job:
+    """For a job on a model: say so if it fails on the arrays that another version has saved."""
+
+    @wraps(job)
+    def guarded(model: Model, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return job(model, *args, **kwargs)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            if model.program_version == VERSION:
+                raise
+            raise InputError(
+                f"The model {model.name}, from version {model.program_version}, does not fit "
+                "this version. Train it again."
+            ) from error
+
+    return cast(Job, guarded)
+
+
+@refusing_misfits
+def identify(
+    model: Model, clips: Sequence[Clip], progress: Progress = SILENT
+) -> list[Identification]:
+    """A result for every clip, in order."""
+    results: list[Identification] = []
+    signatures = []
+    for batch, step in progress.batches(clips, _BATCH_CLIPS):
+        found = model_examples(model, batch, step.part(0, 0.7))
+        good = [each for each in found if isinstance(each, Example)]
+        signatures += [each.signature for each in good if each.signature is not None]
+        judged = judge(model, good, step.part(0.7, 1))
+        for clip, each in zip(batch, found, strict=True):
+            if isinstance(each, Example):
+                results.append(next(judged))
+            else:
+                results.append(Identification(clip, model.name, error=str(each)))
+    if warning := device.warning(model.arrays, np.array(signatures)):
+        progress.warn(warning)
+    return results
+
+
+def verify(
+    model: Model, claim: str, clips: Sequence[Clip], progress: Progress = SILENT
+) -> list[Verification]:
+    """Test, for every clip, the claim that it is of one class."""
+    class_index(model.classes, claim)  # refuse a wrong name before any work
+    return verify_results(model, claim, identify(model, clips, progress))
+
+
+def verify_results(model: Model, claim: str, named: Sequence[Identification]) -> list[Verification]:
+    """What the model's identifications say of one claim."""
+    index = class_index(model.classes, claim)
+    claim = model.classes[index]
+    results = []
+    for found in named:
+        threshold = model.thresholds_in(found.condition or "")[index]
+        result = Verification(
+            found.clip, model.name, claim, threshold, error=found.error, condition=found.condition
+        )
+        if not found.error:
+            passed, score = claim in found.accepted, found.scores[claim]
+            result = replace(result, accepted=passed, score=score, channel=found.channel)
+        results.append(result)
+    return results
+
+
+def class_index(classes: Sequence[str], name: str) -> int:
+    """Where a class stands, found whatever its letter case."""
+    if name in classes:
+        return classes.index(name)
+    for index, each in enumerate(classes):
+        if each.casefold() == name.casefold():
+            return index
+    raise InputError(f"There is no class {name!r}. Choose from: {', '.join(classes[:30])}.")
+
+
+def with_threshold(model: Model, threshold: float, name: str | None = None) -> Model:
+    """The model with a new threshold for one class, or for all, in every condition."""
+    chosen = range(len(model.classes)) if name is None else [class_index(model.classes, name)]
+
+    def changed(olds: Sequence[float]) -> tuple[float, ...]:
+        return tuple(float(threshold) if i in chosen else old for i, old in enumerate(olds))
+
+    apart = {each: changed(olds) for each, olds in model.condition_thresholds.items() if name}
+    return replace(model, thresholds=changed(model.thresholds), condition_thresholds=apart)
+
+
+def model_examples(
+    model: Model, clips: Sequence[Clip], progress: Progress = SILENT
+) -> list[Example | InputError]:
+    """The clips' features, made as the model's training made them."""
+    method = Recipe.from_dict(model.recipe).method.for_scoring()
+    return [
+        each
+        if isinstance(each, InputError)
+        else replace(each, values=device.rescaled(each.values, model.arrays))
+        for each in extract(clips, method, model_front_end(model), progress)
+    ]
+
+
+def model_front_end(model: Model) -> FrontEnd:
+    """The model's front end, with its correction if it was adapted to another device."""
+    front_end = Recipe.from_dict(model.recipe).front_end(model.rate_hz, model.unit)
+    return replace(front_end, gain_db=tuple(model.arrays.get(device.GAIN, ())))
+
+
+def model_scores(model: Model, examples: Sequence[Example], progress: Progress = SILENT) -> Scores:
+    """The examples' scores against every class."""
+    return Recipe.from_dict(model.recipe).method.score(model.arrays, examples, progress)
+
+
+def judge(
+    model: Model, examples: Sequence[Example], progress: Progress = SILENT
+) -> Iterator[Identification]:
+    """Score examples and apply the model's thresholds."""
+    if not examples:
+        return
+    scores = model_scores(model, examples, progress)
+    best = scores.values.argmax(axis=1)
+    conditions = scores.conditions or [""] * len(examples)
+    margins = scores.values - np.array([*map(model.thresholds_in, conditions)])
+    accepted = margins >= 0
+    familiarity = scores.familiarity
+    if familiarity is None:
+        familiarity = margins[np.arange(len(best)), best]
+    elif model.familiarity_threshold is not None:
+        accepted &= familiarity[:, None] >= model.familiarity_threshold
+
+    def by_class(values: np.ndarray) -> dict[str, float]:
+        return dict(zip(model.classes, values.tolist(), strict=True))
+
+    for row, example in enumerate(examples):
+        chances = None if scores.probabilities is None else by_class(scores.probabilities[row])
+        yield Identification(
+            example.clip,
+            model.name,
+            label=model.classes[best[row]] if accepted[row, best[row]] else None,
+            best=model.classes[best[row]],
+            familiarity=float(familiarity[row]),
+            scores=by_class(scores.values[row]),
+            accepted=tuple(model.classes[index] for index in np.flatnonzero(accepted[row])),
+            probabilities=chances,
+            channel=example.channel,
+            condition=conditions[row] or None,
+        )

@@ -1,0 +1,157 @@
+"""Recipes: TOML files that name the preprocessing, features, model and thresholds."""
+
+import pkgutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import tomli_w
+
+from workbench.core.errors import InputError
+from workbench.core.folders import resource
+from workbench.engine.features import FEATURES
+from workbench.engine.features.base import Feature
+from workbench.engine.methods import METHODS
+from workbench.engine.methods.base import FrontEnd, Method
+from workbench.engine.recognition.frame_features import Audio
+from workbench.engine.settings import Settings, about, parse_settings, read_settings
+
+PAPER_RECIPE = "squeak-rattle-gmm"
+
+
+class Thresholds(Settings, frozen=True):
+    """The `[thresholds]` table: how held-out scores set the thresholds."""
+
+    rule: Annotated[
+        Literal["false-reject", "equal-error"],
+        about("Miss a set share of a class's own takes, or balance misses and false alarms"),
+    ] = "false-reject"
+    false_reject: Annotated[float, about("Share of own takes that may be missed", 0, 0.5)] = 0.05
+    per_class: Annotated[bool, about("A threshold for each class, not one for all")] = True
+    unknown_reject: Annotated[
+        float, about("Share of known sounds that familiarity may call unknown", 0, 0.5)
+    ] = 0.1
+
+
+class _Tables(Settings, frozen=True):
+    model: dict[str, Any]
+    name: str = ""
+    description: str = ""
+    audio: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies empty defaults)
+    features: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    thresholds: dict[str, Any] = {}  # noqa: RUF012
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A checked recipe."""
+
+    name: str
+    description: str
+    audio: Audio
+    features: Mapping[str, Feature]
+    kind: str
+    method: Method
+    thresholds: Thresholds
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any], where: str = "") -> "Recipe":
+        """Check the tables of a recipe. `where` names it in messages."""
+        where = where or f"Recipe {values.get('name', '')}"
+        tables = parse_settings(values, _Tables, where)
+        settings = dict(tables.model)
+        kind = str(settings.pop("kind", ""))
+        method = parse_settings(settings, _find(METHODS, kind, where), f"{where}, [model]")
+        features = {
+            name: parse_settings(table, _find(FEATURES, name, where), f"{where}, [features.{name}]")
+            for name, table in tables.features.items()
+        }
+        if method.uses_frames and not features:
+            raise InputError(f"{where}: names no features. Add a table such as [features.mfcc].")
+        audio = parse_settings(tables.audio, Audio, f"{where}, [audio]")
+        thresholds = parse_settings(tables.thresholds, Thresholds, f"{where}, [thresholds]")
+        return cls(tables.name, tables.description, audio, features, kind, method, thresholds)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every setting written out, so that later defaults cannot change a stored model."""
+        return {
+            "name": self.name,
+            "description": self.description,
+            "audio": msgspec.to_builtins(self.audio),
+            "features": msgspec.to_builtins(dict(self.features)),
+            "model": {"kind": self.kind, **msgspec.to_builtins(self.method)},
+            "thresholds": msgspec.to_builtins(self.thresholds),
+        }
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.to_dict())
+
+    def settings(self) -> Iterator[tuple[str, Any, msgspec.inspect.Type]]:
+        """Each setting's dotted key, value and described type."""
+        features = {f"features.{name}": each for name, each in self.features.items()}
+        tables = {
+            "audio": self.audio,
+            **features,
+            "model": self.method,
+            "thresholds": self.thresholds,
+        }
+        for prefix, table in tables.items():
+            described = msgspec.inspect.type_info(type(table))
+            assert isinstance(described, msgspec.inspect.StructType)
+            for field in described.fields:
+                if self.method.uses_frames or prefix != "audio" or field.name == "rate_hz":
+                    yield f"{prefix}.{field.name}", getattr(table, field.name), field.type
+
+    def changed(self, changes: Mapping[str, Any]) -> "Recipe":
+        """This recipe with other values for dotted keys, such as `model.components`."""
+        values = self.to_dict()
+        for key, value in changes.items():
+            *parents, name = key.split(".")
+            table = values
+            for parent in parents:
+                table = table.setdefault(parent, {})
+                if not isinstance(table, dict):
+                    raise InputError(f"{key!r} is not a setting. Write one like model.components.")
+            table[name] = value
+        return Recipe.from_dict(values)
+
+    def with_false_reject(self, rate: float) -> "Recipe":
+        """This recipe, set to reject that share of a class's own takes."""
+        if hasattr(self.method, "false_reject"):
+            return self.changed({"model.false_reject": rate})
+        return self.changed({"thresholds.rule": "false-reject", "thresholds.false_reject": rate})
+
+    def front_end(self, rate_hz: float, unit: str = "FS") -> FrontEnd:
+        return FrontEnd(self.audio, tuple(self.features.values()), rate_hz, unit)
+
+
+def _find(table: Mapping[str, str], name: str, where: str) -> Any:
+    if name not in table:
+        raise InputError(f"{where}: there is no {name!r}. Choose from: {', '.join(table)}.")
+    return pkgutil.resolve_name(table[name])
+
+
+def recipe_names() -> list[str]:
+    """The built-in recipes, `default` first."""
+    names = (path.stem for path in resource("recipes").glob("*.toml"))
+    return sorted(names, key=lambda name: (name != "default", name))
+
+
+def built_in_tables() -> dict[str, dict[str, Any]]:
+    """Each built-in recipe's tables, unchecked, so that no kind of model has to be imported."""
+    folder = resource("recipes")
+    return {name: read_settings(folder / f"{name}.toml") for name in recipe_names()}
+
+
+def load_recipe(recipe: str | Path | Recipe = "default") -> Recipe:
+    """A built-in recipe by name, or a TOML file."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    path = resource("recipes") / f"{recipe}.toml" if recipe in recipe_names() else Path(recipe)
+    if not path.is_file():
+        raise InputError(
+            f"{recipe}: is no recipe. Give a TOML file or one of: {', '.join(recipe_names())}."
+        )
+    return Recipe.from_dict(read_settings(path), str(path))

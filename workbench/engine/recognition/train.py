@@ -1,0 +1,147 @@
+"""Training a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from workbench.core.arrays import Arrays
+from workbench.core.attempts import usable
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.fingerprint import fingerprint
+from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import as_text
+from workbench.engine.methods.base import IGNORED, Example, FrontEnd, TrainingSet
+from workbench.engine.recognition import device
+from workbench.engine.recognition.extraction import choose_front_end, extract, opening_error
+from workbench.engine.recognition.portraits import fit_portraits
+from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.splits import find_takes
+from workbench.engine.recognition.thresholds import set_thresholds
+from workbench.project.model_file import Model, TrainingClip
+
+MAX_CLASSES = 2000
+_LOOKED_AT = 20
+
+
+def train(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    unknown: Sequence[Clip] = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Model:
+    """A model of the labelled clips. `unknown` is unrelated audio, which it learns to reject."""
+    progress, notes = progress.noting()
+    _warn_of_two_names(clips, progress)
+    data = load_training_set(clips, recipe, unknown, seed, progress.part(0, 0.3))
+    if len(data.classes) == 1 and not recipe.method.sole_class:
+        progress.warn(
+            f"There is one class, so the model can only say {data.classes[0]!r} or unknown. "
+            "Add takes of other sounds to tell them apart."
+        )
+    model = fit_model(data, recipe, progress.part(0.3, 0.95))
+    arrays = model.arrays | device_profile(data)
+    if recipe.method.mixtures(arrays) is None:
+        arrays |= fit_portraits(data, progress.part(0.95, 1))
+    prints = {path: fingerprint(path) for path in {each.clip.path for each in data.examples}}
+    trained_on = tuple(
+        # Other manifest columns may be private, and the model has no use for them.
+        TrainingClip(replace(e.clip, file=as_text(e.clip.path.name), extra={}), prints[e.clip.path])
+        for e in data.examples
+    )
+    lacks = tuple(
+        note for note in notes if not any(str(c.path) in note for c in (*clips, *unknown))
+    )
+    return replace(model, arrays=arrays, trained_on=trained_on, notes=lacks)
+
+
+def fit_model(data: TrainingSet, recipe: Recipe, progress: Progress = SILENT) -> Model:
+    """Fit the recipe's method and set its thresholds."""
+    arrays = recipe.method.fit(data, progress.part(0, 0.35))
+    if (fixed := recipe.method.fixed_threshold) is None:
+        thresholds, familiarity, apart = set_thresholds(
+            data, recipe, arrays, progress.part(0.35, 1)
+        )
+    else:
+        thresholds, familiarity, apart = (fixed,) * len(data.classes), None, {}
+    rate_hz, unit = float(data.front_end.rate_hz), data.front_end.unit
+    model = Model(
+        recipe.to_dict(), data.classes, rate_hz, unit, data.seed, arrays, thresholds, familiarity
+    )
+    return replace(model, condition_thresholds=apart)
+
+
+def device_profile(data: TrainingSet) -> Arrays:
+    """What lets a model notice another device, and be adapted to it."""
+    heard = [e for e in data.examples if e.clip.label and e.signature is not None]
+    if not heard:
+        return {}
+    arrays = device.profile(np.array([e.signature for e in heard]), [e.clip.label for e in heard])
+    if data.front_end.features:
+        arrays[device.MOMENTS] = device.moments([e.values for e in heard])
+    return arrays
+
+
+def load_training_set(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    unknown: Sequence[Clip] = (),
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> TrainingSet:
+    """The examples of the usable, labelled clips, then those of the unrelated audio."""
+    known = labelled(recipe.method.select(clips, progress), recipe, progress)
+    front_end = choose_front_end([*known, *unknown], recipe, progress.part(0, 0.1))
+    unlabelled = [replace(clip, label="") for clip in unknown]
+    results = extract([*known, *unlabelled], recipe.method, front_end, progress.part(0.1, 1))
+    examples = usable(results[: len(known)], progress) + usable(results[len(known) :], progress)
+    return training_set(examples, front_end, seed)
+
+
+def training_set(examples: Sequence[Example], front_end: FrontEnd, seed: int = 0) -> TrainingSet:
+    """Examples with their classes and takes. Those without a label are unrelated audio."""
+    classes = tuple(sorted({example.clip.label for example in examples} - {""}))
+    indices = {name: index for index, name in enumerate(classes)}
+    targets = np.array([indices.get(example.clip.label, IGNORED) for example in examples])
+    return TrainingSet(examples, targets, find_takes(examples), classes, front_end, seed)
+
+
+def labelled(clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT) -> list[Clip]:
+    """The clips that have a label, saying how many have none."""
+    if sole_class := recipe.method.sole_class:
+        clips = [replace(clip, label=clip.label or sole_class) for clip in clips]
+    kept = [clip for clip in clips if clip.label]
+    # A mistyped folder or manifest has no label either, but that is not what is wrong with it.
+    errors = (opening_error(clip) for clip in clips if not clip.label)
+    if error := next(filter(None, islice(errors, _LOOKED_AT)), None):
+        if not kept:
+            raise error
+        progress.warn(f"Left out {error}")
+    if not kept:
+        raise InputError(
+            "No recording has a label. Put each class in a folder of its own, or give a manifest "
+            "with a label column."
+        )
+    if len({clip.label for clip in kept}) > MAX_CLASSES:
+        raise InputError(f"There are over {MAX_CLASSES} classes. Check which column is the label.")
+    if len(kept) < len(clips):
+        progress.warn(
+            f"Left out {len(clips) - len(kept)} of {len(clips)} recordings with no label."
+        )
+    return kept
+
+
+def _warn_of_two_names(clips: Sequence[Clip], progress: Progress) -> None:
+    """A folder's name on a whole take competes with the labels of the events in it."""
+    regions = [clip for clip in clips if clip.label and clip.end_s is not None]
+    whole = {clip.path: clip.label for clip in clips if clip.start_s is clip.end_s is None}
+    for region in regions:
+        if (label := whole.get(region.path)) and label != region.label:
+            progress.warn(
+                f"{region.path.name} is labelled {label!r} and a part of it {region.label!r}, so "
+                f"one sound has two names. To learn the parts alone, clear the label {label!r}."
+            )
+            return

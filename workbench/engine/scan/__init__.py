@@ -1,0 +1,1 @@
+"""The events in a long recording, and sounds that are like them."""

@@ -1,0 +1,127 @@
+"""Events that sound alike: groups within a recording, and a search across recordings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.attempts import attempt, usable
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.dsp.descriptor.describe import likeness
+from workbench.engine.methods.base import Example
+from workbench.engine.methods.descriptor import PlainDescriptor, character
+from workbench.engine.recognition.extraction import choose_front_end, extract
+from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.scan.job import find_events, name_events
+from workbench.engine.scan.result import Match, Scan
+from workbench.project.model_file import Model
+
+GROUP_LIKENESS = 0.58  # every two events of a group are at least this alike
+MOST_LINKED = 2000  # further events join the group of the nearest among these
+TAKE_S = 10.0  # a recording this short can match as a whole
+MOST_MATCHES = 200
+
+
+def scan_for_review(
+    clip: Clip, model: Model | None, sensitivity: str, progress: Progress = SILENT
+) -> Scan:
+    """Events, named if the model suits the recording, and grouped where they have no name."""
+    scan = find_events(clip, None, sensitivity, progress.part(0, 0.7))
+    if model:
+        try:
+            scan = name_events(scan, model, progress.part(0.7, 0.9))
+        except InputError as error:
+            progress.warn(f"The events have no names. {error}")
+    return group_events(scan, progress.part(0.9, 1))
+
+
+def group_events(scan: Scan, progress: Progress = SILENT) -> Scan:
+    """The scan, with a group number for each unnamed event. The largest group is 1."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    unnamed = [index for index, event in enumerate(scan.events) if not event.label]
+    rows, values = _characters([scan.events[index].clip for index in unnamed], progress)
+    clusters = [1] * len(rows)
+    if len(rows) > 1:
+        # Two more values, far apart, keep impacts, squeaks and buzzes in groups of their own.
+        kinds = np.array([scan.events[unnamed[row]].character for row in rows])
+        apart = (kinds[:, None] == ["squeak", "buzz"]) * np.sqrt(values.shape[1])
+        values = np.column_stack([values, apart])
+        linked = values[:: len(rows) // MOST_LINKED + 1]
+        distances = squareform(-np.log(likeness(linked, linked) + 1e-30), checks=False)
+        tree = linkage(np.maximum(distances, 0), "complete")
+        found = fcluster(tree, -np.log(GROUP_LIKENESS), "distance")
+        clusters = found[likeness(values, linked).argmax(axis=1)].tolist()
+    numbers = {old: new for new, (old, _) in enumerate(Counter(clusters).most_common(), 1)}
+    groups = {unnamed[row]: numbers[old] for row, old in zip(rows, clusters, strict=True)}
+    events = (replace(event, group=groups.get(index)) for index, event in enumerate(scan.events))
+    return replace(scan, events=tuple(events))
+
+
+def find_similar(
+    example: Clip,
+    recordings: Sequence[Clip],
+    sensitivity: str = "normal",
+    progress: Progress = SILENT,
+) -> list[Match]:
+    """The events and short takes among `recordings` that are most like `example`, best first."""
+    results = []
+    for clip, step in progress.part(0, 0.7).shares(recordings):
+        results.append(attempt(partial(_candidates, sensitivity=sensitivity, progress=step))(clip))
+    found = [each for matches in usable(results, progress) for each in matches]
+    # A selection over an event is described as that event, with the same margins as the others.
+    own = [each for each in found if _holds(example, each)]
+    query = (
+        own[0].clip
+        if len(own) == 1 and example.end_s is not None
+        else replace(example, low_hz=None, high_hz=None)
+    )
+    others = [
+        each
+        for each in found
+        if not _holds(example, each) and (each.event or each.clip.path != example.path)
+    ]
+    rows, values = _characters([query, *(each.clip for each in others)], progress.part(0.7, 1))
+    if rows[:1] != [0]:
+        raise InputError(f"{example.path}: the selection holds no sound. Select another part.")
+    alike = likeness(values[:1], values[1:])[0].tolist()
+    matches = [
+        replace(others[row - 1], similarity=value)
+        for row, value in zip(rows[1:], alike, strict=True)
+    ]
+    return _without_repeats(sorted(matches, key=lambda each: -each.similarity))[:MOST_MATCHES]
+
+
+def _candidates(clip: Clip, sensitivity: str, progress: Progress) -> list[Match]:
+    scan = find_events(clip, None, sensitivity, progress)
+    # In a short take the fault may be the background, and its events only scraps of it.
+    whole = [Match(clip, 0.0)] if scan.span_s[1] - scan.span_s[0] <= TAKE_S else []
+    return whole + [Match(each.clip, 0.0, each) for each in scan.events]
+
+
+def _holds(selection: Clip, match: Match) -> bool:
+    """Whether the match is the selected sound itself."""
+    return match.event is not None and match.event.overlaps(selection)
+
+
+def _without_repeats(matches: Sequence[Match]) -> list[Match]:
+    """A short take is listed either whole or by its events, whichever matches better."""
+    whole: dict[object, bool] = {}
+    return [m for m in matches if whole.setdefault(m.clip.path, not m.event) == (not m.event)]
+
+
+def _characters(clips: Sequence[Clip], progress: Progress) -> tuple[list[int], Array]:
+    """The indices of the clips that could be described, and their characters."""
+    if not clips:
+        return [], np.empty((0, 0))
+    one_a_file = list({(clip.path, clip.channel): clip for clip in clips}.values())
+    front_end = choose_front_end(one_a_file, load_recipe("default"), progress.quiet().muted())
+    found = extract(clips, PlainDescriptor(), replace(front_end, unit="FS"), progress)
+    described = {row: character(e) for row, e in enumerate(found) if isinstance(e, Example)}
+    return list(described), np.array([*described.values()])

@@ -1,0 +1,156 @@
+"""Finding, describing and naming the events in a recording of any length."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.parallel import parallel_map
+from workbench.core.progress import SILENT, Progress
+from workbench.dsp.events.bursts import Burst, find_bursts, join, sections, shifted, threshold_for
+from workbench.dsp.events.character import character
+from workbench.dsp.events.tiles import BLOCK_FRAMES, SILENT_POWER, Grid, band_power_blocks, grid_for
+from workbench.engine.check.result import is_good_only
+from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip, calibrated, open_clip, rivals
+from workbench.engine.recognition.identify import identify
+from workbench.engine.scan.result import SENSITIVITIES, Event, Scan
+from workbench.project.model_file import Model
+
+# An event's clip has this much around it, from which the recogniser takes the background.
+BEFORE_S, AFTER_S, SHORTEST_CLIP_S = 0.1, 0.2, 0.5
+CHARACTER_S = 0.5  # on each side of the peak: enough to hear what it is
+SHORTEST_FRAMES = 2 * BLOCK_FRAMES
+
+
+def find_events(
+    clip: Clip,
+    model: Model | None = None,
+    sensitivity: str = "normal",
+    progress: Progress = SILENT,
+) -> Scan:
+    """The events in the clip's channel, or in any channel if it names none."""
+    if sensitivity not in SENSITIVITIES:
+        raise InputError(f"{sensitivity!r} is no sensitivity. Choose {', '.join(SENSITIVITIES)}.")
+    if model and is_good_only(model.recipe):
+        raise InputError(
+            f"The model {model.name} names no sounds. Scan with another, or with none."
+        )
+    search = progress.part(0, 0.8 if model else 1)
+    with open_clip(clip, progress) as source:
+        grid, info = grid_for(source.info.rate_hz), source.info
+        if source.duration_s < SHORTEST_FRAMES * grid.hop_s:
+            raise InputError(
+                f"{clip.path}: is too short to scan. "
+                f"Give at least {SHORTEST_FRAMES * grid.hop_s:.2g} s, with some background."
+            )
+        if source.damage:
+            progress.warn(source.damage)
+        channels = [source.channel] if clip.channel else list(range(len(info.channels)))
+        if not clip.channel and len(info.channel_names) > len(channels):
+            progress.warn(
+                f"{clip.path}: only channels at {info.rate_hz:g} Hz were scanned. "
+                "Name another to scan it."
+            )
+        bursts = _search(source, channels, grid, sensitivity, search.part(0, 0.9))
+        steps = search.part(0.9, 1).each(bursts, "Describing events")
+        events = tuple(_event(source, burst, grid) for burst in steps)
+        span_s = (source.start_s, source.start_s + source.duration_s)
+        scan = Scan(clip, span_s, tuple(info.channels[index].name for index in channels), events)
+    return name_events(scan, model, progress.part(0.8, 1)) if model else scan
+
+
+def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
+    """The scan, with the model's name for each event."""
+    results = identify(model, [event.clip for event in scan.events], progress)
+    errors = list(dict.fromkeys(result.error for result in results if result.error))
+    if errors and all(result.error for result in results):
+        raise InputError(errors[0])
+    for error in errors:
+        progress.warn(f"Some events have no name. {error}")
+    named = (
+        replace(
+            event,
+            label=result.label,
+            best=result.best,
+            probability=(result.probabilities or {}).get(result.best or ""),
+        )
+        for event, result in zip(scan.events, results, strict=True)
+    )
+    return replace(scan, events=tuple(named), model=model.name)
+
+
+def _search(
+    source: OpenClip, channels: Sequence[int], grid: Grid, sensitivity: str, progress: Progress
+) -> list[Burst]:
+    deviations, masking_db = SENSITIVITIES[sensitivity]
+    threshold = threshold_for(deviations, source.duration_s * len(channels))
+    found: list[Burst] = []
+    heard = False
+    for offset, own, power in sections(
+        band_power_blocks(_blocks(source, channels, progress), grid)
+    ):
+        heard = heard or bool(power.max() > SILENT_POWER)
+        by_channel = parallel_map(
+            lambda pair: find_bursts(pair[1], grid, threshold, masking_db, pair[0]),
+            list(zip(channels, power, strict=True)),
+            progress.quiet(),
+        )
+        placed = (shifted(burst, offset) for bursts in by_channel for burst in bursts)
+        found += [burst for burst in placed if burst.first < own.stop and burst.last >= own.start]
+    if not heard:
+        progress.warn(f"{source.clip.path}: is silent. Check the channel and the recording.")
+    described = [calibrated(channel, source.clip) for channel in source.info.channels]
+    kept = rivals(described)
+    gains = [each.scale**2 * keep for each, keep in zip(described, kept, strict=True)]
+    comparable = len({described[index].unit for index in channels if kept[index]}) == 1
+    return join(found, grid, gains if comparable else None)
+
+
+def _blocks(source: OpenClip, channels: Sequence[int], progress: Progress) -> Iterator[Array]:
+    done = 0
+    for block in source.recording.blocks(source.start, source.stop):
+        progress.update(done / (source.stop - source.start), "Scanning")
+        done += len(block)
+        chosen = block if len(channels) == block.shape[1] else block[:, channels]
+        if not np.abs(chosen).max(initial=0) < MAX_SAMPLE:
+            raise InputError(
+                f"{source.clip.path}: holds samples that are not finite numbers of a usual size, "
+                f"before {source.start_s + done / source.info.rate_hz:.1f} s. Export it again."
+            )
+        yield chosen
+
+
+def _event(source: OpenClip, burst: Burst, grid: Grid) -> Event:
+    rate_hz, first_s = source.info.rate_hz, source.start_s
+    start_s, peak_s, end_s = (
+        first_s + frames * grid.hop_s
+        for frames in (burst.first + 0.5, burst.peak + 1, burst.last + 1.5)
+    )
+    from_s = max(start_s - BEFORE_S, first_s)
+    to_s = min(max(end_s + AFTER_S, from_s + SHORTEST_CLIP_S), source.stop / rate_hz)
+    heard = max(from_s, peak_s - CHARACTER_S), min(to_s, peak_s + CHARACTER_S)
+    samples = source.recording.read(*(round(time_s * rate_hz) for time_s in heard))
+    name = source.info.channels[burst.channel].name
+    several = len(source.info.channel_names) > 1
+    low_hz, high_hz = grid.edges_hz[list(burst.bands)].tolist()
+    return Event(
+        clip=replace(
+            source.clip,
+            label="",
+            channel=name if several else source.clip.channel,
+            start_s=round(from_s, 4),
+            end_s=round(to_s, 4),
+            low_hz=None,
+            high_hz=None,
+        ),
+        start_s=round(start_s, 4),
+        end_s=round(end_s, 4),
+        low_hz=round(low_hz, 1),
+        high_hz=round(high_hz, 1),
+        prominence_db=round(burst.prominence_db, 2),
+        channel=name,
+        character=character(samples[:, burst.channel], burst, grid),
+    )

@@ -1,0 +1,1 @@
+"""Mean spectra, and how two of them differ."""

@@ -1,0 +1,1 @@
+"""The speech papers' studies of mismatch and noise, their cues, and segments."""
