@@ -12,7 +12,7 @@ from workbench.core.progress import Progress
 from workbench.core.units import reference
 from workbench.dsp import spectrum
 from workbench.dsp.blocks import rechunk
-from workbench.dsp.meters import modulation as envelope
+from workbench.dsp.meters import modulation
 from workbench.dsp.meters.filter_bank import pass_band, settled
 from workbench.dsp.meters.levels import BandLevels, band_levels, sound_levels
 from workbench.dsp.meters.loudness import Loudness, loudness
@@ -128,9 +128,9 @@ def _envelope(signal: Signal) -> EnvelopeSpectrum | None:
         return None
     low_hz = signal.band_hz[0] or min(_ENVELOPE_LOW_HZ, signal.rate_hz / 8, signal.band_hz[1] / 4)
     blocks = signal.measured(low_hz=low_hz)
-    frequency_hz, depth = envelope.envelope_spectrum(blocks, signal.rate_hz, resolution_hz)
+    frequency_hz, depth = modulation.envelope_spectrum(blocks, signal.rate_hz, resolution_hz)
     return EnvelopeSpectrum(
-        frequency_hz, depth, low_hz, envelope.repetition_hz(frequency_hz, depth)
+        frequency_hz, depth, low_hz, modulation.repetition_hz(frequency_hz, depth)
     )
 
 
