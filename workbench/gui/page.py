@@ -15,7 +15,8 @@ A typical page:
 
         def compare(self) -> None:
             clips = self.session.training_clips(self.column.value())
-            self.run(Call("workbench.engine.kl:study", clips), self.show_result, "Comparing")
+            work = Call("workbench.engine.studies.kl:study_kl", clips, load_recipe("vehicle-kld"))
+            self.run(work, self.show_result, "Comparing")
 
         def show_result(self, result: KlStudy) -> None:
             self.figure.set_figure(kl_figure(result))
