@@ -1,5 +1,6 @@
 """Tables of identified and verified recordings, and scores over time."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -81,8 +82,8 @@ def shown_name(clip: Clip) -> str:
 
 def model_table(model: Model) -> Table:
     """What a model learned from, and its thresholds."""
-    labels = [each.clip.label for each in model.trained_on]
-    rows = [(n, labels.count(n), t) for n, t in zip(model.classes, model.thresholds, strict=True)]
+    counts = Counter(each.clip.label for each in model.trained_on)
+    rows = [(n, counts[n], t) for n, t in zip(model.classes, model.thresholds, strict=True)]
     columns = (Column("Class"), Column("Recordings"), Column("Threshold", ".2f"))
     note = f"Model {model.name}, at {model.rate_hz:g} Hz, seed {model.seed}."
     note += "" if model.unit == "FS" else f" It uses levels in {model.unit}."

@@ -1,15 +1,16 @@
 """A recording's labelled regions, to and from other programs' label files."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from workbench.audio.labels import Region, read_labels, write_labels
 from workbench.audio.recording import RecordingInfo
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.core.table import Column, Table
+from workbench.core.table import Cell, Column, Table
 from workbench.engine.clips.sound import open_clip
 
 _COLUMNS = (
@@ -98,9 +99,22 @@ def span_s(clip: Clip, duration_s: float) -> tuple[float, float]:
 
 def regions_table(clips: Sequence[Clip], duration_s: float) -> Table:
     """One row a region."""
-    spans = [span_s(clip, duration_s) for clip in clips]
-    rows = [
-        (clip.label, start, end, end - start, clip.low_hz, clip.high_hz, clip.channel)
-        for clip, (start, end) in zip(clips, spans, strict=True)
-    ]
-    return Table("Labels", _COLUMNS, rows, clips)
+    return Table("Labels", _COLUMNS, _Rows(clips, duration_s), clips)
+
+
+@dataclass(frozen=True)
+class _Rows(Sequence[Sequence[Cell]]):
+    """Made as they are looked at, so that one more label does not cost as much as all of them."""
+
+    clips: Sequence[Clip]
+    duration_s: float
+
+    def __len__(self) -> int:
+        return len(self.clips)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Rows(self.clips[index], self.duration_s)
+        clip = self.clips[index]
+        start, end = span_s(clip, self.duration_s)
+        return (clip.label, start, end, end - start, clip.low_hz, clip.high_hz, clip.channel)

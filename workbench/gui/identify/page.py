@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -9,10 +10,12 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.table import Table
 from workbench.engine.check.result import is_good_only
 from workbench.engine.recognition.identify import Identification, verify_results
 from workbench.engine.recognition.recipe import Recipe
 from workbench.gui import forms
+from workbench.gui.aside import free_gradually
 from workbench.gui.page import Call, Empty, Page, needs_model
 from workbench.gui.session import Session
 from workbench.plots.identification import (
@@ -109,12 +112,13 @@ class IdentifyPage(Page):
             self.session.jobs.run(work, added, title="Finding takes", on_error=self.show_error)
 
     def identify(self, clips: Sequence[Clip]) -> None:
-        model = self.session.model
-        named = [replace(clip, file=clip.path.name) for clip in clips]
+        model, sized = self.session.model, partial(self.session.sized, len(clips))
+        named = sized(lambda: [replace(clip, file=clip.path.name) for clip in clips])
 
         def show(results: list[Identification]) -> None:
+            self._library_clips = sized(lambda: dict(zip(named, clips, strict=True)))
+            free_gradually(list(self.results))
             self.results, self._model = results, model
-            self._library_clips = dict(zip(named, clips, strict=True))
             self._fill_table()
 
         self.run(
@@ -138,14 +142,16 @@ class IdentifyPage(Page):
         return clips
 
     def _fill_table(self) -> None:
-        if self._model is None:
+        model, claim, results = self._model, self.claim.value(), self.results
+        if model is None:
             return
-        if (claim := self.claim.value()) in self._model.classes:
-            self.table.set_table(
-                verification_table(verify_results(self._model, claim, self.results))
-            )
-        else:
-            self.table.set_table(identification_table(self.results))
+
+        def table() -> Table:
+            if claim in model.classes:
+                return verification_table(verify_results(model, claim, results))
+            return identification_table(results)
+
+        self.table.set_table(self.session.sized(len(results), table))
         self.table.select_row(0)
         self._show_reasons(0)
 

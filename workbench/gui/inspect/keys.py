@@ -109,10 +109,10 @@ class Keys:
 
     def _next_region(self, step: int) -> None:
         state, regions = self._state, self._state.regions
-        if state.selection in regions:
-            index = regions.index(state.selection) + step
+        if (row := state.selected_row()) is not None:
+            index = row + step
         else:
-            before = sum((each.start_s or 0) < state.player.position_s for each in regions)
+            before = state.regions_before(state.player.position_s)
             index = before if step > 0 else before - 1
         if 0 <= index < len(regions):
             state.select(regions[index])

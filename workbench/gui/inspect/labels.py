@@ -138,11 +138,10 @@ class LabelsTable(TableView):
         self._follow()
 
     def _follow(self) -> None:
-        regions, chosen = self._state.regions, self._state.selection
         self._following = True
-        if chosen not in self._session.library.numbers or chosen not in regions:
+        if (row := self._state.selected_row()) is None:
             self.view.clearSelection()
-        elif (row := regions.index(chosen)) not in self.selected_rows():
+        elif row not in self.selected_rows():
             self.select_row(row)
         self._following = False
 

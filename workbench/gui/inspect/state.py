@@ -1,5 +1,7 @@
 """What Inspect is looking at. Its parts share this, and never call each other."""
 
+from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -91,6 +93,18 @@ class Inspection(QObject):
         if regions != self.regions:
             self.regions = regions
             self.regions_changed.emit()
+
+    def regions_before(self, at_s: float) -> int:
+        """How many regions start before a time."""
+        return bisect_left(self.regions, at_s, key=lambda each: each.start_s or 0)
+
+    def selected_row(self) -> int | None:
+        """Where the selection stands among the regions, if it is one of them."""
+        chosen = self.selection
+        if chosen is not None and chosen in self.session.library.numbers:
+            with suppress(ValueError):
+                return self.regions.index(chosen, self.regions_before(chosen.start_s or 0))
+        return None
 
     def set_channels(self, channels: tuple[int, ...]) -> None:
         if channels and channels != self.channels:

@@ -73,7 +73,8 @@ class Listing(QTableView):
         """Work the rows out again: at once for a small library, else between frames."""
         self._work = self._arrange()
         self._next_slice.start()
-        self._work_a_little()
+        if len(self._session.library.rows) < 10 * _STEP:
+            self._work_a_little()
 
     def set_closed(self, names: set[str]) -> None:
         """Close these groups and open the others."""
