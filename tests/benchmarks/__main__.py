@@ -1,32 +1,76 @@
-"""Run every benchmark, or those named: `python -m tests.benchmarks [NAME...]`."""
+"""Run the benchmarks, or those named: `python -m tests.benchmarks [NAME...]`.
 
+Each has a process of its own, so that none warms, slows or stops another.
+"""
+
+import compileall
 import importlib
+import multiprocessing
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-from tabulate import tabulate
+import workbench
+from tests.shared import SHARED
 
+NAMES = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
+ONLY_IF_NAMED = ("damage", "endurance", "kills", "large")  # each takes minutes or hours
+ONLY_REAL_RECORDINGS = ("detection", "paper", "recogniser", "speech")
 HEADINGS = ("What", "Measured", "Target", "Alternative", "Its figure", "Ratio")
+
+
+def figure(value, unit):
+    return f"{value:{',.0f' if abs(value) >= 100 else '.3g'}} {unit}".strip()
 
 
 def row(result):
     rival = ("", "", "")
     if result.rival_value is not None:
-        ratio = result.rival_value / result.value
-        rival = (result.rival, f"{result.rival_value:.3g} {result.unit}", f"{ratio:.1f}x")
-    return (result.name, f"{result.value:.3g} {result.unit}", result.target, *rival)
+        ratio = f"{result.rival_value / result.value:.1f}x" if result.value else ""
+        rival = (result.rival, figure(result.rival_value, result.unit), ratio)
+    return (result.name, figure(result.value, result.unit), result.target, *rival)
+
+
+def say(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_table(name):
+    say(*HEADINGS)
+    say(*["---"] * len(HEADINGS))
+    for result in importlib.import_module(f"{__package__}.bench_{name}").run():
+        say(*row(result))
+
+
+def succeeds(name):
+    print(f"\n## {name}\n", flush=True)
+    if name in ONLY_REAL_RECORDINGS and not SHARED.exists():
+        print("Skipped.")
+        return True
+    began = time.perf_counter()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["WORKBENCH_HOME"] = home
+        process = multiprocessing.get_context("spawn").Process(target=print_table, args=[name])
+        process.start()
+        process.join()
+    outcome = f"FAILED with status {process.exitcode} after" if process.exitcode else "Took"
+    print(f"\n{outcome} {time.perf_counter() - began:.0f} s.")
+    return not process.exitcode
 
 
 def main(names):
-    found = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
-    for name in names or found:
-        with tempfile.TemporaryDirectory() as home:
-            os.environ["WORKBENCH_HOME"] = home
-            results = importlib.import_module(f"tests.benchmarks.bench_{name}").run()
-            table = tabulate([row(result) for result in results], HEADINGS, "github")
-        print(f"\n{name}\n\n{table}", flush=True)
+    if unknown := set(names) - set(NAMES):
+        sys.exit(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(NAMES)}.")
+    if not SHARED.exists():
+        print(f"{SHARED} is absent, so whatever needs real recordings is skipped.")
+    if not names:
+        print(f"These run only when named: {', '.join(ONLY_IF_NAMED)}.")
+    compileall.compile_dir(workbench.__path__[0], quiet=1)  # even if Python may not cache it
+    chosen = names or [name for name in NAMES if name not in ONLY_IF_NAMED]
+    if failed := [name for name in chosen if not succeeds(name)]:
+        sys.exit(f"Failed: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

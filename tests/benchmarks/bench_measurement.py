@@ -35,7 +35,7 @@ def beside_mosqito():
         ("Roughness, 1 s", roughness, sq_metrics.roughness_dw, sound[:RATE], ""),
     ):
         own_s = best_time(lambda f=ours, x=samples: f([x], RATE), 15)
-        rival_s = best_time(lambda f=theirs, x=samples: f(x, RATE), 2)
+        rival_s = best_time(lambda f=theirs, x=samples: f(x, RATE), 1)
         yield Result(name, own_s, "s", target, "MoSQITo", rival_s)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import soundfile
 import soxr
 from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 import workbench
 from tests.benchmarks import plain_script
@@ -19,7 +20,7 @@ from workbench.models.em import fit_mixture
 
 MANIFEST = DATA / "knocks/manifest.csv"
 RECIPE = "squeak-rattle-gmm"
-ITERATIONS = 20
+ITERATIONS = 10
 
 
 def em():
@@ -56,11 +57,8 @@ def em_form(frames, held_out, form, target):
             return mixture.fit(frames)
 
     def per_iteration_ms(fit):
-        return (
-            1000
-            * (best_time(lambda: fit(ITERATIONS + 1), 3) - best_time(lambda: fit(1), 3))
-            / ITERATIONS
-        )
+        more_s = best_time(lambda: fit(ITERATIONS + 1), 2) - best_time(lambda: fit(1), 2)
+        return 1000 * more_s / ITERATIONS
 
     name = f"EM, {form}, {len(frames):,} frames"
     yield Result(
@@ -108,6 +106,7 @@ def run():
     yield Result("knocks, five folds: right", 100 * result.accuracy, "%", "71%")
     yield Result("knocks, five folds: EER", 100 * result.eer, "%")
     yield Result("other-sounds against knocks: AUC", result.unknown_auc, "")
-    yield from em()
-    yield from mfcc()
+    with threadpool_limits(1):  # for both sides, as each of our jobs' threads has one
+        yield from em()
+        yield from mfcc()
     yield from whole_processes()

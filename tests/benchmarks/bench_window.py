@@ -5,17 +5,22 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import soundfile
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from tests.benchmarks.timing import Result
+from workbench.core.clip import Clip
 from workbench.core.folders import user_folder
 from workbench.engine.worker import Task, Workers
 from workbench.gui import app
+from workbench.gui.pages import PAGES
 
 RECORDINGS, CLASSES, LABELS = 20_000, 200, 100_000
+CALM_S = 0.2  # without a job, after which all is taken to be at rest
 
 START = """
 import os
@@ -46,7 +51,7 @@ def longest_stall(window, act):
         if jobs.running or jobs.holds or window.library.listing.is_busy:
             calm.clear()
         calm.append(ticks[-1])
-        if len(calm) > 5 and calm[-1] - calm[0] > 0.2:
+        if len(calm) > 5 and calm[-1] - calm[0] > CALM_S:
             loop.quit()
 
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
@@ -90,6 +95,26 @@ def large_library_steps(window, manifest):
     }
 
 
+def crowded_file_steps(window):
+    """One recording that holds all the labels."""
+    session, page = window.session, window.workspaces.page("Inspect")
+    whole = Clip(user_folder("data") / "crowded.wav")
+    soundfile.write(whole.path, np.random.default_rng(0).uniform(-0.1, 0.1, 8000 * 1000), 8000)
+
+    def region(n):
+        return replace(whole, label=f"class {n % CLASSES}", start_s=n / 100, end_s=(n + 1) / 100)
+
+    regions, new = [*map(region, range(LABELS))], replace(region(LABELS - 5), end_s=1000.0)
+    return {
+        "import": lambda: session.add_clips(regions),
+        "show": lambda: session.set_current_clip(whole),
+        "select the last": lambda: page.state.select(regions[-1]),
+        "zoom in": lambda: page.state.show_time(999, 1000),
+        "add one": lambda: (session.add_clips([new]), session.set_region(new)),
+        "undo": session.undo_stack.undo,
+    }
+
+
 def deaf_job(progress):
     progress.publish("running")
     time.sleep(60)
@@ -109,6 +134,12 @@ def cancel_time(workers):
     return reports["cancelled"] - began
 
 
+def show_briefly(session, page):
+    """Some pages begin at once to analyse the whole library."""
+    session.show_page(page)
+    QTimer.singleShot(300, session.jobs.cancel_all)
+
+
 def measure(window):
     def stall(name, act):
         return Result(f"Longest stall: {name}", longest_stall(window, act), "ms", "100 ms")
@@ -124,6 +155,12 @@ def measure(window):
     for name, act in large_library_steps(window, write_large_manifest()).items():
         yield stall(f"{RECORDINGS:,} recordings and {LABELS:,} regions, {name}", act)
     assert len(window.session.training_clips()) == RECORDINGS + LABELS
+    for name in PAGES:
+        yield stall(f"that library, showing {name}", partial(show_briefly, window.session, name))
+    longest_stall(window, window.projects.new)
+    window.session.show_page("Inspect")
+    for name, act in crowded_file_steps(window).items():
+        yield stall(f"{LABELS:,} labels in one file, {name}", act)
 
 
 def run():

@@ -43,8 +43,13 @@ def best_time(work, repeats=5):
 
 def command_time(*words, program=PROGRAM, repeats=2):
     """The best time of a command, as a whole process."""
-    command = [*program, *map(str, words)]
-    return best_time(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
+
+    def command():
+        done = subprocess.run([*program, *map(str, words)], capture_output=True)
+        is_verdict = words[0] == "check" and done.returncode == 1 and done.stdout
+        assert is_verdict or not done.returncode, done.stderr.decode()
+
+    return best_time(command, repeats)
 
 
 def watched_command(*words):

@@ -1,0 +1,159 @@
+"""Each feature through the API, the command line and the window, on synthetic libraries.
+
+The API and the window keep features from one job for the next, as they do for a user. A command
+is a whole process. Inspect and reports have benchmarks of their own.
+"""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+import soundfile
+
+import workbench
+from tests.benchmarks.bench_window import CALM_S, longest_stall
+from tests.benchmarks.timing import QUIET, Result, command_time, timed
+from workbench.core.folders import user_folder
+from workbench.engine.worker import Workers
+from workbench.gui import app
+from workbench.gui.events.panel import EventsPanel
+
+RATE_HZ, TAKE_S = 8000, 0.25
+QUICK_PAGES = ("Spectra", "Identify", "Explain", "KL", "Scorers", "Conditions")
+MOST_TAUGHT = 400  # to the models that are only used, and whose training is not timed
+
+
+def find_events(page):
+    page.findChild(EventsPanel).find_events()
+
+
+def chooses(setting, index):
+    """Change one of a page's settings, and press its Run button."""
+    return lambda page: (getattr(page, setting).setCurrentIndex(index), page.start())
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Capitals in the command stand for files, which are also the function's arguments."""
+
+    function: str
+    command: str
+    page: str
+    recipe: str = ""  # of MODEL
+    press: Callable = lambda page: page.start()
+
+
+FEATURES = (
+    Feature("spectra", "plot spectrum DATA -o out.pdf", "Spectra"),
+    Feature("measure", "measure DATA", "Measure", press=chooses("scope", 2)),
+    Feature("train", "train DATA -o out.nwm", "Train"),
+    Feature("evaluate", "evaluate DATA", "Errors"),
+    Feature("identify", "identify MODEL DATA", "Identify", "default", chooses("source", 2)),
+    Feature("explain", "explain MODEL TAKE", "Explain", "default"),
+    Feature("check", "check MODEL DATA", "Pass or fail", "good-only"),
+    Feature("study_kl", "study kl DATA", "KL"),
+    Feature("study_scorers", "study scorers DATA", "Scorers"),
+    Feature("study_quantity", "study quantity DATA", "Quantity"),
+    Feature("study_conditions", "study conditions DATA", "Conditions"),
+    Feature("study_sweep", "study sweep DATA --table 1", "Sweeps"),
+    Feature("mismatch_study", "study mismatch DATA", "Mismatch"),
+    Feature("noise_study", "study noise DATA --noise LONG", "Noise level"),
+    Feature("segments", "segments MODEL LONG", "Segments", "whisper"),
+    Feature("scan", "scan LONG", "Inspect", press=find_events),
+)
+
+
+class Library:
+    """Ringing knocks whose pitch is their class, in two conditions, and one long recording."""
+
+    def __init__(self, recordings, classes):
+        self.name = f"{recordings:,} recordings of {classes} classes"
+        self.folder = user_folder("data") / str(recordings)
+        self.folder.mkdir()
+        self.model = cache(self._model)
+        rng, times_s = np.random.default_rng(0), np.arange(RATE_HZ * TAKE_S) / RATE_HZ
+        lines, long = ["file,label,condition"], rng.normal(0, 0.01, (recordings, len(times_s)))
+        for n in range(recordings):
+            pitch_hz = 300 + 3000 * (n % classes + rng.normal(0, 0.2)) / classes
+            knock = 0.2 * np.exp(-20 * times_s) * np.sin(2 * np.pi * pitch_hz * times_s)
+            soundfile.write(self.folder / f"{n}.wav", long[n] + knock, RATE_HZ)
+            lines.append(f"{n}.wav,class {n % classes},speed {n // classes % 2}")
+            long[n] += knock * (n % 20 == 10)
+        names = {"DATA": "manifest.csv", "TAKE": "0.wav", "LONG": "long.wav"}
+        self.files = {word: self.folder / name for word, name in names.items()}
+        self.files["DATA"].write_text("\n".join(lines))
+        soundfile.write(self.files["LONG"], long.ravel(), RATE_HZ)
+
+    def _model(self, recipe):
+        where = {"label": "class 0"} if recipe == "good-only" else ()
+        clips = workbench.gather(self.files["DATA"], where)[:MOST_TAUGHT]
+        model = workbench.train(clips, recipe, progress=QUIET)
+        workbench.save_model(model, self.folder / f"{recipe}.nwm")
+        return self.folder / f"{recipe}.nwm"
+
+    def words(self, feature):
+        files = self.files | {"MODEL": feature.recipe and self.model(feature.recipe)}
+        files |= {name: self.folder / name for name in ("out.pdf", "out.nwm")}
+        return [files.get(word, word) for word in feature.command.split()]
+
+    def arguments(self, feature):
+        pairs = zip(feature.command.split(), self.words(feature), strict=True)
+        return [path for word, path in pairs if word.isupper()]
+
+
+def by_api(library, features):
+    for feature in features:
+        function = getattr(workbench, feature.function)
+        seconds = timed(partial(function, *library.arguments(feature), progress=QUIET))[1]
+        yield Result(f"{library.name}, API: {feature.function}", seconds)
+
+
+def by_command(library, features):
+    for feature in features:
+        seconds = command_time(*library.words(feature), repeats=1)
+        yield Result(f"{library.name}, command: {feature.command}", seconds)
+
+
+def by_window(library, features):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    app.prepare_application()
+    window = app.start(workers := Workers())
+    session, long = window.session, workbench.Clip(library.files["LONG"])
+    try:
+        longest_stall(window, window.projects.new)
+        longest_stall(window, lambda: window.open_paths([library.files["DATA"], long.path]))
+        for feature in features:
+            if feature.recipe:
+                model = workbench.load_model(library.model(feature.recipe))
+                longest_stall(window, partial(session.models.add, model))
+            shown = long if "LONG" in feature.command else session.recordings[0]
+            longest_stall(window, partial(session.set_current_clip, shown))
+            opening_ms, opening_s = timed(partial(show, window, feature.page))
+            page = window.workspaces.page(feature.page)
+            ms, seconds = timed(partial(longest_stall, window, partial(feature.press, page)))
+            assert "error" not in page.messages.messages.values(), page.messages.messages
+            assert page.has_result or not page.run_button, feature.page
+            name = f"{library.name}, window: {feature.page}"
+            yield Result(name, opening_s + seconds - 2 * CALM_S)
+            yield Result(f"{name}, longest stall", max(opening_ms, ms), "ms", "100 ms")
+    finally:
+        window.close()
+        workers.close()
+
+
+def show(window, page):
+    return longest_stall(window, partial(window.session.show_page, page))
+
+
+def measure(library):
+    for route in (by_api, by_command, by_window):
+        yield from route(library, FEATURES)
+
+
+def run():
+    yield from by_command(Library(20, 2), FEATURES)  # nearly all of it is starting up
+    yield from measure(Library(200, 20))
+    # The benchmark `large` has the other cells at this size.
+    yield from by_window(Library(20_000, 200), [f for f in FEATURES if f.page in QUICK_PAGES])
