@@ -145,6 +145,9 @@ def test_a_missing_extra_gives_its_install_command(tmp_path, monkeypatch, name, 
     (tmp_path / name).write_bytes(b"anything")
     with pytest.raises(InputError, match=rf'pip install ".\[{extra}\]"'):
         open_recording(tmp_path / name)
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    with pytest.raises(InputError, match="Convert the file to WAV"):
+        open_recording(tmp_path / name)
 
 
 def test_a_videos_sound_keeps_its_channels_apart(tmp_path):
