@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -26,6 +26,8 @@ from workbench.gui.settings import settings
 from workbench.gui.theme import icon
 
 Options = Iterable[str] | Mapping[str, Any]
+
+ICON_BESIDE_TEXT = QSize(24, 16)  # wide, since a style sheet leaves no gap before the text
 
 
 def label(text: str = "", role: str = "") -> QLabel:
@@ -62,6 +64,7 @@ def button(
     widget.setProperty("primary", primary)
     if icon_name:
         widget.setIcon(icon(icon_name))
+        widget.setIconSize(ICON_BESIDE_TEXT)
     return widget
 
 

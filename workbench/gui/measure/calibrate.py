@@ -281,7 +281,8 @@ class CalibrateDialog(QDialog):
         except InputError as error:
             text, ready = str(error), False
         self.outcome.setText(text)
-        self.state.setText(calibration_state(self._session, self._clips()))
+        state = calibration_state(self._session, self._clips())
+        self.state.setText(state and f"At present, {state[0].lower()}{state[1:]}")
         self.apply_button.setText("Remove" if tab == _FILE else "Calibrate")
         self.apply_button.setEnabled(ready)
 

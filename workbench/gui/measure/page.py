@@ -212,5 +212,5 @@ class MeasurePage(Page):
         if name == DOCUMENT:
             named = {profile.name: profile for profile in stored_profiles(self.session)}
             before = self.profile.currentText()
-            self.profile.set_options({"(none)": None} | named)
+            self.profile.set_options({"None": None} | named)
             self.profile.set_value(named.get(before))

@@ -31,6 +31,7 @@ class Readout(QWidget):
             for below, label in enumerate((self.values[key], self._captions[key])):
                 label.setToolTip(plain_tip(METRICS[key].about))
                 label.setWordWrap(False)
+                label.setContentsMargins(0, 0, 0, 8 * below)  # a caption belongs to the one above
                 grid.addWidget(label, 1 + 2 * row + below, column)
         for label in (self.passed, self.remark):
             label.setMinimumWidth(80)
