@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QInputDialog
 
 import workbench
 from tests.gui.user import drop
-from workbench.core.clip import Clip
+from workbench.core.clip import Clip, Sensor
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -147,6 +147,15 @@ def test_calibration_is_always_stated(session, library, make_takes, rows, pick):
     assert library.calibration.text() == "1 of 2 calibrated"
     pick("rattle-0.wav")
     assert "20 Pa" in library.calibration.text()
+
+
+def test_one_calibrated_channel_of_two_is_not_called_calibrated(
+    qtbot, session, library, rows, tmp_path
+):
+    soundfile.write(tmp_path / "two.wav", np.full((8000, 2), 0.1), 8000)
+    session.add_clips([Clip(tmp_path / "two.wav", sensors=(Sensor("Channel 1", "Pa", 20.0),))])
+    qtbot.waitUntil(lambda: bool(session.facts), timeout=60_000)
+    qtbot.waitUntil(lambda: library.calibration.text() == "0 of 1 calibrated, 1 in part")
 
 
 def test_moved_and_renamed_files_are_relinked_with_their_labels(

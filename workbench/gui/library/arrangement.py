@@ -40,6 +40,8 @@ def flags(clip: Clip, facts: FileFacts | None) -> list[str]:
     """The words for what is special about a clip's file."""
     facts = facts or _UNREAD
     found = ["calibrated"] if clip.pa_per_fs or clip.sensors or facts.unit != "FS" else []
+    if facts.unit == "FS" and not clip.pa_per_fs and 0 < len(clip.sensors) < facts.channels:
+        found = ["partly calibrated"]
     if facts.problem:
         found.append(
             "missing" if facts.missing else "no rate" if facts.needs_rate else "unreadable"
@@ -129,7 +131,7 @@ def _matches(clip: Clip, facts: FileFacts | None, words: list[str]) -> bool:
     said = (clip.path.name, clip.label, clip.group, clip.condition, *clip.extra.values())
     text = "\n".join(said).casefold()
     found = flags(clip, facts)
-    if set(found) - {"calibrated"}:
+    if set(found) - {"calibrated", "partly calibrated"}:
         found.append("flagged")
     if "calibrated" not in found:
         found.append("uncalibrated")

@@ -78,6 +78,7 @@ class LibraryPanel(QWidget):
         top.addWidget(_menu_button("plus", "Add recordings", self.add_menu))
         calibrate = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         calibrate.setDefaultAction(self.calibrate)
+        calibrate.setIconSize(forms.ICON_BESIDE_TEXT)
         state = QHBoxLayout()
         state.addWidget(self.calibration, 1)
         state.addWidget(calibrate)
@@ -157,8 +158,10 @@ class LibraryPanel(QWidget):
         self.summary.setText(text if total else "Drop files, folders or a manifest here")
         if len(selection) == 1:
             state = calibration_text(selection[0], session.facts.get(selection[0].path))
-        elif counts["calibrated"]:
+        elif counts["calibrated"] or counts["partly calibrated"]:
             state = f"{counts['calibrated']:,} of {total:,} calibrated"
+            if partly := counts["partly calibrated"]:
+                state += f", {partly:,} in part"
         else:
             state = NOT_CALIBRATED
         self.calibration.setText(state)

@@ -26,6 +26,7 @@ ICON_SIZE = 16
 NOT_CALIBRATED = "Not calibrated (dBFS)"
 FLAG_ICONS = {
     "calibrated": ("gauge", Role.GOOD),
+    "partly calibrated": ("gauge-low", Role.WARNING),
     "clipped": ("square-wave", Role.WARNING),
     "silent": ("volume-off", Role.WARNING),
     "no rate": ("help-circle-outline", Role.WARNING),
