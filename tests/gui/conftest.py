@@ -19,6 +19,12 @@ def workers(private_user_folders):
     pool.close()
 
 
+@pytest.fixture(autouse=True)
+def own_settings(monkeypatch, tmp_path):
+    """What one test's widgets remember never reaches another's."""
+    monkeypatch.setattr("workbench.gui.settings.user_folder", lambda _: tmp_path)
+
+
 @pytest.fixture
 def session(qtbot, workers, tmp_path):
     """A Session on an empty project. `session.messages` collects its (text, level) messages."""
@@ -118,8 +124,7 @@ def window(qtbot, session, monkeypatch, tmp_path):
     from workbench.gui.window import MainWindow
 
     session.jobs.workers.warm_up()
-    for module in ("settings", "projects"):
-        monkeypatch.setattr(f"workbench.gui.{module}.user_folder", lambda _: tmp_path)
+    monkeypatch.setattr("workbench.gui.projects.user_folder", lambda _: tmp_path)
     monkeypatch.setattr("workbench.gui.playback.feeder.Feeder.send", lambda *_: None)  # no sound
     window = MainWindow(session)
     qtbot.addWidget(window)

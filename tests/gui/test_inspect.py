@@ -296,3 +296,11 @@ def test_a_curve_is_drawn_under_the_spectrogram_and_goes_into_a_report(
     session.report_requested.connect(reported.append)
     click(user.stage, "Add to report")
     assert [plot.x.limits for plot in reported[0].plots] == [(0, 2)] * 3
+
+
+def test_the_display_is_remembered(qtbot, session, show):
+    page = show(InspectPage(session))
+    usual, box = page.state.display, page.display
+    for field in (box.shown, box.scale, box.fft_size, box.range):
+        qtbot.keyClick(field, Key.Key_Down)
+    assert show(InspectPage(session)).state.display == page.state.display != usual

@@ -1,6 +1,7 @@
 """The controls for which channels are shown, and how."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSizePolicy, QWidget
@@ -8,10 +9,20 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSizePoli
 from workbench.engine.inspect.picture import FFT_SIZES, MAX_STACKED
 from workbench.gui import forms
 from workbench.gui.inspect.state import Inspection
+from workbench.gui.settings import settings
 
 _SHOWN = {"Both": (True, True), "Waveform": (True, False), "Spectrogram": (False, True)}
 _SCALES = {"Linear": "linear", "Logarithmic": "log", "Mel": "mel"}
 _LISTED_ROWS = 4
+
+
+def _keep(name: str, value: int) -> None:
+    settings().setValue(f"inspect/{name}", value)
+
+
+def _kept(name: str) -> int | None:
+    text = str(settings().value(f"inspect/{name}"))
+    return int(text) if text.isdecimal() else None
 
 
 class DisplayBox(QWidget):
@@ -49,11 +60,22 @@ class DisplayBox(QWidget):
         self.fixed.toggled.connect(self._set_top)
         self.background.toggled.connect(self._set_background)
         state.recording_changed.connect(self._name_sizes)
+        self._remember()
 
     def show_top(self, top_db: float) -> None:
         """Show the level that the colours end at, unless the user has fixed it."""
         if not self.fixed.isChecked():
             self.top.setValue(round(top_db))
+
+    def _remember(self) -> None:
+        """Start as the last run ended. Top and background suit one recording, so are not kept."""
+        for name in ("shown", "scale", "fft_size"):
+            choice = getattr(self, name)
+            if (index := _kept(name)) in range(choice.count()):
+                choice.setCurrentIndex(index)
+            choice.currentIndexChanged.connect(partial(_keep, name))
+        if range_db := _kept("range_db"):
+            self.range.setValue(range_db)
 
     def _set_shown(self) -> None:
         waveform, spectrogram = self.shown.value()
@@ -62,6 +84,8 @@ class DisplayBox(QWidget):
     def _set_range(self, range_db: int) -> None:
         name = "background_range_db" if self.background.isChecked() else "range_db"
         self._state.set_display(**{name: float(range_db)})
+        if name == "range_db":
+            _keep(name, range_db)
 
     def _set_top(self) -> None:
         self.top.setEnabled(self.fixed.isChecked() and not self.background.isChecked())
