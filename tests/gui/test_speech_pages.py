@@ -34,6 +34,25 @@ def test_the_mismatch_study_runs_and_a_mistake_opens(qtbot, session, voices, sho
     assert session.current_clip == page.mistakes.table.clips[0]
 
 
+def test_the_mismatch_study_tests_on_a_part(session, voices, show, click, settle):
+    firsts = {(clip.label, clip.condition): clip.group for clip in voices if clip.label}
+    held = [clip for clip in voices if clip.label and clip.group in firsts.values()]
+    session.edit_clips([clip for clip in voices if clip.label and clip not in held], fold="a")
+    session.edit_clips(held, fold="b")
+    page = show(MismatchPage(session))
+    page.recipes.set_value("speaker-lpc")
+    page.only.choice.set_value(["fold=a"])
+    page.tested.choice.set_value(["fold=b"])
+    click(page.details, "Run Study")
+    settle()
+    clips = session.training_clips()
+    expected = speech.mismatch_study(clips, "speaker-lpc", where=["fold=a"], test_where=["fold=b"])
+    assert page.study.protocol == expected.protocol
+    assert [c.plain.accuracy for c in page.study.cells] == [
+        c.plain.accuracy for c in expected.cells
+    ]
+
+
 def test_the_current_model_is_adapted_to_the_selection(session, voices, show, click, settle):
     model = recognition.train(voices, "speaker-mfcc", where=["condition=direct"])
     session.models.add(model)

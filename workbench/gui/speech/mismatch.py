@@ -11,6 +11,7 @@ from workbench.gui.recipe_choice import RecipeChoice, names_classes
 from workbench.gui.session import Session
 from workbench.gui.speech.picker import labelled_by
 from workbench.gui.table_view import TableView
+from workbench.gui.training_form import Filter
 from workbench.plots.speech import correction_plot, mismatch_figure, mismatch_table, mistake_table
 from workbench.project.model_file import Model
 
@@ -40,7 +41,7 @@ class MismatchPage(Page):
 
     def _add_settings(self) -> None:
         session = self.session
-        self.column = self.add_setting("Class", forms.column_choice(session), "What to identify")
+        self.column = self.add_setting("Learn", forms.column_choice(session), "What to identify")
         self.by = self.add_setting(
             "Device", forms.column_choice(session), "The column that names it"
         )
@@ -52,6 +53,9 @@ class MismatchPage(Page):
             QCheckBox(f"Test on {_PAPER_TEST_FRAMES} frames"),
             "Score only the start of each take, as the paper does",
         )
+        self.only = Filter(self, "Train on", "Everything", "Train on these recordings alone")
+        tip = "Test on these recordings, and train on the others"
+        self.tested = Filter(self, "Test on", "Each fold in turn", tip)
         self.seed = self.add_setting("Seed", forms.integer(0, 0, 9999), advanced=True)
 
     def _add_adapting(self) -> None:
@@ -98,6 +102,8 @@ class MismatchPage(Page):
             labelled_by(self.session, column),
             MISMATCH_RECIPES if self.recipes.value() == _USUAL else self.recipes.recipe(),
             by="condition" if by == column else by,
+            where=self.only.where(),
+            test_where=self.tested.where(),
             label=column,
             test_frames=_PAPER_TEST_FRAMES if self.short_test.isChecked() else None,
             seed=self.seed.value(),

@@ -10,6 +10,7 @@ from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.recipe_choice import RecipeChoice, names_classes
 from workbench.gui.session import Session
 from workbench.gui.speech.picker import RecordingPicker, detection_column, labelled_by, undescribed
+from workbench.gui.training_form import Filter
 from workbench.plots.speech import noise_plot, noise_table
 
 
@@ -21,7 +22,7 @@ class NoisePage(Page):
         super().__init__(session, "Error against noise", about)
         self.study: NoiseStudy | None = None
         self._column_offered = False  # once, so that the user's own choice then stays
-        self.column = self.add_setting("Class", forms.column_choice(session), "What to identify")
+        self.column = self.add_setting("Learn", forms.column_choice(session), "What to identify")
         self.recipe = self.add_setting("Recipe", RecipeChoice(session, names_classes, "whisper"))
         self.noise = self.add_setting(
             "Noise", RecordingPicker(session, "noise", self._suggest), "The recording to mix in"
@@ -29,6 +30,7 @@ class NoisePage(Page):
         self.each_feature = self.add_setting(
             "", QCheckBox("Each feature alone, and MFCC"), "Show what each feature contributes"
         )
+        self.only = Filter(self, "Train on", "Everything", "Train and test on these alone")
         ratio = "The take's level over the noise's"
         self.highest = self.add_setting(
             "Highest SNR", forms.number(max(SNRS_DB), -60, 60, "dB", 0), ratio, advanced=True
@@ -65,6 +67,7 @@ class NoisePage(Page):
             self.recipe.recipe(),
             snrs_db=snrs_db.round(1).tolist(),
             each_feature=self.each_feature.isChecked(),
+            where=self.only.where(),
             label=self.column.value(),
             seed=self.seed.value(),
         )
