@@ -63,9 +63,11 @@ class Det:
     @property
     def eer_threshold(self) -> float:
         """The threshold with the most nearly equal rates, halfway between two scores."""
-        miss, false_alarm = self.rates(self.thresholds)
-        best = int(np.lexsort((miss + false_alarm, np.maximum(miss, false_alarm)))[0])
-        return float(self.thresholds[max(best - 1, 0) : best + 1].mean())
+        # Raising a threshold to the next target's score adds no miss.
+        miss, false_alarm = self.rates(self.targets)
+        best = self.targets[np.lexsort((miss + false_alarm, np.maximum(miss, false_alarm)))[0]]
+        below = [s[at - 1] for s in (self.targets, self.nontargets) if (at := s.searchsorted(best))]
+        return float((best + max(below, default=best)) / 2)
 
     def min_dcf(
         self, prior: float = 0.01, miss_cost: float = 1.0, false_alarm_cost: float = 1.0

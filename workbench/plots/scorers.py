@@ -22,8 +22,8 @@ _DASHES: tuple[Dash, ...] = ("solid", "dotted")
 
 def hardest_clip(evaluation: Evaluation) -> Clip:
     """The clip whose own claim scored lowest."""
-    own = np.where(evaluation.is_target, evaluation.scores, np.nan)
-    return evaluation.clips[int(np.nanargmin(own)) // len(evaluation.classes)]
+    rows = np.flatnonzero(evaluation.known)
+    return evaluation.clips[rows[np.nanargmin(evaluation.scores[rows, evaluation.targets[rows]])]]
 
 
 def nearest_outcome(

@@ -59,5 +59,5 @@ def evaluate_trials(
 ) -> Trials:
     """`evaluate`, with the sorting and resampling done too, so that the window only draws."""
     result = evaluate(clips, recipe, test, unknown, seed, progress)
-    _ = result.eer_interval
+    _ = result.eer_interval, result.best
     return Trials.of(result)

@@ -80,6 +80,7 @@ def study_scorers(
 
     def with_interval(outcome: Outcome) -> Outcome:
         e = outcome.evaluation
+        _ = e.best  # here, so that the window need not
         return replace(outcome, interval=eer_interval(e.trial_scores(), e.is_target, e.takes, seed))
 
     finished = parallel_map(with_interval, outcomes, progress.part(0.7, 1), "Resampling")
