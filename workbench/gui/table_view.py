@@ -215,7 +215,7 @@ class TableView(OutputView):
         sample = table.rows[:: len(table.rows) // _SAMPLED_ROWS + 1]
         for index, column in enumerate(table.columns):
             longest = max((column.show(row[index]) for row in sample), key=len, default="")
-            needed = max(width(column.heading) + 32, width(longest) + 24)
+            needed = max(width(column.heading) + 18, width(longest) + 24)
             least = self.view.columnWidth(index) if only_wider else 0
             self.view.setColumnWidth(index, max(min(needed, _WIDEST_COLUMN_PX), least))
 

@@ -47,7 +47,7 @@ def summary_table(result: Evaluation) -> Table:
     note = f"{result.title}, {known.sum():,} recordings."
     if result.unknown_auc is not None:
         note += f" Familiarity tells known from unrelated with AUC {result.unknown_auc:.2f}."
-    columns = (Column("Measure"), Column("Rate (%)", ".1f"), Column("95% interval"))
+    columns = (Column("Measure"), Column("Rate (%)", ".1f"), Column("95% interval (%)"))
     return Table("Summary", columns, rows, note=note)
 
 
@@ -61,7 +61,7 @@ def class_table(result: Evaluation) -> Table:
         right = accepted[own], ~accepted[others], ~accepted[unrelated]
         rates = [cell for each in right for cell in _rate(result, each)]
         rows.append((name, int(own.sum()), *rates))
-    interval = Column("95% interval")
+    interval = Column("95% interval (%)")
     columns = (
         Column("Class"),
         Column("Takes"),
@@ -97,7 +97,7 @@ def comparison_table(results: Mapping[str, Evaluation]) -> Table:
         )
         for name, each in results.items()
     ]
-    interval = Column("95% interval")
+    interval = Column("95% interval (%)")
     columns = (
         Column("Recipe"),
         Column("Named rightly (%)", ".1f"),
