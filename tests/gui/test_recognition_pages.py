@@ -10,6 +10,7 @@ from workbench.gui.evaluate.page import EvaluatePage
 from workbench.gui.explain.page import ExplainPage
 from workbench.gui.identify.page import IdentifyPage
 from workbench.gui.models.page import ModelsPage
+from workbench.project.store import FileFacts
 
 PAPER = "squeak-rattle-gmm"
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -133,3 +134,14 @@ def test_results_still_label_their_takes_after_a_cancelled_run(session, show, cl
     session.jobs.cancel(page.job)
     click(page, "Use as Labels")
     assert session.clips[0] == first
+
+
+def test_a_long_recording_points_to_find_events(session, show, click, settle, takes, make_takes):
+    session.models.add(workbench.train(takes, PAPER))
+    drive = make_takes(["drive"], count=1, seconds=31)
+    session.add_clips(drive)
+    session.set_facts({drive[0].path: FileFacts(duration_s=31)})
+    page = show(IdentifyPage(session))
+    click(page.details, "Identify")
+    settle()
+    assert "Find Events" in page.advice.text()

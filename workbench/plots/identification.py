@@ -70,7 +70,9 @@ def _batch_table(
         rows = [[*row, each.condition] for row, each in zip(rows, results, strict=True)]
     if any(each.error for each in results):
         columns = [*columns, Column("Problem")]
-        rows = [[*row, each.error] for row, each in zip(rows, results, strict=True)]
+        # The row names the file, and a path would push the cause out of sight.
+        causes = [r.error and r.error.removeprefix(f"{r.clip.path}: ") for r in results]
+        rows = [[*row, cause] for row, cause in zip(rows, causes, strict=True)]
     note = f"Model {results[0].model}." if results else ""
     return Table(title, columns, rows, [each.clip for each in results], note)
 

@@ -16,8 +16,10 @@ from workbench.engine.recognition.identify import Identification, verify_results
 from workbench.engine.recognition.recipe import Recipe
 from workbench.gui import forms
 from workbench.gui.aside import free_gradually
+from workbench.gui.library.arrangement import duration_s
 from workbench.gui.page import Call, Empty, Page, needs_model
 from workbench.gui.session import Session
+from workbench.gui.takes import ALL, NEW, SELECTED
 from workbench.plots.identification import (
     identification_table,
     ranking_plot,
@@ -26,7 +28,12 @@ from workbench.plots.identification import (
 from workbench.plots.spec import Figure, Plot
 from workbench.project.model_file import Model
 
-_SOURCES = ("New takes", "Chosen in the library", "Whole library")
+_SOURCES = (NEW, SELECTED, ALL)
+_LONG_S = 30.0
+_LONG = (
+    "This long recording gets one name for all of it. To name each sound in it, open it in "
+    "Inspect and press Find Events, on the Events tab."
+)
 
 
 class IdentifyPage(Page):
@@ -42,7 +49,7 @@ class IdentifyPage(Page):
         self._library_clips: dict[Clip, Clip] = {}  # by the short-named copies that are scored
         self.add_setting("Model", forms.ModelChoice(session))
         self.source = self.add_setting(
-            "Takes", forms.Choice(_SOURCES), "New takes are those that the model did not train on"
+            "Takes", forms.Choice(_SOURCES), "Which of the library's recordings to name"
         )
         self.claim = self.add_setting(
             "Claim", forms.Choice(), "Test whether each take is of one class, instead of naming it"
@@ -62,6 +69,8 @@ class IdentifyPage(Page):
         ]
         for button in self._row_buttons:
             self.add_detail(button).setEnabled(False)
+        self.advice = self.add_detail(forms.label(role="warning"))
+        self.advice.setMinimumWidth(80)  # a long path must not widen the column
         self.table.row_selected.connect(self._show_reasons)
         self.table.clip_activated.connect(session.play)
         self.claim.changed.connect(self._fill_table)
@@ -84,6 +93,7 @@ class IdentifyPage(Page):
     def reset(self) -> None:
         self.results, self._model = [], None
         self.table.set_table(None)
+        self.advice.clear()
         for button in self._row_buttons:
             button.setEnabled(False)
 
@@ -159,6 +169,8 @@ class IdentifyPage(Page):
         result, model = self.results[row], self._model
         for button in self._row_buttons:
             button.setEnabled(not result.error)
+        is_long = duration_s(result.clip, self.session.facts.get(result.clip.path)) > _LONG_S
+        self.advice.setText(result.error or (_LONG if is_long else ""))
         self.session.jobs.drop(self.figure)
         if result.error or model is None:
             self.figure.set_figure(None)
