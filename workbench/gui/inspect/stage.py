@@ -249,7 +249,8 @@ class Stage(QWidget):
             )
         top, bottom = y.limits if y.inverted else y.limits[::-1]
         if plot.title and state.opened and len(state.opened.info.channel_names) > 1:
-            marks.insert(0, Text(start_s, top, plot.title))  # the first caption keeps its place
+            # A waveform's top is for the names of labels and events.
+            marks.append(Text(start_s, top if pane.kind == "spectrogram" else bottom, plot.title))
         if notes:
             marks.append(Text(end_s, bottom, ". ".join(notes), Role.WARNING, "right"))
         return Plot("", sound.time_axis(start_s, end_s), y, marks)

@@ -85,10 +85,13 @@ class DrawnLine(Drawn[spec.Line]):
     def paint(self, painter: QPainter) -> None:
         if self.mark.filled:
             painter.fillPath(self._fill, self._tint)
+        ratio = painter.device().devicePixelRatioF()
         if not self._dense:  # a cosmetic pen counts the screen's own pixels, whatever its scale
-            width = self.mark.width * painter.device().devicePixelRatioF()
-            self._curve.opts["pen"].setWidthF(width)
-        self._curve.paint(painter, None, None)
+            self._curve.opts["pen"].setWidthF(self.mark.width * ratio)
+        # A dense line keeps its quick thin pen, so copies fill the gaps of a scaled screen.
+        for _ in range(int(np.ceil(ratio)) if self._dense else 1):
+            self._curve.paint(painter, None, None)
+            painter.translate(1 / (ratio * painter.transform().m11()), 0)
 
     def hit(self, x: float, y: float, frame: Frame) -> Hit | None:
         if not (self.mark.label or self.mark.clip):
