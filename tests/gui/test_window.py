@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QPlainTextEdit
 
 from workbench.api.project import open_project
 from workbench.cli import main
@@ -80,6 +81,18 @@ def test_the_status_bar_shows_a_job_and_cancels_it(qtbot, window, session, click
 def test_time_left_is_rounded_up():
     texts = [time_left_text(seconds) for seconds in (None, 2.1, 41, 400)]
     assert texts == ["", "3 s left", "45 s left", "7 min left"]
+
+
+def test_listing_the_messages_again_replaces_the_last_list(qtbot, window, session, click):
+    session.notify("First", "warning")
+    for count, text in enumerate(["Second", "Third"], 2):
+        session.notify(text, "warning")
+        click(window.messages, f"Show All {count}")
+
+    def lists():
+        return [box.toPlainText().split() for box in window.findChildren(QPlainTextEdit)]
+
+    qtbot.waitUntil(lambda: lists() == [["First", "Second", "Third"]])
 
 
 @pytest.mark.qt_no_exception_capture

@@ -32,8 +32,11 @@ class MessageBar(Banner):
 
 
 def show_text(parent: QWidget, title: str, text: str) -> QDialog:
-    """Open a window of plain text that can be copied."""
+    """Open a window of plain text that can be copied, in place of any with the same title."""
+    for old in parent.window().findChildren(QDialog, title):
+        old.close()
     dialog = QDialog(parent.window())
+    dialog.setObjectName(title)
     dialog.setWindowTitle(title)
     dialog.resize(680, 400)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)

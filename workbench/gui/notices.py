@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from workbench.gui import forms, theme
 from workbench.gui.jobs import Job
@@ -92,6 +92,8 @@ class EmptyView(QWidget):
         self._icon = _icon_button(56)
         self._title, self._text = forms.label(role="title"), forms.label(role="muted")
         self._buttons = QHBoxLayout()
+        self._buttons.addStretch()
+        self._buttons.addStretch()
         column = QVBoxLayout()
         column.setSpacing(10)
         column.addStretch(2)
@@ -113,14 +115,11 @@ class EmptyView(QWidget):
         self._icon.setIcon(theme.icon(empty.icon, Role.MUTED))
         self._title.setText(empty.title)
         self._text.setText(empty.text)
-        while item := self._buttons.takeAt(0):
-            if old := item.widget():
-                old.hide()
-                old.deleteLater()
-        self._buttons.addStretch()
+        for old in self.findChildren(QPushButton):  # PySide never frees what `takeAt` returns
+            old.hide()
+            old.deleteLater()
         for index, (text, action) in enumerate(empty.actions):
-            self._buttons.addWidget(forms.button(text, action, primary=index == 0))
-        self._buttons.addStretch()
+            self._buttons.insertWidget(1 + index, forms.button(text, action, primary=index == 0))
 
 
 class Banner(QWidget):

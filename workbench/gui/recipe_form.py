@@ -69,7 +69,7 @@ class RecipeForm(QWidget):
                 tip = (kind.extra_json_schema or {}).get("description", "")
                 forms.add_row(form, _caption(name), field, f"{tip} ({key})")
                 self._fields[key] = field
-        self._layout.replaceWidget(self._body, body)
+        self._layout.insertWidget(0, body)  # `replaceWidget` leaks the old layout item
         self._body.hide()
         self._body.deleteLater()
         self._body = body
