@@ -34,6 +34,7 @@ def sizes():
 
     Resident memory includes the holes that freed arrays leave in the heap, which are used again.
     """
+    gc.collect()  # which leaves what the window has frozen, as its own passes do
     QPixmapCache.clear()
     found = {}
     with suppress(AttributeError, TypeError):  # not glibc
@@ -49,13 +50,23 @@ def sizes():
     }
 
 
+def use_and_measure(window, rng):
+    """The sizes with whatever results chance has left on the pages, and then without them."""
+    use(window, ACTIONS, rng, 0.7)
+    found, path = sizes(), window.session.store.path
+    window.projects.new()
+    settle(window.session)
+    found |= {(f"{name}, project closed,", unit): size for (name, unit), size in sizes().items()}
+    assert window.projects.open(path)
+    settle(window.session)
+    return found
+
+
 def endure(window):
     rng = random.Random(SEED)
     settle(window.session)
-    use(window, ACTIONS, rng, 0.7)  # which builds every page and gives it a result to hold
-    first = sizes()
-    use(window, ACTIONS, rng, 0.7)
-    last = sizes()
+    first = use_and_measure(window, rng)  # which builds every page
+    last = use_and_measure(window, rng)
     log = log_path().read_text() if log_path().exists() else ""
     print(log, end="", file=sys.stderr)
     yield Result(f"Unexpected errors in {2 * ACTIONS:,} actions", log.count("Traceback"), "", "0")

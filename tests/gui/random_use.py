@@ -95,10 +95,16 @@ def weighted_actions(window, rng, patience_s):
     }
 
 
+def turn():
+    """One turn of the event loop. Outside `exec`, Qt deletes nothing unless it is asked to."""
+    QApplication.processEvents()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
 def settle(session):
     end = time.monotonic() + 0.5
     while session.jobs.running or time.monotonic() < end:
-        QApplication.processEvents()
+        turn()
         time.sleep(0.005)
 
 
@@ -110,8 +116,7 @@ def use(window, count, rng, patience_s):
     closer.start()
     for act in rng.choices(list(actions), list(actions.values()), k=count):
         act()
-        QApplication.processEvents()
-        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        turn()
     session.jobs.cancel_all()
     settle(session)
     closer.deleteLater()
