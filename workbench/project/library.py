@@ -81,7 +81,8 @@ class Library:
 
     def regions(self, path: Path) -> list[Clip]:
         """A file's regions, by start time."""
-        return sorted(filter(is_region, self.of_file(path)), key=lambda clip: clip.start_s or 0)
+        parts = [clip for n, clip in self.by_path.get(path, {}).items() if n not in self.whole]
+        return sorted(parts, key=lambda clip: clip.start_s or 0)
 
     def recording_of(self, clip: Clip) -> Clip | None:
         """The recording that holds the clip: the one of its channel, if there are several."""

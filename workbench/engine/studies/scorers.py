@@ -69,7 +69,7 @@ def study_scorers(
     panels = []
     for condition, mask in bench.conditions.items():
         panel = _outcomes(bench, recipe, scores, condition, np.flatnonzero(mask & scored))
-        if panel[0].evaluation.det.complete:
+        if all(each.evaluation.det.complete for each in panel):  # sorted here, not in the window
             panels.append(panel)
         else:
             progress.warn(f"{condition} has no curve. Add two takes of two classes in it.")

@@ -206,7 +206,9 @@ class MeasurePage(Page):
         self.draw()
 
     def _show_calibration(self) -> None:
-        self.calibration.setText(calibration_state(self.session, self.clips()))
+        session, clips = self.session, self.clips()
+        state = session.sized(len(clips) // 20, lambda: calibration_state(session, clips))
+        self.calibration.setText(state)
 
     def _follow_profiles(self, name: str) -> None:
         if name == DOCUMENT:

@@ -71,8 +71,9 @@ class SpectraPage(Page):
         settings.release.setEnabled(bool(self._kept))
         self._stop()
         self.messages.clear()
+        session, by = self.session, settings.overlay.value()
         try:
-            chosen = chosen_groups(self.session, settings.overlay.value())
+            chosen = session.sized(len(session.clips) // 50, lambda: chosen_groups(session, by))
         except InputError as error:
             self._groups = {}
             self._list_curves()
