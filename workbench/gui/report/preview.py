@@ -79,7 +79,7 @@ class Preview(QAbstractScrollArea):
                     painter.drawImage(paper, self.pictures[page])
 
     def _width_px(self) -> int:
-        return max(min(self.viewport().width() - 2 * _GAP_PX, _WIDEST_PX), 200)
+        return max(min(self.viewport().width() - 2 * _GAP_PX, _WIDEST_PX), 60)
 
     def _pitch_px(self) -> int:
         width, height = self.pages.size if self.pages else (1, 1)
