@@ -174,7 +174,7 @@ def test_one_take_trains_and_says_what_it_lacks(tmp_path):
 
 
 def test_the_bound_counts_parts_not_takes():
-    assert Assurance(0.02, 0, 100, 100).bound == pytest.approx(0.0263, abs=1e-3)  # Wilson
+    assert Assurance(0.02, 0, 100, 100).bound == pytest.approx(1 - 0.05**0.01, abs=1e-5)
     assert Assurance(0.02, 0, 100, 10).bound > 0.2
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.shared import shared
 from workbench.engine.evaluate.score_list import read_score_list
-from workbench.models.det import Det, area_under_roc, eer_interval, rate_interval, zero_error_bound
+from workbench.models.det import Det, area_under_roc, eer_interval, error_bound, rate_interval
 
 tied_scores = st.lists(st.integers(-6, 6).map(float), min_size=1, max_size=40)
 
@@ -72,7 +72,15 @@ def test_metrics_agree_with_brute_force(targets, nontargets, prior):
 
 def test_intervals():
     assert rate_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe, 1998
-    assert zero_error_bound(20) == pytest.approx(0.14, abs=0.002)
+    assert error_bound(0, 20) == pytest.approx(0.14, abs=0.002)
+
+
+@pytest.mark.parametrize(("errors", "trials"), [(0, 1), (0, 10**6), (0.2, 9), (3, 60), (400, 500)])
+def test_the_error_bound_is_the_beta_quantile(errors, trials):
+    from scipy.stats import beta
+
+    exact = beta.ppf(0.95, errors + 1, trials - errors)
+    assert error_bound(errors, trials) == pytest.approx(exact, rel=1e-4)
 
 
 def test_copies_of_a_take_do_not_narrow_the_eer_interval():

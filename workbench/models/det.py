@@ -115,9 +115,16 @@ def rate_interval(count: float, trials: float, confidence: float = 0.95) -> tupl
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
-def zero_error_bound(trials: int) -> float:
-    """The highest error rate that no error in so many trials allows, at 95% confidence."""
-    return float(1 - (1 - 0.95) ** (1 / trials))
+def error_bound(errors: float, trials: int) -> float:
+    """The highest rate that so many errors allow at 95% confidence, by Clopper and Pearson."""
+    if errors >= trials:
+        return 1.0
+    # A quantile of the beta distribution, summed here because the window must not import SciPy.
+    edges = np.linspace(0, min((2 * errors + 30) / trials, 1), 10_001)
+    rates = (edges[1:] + edges[:-1]) / 2
+    log_density = errors * np.log(rates) + (trials - errors - 1) * np.log1p(-rates)
+    mass = np.cumsum(np.exp(log_density - log_density.max()))
+    return float(np.interp(0.95 * mass[-1], mass, edges[1:]))
 
 
 def area_under_roc(det: Det) -> float:
@@ -158,7 +165,7 @@ def eer_interval(
     rates = _hull_eers(miss, false_alarm)
     low, high = np.quantile(rates, [0.025, 0.975])
     if high == 0:  # resampling cannot show errors that the data never made
-        high = zero_error_bound(len(np.unique(members[is_target])))
+        high = error_bound(0, len(np.unique(members[is_target])))
     return float(low), float(high)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.table import Column, Table
-from workbench.models.det import Det, zero_error_bound
+from workbench.models.det import Det, error_bound
 from workbench.plots.spec import Axis, Colour, Figure, Line, Mark, Plot, Points, Role, Rule
 
 THRESHOLD_HANDLE = "threshold"
@@ -44,7 +44,7 @@ def det_plot(
         if det.eer > 0:
             marks += _curve_marks(name, det, (intervals or {}).get(name), colour, low / 10)
         else:
-            x, y = (np.array([zero_error_bound(len(s))] * 2) for s in (det.nontargets, det.targets))
+            x, y = (np.array([error_bound(0, len(s))] * 2) for s in (det.nontargets, det.targets))
             low, high = min(low, x[0] / 2), max(high, min(1.3 * y[0], 0.99))
             label = f"{name}: no errors" if name else "No errors"
             marks.append(

@@ -113,7 +113,7 @@ def slope_table(spectra: Spectra, band_hz: Band | None = None) -> Table:
         Column("Curve"),
         Column("Recordings"),
         Column("Slope (dB/octave)", ".2f", "Of the density: 0 for white noise, −3.01 for pink."),
-        Column("Deviation", ".2f", "The standard deviation of the recordings' slopes."),
+        Column("Deviation (dB/octave)", ".2f", "The standard deviation of the recordings' slopes."),
         Column("R²", ".3f", "The share of the variation that the line explains. Near 0 when flat."),
         Column("Residual (dB)", ".1f", "The RMS distance of the spectrum from the line."),
     ]

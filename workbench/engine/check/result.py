@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from workbench.core.clip import Clip
-from workbench.models.det import rate_interval
+from workbench.models.det import error_bound
 
 Outcome = Literal["FAIL", "INVALID", "REVIEW", "PASS"]
 OUTCOMES: tuple[Outcome, ...] = ("FAIL", "INVALID", "REVIEW", "PASS")  # worst first
@@ -27,7 +27,7 @@ class Assurance:
     @property
     def bound(self) -> float:
         """The rate's one-sided 95% upper bound. Takes of one part count as one trial."""
-        return rate_interval(self.rejected * self.parts / max(self.takes, 1), self.parts, 0.9)[1]
+        return error_bound(self.rejected * self.parts / max(self.takes, 1), self.parts)
 
     @property
     def sentence(self) -> str:
