@@ -5,8 +5,8 @@ Each has a process of its own, so that none warms, slows or stops another.
 
 import compileall
 import importlib
-import multiprocessing
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -50,14 +50,13 @@ def succeeds(name):
         print("Skipped.")
         return True
     began = time.perf_counter()
+    code = f"from {__package__}.__main__ import print_table; print_table({name!r})"
     with tempfile.TemporaryDirectory() as home:
-        os.environ["WORKBENCH_HOME"] = home
-        process = multiprocessing.get_context("spawn").Process(target=print_table, args=[name])
-        process.start()
-        process.join()
-    outcome = f"FAILED with status {process.exitcode} after" if process.exitcode else "Took"
+        variables = {**os.environ, "WORKBENCH_HOME": home}
+        status = subprocess.call([sys.executable, "-c", code], env=variables)
+    outcome = f"FAILED with status {status} after" if status else "Took"
     print(f"\n{outcome} {time.perf_counter() - began:.0f} s.")
-    return not process.exitcode
+    return not status
 
 
 def main(names):
