@@ -55,14 +55,14 @@ class User:
     def save(self, name):
         self.wait()
         self.window.grab().save(str(path := IMAGES / f"{name}.png"))
-        picture = Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
-        picture.save(path, optimize=True)
+        picture = Image.open(path).convert("RGB")
+        picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1000).save(path, optimize=True)
 
 
 def events(user):
     user.open("road_test")
     user.go("Train", "Train")
-    user.session.open_clip(next(c for c in user.session.clips if not c.label), play=False)
+    user.session.set_current_clip(next(c for c in user.session.clips if not c.label))
     page = user.go("Inspect")
     page.tabs.setCurrentWidget(page.events)
     user.press("Find Events")
@@ -102,6 +102,7 @@ def main():
         try:
             theme.apply("light")
             user = User(start(workers))
+            sys.excepthook = sys.__excepthook__  # the window would keep errors to itself
             user.window.showNormal()
             user.window.resize(*SIZE)
             user.wait()
