@@ -40,8 +40,11 @@ def say(*cells):
 def print_table(name):
     say(*HEADINGS)
     say(*["---"] * len(HEADINGS))
-    for result in importlib.import_module(f"{__package__}.bench_{name}").run():
-        say(*row(result))
+    try:
+        for result in importlib.import_module(f"{__package__}.bench_{name}").run():
+            say(*row(result))
+    finally:
+        sys.excepthook = sys.__excepthook__  # the window's would only log a failure
 
 
 def succeeds(name):
