@@ -12,6 +12,16 @@ from workbench.gui.session import Session
 from workbench.project.store import Store
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """qtbot deletes a test's widgets before the session ends, so no job may call back to them."""
+    try:
+        return (yield)
+    finally:
+        if session := item.funcargs.get("session"):
+            session.jobs.holds += 1
+
+
 @pytest.fixture(scope="session")
 def workers(private_user_folders):
     pool = Workers()

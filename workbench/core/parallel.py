@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -24,6 +25,17 @@ def core_count() -> int:
     return os.cpu_count() or 1
 
 
+def _in_pool() -> bool:
+    return threading.current_thread().name.startswith(_THREAD_PREFIX)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Matrix products round alike on any number of cores, and do not compete with our threads."""
+    with nullcontext() if _in_pool() else threadpool_limits(1, user_api="blas"):
+        yield
+
+
 def parallel_map(
     work: Callable[[T], R], items: Sequence[T], progress: Progress = SILENT, text: str = ""
 ) -> list[R]:
@@ -31,12 +43,11 @@ def parallel_map(
 
     Threads suffice because decoding, FFTs and matrix products release the interpreter lock.
     """
-    if threading.current_thread().name.startswith(_THREAD_PREFIX):
+    if _in_pool():
         return [work(item) for item in progress.each(items, text)]
     # Once glibc has freed a block this large, it reuses smaller ones instead of mapping new pages.
     bytes(_REUSED_BYTES)
-    # One BLAS thread each also makes results the same on any number of cores.
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         pool = ThreadPoolExecutor(core_count(), _THREAD_PREFIX)
         try:
             futures = [pool.submit(work, item) for item in items]

@@ -9,6 +9,7 @@ from workbench.core.arrays import Array
 from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.methods.base import IGNORED, Example, TrainingSet
@@ -134,6 +135,7 @@ def _keep_apart(data: TrainingSet, tested: Array, progress: Progress) -> tuple[A
     return trains, tested
 
 
+@one_blas_thread()
 def run_plan(
     plan: Plan, recipe: Recipe, thresholds: bool = True, progress: Progress = SILENT
 ) -> Evaluation:

@@ -9,6 +9,7 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
 from workbench.core.version import VERSION
 from workbench.engine.methods.base import Example, FrontEnd, Scores
@@ -164,6 +165,7 @@ def model_front_end(model: Model) -> FrontEnd:
     return replace(front_end, gain_db=tuple(model.arrays.get(device.GAIN, ())))
 
 
+@one_blas_thread()
 def model_scores(model: Model, examples: Sequence[Example], progress: Progress = SILENT) -> Scores:
     """The examples' scores against every class."""
     return Recipe.from_dict(model.recipe).method.score(model.arrays, examples, progress)

@@ -11,6 +11,7 @@ from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
+from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import as_text
 from workbench.engine.methods.base import IGNORED, Example, FrontEnd, TrainingSet
@@ -58,6 +59,7 @@ def train(
     return replace(model, arrays=arrays, trained_on=trained_on, notes=lacks)
 
 
+@one_blas_thread()
 def fit_model(data: TrainingSet, recipe: Recipe, progress: Progress = SILENT) -> Model:
     """Fit the recipe's method and set its thresholds."""
     arrays = recipe.method.fit(data, progress.part(0, 0.35))
