@@ -81,8 +81,14 @@ class Library:
 
     def regions(self, path: Path) -> list[Clip]:
         """A file's regions, by start time."""
-        parts = [clip for n, clip in self.by_path.get(path, {}).items() if n not in self.whole]
-        return sorted(parts, key=lambda clip: clip.start_s or 0)
+        if path not in self._sorted_regions:
+            parts = [clip for n, clip in self.by_path.get(path, {}).items() if n not in self.whole]
+            self._sorted_regions[path] = sorted(parts, key=lambda clip: clip.start_s or 0)
+        return self._sorted_regions[path]
+
+    @cached_property
+    def _sorted_regions(self) -> dict[Path, list[Clip]]:
+        return {}
 
     def recording_of(self, clip: Clip) -> Clip | None:
         """The recording that holds the clip: the one of its channel, if there are several."""

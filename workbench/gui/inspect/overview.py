@@ -99,17 +99,20 @@ class Overview(QWidget):
         with QPainter(ground) as painter:
             if self.picture is not None:
                 self._paint_peaks(painter, self.picture)
-            regions, events, bottom = (
-                self._state.regions,
-                self._events,
-                self.height() - _TICK_PX - 2,
-            )
-            for x, index in self._ticks([each.start_s or 0.0 for each in regions]):
-                colour = theme.colour(regions[index].label or Role.MUTED)
-                painter.fillRect(x - 1, bottom, 3, _TICK_PX, colour)
+            self._paint_regions(painter)
+            events = self._events
             for x, index in self._ticks([each.x[0] for each in events]):
                 painter.fillRect(x - 1, 2, 3, _TICK_PX, theme.colour(events[index].colour))
         return ground
+
+    def _paint_regions(self, painter: QPainter) -> None:
+        """A tick for the first region in each pixel column, found without visiting the others."""
+        state, bottom, index = self._state, self.height() - _TICK_PX - 2, 0
+        while index < len(state.regions):
+            region = state.regions[index]
+            x = round(self._across(region.start_s or 0.0))
+            painter.fillRect(x - 1, bottom, 3, _TICK_PX, theme.colour(region.label or Role.MUTED))
+            index = max(state.regions_before(self._time_at(x + 0.5)), index + 1)
 
     def _paint_peaks(self, painter: QPainter, picture: Picture) -> None:
         wave = picture.waveform
