@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import soundfile
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QFileDialog
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidget
 
 from workbench.core.clip import Clip
 from workbench.engine.worker import Workers
@@ -48,12 +48,20 @@ def session(qtbot, workers, tmp_path):
 
 @pytest.fixture
 def settle(qtbot, session):
-    """`settle()` waits until pages have refreshed and no job is running."""
+    """`settle()` waits until no job is running and no update has been put off for a moment."""
+
+    def is_calm():
+        shown = filter(QWidget.isVisible, QApplication.topLevelWidgets())
+        timers = (timer for widget in shown for timer in widget.findChildren(QTimer))
+        return not session.jobs.running and not any(
+            timer.isActive() and timer.isSingleShot() and timer.interval() <= 200
+            for timer in timers
+        )
 
     def wait():
         for _ in range(2):
             qtbot.wait(5)
-            qtbot.waitUntil(lambda: not session.jobs.running, timeout=120_000)
+            qtbot.waitUntil(is_calm, timeout=120_000)
 
     return wait
 

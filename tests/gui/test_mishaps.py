@@ -99,11 +99,11 @@ def test_an_unplugged_drive_is_reported_and_its_takes_come_back(
         session.open_clip(session.clips[1])
         session.show_page(name)
         settle()
-    assert window.library.problems.text == "6 files missing"
+    qtbot.waitUntil(lambda: window.library.problems.text == "6 files missing", timeout=60_000)
     assert "Unexpected" not in errors(session)
     (tmp_path / "unplugged").rename(drive)
     window.library.intake._check_all()
-    settle()
+    qtbot.waitUntil(lambda: not window.library.problems.text, timeout=60_000)
     assert [clip.label for clip in session.training_clips()] == ["good"] * 6
 
 

@@ -43,7 +43,9 @@ class Intake(QObject):
         self._last_check = 0.0
         self._seen: dict[int, Clip] = {}  # the recordings when files were last read
         self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._examine)
+        self._later = QTimer(self, singleShot=True, interval=100)
+        for timer in (self._soon, self._later):
+            timer.timeout.connect(self._examine)
         session.library_changed.connect(self._soon.start)
         session.project_changed.connect(self._check_all)
         session.clip_opened.connect(self._check_one)
@@ -157,7 +159,7 @@ class Intake(QObject):
     def _examine(self) -> None:
         session, facts = self._session, self._session.facts
         if session.jobs.is_running(self) or session.jobs.holds:
-            QTimer.singleShot(100, self, self._soon.start)
+            self._later.start()
             return
         library, seen = session.library, self._seen
         self._seen = library.whole
