@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from workbench.core.errors import InputError
 from workbench.gui import forms
+from workbench.gui.drops import accept_files
 from workbench.gui.job_status import JobStatus
 from workbench.gui.library.panel import LibraryPanel
 from workbench.gui.menus import add_menus
@@ -96,15 +97,10 @@ class MainWindow(QMainWindow):
             page.splitter.setSizes([page.width() - DETAILS_WIDTH, DETAILS_WIDTH])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the source deletes them
-            event.accept()
+        accept_files(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        urls = event.mimeData().urls()
-        paths = [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
+        paths = accept_files(event)
         QTimer.singleShot(0, self, lambda: self.open_paths(paths))
 
     def changeEvent(self, event: QEvent) -> None:

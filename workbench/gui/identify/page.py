@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from workbench.core.clip import Clip
@@ -16,6 +15,7 @@ from workbench.engine.recognition.identify import Identification, verify_results
 from workbench.engine.recognition.recipe import Recipe
 from workbench.gui import forms
 from workbench.gui.aside import free_gradually
+from workbench.gui.drops import accept_files
 from workbench.gui.library.arrangement import duration_s
 from workbench.gui.page import Call, Empty, Page, needs_model
 from workbench.gui.session import Session
@@ -98,13 +98,11 @@ class IdentifyPage(Page):
             button.setEnabled(False)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if self.session.model and event.mimeData().hasUrls():
-            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the source deletes them
-            event.accept()
+        if self.session.model:
+            accept_files(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        event.setDropAction(Qt.DropAction.CopyAction)
-        self.add_takes([Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()])
+        self.add_takes(accept_files(event))
 
     def add_takes(self, paths: Sequence[Path]) -> None:
         """Add recordings without labels, since their folder's name is no class, and name them."""
