@@ -1,7 +1,8 @@
 """The strip that shows the whole recording, and where the view is in it."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
@@ -13,6 +14,8 @@ from workbench.gui import theme
 from workbench.gui.inspect.state import Inspection
 from workbench.gui.plot.sheet import tinted
 from workbench.plots.spec import Role, Span
+
+T = TypeVar("T")
 
 CURSOR_INK = "#00b8a9"  # stands out from both papers and from every colour of the spectrogram
 _MARGIN_PX, _TICK_PX = 6, 4
@@ -43,7 +46,7 @@ class Overview(QWidget):
         self._outdate()
 
     def set_events(self, events: Sequence[Span]) -> None:
-        self._events = events
+        self._events = sorted(events, key=lambda each: each.x[0])
         self._outdate()
 
     def set_cursor(self, at_s: float | None) -> None:
@@ -99,20 +102,13 @@ class Overview(QWidget):
         with QPainter(ground) as painter:
             if self.picture is not None:
                 self._paint_peaks(painter, self.picture)
-            self._paint_regions(painter)
-            events = self._events
-            for x, index in self._ticks([each.x[0] for each in events]):
-                painter.fillRect(x - 1, 2, 3, _TICK_PX, theme.colour(events[index].colour))
+            bottom, regions = self.height() - _TICK_PX - 2, self._state.regions
+            for x, region in self._ticks(regions, lambda each: each.start_s or 0.0):
+                colour = theme.colour(region.label or Role.MUTED)
+                painter.fillRect(x - 1, bottom, 3, _TICK_PX, colour)
+            for x, event in self._ticks(self._events, lambda each: each.x[0]):
+                painter.fillRect(x - 1, 2, 3, _TICK_PX, theme.colour(event.colour))
         return ground
-
-    def _paint_regions(self, painter: QPainter) -> None:
-        """A tick for the first region in each pixel column, found without visiting the others."""
-        state, bottom, index = self._state, self.height() - _TICK_PX - 2, 0
-        while index < len(state.regions):
-            region = state.regions[index]
-            x = round(self._across(region.start_s or 0.0))
-            painter.fillRect(x - 1, bottom, 3, _TICK_PX, theme.colour(region.label or Role.MUTED))
-            index = max(state.regions_before(self._time_at(x + 0.5)), index + 1)
 
     def _paint_peaks(self, painter: QPainter, picture: Picture) -> None:
         wave = picture.waveform
@@ -124,7 +120,10 @@ class Overview(QWidget):
         painter.setPen(theme.colour(Role.MUTED))
         painter.drawLines([QLineF(x, middle - up, x, middle + up) for x, up in ends])
 
-    def _ticks(self, times_s: list[float]) -> Iterator[tuple[int, int]]:
-        """Each pixel column that holds any of the times, and the index of the first there."""
-        columns, firsts = np.unique(np.round(self._across(np.array(times_s))), return_index=True)
-        return zip(columns.astype(int).tolist(), firsts.tolist(), strict=True)
+    def _ticks(self, items: Sequence[T], start_s: Callable[[T], float]) -> Iterator[tuple[int, T]]:
+        """Each pixel column's first item, found in sorted items without visiting the others."""
+        index = 0
+        while index < len(items):
+            x = round(self._across(start_s(items[index])))
+            yield x, items[index]
+            index = bisect_left(items, self._time_at(x + 0.5), index + 1, key=start_s)
