@@ -106,7 +106,7 @@ def _cross_validation_folds(
         return folds, f"{len(set(given))} given folds"
     if any(given) and not all(given):
         progress.warn("Some recordings have no fold, so the folds were dealt anew.")
-    counts = [len(set(data.takes[data.targets == c])) for c in range(len(data.classes))]
+    counts = data.take_counts()
     if max(counts) < 2:
         raise InputError(
             "Every class has a single take, so there is nothing to test on. Add a second take "

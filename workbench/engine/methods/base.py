@@ -67,6 +67,10 @@ class TrainingSet:
     def of_class(self, index: int) -> list[Example]:
         return [self.examples[row] for row in np.flatnonzero(self.targets == index).tolist()]
 
+    def take_counts(self) -> list[int]:
+        """How many separate takes each class has."""
+        return [len(set(self.takes[self.targets == index])) for index in range(len(self.classes))]
+
     def frames(self, index: int) -> Array:
         """All the frames of one class."""
         return np.concatenate([example.values for example in self.of_class(index)])

@@ -72,7 +72,7 @@ def _condition_thresholds(
 
 def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Scores:
     """Every example's scores from a model fitted without its take; NaN where there was none."""
-    fewest = min(len(set(data.takes[data.targets == c])) for c in range(len(data.classes)))
+    fewest = min(data.take_counts())
     # With few takes, holding out a third would weaken the model more than it saves time.
     count = method.held_out_folds if fewest > 2 * FEW_TAKES else max(method.held_out_folds, 5)
     folds = deal_folds(method.enrolments(data), data.takes, count, data.seed)
@@ -121,7 +121,7 @@ def _missing_at_most(det: Det, share: float) -> float:
 
 
 def _say_what_lacks(data: TrainingSet, method: Method, progress: Progress) -> None:
-    counts = {name: len(set(data.takes[data.targets == c])) for c, name in enumerate(data.classes)}
+    counts = dict(zip(data.classes, data.take_counts(), strict=True))
     lone = []
     for first, *_ in _lone_takes(data, method):
         name, condition = data.classes[data.targets[first]], data.examples[first].clip.condition
