@@ -15,7 +15,6 @@ from tests.cli.test_recognition_commands import SMALL
 from tests.commands import run, run_json
 from tests.synthetic import write_classes
 from workbench.cli.output import progress_bar
-from workbench.core import text
 
 
 @pytest.fixture(scope="module")
@@ -163,20 +162,6 @@ def test_good_only_is_evaluated_whatever_the_good_parts_are_called(desk):
     found = run_json("evaluate", manifest, "--recipe", "good-only")
     assert (found["recordings"], found["unknown_auc"]) == (3, 1)
     assert any("accuracy says nothing" in note for note in found["notes"])
-
-
-@pytest.mark.parametrize(("page", "word"), [("cp936", "异响"), ("cp932", "きしみ")])
-def test_windows_reads_its_own_code_page(monkeypatch, page, word):
-    text.decode(b"loads the library")
-    monkeypatch.setattr(text.sys, "platform", "win32")
-    monkeypatch.setattr(text.locale, "getencoding", lambda: page)
-    assert text.decode(f"file,label\na.wav,{word}".encode(page)).endswith(word)
-
-
-@pytest.mark.parametrize("sign", ["€", "Ω", "℃", "→"])
-def test_utf_8_with_only_signs_is_not_taken_for_windows_text(sign):
-    table = f"file,label\na.wav,20{sign}\nb.wav,30{sign}\n"
-    assert text.decode(table.encode()) == table
 
 
 def test_copies_at_another_gain_are_one_take(desk):

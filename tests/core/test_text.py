@@ -1,0 +1,49 @@
+"""Text as Excel saves it in each country."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from workbench.core import text
+from workbench.core.errors import InputError
+
+WORDS = {
+    "cp1252": ["Tür", "Größe", "Stoßdämpfer", "côté", "vibração", "m/s²", "µPa", "±3", "20°C"],
+    "gbk": ["异响", "正常", "不合格", "好"],
+    "cp932": ["きしみ", "異音", "ビビリ音", "良"],
+    "utf-8": ["Tür", "异响", "20€", "20Ω", "20℃", "→"],
+    **{name: ["Tür 异响"] for name in ("utf-8-sig", "utf-16", "utf-32")},
+}
+
+
+@pytest.mark.parametrize(("page", "word"), [(p, word) for p in WORDS for word in WORDS[p]])
+def test_one_word_decides_the_encoding_of_a_short_or_a_long_file(page, word):
+    for content in (
+        word,
+        f"file,label\r\na.wav,{word}\r\nb.wav,ok\r\n",
+        "file;label\r\n" + f"take.wav;{word}\r\n" * 50,
+        f"Time [s],Door [{word}]\r\n" + "0.001,-1.5e-3\r\n" * 400,
+        "file,label\r\n" + "a.wav,ok\r\n" * 30_000 + f"b.wav,{word}",
+    ):
+        assert text.decode(content.encode(page)) == content
+
+
+@pytest.mark.parametrize(("page", "word"), [("cp949", "소음"), ("cp1251", "скрип")])
+def test_windows_reads_its_own_code_page(monkeypatch, page, word):
+    monkeypatch.setattr(text, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(text.locale, "getencoding", lambda: page)
+    assert text.decode(f"file,label\na.wav,{word}".encode(page)).endswith(word)
+
+
+@pytest.mark.parametrize("page", ["utf-8", "gbk", "utf-16"])
+def test_the_start_of_a_file_may_end_within_a_letter(tmp_path, page):
+    (tmp_path / "t.csv").write_bytes(("时间,声压\n" * 20).encode(page))
+    for size in range(40, 56):
+        assert set(text.read_start(tmp_path / "t.csv", size).split("\n")) == {"时间,声压"}
+
+
+@pytest.mark.parametrize("data", [bytes(range(256)), "file\nTür.wav".encode("utf-16-le")])
+def test_what_cannot_be_decoded_is_refused_with_the_remedy(tmp_path, data):
+    (tmp_path / "t.csv").write_bytes(data)
+    with pytest.raises(InputError, match=r"t\.csv: .*encoding.*UTF-8"):
+        text.read_text(tmp_path / "t.csv")
