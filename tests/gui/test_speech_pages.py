@@ -1,3 +1,7 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from tests.plots.pointer import click_row
@@ -99,6 +103,25 @@ def test_segments_are_found_named_exported_and_added(
     assert [each.label for each in session.regions(voices[-2])][:2] == ["speaker 1", "speaker 6"]
     session.undo_stack.undo()
     assert not session.regions(voices[-2])
+
+
+def test_segments_never_train_on_their_own_take(session, voices, show, click, settle, tmp_path):
+    page = show(SegmentsPage(session))
+    page.detector.set_value(("column", "mode"))
+    take = next(clip for clip in voices if clip.label)
+    copy = replace(take, path=Path(shutil.copy(take.path, tmp_path)), group="copy")
+    session.add_clips([copy])
+    session.select([take])
+    click(page, "Use Selected")
+    click(page.details, "Find Segments")
+    settle()
+    others = [clip for clip in voices if clip.column("mode") and clip.group != take.group]
+    assert page.result.track.model == recognition.train(others, "whisper", label="mode").name
+
+    session.edit_clips([copy], label="speaker 9")
+    click(page.details, "Find Segments")
+    settle()
+    assert "only example of speaker 9" in page.messages.text
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,18 @@
 """Detection over time, smoothed into segments, which a second model can name."""
 
+import filecmp
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import listed
 from workbench.engine.recognition.identify import identify
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.recognition.score_track import ScoreTrack, score_over_time
@@ -74,11 +77,31 @@ def train_and_find(
 ) -> Segmentation:
     """`find_segments`, first training the `whisper` or `speaker` recipe on any takes given."""
     if not isinstance(detector, Model):
-        detector = train(detector, load_recipe("whisper"), progress=progress.part(0, 0.2))
+        detector = _trained_without(clip, detector, "whisper", progress.part(0, 0.2))
     if not (namer is None or isinstance(namer, Model)):
-        namer = train(namer, load_recipe("speaker"), progress=progress.part(0.2, 0.6))
+        namer = _trained_without(clip, namer, "speaker", progress.part(0.2, 0.6))
     step = progress.part(0.6, 1)
     return find_segments(detector, clip, namer, window_s, shortest_s, progress=step)
+
+
+def _trained_without(clip: Clip, takes: Sequence[Clip], recipe: str, progress: Progress) -> Model:
+    """A model of the takes that share neither file, content nor group with the clip."""
+    files = {path for path in {each.path for each in takes} if _is_same_file(path, clip.path)}
+    groups = {clip.group, *(each.group for each in takes if each.path in files)} - {""}
+    others = [each for each in takes if each.path not in files and each.group not in groups]
+    if lost := sorted({each.label for each in takes} - {each.label for each in others}):
+        raise InputError(
+            f"{clip.path}: its own take is the only example of {listed(lost)}, and cannot both "
+            "train and be tested. Label another take, or choose a trained model."
+        )
+    return train(others, load_recipe(recipe), progress=progress)
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    try:
+        return filecmp.cmp(one, other, shallow=False)
+    except OSError:  # reading it will say why
+        return False
 
 
 def _segments(track: ScoreTrack, step_s: float, shortest_s: float) -> Iterator[Segment]:
