@@ -252,6 +252,17 @@ class TestWatching:
         (tmp_path / "a.wav").write_bytes(b"RIFF")
         assert [after(0), after(3), after(15)] == [{}, {}, {"a.wav": "INVALID"}]
 
+    def test_only_an_invalid_take_that_may_grow_is_waited_for(self, tmp_path, after):
+        half = len(GOOD) // 2
+        takes = {"silent": 0 * GOOD, "clipped": np.clip(100 * GOOD, -1, 1), "short": GOOD[:half]}
+        for name, samples in (takes | {"reserved": np.pad(GOOD[:half], (0, half))}).items():
+            save(tmp_path / f"{name}.wav", samples)
+        assert [after(0), after(2), after(13)] == [
+            {},
+            {"silent.wav": "INVALID", "clipped.wav": "INVALID"},
+            {"short.wav": "INVALID", "reserved.wav": "INVALID"},
+        ]
+
     def test_a_replaced_file_is_judged_again(self, tmp_path, after):
         path = save(tmp_path / "a.wav", GOOD).path
         after(0), after(2)

@@ -13,6 +13,7 @@ from workbench.models.normality import ASPECTS, PASS_LIMIT, Aspect, differences
 DEAD_DB = -30.0  # from the good parts' level
 SHORTEST_SHARE = 0.8  # of the shortest good take, when all are about as long
 MOST_FINDINGS = 2
+TRUNCATED = "Is truncated"
 
 Take = Mapping[str, Array]
 
@@ -28,7 +29,7 @@ def why_invalid(model: Arrays, take: Take) -> str:
         )
     if len(lengths_s) > 2 and length_s < SHORTEST_SHARE * lengths_s.min() ** 2 / lengths_s.max():
         return (
-            f"Is truncated: its signal lasts {length_s:.2f} s, and that of good takes at least "
+            f"{TRUNCATED}: its signal lasts {length_s:.2f} s, and that of good takes at least "
             f"{lengths_s.min():.2f} s. Record it again."
         )
     if dropout_s > 2 * np.quantile(dropouts_s, 0.9):

@@ -10,8 +10,10 @@ from workbench.core.errors import InputError
 from workbench.core.fingerprint import Stamp, stamp
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.check.job import check
-from workbench.engine.check.result import Batch
+from workbench.engine.check.reasons import TRUNCATED
+from workbench.engine.check.result import Batch, Verdict
 from workbench.engine.clips.dataset import gather
+from workbench.engine.clips.sound import open_clip
 from workbench.engine.measure.limits import LimitProfile
 from workbench.project.model_file import Model
 
@@ -31,8 +33,8 @@ class _Seen:
 class Watch:
     """A folder, and what has been seen in it.
 
-    A file is judged when it has not changed for `settle_s`. One that is INVALID may only be
-    waiting for its writer, so it gets `patience_s`. A file that changes is judged again.
+    A file is judged when it has not changed for `settle_s`. One that is INVALID and may only be
+    waiting for its writer gets `patience_s`. A file that changes is judged again.
     """
 
     folder: str
@@ -70,10 +72,21 @@ def look(
         if _stamp(verdict.clip) != each.stamp:
             continue
         waits = verdict.verdict == "INVALID" and now_s - each.since_s < watch.patience_s
+        waits = waits and not _is_whole(verdict, model)
         seen[verdict.clip] = replace(each, wait_s=watch.patience_s if waits else None)
         if not waits:
             final.append(verdict)
     return replace(watch, seen=seen), replace(batch, verdicts=tuple(final))
+
+
+def _is_whole(verdict: Verdict, model: Model) -> bool:
+    """Whether the header is finished and the file as long as a good take, with no blank end."""
+    try:
+        with open_clip(verdict.clip) as source:
+            is_full = not source.damage and source.duration_s >= model.arrays["timing"][:, 0].min()
+    except InputError:
+        return False
+    return is_full and not verdict.reason.startswith(TRUNCATED)
 
 
 def _recordings(watch: Watch) -> list[Clip]:
