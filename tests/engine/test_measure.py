@@ -193,6 +193,21 @@ def test_one_factor_overrides_each_microphones_own_but_not_an_accelerometers(tak
         assert [row.values["lzeq_db"] for row in rows] == pytest.approx(expected, abs=0.05)
 
 
+@pytest.mark.parametrize(
+    ("heading", "level_db"), [("m/s2_per_fs", 140), ("m/s² per FS", 140), ("G_per_fs", 159.83)]
+)
+def test_a_manifest_calibrates_an_accelerometer(take, heading, level_db):
+    path = take(np.column_stack([tone(1000, 94)] * 2)).path
+    manifest, header = path.with_name("list.csv"), f"file,channel,pa_per_fs,{heading}\n"
+    manifest.write_text(f"{header}{path.name},1,100,\n{path.name},2,,100\n", encoding="utf-8")
+    levels_db = [row.values["lzeq_db"] for row in measurement.measure(manifest)]
+    assert levels_db == pytest.approx([114, level_db], abs=0.05)
+    for cells, cause in (("1,1", "two calibrations"), (",-1", "positive")):
+        manifest.write_text(f"{header}{path.name},1,{cells}\n", encoding="utf-8")
+        with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+            measurement.measure(manifest)
+
+
 def test_a_steady_tone_is_drawn_on_an_axis_of_10_db(take):
     row = measure_channel(take(tone(1000, 94)), ["levels"])
     assert level_plot([row]).y.limits == pytest.approx((89, 99), abs=0.1)

@@ -13,7 +13,7 @@ DESCRIPTIVE_COLUMNS = ("label", "group", "condition", "fold")
 class Sensor:
     """The user's calibration of one channel: a sample of 1 stands for `per_fs` of `unit`."""
 
-    channel: str  # its name
+    channel: str  # its name; empty for every channel that could have such a sensor
     unit: str
     per_fs: float
 

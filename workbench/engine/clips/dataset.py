@@ -2,15 +2,17 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from workbench.audio.formats import is_manifest, is_recording
 from workbench.audio.labels.tables import times_s
-from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
+from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip, Sensor
 from workbench.core.delimited import Sheet, heading_key, read_table
 from workbench.core.errors import InputError
+from workbench.core.units import is_known_unit, standard_unit
 from workbench.core.wording import as_text
 from workbench.project.store import Store
 
@@ -164,6 +166,8 @@ def read_manifest(path: Path) -> list[Clip]:
     }
     if sheet.find(*_SPAN_HEADINGS) is None:
         numbers |= _other_span(sheet)
+    units = _sensor_units(sheet)
+    numbers |= {heading: sheet.numbers(heading).tolist() for heading in units}
     extras = {
         heading: sheet.texts(index)
         for index, heading in enumerate(written.header)
@@ -181,6 +185,12 @@ def read_manifest(path: Path) -> list[Clip]:
                 raise InputError(
                     f"{sheet.where(row)}: {name} is {value:g}. Give a positive number."
                 )
+        sensors = tuple(
+            Sensor("", units[name], values.pop(name)) for name in units if name in values
+        )
+        if len(sensors) + ("pa_per_fs" in values) > 1:
+            raise InputError(f"{sheet.where(row)}: has two calibrations. Give each channel a row.")
+        values["sensors"] = sensors
         values |= {name: column[row] for name, column in texts.items()}
         values["extra"] = {heading: column[row] for heading, column in extras.items()}
         clips.append(Clip(path.absolute().parent / file.replace("\\", "/"), file, **values))
@@ -190,6 +200,16 @@ def read_manifest(path: Path) -> list[Clip]:
 def _with_usual_headings(sheet: Sheet) -> Sheet:
     usual = {sheet.find(*names): name for name, names in _OTHER_HEADINGS.items()}
     return replace(sheet, header=tuple(usual.get(n, each) for n, each in enumerate(sheet.header)))
+
+
+def _sensor_units(sheet: Sheet) -> dict[str, str]:
+    """The unit of each heading such as `g_per_fs`, which calibrates what is no microphone."""
+    found = (re.fullmatch(r"(.+?)[ _]per[ _]fs", each, re.IGNORECASE) for each in sheet.header)
+    return {
+        each[0]: standard_unit(each[1])
+        for each in found
+        if each and is_known_unit(each[1]) and heading_key(each[0]) != "pa_per_fs"
+    }
 
 
 def _other_span(sheet: Sheet) -> dict[str, list[float]]:

@@ -37,11 +37,13 @@ class Sound:
 
 def calibrated(channel: Channel, clip: Clip) -> Channel:
     """The channel with the user's calibration, if there is one, in place of the file's."""
-    for sensor in clip.sensors:
-        if sensor.channel == channel.name:
+    quantity = reference(channel.unit).quantity
+    for sensor in sorted(clip.sensors, key=lambda each: not each.channel):
+        fits = quantity in ("", "Voltage", reference(sensor.unit).quantity)
+        if sensor.channel == channel.name or (fits and not sensor.channel):
             return replace(channel, unit=sensor.unit, scale=sensor.per_fs)
     # An accelerometer beside the microphones keeps its own unit.
-    if clip.pa_per_fs is None or reference(channel.unit).quantity not in _MAY_BE_SOUND:
+    if clip.pa_per_fs is None or quantity not in _MAY_BE_SOUND:
         return channel
     return replace(channel, unit="Pa", scale=clip.pa_per_fs)
 

@@ -44,7 +44,9 @@ _NO_TONE = "Choose a recording of the calibrator, made with the same gain."
 def calibration_state(session: Session, clips: Sequence[Clip]) -> str:
     """How these clips are calibrated, in a sentence or two."""
     if len({(c.pa_per_fs, c.sensors) for c in clips}) == 1 and (sensors := clips[0].sensors):
-        listed = ", ".join(f"{each.per_fs:.4g} {each.unit} on {each.channel}" for each in sensors)
+        listed = ", ".join(
+            f"{s.per_fs:.4g} {s.unit} on {s.channel or 'any channel'}" for s in sensors
+        )
         return f"Calibrated. Full scale is {listed}."
     factors = {clip.pa_per_fs for clip in clips if clip.pa_per_fs is not None}
     by_channel = any(clip.sensors for clip in clips)
