@@ -22,11 +22,12 @@ from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
 from workbench.core.table import Column, Table
 from workbench.core.version import VERSION
+from workbench.plots.drawing.sheet import wrapped
 from workbench.plots.paper.sheet import font_families
-from workbench.plots.spec import Axis, Line, Plot
+from workbench.plots.spec import Axis, Line, Plot, Span
 from workbench.report import sounds
 from workbench.report.privacy import hider
-from workbench.report.tables import fitted, wrapped
+from workbench.report.tables import fitted
 
 LABELS = ["Tür knarzt groß", "<b>a</b> & <script>", "$x^2$ 5$", "=1+1", "{{ 7*7 }}", "异响"]
 
@@ -217,7 +218,7 @@ def test_folders_are_cut_but_for_what_tells_files_apart():
 @given(st.text("ab 异\n", max_size=60), st.integers(1, 12))
 def test_wrapping_fits_and_loses_nothing(text, room):
     lines = wrapped(text, room, len)
-    assert max(map(len, lines)) <= room
+    assert max(map(len, lines), default=0) <= room
     assert "".join("".join(lines).split()) == "".join(text.split())
 
 
@@ -228,3 +229,20 @@ def test_columns_fill_the_room_and_all_appear(cells):
     assert [sum(part.widths) for part in parts] == pytest.approx([100] * len(parts))
     assert all(min(part.widths) > 2 for part in parts)
     assert [cells[0], *(cell for part in parts for cell in part.rows[1][1:])] == cells
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".html", ".pptx"])
+def test_a_page_has_true_minus_signs_and_no_negative_zero(tmp_path, suffix):
+    table = Table("T", [Column("A"), Column("B", "+.1f")], [("a-1", -2.5), ("b", -0.01)])
+    report = Report("R", [report_item(table)])
+    text = " ".join(texts(save_report(report, tmp_path / f"out{suffix}")))
+    assert {"a-1", "−2.5", "0.0"} <= set(text.split())
+    assert "-2.5" in texts(save_report(report, tmp_path / "out.csv"))
+    assert table.shown_rows() == [["a-1", "-2.5"], ["b", "0.0"]]
+
+
+def test_boxes_that_differ_only_in_band_have_one_button(clips, tmp_path):
+    boxes = [replace(clips[0], start_s=0.5, end_s=1, low_hz=hz, high_hz=2 * hz) for hz in (50, 400)]
+    spans = [Span((0.5, 1), (box.low_hz, box.high_hz), clip=box) for box in boxes]
+    item = report_item(Plot("Boxes", Axis("Time"), Axis("Frequency"), spans))
+    assert len(played(save_report(Report("R", [item]), tmp_path / "out.html"))) == 1

@@ -43,7 +43,7 @@ def pdf_text(path):
 def test_before_and_after_gives_the_true_change(tmp_path):
     before, after = write(tmp_path / "a.wav", 1000, 0), write(tmp_path / "b.wav", 1000, 0, 0.5)
     report = before_after_report(*(Clip(path, pa_per_fs=10.0) for path in (before, after)))
-    assert "LAeq changed by -6.0 dB" in report.items[0].caption
+    assert "LAeq changed by −6.0 dB" in report.items[0].caption
     level_db = 10 * np.log10(100 * (0.1**2 / 2 + 0.02**2) / 20e-6**2)
     assert rows(report, "Levels")[1][1:] == pytest.approx(
         [level_db, level_db - 6.02, -6.02], abs=0.1
@@ -65,6 +65,7 @@ def test_a_diagnosis_names_takes_scans_a_drive_and_goes_on_past_a_bad_file(takes
     assert [row[0] for row in rows(report, "Nearest")][:3] == ["new.wav"] * 3
     assert "Unusable: 1." in report.items[0].caption
     assert "bad.wav" in report.items[0].caption
+    assert "Events in drive.wav, the most prominent first" in [each.title for each in report.items]
     assert "1 event in 31.0 s" in report.items[0].caption
     assert {item.provenance.model for item in report.items} == {model.name}
     with pytest.raises(InputError, match=r"bad\.wav"):

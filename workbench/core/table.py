@@ -2,12 +2,13 @@
 
 import csv
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
+from workbench.core.wording import with_minus
 
 Cell = str | float | int | None
 
@@ -21,10 +22,17 @@ class Column:
     tip: str = ""
 
     def show(self, cell: Cell) -> str:
-        """The cell as a reader sees it."""
+        """The cell as plain text. What rounds to zero has no sign."""
         if cell is None or (isinstance(cell, float) and math.isnan(cell)):
             return ""
-        return format(cell, self.number_format) if isinstance(cell, float) else str(cell)
+        if not isinstance(cell, float):
+            return str(cell)
+        text = format(cell, self.number_format)
+        return text if text.strip("+-0.%") else text.lstrip("+-")
+
+    def typeset(self, cell: Cell) -> str:
+        """The cell as it stands in the window or on a page."""
+        return cell if isinstance(cell, str) else with_minus(self.show(cell))
 
 
 @dataclass(frozen=True)
@@ -37,10 +45,10 @@ class Table:
     clips: Sequence[Clip | None] = ()
     note: str = ""
 
-    def shown_rows(self) -> list[list[str]]:
-        """Every cell as a reader sees it."""
+    def shown_rows(self, show: Callable[[Column, Cell], str] = Column.show) -> list[list[str]]:
+        """Every cell as text."""
         return [
-            [column.show(cell) for column, cell in zip(self.columns, row, strict=True)]
+            [show(column, cell) for column, cell in zip(self.columns, row, strict=True)]
             for row in self.rows
         ]
 

@@ -30,3 +30,8 @@ def band_name(low_hz: float, high_hz: float) -> str:
     scale, unit = (1000, "kHz") if high_hz >= 995 else (1, "Hz")
     low, high = (float(f"{hz / scale:.2g}") for hz in (low_hz, high_hz))
     return f"{low:g}–{high:g} {unit}"
+
+
+def with_minus(number: str) -> str:
+    """A formatted number with a true minus sign. It is for the eye: programs cannot read it."""
+    return number.replace("-", "−")

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from workbench.core.table import Cell, Column, Table
 from workbench.engine.studies.conditions import WAYS, ConditionStudy
 from workbench.engine.studies.rounds import ALL
 from workbench.engine.studies.timeline import Timeline
+from workbench.plots.evaluation import confusion_cells
 from workbench.plots.identification import UNKNOWN
-from workbench.plots.spec import Axis, Cells, Colour, ColourBar, Figure, Plot, Role, Span
+from workbench.plots.spec import Axis, Colour, Figure, Plot, Role, Span
 
 _SEPARATOR = " › "
 
@@ -21,18 +20,11 @@ def conditions_plot(study: ConditionStudy) -> Plot:
     for clip, *pair in zip(study.clips, study.stated, study.recognised, strict=True):
         found[tuple(pair)].append(clip)
     clips = [[found[stated, recognised] for recognised in names] for stated in names]
-    counts = np.array([[len(cell) for cell in row] for row in clips])
-    cells = Cells(
-        np.where(counts, 100 * counts, np.nan) / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-        ColourBar("Share of the row", "%", (0, 100)),
-        [[str(count or "") for count in row] for row in counts],
-        clips,
-    )
     return Plot(
         f"Conditions recognised: {study.overall.recognised:.1%}",
         Axis("Recognised", categories=names),
         Axis("Stated", categories=names, inverted=True),
-        [cells],
+        [confusion_cells(clips, "Share of the stated condition")],
         f"{len(study.clips):,} recordings, tested by {study.protocol}.",
         square=True,
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
+from workbench.core.wording import with_minus
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.trials import Trials
 from workbench.plots.detection import det_plot
@@ -15,20 +16,27 @@ from workbench.plots.spec import Axis, Cells, ColourBar, Plot
 _MOST_PRINTED_CLASSES = 30
 
 
-def confusion_plot(result: Evaluation) -> Plot:
-    """Each class's takes by the class that they came closest to."""
-    counts, size = result.confusion, len(result.classes)
+def confusion_cells(clips: list[list[list[Clip]]], share_name: str) -> Cells:
+    """Cells that count their clips, coloured by their share of the row."""
+    counts = np.array([[len(cell) for cell in row] for row in clips])
     totals = counts.sum(axis=1, keepdims=True)
     shares = np.divide(100 * counts, totals, np.full(counts.shape, np.nan), where=totals > 0)
+    printed = counts if len(counts) <= _MOST_PRINTED_CLASSES else ()
+    texts = [[str(count or "") for count in row] for row in printed]
+    return Cells(shares, ColourBar(share_name, "%", (0, 100)), texts, clips)
+
+
+def confusion_plot(result: Evaluation) -> Plot:
+    """Each class's takes by the class that they came closest to."""
+    size = len(result.classes)
     clips: list[list[list[Clip]]] = [[[] for _ in range(size)] for _ in range(size)]
     for row in np.flatnonzero(result.known):
         clips[result.targets[row]][result.best[row]].append(result.clips[row])
-    texts = [[str(n or "") for n in row] for row in counts] if size <= _MOST_PRINTED_CLASSES else []
     return Plot(
         f"Confusion matrix: {result.accuracy:.1%} right",
         Axis("Closest class", categories=result.classes),
         Axis("True class", categories=result.classes, inverted=True),
-        [Cells(shares, ColourBar("Share of the true class", "%", (0, 100)), texts, clips)],
+        [confusion_cells(clips, "Share of the true class")],
         f"{result.title}. Cells count recordings.",
     )
 
@@ -128,7 +136,7 @@ def error_table(trials: Trials, threshold: float, limit: int | None = None) -> T
     total = int(sum(trials.det.errors(threshold)))
     note = f"The worst {len(rows):,} of {total:,} errors." if len(rows) < total else ""
     clips = [result.clips[row] for _, row, _ in errors]
-    return Table(f"Errors at threshold {threshold:.4g}", columns, rows, clips, note)
+    return Table(with_minus(f"Errors at threshold {threshold:.4g}"), columns, rows, clips, note)
 
 
 def trial_table(result: Evaluation) -> Table:

@@ -161,8 +161,8 @@ def kl_table(study: KlStudy, condition: str = ALL, by: str = "class") -> Table:
     columns = (
         Column("Condition" if by == "condition" else "Class"),
         Column("Takes"),
-        Column("In class (nats)", ".3g", "The median symmetric KL between takes of one class"),
-        Column("Out of class (nats)", ".3g", "The median to the takes of other classes"),
+        Column("In class (nats)", ".2f", "The median symmetric KL between takes of one class"),
+        Column("Out of class (nats)", ".2f", "The median to the takes of other classes"),
         Column("Separation", ".3f", "The chance that an in-class pair is the closer of the two"),
         Column("Least typical take", tip="The furthest from the other takes of its class"),
     )

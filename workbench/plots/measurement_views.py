@@ -92,7 +92,7 @@ VIEWS = {
     "specific-loudness": View(
         "Specific loudness", ("loudness",), lambda r, w, p: draw.specific_loudness_plot(r)),
     "loudness-map": View(
-        "Specific loudness over time", ("loudness",), lambda r, w, p: draw.loudness_map_plot(r)),
+        "Specific loudness map", ("loudness",), lambda r, w, p: draw.loudness_map_plot(r)),
     "third-octaves": View(
         "Third-octave levels", ("bands",), lambda r, w, p: draw.third_octave_plot(r, w)),
     "kurtosis": View("Band kurtosis", ("bands",), lambda r, w, p: draw.kurtosis_plot(r, p)),

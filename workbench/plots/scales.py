@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Array
+from workbench.core.wording import with_minus
 from workbench.dsp.mel import hz_to_mel, mel_to_hz
 from workbench.plots import spec
 from workbench.plots.spec import Axis, ColourBar, Figure, Mark, Plot
@@ -68,7 +69,7 @@ def reading(axis: Axis, value: float, digits: int = 4) -> str:
 def quantity(value: float, unit: str, digits: int = 4) -> str:
     """A number to about `digits` figures, with its unit."""
     number = f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
-    return f"{number.replace('-', '−')} {unit}".strip()
+    return f"{with_minus(number)} {unit}".strip()
 
 
 def view_range(plot: Plot, side: Side) -> Range:

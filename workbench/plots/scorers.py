@@ -18,6 +18,7 @@ from workbench.plots.spec import Axis, Band, Dash, Figure, Line, Mark, Plot, Poi
 
 _SYMBOLS: tuple[Symbol, ...] = ("circle", "square", "triangle", "cross")
 _DASHES: tuple[Dash, ...] = ("solid", "dotted")
+_HARDEST = "A row's sound is its hardest take."
 
 
 def hardest_clip(evaluation: Evaluation) -> Clip:
@@ -154,7 +155,7 @@ def scorers_table(study: ScorerStudy) -> Table:
         rows.append(["Imported", other.name, len(det.targets), len(det.nontargets)])
         rows[-1] += [100 * det.eer, None, None, det.min_dcf(), None, None]
     clips = [*(hardest_clip(o.evaluation) for o in study.outcomes), *[None] * len(study.imported)]
-    table = Table("Scorers", columns, rows, clips, _method(study))
+    table = Table("Scorers", columns, rows, clips, f"{_method(study)} {_HARDEST}")
     return table if unrelated else table.only(range(len(columns) - 1))
 
 
@@ -200,7 +201,7 @@ def quantity_table(study: QuantityStudy, condition: str = ALL) -> Table:
     """Each scorer's mean EER at each amount."""
     name = find_condition(study.conditions, condition)
     place = study.conditions.index(name)
-    columns = [Column("Few frames for"), Column("Frames"), Column("Sound (s)", ".3g")]
+    columns = [Column("Few frames for"), Column("Frames"), Column("Sound (s)", ".2f")]
     columns += [Column(f"{scorer} EER (%)", ".2f") for scorer in study.scorers]
     eers = 100 * study.eers[place].mean(axis=-1)
     cells = [(side, amount) for side in range(len(SIDES)) for amount in range(len(study.frames))]

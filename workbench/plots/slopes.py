@@ -8,6 +8,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
+from workbench.core.wording import with_minus
 from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, OVERLAP, decibels, fit_slope
 from workbench.engine.spectra.result import MOST_SPECTROGRAMS, Band, History, MeanSpectrum, Spectra
 from workbench.plots.boxes import boxes, spread
@@ -84,8 +85,8 @@ def overview_figure(spectra: Spectra, band_hz: Band | None = None) -> Figure:
         y, bar = shared[curve.unit]
         mean = spectrum_plot([curve], USUAL_STYLE, True)
         fit = curve.slope(band_hz)
-        title = f"{fit.db_per_octave:.1f} dB/oct., R²\N{NO-BREAK SPACE}{fit.r_squared:.2f}".replace(
-            "-", "−"
+        title = with_minus(
+            f"{fit.db_per_octave:.1f} dB/oct., R²\N{NO-BREAK SPACE}{fit.r_squared:.2f}"
         )
         marks = [*_unlabelled(mean.marks), replace(_fitted_line(curve, band_hz), colour=Role.INK)]
         plots += [

@@ -9,6 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.units import reference
+from workbench.core.wording import with_minus
 from workbench.engine.inspect.picture import Picture, Waveform
 from workbench.plots.scales import to_position, to_value
 from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule
@@ -114,7 +115,7 @@ def waveform_plot(picture: Picture) -> Plot:
         traces += _trace(wave, *ends)
     names = [each.name for each in channels]
     # The lanes' scale can be stated only if they all have the same.
-    extent = f"±{high:.4g}" if low == -high else f"{low:.4g} to {high:.4g}".replace("-", "−")
+    extent = f"±{high:.4g}" if low == -high else with_minus(f"{low:.4g} to {high:.4g}")
     scale = f"{extent} {channels[0].unit}" if all(alike) else ""
     y = Axis(scale, categories=names, limits=(-0.5, len(names) - 0.5), inverted=True)
     return Plot("", x, y, traces)

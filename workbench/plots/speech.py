@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
+from workbench.core.wording import with_minus
 from workbench.engine.recognition import device
 from workbench.engine.speech.result import MismatchStudy, NoisePoint, NoiseStudy, Tally
 from workbench.plots.identification import shown_name
@@ -123,7 +124,7 @@ def _error_marks(points: Sequence[NoisePoint], colour: int) -> list[Mark]:
 
 
 def _level(snr_db: float | None) -> str:
-    return "As is" if snr_db is None else f"{snr_db:g}".replace("-", "−")
+    return "As is" if snr_db is None else with_minus(f"{snr_db:g}")
 
 
 def _noise_note(study: NoiseStudy) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.wording import with_minus
 from workbench.plots.scales import to_position, to_value
 from workbench.plots.spec import Axis
 
@@ -106,4 +107,4 @@ def _label(axis: Axis, value: float, decimals: int | None, coarse: bool) -> str:
         text = f"{value + 0.0:g}"
     else:
         text = f"{value:.{decimals}f}"
-    return text.replace("-", "−")
+    return with_minus(text)

@@ -13,6 +13,7 @@ from pptx.util import Pt
 
 from workbench.core.progress import Progress
 from workbench.core.table import Table
+from workbench.plots.drawing.sheet import wrapped
 from workbench.plots.presets import PRESETS
 from workbench.plots.spec import Figure
 from workbench.report.drawings import drawing
@@ -26,7 +27,6 @@ from workbench.report.tables import (
     Part,
     first_rows,
     fitted,
-    wrapped,
 )
 
 MOST_ROWS = 36
@@ -76,7 +76,7 @@ def _width(text: str, size: float) -> float:
 
 
 def _lines(text: str, size: float, room: float = _WIDTH) -> list[str]:
-    return wrapped(text, room, lambda part: _width(part, size)) if text else []
+    return wrapped(text, room, lambda part: _width(part, size))
 
 
 def _height(text: str, size: float, room: float = _WIDTH) -> float:

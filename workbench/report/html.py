@@ -1,6 +1,7 @@
 """A report as one HTML file that needs no other, and whose sounds play."""
 
 import base64
+from dataclasses import replace
 from typing import Any
 
 import jinja2
@@ -8,7 +9,7 @@ import jinja2
 from workbench.core.clip import Clip
 from workbench.core.folders import resource
 from workbench.core.progress import Progress
-from workbench.core.table import Table
+from workbench.core.table import Column, Table
 from workbench.plots.spec import Cells, Figure, Line, Points
 from workbench.report.document import clips_of
 from workbench.report.drawings import drawing
@@ -50,11 +51,16 @@ def html_bytes(outline: Outline, progress: Progress) -> bytes:
 def _wanted(shown: Figure | Table | None) -> list[Clip]:
     if isinstance(shown, Table):
         return list(filter(None, shown.clips[:MOST_ROWS]))
-    clips = list(dict.fromkeys(clips_of(shown)))
+    clips = list(dict.fromkeys(map(_unfiltered, clips_of(shown))))
     marks = [mark for plot in shown.plots for mark in plot.marks] if shown else []
     if len(clips) > MOST_FIGURE_SOUNDS and any(isinstance(m, Points | Cells) for m in marks):
         return []  # an arbitrary few of a cloud of points would tell nothing
     return clips[:MOST_FIGURE_SOUNDS]
+
+
+def _unfiltered(clip: Clip) -> Clip:
+    """Boxes that differ only in their band have one sound, and so one button."""
+    return replace(clip, low_hz=None, high_hz=None)
 
 
 def _part(
@@ -65,7 +71,7 @@ def _part(
         part["svg"] = base64.b64encode(drawing(section.shown, "svg", preset, progress)).decode()
         hide = hider(str(clip.path) for clip in playable)
         lines = [m for plot in section.shown.plots for m in plot.marks if isinstance(m, Line)]
-        curves = {line.clip: line.label for line in lines}
+        curves = {_unfiltered(line.clip): line.label for line in lines if line.clip}
         part["buttons"] = []
         for clip, number in playable.items():
             name, curve = hide(str(clip.path.parent / clip.name)), curves.get(clip, "")
@@ -76,6 +82,6 @@ def _part(
         heard = sum(number is not None for number in numbers)
         if 0 < heard < sum(map(bool, table.clips)):
             cut += f" {heard:,} of these rows have their sound in this file."
-        rows = zip(table.shown_rows(), numbers, strict=True)
+        rows = zip(table.shown_rows(Column.typeset), numbers, strict=True)
         part |= {"table": table, "rows": rows, "numeric": numeric_columns(table), "cut": cut}
     return part

@@ -16,8 +16,9 @@ from pypdf.generic import (
 from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
+from workbench.plots.drawing.sheet import wrapped
 from workbench.report.fonts import REGULAR, Fonts
-from workbench.report.tables import INK, MUTED, RULE, wrapped
+from workbench.report.tables import INK, MUTED, RULE
 
 MARGIN = 20 * mm
 _FOOT = 11 * mm
@@ -67,8 +68,6 @@ class Sheets:
 
     def lines(self, text: str, style: Style, room: float | None = None) -> list[str]:
         """The text, wrapped to the page or to `room`."""
-        if not text:
-            return []
         return wrapped(
             text, room or self.width, lambda part: self.fonts.width(part, style.size, style.bold)
         )

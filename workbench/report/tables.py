@@ -1,16 +1,14 @@
 """Fitting a table on a page or a slide."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from workbench.core.table import Table
+from workbench.core.table import Column, Table
 
 # The colours of results, dark enough to read on white.
 VERDICT_COLOURS = {"FAIL": "#b3261e", "INVALID": "#5f6368", "REVIEW": "#9a5b00", "PASS": "#1b6e3c"}
 INK, MUTED, ACCENT, RULE, TINT = "#1c2330", "#5b6472", "#1f5fa8", "#d5dae1", "#eef2f7"
 _MOST_INDENT = 16.0
-_LONGEST_LINE = 500  # characters
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ def fitted(table: Table, room: float, measure: Callable[[str], float]) -> list[P
 
     Each part starts with the first column. `measure` gives a text's width with its padding.
     """
-    rows = [[column.heading for column in table.columns], *table.shown_rows()]
+    rows = [[column.heading for column in table.columns], *table.shown_rows(Column.typeset)]
     numeric = numeric_columns(table)
     wanted: list[float] = []
     least: list[float] = []
@@ -61,7 +59,7 @@ def fitted(table: Table, room: float, measure: Callable[[str], float]) -> list[P
         groups[-1].append(index)
     parts = []
     for group in groups:
-        widths = _shared([least[i] for i in group], [wanted[i] for i in group], room)
+        widths = shared_widths([least[i] for i in group], [wanted[i] for i in group], room)
         indents = [0.0] + [
             min(max(width - wanted[index], 0), _MOST_INDENT) * (numeric[left] > numeric[index])
             for left, index, width in zip(group, group[1:], widths[1:], strict=False)
@@ -71,7 +69,7 @@ def fitted(table: Table, room: float, measure: Callable[[str], float]) -> list[P
     return parts
 
 
-def _shared(least: Sequence[float], wanted: Sequence[float], room: float) -> list[float]:
+def shared_widths(least: Sequence[float], wanted: Sequence[float], room: float) -> list[float]:
     """Widths that fill the room. The columns that lack least are satisfied first."""
     widths, spare = list(least), room - sum(least)
     order = sorted(range(len(widths)), key=lambda index: wanted[index] - least[index])
@@ -80,21 +78,3 @@ def _shared(least: Sequence[float], wanted: Sequence[float], room: float) -> lis
         widths[index] += given
         spare -= given
     return [width + spare / len(widths) for width in widths]
-
-
-def wrapped(text: str, room: float, measure: Callable[[str], float]) -> list[str]:
-    """Lines no wider than the room, broken at spaces where there are any."""
-    lines = []
-    for rest in text.replace("\t", " ").split("\n"):
-        while len(rest) > 1 and measure(rest[:_LONGEST_LINE]) > room:
-            end = _fitting(rest[:_LONGEST_LINE], room, measure)
-            space = rest.rfind(" ", 0, end + 1)
-            end = space if space > 0 else end
-            lines.append(rest[:end])
-            rest = rest[end:].lstrip(" ")
-        lines.append(rest)
-    return lines
-
-
-def _fitting(text: str, room: float, measure: Callable[[str], float]) -> int:
-    return max(bisect_right(range(1, len(text)), room, key=lambda at: measure(text[:at])), 1)

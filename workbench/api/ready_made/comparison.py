@@ -12,7 +12,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import counted
+from workbench.core.wording import counted, with_minus
 from workbench.engine.clips.dataset import Data, gather
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.measure.metrics import METRICS
@@ -56,10 +56,10 @@ def before_after_report(
         _table("Loudness and sharpness", _HEARD, ".2f", names, measured),
     ]
     levels_db = _medians("laeq_db", measured)
-    changed = f"LAeq changed by {levels_db[1] - levels_db[0]:+.1f} dB." if levels_db else ""
+    changed = f"LAeq changed by {levels_db[1] - levels_db[0]:+z.1f} dB." if levels_db else ""
     counts = " ".join(f"{side.name}: {counted(len(side.clips), 'recording')}." for side in sides)
     raw = _RAW if any(NOT_CALIBRATED in each.calibration for each in basis.sources) else ""
-    text = "\n".join(filter(None, [found.sentence, changed, counts, raw, *warnings]))
+    text = "\n".join(filter(None, [found.sentence, with_minus(changed), counts, raw, *warnings]))
     typical = [typical_clip(side) for side in sides]
     items = [
         Item("Findings", text, None, basis),

@@ -84,6 +84,7 @@ def _drive(model: Model, clip: Clip, basis: Provenance, progress: Progress) -> _
     heard = [(each.label or UNKNOWN, each.clip) for each in events]
     # The strongest come first, because a page has no room for an hour's events.
     table = events_table(replace(found, events=tuple(events)))
+    table = replace(table, title=f"{table.title}, the most prominent first")
     shown = (events_plot(found), table) if events else ()
     finding = f"{clip.name}: {summary(found)} {_tally([name for name, _ in heard])}"
     return _Part(finding.strip(), [item_of(each, only(basis, [clip])) for each in shown], heard)

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from workbench.core.wording import with_minus
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.result import Measurement
 from workbench.gui import forms
@@ -46,7 +47,7 @@ class Readout(QWidget):
         self.name.setText(row_names([row])[0])
         for key, label in self.values.items():
             metric, value = METRICS[key], row.values.get(key)
-            label.setText("–" if value is None else metric.number(value))
+            label.setText("–" if value is None else with_minus(metric.number(value)))
             unit = "dBFS" if metric.is_level and row.unit == "FS" else metric.unit
             self._captions[key].setText(f"{metric.name}\n{unit}")
         found = row.judgement

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QWidget
 
+from workbench.core.wording import with_minus
 from workbench.gui import actions
 from workbench.gui.forms import label
 from workbench.gui.plain import plain_tip
@@ -17,7 +18,7 @@ from workbench.plots.spec import Role
 
 SPEEDS = {"1×": 1.0, "1/2×": 1 / 2, "1/4×": 1 / 4, "1/8×": 1 / 8, "1/16×": 1 / 16}
 PARTS = {"Whole sound": "all", "Tonal part": "tonal", "Impulsive part": "impulsive"}
-VOLUMES = {f"{db:+d} dB".replace("-", "−").replace("+0", "0"): db for db in range(40, -30, -10)}
+VOLUMES = {with_minus(f"{db:+d} dB").replace("+0", "0"): db for db in range(40, -30, -10)}
 _NAME_WIDTH = 230
 
 

@@ -4,6 +4,7 @@ Lengths are in pixels of a screen on which a line of text is about 15 high. On p
 with the font. y runs downwards.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -11,6 +12,7 @@ from typing import NamedTuple, Protocol
 from workbench.plots.spec import Dash, Symbol
 
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+_LONGEST_LINE = 500  # characters
 
 
 class Rect(NamedTuple):
@@ -59,19 +61,26 @@ class Lettering:
         return "…"
 
     def wrapped(self, text: str, room: float) -> list[str]:
-        """The text in lines that fit, broken at spaces where it has any."""
-        lines = []
-        for rest in text.splitlines():
-            while len(rest) > 1 and (width := self.width(rest)) > room:
-                cut = min(max(int(len(rest) * room / width) + 2, 1), len(rest) - 1)
-                while cut > 1 and self.width(rest[:cut]) > room:
-                    cut -= 1
-                space = rest.rfind(" ", 1, cut + 1)
-                cut = space if space > 0 else cut
-                lines.append(rest[:cut])
-                rest = rest[cut:].lstrip()
-            lines.append(rest)
-        return lines
+        """The text in lines that fit."""
+        return wrapped(text, room, self.width)
+
+
+def wrapped(text: str, room: float, measure: Callable[[str], float]) -> list[str]:
+    """Lines no wider than the room, broken at spaces where there are any."""
+    lines = []
+    for rest in text.replace("\t", " ").splitlines():
+        while len(rest) > 1 and measure(rest[:_LONGEST_LINE]) > room:
+            end = _fitting(rest[:_LONGEST_LINE], room, measure)
+            space = rest.rfind(" ", 0, end + 1)
+            end = space if space > 0 else end
+            lines.append(rest[:end])
+            rest = rest[end:].lstrip(" ")
+        lines.append(rest)
+    return lines
+
+
+def _fitting(text: str, room: float, measure: Callable[[str], float]) -> int:
+    return max(bisect_right(range(1, len(text)), room, key=lambda at: measure(text[:at])), 1)
 
 
 class Sheet(Protocol):
