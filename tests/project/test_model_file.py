@@ -1,12 +1,15 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import workbench
+from tests.synthetic import write_classes
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.project.model_file import (
@@ -86,3 +89,19 @@ def test_damage_is_refused_or_harmless(tmp_path_factory, place, byte, cut):
         assert "damaged" in str(error)
     else:
         assert loaded.id == model.id
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda model: replace(model, arrays={}),
+        lambda model: replace(model, arrays=model.arrays | {"means": np.zeros((2, 2))}),
+        lambda model: replace(model, thresholds=(0.0,)),
+    ],
+)
+def test_a_well_formed_file_whose_parts_do_not_fit_is_named(tmp_path, spoil):
+    takes = write_classes(tmp_path / "takes", takes=2)
+    save_model(spoil(workbench.train(takes, "vehicle-kld")), tmp_path / "odd.nwm")
+    for job in (workbench.identify, workbench.explain, workbench.segments):
+        with pytest.raises(InputError, match=r"^\S*odd\.nwm: .*Train (it|the model) again\.$"):
+            job(tmp_path / "odd.nwm", takes / "knock/0.wav")

@@ -5,12 +5,13 @@ import io
 import os
 import zipfile
 import zlib
-from dataclasses import dataclass, field, fields
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, wraps
 from operator import attrgetter
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -21,6 +22,8 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.version import VERSION
 from workbench.core.wording import as_text
+
+Job = TypeVar("Job", bound=Callable[..., Any])
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2 << 30
@@ -52,6 +55,7 @@ class Model:
     program_version: str = VERSION
     # In place of `thresholds`, under a condition's name in lower case.
     condition_thresholds: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    file: str = ""  # that it was loaded from, for messages; not stored
 
     def thresholds_in(self, condition: str) -> tuple[float, ...]:
         """Each class's threshold for a recording that was scored by this condition's models."""
@@ -84,6 +88,24 @@ class Model:
         return f"{self.recipe['name']} {self.id}"
 
 
+def refusing_misfits(job: Job) -> Job:
+    """For a job on a model: say so if it fails on arrays that this program did not make."""
+
+    @wraps(job)
+    def guarded(model: Model, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return job(model, *args, **kwargs)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            if model.program_version == VERSION and not model.file:
+                raise
+            raise InputError(
+                f"{model.file or model.name}: the arrays of this model, from version "
+                f"{model.program_version}, are missing or do not fit its recipe. Train it again."
+            ) from error
+
+    return cast(Job, guarded)
+
+
 def model_to_bytes(model: Model, folder: Path) -> bytes:
     """The model's file, with paths relative to `folder`, so that it tells nothing of the rest."""
 
@@ -91,7 +113,7 @@ def model_to_bytes(model: Model, folder: Path) -> bytes:
         same_drive = path.absolute().anchor == folder.absolute().anchor
         return as_text((Path(os.path.relpath(path, folder)) if same_drive else path).as_posix())
 
-    header = {each.name: getattr(model, each.name) for each in fields(model)}
+    header = {each.name: getattr(model, each.name) for each in fields(model) if each.name != "file"}
     header |= {"arrays": {}, "format_version": FORMAT_VERSION, "id": model.id}
     header["data_fingerprint"] = model.data_fingerprint
     content = io.BytesIO()
@@ -118,7 +140,7 @@ def load_model(path: str | Path) -> Model:
     """Read a `.nwm` file."""
     if not Path(path).is_file():
         raise InputError(f"{path}: no such model file. Make one with `workbench train`.")
-    return _read(Path(path), Path(path).parent, str(path))
+    return replace(_read(Path(path), Path(path).parent, str(path)), file=str(path))
 
 
 def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
@@ -141,6 +163,9 @@ def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
                     model.arrays[member.removesuffix(".npy")] = array
         if model.id != header["id"]:
             raise ValueError("changed since it was saved")
+        limits = (model.thresholds, *model.condition_thresholds.values())
+        if "name" not in model.recipe or {*map(len, limits)} != {len(model.classes)}:
+            raise ValueError("its parts disagree")
     except _DAMAGE as error:
         raise InputError(
             f"{name}: is not a Noise Workbench model, or is damaged. Train the model again."

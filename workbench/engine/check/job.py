@@ -12,11 +12,11 @@ from workbench.engine.check.result import OUTCOMES, RECIPE, Batch, Outcome, Verd
 from workbench.engine.measure import limits
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.good_only import GoodOnly, assurance, unpack
-from workbench.engine.recognition.identify import model_examples, refusing_misfits
+from workbench.engine.recognition.identify import model_examples
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.recognition.train import train
 from workbench.models.normality import ASPECTS, FAIL_LIMIT, PASS_LIMIT, deviations
-from workbench.project.model_file import Model
+from workbench.project.model_file import Model, refusing_misfits
 
 MOMENT_S = 0.3  # played on each side of a click
 _STEP_CLIPS = 256

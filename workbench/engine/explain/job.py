@@ -34,7 +34,7 @@ from workbench.engine.recognition.identify import (
     model_scores,
 )
 from workbench.engine.recognition.recipe import Recipe
-from workbench.project.model_file import Model
+from workbench.project.model_file import Model, refusing_misfits
 
 Spans = list[tuple[float, float]]
 
@@ -46,6 +46,7 @@ _THROUGHOUT = 0.45  # of the time
 _MOST_COMPARED = 400  # training files read for a model that keeps no descriptors
 
 
+@refusing_misfits
 def explain(model: Model, clip: Clip, count: int = 5, progress: Progress = SILENT) -> Explanation:
     """The clip's result, its `count` nearest training examples, and what drove the result."""
     [example] = usable(model_examples(model, [clip], progress.part(0, 0.1)), progress)

@@ -21,7 +21,7 @@ from workbench.models.gaussian import (
     symmetric_kl,
 )
 from workbench.models.mixture import Mixture
-from workbench.project.model_file import Model
+from workbench.project.model_file import Model, refusing_misfits
 
 POOLED = -1  # in place of a condition's index: the models of all conditions together
 _LEAST_VARIANCE = 1e-6  # for a feature that never varies
@@ -200,6 +200,7 @@ class Gaussian(Method, frozen=True):
         return [Mixture(p.counts / p.counts.sum(), p.means, p.covariances) for p in parts]
 
 
+@refusing_misfits
 def check_condition(model: Model, condition: str, progress: Progress = SILENT) -> None:
     """Refuse a condition that the model lacks, and warn if it has none."""
     if model.recipe["model"]["kind"] != "gaussian" or not any(model.arrays["conditions"].tolist()):

@@ -1,9 +1,7 @@
 """Naming recordings, and testing claims about them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import wraps
-from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -11,14 +9,11 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
-from workbench.core.version import VERSION
 from workbench.engine.methods.base import Example, FrontEnd, Scores
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import extract
 from workbench.engine.recognition.recipe import Recipe
-from workbench.project.model_file import Model
-
-Job = TypeVar("Job", bound=Callable[..., Any])
+from workbench.project.model_file import Model, refusing_misfits
 
 _BATCH_CLIPS = 256  # so that memory does not grow with the number of recordings
 
@@ -58,24 +53,6 @@ class Verification:
     channel: str | None = None
     error: str | None = None
     condition: str | None = None
-
-
-def refusing_misfits(job: Job) -> Job:
-    """For a job on a model: say so if it fails on the arrays that another version has saved."""
-
-    @wraps(job)
-    def guarded(model: Model, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return job(model, *args, **kwargs)
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            if model.program_version == VERSION:
-                raise
-            raise InputError(
-                f"The model {model.name}, from version {model.program_version}, does not fit "
-                "this version. Train it again."
-            ) from error
-
-    return cast(Job, guarded)
 
 
 @refusing_misfits

@@ -11,7 +11,7 @@ from workbench.engine.methods.base import Example, TrainingSet, unpack_mixtures
 from workbench.engine.recognition.extraction import extract
 from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe, load_recipe
 from workbench.models.mixture import Mixture
-from workbench.project.model_file import Model
+from workbench.project.model_file import Model, refusing_misfits
 
 _PREFIX = "portrait_"
 _CLIPS_PER_CLASS = 12
@@ -29,6 +29,7 @@ class Portraits:
     decides: bool  # whether the model scores with these mixtures, or they only describe its data
 
 
+@refusing_misfits
 def portraits(model: Model) -> Portraits:
     """The model's own mixtures, or those that were fitted beside it."""
     recipe = Recipe.from_dict(model.recipe)

@@ -12,7 +12,7 @@ from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import Example
 from workbench.engine.recognition.identify import model_examples, model_scores
 from workbench.engine.recognition.recipe import Recipe
-from workbench.project.model_file import Model
+from workbench.project.model_file import Model, refusing_misfits
 
 _BATCH_WINDOWS = 256
 
@@ -34,6 +34,7 @@ class ScoreTrack:
         return self.starts_s + self.window_s / 2
 
 
+@refusing_misfits
 def score_over_time(
     model: Model,
     clip: Clip,

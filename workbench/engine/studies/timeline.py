@@ -24,7 +24,7 @@ from workbench.engine.studies.conditions import merged
 from workbench.engine.studies.rounds import gaussian_method, segments
 from workbench.engine.studies.tree import ConditionTree
 from workbench.models.gaussian import Gaussians, mean_log_likelihood, symmetric_kl
-from workbench.project.model_file import Model
+from workbench.project.model_file import Model, refusing_misfits
 
 WINDOW_S = 0.25
 # The evidence that a change of condition and of vehicle needs, in seconds times nats a frame.
@@ -75,6 +75,7 @@ class Timeline:
             partial.write_bytes(msgspec.json.format(msgspec.json.encode(self.records())))
 
 
+@refusing_misfits
 def follow(
     model: Model, clip: Clip, tree: ConditionTree | None = None, progress: Progress = SILENT
 ) -> Timeline:
