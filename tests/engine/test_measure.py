@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -17,6 +19,21 @@ from workbench.plots.measurement import level_plot
 @pytest.fixture
 def take(tmp_path):
     return partial(calibrated_take, tmp_path)
+
+
+def test_scipy_is_first_imported_before_the_threads_start(take):
+    """Two threads that first import it together can fail with a KeyError."""
+    code = f"""
+import sys, threading, pathlib
+from workbench.core.clip import Clip
+from workbench.engine.measure.job import measure
+sys.addaudithook(
+    lambda event, args: event == "import" and args[0] == "scipy.fft"
+    and print(threading.current_thread().name)
+)
+measure([Clip(pathlib.Path({str(take(tone(1000, 60)).path)!r}))], ["events"])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"MainThread"]
 
 
 def test_levels_agree_with_the_nti_meter():

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from workbench.core.clip import Clip
@@ -36,6 +37,8 @@ def measure(
     """
     if sound_field not in FIELDS:
         raise InputError(f"{sound_field!r} is no sound field. Choose {' or '.join(FIELDS)}.")
+    if "events" in analyses:  # Python can fail when two threads first import a package, here scipy
+        import_module("workbench.engine.scan.job")
     rows: list[Measurement] = []
     for group, part in progress.batches(clips, _CLIPS_AT_ONCE):
         opened = parallel_map(lambda clip: _rows(clip, sound_field, progress.quiet()), group)
