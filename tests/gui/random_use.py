@@ -27,10 +27,17 @@ MODIFIERS = ("NoModifier", "NoModifier", "ShiftModifier", "ControlModifier")
 CONTROLS = (QAbstractButton, QComboBox, QAbstractSpinBox, QTabBar, QAbstractItemView, QGraphicsView)
 
 
+def usable(widget):
+    """The widgets in one. `findChildren` would keep a wrapper for each of Qt's own for ever."""
+    for child in widget.children():
+        if isinstance(child, QWidget) and child.isVisible() and child.isEnabled():
+            yield child
+            yield from usable(child)
+
+
 def use_a_control(page, rng):
     """Press a button, step a choice or a number, or click or drag in a table or a plot."""
-    usable = (w for w in page.findChildren(QWidget) if w.isVisible() and w.isEnabled())
-    control = rng.choice([w for w in usable if isinstance(w, CONTROLS)] or [page])
+    control = rng.choice([w for w in usable(page) if isinstance(w, CONTROLS)] or [page])
     if isinstance(control, QComboBox | QAbstractSpinBox):
         QTest.keyClick(control, rng.choice([Qt.Key.Key_Up, Qt.Key.Key_Down]))
         return

@@ -29,6 +29,7 @@ from workbench.project.store import SUFFIX
 THREAD_SWITCH_S = 0.0002
 BULK_OBJECTS = 30_000
 SLOW_PASS_S = 0.015
+STYLE_RULES_KEPT_MS = 30_000
 
 
 class GarbageCollector(QObject):
@@ -40,6 +41,9 @@ class GarbageCollector(QObject):
         self._timer = QTimer(self, interval=500)
         self._timer.timeout.connect(self.collect)
         self._timer.start()
+        self._rules = QTimer(self, interval=STYLE_RULES_KEPT_MS)
+        self._rules.timeout.connect(theme.forget_rules)
+        self._rules.start()
 
     def collect(self) -> None:
         """Do what Python's own collector would have done by now."""

@@ -1,6 +1,5 @@
 """Finishing a large edit before going on, without freezing the window."""
 
-import gc
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -18,8 +17,6 @@ BUSY_CURSOR_AFTER_S = 0.3
 
 def run_aside(work: Callable[[], T], jobs: Jobs) -> T:
     """`work()` on a thread. The window paints and plays; clicks, keys and jobs' results wait."""
-    collecting = gc.isenabled()
-    gc.disable()  # a collection on that thread could destroy widgets
     busy_at, is_busy = time.monotonic() + BUSY_CURSOR_AFTER_S, False
     try:
         with jobs.held(), ThreadPoolExecutor(1) as pool:
@@ -32,17 +29,15 @@ def run_aside(work: Callable[[], T], jobs: Jobs) -> T:
     finally:
         if is_busy:
             QGuiApplication.restoreOverrideCursor()
-        if collecting:
-            gc.enable()
 
 
 def free_gradually(objects: list[Any]) -> None:
     """Let go of many objects a few at a time, starting when other holders have done so."""
-
-    def free_some() -> None:
-        del objects[-2000:]
-        if objects:
-            QTimer.singleShot(5, free_some)
-
     if len(objects) > 2000:
-        QTimer.singleShot(3000, free_some)
+        QTimer.singleShot(3000, lambda: _free_some(objects))
+
+
+def _free_some(objects: list[Any]) -> None:
+    del objects[-2000:]
+    if objects:
+        QTimer.singleShot(5, lambda: _free_some(objects))

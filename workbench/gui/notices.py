@@ -1,5 +1,6 @@
 """What the window says in place: banners, and empty views that tell what to do next."""
 
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -79,8 +80,13 @@ def needs_model(session: Session, demo: str = "faults") -> Empty | None:
 
 def waiting_for(session: Session, job: Job, text: str = "", title: str = "") -> Empty:
     """What to show until a job ends. The title is the job's unless one is given."""
-    cancel = ("Cancel", lambda: session.jobs.cancel(job))
-    return Empty(f"{title or job.title}…", text, (cancel,), "timer-sand")
+    held = weakref.ref(job)  # the button outlives the job, and must not keep its data
+
+    def cancel() -> None:
+        if running := held():
+            session.jobs.cancel(running)
+
+    return Empty(f"{title or job.title}…", text, (("Cancel", cancel),), "timer-sand")
 
 
 class EmptyView(QWidget):

@@ -47,6 +47,9 @@ class OutputView(QWidget):
         header.setVisible(toolbar)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
+    def clear(self) -> None:
+        """Let go of a result that is shown."""
+
     def _add_action(self, text: str, icon: str, run: Callable[[], Any], keys: str = "") -> None:
         """Add a button, with a shortcut that works while this view has the focus."""
         action = actions.action(self, text, run, keys, icon)

@@ -55,6 +55,7 @@ from workbench.gui.notices import (
     needs_recordings,
     waiting_for,
 )
+from workbench.gui.outputs import OutputView
 from workbench.gui.session import Session
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class Page(QWidget):
         """Follow the library and the model. Called only while shown, and if nothing is lacking."""
 
     def reset(self) -> None:
-        """Forget what belonged to the last project."""
+        """Forget what belonged to the last project. With a Run button, views are already empty."""
 
     # Building
 
@@ -287,6 +288,8 @@ class Page(QWidget):
     def _forget(self) -> None:
         self.has_result, self.made_from = False, None
         self.messages.clear()
+        for view in self.findChildren(OutputView) if self.run_button else ():
+            view.clear()
         self.reset()
 
     def _catch_up(self) -> None:

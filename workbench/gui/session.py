@@ -94,7 +94,7 @@ class Session(QObject):
     ) -> None:
         old = self.library
         free_gradually([*old.rows.values(), *old.by_path.values(), *self.facts.items()])
-        self.library, self.facts = library, facts
+        self.library, self.facts, self._training = library, facts, (None, set(), "", [])
         self.selection = tuple(clip for clip in self.selection if clip in library.numbers)
         self.undo_stack.clear()
         self.models.reload()

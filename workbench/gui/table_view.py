@@ -150,6 +150,9 @@ class TableView(OutputView):
         self._describe(table.title, table.note, bool(table.columns))
         self.readout.setText(f"{len(table.rows):,} rows" if len(table.rows) > 10 else "")
 
+    def clear(self) -> None:
+        self.set_table(None)
+
     def selected_rows(self) -> list[int]:
         """The selected rows' indices in the table, in the order shown."""
         chosen = np.zeros(len(self.model.order), bool)

@@ -81,6 +81,15 @@ def apply(mode: str = "system") -> None:
     notifier.changed.emit()
 
 
+def forget_rules() -> None:
+    """Empty Qt's cache of each widget's style rules, which it refills as they are painted.
+
+    Qt never drops those of a deleted spin box's, combo box's or table's parts.
+    """
+    if isinstance(app := QApplication.instance(), QApplication):
+        app.style().unpolish(app)
+
+
 def look() -> Look:
     """The look in force."""
     return notifier.palette.look

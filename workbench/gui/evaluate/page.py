@@ -71,7 +71,9 @@ class EvaluatePage(Page):
         self._followed = model
 
     def reset(self) -> None:
-        self.result, self._compared = None, {}
+        self.result, self._compared, self._data = None, {}, ([], [], [], 0)
+        self._followed = None
+        self.det.clear()
         self._result_details.hide()
 
     def evaluate(self, recipe: Recipe, compare: bool = False) -> None:

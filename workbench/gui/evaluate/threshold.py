@@ -42,6 +42,10 @@ class ThresholdView(QSplitter):
             det.eer_threshold if det.complete else det.thresholds[0], keep_view=False
         )
 
+    def clear(self) -> None:
+        """Let go of the trials."""
+        self.trials, self._plain = None, Figure("", ())
+
     def set_threshold(self, threshold: float, keep_view: bool = True) -> None:
         if self.trials:
             self.threshold = float(threshold)

@@ -91,8 +91,7 @@ class IdentifyPage(Page):
         self.claim.set_options({"None": ""} | {f"Is {name}": name for name in classes})
 
     def reset(self) -> None:
-        self.results, self._model = [], None
-        self.table.set_table(None)
+        self.results, self._model, self._library_clips = [], None, {}
         self.advice.clear()
         for button in self._row_buttons:
             button.setEnabled(False)

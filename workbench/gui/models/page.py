@@ -41,6 +41,9 @@ class ModelsPage(Page):
     def lacks(self) -> Empty | None:
         return None if self.session.model else needs_classes(self.session, 1)
 
+    def reset(self) -> None:
+        self._shown = self._portraits = None
+
     def train(self) -> None:
         clips, _, unknown = self.training.clips()
         recipe, seed = self.training.recipe(), self.training.seed.value()

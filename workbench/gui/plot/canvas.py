@@ -90,6 +90,7 @@ class Canvas(QScrollArea):
         while len(self.panels) > len(figure.plots):
             gone = self.panels.pop()
             gone.hide()
+            gone.show_marks(replace(gone.plot, marks=()))  # its cycles may be frozen, and stay
             gone.deleteLater()
         self._waiting = list(range(len(figure.plots)))
         self._arrange()

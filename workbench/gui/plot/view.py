@@ -77,6 +77,9 @@ class FigureView(OutputView):
         classes = theme.classes() or figure.classes
         self.canvas.show_figure(replace(figure, classes=classes), keep_view)
 
+    def clear(self) -> None:
+        self.set_figure(None)
+
     def set_mark(self, plot_index: int, mark_index: int, mark: Mark) -> None:
         """Replace one mark, and leave the layout and the view as they are."""
         plot = self.canvas.figure.plots[plot_index]

@@ -31,8 +31,6 @@ class KlPage(StudyPage):
 
     def reset(self) -> None:
         self.result = None
-        self.figure.set_figure(None)
-        self.table.set_table(None)
 
     def _take(self, result: KlStudy) -> None:
         self.result = None

@@ -86,7 +86,7 @@ class SweepPage(StudyPage):
         self.reset()
 
     def reset(self) -> None:
-        self.result = self.chosen = None
+        self.result, self.chosen, self._data = None, None, ()
         self._describe()
 
     def leave_preset(self) -> None:
@@ -97,8 +97,8 @@ class SweepPage(StudyPage):
         fixed = {k: v for k, v, _ in self.recipe().settings() if preset and k in preset.fixed}
         work = self.call(study_sweep, grid=Grid(*self.rows.get(), *self.columns.get(), fixed))
         clips, _, unknown = self.training.clips()
-        self._data = (clips, unknown, self.training.seed.value(), self.session.library.stamp)
         self.reset()
+        self._data = (clips, unknown, self.training.seed.value(), self.session.library.stamp)
         self.run(work, self._take, "Sweeping", on_partial=self._take)
 
     def adopt(self) -> None:

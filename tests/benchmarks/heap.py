@@ -1,0 +1,22 @@
+"""The memory that a process has in use, apart from the holes that freed blocks leave."""
+
+import ctypes
+import gc
+
+
+class Heap(ctypes.Structure):
+    """glibc's mallinfo2."""
+
+    _fields_ = tuple((f"field{n}", ctypes.c_size_t) for n in range(10))
+
+
+def heap_mb(progress=None):
+    """What malloc has handed out, or 0 without glibc. A worker can run this as a job."""
+    gc.collect()  # which leaves what the window has frozen, as its own passes do
+    try:
+        info = ctypes.CDLL(None).mallinfo2
+    except (AttributeError, TypeError):
+        return 0.0
+    info.restype = Heap
+    heap = info()
+    return (heap.field4 + heap.field7) / 1e6  # mapped, and in arenas
