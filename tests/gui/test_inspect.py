@@ -304,3 +304,11 @@ def test_the_display_is_remembered(qtbot, session, show):
     for field in (box.shown, box.scale, box.fft_size, box.range):
         qtbot.keyClick(field, Key.Key_Down)
     assert show(InspectPage(session)).state.display == page.state.display != usual
+
+
+def test_a_labels_name_stands_clear_of_the_waveforms_peaks(user):
+    clip = user.open(user.write())
+    user.session.add_clips([replace(clip, start_s=1.0, end_s=2.0, label="knock")])
+    user.qtbot.waitUntil(lambda: bool(user.marks(0, Span)))
+    frame = user.stage.view.panels[0].frame()
+    assert frame.pixels(1.0, 0.5)[1] - frame.rect.top >= user.stage.fontMetrics().height()

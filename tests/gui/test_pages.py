@@ -4,7 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QToolButton
 
 from workbench.gui.pages import PAGES
 
@@ -73,3 +74,17 @@ def test_no_page_imports_a_slow_library():
     slow = {"scipy.signal", "scipy.stats", "sklearn", "numba", "librosa", "matplotlib", "pandas"}
     assert "workbench.gui.report.page" in loaded
     assert not slow & set(loaded)
+
+
+def test_in_a_narrow_window_the_library_gives_way_to_results_and_comes_back(window, session, qtbot):
+    def shown_on(*pages):
+        return [session.show_page(name) or window.dock.isVisible() for name in pages]
+
+    assert shown_on("Identify", "Inspect") == [True, True]
+    window.resize(960, 540)
+    assert shown_on("Errors", "Report", "Spectra", "Identify") == [False, False, True, False]
+    button = window.findChildren(QToolButton, "panel")[0]
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+    assert shown_on("Explain", "Inspect") == [True, True]
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+    assert shown_on("Train", "Inspect") == [False, False]

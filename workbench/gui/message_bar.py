@@ -42,7 +42,7 @@ def show_text(parent: QWidget, title: str, text: str) -> QDialog:
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     layout = QVBoxLayout(dialog)
-    layout.addWidget(QPlainTextEdit(text, readOnly=True))
+    layout.addWidget(QPlainTextEdit(text, readOnly=True, tabStopDistance=140))
     layout.addWidget(buttons)
     dialog.finished.connect(dialog.deleteLater)
     dialog.show()

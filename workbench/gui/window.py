@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QMainWindow,
     QMenuBar,
     QSizePolicy,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -29,11 +30,14 @@ from workbench.gui.playback.bar import TransportBar
 from workbench.gui.projects import Projects
 from workbench.gui.session import Session
 from workbench.gui.settings import settings
+from workbench.gui.theme import icon
 from workbench.gui.workspaces import Workspaces
+from workbench.plots.spec import Role
 from workbench.project.store import SUFFIX
 
 FIRST_SIZE = QSize(1500, 900)
 LIBRARY_WIDTH = 290
+NARROW_WIDTH = 1100  # under it, results need the library's room
 OTHER_WINDOW_POLL_MS = 1000
 
 
@@ -51,7 +55,9 @@ class MainWindow(QMainWindow):
         self.details_toggle = QAction("Details", self, checkable=True, checked=True)
         self.details_toggle.setShortcut("F10")
         self.details_toggle.toggled.connect(self.workspaces.show_details)
+        self._library_gave_way = False
         self._lay_out()
+        self.workspaces.workspace_shown.connect(self._make_room)
         add_menus(self, self._menu_bar)
         self.setAcceptDrops(True)
         session.project_changed.connect(self.messages.clear)
@@ -152,10 +158,27 @@ class MainWindow(QMainWindow):
         self.dock.setTitleBarWidget(title)
         self.dock.setWidget(self.library)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
+        toggles = {"dock-left": self.dock.toggleViewAction(), "dock-right": self.details_toggle}
+        for name, toggle in toggles.items():
+            toggle.setIcon(icon(name, Role.MUTED))
+            toggle.setIconVisibleInMenu(False)
+            toggle.setToolTip(f"Show or hide the {toggle.text().lower()}")
+            button = QToolButton(objectName="panel")
+            button.setDefaultAction(toggle)
+            row.addWidget(button)
         self.transport = TransportBar(self.session)
         self.statusBar().addPermanentWidget(self.transport)
         self.statusBar().addPermanentWidget(self.job_status, 1)
         self.statusBar().setSizeGripEnabled(False)
+
+    def _make_room(self, workspace: str) -> None:
+        """In a narrow window, the library stays only where choosing recordings is the work."""
+        if self.width() < NARROW_WIDTH and workspace not in ("Inspect", "Spectra"):
+            self._library_gave_way |= not self.dock.isHidden()
+            self.dock.hide()
+        elif self._library_gave_way:
+            self._library_gave_way = False
+            self.dock.show()
 
     def _act(self, request: str) -> None:
         name, _, demo = request.partition(":")
@@ -205,6 +228,7 @@ class MainWindow(QMainWindow):
         self.resizeDocks([self.dock], [width], Qt.Orientation.Horizontal)
 
     def _save_layout(self) -> None:
+        self._make_room("Inspect")  # where the next start begins
         saved = settings()
         saved.setValue("geometry", self.saveGeometry())
         saved.setValue("docks", self.saveState())

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pkgutil import resolve_name
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from workbench.gui import theme
@@ -16,6 +16,8 @@ from workbench.gui.settings import settings
 
 class Workspaces(QWidget):
     """Builds each page when it is first needed. The window puts `tabs` beside its menus."""
+
+    workspace_shown = Signal(str)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -64,12 +66,14 @@ class Workspaces(QWidget):
 
     def show_page(self, name: str) -> None:
         """Go to a page or a workspace."""
-        name = name if name in PAGES else self._last[name]
+        name, before = name if name in PAGES else self._last[name], PAGES.get(self.name)
         try:
             self._stack.setCurrentWidget(self.page(name))
             self.name = self._last[PAGES[name].workspace] = name
         finally:
             self._follow_with_tabs()
+        if before is None or before.workspace != PAGES[name].workspace:
+            self.workspace_shown.emit(PAGES[name].workspace)
 
     def run_page(self) -> None:
         """Press the Run button of the page that is shown."""

@@ -21,13 +21,14 @@ from workbench.gui.plot.sheet import pen
 from workbench.gui.plot.view import FigureView
 from workbench.plots import sound
 from workbench.plots.scales import heading
-from workbench.plots.spec import Figure, Mark, Plot, Role, Span, Text
+from workbench.plots.spec import Axis, Figure, Mark, Plot, Role, Span, Text
 
 MOST_SPANS = 400  # in all the plots together
 PROVISIONAL = "Provisional"
 _SHORTEST_PAGE_S = 0.5
 _FRAME_MS = 12
 _NAMED_PX = 110  # a lower plot has room only for its axis's unit
+_AXES_PX = 70  # of the figure's height, roughly
 _EVENT_ROOM = 0.005  # of the view, on each side, so that an outline does not hide its click
 _BLANK_MS = 200  # the last recording stays this long, so that a quick change does not flicker
 
@@ -237,7 +238,8 @@ class Stage(QWidget):
         """A pane's plot in the present range. Its name goes inside it, which saves height."""
         state, pane = self._state, self.panes[index]
         plot, (start_s, end_s) = pane.plot, state.time_s
-        y = replace(plot.y, limits=self._heights.get(index, plot.y.limits))
+        y = self._with_room_for_names(pane) if pane.kind == "waveform" else plot.y
+        y = replace(y, limits=self._heights.get(index, y.limits))
         if pane.kind == "spectrogram":
             y = replace(plot.y, limits=state.frequency_axis.limits)
         is_low = bool(y.unit) and self._share(pane) * self.height() < _NAMED_PX
@@ -254,6 +256,17 @@ class Stage(QWidget):
         if notes:
             marks.append(Text(end_s, bottom, ". ".join(notes), Role.WARNING, "right"))
         return Plot("", sound.time_axis(start_s, end_s), y, marks)
+
+    def _with_room_for_names(self, pane: Pane) -> Axis:
+        """A waveform's axis, longer at the top if there are labels or events to name there."""
+        axis = pane.plot.y
+        if axis.limits is None or not (self._events or self._state.regions):
+            return axis
+        name_px = self.fontMetrics().height() + 4
+        wave_px = self._share(pane) * (self.view.canvas.height() - _AXES_PX) - name_px
+        low, high = axis.limits
+        more = (high - low) * name_px / max(wave_px, name_px)
+        return replace(axis, limits=(low - more, high) if axis.inverted else (low, high + more))
 
     def _share(self, pane: Pane) -> float:
         return pane.height / sum(each.height for each in self.panes)

@@ -110,7 +110,7 @@ class CalibrateDialog(QDialog):
         layout.addWidget(self.outcome)
         layout.addWidget(self.state)
         layout.addWidget(buttons)
-        self.resize(560, 520)
+        self.resize(560, 470)
         self.apply_button.setDefault(True)
         for box in self.tabs.findChildren(QDoubleSpinBox):
             box.setKeyboardTracking(True)  # the factor that is shown follows the typing

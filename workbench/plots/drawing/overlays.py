@@ -39,12 +39,8 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
             case spec.Span():
                 if covered:
                     _draw_span(sheet, frame, mark, covered)
-                has_room = len(frame.captions) < MOST_CAPTIONS
-                if mark.label and has_room and (rect := span_rect(frame, mark)):
-                    y = max(rect.top, frame.rect.top) + sheet.lettering.line / 2 + 2
-                    # Crowded spans must not bury a low plot under their names.
-                    steps = _STEPS if frame.rect.height > 8 * sheet.lettering.line else _STEPS[:1]
-                    _caption(sheet, frame, rect.left + 2, y, mark.label, spec.Role.INK, LEFT, steps)
+                if mark.label and len(frame.captions) < MOST_CAPTIONS:
+                    _name_span(sheet, frame, mark, covered)
             case spec.Text():
                 x, y = map(float, frame.pixels(mark.x, mark.y))
                 if frame.rect.holds(x, y, 1):
@@ -135,6 +131,18 @@ def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span, on_heatmap: bool) ->
     sheet.box(rect, ink if edged else "", ink, SPAN_OPACITY * strength)
 
 
+def _name_span(sheet: Sheet, frame: Frame, span: spec.Span, on_heatmap: bool) -> None:
+    """Names keep to one row, and stand above a box on a heatmap, so as not to hide the sound."""
+    if (rect := span_rect(frame, span)) is None:
+        return
+    gap = sheet.lettering.line / 2 + 2
+    y = rect.top + (-gap if on_heatmap else gap)
+    box = _caption(sheet, frame, rect.left, y, span.label, spec.Role.INK, LEFT, _STEPS[:1])
+    if box and box.left <= rect.left < box.right - rect.width:  # it reaches over its neighbours
+        ends = (rect.left, box.bottom, rect.right, box.bottom)
+        sheet.line(ends, frame.palette(span.colour), 3)
+
+
 def _caption(
     sheet: Sheet,
     frame: Frame,
@@ -144,10 +152,10 @@ def _caption(
     colour: spec.Colour,
     align: float,
     steps: tuple[int, ...] = _STEPS,
-) -> None:
+) -> Rect | None:
     """Write text near a pixel: inside the plot, and below any caption that is in its way."""
     if not text or len(frame.captions) >= MOST_CAPTIONS:
-        return
+        return None
     rect, line = frame.rect, sheet.lettering.line
     lines = [sheet.lettering.shortened(each, rect.width - 8) for each in text.splitlines()]
     width, height = max(map(sheet.lettering.width, lines)) + 6, line * len(lines)
@@ -162,7 +170,8 @@ def _caption(
             sheet.box(box, fill=sheet.paper, opacity=0.75)
             for row, each in enumerate(lines):
                 sheet.text(left + 3, box.top + (row + 0.5) * line, each, frame.palette(colour))
-            return
+            return box
+    return None
 
 
 def _draw_cell_texts(sheet: Sheet, frame: Frame, cells: spec.Cells) -> None:
