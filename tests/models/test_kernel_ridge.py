@@ -4,7 +4,7 @@ from scipy.special import logit, softmax
 from sklearn.kernel_ridge import KernelRidge
 
 from workbench.models.fusion import fit_weights, log_likelihood_ratios
-from workbench.models.kernel_ridge import RIDGE, Ridge, kernel
+from workbench.models.kernel_ridge import RIDGE, Ridge, inverse_root, kernel
 
 
 def reference(points, targets):
@@ -48,3 +48,11 @@ def test_likelihood_ratios_are_the_odds_over_the_prior_odds():
     logits = np.random.default_rng(0).normal(0, 3, (20, 5))
     assert log_likelihood_ratios(logits) == pytest.approx(logit(softmax(logits, 1)) - logit(1 / 5))
     assert log_likelihood_ratios(np.array([[900.0, 0.0]])).tolist() == [[900, -900]]
+
+
+@pytest.mark.parametrize("size", [1, 64, 65, 131, 1000])
+def test_the_inverse_root_is_that_of_numpy_however_the_blocks_fall(size):
+    points = np.random.default_rng(size).normal(0, 0.3, (size, 10))
+    matrix = kernel(points, points) + RIDGE * np.eye(size)
+    expected = np.linalg.inv(np.linalg.cholesky(matrix))
+    np.testing.assert_allclose(inverse_root(matrix.astype(np.float32)), expected, atol=1e-4)

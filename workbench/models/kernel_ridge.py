@@ -10,6 +10,7 @@ import numpy as np
 from workbench.core.arrays import Array
 
 RIDGE = 0.2
+_BLOCK = 384
 _OUTLYING = 5.0  # deviations, past which one odd value would outweigh all the others
 
 
@@ -62,7 +63,7 @@ class Ridge:
         self.coefficients = self._root.T @ (self._root @ targets)
         self.errors = np.empty_like(targets)  # of each point, when its take is left out
         for rows in np.split(np.argsort(takes), np.cumsum(np.unique_counts(takes).counts)[:-1]):
-            own = self._root[:, rows]
+            own = self._root[rows.min() :, rows]  # it is zero above
             self.errors[rows] = np.linalg.solve(own.T @ own, self.coefficients[rows])
 
     def held_out(self, points: Array, takes: Array) -> Array:
@@ -76,16 +77,23 @@ class Ridge:
 
 
 def inverse_root(matrix: Array) -> Array:
-    """The inverse of the Cholesky factor.
+    """The inverse of the Cholesky factor, written over `matrix`.
 
-    By halves, it is all single-precision products: several times as fast as `numpy.linalg`.
+    By blocks, it is all single-precision products: several times as fast as `numpy.linalg`.
     """
     if len(matrix) <= 64:
-        return np.linalg.inv(np.linalg.cholesky(matrix))
-    half = len(matrix) // 2
-    root = np.zeros_like(matrix)
-    root[:half, :half] = first = inverse_root(matrix[:half, :half])
-    link = matrix[half:, :half] @ first.T
-    root[half:, half:] = second = inverse_root(matrix[half:, half:] - link @ link.T)
-    root[half:, :half] = -(second @ (link @ first))
-    return root
+        matrix[:] = np.tril(np.linalg.inv(np.linalg.cholesky(matrix)))
+        return matrix
+    step = min(-(-len(matrix) // 2), _BLOCK)
+    for start in range(0, len(matrix), step):
+        rows, done = matrix[start : start + step], range(0, start, step)
+        own, link = rows[:, start : start + step], np.empty_like(rows[:, :start])
+        for at in done:  # the root so far is triangular, so half of each product is skipped
+            end = at + step
+            link[:, at:end] = rows[:, :end] @ matrix[at:end, :end].T
+        own -= link @ link.T
+        link = -inverse_root(own) @ link
+        for at in done:
+            rows[:, at : at + step] = link[:, at:] @ matrix[at:start, at : at + step]
+        rows[:, start + step :] = 0
+    return matrix
