@@ -56,9 +56,11 @@ class Progress:
     def noting(self) -> tuple[Progress, list[str]]:
         """A handle that gives each warning once, and the list in which it keeps them."""
         notes: list[str] = []
+        seen: set[str] = set()
 
         def warn(text: str) -> None:
-            if text not in notes:
+            if text not in seen:
+                seen.add(text)
                 notes.append(text)
                 self.warn(text)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from workbench.core.arrays import Array
 
@@ -18,10 +18,11 @@ def usable_band_hz(rate_hz: float) -> float:
 
 
 def frame(samples: Array, length: int, step: int) -> Array:
-    """A view [frames, length] of every whole frame."""
-    if len(samples) < length:
-        return np.empty((0, length), samples.dtype)
-    return sliding_window_view(samples, length)[::step]
+    """A view [..., frames, length] of every whole frame of samples [..., time]."""
+    *others, stride = samples.strides
+    shape = (*samples.shape[:-1], max((samples.shape[-1] - length) // step + 1, 0), length)
+    # On a short clip, the checks of `sliding_window_view` take longer than the transform.
+    return as_strided(samples, shape, (*others, step * stride, stride), writeable=False)
 
 
 class Framer:

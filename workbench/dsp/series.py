@@ -3,9 +3,9 @@
 from typing import Literal
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
+from workbench.dsp.frames import frame
 
 Padding = Literal["reflect", "symmetric", "edge"]
 
@@ -28,7 +28,7 @@ def neighbours(values: Array, reach: int, padding: Padding | None = "reflect") -
     """
     if padding:
         values = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(reach, reach)], padding)
-    return sliding_window_view(values, 2 * reach + 1, axis=-1)
+    return frame(values, 2 * reach + 1, 1)
 
 
 def running_median(values: Array, reach: int, padding: Padding | None = "reflect") -> Array:

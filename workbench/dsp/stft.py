@@ -3,9 +3,9 @@
 from functools import cache, reduce
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
+from workbench.dsp.frames import frame
 
 OVERLAP = 4  # frames that cover each sample, where sound is put together again
 
@@ -18,7 +18,7 @@ def hann(size: int) -> Array:
 
 def stft(samples: Array, size: int, hop: int) -> Array:
     """Spectra [..., frames, bins] of every whole frame of `samples` [..., time]."""
-    return spectra(sliding_window_view(samples, size, axis=-1)[..., ::hop, :])
+    return spectra(frame(samples, size, hop))
 
 
 def spectra(frames: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.features.cepstra import dct_basis
+from workbench.dsp.frames import frame
 
 REGISTERS = 4  # broad groups of neighbouring bands
 FLOOR = 1e-2  # of the sound's own power: what is fainter than this hardly counts
@@ -121,7 +122,7 @@ def changes(sound: Envelopes, lags: tuple[int, ...]) -> Array:
 def decay(sound: Envelopes, lags: tuple[int, ...]) -> Array:
     """How far the level has fallen at each lag after a peak, and how far it rose before."""
     reach, frames = lags[-1], sound.level.shape[2]
-    level = np.lib.stride_tricks.sliding_window_view(_held(sound.register_level, reach), frames, 2)
+    level = frame(_held(sound.register_level, reach), frames, 1)
     around = averaged(level, sound.peak_weight)
     fall = around[..., reach, None] - around
     after, before = fall[..., reach + np.array(lags)], fall[..., reach - np.array(lags)].mean(1)

@@ -1,5 +1,7 @@
 """The measurements by which a take is compared with good parts."""
 
+from functools import lru_cache
+
 import numpy as np
 import scipy.fft
 
@@ -65,6 +67,7 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
     }
 
 
+@lru_cache
 def bands_hz(grid: Grid) -> dict[str, Array]:
     """The lowest and highest frequency [values, 2] behind each value of a signature."""
     tiles = grid.edges_hz[grid.tiles]
@@ -84,6 +87,7 @@ def _is_wide(grid: Grid) -> Array:
     return grid.tiles[:, 1] - grid.tiles[:, 0] >= 4
 
 
+@lru_cache
 def _is_low(grid: Grid) -> Array:
     """Which peaks lie wholly in the lower half of the bands: below 1 to 2 kHz at audio rates."""
     return np.tile(grid.tiles[:, 1] <= len(grid.centres_hz) // 2 + 1, RANKS * LENGTHS)

@@ -7,7 +7,7 @@ average is close to Gaussian (Wilson and Hilferty), so every tile is read in sta
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import scipy.fft
@@ -48,15 +48,15 @@ class Grid:
     def hop_s(self) -> float:
         return self.hop / self.rate_hz
 
-    @property
+    @cached_property
     def edges_hz(self) -> Array:
         return (self.edges - 0.5) * self.rate_hz / self.size
 
-    @property
+    @cached_property
     def centres_hz(self) -> Array:
         return (self.edges_hz[1:] + self.edges_hz[:-1]) / 2
 
-    @property
+    @cached_property
     def a_weights(self) -> Array:
         return weighting_power(self.centres_hz, "A").astype(np.float32)
 

@@ -1,6 +1,7 @@
 """Recursive filters for measurement, as second-order sections: rows of b0, b1, b2, a1, a2."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -114,6 +115,7 @@ def _denominators(analogue_poles: Array) -> tuple[Array, Array]:
     return -2 * poles.real, np.abs(poles) ** 2
 
 
+@lru_cache
 def weighting_filter(weighting: Weighting, rate_hz: float) -> Array:
     """A frequency weighting that holds up to the top bands at any rate.
 

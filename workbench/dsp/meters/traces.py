@@ -1,5 +1,6 @@
 """What is kept of a curve of any length, in constant memory: its outline and its percentiles."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,20 +61,19 @@ class Percentiles:
     _DECADES = 25  # either side of 1; anything smaller counts as zero
 
     def __init__(self) -> None:
-        self._counts = np.zeros(2 * self._DECADES * self._PER_DECADE + 1, np.int64)
+        self._counts: Counter[float] = Counter()
         self.highest = 0.0
 
     def add(self, values: Array) -> None:
         """Count more values."""
         decades = np.log10(np.clip(values, 10.0**-self._DECADES, 10.0**self._DECADES))
-        np.add.at(
-            self._counts, np.rint((decades + self._DECADES) * self._PER_DECADE).astype(int), 1
-        )
+        self._counts.update(np.rint((decades + self._DECADES) * self._PER_DECADE).tolist())
         self.highest = max(self.highest, float(values.max(initial=0)))
 
     def exceeded(self, *percents: float) -> list[float]:
         """The value that is exceeded for each percentage of the time."""
-        total = np.cumsum(self._counts)
-        places = np.searchsorted(total, total[-1] * (1 - np.array(percents) / 100))
+        bins, counts = np.array(sorted(self._counts.items()) or [(0, 0)]).T
+        total = np.cumsum(counts)
+        places = bins[np.searchsorted(total, total[-1] * (1 - np.array(percents) / 100))]
         values = np.where(places > 0, 10 ** (places / self._PER_DECADE - self._DECADES), 0)
         return np.minimum(values, self.highest).tolist()

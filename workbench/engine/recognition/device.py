@@ -6,6 +6,7 @@ between takes. The response is undone on the waveform, so it serves every featur
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -53,15 +54,14 @@ class Response:
 class Listener:
     """A clip's `treat`: it applies a model's correction, and takes the signature of the result."""
 
-    def __init__(self, before: Treatment, rate_hz: float, gain_db: Sequence[float]) -> None:
+    def __init__(self, before: Treatment, rate_hz: float, gain_db: tuple[float, ...]) -> None:
         self._before, self._rate_hz, self._gain_db = before, rate_hz, gain_db
         self._bands: list[Array] = []
 
     def __call__(self, blocks: Iterable[Array], rate_hz: float) -> Iterator[Array]:
         blocks = self._before(blocks, rate_hz)
         if self._gain_db:
-            centres_hz = band_centres_hz(self._rate_hz)
-            blocks = map(equaliser(centres_hz, self._gain_db, rate_hz), blocks)
+            blocks = map(Convolver(_correction(self._rate_hz, self._gain_db, rate_hz)), blocks)
         listens = rate_hz == self._rate_hz and not self._bands  # one pass is enough
         for block in blocks:
             if listens:
@@ -183,14 +183,15 @@ def band_centres_hz(rate_hz: float) -> Array:
     return mel_edges_hz(0, usable_band_hz(rate_hz), BANDS + 1)[1:-1]
 
 
-def equaliser(centres_hz: Array, gain_db: Sequence[float], rate_hz: float) -> Convolver:
-    """A filter, for one stream's blocks, that has these gains at these frequencies."""
-    size = 4 * _frame_length(rate_hz)
+@lru_cache(maxsize=16)
+def _correction(model_rate_hz: float, gain_db: tuple[float, ...], rate_hz: float) -> Array:
+    """The impulse response of a filter that has these gains in a signature's bands."""
+    size, centres_hz = 4 * _frame_length(rate_hz), band_centres_hz(model_rate_hz)
     curve_db = np.interp(np.fft.rfftfreq(size, 1 / rate_hz), centres_hz, gain_db)
     # Minimum phase, by folding the cepstrum: no delay, and no ringing ahead of an impact.
     cepstrum = np.fft.irfft(curve_db * np.log(10) / 20)[: size // 2]
     cepstrum[1:] *= 2
-    return Convolver(np.fft.irfft(np.exp(np.fft.rfft(cepstrum, size)))[: size // 4])
+    return np.fft.irfft(np.exp(np.fft.rfft(cepstrum, size)))[: size // 4]
 
 
 def _frame_length(rate_hz: float) -> int:
