@@ -8,6 +8,10 @@ from tests.shared import shared
 from workbench.api.recognition import identify, load_model, save_model, train
 from workbench.core.errors import InputError
 from workbench.engine.clips.dataset import gather
+from workbench.engine.clips.sound import load_sound
+from workbench.engine.recognition import extraction
+from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.recognition.train import load_training_set
 from workbench.models import panel
 
 KINDS = ("knock", "rattle", "squeak")
@@ -135,3 +139,19 @@ def test_real_knocks_from_one_fold():
     clips = gather(shared("data/knocks/manifest.csv"))
     results = identify(train(clips, where=["fold=1"]), clips, where=["fold=5"])
     assert np.mean([each.best == each.clip.label for each in results]) > 0.75
+
+
+def test_a_sample_of_many_takes_is_varied_evenly_and_copies_are_still_one_take(
+    taught, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(extraction, "MOST_VARIED", 6)
+    copies = [
+        replace(clip, path=saved(tmp_path / f"{n}.wav", np.pad(load_sound(clip).samples, 77)).path)
+        for n, clip in enumerate(taught)
+    ]
+    data = load_training_set([*taught, *copies], load_recipe("default"))
+    varied = [each.clip.label for each in data.examples if len(each.values) > 1]
+    assert sorted(varied) == sorted(2 * KINDS)
+    assert data.take_counts() == [5, 5, 5]
+    new = takes(tmp_path, KINDS, range(10, 12))
+    assert [each.best for each in identify(train(taught), new)] == [clip.label for clip in new]

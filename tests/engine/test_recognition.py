@@ -65,6 +65,7 @@ def test_each_bad_file_gets_its_own_message_and_the_batch_goes_on(model, takes, 
 def test_training_goes_on_past_bad_files_and_keeps_their_paths_out_of_the_model(takes, tmp_path):
     warnings = []
     bad = [workbench.Clip(path, label="knock") for path in write_bad_files(tmp_path)]
+    bad.append(workbench.Clip(tmp_path / "rig: 2.wav", label="knock"))
     trained = workbench.train([takes, *bad], SMALL, progress=Progress(warn=warnings.append))
     assert len(warnings) == len(bad)
     assert (trained.id, trained.notes) == (workbench.train(takes, SMALL).id, ())

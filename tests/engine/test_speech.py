@@ -229,3 +229,11 @@ def test_the_heatmap_shows_the_models_own_features(speaker, voices):
     assert (default.y.categories[0], len(default.marks[0].values)) == ("p1", 29)
     assert (own.y.categories[0], len(own.marks[0].values)) == ("c1", 53)
     assert own.marks[0].x == pytest.approx((0, 2.5), abs=0.03)
+
+
+def test_a_sample_of_many_recordings_is_enough_to_adapt(speaker, voices, monkeypatch):
+    phone = select(voices, ["condition=phone"])
+    monkeypatch.setattr("workbench.engine.recognition.adapt.MOST_RECORDINGS", len(phone) // 2)
+    adapted = speech.adapt(speaker, phone)
+    assert f"from {len(phone) // 2} of" in adapted.notes[-1]
+    assert identified(adapted, phone)[0] > 0.9 > identified(speaker, phone)[0]

@@ -63,24 +63,27 @@ class Mixture:
 
     def log_likelihood(self, frames: Array) -> Array:
         """The log density of each of the frames [frames, n]."""
-        log_densities = [totals for totals, _ in self._evaluate(frames)]
-        return np.concatenate([np.empty(0), *log_densities])
+        _, spread, coefficients = self._standard_form
+        totals = [_densities(coefficients, terms)[0] for terms in self._terms(frames)]
+        return np.concatenate([np.empty(0), *totals]) - np.log(spread).sum()
 
     def responsibilities(self, frames: Array) -> Array:
         """Each component's share of each frame, [frames, k]."""
-        return np.hstack([shares for _, shares in self._evaluate(frames)]).T
+        coefficients = self._standard_form[2]
+        return np.hstack([posterior(coefficients, terms)[1] for terms in self._terms(frames)]).T
 
-    def _evaluate(self, frames: Array) -> Iterator[tuple[Array, Array]]:
+    def _terms(self, frames: Array) -> Iterator[Array]:
         # Float32 is precise enough only on centred data of unit spread.
-        spread, coefficients = self._standard_form
-        for terms in term_blocks(standardise(frames, self.mean, spread), self.full):
-            totals, shares = posterior(coefficients, terms)
-            yield totals - np.log(spread).sum(), shares
+        centre, spread, _ = self._standard_form
+        for start in range(0, len(frames), _BLOCK_FRAMES):
+            columns = standardise(frames[start : start + _BLOCK_FRAMES], centre, spread)
+            yield from term_blocks(columns, self.full)
 
     @cached_property
-    def _standard_form(self) -> tuple[Array, Array]:
+    def _standard_form(self) -> tuple[Array, Array, Array]:
+        centre = self.mean.astype(np.float32)
         spread = np.sqrt(self.weights @ (self.variances + (self.means - self.mean) ** 2))
-        return spread, term_coefficients(self.scaled(-self.mean / spread, 1 / spread))
+        return centre, spread, term_coefficients(self.scaled(-centre / spread, 1 / spread))
 
 
 def correlation(covariance: Array) -> Array:
@@ -139,11 +142,17 @@ def term_coefficients(mixture: Mixture) -> Array:
 
 def posterior(coefficients: Array, terms: Array) -> tuple[Array, Array]:
     """A block's log densities [frames], and the components' shares of them [k, frames]."""
-    shares = coefficients @ terms
-    peaks = shares.max(axis=0)
-    shares -= peaks
-    np.maximum(shares, _LEAST_LOG_RATIO, out=shares)
-    np.exp(shares, out=shares)
-    totals = shares.sum(axis=0)
+    log_densities, shares, totals = _densities(coefficients, terms)
     shares *= 1 / totals
-    return peaks + np.log(totals), shares
+    return log_densities, shares
+
+
+def _densities(coefficients: Array, terms: Array) -> tuple[Array, Array, Array]:
+    """Log densities; each component's density over the highest; and the sums of those."""
+    ratios = coefficients @ terms
+    peaks = ratios.max(axis=0)
+    ratios -= peaks
+    np.maximum(ratios, _LEAST_LOG_RATIO, out=ratios)
+    np.exp(ratios, out=ratios)
+    totals = ratios.sum(axis=0)
+    return peaks + np.log(totals), ratios, totals

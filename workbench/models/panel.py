@@ -15,6 +15,7 @@ from workbench.core.arrays import Array
 from workbench.core.progress import SILENT, Progress
 from workbench.models.fusion import fit_weights
 from workbench.models.kernel_ridge import Ridge, Space, fit_space, kernel
+from workbench.models.sampling import in_turns
 
 NOISE_ALONE = -1  # the target of rows that belong to no class
 MAX_VARIED_ROWS, MAX_RECORDED_ROWS = 6000, 3000  # the cost grows with their cube
@@ -96,7 +97,8 @@ def fit_panel(lessons: Lessons, seed: int = 0, progress: Progress = SILENT) -> d
     """The members, and how to combine them."""
     classes = np.arange(lessons.targets.max() + 1)
     targets = np.c_[lessons.targets[:, None] == classes, ~lessons.recorded].astype(np.float32)
-    chosen = _by_priority(lessons, seed)[:MAX_VARIED_ROWS]
+    # Even over the classes, and half of them recorded.
+    chosen = in_turns(2 * lessons.targets + lessons.recorded, seed)[:MAX_VARIED_ROWS]
     names = [name for name in MEMBERS if name != "level" or lessons.sounds.level_db.any()]
     arrays: dict[str, Array] = {}
     held_out = []
@@ -149,8 +151,9 @@ def _combination(
 def _space(name: str, features: Array, lessons: Lessons) -> Space:
     """The metric in which a member compares sounds."""
     # A few thousand sources show the spread as well as all of them would.
-    sample = lessons.sources % (1 + lessons.recorded.sum() // MAX_RECORDED_ROWS) == 0
-    features, recorded = features[sample], features[sample & lessons.recorded]
+    recorded = features[_thinned(lessons, lessons.recorded)]
+    sample = _thinned(lessons, np.isin(lessons.sources, lessons.sources[~lessons.recorded]))
+    features = features[sample]
     if name == "varied":
         _, firsts, counts = np.unique(
             lessons.sources[sample], return_index=True, return_counts=True
@@ -167,10 +170,6 @@ def _space(name: str, features: Array, lessons: Lessons) -> Space:
     return fit_space(recorded, spread)
 
 
-def _by_priority(lessons: Lessons, seed: int) -> Array:
-    """The rows in an order whose every beginning is even over the classes, and half recorded."""
-    shuffled = np.random.default_rng(seed).permutation(len(lessons.targets))
-    kinds = (2 * lessons.targets + lessons.recorded)[shuffled]
-    order = np.argsort(kinds, kind="stable")
-    ranks = np.arange(len(order)) - np.searchsorted(kinds[order], kinds[order])
-    return shuffled[order][np.argsort(ranks, kind="stable")]
+def _thinned(lessons: Lessons, rows: Array) -> Array:
+    """Of the rows in a mask, those of a few thousand sources at most."""
+    return rows & (lessons.sources % (1 + lessons.recorded[rows].sum() // MAX_RECORDED_ROWS) == 0)

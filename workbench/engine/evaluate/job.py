@@ -65,9 +65,10 @@ def make_plan(
     ends = np.interp(np.cumsum([0, *map(len, sides)]), (0, sum(map(len, sides))), (0.1, 1)).tolist()
     for index, side in enumerate(sides):
         step = progress.part(ends[index], ends[index + 1])
-        examples += usable(extract(side, recipe.method, front_end, step), progress)
+        method = recipe.method.for_scoring() if index == 1 else recipe.method
+        examples += usable(extract(side, method, front_end, step), progress)
         side_of += [index] * (len(examples) - len(side_of))
-    data = training_set(examples, front_end, seed)
+    data = training_set(examples, recipe.method, front_end, seed)
     known = data.targets != IGNORED
 
     if test:

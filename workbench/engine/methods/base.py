@@ -17,6 +17,7 @@ from workbench.engine.settings import Settings
 from workbench.models.mixture import Mixture
 
 IGNORED = -1  # the target of unrelated audio
+_KEPT_S = 60.0  # a longer clip is read twice to find its peak
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,9 @@ class Method(Settings, frozen=True):
         audio, rate_hz = front_end.audio, front_end.rate_hz
         blocks = source.blocks(rate_hz, front_end.calibrated)
         if audio.peak_normalise:
-            peak = max(np.abs(block).max(initial=1e-9) for block in blocks)
-            blocks = (block / peak for block in source.blocks(rate_hz, front_end.calibrated))
+            kept = list(blocks) if source.duration_s < _KEPT_S else None
+            peak = max(np.abs(block).max(initial=1e-9) for block in kept or blocks)
+            blocks = (each / peak for each in kept or source.blocks(rate_hz, front_end.calibrated))
         values, times_s = frame_features(blocks, rate_hz, audio, front_end.features)
         if source.duration_s * 1000 < audio.frame_ms:
             raise InputError(
@@ -137,6 +139,10 @@ class Method(Settings, frozen=True):
     def for_scoring(self) -> "Method":
         """This method, without whatever `extract` adds only for training."""
         return self
+
+    def as_recorded(self, example: Example) -> Example:
+        """The example as `for_scoring` would have extracted it."""
+        return example
 
     def enrolments(self, data: TrainingSet) -> Array:
         """A number for each example, shared by those that are modelled together."""
@@ -176,8 +182,13 @@ def unpack_mixtures(arrays: Arrays, prefix: str = "") -> list[Mixture]:
     return [Mixture(*part) for part in zip(*parts, strict=True)]
 
 
-def mean_per_example(values: Array, examples: Sequence[Example]) -> Array:
+def joined_frames(examples: Sequence[Example]) -> tuple[Array, Array]:
+    """All the examples' frames, and how many each has."""
+    frames = [example.values for example in examples]
+    return np.concatenate(frames), np.array([*map(len, frames)])
+
+
+def mean_per_example(values: Array, counts: Array) -> Array:
     """Average values [all frames, ...] over each example's own frames."""
-    counts = np.array([len(example.values) for example in examples])
     sums = np.add.reduceat(values, np.cumsum(counts) - counts, dtype=np.float64)
     return (sums.T / counts).T

@@ -34,6 +34,9 @@ class Descriptor(Method, frozen=True):
     def for_scoring(self) -> Method:
         return PlainDescriptor()
 
+    def as_recorded(self, example: Example) -> Example:
+        return example.take(example.values[:, _SHARE] > 0)
+
     def extract(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
         path, rate_hz = source.clip.path, front_end.rate_hz
         if source.duration_s < SHORTEST_S:

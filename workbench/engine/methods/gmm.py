@@ -13,6 +13,7 @@ from workbench.engine.methods.base import (
     Method,
     Scores,
     TrainingSet,
+    joined_frames,
     mean_per_example,
     pack_mixtures,
     unpack_mixtures,
@@ -62,10 +63,11 @@ class Gmm(Method, frozen=True):
         )
 
     def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
-        frames = np.concatenate([example.values for example in examples])
+        frames, counts = joined_frames(examples)
+        frames = np.asfortranarray(frames)  # once, or each mixture would turn them into columns
 
         def score_class(mixture: Mixture) -> np.ndarray:
-            return mean_per_example(mixture.log_likelihood(frames), examples)
+            return mean_per_example(mixture.log_likelihood(frames), counts)
 
         mixtures = self.mixtures(arrays)
         values = np.column_stack(parallel_map(score_class, mixtures, progress, "Scoring"))

@@ -14,6 +14,7 @@ from workbench.engine.methods.base import (
     Method,
     Scores,
     TrainingSet,
+    joined_frames,
     mean_per_example,
     pack_mixtures,
     unpack_mixtures,
@@ -71,7 +72,7 @@ class Ubm(Method, frozen=True):
         return arrays
 
     def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
-        frames = np.concatenate([example.values for example in examples])
+        frames, counts = joined_frames(examples)
         spans = [slice(*span) for span in arrays["columns"]]
         backgrounds = [unpack_mixtures(arrays, f"{index}.")[0] for index in range(len(spans))]
 
@@ -86,7 +87,7 @@ class Ubm(Method, frozen=True):
         blocks = parallel_map(
             score_block, range(0, len(frames), _BLOCK_FRAMES), progress, "Scoring"
         )
-        ratios = mean_per_example(np.concatenate(blocks), examples)
+        ratios = mean_per_example(np.concatenate(blocks), counts)
         values = cohort_normalise(ratios) if self.normalise else ratios
         # A stranger is nobody's true claim, but has a try at every class.
         return Scores(values, familiarity=values.max(axis=1))

@@ -14,6 +14,7 @@ from workbench.engine.recognition.identify import model_examples
 from workbench.project.model_file import Model, refusing_misfits
 
 ENOUGH_RECORDINGS = 20
+MOST_RECORDINGS = 1000  # more would hardly change their mean spectrum
 _ADAPTED = (device.GAIN, device.RESCALING)
 _NOTE = "Adapted to another device"
 
@@ -30,6 +31,8 @@ def adapt(model: Model, clips: Sequence[Clip], progress: Progress = SILENT) -> M
             "Train it again on takes of 0.1 s or more."
         )
     arrays = {name: array for name, array in model.arrays.items() if name not in _ADAPTED}
+    drawn = np.sort(np.random.default_rng(model.seed).permutation(len(clips))[:MOST_RECORDINGS])
+    clips = [clips[row] for row in drawn]
     heard = model_examples(replace(model, arrays=arrays), clips, progress.part(0, 0.5))
     examples = usable(heard, progress)
     signatures = np.array([each.signature for each in examples if each.signature is not None])

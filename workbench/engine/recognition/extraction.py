@@ -20,8 +20,10 @@ from workbench.engine.clips.sound import OpenClip, calibrated, open_clip, rivals
 from workbench.engine.methods.base import Example, FrontEnd, Method
 from workbench.engine.recognition.device import Listener
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.splits import even_sample
 
 CACHE_BYTES = 256 << 20
+MOST_VARIED = 1500
 _SLOW_HZ = 4000
 
 _lock = threading.Lock()
@@ -72,10 +74,15 @@ def _mixed_rates_warning(by_rate: dict[float, list[Clip]], rate_hz: float) -> st
 def extract(
     clips: Sequence[Clip], method: Method, front_end: FrontEnd, progress: Progress = SILENT
 ) -> list[Example | InputError]:
-    """An example for each clip, or the reason why there is none."""
+    """An example for each clip, or the reason why there is none.
+
+    Only a sample of many clips gets what the method adds for training, as a model uses no more.
+    """
+    plain = method.for_scoring()
+    varied = set() if plain == method else set(even_sample(clips, MOST_VARIED))
 
     def one(clip: Clip) -> Example:
-        example, damage = _example(clip, method, front_end, progress)
+        example, damage = _example(clip, method if clip in varied else plain, front_end, progress)
         if damage:
             progress.warn(damage)
         return replace(example, clip=clip)

@@ -6,7 +6,9 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.clip import Clip
 from workbench.engine.methods.base import Example
+from workbench.models.sampling import in_turns
 
 _COPY_DB = 0.03  # the RMS difference between two spectra's shapes
 _NEIGHBOURS = 16
@@ -54,6 +56,12 @@ def _copies(examples: Sequence[Example]) -> Iterator[tuple[int, int]]:
     for step in range(1, _NEIGHBOURS + 1):
         alike = np.square(shapes_db[step:] - shapes_db[:-step]).mean(axis=1) < _COPY_DB**2
         yield from zip(rows[step:][alike].tolist(), rows[:-step][alike].tolist(), strict=True)
+
+
+def even_sample(clips: Sequence[Clip], count: int) -> list[Clip]:
+    """At most `count` clips, drawn evenly from each class in each condition and given fold."""
+    kinds = np.unique([repr((c.label, c.condition, c.fold)) for c in clips], return_inverse=True)[1]
+    return [clips[row] for row in in_turns(kinds, 0)[:count]]
 
 
 def deal_folds(targets: Array, takes: Array, count: int, seed: int) -> Array:

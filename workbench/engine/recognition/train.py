@@ -1,8 +1,8 @@
 """Training a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from workbench.core.fingerprint import fingerprint
 from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import as_text
-from workbench.engine.methods.base import IGNORED, Example, FrontEnd, TrainingSet
+from workbench.engine.methods.base import IGNORED, Example, FrontEnd, Method, TrainingSet
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import choose_front_end, extract, opening_error
 from workbench.engine.recognition.portraits import fit_portraits
@@ -53,10 +53,14 @@ def train(
         TrainingClip(replace(e.clip, file=as_text(e.clip.path.name), extra={}), prints[e.clip.path])
         for e in data.examples
     )
-    lacks = tuple(
-        note for note in notes if not any(str(c.path) in note for c in (*clips, *unknown))
-    )
+    paths = {str(clip.path) for clip in (*clips, *unknown)}
+    lacks = tuple(note for note in notes if paths.isdisjoint(_subjects(note)))
     return replace(model, arrays=arrays, trained_on=trained_on, notes=lacks)
+
+
+def _subjects(note: str) -> Iterator[str]:
+    """Whatever could be the path with which a warning about one file begins."""
+    return accumulate(note.removeprefix("Left out ").split(": "), "{}: {}".format)
 
 
 @one_blas_thread()
@@ -100,15 +104,18 @@ def load_training_set(
     unlabelled = [replace(clip, label="") for clip in unknown]
     results = extract([*known, *unlabelled], recipe.method, front_end, progress.part(0.1, 1))
     examples = usable(results[: len(known)], progress) + usable(results[len(known) :], progress)
-    return training_set(examples, front_end, seed)
+    return training_set(examples, recipe.method, front_end, seed)
 
 
-def training_set(examples: Sequence[Example], front_end: FrontEnd, seed: int = 0) -> TrainingSet:
+def training_set(
+    examples: Sequence[Example], method: Method, front_end: FrontEnd, seed: int = 0
+) -> TrainingSet:
     """Examples with their classes and takes. Those without a label are unrelated audio."""
     classes = tuple(sorted({example.clip.label for example in examples} - {""}))
     indices = {name: index for index, name in enumerate(classes)}
     targets = np.array([indices.get(example.clip.label, IGNORED) for example in examples])
-    return TrainingSet(examples, targets, find_takes(examples), classes, front_end, seed)
+    takes = find_takes([*map(method.as_recorded, examples)])
+    return TrainingSet(examples, targets, takes, classes, front_end, seed)
 
 
 def labelled(clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT) -> list[Clip]:
