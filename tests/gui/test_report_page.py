@@ -7,14 +7,17 @@ from click.testing import CliRunner
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
+from workbench.api.ready_made.diagnosis import diagnosis_report
 from workbench.api.recognition import train
 from workbench.api.report import read_report
 from workbench.cli import main
 from workbench.core.table import Column, Table
 from workbench.engine.check.job import check
+from workbench.gui import theme
 from workbench.gui.check.kept import write_batch
 from workbench.gui.report.page import ReportPage
-from workbench.plots.spec import Axis, Line, Plot
+from workbench.plots.palette import Palette
+from workbench.plots.spec import Axis, Figure, Line, Plot
 
 
 @pytest.fixture
@@ -122,3 +125,18 @@ def test_a_damaged_item_is_named(page, session, tmp_path):
     words = ["report", str(session.store.path), "-o", str(tmp_path / "r.pdf")]
     result = CliRunner().invoke(main, words)
     assert (result.exit_code, "“Levels” is damaged" in result.output) == (2, True)
+
+
+def test_a_class_has_one_colour_in_the_window_its_report_and_a_models_report(
+    page, session, make_takes
+):
+    clips = make_takes(["squeak", "rattle"])
+    for added in (clips[:4], clips[4:]):
+        session.add_clips(added)
+    line = Line(np.arange(2.0), np.arange(2.0), "squeak", "squeak")
+    plot = Plot("Early", Axis("x"), Axis("y"), [line])
+    session.add_to_report(Figure("", [plot], classes=theme.classes()))
+    session.models.add(model := train(clips))
+    reports = read_report(session.store.path), diagnosis_report(model, clips[:1])
+    figures = [i.shown for report in reports for i in report.items if i.kind == "Figure"]
+    assert {Palette.of(each)("squeak") for each in figures} == {theme.colour("squeak").name()}

@@ -59,7 +59,7 @@ class Session(QObject):
         self.undo_stack.setUndoLimit(UNDO_STEPS)
         self.library = Library()
         self.facts: dict[Path, FileFacts] = {}  # fills in as files are read in the background
-        self.class_names: list[str] = []  # of the library and the model, oldest first
+        self.class_names: list[str] = []  # the model's, then the library's oldest first
         self.selection: tuple[Clip, ...] = ()  # the rows chosen in the library
         self.region: Clip | None = None  # the time or time-frequency box drawn in Inspect
         self.current_clip: Clip | None = None  # what Inspect shows
@@ -263,11 +263,15 @@ class Session(QObject):
             self.selection_changed.emit()
 
     def update_classes(self) -> None:
-        """Bring `class_names` up to date. A class keeps its place as others are added."""
-        used = {*self.library.label_counts, *(self.model.classes if self.model else ())}
+        """Bring `class_names` up to date. A class keeps its place as others are added.
+
+        The model's classes come first, in its order, which is all that its file can tell a report.
+        """
+        first = self.model.classes if self.model else ()
+        used = {*self.library.label_counts, *first}
         known = [name for name in self.document("classes", []) if name in used]
-        names = [*known, *sorted(used.difference(known))]
-        if len(known) < len(used):
+        names = list(dict.fromkeys([*first, *known, *sorted(used)]))
+        if names != known:
             self.set_document("classes", names)
         theme.set_classes(names)
         self.class_names = names

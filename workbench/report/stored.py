@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from workbench.core.errors import InputError
-from workbench.plots.spec import Plot, as_figure
+from workbench.plots.spec import Figure, Plot, as_figure
 from workbench.plots.storage import from_bytes, to_bytes
 from workbench.project.store import Store
 from workbench.report.document import UNTITLED, Item, Provenance, Report
@@ -76,7 +76,11 @@ def read_report(project: str | Path) -> Report:
         index, (_, facts) = read_index(store), store.load()
         places = {each.fingerprint: path for path, each in facts.items() if not each.missing}
         items = [_item(store, entry, places) for entry in index.entries]
-    return Report(index.title, items, index.author, index.preset)
+        classes = store.document("classes", [], list[str])
+    # Training may have reordered the colours between one item and the next.
+    former = [n for item in items if isinstance(item.shown, Figure) for n in item.shown.classes]
+    report = Report(index.title, items, index.author, index.preset)
+    return report.coloured(list(dict.fromkeys(classes + former)))
 
 
 def _item(store: Store, entry: Entry, places: Mapping[str, Path]) -> Item:

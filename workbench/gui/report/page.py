@@ -35,7 +35,7 @@ class ReportPage(Page):
         super().__init__(session, "Report")
         self.contents = Contents(session)
         self.items, self.preview = ItemsPanel(self.contents), Preview(session)
-        self._previewed: Index | None = None
+        self._previewed: tuple[Index, list[str]] | None = None
         self._row_to_show = -1
         halves = self.add_main(QSplitter(childrenCollapsible=False))
         halves.addWidget(self.items)
@@ -73,8 +73,8 @@ class ReportPage(Page):
         return Empty("The report is empty", _EMPTY, actions, "file-document-outline")
 
     def refresh(self) -> None:
-        if self.contents.index != self._previewed:
-            self._previewed = self.contents.index
+        if (wanted := (self.contents.index, self.session.class_names)) != self._previewed:
+            self._previewed = wanted
             self.session.jobs.run(
                 Call(lay_out, self.session.store.path),
                 self._show_pages,
