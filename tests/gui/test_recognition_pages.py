@@ -145,3 +145,22 @@ def test_a_long_recording_points_to_find_events(session, show, click, settle, ta
     click(page.details, "Identify")
     settle()
     assert "Find Events" in page.advice.text()
+
+
+@pytest.mark.parametrize(("kind", "text"), [(EvaluatePage, "Evaluate"), (IdentifyPage, "Identify")])
+def test_a_result_is_stale_once_a_file_changes(session, show, click, settle, takes, kind, text):
+    session.models.add(workbench.train(takes, PAPER))
+    clip = workbench.Clip(write_classes(takes.with_name("new"), takes=1) / "knock/0.wav")
+    session.add_clips([clip])
+    session.set_facts({clip.path: FileFacts("first")})
+    session.select([clip])
+    page = show(kind(session))
+    click(page.details, text)
+    settle()
+    assert page.has_result and not page.stale_banner.isVisible()
+    session.set_facts({clip.path: FileFacts("second")})
+    settle()
+    assert "changed on disk" in page.stale_banner.text
+    click(page, "Run Again")
+    settle()
+    assert not page.stale_banner.isVisible()

@@ -28,7 +28,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
@@ -68,13 +68,22 @@ W = TypeVar("W", bound=QWidget)
 
 DETAILS_WIDTH = 264
 _OLD_MODEL = "The library has changed since this model was trained."
+OLD_FILES = "Out of date: a recording has changed on disk since this result was made."
+
+
+class _Basis(NamedTuple):
+    """What a result was made from."""
+
+    labels: int = 0
+    files: int = 0
+    model: object = None
 
 
 class Page(QWidget):
     """Override `lacks`, and `refresh` or `reset` if need be.
 
     A page with a Run button shows `about` and that button until it has a result. The result is
-    marked stale when labels change, and, if `uses_model`, when the model does.
+    marked stale when labels or files change, and, if `uses_model`, when the model does.
     """
 
     uses_model = False  # results come from the current model
@@ -90,7 +99,7 @@ class Page(QWidget):
         self.has_result = False
         self.made_from: object = None  # the job, or the result, that a report cites as the source
         self._start: Callable[[], Any] = lambda: None
-        self._basis: tuple[int, object] = (0, None)
+        self._basis, self._file_changes = _Basis(), 0
         self._outdated = True
         self.messages = MessageBar()  # this page's errors and warnings
         self.stale_banner = Banner(closable=False)
@@ -101,6 +110,7 @@ class Page(QWidget):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._catch_up)
         session.project_changed.connect(self._forget)
+        session.files_changed.connect(self._count_file_change)
         for signal in (session.library_changed, session.model_changed):
             signal.connect(self.schedule_refresh)
         for signal in (session.selection_changed, session.region_changed):
@@ -233,16 +243,20 @@ class Page(QWidget):
 
     def stale_reason(self) -> str:
         """Why what is shown is out of date, or "" if it is not."""
-        (stamp, model), (stamp_now, model_now) = self._basis, self._present_basis()
+        then, now = self._basis, self._present_basis()
         if self.job:
             return ""
-        if self.has_result and self.uses_model and model != model_now:
+        if self.has_result and self.uses_model and then.model != now.model:
             return "Out of date: the model has changed since this result was made."
         if self.uses_model and self.session.model_is_stale:
             return _OLD_MODEL
-        if self.has_result and self.uses_labels and stamp != stamp_now:
+        if self.has_result and self.uses_labels and then.labels != now.labels:
             return "Out of date: the library has changed since this result was made."
-        return ""
+        return OLD_FILES if self.files_have_changed() else ""
+
+    def files_have_changed(self) -> bool:
+        """Whether a file has changed since the result. Pages with no Run button follow files."""
+        return bool(self.run_button) and self.has_result and self._basis.files != self._file_changes
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -256,15 +270,19 @@ class Page(QWidget):
         start = (self.run_button.text().replace("&&", "&"), self.start)
         return Empty(self.title or start[0], self.about, (start,), self.icon)
 
-    def _present_basis(self) -> tuple[int, object]:
+    def _present_basis(self) -> _Basis:
         model = self.session.model
-        return self.session.library.stamp, model and model.id
+        return _Basis(self.session.library.stamp, self._file_changes, model and model.id)
+
+    def _count_file_change(self) -> None:
+        self._file_changes += 1
+        self.schedule_refresh()
 
     def _show(
         self,
         show: Callable[[Any], Any],
         work: object,
-        basis: tuple[int, object],
+        basis: _Basis,
         is_final: bool,
         result: Any,
     ) -> None:

@@ -15,7 +15,7 @@ from workbench.gui.check.controls import LimitChoices
 from workbench.gui.check.kept import DOCUMENT, judge_of, summary_job
 from workbench.gui.check.results import Results
 from workbench.gui.notices import waiting_for
-from workbench.gui.page import Call, Empty, Page, needs_recordings
+from workbench.gui.page import OLD_FILES, Call, Empty, Page, needs_recordings
 from workbench.gui.session import Session
 from workbench.gui.takes import ALL, NEW, SELECTED, chosen_takes
 from workbench.project.model_file import Model
@@ -116,6 +116,8 @@ class CheckPage(Page):
             return ""
         if batch and batch.model != model.name:
             return _OTHER_MODEL
+        if self.files_have_changed():
+            return OLD_FILES
         # Labelling a shift's takes changes nothing that this model has learned.
         if session.model_is_stale and self.good.value() is not False:
             learned = {(each.clip.path, each.clip.start_s) for each in model.trained_on}

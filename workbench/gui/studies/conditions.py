@@ -124,7 +124,8 @@ class ConditionsPage(StudyPage):
 
     def _open_tabs(self, *indices: int) -> None:
         """The page has one stale mark, so results from an older library are closed."""
-        is_alike, self._tabs_basis = self._tabs_basis[0] == self._basis[0], self._basis
+        old, new = self._tabs_basis, self._basis
+        is_alike, self._tabs_basis = (old.labels, old.files) == (new.labels, new.files), new
         for index in range(self.tabs.count()):
             is_kept = is_alike and self.tabs.isTabEnabled(index)
             self.tabs.setTabEnabled(index, index in indices or is_kept)
