@@ -15,6 +15,7 @@ from tests.cli.test_recognition_commands import SMALL
 from tests.commands import run, run_json
 from tests.synthetic import write_classes
 from workbench.cli.output import progress_bar
+from workbench.gui.faults import log_path
 
 
 @pytest.fixture(scope="module")
@@ -196,3 +197,27 @@ def test_names_that_are_not_utf_8(desk):
     run("train", "takes", "-o", "new.nwm", *SMALL)
     [row] = run_json("identify", "new.nwm", take, "--csv", "out.csv")
     assert (row["file"], row["best"]) == (str(take), r"T\udcfcr")
+
+
+def test_an_unexpected_error_gives_one_line_and_a_log(desk, monkeypatch):
+    monkeypatch.setattr("workbench.api.data.survey", lambda *_: 1 / 0)
+    (line,) = run("info", "signal.csv", status=1).stderr.splitlines()
+    assert "Unexpected error (ZeroDivisionError" in line and str(log_path()) in line
+    assert "1 / 0" in log_path().read_text(encoding="utf-8")
+
+
+def test_check_does_not_write_over_a_listed_recording(desk):
+    said = run("check", "m.nwm", "signals.csv", "--csv", "signal.csv", status=2).stderr
+    assert "is also an input" in said
+
+
+def test_a_command_for_one_recording_takes_a_calibration_or_a_manifest(desk):
+    manifest = desk / "list.csv"
+    manifest.write_text(
+        manifest.read_text().replace("\n", ",20\n").replace("20", "pa_per_fs", 1) + ",20"
+    )
+    run("train", manifest, "-o", "pa.nwm", *SMALL)
+    assert run_json("explain", "pa.nwm", "takes/knock/0.wav", "--pa-per-fs", 20)["best"] == "knock"
+    (desk / "one.csv").write_text("file,g_per_fs\ntakes/knock/0.wav,50\n")
+    run("plot", "waveform", "one.csv", "-o", "wave.csv")
+    assert "(g)" in (desk / "wave.csv").read_text(encoding="utf-8-sig")[:200]

@@ -18,11 +18,6 @@ def as_model(model: ModelLike) -> Model:
     return model if isinstance(model, Model) else load_model(model)
 
 
-def as_clip(recording: str | Path | Clip) -> Clip:
-    """A clip, or the whole of a recording."""
-    return recording if isinstance(recording, Clip) else Clip(Path(recording), str(recording))
-
-
 def one_clip(
     source: Source, channel: str | int | None = None, rate_hz: float | None = None
 ) -> Clip:

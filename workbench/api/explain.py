@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from workbench.api.arguments import ModelLike, as_clip, as_model
+from workbench.api.arguments import ModelLike, as_model, one_clip
 from workbench.api.sound import spectrogram_figure
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
@@ -23,7 +23,7 @@ def explain(
     progress: Progress = SILENT,
 ) -> Explanation:
     """What a recording resembles, its nearest training examples, and the times and bands."""
-    return explaining.explain(as_model(model), as_clip(recording), examples, progress)
+    return explaining.explain(as_model(model), one_clip(recording), examples, progress)
 
 
 def explanation_figure(found: Explanation, progress: Progress = SILENT) -> Figure:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from workbench.api.arguments import ModelLike, as_clip, as_model
+from workbench.api.arguments import ModelLike, as_model, one_clip
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -54,7 +54,7 @@ def spectrogram_figure(
     progress: Progress = SILENT,
 ) -> Figure:
     """Spectrograms in which each pixel holds its highest level. A `Clip` narrows time and band."""
-    clip = as_clip(recording)
+    clip = one_clip(recording)
     if fft_size not in FFT_SIZES:
         raise InputError(
             f"{fft_size} is not an FFT size. Give one of {', '.join(map(str, FFT_SIZES))}."
@@ -79,7 +79,7 @@ def waveform_figure(
     recording: str | Path | Clip, *, all_channels: bool = False, progress: Progress = SILENT
 ) -> Figure:
     """Waveforms that keep every peak, however long the recording."""
-    clip = as_clip(recording)
+    clip = one_clip(recording)
     with Reader(clip, progress) as reader:
         view = _view(reader, all_channels)
         _exact(reader, view, progress)
@@ -100,7 +100,7 @@ def curve_plot(
         raise InputError(f"The {kind} curve needs a model. Train one, or give its file.")
     loaded = None if model is None else as_model(model)
     job = resolve_name(f"workbench.api.{CURVES[kind].job}")
-    plot: Plot = job(as_clip(recording), loaded, progress=progress)
+    plot: Plot = job(one_clip(recording), loaded, progress=progress)
     return plot
 
 
@@ -117,7 +117,7 @@ def save_sound(
 ) -> Path:
     """Write a WAV of what the window would play. A `Clip` narrows time and band."""
     listening = Listening(speed, keep_pitch, part, gain_db, without)
-    return save_heard(as_clip(recording), listening, Path(path), progress)
+    return save_heard(one_clip(recording), listening, Path(path), progress)
 
 
 def _view(reader: Reader, all_channels: bool) -> View:

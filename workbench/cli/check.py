@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from workbench.cli.guard import protect
 from workbench.cli.options import (
     Save,
     channel_option,
@@ -82,6 +83,7 @@ def check(
             batch = _follow(looks, csv_path, as_json, progress)
         else:
             clips = gather(data, where, channel=channel, rate_hz=rate_hz)
+            protect(clip.path for clip in clips)
             batch = checking.check(model, clips, limits=limits, progress=progress)
     if watch:
         click.echo(batch.summary, err=True)

@@ -15,6 +15,8 @@ Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 Save = Callable[[Any], None]  # writes a plot or figure
 
+AMOUNT = click.FloatRange(0, 1e9)
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seed of every random choice."
@@ -109,6 +111,28 @@ def _data_options(label: bool, test: bool, unknown: bool) -> list[Decorator]:
         text = "Unrelated audio, to be rejected. Repeats."
         options.append(click.option("--unknown", multiple=True, metavar="DATA", help=text))
     return options
+
+
+def recording_options(command: Command) -> Command:
+    """FILE and the options that say which part of it, received as `clip`."""
+
+    @click.argument("file")
+    @click.option("--start", "start_s", type=AMOUNT, metavar="S", help="Seconds into the file.")
+    @click.option("--end", "end_s", type=AMOUNT, metavar="S", help="Seconds into the file.")
+    @channel_option
+    @rate_option
+    @click.option("--pa-per-fs", type=float, metavar="X", help="Pascals per full scale.")
+    @functools.wraps(command)
+    def wrapper(file: str, pa_per_fs: float | None, **values: Any) -> Any:
+        from workbench.api.arguments import gather_calibrated, one_clip
+
+        (clip,) = gather_calibrated(one_clip(file), (), pa_per_fs)
+        protect([clip.path])
+        names = ("start_s", "end_s", "channel", "rate_hz", "low_hz", "high_hz")
+        given = {name: value for name in names if (value := values.pop(name, None)) is not None}
+        return command(clip=replace(clip, **given), **values)
+
+    return wrapper
 
 
 def recipe_options(default: str = "default") -> Decorator:

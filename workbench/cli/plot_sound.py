@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-import functools
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli.options import (
-    Command,
-    Save,
-    channel_option,
-    figure_options,
-    rate_option,
-)
+from workbench.cli.options import AMOUNT, Save, figure_options, recording_options
 from workbench.cli.output import progress_bar
 from workbench.cli.root import plot
 
@@ -22,37 +14,14 @@ if TYPE_CHECKING:
     from workbench.core.clip import Clip
 
 
-_AMOUNT = click.FloatRange(0, 1e9)
 _all_channels = click.option("--all-channels", is_flag=True, help="Stack every channel.")
 
 
-def _recording(command: Command) -> Command:
-    """FILE and the options that say which part of it, received as `clip`."""
-
-    @click.argument("file")
-    @click.option("--start", "start_s", type=_AMOUNT, metavar="S", help="Seconds into the file.")
-    @click.option("--end", "end_s", type=_AMOUNT, metavar="S", help="Seconds into the file.")
-    @channel_option
-    @rate_option
-    @click.option(
-        "--pa-per-fs", type=click.FloatRange(1e-9, 1e9), metavar="X", help="Pascals per full scale."
-    )
-    @functools.wraps(command)
-    def wrapper(file: str, channel: str | None, **values: Any) -> Any:
-        from workbench.core.clip import Clip
-
-        names = ("start_s", "end_s", "rate_hz", "pa_per_fs", "low_hz", "high_hz")
-        fields = {name: values.pop(name, None) for name in names}
-        return command(clip=Clip(Path(file), file, channel=channel or "", **fields), **values)
-
-    return wrapper
-
-
 @plot.command()
-@_recording
+@recording_options
 @_all_channels
-@click.option("--low", "low_hz", type=_AMOUNT, metavar="HZ", help="The lowest frequency shown.")
-@click.option("--high", "high_hz", type=_AMOUNT, metavar="HZ", help="The highest frequency shown.")
+@click.option("--low", "low_hz", type=AMOUNT, metavar="HZ", help="The lowest frequency shown.")
+@click.option("--high", "high_hz", type=AMOUNT, metavar="HZ", help="The highest frequency shown.")
 @click.option(
     "--scale", type=click.Choice(["linear", "log", "mel"]), default="linear", help="Of frequency."
 )
@@ -78,7 +47,7 @@ def spectrogram(clip: Clip, save: Save, **settings: Any) -> None:
 
 
 @plot.command()
-@_recording
+@recording_options
 @_all_channels
 @figure_options()
 def waveform(clip: Clip, save: Save, all_channels: bool) -> None:
@@ -91,7 +60,7 @@ def waveform(clip: Clip, save: Save, all_channels: bool) -> None:
 
 @plot.command()
 @click.argument("kind")
-@_recording
+@recording_options
 @click.option("--model", metavar="MODEL", help="For scores, and for the model's own features.")
 @figure_options()
 def curve(kind: str, clip: Clip, model: str | None, save: Save) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workbench.cli.guard import protect
 from workbench.cli.options import (
     channel_option,
     combined,
@@ -116,6 +117,7 @@ def before_after(
     from workbench.api.ready_made.comparison import before_after_report
 
     first, second = (gather(side, channel=channel, rate_hz=rate_hz) for side in (before, after))
+    protect(clip.path for clip in first + second)
     _write(partial(before_after_report, first, second, names), **options)
 
 

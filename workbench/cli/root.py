@@ -17,7 +17,7 @@ class BadInput(click.ClickException):
 
 
 class Program(click.Group):
-    """Turns bad input into one line and status 2."""
+    """Turns bad input into one line and status 2, and logs any other error."""
 
     command_class = GuardedCommand
     group_class = type
@@ -43,6 +43,14 @@ class Program(click.Group):
             command = (error.ctx or ctx).command_path
             cause = " ".join(error.format_message().split())
             raise BadInput(f"{cause} See `{command} --help`.") from error
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            import traceback
+
+            from workbench.gui.faults import report_fault
+
+            raise click.ClickException(report_fault(traceback.format_exc(), "")) from error
 
 
 @click.group(

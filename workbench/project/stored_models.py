@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-from workbench.core.errors import InputError
 from workbench.project.model_file import Model, TrainingClip, model_from_bytes, model_to_bytes
 from workbench.project.store import FileFacts, Store
 
@@ -26,10 +25,8 @@ class ModelIndex:
 
 def read_index(store: Store) -> ModelIndex:
     """The project's list of models."""
-    try:
-        return msgspec.convert(store.document(INDEX, {}), ModelIndex)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{store.path}: its list of models is damaged. Open a backup.") from error
+    index: ModelIndex = store.document(INDEX, ModelIndex(), ModelIndex)
+    return index
 
 
 def write_models(store: Store, index: ModelIndex, models: Mapping[str, Model | None]) -> None:
