@@ -121,6 +121,12 @@ def test_a_search_ranks_like_sounds_first_and_passes_over_a_bad_file(tmp_path):
     assert "bad.wav" in warnings[0]
 
 
+def test_takes_too_short_to_scan_still_match_as_a_whole(tmp_path):
+    sounds = {"a": knock(hz=2800), "b": squeak(hz=1100), "c": knock(hz=2900)}
+    first, *_ = [save(tmp_path / f"{n}.wav", sound[: RATE // 5]) for n, sound in sounds.items()]
+    assert [each.clip.name for each in find_similar(first, tmp_path)] == ["c.wav", "b.wav"]
+
+
 @pytest.mark.parametrize(
     ("samples", "cause"), [(hiss(0.05), "too short"), (np.r_[hiss(1), np.nan], "not finite")]
 )

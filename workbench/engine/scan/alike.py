@@ -11,13 +11,15 @@ from workbench.core.arrays import Array
 from workbench.core.attempts import attempt, usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.descriptor.describe import likeness
+from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.descriptor import PlainDescriptor, character
 from workbench.engine.recognition.extraction import choose_front_end, extract
 from workbench.engine.recognition.recipe import load_recipe
-from workbench.engine.scan.job import find_events, name_events
+from workbench.engine.scan.job import find_events, name_events, shortest_s
 from workbench.engine.scan.result import Match, Scan
 from workbench.project.model_file import Model
 
@@ -71,9 +73,10 @@ def find_similar(
     progress: Progress = SILENT,
 ) -> list[Match]:
     """The events and short takes among `recordings` that are most like `example`, best first."""
-    results = []
-    for clip, step in progress.part(0, 0.7).shares(recordings):
-        results.append(attempt(partial(_candidates, sensitivity=sensitivity, progress=step))(clip))
+    search = progress.part(0, 0.7)
+    own_progress = search if len(recordings) == 1 else search.quiet()
+    work = attempt(partial(_candidates, sensitivity=sensitivity, progress=own_progress))
+    results = parallel_map(work, recordings, search, "Scanning")
     found = [each for matches in usable(results, progress) for each in matches]
     # A selection over an event is described as that event, with the same margins as the others.
     own = [each for each in found if _holds(example, each)]
@@ -99,10 +102,14 @@ def find_similar(
 
 
 def _candidates(clip: Clip, sensitivity: str, progress: Progress) -> list[Match]:
-    scan = find_events(clip, None, sensitivity, progress)
+    with open_clip(clip, progress) as source:
+        duration_s, rate_hz = source.duration_s, source.info.rate_hz
     # In a short take the fault may be the background, and its events only scraps of it.
-    whole = [Match(clip, 0.0)] if scan.span_s[1] - scan.span_s[0] <= TAKE_S else []
-    return whole + [Match(each.clip, 0.0, each) for each in scan.events]
+    whole = [Match(clip, 0.0)] if duration_s <= TAKE_S else []
+    if whole and duration_s < shortest_s(rate_hz):
+        return whole
+    events = find_events(clip, None, sensitivity, progress).events
+    return whole + [Match(each.clip, 0.0, each) for each in events]
 
 
 def _holds(selection: Clip, match: Match) -> bool:

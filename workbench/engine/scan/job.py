@@ -25,6 +25,11 @@ CHARACTER_S = 0.5  # on each side of the peak: enough to hear what it is
 SHORTEST_FRAMES = 2 * BLOCK_FRAMES
 
 
+def shortest_s(rate_hz: float) -> float:
+    """The least that a scan needs, to have a background."""
+    return SHORTEST_FRAMES * grid_for(rate_hz).hop_s
+
+
 def find_events(
     clip: Clip,
     model: Model | None = None,
@@ -41,10 +46,10 @@ def find_events(
     search = progress.part(0, 0.8 if model else 1)
     with open_clip(clip, progress) as source:
         grid, info = grid_for(source.info.rate_hz), source.info
-        if source.duration_s < SHORTEST_FRAMES * grid.hop_s:
+        if source.duration_s < shortest_s(info.rate_hz):
             raise InputError(
                 f"{clip.path}: is too short to scan. "
-                f"Give at least {SHORTEST_FRAMES * grid.hop_s:.2g} s, with some background."
+                f"Give at least {shortest_s(info.rate_hz):.2g} s, with some background."
             )
         if source.damage:
             progress.warn(source.damage)
