@@ -36,9 +36,9 @@ def test_numbers_sort_by_size_with_blanks_last_and_a_third_click_unsorts(qtbot, 
         click_heading(qtbot, table, 1)
         orders.append(shown(table, 1))
     assert orders == [
-        ["-100.0", "9.0", "10.0", ""],
-        ["10.0", "9.0", "-100.0", ""],
-        ["10.0", "9.0", "", "-100.0"],
+        ["−100.0", "9.0", "10.0", ""],
+        ["10.0", "9.0", "−100.0", ""],
+        ["10.0", "9.0", "", "−100.0"],
     ]
     click_heading(qtbot, table, 0)
     assert shown(table, 0)[2:] == ["C", "d"]
@@ -85,3 +85,20 @@ def test_copy_csv_and_report(qtbot, table, session, click, choose_file, settle, 
         "Name,Score",
         "d,-100.0",
     ]
+
+
+def test_a_wide_table_fits_by_leaving_out_spare_columns_until_asked(qtbot, table, click):
+    columns = [Column("File"), *(Column(f"Level {n} (dBFS)", ".1f") for n in range(12))]
+    table.spare = [column.heading for column in columns[:2:-1]]
+    table.resize(500, 300)
+    table.set_table(Table("Wide", columns, [["a.wav", *[-10.0] * 12]]))
+    view, bar = table.view, table.view.horizontalScrollBar()
+    qtbot.waitUntil(lambda: bar.maximum() == 0)
+    assert view.isColumnHidden(12) and not view.isColumnHidden(3)
+    table.copy()
+    assert QGuiApplication.clipboard().text().split("\n")[1] == "a.wav" + "\t-10.0" * 12
+    table.all_columns.trigger()
+    qtbot.waitUntil(lambda: bar.maximum() > 0)
+    assert not view.isColumnHidden(12)
+    table.resize(1900, 300)
+    qtbot.waitUntil(lambda: not table.all_columns.isVisible())

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolBar, QVBoxLayout, QWidget
 
 from workbench.gui import actions, forms
 from workbench.gui.jobs import Call
+from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
+
+_LOW_WINDOW_PX = 600
 
 
 class OutputView(QWidget):
@@ -35,6 +38,8 @@ class OutputView(QWidget):
         self._own_actions: list[QAction] = []
         self._note = forms.label("", "muted")
         self._note.setContentsMargins(6, 3, 6, 3)
+        self._short_note = forms.Elided("muted")
+        self._short_note.setContentsMargins(6, 1, 6, 1)
         header = QWidget()
         row, column = QHBoxLayout(header), QVBoxLayout(self)
         row.setContentsMargins(6, 0, 0, 0)
@@ -42,13 +47,23 @@ class OutputView(QWidget):
         column.setSpacing(0)
         for widget in (self._title, self.readout, self.toolbar):
             row.addWidget(widget, widget is self.readout)
-        for part in (header, body, self._note):
+        for part in (header, body, self._note, self._short_note):
             column.addWidget(part, part is body)
         header.setVisible(toolbar)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def clear(self) -> None:
         """Let go of a result that is shown."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_note()
+        super().resizeEvent(event)
+
+    def _fit_note(self) -> None:
+        """In a low window the note keeps to one line, and is whole in its tooltip."""
+        is_low, has_note = self.window().height() < _LOW_WINDOW_PX, bool(self._note.text())
+        self._note.setVisible(has_note and not is_low)
+        self._short_note.setVisible(has_note and is_low)
 
     def _add_action(self, text: str, icon: str, run: Callable[[], Any], keys: str = "") -> None:
         """Add a button, with a shortcut that works while this view has the focus."""
@@ -61,7 +76,9 @@ class OutputView(QWidget):
     def _describe(self, title: str, note: str, has_content: bool) -> None:
         self._title.setText(title)
         self._note.setText(note)
-        self._note.setVisible(bool(note))
+        self._short_note.setText(note)
+        self._short_note.setToolTip(plain_tip(note))
+        self._fit_note()
         for action in self._own_actions:
             action.setEnabled(has_content)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import filterfalse
 from typing import Any
@@ -17,12 +18,13 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QTableView, QWidget
 
 from workbench.core.arrays import Array
 from workbench.core.table import FORMULA_STARTS, Cell, Table
-from workbench.gui import theme
+from workbench.gui import actions, theme
 from workbench.gui.aside import run_aside
+from workbench.gui.columns import Fit, fit_columns
 from workbench.gui.jobs import Call
 from workbench.gui.outputs import OutputView
 from workbench.gui.plain import plain_tip
@@ -35,7 +37,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _NOTHING = Table("", (), ())
 _SAMPLED_ROWS = 60
-_WIDEST_COLUMN_PX = 360
+_NO_CHANNEL = (None, "", "Channel 1")
 _MANY_ROWS = 3000
 _VERDICTS = {"PASS": Role.GOOD, "FAIL": Role.BAD, "REVIEW": Role.WARNING, "INVALID": Role.MUTED}
 
@@ -48,17 +50,26 @@ class TableModel(QAbstractTableModel):
         self.table = _NOTHING
         self.order: Array = np.arange(0)
         self._numeric: list[bool] = []
+        self._headings: Sequence[str] = ()
 
     def set_table(self, table: Table) -> None:
         """Show another table, in its own order."""
         self.beginResetModel()
         self.table, self.order = table, np.arange(len(table.rows))
+        if len(self._headings) != len(table.columns):
+            self._headings = [column.heading for column in table.columns]
         sample = table.rows[:_SAMPLED_ROWS]
         self._numeric = [
             any(isinstance(row[column], int | float | np.number) for row in sample)
             for column in range(len(table.columns))
         ]
         self.endResetModel()
+
+    def set_headings(self, headings: Sequence[str]) -> None:
+        """Show the headings as they are broken into lines."""
+        self._headings = headings
+        if headings:
+            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(headings) - 1)
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.order)
@@ -74,15 +85,15 @@ class TableModel(QAbstractTableModel):
         cell = self.table.rows[self.order[index.row()]][index.column()]
         if role == _Data.ForegroundRole:
             return theme.colour(_VERDICTS[cell]) if cell in _VERDICTS else None
-        text = self.table.columns[index.column()].show(cell)
-        return text if role == _Data.DisplayRole else plain_tip(text) if len(text) > 20 else None
+        text = self.table.columns[index.column()].typeset(cell)
+        return text if role == _Data.DisplayRole else plain_tip(text) if len(text) > 12 else None
 
     def headerData(self, section: int, side: Qt.Orientation, role: int = _Data.DisplayRole) -> Any:
         if side != Qt.Orientation.Horizontal or section >= len(self._numeric):
             return None
         column = self.table.columns[section]
         answers: dict[int, Any] = {
-            _Data.DisplayRole: column.heading,
+            _Data.DisplayRole: self._headings[section],
             _Data.ToolTipRole: plain_tip(column.tip) or None,
             _Data.TextAlignmentRole: _RIGHT if self._numeric[section] else _LEFT,
         }
@@ -118,6 +129,18 @@ class TableView(OutputView):
     ) -> None:
         super().__init__(view := QTableView(), session, parent, toolbar)
         self.view, self.model = view, TableModel(self)
+        self.spare: Sequence[str] = ()  # headings of columns to leave out, in turn, to fit
+        self.room_for: dict[
+            str, str
+        ] = {}  # by heading, a text that the column must be able to show
+        self._texts_px: list[int] = []
+        self._idle: list[int] = []
+        self._spare: list[int] = []
+        self._fit = Fit()
+        self.all_columns = actions.action(self, "All Columns", self._fit_columns)
+        self.all_columns.setCheckable(True)
+        self.all_columns.setToolTip("Also show the columns that do not fit. Exports have them all")
+        self.toolbar.addAction(self.all_columns)
         self._set_up(view)
         add = self._add_action
         add("Copy rows", "content-copy", self.copy)
@@ -146,7 +169,7 @@ class TableView(OutputView):
             header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         elif header.sortIndicatorSection() >= 0:
             self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
-        self._size_columns(only_wider=alike)
+        self._measure_columns(only_wider=alike)
         self._describe(table.title, table.note, bool(table.columns))
         self.readout.setText(f"{len(table.rows):,} rows" if len(table.rows) > 10 else "")
 
@@ -182,6 +205,8 @@ class TableView(OutputView):
         QGuiApplication.clipboard().setText(text)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit_columns()
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             if event.matches(QKeySequence.StandardKey.Copy):
                 self.copy()
@@ -194,6 +219,7 @@ class TableView(OutputView):
     def _set_up(self, view: QTableView) -> None:
         view.setShowGrid(False)
         view.setWordWrap(False)
+        view.setItemDelegate(_Shortener(view))
         view.setAlternatingRowColors(True)
         view.setObjectName("results")
         view.setModel(self.model)
@@ -213,14 +239,37 @@ class TableView(OutputView):
         view.clicked.connect(self._clicked)
         view.installEventFilter(self)
 
-    def _size_columns(self, only_wider: bool) -> None:
+    def _measure_columns(self, only_wider: bool) -> None:
         table, width = self.model.table, self.view.fontMetrics().horizontalAdvance
         sample = table.rows[:: len(table.rows) // _SAMPLED_ROWS + 1]
-        for index, column in enumerate(table.columns):
-            longest = max((column.show(row[index]) for row in sample), key=len, default="")
-            needed = max(width(column.heading) + 18, width(longest) + 24)
-            least = self.view.columnWidth(index) if only_wider else 0
-            self.view.setColumnWidth(index, max(min(needed, _WIDEST_COLUMN_PX), least))
+        before, self._texts_px, self._idle = self._texts_px, [], []
+        for at, column in enumerate(table.columns):
+            longest = max((column.typeset(row[at]) for row in sample), key=len, default="")
+            least_px = max(width(self.room_for.get(column.heading, "")), only_wider and before[at])
+            self._texts_px.append(max(width(longest), least_px))
+            if column.heading == "Channel" and all(row[at] in _NO_CHANNEL for row in table.rows):
+                self._idle.append(at)
+        places = {column.heading: at for at, column in enumerate(table.columns)}
+        self._spare = [places[name] for name in self.spare if name in places]
+        if not only_wider:
+            self._fit = Fit()
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        view, columns = self.view, self.model.table.columns
+        room_px = view.contentsRect().width() - view.verticalScrollBar().sizeHint().width()
+        width = view.fontMetrics().horizontalAdvance
+        fit = fit_columns(columns, self._texts_px, self._idle, self._spare, room_px, width)
+        self.all_columns.setVisible(not all(fit.widths_px))
+        if self.all_columns.isChecked():
+            fit = fit_columns(columns, self._texts_px, (), (), room_px, width)
+        if fit != self._fit:  # or a column that the user has dragged would jump back
+            self._fit = fit
+            self.model.set_headings(fit.headings)
+            for at, width_px in enumerate(fit.widths_px):
+                view.setColumnHidden(at, not width_px)
+                if width_px:
+                    view.setColumnWidth(at, width_px)
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
         selected = self.selected_rows()
@@ -247,6 +296,15 @@ class TableView(OutputView):
     def _save(self) -> None:
         table = replace(self.table_in_view(), clips=())
         self._save_as(table.title, "csv", lambda path: Call(save_table, table, path))
+
+
+class _Shortener(QStyledItemDelegate):
+    """A sentence loses its end, and a name its middle, since a take's number comes last."""
+
+    def initStyleOption(self, option: Any, index: Any) -> None:
+        super().initStyleOption(option, index)
+        if not option.text.endswith("."):
+            option.textElideMode = Qt.TextElideMode.ElideMiddle
 
 
 class _Headings(QHeaderView):

@@ -14,6 +14,17 @@ SUMMARY = (
     *("slope_db_per_octave", "n5_sone", "sharpness_acum", "crest_db", "roughness_asper"),
     *("prominence_db", "tone_hz", "repetition_hz", "kurtosis"),
 )
+_SPARE = (
+    *("kurtosis", "repetition_hz", "slope_db_per_octave", "lceq_db", "n5_sone", "crest_db"),
+    *("lzeq_db", "tone_hz", "prominence_db", "roughness_asper", "sharpness_acum"),
+)
+
+
+def spare_headings(table: Table) -> list[str]:
+    """The summary's columns that a narrow view can do without, the least telling first."""
+    headings = {column.heading.partition(" (")[0]: column.heading for column in table.columns}
+    unit = [each.heading for each in table.columns[3:] if each.heading == "Levels in"]  # if one
+    return unit + [headings[name] for key in _SPARE if (name := METRICS[key].name) in headings]
 
 
 def row_names(rows: Sequence[Measurement]) -> list[str]:

@@ -5,9 +5,8 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QHeaderView, QWidget
+from PySide6.QtWidgets import QWidget
 
-from workbench.core.table import Table
 from workbench.engine.check.result import Batch, Outcome, Verdict
 from workbench.gui import forms
 from workbench.gui.aside import run_aside
@@ -17,9 +16,8 @@ from workbench.gui.layouts import tight_column
 from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
 from workbench.gui.table_view import TableView
-from workbench.plots.check import COLUMNS, drift_figure, verdict_table
+from workbench.plots.check import drift_figure, verdict_table
 
-_HEADINGS = [column.heading for column in COLUMNS]
 _DECISIONS: dict[Outcome, str] = {"PASS": "Pass", "FAIL": "Fail"}
 
 
@@ -112,7 +110,6 @@ class Results(QWidget):
         self.tally.set_batch(batch)
         self.setVisible(batch is not None)
         if verdicts:
-            self._fit_columns(verdicts)
             # A take that arrives must not take away the one that is being reviewed.
             place = chosen and (chosen.clip.path, chosen.clip.start_s)
             same = (row for row, v in enumerate(rows) if (v.clip.path, v.clip.start_s) == place)
@@ -122,15 +119,6 @@ class Results(QWidget):
             bar.setValue(0 if row is None else scrolled)
         self._describe()
         self.changed.emit()
-
-    def _fit_columns(self, verdicts: Table) -> None:
-        """A part's number must be readable. Its reason is in full among the details."""
-        file, reason, channel = map(_HEADINGS.index, ("File", "Reason", "Channel"))
-        header, rows = self._table.view.horizontalHeader(), verdicts.rows
-        longest = max((str(row[file]) for row in rows), key=len, default="")
-        header.resizeSection(file, min(self.fontMetrics().horizontalAdvance(longest) + 24, 300))
-        header.setSectionResizeMode(reason, QHeaderView.ResizeMode.Stretch)
-        header.setSectionHidden(channel, {row[channel] for row in rows} <= {"Channel 1", None})
 
     def _decision(self, outcome: Outcome, text: str) -> QWidget:
         decide = partial(self._decide, outcome)

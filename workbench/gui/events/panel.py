@@ -27,7 +27,7 @@ from workbench.project.library import whole_file
 from workbench.project.model_file import Model
 
 _REVIEW = Column("Review", tip="A labelled event is in the library, and trains as a file does")
-_KEYS = "N next, Enter play, A accept, L label, G label the group, R reject, U undo."
+_KEYS = "N next, Enter play, A accept, L label, G label group, R reject, U undo."
 _STALE = "The current model has not named them."
 _ABOUT = "Find Events lists the sounds that stand out from this recording's background."
 
@@ -52,6 +52,8 @@ class EventsPanel(QWidget):
         self.messages = MessageBar()  # of the last search only
         self.table = TableView(session)
         self.table.opens_clips = False
+        self.table.spare = ("Closest", "End (s)", "High (Hz)", "Low (Hz)", "Channel")
+        self.table.room_for = {_REVIEW.heading: "n" * 10}
         self.table.row_selected.connect(self._show_row)
         self.table.clip_activated.connect(session.play)
         layout = tight_column(self, 0)
@@ -294,8 +296,6 @@ class EventsPanel(QWidget):
                 note=" ".join([base.note, *hints]),
             )
         self.table.set_table(table)
-        view = self.table.view
-        view.setColumnWidth(0, max(view.columnWidth(0), 22 * view.fontMetrics().averageCharWidth()))
         self._mark_events()
 
     def _mark_events(self) -> None:

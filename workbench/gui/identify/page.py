@@ -57,6 +57,14 @@ class IdentifyPage(Page):
         self.add_setting("", forms.button("Add New Takes…", self._ask_for_takes, "plus"))
         self.add_run_button("Identify", lambda: self.identify(self._chosen()))
         self.table, self.figure = self.add_table(1), self.add_figure(1)
+        self.table.spare = (
+            "Probability 3",
+            "Score 3",
+            "Third",
+            "Probability 2",
+            "Score 2",
+            "Second",
+        )
         self.table.opens_clips = self.figure.opens_clips = False
         self._row_buttons = [
             forms.button(

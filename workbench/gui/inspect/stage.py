@@ -20,6 +20,7 @@ from workbench.gui.plot.panel import Panel
 from workbench.gui.plot.sheet import pen
 from workbench.gui.plot.view import FigureView
 from workbench.plots import sound
+from workbench.plots.drawing.overlays import name_rows
 from workbench.plots.scales import heading
 from workbench.plots.spec import Axis, Figure, Mark, Plot, Role, Span, Text
 
@@ -262,10 +263,11 @@ class Stage(QWidget):
         axis = pane.plot.y
         if axis.limits is None or not (self._events or self._state.regions):
             return axis
-        name_px = self.fontMetrics().height() + 4
-        wave_px = self._share(pane) * (self.view.canvas.height() - _AXES_PX) - name_px
+        line_px = self.fontMetrics().height()
+        height_px = self._share(pane) * (self.view.canvas.height() - _AXES_PX)
+        name_px = name_rows(height_px, line_px) * line_px + 4
         low, high = axis.limits
-        more = (high - low) * name_px / max(wave_px, name_px)
+        more = (high - low) * name_px / max(height_px - name_px, name_px)
         return replace(axis, limits=(low - more, high) if axis.inverted else (low, high + more))
 
     def _share(self, pane: Pane) -> float:

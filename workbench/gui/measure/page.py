@@ -22,7 +22,7 @@ from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.plot.view import FigureView
 from workbench.gui.session import Session
 from workbench.plots.measurement import MAX_OVERLAID
-from workbench.plots.measurement_tables import SUMMARY, measurement_table
+from workbench.plots.measurement_tables import SUMMARY, measurement_table, spare_headings
 from workbench.plots.measurement_views import VIEWS
 
 _SCOPES = {"Selection": "selection", "Box in Inspect": "region", "Whole library": "library"}
@@ -200,7 +200,9 @@ class MeasurePage(Page):
 
     def _fill_table(self, keep_choice: bool = True) -> None:
         chosen = self.table.selected_rows() if keep_choice else []
-        self.table.set_table(measurement_table(self.rows, self.columns.value()))
+        table = measurement_table(self.rows, self.columns.value())
+        self.table.spare = spare_headings(table) if self.columns.value() == SUMMARY else ()
+        self.table.set_table(table)
         if chosen:
             self.table.select_row(chosen[0])
         self.draw()

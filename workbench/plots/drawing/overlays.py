@@ -30,17 +30,17 @@ def draw_under(sheet: Sheet, frame: Frame) -> None:
 def draw_over(sheet: Sheet, frame: Frame) -> None:
     """Draw what lies above the plot's lines, points and heatmaps."""
     covered = colour_bar(frame.plot) is not None
+    for mark in frame.plot.marks:  # first, or a span would be drawn over its neighbour's name
+        if covered and isinstance(mark, spec.Span):
+            _draw_span(sheet, frame, mark, covered)
     for mark in frame.plot.marks:
         match mark:
             case spec.Rule():
                 _draw_rule(sheet, frame, mark)
             case spec.Boxes():
                 _draw_box_outlines(sheet, frame, mark)
-            case spec.Span():
-                if covered:
-                    _draw_span(sheet, frame, mark, covered)
-                if mark.label and len(frame.captions) < MOST_CAPTIONS:
-                    _name_span(sheet, frame, mark, covered)
+            case spec.Span() if mark.label and len(frame.captions) < MOST_CAPTIONS:
+                _name_span(sheet, frame, mark, covered)
             case spec.Text():
                 x, y = map(float, frame.pixels(mark.x, mark.y))
                 if frame.rect.holds(x, y, 1):
@@ -131,13 +131,19 @@ def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span, on_heatmap: bool) ->
     sheet.box(rect, ink if edged else "", ink, SPAN_OPACITY * strength)
 
 
+def name_rows(height: float, line: float) -> int:
+    """How many rows the names of spans may take in a plot of this height."""
+    return 2 if height > 12 * line else 1
+
+
 def _name_span(sheet: Sheet, frame: Frame, span: spec.Span, on_heatmap: bool) -> None:
-    """Names keep to one row, and stand above a box on a heatmap, so as not to hide the sound."""
+    """Names keep to the top, or stand above a box on a heatmap, so as not to hide the sound."""
     if (rect := span_rect(frame, span)) is None:
         return
     gap = sheet.lettering.line / 2 + 2
     y = rect.top + (-gap if on_heatmap else gap)
-    box = _caption(sheet, frame, rect.left, y, span.label, spec.Role.INK, LEFT, _STEPS[:1])
+    steps = (0, -1) if on_heatmap else (0, 1)[: name_rows(frame.rect.height, sheet.lettering.line)]
+    box = _caption(sheet, frame, rect.left, y, span.label, spec.Role.INK, LEFT, steps)
     if box and box.left <= rect.left < box.right - rect.width:  # it reaches over its neighbours
         ends = (rect.left, box.bottom, rect.right, box.bottom)
         sheet.line(ends, frame.palette(span.colour), 3)

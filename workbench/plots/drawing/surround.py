@@ -126,7 +126,10 @@ class Surround:
     def _draw_upright_heading(
         self, sheet: Sheet, frame: Frame, scale: Axis | ColourBar, left: float, outer: Rect
     ) -> None:
-        for row, text in enumerate(self._upright_heading(scale)):
+        lines = self._upright_heading(scale)
+        if unit_of(scale) and max(map(self.lettering.width, lines)) > outer.height - 2:
+            lines = [unit_of(scale)]
+        for row, text in enumerate(lines):
             text = self.lettering.shortened(text, outer.height - 2)
             half = self.lettering.width(text) / 2 + 1
             y = frame.rect.top + frame.rect.height / 2
