@@ -169,3 +169,16 @@ def test_a_cut_off_figure_is_refused(share):
     content = storage.to_bytes(samples.det())
     with pytest.raises(InputError, match="damaged"):
         storage.from_bytes(content[: int(share * len(content))])
+
+
+def test_a_low_square_plot_beside_a_wide_one_has_room_for_its_wrapped_legend():
+    lines = [Line(np.arange(2.0), np.arange(2.0), f"Long name {n}") for n in range(2)]
+    plots = [
+        Plot("A", Axis(), Axis(), lines, "A note " * 6, square=True),
+        Plot("B", Axis(), Axis()),
+    ]
+    place = arrange(Figure("", plots, columns=2), paper_lettering(900), 900, 220).places[0]
+    assert place.inner.top - place.outer.top >= round(place.surround.top(place.inner.width))
+    assert place.outer.bottom - place.inner.bottom >= round(
+        place.surround.bottom(place.inner.width)
+    )

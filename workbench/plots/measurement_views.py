@@ -92,13 +92,13 @@ VIEWS = {
     "specific-loudness": View(
         "Specific loudness", ("loudness",), lambda r, w, p: draw.specific_loudness_plot(r)),
     "loudness-map": View(
-        "Specific loudness map", ("loudness",), lambda r, w, p: draw.loudness_map_plot(r)),
+        "Loudness map", ("loudness",), lambda r, w, p: draw.loudness_map_plot(r)),
     "third-octaves": View(
         "Third-octave levels", ("bands",), lambda r, w, p: draw.third_octave_plot(r, w)),
     "kurtosis": View("Band kurtosis", ("bands",), lambda r, w, p: draw.kurtosis_plot(r, p)),
     "envelope": View("Envelope spectrum", ("envelope",), lambda r, w, p: draw.envelope_plot(r)),
     "roughness": View("Roughness", ("roughness",), lambda r, w, p: draw.roughness_plot(r, p)),
     "prominence": View("Prominence ratio", ("tones",), lambda r, w, p: draw.prominence_plot(r, p)),
-    "limits": View("Values against the limit", (), lambda r, w, p: limit_plot(r, p)),
+    "limits": View("Against the limit", (), lambda r, w, p: limit_plot(r, p)),
 }
 # fmt: on

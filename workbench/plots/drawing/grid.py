@@ -63,19 +63,23 @@ def _arranged(
     legend = Legend(layout.legends(figure).shared, lettering, room - lefts[0] - 16)
     corner = lefts[0], top + 4
     top += legend.height
-    heights = _heights(figure, rows, width, None if height is None else height - top, least)
+    free = None if height is None else height - top
+    heights = _heights(figure, rows, (width, side := width), free, least)
     if all(plot.square for plot in figure.plots):
         # Once it must scroll anyway, the plots may as well fill the width.
         scrolls = len(rows) > 1 and len(lefts) > 1 and min(heights) <= least
         for _ in range(0 if scrolls or height is None else 2):  # narrower titles may wrap
             width = min(width, *heights)
-            heights = _heights(figure, rows, width, (height or 0) - top, least)
-        width = width if scrolls else min(width, *heights)
+            heights = _heights(figure, rows, (width, width), free, least)
+        width = side = width if scrolls else min(width, *heights)
         heights = [width] * len(rows)
+    squares = [at for at, row in enumerate(rows) if any(each.plot.square for each in row)]
+    while (lowest := min((heights[at] for at in squares), default=side)) < side:
+        heights = _heights(figure, rows, (width, side := lowest), free, least)
     used = len(lefts) * width + sum(lefts) + sum(rights)
     places = []
     for row, high in zip(rows, heights, strict=True):
-        above, below = _above_and_below(row, width)
+        above, below = _above_and_below(row, width, side)
         x = max(room - used, 0) // 2
         # A last plot of another kind, alone in its row, takes the whole row.
         alone = len(row) == 1 and _kind(row[0].plot) != _kind(figure.plots[0])
@@ -117,14 +121,20 @@ def _kind(plot: Plot) -> object:
     return plot.x.label, plot.y.label, layout.colour_bar(plot)
 
 
-def _above_and_below(row: list[Surround], width: float) -> tuple[int, int]:
-    return round(max(s.top(width) for s in row)), round(max(s.bottom(width) for s in row))
+def _above_and_below(row: list[Surround], width: float, side: float) -> tuple[int, int]:
+    """A square plot's text wraps at its `side`, which may be less than the others' width."""
+    sized = [(each, side if each.plot.square else width) for each in row]
+    return round(max(s.top(w) for s, w in sized)), round(max(s.bottom(w) for s, w in sized))
 
 
 def _heights(
-    figure: Figure, rows: list[list[Surround]], width: float, room: float | None, least: int
+    figure: Figure,
+    rows: list[list[Surround]],
+    widths: tuple[float, float],
+    room: float | None,
+    least: int,
 ) -> list[float]:
-    shares = layout.row_shares(figure, len(rows))
+    width, shares = widths[0], layout.row_shares(figure, len(rows))
     shares = [share / max(shares) for share in shares]
     strips = len(rows) > 1 and figure.link_x and len(rows[0]) == 1
     if room is None:
@@ -137,7 +147,7 @@ def _heights(
             max(_suited_height(each, width, max(usual * share, 70)) for each in row)
             for row, share in zip(rows, shares, strict=True)
         ]
-    free = room - sum(sum(_above_and_below(row, width)) for row in rows)
+    free = room - sum(sum(_above_and_below(row, *widths)) for row in rows)
     least = LEAST_STRIP_PX if strips else least if len(rows) > 1 else 2 * LEAST_STRIP_PX
     # Short rows take their least first, so that the tall ones give way to them.
     heights, left = [0.0] * len(rows), sum(shares)
