@@ -1,4 +1,4 @@
-"""Run the benchmarks, or those named: `python -m tests.benchmarks [NAME...]`.
+"""Run the usual benchmarks, those named, or `all`: `python -m tests.benchmarks [NAME...]`.
 
 Each has a process of its own, so that none warms, slows or stops another.
 """
@@ -16,7 +16,7 @@ import workbench
 from tests.shared import SHARED
 
 NAMES = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
-ONLY_IF_NAMED = ("damage", "endurance", "kills", "large")  # each takes minutes or hours
+ONLY_IF_NAMED = ("damage", "endurance", "kills", "large")  # each takes minutes
 ONLY_REAL_RECORDINGS = ("detection", "paper", "recogniser", "speech")
 HEADINGS = ("What", "Measured", "Target", "Alternative", "Its figure", "Ratio")
 
@@ -63,6 +63,7 @@ def succeeds(name):
 
 
 def main(names):
+    names = NAMES if names == ["all"] else names
     if unknown := set(names) - set(NAMES):
         sys.exit(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(NAMES)}.")
     if not SHARED.exists():

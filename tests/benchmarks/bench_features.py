@@ -1,12 +1,13 @@
 """Each feature through the API, the command line and the window, on synthetic libraries.
 
 The API and the window keep features from one job for the next, as they do for a user. A command
-is a whole process. Inspect and reports have benchmarks of their own.
+is a whole process. A report ends as a PDF, or in the window as its preview. Inspect's pictures have
+a benchmark of their own.
 """
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -14,19 +15,49 @@ import soundfile
 
 import workbench
 from tests.benchmarks.bench_window import CALM_S, longest_stall
-from tests.benchmarks.timing import QUIET, Result, command_time, timed
+from tests.benchmarks.timing import QUIET, Result, command_cost, timed
 from workbench.core.folders import user_folder
 from workbench.engine.worker import Workers
 from workbench.gui import app
 from workbench.gui.events.panel import EventsPanel
+from workbench.gui.faults import log_path
+from workbench.gui.report import ready
+from workbench.gui.takes import ALL
 
 RATE_HZ, TAKE_S = 8000, 0.25
-QUICK_PAGES = ("Spectra", "Identify", "Explain", "KL", "Scorers", "Conditions")
 MOST_TAUGHT = 400  # to the models that are only used, and whose training is not timed
 
 
 def find_events(page):
     page.findChild(EventsPanel).find_events()
+
+
+def find_more(page):
+    page.session.set_region(replace(page.session.current_clip, start_s=0, end_s=TAKE_S))
+    page.findChild(EventsPanel).find_more()
+
+
+def adapt(page):
+    page.session.select(page.session.recordings)
+    page.adapt_button.click()
+
+
+def follow(page):
+    page.source.set_value(True)
+    page.follow()
+
+
+def adds(kind):
+    """Add a ready-made report to an empty one."""
+
+    def press(page):
+        page.contents.remove(page.contents.index.entries)
+        page.ready.kind.set_value(kind)
+        page.ready.takes.set_value(ALL)
+        page.ready.sides.set_value("condition")
+        page.add_ready_made()
+
+    return press
 
 
 def chooses(setting, index):
@@ -43,6 +74,7 @@ class Feature:
     page: str
     recipe: str = ""  # of MODEL
     press: Callable = lambda page: page.start()
+    has_command: bool = True
 
 
 FEATURES = (
@@ -61,7 +93,19 @@ FEATURES = (
     Feature("mismatch_study", "study mismatch DATA", "Mismatch"),
     Feature("noise_study", "study noise DATA --noise LONG", "Noise level"),
     Feature("segments", "segments MODEL LONG", "Segments", "whisper"),
+    Feature("adapt", "adapt MODEL DATA -o out.nwm", "Mismatch", "default", adapt),
+    Feature("timeline", "timeline MODEL LONG", "Conditions", "vehicle-kld", follow),
     Feature("scan", "scan LONG", "Inspect", press=find_events),
+    Feature("find_similar", "TAKE DATA", "Inspect", press=find_more, has_command=False),
+    *(
+        Feature(f"{name}_report", f"report {command} -o out.pdf", "Report", recipe, adds(kind))
+        for name, command, recipe, kind in (
+            ("diagnosis", "diagnosis MODEL DATA", "default", ready.DIAGNOSIS),
+            ("before_after", "before-after BEFORE AFTER", "", ready.COMPARISON),
+            ("verification", "verification DATA", "", ready.VERIFICATION),
+            ("batch", "batch MODEL DATA", "good-only", ready.BATCH),
+        )
+    ),
 )
 
 
@@ -82,8 +126,11 @@ class Library:
             lines.append(f"{n}.wav,class {n % classes},speed {n // classes % 2}")
             long[n] += knock * (n % 20 == 10)
         names = {"DATA": "manifest.csv", "TAKE": "0.wav", "LONG": "long.wav"}
+        names |= {"BEFORE": "before.csv", "AFTER": "after.csv"}
         self.files = {word: self.folder / name for word, name in names.items()}
         self.files["DATA"].write_text("\n".join(lines))
+        for word, speed in (("BEFORE", "speed 0"), ("AFTER", "speed 1")):
+            self.files[word].write_text("\n".join(lines[:1] + [e for e in lines if speed in e]))
         soundfile.write(self.files["LONG"], long.ravel(), RATE_HZ)
 
     def _model(self, recipe):
@@ -104,16 +151,23 @@ class Library:
 
 
 def by_api(library, features):
+    def call(function, arguments):
+        result = getattr(workbench, function)(*arguments, progress=QUIET)
+        if isinstance(result, workbench.Report):
+            workbench.save_report(result, library.folder / "out.pdf", progress=QUIET)
+
     for feature in features:
-        function = getattr(workbench, feature.function)
-        seconds = timed(partial(function, *library.arguments(feature), progress=QUIET))[1]
+        seconds = timed(partial(call, feature.function, library.arguments(feature)))[1]
         yield Result(f"{library.name}, API: {feature.function}", seconds)
 
 
 def by_command(library, features):
     for feature in features:
-        seconds = command_time(*library.words(feature), repeats=1)
-        yield Result(f"{library.name}, command: {feature.command}", seconds)
+        if feature.has_command:
+            seconds, peak_mb = command_cost(*library.words(feature))
+            name = f"{library.name}, command: {feature.function}"
+            yield Result(name, seconds)
+            yield Result(f"{name}, peak memory", peak_mb, "MB")
 
 
 def by_window(library, features):
@@ -134,8 +188,9 @@ def by_window(library, features):
             page = window.workspaces.page(feature.page)
             ms, seconds = timed(partial(longest_stall, window, partial(feature.press, page)))
             assert "error" not in page.messages.messages.values(), page.messages.messages
+            assert not log_path().exists(), log_path().read_text()
             assert page.has_result or not page.run_button, feature.page
-            name = f"{library.name}, window: {feature.page}"
+            name = f"{library.name}, window: {feature.function}"
             yield Result(name, opening_s + seconds - 2 * CALM_S)
             yield Result(f"{name}, longest stall", max(opening_ms, ms), "ms", "100 ms")
     finally:
@@ -148,12 +203,13 @@ def show(window, page):
 
 
 def measure(library):
-    for route in (by_api, by_command, by_window):
-        yield from route(library, FEATURES)
+    """`FEATURES=train,evaluate` in the environment times only those."""
+    wanted = os.environ.get("FEATURES", "").split(",")
+    features = [each for each in FEATURES if each.function in wanted] or FEATURES
+    for route in (by_window, by_api, by_command):
+        yield from route(library, features)
 
 
 def run():
     yield from by_command(Library(20, 2), FEATURES)  # nearly all of it is starting up
-    yield from measure(Library(200, 20))
-    # The benchmark `large` has the other cells at this size.
-    yield from by_window(Library(20_000, 200), [f for f in FEATURES if f.page in QUICK_PAGES])
+    yield from measure(Library(2000, 20))

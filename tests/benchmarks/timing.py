@@ -1,7 +1,6 @@
 """What every benchmark shares. A benchmark module has `run()`, which yields `Result` rows."""
 
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -43,24 +42,32 @@ def best_time(work, repeats=5):
 
 def command_time(*words, program=PROGRAM, repeats=2):
     """The best time of a command, as a whole process."""
+    return min(_run(program, words)[1] for _ in range(repeats))
 
-    def command():
-        done = subprocess.run([*program, *map(str, words)], capture_output=True)
-        is_verdict = words[0] == "check" and done.returncode == 1 and done.stdout
-        assert is_verdict or not done.returncode, done.stderr.decode()
 
-    return best_time(command, repeats)
+def command_cost(*words):
+    """A command's elapsed seconds, and its peak memory in MB."""
+    _, seconds, _, peak_mb = _run(PROGRAM, words)
+    return seconds, peak_mb
 
 
 def watched_command(*words):
     """The JSON that a command prints, its elapsed and CPU seconds, and its peak memory in MB."""
-    with tempfile.TemporaryFile() as printed:
-        start, peak = time.perf_counter(), 0
-        with psutil.Popen([*PROGRAM, *map(str, words), "--json"], stdout=printed) as process:
+    printed, *costs = _run(PROGRAM, [*words, "--json"])
+    return json.loads(printed), *costs
+
+
+def _run(program, words):
+    with tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as errors:
+        start, peak, cpu = time.perf_counter(), 0, (0, 0)
+        with psutil.Popen([*program, *map(str, words)], stdout=printed, stderr=errors) as process:
             while process.poll() is None:
                 peak, cpu = max(peak, process.memory_info().rss), process.cpu_times()
-                time.sleep(0.01)
+                time.sleep(0.005)
         seconds = time.perf_counter() - start
-        assert process.returncode in (0, 1)  # 1 is a verdict of `check`
-        printed.seek(0)
-        return json.load(printed), seconds, cpu.user + cpu.system, peak / 1e6
+        for each in (printed, errors):
+            each.seek(0)
+        output = printed.read()
+        is_verdict = words[0] == "check" and process.returncode == 1 and output
+        assert is_verdict or not process.returncode, errors.read().decode()
+        return output, seconds, cpu[0] + cpu[1], peak / 1e6
