@@ -22,7 +22,17 @@ from workbench.plots.drawing.grid import arrange
 from workbench.plots.export import figure_bytes, save_figure
 from workbench.plots.palette import colour_map
 from workbench.plots.paper.sheet import paper_lettering
-from workbench.plots.spec import Axis, Cells, ColourBar, Image, Line, Plot, Points, as_figure
+from workbench.plots.spec import (
+    Axis,
+    Cells,
+    ColourBar,
+    Figure,
+    Image,
+    Line,
+    Plot,
+    Points,
+    as_figure,
+)
 
 
 def page_of(shown, **options):
@@ -175,7 +185,7 @@ def test_a_low_square_plot_beside_a_wide_one_has_room_for_its_wrapped_legend():
     lines = [Line(np.arange(2.0), np.arange(2.0), f"Long name {n}") for n in range(2)]
     plots = [
         Plot("A", Axis(), Axis(), lines, "A note " * 6, square=True),
-        Plot("B", Axis(), Axis()),
+        Plot("B", Axis(), Axis(), []),
     ]
     place = arrange(Figure("", plots, columns=2), paper_lettering(900), 900, 220).places[0]
     assert place.inner.top - place.outer.top >= round(place.surround.top(place.inner.width))
