@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 
 from tests.parts import drive, save
 from workbench.gui.events.panel import EventsPanel
+from workbench.project.store import FileFacts
 
 
 @pytest.fixture
@@ -103,3 +104,10 @@ def test_events_and_decisions_stay_with_their_recording(session, clips, panel, p
     reopened = show(EventsPanel(session))
     assert reopened.scan == panel.scan
     assert reviews(reopened) == reviews(panel) == ["Rejected", "", "", "", "", ""]
+
+
+def test_events_go_when_their_recording_changes(session, clips, panel):
+    session.set_facts({clips[0].path: FileFacts("first")})
+    assert panel.spans
+    session.set_facts({clips[0].path: FileFacts("second")})
+    assert not panel.spans

@@ -129,3 +129,11 @@ def test_an_unexpected_error_in_a_job_is_shown_and_logged(session, settle):
 def test_a_typed_label_joins_its_class_whatever_its_letter_case(session, make_takes):
     session.add_clips(make_takes(["rattle"], 1))
     assert [session.class_for(text) for text in (" Rattle ", "Buzz")] == ["rattle", "Buzz"]
+
+
+def test_an_edit_that_the_fingerprint_misses_outdates_results(qtbot, session):
+    with qtbot.assertNotEmitted(session.files_changed):
+        session.set_facts({A.path: FileFacts("same", modified_ns=1)})
+        session.set_facts({A.path: FileFacts("same", modified_ns=1, missing=True)})
+    with qtbot.waitSignal(session.files_changed):
+        assert session.set_facts({A.path: FileFacts("same", modified_ns=2)}) == []

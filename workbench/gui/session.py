@@ -38,7 +38,7 @@ class Session(QObject):
     project_changed = Signal()  # another project is open; the signals for its parts follow
     library_changed = Signal()  # recordings or regions were added, edited or removed
     facts_changed = Signal()  # files were read: see `facts`
-    files_changed = Signal()  # files that had been read now hold something else
+    files_changed = Signal()  # files that had been read have been written since
     selection_changed = Signal()
     region_changed = Signal()
     model_changed = Signal()  # another model is current, or the list of them changed
@@ -283,10 +283,15 @@ class Session(QObject):
             for path, new in facts.items()
             if self.facts.get(path, new).fingerprint not in ("", new.fingerprint)
         ]
+        # A fingerprint samples a long file, so it can miss a small edit.
+        written = any(
+            self.facts.get(path, new).modified_ns not in (0, new.modified_ns)
+            for path, new in facts.items()
+        )
         self.facts = self.facts | dict(facts)
         self.attempt(lambda: run_aside(lambda: self.store.save_facts(facts), self.jobs))
         self.facts_changed.emit()
-        if changed:
+        if changed or written:
             self.files_changed.emit()
         return changed
 

@@ -63,6 +63,7 @@ class EventsPanel(QWidget):
         self._bind_keys()
         session.clip_opened.connect(self._follow_recording)
         session.project_changed.connect(self._forget)
+        session.files_changed.connect(self._forget)  # scans are kept by their file's content
         session.library_changed.connect(self._follow_decisions)
         session.document_changed.connect(self._follow_document)
         session.model_changed.connect(self._show)
