@@ -13,9 +13,24 @@ import numpy as np
 from workbench.core.arrays import Array
 
 
+class Covariances:
+    """The covariances of k Gaussians: [k, n] if diagonal, [k, n, n] if full."""
+
+    covariances: Array
+
+    @property
+    def full(self) -> bool:
+        return self.covariances.ndim == 3
+
+    @property
+    def variances(self) -> Array:
+        """[k, n]"""
+        return np.einsum("kii->ki", self.covariances) if self.full else self.covariances
+
+
 @dataclass(frozen=True, eq=False)
-class Gaussians:
-    """Frame counts [k], means [k, n] and covariances: [k, n] if diagonal, [k, n, n] if full."""
+class Gaussians(Covariances):
+    """Frame counts [k], means [k, n] and covariances."""
 
     counts: Array
     means: Array
@@ -37,15 +52,6 @@ class Gaussians:
                 products = frames.mT @ frames if full else np.ones(count) @ (frames * frames)
                 covariances[part] = products / count
         return cls(counts, means, covariances)
-
-    @property
-    def full(self) -> bool:
-        return self.covariances.ndim == 3
-
-    @property
-    def variances(self) -> Array:
-        """[k, n]"""
-        return np.einsum("kii->ki", self.covariances) if self.full else self.covariances
 
     @cached_property
     def precisions(self) -> Array:

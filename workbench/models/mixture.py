@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.models.gaussian import Covariances
 
 _BLOCK_FRAMES = 2048
 _FULL_BLOCK_FRAMES = 512  # keeps a block's n (n + 1) / 2 products in the cache
@@ -18,21 +19,12 @@ _LEAST_LOG_RATIO = -60.0  # further down come denormal numbers, which are slow
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
-    """Weights [k], means [k, n] and covariances: [k, n] when diagonal, [k, n, n] when full."""
+class Mixture(Covariances):
+    """Weights [k], means [k, n] and covariances."""
 
     weights: Array
     means: Array
     covariances: Array
-
-    @property
-    def full(self) -> bool:
-        return self.covariances.ndim == 3
-
-    @property
-    def variances(self) -> Array:
-        """Each component's variances, [k, n]."""
-        return np.einsum("kii->ki", self.covariances) if self.full else self.covariances
 
     @property
     def matrices(self) -> Array:
