@@ -27,6 +27,7 @@ from workbench.plots.paper.sheet import font_families
 from workbench.plots.spec import Axis, Line, Plot, Span
 from workbench.report import sounds
 from workbench.report.privacy import hider
+from workbench.report.provenance import provenance_of
 from workbench.report.tables import fitted
 
 LABELS = ["Tür knarzt groß", "<b>a</b> & <script>", "$x^2$ 5$", "=1+1", "{{ 7*7 }}", "异响"]
@@ -246,3 +247,12 @@ def test_boxes_that_differ_only_in_band_have_one_button(clips, tmp_path):
     spans = [Span((0.5, 1), (box.low_hz, box.high_hz), clip=box) for box in boxes]
     item = report_item(Plot("Boxes", Axis("Time"), Axis("Frequency"), spans))
     assert len(played(save_report(Report("R", [item]), tmp_path / "out.html"))) == 1
+
+
+def test_each_channel_that_was_used_states_its_calibration(tmp_path):
+    soundfile.write(tmp_path / "two.wav", np.zeros((800, 2)), 8000)
+    clips = [Clip(tmp_path / "two.wav", channel=channel) for channel in "12"]
+    assert len(provenance_of(clips).sources) == 1
+    clips = [replace(clip, sensors=(Sensor("Channel 1", "Pa", 20.0),)) for clip in clips]
+    said = [each.calibration for each in provenance_of(clips).sources]
+    assert said == ["Channel 1: 20 Pa at full scale", "Channel 2: not calibrated"]

@@ -30,14 +30,14 @@ def provenance_of(
     progress: Progress = SILENT,
 ) -> Provenance:
     """The clips' files as they are now, with the model or the recipe. `known` saves reading."""
-    files = {(clip.path, clip.pa_per_fs, clip.sensors): clip for clip in clips}
+    files = {(clip.path, clip.channel, clip.pa_per_fs, clip.sensors): clip for clip in clips}
     sources = [
         replace(_source(clip, known.get(clip.path), progress), synthetic=_is_synthetic(clip))
         for clip in progress.each(files.values(), "Listing")
     ]
     recipe = model.recipe if model else recipe or {}
     return Provenance(
-        tuple(sources),
+        tuple(dict.fromkeys(sources)),
         recipe.get("name", ""),
         "; ".join(_settings(recipe)),
         model.name if model else "",
