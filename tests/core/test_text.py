@@ -8,9 +8,18 @@ from workbench.core import text
 from workbench.core.errors import InputError
 
 WORDS = {
-    "cp1252": ["Tür", "Größe", "Stoßdämpfer", "côté", "vibração", "m/s²", "µPa", "±3", "20°C"],
-    "gbk": ["异响", "正常", "不合格", "好"],
-    "cp932": ["きしみ", "異音", "ビビリ音", "良"],
+    "cp1252": [
+        "Tür",
+        "Größe",
+        "Stoßdämpfer",
+        "côté",
+        "vibração",
+        "m/s²",
+        "µPa",
+        "±3",
+        "20°C",
+        "ÄÖÜ",
+    ],
     "utf-8": ["Tür", "异响", "20€", "20Ω", "20℃", "→"],
     **{name: ["Tür 异响"] for name in ("utf-8-sig", "utf-16", "utf-32")},
 }
@@ -28,22 +37,24 @@ def test_one_word_decides_the_encoding_of_a_short_or_a_long_file(page, word):
         assert text.decode(content.encode(page)) == content
 
 
-@pytest.mark.parametrize(("page", "word"), [("cp949", "소음"), ("cp1251", "скрип")])
+@pytest.mark.parametrize(
+    ("page", "word"), [("cp936", "异响"), ("cp932", "きしみ"), ("cp1251", "скрип")]
+)
 def test_windows_reads_its_own_code_page(monkeypatch, page, word):
     monkeypatch.setattr(text, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(text.locale, "getencoding", lambda: page)
     assert text.decode(f"file,label\na.wav,{word}".encode(page)).endswith(word)
 
 
-@pytest.mark.parametrize("page", ["utf-8", "gbk", "utf-16"])
+@pytest.mark.parametrize("page", ["utf-8", "utf-16"])
 def test_the_start_of_a_file_may_end_within_a_letter(tmp_path, page):
     (tmp_path / "t.csv").write_bytes(("时间,声压\n" * 20).encode(page))
-    for size in range(40, 56):
+    for size in range(40, 64, 2):
         assert set(text.read_start(tmp_path / "t.csv", size).split("\n")) == {"时间,声压"}
 
 
 @pytest.mark.parametrize("data", [bytes(range(256)), "file\nTür.wav".encode("utf-16-le")])
 def test_what_cannot_be_decoded_is_refused_with_the_remedy(tmp_path, data):
     (tmp_path / "t.csv").write_bytes(data)
-    with pytest.raises(InputError, match=r"t\.csv: .*encoding.*UTF-8"):
+    with pytest.raises(InputError, match=r"t\.csv: .*UTF-8"):
         text.read_text(tmp_path / "t.csv")

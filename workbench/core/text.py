@@ -1,9 +1,7 @@
 """Reading a text file, however it was saved."""
 
-import codecs
 import gzip
 import locale
-import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -14,9 +12,6 @@ from pathlib import Path
 from workbench.core.errors import InputError
 
 MAX_TEXT_BYTES = 512 << 20
-_NON_ASCII = re.compile(rb"[\x80-\xff][@-\xff]*")
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 @contextmanager
@@ -46,47 +41,35 @@ def read_text(path: str | Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         data = file.read(max_bytes + 1) if Path(path).stat().st_size <= max_bytes else None
     if data is None or len(data) > max_bytes:
         raise InputError(f"{path}: is over the limit of {max_bytes >> 20} MB. Split it.")
-    return _as_lines(path, decode(data))
+    return _as_lines(path, data)
 
 
 def read_start(path: str | Path, size: int = 1 << 16) -> str:
     """The whole lines among a file's first bytes."""
     with open_bytes(path) as file:
         data = file.read(size)
-    text = _as_lines(path, decode(data, len(data) == size))
-    return text if len(data) < size else text.rpartition("\n")[0]
+    if len(data) < size:
+        return _as_lines(path, data)
+    while not data[-1:].isascii():  # half a letter would pass for another encoding
+        data = data[:-4]  # whole units of UTF-16 and UTF-32 too
+    return _as_lines(path, data).rpartition("\n")[0]
 
 
-def _as_lines(path: str | Path, text: str | None) -> str:
+def _as_lines(path: str | Path, data: bytes) -> str:
+    text = decode(data)
     if text is None or "\0" in text:
-        raise InputError(
-            f"{path}: is not text, or is in an unknown encoding. "
-            "Save it as CSV or plain text in UTF-8."
-        )
+        raise InputError(f"{path}: is not a text file. Save it as CSV or plain text in UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def decode(data: bytes, is_cut: bool = False) -> str | None:
-    """Bytes as text, or None if they are not text. If `is_cut`, they may end within a letter."""
-    if data.isascii():
-        return data.decode()
-    import chardet
+def decode(data: bytes) -> str | None:
+    """Bytes as text, or None if they are not text."""
+    from charset_normalizer import from_bytes
 
-    # The words that differ between encodings, once each: a table's digits would drown them.
-    words = _NON_ASCII.findall(data.rpartition(b"\n")[0] if is_cut else data)
-    sample = data if data.startswith(_WIDE_MARKS) else b" ".join([*dict.fromkeys(words), b""])
-    pages = _code_pages()
-    found = chardet.detect(
-        sample, include_encodings=[*_UNICODE, *pages], no_match_encoding=pages[0]
-    )
-    try:
-        decoder = codecs.getincrementaldecoder(found["encoding"] or "ascii")
-        return decoder().decode(data, final=not is_cut)
-    except UnicodeError:
-        return None
-
-
-def _code_pages() -> list[str]:
-    """Among all code pages, a short file's few accents are too often taken for other letters."""
-    own = locale.getencoding() if sys.platform == "win32" else "cp1252"  # as Excel saves there
-    return ["cp1252", "gb18030", "cp932"] if own in ("cp1252", "cp65001") else [own]
+    # Among all code pages, a short file's few accents are too often taken for other letters.
+    # Excel on Windows saves in the system's own, such as GBK or Shift-JIS.
+    legacy = locale.getencoding() if sys.platform == "win32" else "cp1252"
+    encodings = ["utf_8", "utf_16", "utf_32", legacy.replace("cp65001", "cp1252")]
+    readings = from_bytes(data, cp_isolation=encodings, threshold=9)
+    best = min(readings, key=lambda each: each.encoding != "utf_8", default=None)
+    return None if best is None else str(best)
