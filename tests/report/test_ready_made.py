@@ -104,3 +104,11 @@ def test_the_command_names_what_is_wrong(takes, tmp_path):
         (("-o", tmp_path / "r.doc", "p.nwp"), "not a report's name"),
     ):
         assert cause in run("report", *words, status=2).output
+
+
+def test_a_diagnosis_of_many_classes_draws_the_commonest(takes, monkeypatch):
+    monkeypatch.setattr("workbench.api.ready_made.diagnosis._MOST_NAMED", 1)
+    report = diagnosis_report(train(takes), [takes / "hum", takes / "whine/whine 0.wav"])
+    assert "“hum” (8) and 1 more" in report.items[0].caption
+    [spectra] = [each.shown for each in report.items if "commonest" in each.title]
+    assert [mark.label.split()[0] for mark in spectra.plots[0].marks if mark.label] == ["hum"]

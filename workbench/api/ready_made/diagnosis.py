@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
 
 from workbench.api.arguments import ModelLike, as_model
 from workbench.api.explain import explain_and_draw
@@ -13,7 +14,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
-from workbench.core.wording import counted
+from workbench.core.wording import counted, listed
 from workbench.engine.clips.dataset import Data, Where, gather
 from workbench.engine.recognition.identify import Identification
 from workbench.plots.events import events_plot, events_table, summary
@@ -26,6 +27,7 @@ from workbench.report.provenance import only, provenance_of
 LONG_S = 30.0  # a longer recording is searched for events, not named as a whole
 MOST_EXPLAINED = 4
 _MOST_EXAMPLES = 3
+_MOST_NAMED = 10  # among the findings and in the spectra; the table has them all
 _MOST_ERRORS = 5  # among the findings; the table has them all
 _CAVEAT = "A name says what a sound resembles among the model's classes, not what caused it."
 
@@ -93,7 +95,7 @@ def _drive(model: Model, clip: Clip, basis: Provenance, progress: Progress) -> _
 def _tally(names: Sequence[str]) -> str:
     counts = Counter(names)
     unknown = counts.pop(UNKNOWN, 0)
-    named = ", ".join(f"“{name}” ({count})" for name, count in counts.most_common())
+    named = listed([f"“{name}” ({count})" for name, count in counts.most_common()], _MOST_NAMED)
     parts = [f"Resembling {named}."] if named else []
     if unknown:
         parts.append(f"Like no known class: {unknown}.")
@@ -123,8 +125,12 @@ def _take_items(
             groups.setdefault(each.label or UNKNOWN, []).append(each.clip)
     items = [item_of(_closest_only(identification_table(results)), basis)]
     if groups:
-        figure = spectrum_figure(spectra(dict(sorted(groups.items())), progress=progress))
-        items.append(replace(item_of(figure, basis), title="Mean spectra of the takes, by result"))
+        drawn = sorted(nlargest(_MOST_NAMED, groups, lambda name: len(groups[name])))
+        figure = spectrum_figure(spectra({name: groups[name] for name in drawn}, progress=progress))
+        which = (
+            "by result" if len(drawn) == len(groups) else f"for the {len(drawn)} commonest results"
+        )
+        items.append(replace(item_of(figure, basis), title=f"Mean spectra of the takes, {which}"))
     return items
 
 
