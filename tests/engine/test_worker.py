@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import psutil
 import pytest
 
@@ -16,6 +17,10 @@ def talk(progress):
     progress.warn("careful")
     progress.publish([1])
     return "PySide6" in sys.modules
+
+
+def echo(value, progress):
+    return value
 
 
 def pid(progress):
@@ -52,6 +57,17 @@ def submit(lane, work):
 def outcome(lane, work):
     _, receive = submit(lane, work)
     return next(report for report in iter(receive, None) if report[0] in FINAL_KINDS)
+
+
+def test_large_values_cross_in_pieces_and_arrive_whole(workers):
+    grid = np.random.default_rng(0).normal(size=(500, 300))
+    arrays = [grid, grid.T, grid[::2], grid[:0], np.array(2.0), np.array(["é", "ab"])]
+    plain = [b"x" * 600_000, "é" * 400_000, [str(n) for n in range(50_000)]]
+    kind, (back, same) = outcome(workers.long, Call(echo, (arrays, plain)))
+    assert (kind, same) == ("done", plain)
+    for got, sent in zip(back, arrays, strict=True):
+        np.testing.assert_array_equal(got, sent, strict=True)
+        assert got.flags.writeable
 
 
 def test_a_job_reports_in_order_from_a_process_without_qt(workers):

@@ -1,7 +1,6 @@
 """Warm, killable worker processes. Each has a thread here that does its pickling and pipe I/O."""
 
 import multiprocessing
-import pickle
 import threading
 import time
 import traceback
@@ -10,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.engine.worker_process import CANCEL, Call, serve
+from workbench.engine.pickling import pickled, receive, send, unpickled
+from workbench.engine.worker_process import Call, serve
 
 __all__ = ["FINAL_KINDS", "Call", "Lane", "Task", "Workers"]
 
@@ -54,17 +54,17 @@ class _Process:
 
     def run(self, task: Task) -> tuple[str, Any]:
         """The task's final report. Raises TimeoutError if it does not stop when asked."""
-        self.requests.send_bytes(pickle.dumps(task.work, pickle.HIGHEST_PROTOCOL))
+        send(self.requests, pickled(task.work))
         asked = False
         while True:
             if task.kill_at is not None:
                 if time.monotonic() > task.kill_at:
                     raise TimeoutError
                 if not asked:
-                    self.requests.send_bytes(CANCEL)
+                    send(self.requests, deque())  # an empty message cancels
                     asked = True
             if self.replies.poll(POLL_S):
-                kind, value = self.replies.recv()
+                kind, value = unpickled(receive(self.replies))
                 if kind in FINAL_KINDS:
                     return kind, value
                 task.report(kind, value)

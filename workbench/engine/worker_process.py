@@ -1,7 +1,6 @@
 """What runs inside a worker process. It never imports Qt and never writes the project."""
 
 import os
-import pickle
 import queue
 import signal
 import threading
@@ -16,8 +15,8 @@ from typing import Any
 from workbench.core.atomic import sweep
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
+from workbench.engine.pickling import Pieces, pickled, receive, send, unpickled
 
-CANCEL = b"cancel"
 UPDATE_INTERVAL_S = 0.05
 
 
@@ -39,23 +38,22 @@ def serve(requests: Connection, replies: Connection) -> None:
     """Run each job that arrives, and send (kind, value) pairs back."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the parent
     sweep()  # after the last run of the program, or the worker that this one replaces
-    jobs: queue.SimpleQueue[tuple[bytes, threading.Event]] = queue.SimpleQueue()
+    jobs: queue.SimpleQueue[tuple[Pieces, threading.Event]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
     replier = _Replier(replies)
     while True:
         _run(*jobs.get(), replier)
 
 
-def _listen(requests: Connection, jobs: queue.SimpleQueue[tuple[bytes, threading.Event]]) -> None:
+def _listen(requests: Connection, jobs: queue.SimpleQueue[tuple[Pieces, threading.Event]]) -> None:
     cancelled = threading.Event()
     with suppress(EOFError, OSError):
         while True:
-            message = requests.recv_bytes()
-            if message == CANCEL:
-                cancelled.set()
-            else:
+            if message := receive(requests):
                 cancelled = threading.Event()
                 jobs.put((message, cancelled))
+            else:
+                cancelled.set()
     # The pipe closes however the parent ends. A job gets a moment to remove its partial files.
     cancelled.set()
     time.sleep(0.3)
@@ -69,9 +67,9 @@ class _Replier:
         self._last_update = (0.0, "")
 
     def send(self, kind: str, value: Any) -> None:
-        message = pickle.dumps((kind, value), pickle.HIGHEST_PROTOCOL)
+        message = pickled((kind, value))
         with self._lock, suppress(OSError):
-            self._replies.send_bytes(message)
+            send(self._replies, message)
 
     def update(self, fraction: float, text: str) -> None:
         now, (then, last_text) = time.monotonic(), self._last_update
@@ -80,7 +78,7 @@ class _Replier:
             self.send("progress", (fraction, text))
 
 
-def _run(job: bytes, cancelled: threading.Event, replier: _Replier) -> None:
+def _run(job: Pieces, cancelled: threading.Event, replier: _Replier) -> None:
     progress = Progress(
         on_update=replier.update,
         warn=lambda text: replier.send("warning", text),
@@ -88,7 +86,7 @@ def _run(job: bytes, cancelled: threading.Event, replier: _Replier) -> None:
         is_cancelled=cancelled.is_set,
     )
     try:
-        replier.send("done", pickle.loads(job)(progress=progress))
+        replier.send("done", unpickled(job)(progress=progress))
     except Cancelled:
         replier.send("cancelled", None)
     except InputError as error:
