@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from PySide6.QtCore import QObject, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QObject, QPoint, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -19,11 +19,14 @@ from PySide6.QtGui import (
     QPalette,
     QPixmap,
 )
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 from workbench.core.folders import resource
 from workbench.plots.palette import Look, Palette, class_places
 from workbench.plots.spec import Colour, Role
+
+_RESTYLED_AT_ONCE = 300  # widgets: more than are ever in view
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,22 @@ def apply(mode: str = "system") -> None:
     sheet = Template((folder / "style.qss").read_text(encoding="utf-8"))
     if not app.styleSheet():
         app.setStyle("Fusion")
+    # Qt restyles each widget whose rules it holds, once for every ancestor: a second in all.
+    forget_rules()
     app.setPalette(_widget_palette())
     app.setStyleSheet(sheet.substitute(asdict(surfaces()) | inks, folder=folder.as_posix()))
+    styled = [w for w in app.allWidgets() if w.testAttribute(Qt.WidgetAttribute.WA_WState_Polished)]
+    _restyle(sorted(styled, key=QWidget.isVisible))
     notifier.changed.emit()
+
+
+def _restyle(widgets: list[QWidget]) -> None:
+    """Restyle the last widgets now, and the others over the next turns of the event loop."""
+    for widget in filter(isValid, widgets[-_RESTYLED_AT_ONCE:]):
+        widget.style().polish(widget)
+        QWidget.update(widget)
+    if rest := widgets[:-_RESTYLED_AT_ONCE]:
+        QTimer.singleShot(5, lambda: _restyle(rest))
 
 
 def forget_rules() -> None:
