@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from workbench.engine.methods import METHODS
 from workbench.gui.aside import run_aside
 from workbench.project.model_file import Model
 from workbench.project.stored_models import (
@@ -40,7 +42,8 @@ class ModelShelf:
     def get(self, name: str) -> Model:
         """A stored model. Raises InputError if it is damaged."""
         session = self._session
-        return run_aside(lambda: read_model(session.store, name, session.facts), session.jobs)
+        model = run_aside(lambda: read_model(session.store, name, session.facts), session.jobs)
+        return self._warmed(model)
 
     def is_stale(self) -> bool:
         """Whether labels have changed since the current model was trained here."""
@@ -52,13 +55,14 @@ class ModelShelf:
         `stamp` is `session.library.stamp` from when its training began. A model without one, as
         from a file, is never stale.
         """
-        name = name or model.name
+        own_name = self._warmed(model).name
+        name = name or own_name
         return self._change(name, self._stamps() | {name: stamp}, {name: model})
 
     def update(self, model: Model) -> bool:
         """Put a variant, as with another threshold, in the current model's place."""
         old = self.current_name
-        name = model.name if self.current and old == self.current.name else old
+        name = self._warmed(model).name if self.current and old == self.current.name else old
         before = self.current
 
         def put(gone: str, new: str, variant: Model | None) -> bool:
@@ -111,6 +115,17 @@ class ModelShelf:
             self.current = self.get(self.current_name) if self.current_name else None
 
         self._session.attempt(read)
+
+    def _warmed(self, model: Model) -> Model:
+        """The model, with what is slow the first time done: its digest, and its kind's imports."""
+
+        def warm() -> None:
+            if source := METHODS.get(str(model.recipe.get("model", {}).get("kind"))):
+                resolve_name(source)
+            _ = model.id
+
+        run_aside(warm, self._session.jobs)
+        return model
 
     def _stamps(self) -> dict[str, int | None]:
         self._session.attempt(self._session.catch_up)

@@ -2,10 +2,12 @@
 
 import io
 import json
+import operator
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -29,7 +31,8 @@ _PLAIN = (str, int, float, bool, type(None))
 def to_bytes(item: Figure | Plot | Table) -> bytes:
     """The item as a NumPy archive, whose entry `json` describes it."""
     arrays: dict[str, Any] = {}
-    text = json.dumps({"version": FORMAT_VERSION, "item": _encoded(item, arrays)})
+    content = {"version": FORMAT_VERSION, "item": _encoded(item, arrays)}
+    text = json.dumps(content, default=operator.call)
     arrays = {"json": np.frombuffer(text.encode(), np.uint8), **arrays}
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays, digest=np.array(_digest(arrays)))
@@ -60,8 +63,11 @@ def from_bytes(content: bytes) -> Figure | Plot | Table:
 
 
 def _digest(arrays: Mapping[str, Array]) -> int:
-    parts = (f"{name}{a.dtype}{a.shape}".encode() + a.tobytes() for name, a in arrays.items())
-    return zlib.crc32(b"".join(parts))
+    digest = 0
+    for name, array in arrays.items():
+        digest = zlib.crc32(f"{name}{array.dtype}{array.shape}".encode(), digest)
+        digest = zlib.crc32(array.ravel().data, digest)
+    return digest
 
 
 def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
@@ -85,7 +91,8 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, str):
         return str(value)
     assert isinstance(value, Sequence | np.ndarray)
-    return [_encoded(each, arrays) for each in value]
+    # `json` calls back for each row and clip, which lets the window's thread run meanwhile.
+    return [each if type(each) in _PLAIN else partial(_encoded, each, arrays) for each in value]
 
 
 def _decoded(value: Any, arrays: Mapping[str, Array]) -> Any:

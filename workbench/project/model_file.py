@@ -79,7 +79,8 @@ class Model:
         )
         digest = hashlib.sha256(msgspec.json.encode((settings, limits), order="sorted"))
         for name, array in sorted(self.arrays.items()):
-            digest.update(f"{name}{array.shape}".encode() + array.tobytes())
+            digest.update(f"{name}{array.shape}".encode())
+            digest.update(array.ravel().data)  # no copy, and other threads run meanwhile
         return digest.hexdigest()[:8]
 
     @property
@@ -159,7 +160,8 @@ def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
             model = msgspec.convert(header, Model, dec_hook=anchored)
             for member in archive.namelist():
                 if member != _HEADER:
-                    array = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+                    with archive.open(member) as stream:
+                        array = np.lib.format.read_array(stream, allow_pickle=False)
                     model.arrays[member.removesuffix(".npy")] = array
         if model.id != header["id"]:
             raise ValueError("changed since it was saved")

@@ -166,9 +166,12 @@ class Store:
     def blob(self, name: str) -> bytes | None:
         """The bytes stored under a name."""
         with self._transaction() as db:
-            query = "SELECT CAST(content AS BLOB) FROM items WHERE name = ?"
-            row = db.execute(query, (json.dumps(name),)).fetchone()
-            return row[0] if row else None
+            db.execute("BEGIN")
+            query = "SELECT rowid FROM items WHERE name = ?"
+            if row := db.execute(query, (json.dumps(name),)).fetchone():
+                with db.blobopen("items", "content", row[0], readonly=True) as blob:
+                    return blob.read()
+            return None
 
     def document(self, name: str, default: Any = None, kind: Any = Any, hook: Any = None) -> Any:
         """The JSON value stored under a name, as a `kind`. `hook` is msgspec's `dec_hook`."""
@@ -188,7 +191,11 @@ class Store:
             for name, content in contents.items():
                 db.execute("DELETE FROM items WHERE name = ?", (name,))
                 if content is not None:
-                    db.execute("INSERT INTO items VALUES (?, ?)", (name, content))
+                    # Unlike a bound value, a blob is copied while other threads run.
+                    query = "INSERT INTO items VALUES (?, zeroblob(?))"
+                    row = db.execute(query, (name, len(content))).lastrowid or 0
+                    with db.blobopen("items", "content", row) as blob:
+                        blob.write(content)
 
     def save_as(self, path: Path) -> None:
         """Go on in a copy at another path. The old file stays as it is."""

@@ -53,4 +53,5 @@ def relinked(model: Model, facts: Mapping[Path, FileFacts]) -> Model:
             return each
         return replace(each, clip=replace(each.clip, path=places[each.fingerprint]))
 
-    return replace(model, trained_on=tuple(map(follow, model.trained_on)))
+    trained_on = tuple(map(follow, model.trained_on))
+    return model if trained_on == model.trained_on else replace(model, trained_on=trained_on)

@@ -98,9 +98,10 @@ class ReportPage(Page):
             if self.contents.add(lambda: items, shown.title):
                 session.notify(f"Added “{shown.title}” to the report.")
             return
-        inputs = origin.inputs_of(origin.shown_page(self.window()), session)
+        page = origin.shown_page(self.window())
 
         def make() -> list[Item]:
+            inputs = origin.inputs_of(page, session)
             return [item_of(shown, origin.provenance(shown, inputs, session))]
 
         if self.contents.add(make):
