@@ -60,6 +60,17 @@ def test_calibrate_from_a_tone_then_read_loudness(session, takes, show, settle, 
     assert list(session.recordings) == takes
 
 
+def test_a_new_label_does_not_measure_again(session, takes, show, settle):
+    page = show(MeasurePage(session))
+    page.scope.set_value("library")
+    settle()
+    rows = page.rows
+    session.edit_clips(takes[:1], label="rattle")
+    settle()
+    assert page.rows is rows
+    assert len(rows) == 3
+
+
 def test_calibrate_from_a_sensitivity_and_remove_it(session, takes, click, qtbot):
     dialog = CalibrateDialog(session)
     dialog.show()

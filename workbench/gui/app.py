@@ -28,6 +28,7 @@ from workbench.project.store import SUFFIX
 # Every call from Qt into Python waits this long for a busy thread, and a frame has hundreds.
 THREAD_SWITCH_S = 0.0002
 BULK_OBJECTS = 30_000
+BULK_ITEMS = 100_000  # in new lists, tuples and dicts, which a pass walks too
 SLOW_PASS_S = 0.015
 STYLE_RULES_KEPT_MS = 30_000
 
@@ -48,12 +49,21 @@ class GarbageCollector(QObject):
     def collect(self) -> None:
         """Do what Python's own collector would have done by now."""
         _, young_passes, old_passes = gc.get_count()
-        new, began = len(gc.get_objects(0)), time.thread_time()
-        if gc.get_threshold()[0] < new <= BULK_OBJECTS:
+        new, items = _new_objects()
+        is_bulk, began = new > BULK_OBJECTS or items > BULK_ITEMS, time.thread_time()
+        if gc.get_threshold()[0] < new and not is_bulk:
             gc.collect(2 if old_passes >= 1 else 1 if young_passes >= 4 else 0)
         # Walking a large library at every full pass would stall the window, so it is set aside.
-        if new > BULK_OBJECTS or time.thread_time() - began > SLOW_PASS_S:
+        if is_bulk or time.thread_time() - began > SLOW_PASS_S:
             gc.freeze()
+
+
+def _new_objects() -> tuple[int, int]:
+    """How many objects no pass has seen, and roughly how many items they hold."""
+    if (counted := gc.get_count()[0]) > BULK_OBJECTS:  # too many even to list
+        return counted, 0
+    new = gc.get_objects(0)
+    return len(new), sum(len(x) for x in new[:BULK_OBJECTS] if type(x) in (list, tuple, dict))
 
 
 def catch_errors(session: Session) -> None:

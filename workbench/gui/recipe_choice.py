@@ -1,10 +1,12 @@
 """A choice among the recipes that a page can run."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from workbench.engine.recognition.recipe import Recipe, built_in_tables, load_recipe
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.session import Session
 
 DOCUMENT = "recipes"  # the user's own recipes, kept in the project
@@ -42,7 +44,8 @@ class RecipeChoice(forms.Choice):
     def recipe(self) -> Recipe:
         """The chosen recipe. Raises InputError if it is damaged."""
         name, own = self.value(), self._own()
-        return Recipe.from_dict(own[name]) if name in own else load_recipe(name)
+        read = partial(Recipe.from_dict, own[name]) if name in own else partial(load_recipe, name)
+        return run_aside(read, self._session.jobs)  # it may import its kind of model
 
     def _own(self) -> dict[str, dict]:
         own = self._session.document(DOCUMENT, {}, dict[str, dict])

@@ -4,6 +4,7 @@ from workbench.core.clip import Clip
 from workbench.engine.clips.dataset import relabel, select
 from workbench.engine.recognition.recipe import Recipe
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.page import Page
 from workbench.gui.recipe_choice import Suits, any_recipe
 from workbench.gui.recipe_form import RecipeForm
@@ -57,15 +58,21 @@ class TrainingForm:
 
     def clips(self) -> tuple[list[Clip], list[Clip], list[Clip]]:
         """What to train on, what to test on, and the unrelated audio."""
-        column, ignored = self.column.value(), self.ignored.value()
+        tested = self.tested.where() if self.tested else []
+        choices = self.column.value(), self.ignored.value(), self.only.where(), tested
+        return run_aside(lambda: self._split(*choices), self._session.jobs)
+
+    def _split(
+        self, column: str, ignored: str, only: list[str], tested: list[str]
+    ) -> tuple[list[Clip], list[Clip], list[Clip]]:
         clips = self._session.training_clips(column)
         clips = clips if column == "label" else relabel(clips, column)
         unknown = [clip for clip in clips if clip.label == ignored]
         known = [clip for clip in clips if clip.label != ignored] if ignored else clips
-        test = select(known, self.tested.where()) if self.tested and self.tested.where() else []
+        test = select(known, tested) if tested else []
         apart = set(test)
         return (
-            select([c for c in known if c not in apart] if test else known, self.only.where()),
+            select([c for c in known if c not in apart] if test else known, only),
             test,
             unknown,
         )

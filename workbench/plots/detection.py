@@ -98,7 +98,8 @@ def score_plot(det: Det, score_name: str = "Score", title: str = "Scores") -> Pl
     present = {name: kind for name, kind in kinds.items() if len(kind[0])}
     ends = []
     for scores, _ in present.values():
-        finite = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
+        finite = scores[scores.searchsorted(-np.inf, "right") : scores.searchsorted(np.inf)]
+        finite = finite if len(finite) else np.zeros(1)
         lower, upper = finite[len(finite) // 10], finite[len(finite) * 9 // 10]
         ends += [max(finite[0], 2 * lower - upper), min(finite[-1], 2 * upper - lower)]
     low, high = min(ends), max(ends)

@@ -41,6 +41,24 @@ def confusion_plot(result: Evaluation) -> Plot:
     )
 
 
+def confusion_table(result: Evaluation) -> Table:
+    """The cells off the diagonal, the fullest first: among many classes they are hard to see."""
+    counts, names = result.confusion, result.classes
+    wrong = np.flatnonzero(result.known & (result.best != result.targets))
+    cells = np.c_[result.targets[wrong], result.best[wrong]]
+    cells, firsts, sizes = np.unique(cells, axis=0, return_index=True, return_counts=True)
+    order, totals = np.argsort(-sizes, kind="stable"), counts.sum(axis=1).tolist()
+    rows = [
+        (names[true], names[best], size, 100 * size / totals[true])
+        for (true, best), size in zip(cells[order].tolist(), sizes[order].tolist(), strict=True)
+    ]
+    columns = (
+        *map(Column, ("True class", "Taken for", "Recordings")),
+        Column("Share of the true class (%)", ".1f"),
+    )
+    return Table("Confusions", columns, rows, [result.clips[row] for row in wrong[firsts[order]]])
+
+
 def summary_table(result: Evaluation) -> Table:
     """The headline figures, with 95% intervals."""
     known, named = result.known, result.named

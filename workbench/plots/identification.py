@@ -113,7 +113,7 @@ def ranking_plot(result: Identification, model: Model, score_name: str) -> Plot:
 
 def score_track_plot(track: ScoreTrack) -> Plot:
     """The scores over time of the classes that come closest."""
-    peaks = np.nan_to_num(track.scores, nan=-np.inf).max(axis=0)
+    peaks = np.fmax.reduce(track.scores, axis=0, initial=-np.inf)
     shown = np.sort(np.argsort(-peaks)[:_MOST_CURVES])
     x, y = track.centres_s, track.scores
     if len(x) == 1:  # a lone point would draw nothing

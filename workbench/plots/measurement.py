@@ -199,7 +199,9 @@ class _Shown:
         self.names = row_names(self.rows)
         self.only = self.rows[0] if len(self.rows) == 1 else None
         left_out = (
-            f"Shows {len(self.rows)} of {len(rows)} channels." if len(self.rows) < len(rows) else ""
+            f"Shows {len(self.rows)} of {len(rows):,} channels."
+            if len(self.rows) < len(rows)
+            else ""
         )
         subject = f"{self.names[0]}." if self.only else ""
         self._note = " ".join(filter(None, [subject, left_out, basis_note(self.rows)]))

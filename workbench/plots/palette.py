@@ -76,6 +76,7 @@ def class_places(classes: Iterable[str]) -> dict[str, int]:
     return {name: place for place, name in enumerate(dict.fromkeys(classes))}
 
 
+@cache
 def series_colour(place: int, look: Look = "light") -> str:
     """The colour at a place. Past the tenth, neighbours differ in both hue and lightness."""
     series = _SERIES[look].split()

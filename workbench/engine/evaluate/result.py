@@ -71,11 +71,9 @@ class Evaluation:
         """A 95% interval for a share of this evaluation's trials, counting takes likewise."""
         return rate_interval(count * self._takes_a_clip, trials * self._takes_a_clip)
 
-    def trial_scores(self, index: int | None = None) -> Array:
-        """The scores of known clips against one class or all, with NaN for every other trial."""
-        columns = np.arange(len(self.classes))
-        counted = self.known[:, None] & (columns >= 0 if index is None else columns == index)
-        return np.where(counted, self.scores, np.nan)
+    def trial_scores(self) -> Array:
+        """The scores of known clips against each class, with NaN for unrelated clips."""
+        return np.where(self.known[:, None], self.scores, np.nan)
 
     @cached_property
     def det(self) -> Det:

@@ -26,9 +26,11 @@ class Trials:
 
     @classmethod
     def of(cls, evaluation: Evaluation, claimed: str | None = None) -> "Trials":
-        index = None if claimed is None else evaluation.classes.index(claimed)
-        scores = evaluation.trial_scores(index).ravel()
-        order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
+        width, scores = len(evaluation.classes), evaluation.scores.ravel()
+        columns = np.arange(width) if claimed is None else [evaluation.classes.index(claimed)]
+        cells = np.add.outer(width * np.flatnonzero(evaluation.known), columns).ravel()
+        cells = cells[~np.isnan(scores[cells])]
+        order = cells[np.argsort(scores[cells])]
         is_target = evaluation.is_target.ravel()[order]
         targets, nontargets = order[is_target], order[~is_target]
         return cls(

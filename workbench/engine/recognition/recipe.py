@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -139,6 +140,7 @@ def recipe_names() -> list[str]:
     return sorted(names, key=lambda name: (name != "default", name))
 
 
+@cache
 def built_in_tables() -> dict[str, dict[str, Any]]:
     """Each built-in recipe's tables, unchecked, so that no kind of model has to be imported."""
     folder = resource("recipes")

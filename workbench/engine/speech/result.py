@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from workbench.core.clip import Clip
 from workbench.models.det import rate_interval
@@ -32,7 +33,7 @@ class Tally:
 
     answers: Sequence[Answer]
 
-    @property
+    @cached_property
     def mistakes(self) -> list[Answer]:
         return [answer for answer in self.answers if not answer.right]
 
@@ -45,7 +46,7 @@ class Tally:
     def accuracy(self) -> float:
         return 1 - len(self.mistakes) / len(self.answers)
 
-    @property
+    @cached_property
     def takes(self) -> int:
         return len({answer.take for answer in self.answers})
 

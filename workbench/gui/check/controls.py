@@ -56,6 +56,7 @@ class Tally(QWidget):
         super().__init__()
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 8, 0, 0)
+        grid.setHorizontalSpacing(14)  # or 19,800 beside 0 reads as one number
         self.counts = {outcome: forms.label("", "title") for outcome in OUTCOMES}
         for place, (outcome, count) in enumerate(self.counts.items()):
             for row, label in enumerate((count, forms.label(outcome, _ROLES[outcome]))):

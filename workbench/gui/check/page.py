@@ -129,7 +129,7 @@ class CheckPage(Page):
 
     def reset(self) -> None:
         self._stop_watching()
-        self.results.reload()
+        self.results.clear()  # the new project announces its verdicts, if it has any
 
     # Training
 

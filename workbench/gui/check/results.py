@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.engine.check.result import Batch, Outcome, Verdict
 from workbench.gui import forms
-from workbench.gui.aside import run_aside
+from workbench.gui.aside import free_gradually, run_aside
 from workbench.gui.check import kept
 from workbench.gui.check.controls import Tally
 from workbench.gui.layouts import tight_column
@@ -53,6 +53,12 @@ class Results(QWidget):
         row = self._table.view.currentIndex().row()
         return self._rows[self._table.model.order[row]] if row >= 0 and self._rows else None
 
+    def clear(self) -> None:
+        """Show no batch, and leave the project as it is."""
+        free_gradually(list(self._rows))
+        self._replaced = None
+        self._show(None)
+
     def reload(self) -> None:
         """Show the project's batch."""
         session, found = self._session, list[Batch | None]()
@@ -63,8 +69,8 @@ class Results(QWidget):
 
     def begin(self, batch: Batch) -> bool:
         """Keep a new batch in place of the last one, which Undo brings back."""
-        self._replaced = self.batch
-        other: list[Batch | None] = [batch.with_decisions(self.batch)]
+        self._replaced, jobs = self.batch, self._session.jobs
+        other: list[Batch | None] = [run_aside(partial(batch.with_decisions, self.batch), jobs)]
 
         def swap() -> None:
             shown = self.batch
@@ -87,7 +93,7 @@ class Results(QWidget):
     def _keep(self, change: Callable[[Batch | None], Batch | None]) -> None:
         session = self._session
         session.catch_up()
-        batch = change(self.batch)
+        batch = run_aside(partial(change, self.batch), session.jobs)
         run_aside(partial(kept.write_batch, session.store, batch, self.batch), session.jobs)
         self._show(batch)
 
@@ -113,7 +119,7 @@ class Results(QWidget):
             # A take that arrives must not take away the one that is being reviewed.
             place = chosen and (chosen.clip.path, chosen.clip.start_s)
             same = (row for row, v in enumerate(rows) if (v.clip.path, v.clip.start_s) == place)
-            row = next(same, None)
+            row = next(same, None) if chosen else None
             with QSignalBlocker(table):
                 table.select_row(row or 0)
             bar.setValue(0 if row is None else scrolled)

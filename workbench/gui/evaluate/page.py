@@ -1,6 +1,7 @@
 """Testing a recipe on held-out takes, and exploring its errors."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from workbench.engine.evaluate.trials import Trials
 from workbench.engine.recognition.identify import with_threshold
 from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe, load_recipe
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.evaluate.threshold import ThresholdView
 from workbench.gui.layouts import stacked
 from workbench.gui.page import Call, Empty, Page, needs_classes
@@ -26,6 +28,7 @@ from workbench.plots.evaluation import (
     comparison_plot,
     comparison_table,
     confusion_plot,
+    confusion_table,
     summary_table,
 )
 from workbench.project.model_file import Model
@@ -36,6 +39,7 @@ class EvaluatePage(Page):
         about = "Train and test on separate takes, to see how often the recipe errs and on what."
         super().__init__(session, "Errors on held-out takes", about)
         self.result: Evaluation | None = None
+        self._trials: Trials | None = None  # of all classes, which take long to sort
         self._compared: dict[str, Evaluation] = {}  # every recipe tried on the same data
         self._data: tuple[list[Clip], list[Clip], list[Clip], int] = ([], [], [], 0)
         self._followed: Model | None = None
@@ -72,7 +76,7 @@ class EvaluatePage(Page):
 
     def reset(self) -> None:
         self.result, self._compared, self._data = None, {}, ([], [], [], 0)
-        self._followed = None
+        self._followed = self._trials = None
         self.det.clear()
         self._result_details.hide()
 
@@ -91,14 +95,13 @@ class EvaluatePage(Page):
         if compare:
             self.tabs.setCurrentIndex(self.tabs.count() - 1)
         else:
-            self.result = result
+            self.result, self._trials = result, trials
             with QSignalBlocker(self.claimed):
                 self.claimed.set_options(
                     {"All classes": None} | {name: name for name in result.classes}
                 )
                 self.claimed.setCurrentIndex(0)
             self.det.set_trials(trials)
-            self.cell.set_table(_clip_table("Click a cell to list and play its recordings", []))
             eer = "" if result.eer is None else f", EER {result.eer:.1%}"
             self.headline.setText(f"{result.accuracy:.1%} named rightly{eer}")
             self.paper_button.setVisible(result.recipe["name"] != PAPER_RECIPE)
@@ -118,8 +121,10 @@ class EvaluatePage(Page):
         index, result = self.tabs.currentIndex(), self.result
         if result and index == 1:
             self.confusion.set_figure(confusion_plot(result))
+            hint = "Click a cell above to list and play its recordings."
+            self.cell.set_table(replace(confusion_table(result), note=hint))
         elif result and index == 2:
-            self.by_class.set_table(class_table(result))
+            self.by_class.set_table(run_aside(lambda: class_table(result), self.session.jobs))
             self.summary.set_table(summary_table(result))
         elif result and index == 3:
             self.comparison.set_figure(comparison_plot(self._compared))
@@ -131,8 +136,9 @@ class EvaluatePage(Page):
             self.session.play(clips[0])
 
     def _choose_class(self) -> None:
-        if self.result:
-            self.det.set_trials(Trials.of(self.result, self.claimed.value()))
+        if trials := self._trials:
+            name = self.claimed.value()
+            self.det.set_trials(trials if name is None else Trials.of(trials.evaluation, name))
 
     def _show_rates(self, threshold: float) -> None:
         assert self.det.trials

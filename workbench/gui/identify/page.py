@@ -99,6 +99,7 @@ class IdentifyPage(Page):
         self.claim.set_options({"None": ""} | {f"Is {name}": name for name in classes})
 
     def reset(self) -> None:
+        free_gradually(list(self.results))
         self.results, self._model, self._library_clips = [], None, {}
         self.advice.clear()
         for button in self._row_buttons:

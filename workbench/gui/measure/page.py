@@ -1,11 +1,13 @@
 """The Measure page: a table of every channel's figures, and plots of the chosen rows."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import fields
 from functools import partial
+from operator import attrgetter
 
 from PySide6.QtWidgets import QStackedWidget
 
-from workbench.core.clip import Clip
+from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 from workbench.core.errors import InputError
 from workbench.dsp.meters.loudness import FIELDS
 from workbench.dsp.weighting import WEIGHTINGS
@@ -14,6 +16,7 @@ from workbench.engine.measure.limits import LimitProfile
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.result import Measurement
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.measure.calibrate import CalibrateDialog, calibration_state
 from workbench.gui.measure.profiles import DOCUMENT, ProfilesDialog, stored_profiles
 from workbench.gui.measure.readout import Readout
@@ -26,6 +29,7 @@ from workbench.plots.measurement_tables import SUMMARY, measurement_table, spare
 from workbench.plots.measurement_views import VIEWS
 
 _SCOPES = {"Selection": "selection", "Box in Inspect": "region", "Whole library": "library"}
+_SOUND = attrgetter(*(each.name for each in fields(Clip) if each.name not in DESCRIPTIVE_COLUMNS))
 
 
 class MeasurePage(Page):
@@ -100,7 +104,13 @@ class MeasurePage(Page):
         if profile := self.profile.value():
             self.field.set_value(profile.field)
         self.field.setEnabled(profile is None)
-        if self._request != (self.clips(), self.field.value(), profile):
+        (measured, *settings), clips = self._request, self.clips()
+        # A new label is no reason to measure a whole library again.
+        is_same = len(measured) == len(clips) and all(
+            old is new or _SOUND(old) == _SOUND(new)
+            for old, new in zip(measured, clips, strict=True)
+        )
+        if not is_same or settings != [self.field.value(), profile]:
             self.measure()
 
     def reset(self) -> None:
@@ -143,7 +153,8 @@ class MeasurePage(Page):
             return
         rows = [self.rows[at] for at in chosen] if view.analyses else self.rows
         try:
-            self.figure.set_figure(view.draw(rows, self.weighting.value(), self._request[2]))
+            make = partial(view.draw, rows, self.weighting.value(), self._request[2])
+            self.figure.set_figure(self.session.sized(len(rows), make))
         except InputError as error:
             needs_factor = any(not (row.is_calibrated or row.error) for row in rows)
             remedy = (("Calibrate…", self.calibrate),) if needs_factor else ()
@@ -186,7 +197,7 @@ class MeasurePage(Page):
         if len(rest) != len(self.rows):
             self._stop_rest("A recording changed while it was measured. Measure again.")
             return
-        self.rows = list(map(combined, self.rows, rest))
+        self.rows = run_aside(lambda: list(map(combined, self.rows, rest)), self.session.jobs)
         self._stop_rest()
 
     def _stop_rest(self, error: str = "") -> None:
@@ -200,7 +211,8 @@ class MeasurePage(Page):
 
     def _fill_table(self, keep_choice: bool = True) -> None:
         chosen = self.table.selected_rows() if keep_choice else []
-        table = measurement_table(self.rows, self.columns.value())
+        make = partial(measurement_table, self.rows, self.columns.value())
+        table = self.session.sized(len(self.rows), make)
         self.table.spare = spare_headings(table) if self.columns.value() == SUMMARY else ()
         self.table.set_table(table)
         if chosen:

@@ -1,7 +1,8 @@
 """Overlaid spectra, bands, slopes and differences, which follow the library's selection."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from workbench.core.clip import Clip
@@ -115,13 +116,16 @@ class SpectraPage(Page):
         if not spectra.curves:
             self._present(None, None, "Choose recordings in the library, or tick a curve.")
         elif view == views.SPECTRUM:
-            self._present(
-                plots.spectrum_figure(spectra, style), plots.spectrum_table(spectra, style)
+            self._make(
+                lambda: (
+                    plots.spectrum_figure(spectra, style),
+                    plots.spectrum_table(spectra, style),
+                )
             )
         elif view == views.BANDS:
             each = self.settings.per_octave.value()
-            table = plots.bands_table(spectra, each, style.weighting)
-            self._present(plots.bands_figure(spectra, each, style), table)
+            table = partial(plots.bands_table, spectra, each, style.weighting)
+            self._make(lambda: (plots.bands_figure(spectra, each, style), table()))
         elif view == views.DIFFERENCE:
             self._compare(spectra)
         elif view != views.SLOPE and not spectra.has_histories:
@@ -136,10 +140,14 @@ class SpectraPage(Page):
         view, band_hz = self.settings.view.value(), spectra.slope_band_hz(self.settings.band_hz)
         self.settings.show_band(band_hz)
         if view == views.OVERVIEW:
-            figure = slopes.overview_figure(spectra, band_hz)
+            figure = partial(slopes.overview_figure, spectra, band_hz)
         else:
-            figure = slopes.slope_figure(spectra, band_hz, view == views.SLOPE_OVER_TIME)
-        self._present(figure, slopes.slope_table(spectra, band_hz))
+            figure = partial(slopes.slope_figure, spectra, band_hz, view == views.SLOPE_OVER_TIME)
+        self._make(lambda: (figure(), slopes.slope_table(spectra, band_hz)))
+
+    def _make(self, work: Callable[[], tuple[Figure, Table]]) -> None:
+        # The work on a curve is ten times that on an edited clip.
+        self._present(*self.session.sized(10 * len(self._groups), work))
 
     def _add_histories(self, found: Spectra) -> None:
         completed = {curve.name: curve for curve in found.curves}

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget
 from workbench.engine.recognition import device
 from workbench.engine.speech.result import MISMATCH_RECIPES, MismatchStudy
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.plot.view import FigureView
 from workbench.gui.recipe_choice import RecipeChoice, names_classes
@@ -111,11 +112,15 @@ class MismatchPage(Page):
         self.run(work, self._show_study, "Studying mismatch", on_partial=self._show_study)
 
     def _show_study(self, study: MismatchStudy) -> None:
+        figure, table, mistakes = run_aside(
+            lambda: (mismatch_figure(study), mismatch_table(study), mistake_table(study)),
+            self.session.jobs,
+        )
         first, self.study = self.study is None, study
         self._follow_model()
-        self.figure.set_figure(mismatch_figure(study))
-        self.table.set_table(mismatch_table(study))
-        self.mistakes.set_table(mistake_table(study))
+        self.figure.set_figure(figure)
+        self.table.set_table(table)
+        self.mistakes.set_table(mistakes)
         if first or self.tabs.currentWidget() is self.correction:
             self.tabs.setCurrentWidget(self.figure)
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox
 from workbench.core.clip import Clip
 from workbench.engine.speech.result import SNRS_DB, NoiseStudy
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.recipe_choice import RecipeChoice, names_classes
 from workbench.gui.session import Session
@@ -75,5 +76,5 @@ class NoisePage(Page):
 
     def _show_study(self, study: NoiseStudy) -> None:
         self.study = study
-        self.figure.set_figure(noise_plot(study))
+        self.figure.set_figure(run_aside(lambda: noise_plot(study), self.session.jobs))
         self.table.set_table(noise_table(study))

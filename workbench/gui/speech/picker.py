@@ -8,6 +8,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.engine.speech.result import BACKGROUND
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.layouts import tight_column
 from workbench.gui.session import Session
 
@@ -75,6 +76,6 @@ def detection_column(session: Session) -> str | None:
 
 def labelled_by(session: Session, column: str) -> list[Clip]:
     """The clips to train on. Raises InputError if there are none."""
-    if clips := session.training_clips(column):
+    if clips := run_aside(lambda: session.training_clips(column), session.jobs):
         return clips
     raise InputError(f"No recording has a {column}. Give takes of two classes or more a {column}.")

@@ -8,6 +8,7 @@ from workbench.engine.clips.dataset import relabel
 from workbench.engine.speech.result import SHORTEST_S, WINDOW_S
 from workbench.engine.speech.segments import Segmentation
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.outputs import file_name, save_in_worker
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.session import Session
@@ -85,8 +86,8 @@ class SegmentsPage(Page):
     def _model_or_takes(self, source: Source) -> Model | list[Clip] | None:
         kind, name = source
         if kind == "column":
-            takes = labelled_by(self.session, name)
-            return takes if name == "label" else relabel(takes, name)
+            takes, jobs = labelled_by(self.session, name), self.session.jobs
+            return takes if name == "label" else run_aside(lambda: relabel(takes, name), jobs)
         return self.session.models.get(name) if kind == "model" else None
 
     def _find(self) -> None:
@@ -102,7 +103,7 @@ class SegmentsPage(Page):
 
     def _show_result(self, result: Segmentation) -> None:
         self.result = result
-        self.figure.set_figure(segment_figure(result))
+        self.figure.set_figure(run_aside(lambda: segment_figure(result), self.session.jobs))
         self.table.set_table(segment_table(result))
         for button in self._result_buttons:
             button.setEnabled(bool(result.segments))
@@ -119,7 +120,9 @@ class SegmentsPage(Page):
             regions = [each.clip for each in chosen]
         if self.session.add_clips(regions, "Add Segments"):
             self.mark_result()
-            self.session.notify(f"Added {len(regions)} model-labelled regions. Check them by ear.")
+            self.session.notify(
+                f"Added {len(regions):,} model-labelled regions. Check them by ear."
+            )
 
     def _export(self) -> None:
         if self.result is None:

@@ -104,9 +104,11 @@ class ConditionsPage(StudyPage):
             facts = session.facts.get(clip.path)
             return facts.duration_s if facts else 0
 
-        longest = nlargest(
-            _MOST_OFFERED, session.recordings, lambda c: (duration_s(c), not c.label)
-        )
+        clips = session.recordings
+        if len(clips) > 100 * _MOST_OFFERED:  # looking each one up would stall the window
+            files = nlargest(_MOST_OFFERED, session.facts.items(), lambda each: each[1].duration_s)
+            clips = [*filter(None, (session.library.first_of(path) for path, _ in files))]
+        longest = nlargest(_MOST_OFFERED, clips, lambda c: (duration_s(c), not c.label))
         offered = dict.fromkeys([*session.selection[:_MOST_OFFERED], *longest])
         names = Counter(clip.name for clip in offered)
         return {c.name if names[c.name] == 1 else shown_name(c): c for c in offered}

@@ -15,6 +15,7 @@ from workbench.engine.studies.scorers import (
     unpacked_score_list,
 )
 from workbench.gui import forms
+from workbench.gui.aside import run_aside
 from workbench.gui.evaluate.threshold import ThresholdView
 from workbench.gui.page import Call
 from workbench.gui.plot.view import FigureView
@@ -122,7 +123,7 @@ class ScorersPage(StudyPage):
         else:
             evaluation = study.outcomes[self.outcome.value()].evaluation
             if self.det.trials is None or self.det.trials.evaluation is not evaluation:
-                self.det.set_trials(Trials.of(evaluation))
+                self.det.set_trials(run_aside(partial(Trials.of, evaluation), self.session.jobs))
 
     def _open_curve(self, index: int, false_alarm: float, miss: float) -> None:
         """Show the errors at the clicked point of a curve."""

@@ -114,9 +114,9 @@ class SweepPage(StudyPage):
     def _select(self) -> None:
         if self.result and (place := self.chosen or self.result.best):
             spans = {(c.path, c.start_s, c.end_s) for c in self.result.cells[place].mistaken}
-            self.session.select(
-                c for c in self.session.clips if (c.path, c.start_s, c.end_s) in spans
-            )
+            paths = dict.fromkeys(c.path for c in self.result.cells[place].mistaken)
+            held = (c for path in paths for c in self.session.library.of_file(path))
+            self.session.select(c for c in held if (c.path, c.start_s, c.end_s) in spans)
 
     def _keep(self, stamp: int, model: Model) -> None:
         if self.session.models.add(model, stamp):

@@ -124,6 +124,10 @@ def _draw_span(sheet: Sheet, frame: Frame, span: spec.Span, on_heatmap: bool) ->
     if (rect := span_rect(frame, span)) is None:
         return
     ink = frame.palette(span.colour)
+    if span.y is not None and not on_heatmap and min(rect.width, rect.height) < 2:
+        # There is no room for an inside, and a long recording has thousands of these.
+        sheet.box(Rect(rect.left, rect.top, max(rect.width, 2), max(rect.height, 2)), fill=ink)
+        return
     if span.y is not None:  # a rim keeps the box visible on any heatmap
         sheet.box(Rect(rect.left - 1, rect.top - 1, rect.width + 2, rect.height + 2), sheet.paper)
     edged = span.y is not None or span.handle or on_heatmap
