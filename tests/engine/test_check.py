@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 import soxr
 
+from tests.commands import run, run_json
 from tests.parts import RATE, good_parts, hiss, knock, mixed, part, save
-from workbench.api.check import check
+from workbench.api.check import check, watch
 from workbench.api.recognition import identify, load_model, load_recipe, save_model, train
 from workbench.api.scan import scan
 from workbench.core.errors import InputError
@@ -273,3 +274,14 @@ class TestWatching:
     def test_a_folder_that_is_gone_is_an_error(self, tmp_path, model):
         with pytest.raises(InputError, match="not a folder"):
             look(str(tmp_path / "gone"), model)
+
+
+def test_a_model_in_pascals_checks_and_watches_plain_files_given_their_factor(tmp_path):
+    good_parts(tmp_path / "good", 10)
+    model, line = tmp_path / "m.nwm", tmp_path / "line"
+    run("train", tmp_path / "good", "--recipe", "good-only", "--pa-per-fs", 10, "-o", model)
+    line.mkdir()
+    save(line / "half.wav", GOOD / 2)
+    assert run_json("check", model, line, "--pa-per-fs", 20)[0]["verdict"] == "PASS"
+    looks = watch(model, line, settle_s=0.1, pa_per_fs=20)
+    assert next(each.verdicts for each in looks if each.verdicts)[0].verdict == "PASS"

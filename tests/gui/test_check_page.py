@@ -71,3 +71,25 @@ def test_watching_a_folder(session, page, click, choose_file, qtbot, tmp_path):
     click(page, "Stop Watching")
     assert page.run_button.isEnabled() and not session.jobs.running
     assert verdicts(page) == ["FAIL", "PASS"]
+
+
+def test_a_folder_is_calibrated_as_the_good_parts(
+    session, page, click, settle, choose_file, qtbot, tmp_path
+):
+    assert not page.same_rig.isVisible()
+    session.edit_clips([clip for clip in session.clips if clip.label], pa_per_fs=10.0)
+    click(page, "Train on Good Parts")
+    settle()
+    (folder := tmp_path / "line").mkdir()
+    save(folder / "a.wav", part(100))
+    choose_file(folder)
+    click(page, "Watch a Folder…")
+    qtbot.waitUntil(lambda: verdicts(page) == ["PASS"], timeout=60_000)
+    click(page, "Stop Watching")
+    page.takes.set_value("A folder")
+    for expected in ("PASS", "INVALID"):
+        choose_file(folder)
+        click(page, "Check")
+        settle()
+        assert verdicts(page) == [expected]
+        click(page, "Calibrate as the good parts")

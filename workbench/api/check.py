@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from workbench.api.arguments import ModelLike, as_model
+from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.check import job as checking
 from workbench.engine.check.result import Batch
 from workbench.engine.check.watch import SETTLE_S, Watch, look
 from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.measure.calibration import with_pa_per_fs
 from workbench.engine.measure.limits import LimitProfile, load_profile
 
 Limits = LimitProfile | str | Path | Iterable[LimitProfile | str | Path]
@@ -35,6 +37,7 @@ def watch(
     limits: Limits = (),
     channel: str | None = None,
     settle_s: float = SETTLE_S,
+    pa_per_fs: float | None = None,
     progress: Progress = SILENT,
 ) -> Iterator[Batch]:
     """Look at a folder for ever, and after each look yield the new verdicts, which may be none.
@@ -43,8 +46,9 @@ def watch(
     """
     loaded, profiles = as_model(model), _profiles(limits)
     watched = Watch(os.fspath(folder), channel, settle_s)
+    rig = None if pa_per_fs is None else with_pa_per_fs(Clip(Path(folder)), pa_per_fs)
     while True:
-        watched, batch = look(watched, loaded, profiles, progress.quiet())
+        watched, batch = look(watched, loaded, profiles, rig, progress.quiet())
         yield batch
         progress.check()
         time.sleep(min(0.5, settle_s / 2))

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from workbench.api.arguments import ModelLike, as_model, one_clip
+from workbench.api.arguments import ModelLike, as_model, gather_calibrated, one_clip
 from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
@@ -21,6 +21,7 @@ def scan(
     sensitivity: str = "normal",
     group: bool = False,
     rate_hz: float | None = None,
+    pa_per_fs: float | None = None,
     progress: Progress = SILENT,
 ) -> Scan:
     """The events in one recording, on every channel unless one is given.
@@ -28,7 +29,7 @@ def scan(
     A `model` names them. With `group`, unnamed events that sound alike share a number.
     """
     loaded = None if model is None else as_model(model)
-    clip = one_clip(file, channel, rate_hz)
+    (clip,) = gather_calibrated(one_clip(file, channel, rate_hz), (), pa_per_fs)
     found = find_events(clip, loaded, sensitivity, progress.part(0, 0.8 if group else 1))
     return scan_alike.group_events(found, progress.part(0.8, 1)) if group else found
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from workbench.cli.guard import protect
 from workbench.cli.options import (
     Save,
+    calibration_option,
     channel_option,
     csv_option,
     data_options,
@@ -20,6 +20,7 @@ from workbench.cli.options import (
     json_option,
     limits_option,
     rate_option,
+    read_data,
     where_option,
 )
 from workbench.cli.output import print_json, print_table, progress_bar
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 @where_option("--where", "DATA")
 @channel_option
 @rate_option
+@calibration_option
 @limits_option
 @click.option("--watch", is_flag=True, help="Check files as they arrive in a folder, until Ctrl+C.")
 @click.option(
@@ -59,6 +61,7 @@ def check(
     where: tuple[str, ...],
     channel: str | None,
     rate_hz: float | None,
+    pa_per_fs: float | None,
     limits: tuple[str, ...],
     watch: bool,
     settle_s: float,
@@ -70,7 +73,6 @@ def check(
     The status is 0 when all pass, and 1 otherwise.
     """
     from workbench.api import check as checking
-    from workbench.api.data import gather
     from workbench.plots.check import verdict_table
 
     if watch and (len(data) > 1 or where or rate_hz or not Path(data[0]).is_dir()):
@@ -78,12 +80,17 @@ def check(
     with progress_bar() as progress:
         if watch:
             looks = checking.watch(
-                model, data[0], limits=limits, channel=channel, settle_s=settle_s, progress=progress
+                model,
+                data[0],
+                limits=limits,
+                channel=channel,
+                settle_s=settle_s,
+                pa_per_fs=pa_per_fs,
+                progress=progress,
             )
             batch = _follow(looks, csv_path, as_json, progress)
         else:
-            clips = gather(data, where, channel=channel, rate_hz=rate_hz)
-            protect(clip.path for clip in clips)
+            clips = read_data(data, where, pa_per_fs, channel=channel, rate_hz=rate_hz)
             batch = checking.check(model, clips, limits=limits, progress=progress)
     if watch:
         click.echo(batch.summary, err=True)

@@ -99,7 +99,7 @@ def _measuring_options(command: Command) -> Command:
 
 
 @main.command()
-@data_options()
+@data_options(factor=False)
 @_measuring_options
 @click.option(
     "--all", "everything", is_flag=True, help="Add roughness, tones, repetition rate and kurtosis."
@@ -157,7 +157,7 @@ def calibrate(
 
 
 def _add_plot(kind: str, about: str) -> None:
-    options = [data_options(), _measuring_options]
+    options = [data_options(factor=False), _measuring_options]
     if default := _WEIGHTED.get(kind):
         choice = click.Choice(["A", "C", "Z"], case_sensitive=False)
         options.append(click.option("--weighting", type=choice, default=default, show_default=True))

@@ -31,6 +31,9 @@ rate_option = click.option(
 channel_option = click.option(
     "--channel", metavar="NAME", help="A name, or a number from 1. Default: the loudest."
 )
+calibration_option = click.option(
+    "--pa-per-fs", type=float, metavar="X", help="Pascals at full scale."
+)
 csv_option = click.option("--csv", "csv_path", metavar="FILE", help="Also save the table as CSV.")
 preset_option = click.option("--preset", metavar="NAME", help="column, page, slide or greyscale.")
 model_output_option = click.option(
@@ -59,8 +62,22 @@ def combined(*options: Decorator) -> Decorator:
     return decorate
 
 
-def data_options(*, label: bool = False, test: bool = False, unknown: bool = False) -> Decorator:
-    """DATA with --where, --channel and --rate, received as `clips`.
+def read_data(
+    data: Any, where: Sequence[str] = (), pa_per_fs: float | None = None, **given: Any
+) -> list[Any]:
+    """The clips that arguments name. No output of this command may then overwrite them."""
+    from workbench.api.arguments import gather_calibrated
+    from workbench.api.data import gather
+
+    clips = gather_calibrated(gather(data, where, **given), (), pa_per_fs)
+    protect(clip.path for clip in clips)
+    return clips
+
+
+def data_options(
+    *, label: bool = False, test: bool = False, unknown: bool = False, factor: bool = True
+) -> Decorator:
+    """DATA with --where, --channel, --rate and, if `factor`, --pa-per-fs, received as `clips`.
 
     `label` adds --label. `test` and `unknown` add options, received as clips by those names.
     """
@@ -68,15 +85,9 @@ def data_options(*, label: bool = False, test: bool = False, unknown: bool = Fal
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def wrapper(data: tuple[str, ...], where: tuple[str, ...], **values: Any) -> Any:
-            from workbench.api.data import gather
-
-            channel, rate_hz = values.pop("channel"), values.pop("rate_hz")
-
-            def read(*sources: Any, label: str | None = None) -> list[Any]:
-                clips = gather(*sources, label=label, channel=channel, rate_hz=rate_hz)
-                protect(clip.path for clip in clips)
-                return clips
-
+            names = ("channel", "rate_hz", "pa_per_fs") if factor else ("channel", "rate_hz")
+            given = {name: values.pop(name) for name in names}
+            read: Callable[..., list[Any]] = functools.partial(read_data, **given)
             column = values.pop("label") if label else None
             clips = read(data, where, label=column)
             if test:
@@ -87,18 +98,20 @@ def data_options(*, label: bool = False, test: bool = False, unknown: bool = Fal
                 values["unknown"] = read(values["unknown"]) if values["unknown"] else []
             return command(clips=clips, **values)
 
-        return combined(*_data_options(label, test, unknown))(wrapper)
+        return combined(*_data_options(label, test, unknown, factor))(wrapper)
 
     return decorate
 
 
-def _data_options(label: bool, test: bool, unknown: bool) -> list[Decorator]:
+def _data_options(label: bool, test: bool, unknown: bool, factor: bool) -> list[Decorator]:
     options = [
         click.argument("data", nargs=-1, required=True),
         where_option("--where", "DATA"),
         channel_option,
         rate_option,
     ]
+    if factor:
+        options.append(calibration_option)
     if label:
         options.append(
             click.option("--label", metavar="COLUMN", help="Column to use as the label.")
@@ -121,7 +134,7 @@ def recording_options(command: Command) -> Command:
     @click.option("--end", "end_s", type=AMOUNT, metavar="S", help="Seconds into the file.")
     @channel_option
     @rate_option
-    @click.option("--pa-per-fs", type=float, metavar="X", help="Pascals per full scale.")
+    @calibration_option
     @functools.wraps(command)
     def wrapper(file: str, pa_per_fs: float | None, **values: Any) -> Any:
         from workbench.api.arguments import gather_calibrated, one_clip

@@ -56,7 +56,6 @@ _spectra_options = combined(
         help="Between lines. Default: 5.",
     ),
     click.option("--equalise", is_flag=True, help="Scale each recording to a total of 0 dB."),
-    click.option("--pa-per-fs", type=float, metavar="X", help="Pascals per full scale."),
     figure_options(),
     csv_option,
     json_option,
@@ -64,7 +63,7 @@ _spectra_options = combined(
 
 
 def _analysis(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: values.pop(name) for name in ("resolution_hz", "equalise", "pa_per_fs")}
+    return {name: values.pop(name) for name in ("resolution_hz", "equalise")}
 
 
 def _spectra(values: dict[str, Any], over_time: bool = False) -> Spectra:

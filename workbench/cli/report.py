@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli.guard import protect
 from workbench.cli.options import (
+    calibration_option,
     channel_option,
     combined,
     data_options,
     limits_option,
     preset_option,
     rate_option,
+    read_data,
     recipe_options,
     seed_option,
 )
@@ -103,6 +104,7 @@ def diagnosis(model: str, clips: list[Clip], **options: Any) -> None:
 @click.option("--names", nargs=2, default=("Before", "After"), help="What to call the two sides.")
 @channel_option
 @rate_option
+@calibration_option
 @_output_options
 def before_after(
     before: str,
@@ -110,14 +112,15 @@ def before_after(
     names: tuple[str, str],
     channel: str | None,
     rate_hz: float | None,
+    pa_per_fs: float | None,
     **options: Any,
 ) -> None:
     """What changed between two recordings, folders or manifests."""
-    from workbench.api.data import gather
     from workbench.api.ready_made.comparison import before_after_report
 
-    first, second = (gather(side, channel=channel, rate_hz=rate_hz) for side in (before, after))
-    protect(clip.path for clip in first + second)
+    first, second = (
+        read_data(side, (), pa_per_fs, channel=channel, rate_hz=rate_hz) for side in (before, after)
+    )
     _write(partial(before_after_report, first, second, names), **options)
 
 

@@ -6,6 +6,7 @@ import click
 
 from workbench.cli.options import (
     Save,
+    calibration_option,
     combined,
     csv_option,
     figure_options,
@@ -27,6 +28,7 @@ _scan_options = combined(
         help="High finds fainter events, and more that are only noise.",
     ),
     rate_option,
+    calibration_option,
 )
 
 

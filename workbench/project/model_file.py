@@ -101,7 +101,8 @@ def refusing_misfits(job: Job) -> Job:
                 raise
             raise InputError(
                 f"{model.file or model.name}: the arrays of this model, from version "
-                f"{model.program_version}, are missing or do not fit its recipe. Train it again."
+                f"{model.program_version}, are missing or do not fit its recipe ({error!r:.80}). "
+                "Train it again."
             ) from error
 
     return cast(Job, guarded)

@@ -48,12 +48,16 @@ def look(
     watch: Watch | str,
     model: Model,
     profiles: Sequence[LimitProfile] = (),
+    rig: Clip | None = None,
     progress: Progress = SILENT,
 ) -> tuple[Watch, Batch]:
-    """Look once. Gives the watch to pass next time, and the new verdicts, oldest file first."""
+    """Look once. Gives the watch to pass next time, and the new verdicts, oldest file first.
+
+    Every take gets the calibration of the clip `rig`.
+    """
     watch = Watch(watch) if isinstance(watch, str) else watch
     now_s, seen = monotonic(), {}
-    for clip in _recordings(watch):
+    for clip in _calibrated(_recordings(watch), rig):
         if found := _stamp(clip):
             before = watch.seen.get(clip)
             if before is None or before.stamp != found:
@@ -77,6 +81,23 @@ def look(
         if not waits:
             final.append(verdict)
     return replace(watch, seen=seen), replace(batch, verdicts=tuple(final))
+
+
+def check_folder(
+    folder: Path,
+    model: Model,
+    profiles: Sequence[LimitProfile] = (),
+    rig: Clip | None = None,
+    progress: Progress = SILENT,
+) -> Batch:
+    """The verdicts of all that a folder holds now."""
+    return check(model, _calibrated(gather(folder), rig), profiles, progress)
+
+
+def _calibrated(clips: list[Clip], rig: Clip | None) -> list[Clip]:
+    if rig is None:
+        return clips
+    return [replace(clip, pa_per_fs=rig.pa_per_fs, sensors=rig.sensors) for clip in clips]
 
 
 def _is_whole(verdict: Verdict, model: Model) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QCheckBox
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -33,6 +34,13 @@ def _means_good(label: str) -> bool:
     return re.split(r"[\W_]+", label.casefold())[0] in GOOD_LABELS
 
 
+def _rig_of(model: Model | None) -> Clip | None:
+    """A good part, if the user calibrated all of them alike."""
+    clips = [each.clip for each in model.trained_on] if model and is_good_only(model.recipe) else []
+    calibrations = {(clip.pa_per_fs, clip.sensors) for clip in clips}
+    return clips[0] if len(calibrations) == 1 and calibrations != {(None, ())} else None
+
+
 class CheckPage(Page):
     """Verdicts worst first, under the drift over the batch."""
 
@@ -44,7 +52,7 @@ class CheckPage(Page):
         super().__init__(session, "Pass or fail", _ABOUT)
         self._is_new_watch = False  # whose first verdicts begin a new batch
         self._watch: Any = None  # a folder's name at first, then what has been seen in it
-        self._watched_by: tuple[Model, list[Any]] | None = None
+        self._watched_by: tuple[Model, list[Any], Clip | None] | None = None
         self._timer = QTimer(self, singleShot=True, interval=LOOK_MS)
         self._timer.timeout.connect(self._look)
         self.table, self.figure = self.add_table(1), self.add_figure(1)
@@ -67,6 +75,9 @@ class CheckPage(Page):
         self.add_setting("Model", forms.ModelChoice(session), "A model of good parts")
         self.takes = forms.Choice([_FOLDER, NEW, SELECTED, ALL], NEW)
         self.add_setting("Check", self.takes, "A folder, or which of the library's recordings")
+        tip = "A folder's takes get the calibration that the good parts had in training"
+        self.same_rig = self.add_setting("", QCheckBox("Calibrate as the good parts"), tip)
+        self.same_rig.setChecked(True)
         self.limits = self.add_setting("", LimitChoices(session))
         self.add_run_button("Check", self.check)
         tip = "Check the recordings in a folder, and each new one once it is completely written"
@@ -104,6 +115,8 @@ class CheckPage(Page):
         self.watch_button.setEnabled(watching or (self.lacks() is None and self.job is None))
         self.train_button.setEnabled(bool(self.session.library.rows) and not watching)
         self.limits.setEnabled(not watching)
+        self.same_rig.setEnabled(not watching)
+        self.form.setRowVisible(self.same_rig, _rig_of(self.session.model) is not None)
         if self.run_button and watching:
             self.run_button.setEnabled(False)
         self.summary_button.setEnabled(self.results.batch is not None)
@@ -176,7 +189,15 @@ class CheckPage(Page):
         model = self.session.model
         if self._watch is None and model and (takes := self._chosen()):
             work = Call("workbench.api.check:check", model, takes, limits=self.limits.value())
+            if isinstance(takes, Path):
+                work = Call(
+                    "workbench.engine.check.watch:check_folder", takes, *self._judges(model)
+                )
             self.run(work, self._checked, "Checking")
+
+    def _judges(self, model: Model) -> tuple[Model, list[Any], Clip | None]:
+        """What judges a folder, whose takes the user has had no chance to calibrate."""
+        return model, self.limits.value(), _rig_of(model) if self.same_rig.isChecked() else None
 
     def _chosen(self) -> Sequence[Clip] | Path | None:
         choice = self.takes.value()
@@ -222,7 +243,7 @@ class CheckPage(Page):
         if self._watch is not None:
             self._stop_watching()
         elif model and (folder := forms.ask_folder(self, "Folder to Watch")):
-            self._watch, self._watched_by = str(folder), (model, self.limits.value())
+            self._watch, self._watched_by = str(folder), self._judges(model)
             self._is_new_watch = True
             self.messages.clear()
             self.messages.post(f"Watching {folder}. No new verdicts yet.", "info")
