@@ -312,3 +312,10 @@ def test_a_labels_name_stands_clear_of_the_waveforms_peaks(user):
     user.qtbot.waitUntil(lambda: bool(user.marks(0, Span)))
     frame = user.stage.view.panels[0].frame()
     assert frame.pixels(1.0, 0.5)[1] - frame.rect.top >= user.stage.fontMetrics().height()
+
+
+def test_a_new_project_shows_nothing_of_the_last_recording(user):
+    user.open(user.write())
+    assert "16000 Hz" in user.page.facts.text()
+    user.page.reset()
+    assert not user.page.facts.text()

@@ -102,3 +102,8 @@ def test_a_wide_table_fits_by_leaving_out_spare_columns_until_asked(qtbot, table
     assert not view.isColumnHidden(12)
     table.resize(1900, 300)
     qtbot.waitUntil(lambda: not table.all_columns.isVisible())
+
+
+def test_a_column_has_room_for_its_widest_text_and_not_only_its_longest(table):
+    table.set_table(Table("T", [Column("A")], [["i" * 21], ["W" * 20]]))
+    assert table.view.columnWidth(0) > table.view.fontMetrics().horizontalAdvance("W" * 20)

@@ -60,8 +60,8 @@ def fit_columns(
 
 
 def _in_two_lines(heading: str, text_px: int, measure: Callable[[str], int]) -> str:
-    """The heading over its unit or its last word, if it is wider than the cells."""
+    """The heading over its unit or its last word, if it is wide. A number keeps its word."""
     space = heading.rfind(" (" if " (" in heading else " ")
-    if space < 0 or measure(heading) <= text_px:
+    if space < 0 or measure(heading) <= text_px or any(map(str.isdigit, heading.split())):
         return heading
     return f"{heading[:space]}\n{heading[space + 1 :]}"

@@ -37,6 +37,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _NOTHING = Table("", (), ())
 _SAMPLED_ROWS = 60
+_MEASURED = 12  # of a column's longest texts, since letters differ in width
 _NO_CHANNEL = (None, "", "Channel 1")
 _MANY_ROWS = 3000
 _VERDICTS = {"PASS": Role.GOOD, "FAIL": Role.BAD, "REVIEW": Role.WARNING, "INVALID": Role.MUTED}
@@ -244,9 +245,9 @@ class TableView(OutputView):
         sample = table.rows[:: len(table.rows) // _SAMPLED_ROWS + 1]
         before, self._texts_px, self._idle = self._texts_px, [], []
         for at, column in enumerate(table.columns):
-            longest = max((column.typeset(row[at]) for row in sample), key=len, default="")
+            longest = sorted({column.typeset(row[at]) for row in sample}, key=len)[-_MEASURED:]
             least_px = max(width(self.room_for.get(column.heading, "")), only_wider and before[at])
-            self._texts_px.append(max(width(longest), least_px))
+            self._texts_px.append(max([least_px, *map(width, longest)]))
             if column.heading == "Channel" and all(row[at] in _NO_CHANNEL for row in table.rows):
                 self._idle.append(at)
         places = {column.heading: at for at, column in enumerate(table.columns)}

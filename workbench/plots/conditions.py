@@ -90,8 +90,8 @@ def timeline_table(timeline: Timeline) -> Table:
         Column("Condition"),
         Column("Vehicle", tip="Unknown when the closest is under its threshold"),
         Column("Closest"),
-        Column("Score", ".4g"),
-        Column("Threshold", ".4g"),
+        Column("Score", ".2f"),
+        Column("Threshold", ".2f"),
         Column("Branch"),
     )
     rows: list[tuple[Cell, ...]] = [

@@ -92,6 +92,7 @@ class InspectPage(Page):
 
     def reset(self) -> None:
         self._source = self._problem = None
+        self.facts.clear()
         self.loader.open(None)
         self.state.set_opened(None)
         self.state.set_recording(None)

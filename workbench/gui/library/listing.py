@@ -56,6 +56,7 @@ class Listing(QTableView):
         session.selection_changed.connect(self._session_selected)
         session.clip_opened.connect(self._reveal)
         session.project_changed.connect(self.rows.closed.clear)
+        session.project_changed.connect(self.scrollToTop)
 
     @property
     def is_busy(self) -> bool:

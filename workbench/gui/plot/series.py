@@ -89,7 +89,7 @@ class DrawnLine(Drawn[spec.Line]):
         if not self._dense:  # a cosmetic pen counts the screen's own pixels, whatever its scale
             self._curve.opts["pen"].setWidthF(self.mark.width * ratio)
         # A dense line keeps its quick thin pen, so copies fill the gaps of a scaled screen.
-        for _ in range(int(np.ceil(ratio)) if self._dense else 1):
+        for _ in range(int(np.ceil(ratio)) + 1 if self._dense and ratio > 1 else 1):
             self._curve.paint(painter, None, None)
             painter.translate(1 / (ratio * painter.transform().m11()), 0)
 
@@ -111,7 +111,7 @@ class DrawnBand(Drawn[spec.Band]):
         self.mark = mark
         x = to_position(frame.plot.x, mark.x)
         self._edges = [Trace(x, to_position(frame.plot.y, y)) for y in (mark.high, mark.low)]
-        self._tint = tinted(frame.palette(mark.colour), layout.BAND_OPACITY)
+        self._tint = tinted(frame.palette(mark.colour), layout.band_opacity(frame.plot))
 
     def follow(self, frame: Frame) -> None:
         high, low = (edge.within(frame, 0.5) for edge in self._edges)

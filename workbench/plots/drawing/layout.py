@@ -93,3 +93,8 @@ def heatmap_extent(plot: Plot, mark: spec.Image | spec.Cells) -> tuple[float, fl
     left, right = to_position(plot.x, mark.x).tolist()
     bottom, top = to_position(plot.y, mark.y).tolist()
     return left, right, bottom, top
+
+
+def band_opacity(plot: Plot) -> float:
+    """Fainter when there are several bands, or their overlap would drown the curves."""
+    return BAND_OPACITY * 2 / min(max(sum(isinstance(m, spec.Band) for m in plot.marks), 2), 4)

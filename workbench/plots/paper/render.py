@@ -160,7 +160,7 @@ def _draw_mark(sheet: PaperSheet, frame: Frame, mark: spec.Mark) -> None:
             high, low = (Trace(x, to_position(plot.y, y)) for y in (mark.high, mark.low))
             for xs, ys in outlines(high.within(frame, _FINE), low.within(frame, _FINE)):
                 ink = frame.palette(mark.colour)
-                sheet.area(frame.across(xs), frame.down(ys), ink, layout.BAND_OPACITY)
+                sheet.area(frame.across(xs), frame.down(ys), ink, layout.band_opacity(plot))
         case spec.Points():
             x, y = to_position(plot.x, mark.x), to_position(plot.y, mark.y)
             shown = points_in_view(frame, x, y, 1.0)
