@@ -70,6 +70,23 @@ def test_large_values_cross_in_pieces_and_arrive_whole(workers):
         assert got.flags.writeable
 
 
+class Slow:
+    """Takes 10 ms to pickle."""
+
+    def __reduce__(self):
+        time.sleep(0.01)
+        return str, ("x" * 10_000,)
+
+
+def test_a_job_that_is_cancelled_while_it_is_pickled_keeps_the_process(workers):
+    before = outcome(workers.long, pid)
+    task, receive = submit(workers.long, Call(echo, [Slow()] * 100_000))
+    time.sleep(0.05)
+    task.cancel(0)
+    assert receive() == ("cancelled", None)
+    assert outcome(workers.long, pid) == before
+
+
 def test_a_job_reports_in_order_from_a_process_without_qt(workers):
     _, receive = submit(workers.long, talk)
     expected = [("progress", (0.5, "half")), ("warning", "careful"), ("partial", [1])]

@@ -5,18 +5,32 @@
 
 import io
 import pickle
+import time
 from collections import deque
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
+
+from workbench.core.errors import Cancelled
 
 Pieces = deque[memoryview]
 
 _PIECE_BYTES = 1 << 18
+_FRAME_BYTES = 1 << 16  # of small objects, which `pickle` writes at once
+_REST_S = 0.002
 
 
 def pickled(value: Any) -> Pieces:
     """A value's pickle. Its arrays are not copied."""
     pickle.dump(value, file := _File(deque()), pickle.HIGHEST_PROTOCOL)
+    return file.pieces
+
+
+def pickled_gently(value: Any, is_cancelled: Callable[[], bool]) -> Pieces:
+    """For the window's process. The value has no cycle, and a repeated part arrives as copies."""
+    pickler = pickle.Pickler(file := _RestingFile(is_cancelled), pickle.HIGHEST_PROTOCOL)
+    pickler.fast = True  # a table of every object would take tens of milliseconds to enlarge
+    pickler.dump(value)
     return file.pieces
 
 
@@ -58,3 +72,18 @@ class _File(io.RawIOBase):
         whole = pickle.PickleBuffer(buffer).raw()  # flat, for an array in either order
         self.pieces += (whole[at : at + _PIECE_BYTES] for at in range(0, len(whole), _PIECE_BYTES))
         return len(whole)
+
+
+class _RestingFile(_File):
+    """Rests after each piece, or this thread would hold the lock three quarters of the time."""
+
+    def __init__(self, is_cancelled: Callable[[], bool]) -> None:
+        super().__init__(deque())
+        self._is_cancelled = is_cancelled
+
+    def write(self, buffer: Any, /) -> int:
+        if self._is_cancelled():
+            raise Cancelled
+        if self.pieces and isinstance(buffer, bytes) and len(buffer) >= _FRAME_BYTES:
+            time.sleep(_REST_S)
+        return super().write(buffer)

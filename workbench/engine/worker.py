@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.engine.pickling import pickled, receive, send, unpickled
+from workbench.core.errors import Cancelled
+from workbench.engine.pickling import pickled_gently, receive, send, unpickled
 from workbench.engine.worker_process import Call, serve
 
 __all__ = ["FINAL_KINDS", "Call", "Lane", "Task", "Workers"]
@@ -54,7 +55,10 @@ class _Process:
 
     def run(self, task: Task) -> tuple[str, Any]:
         """The task's final report. Raises TimeoutError if it does not stop when asked."""
-        send(self.requests, pickled(task.work))
+        try:
+            send(self.requests, pickled_gently(task.work, lambda: task.kill_at is not None))
+        except Cancelled:
+            return "cancelled", None
         asked = False
         while True:
             if task.kill_at is not None:
