@@ -16,7 +16,7 @@ from tests.benchmarks.timing import Result
 from workbench.core.clip import Clip
 from workbench.core.folders import user_folder
 from workbench.engine.worker import Task, Workers
-from workbench.gui import app
+from workbench.gui import app, theme
 from workbench.gui.pages import PAGES
 
 RECORDINGS, CLASSES, LABELS = 20_000, 200, 100_000
@@ -140,6 +140,13 @@ def show_briefly(session, page):
     QTimer.singleShot(300, session.jobs.cancel_all)
 
 
+def start_briefly(window, page):
+    """Long enough to send every clip to the worker."""
+    window.session.show_page(page)
+    window.workspaces.run_page()
+    QTimer.singleShot(1500, window.session.jobs.cancel_all)
+
+
 def measure(window):
     def stall(name, act):
         return Result(f"Longest stall: {name}", longest_stall(window, act), "ms", "100 ms")
@@ -157,6 +164,9 @@ def measure(window):
     assert len(window.session.training_clips()) == RECORDINGS + LABELS
     for name in PAGES:
         yield stall(f"that library, showing {name}", partial(show_briefly, window.session, name))
+    for look in ("dark", "light"):
+        yield stall(f"every page built, changing to the {look} theme", partial(theme.apply, look))
+    yield stall("that library, starting to evaluate it", partial(start_briefly, window, "Errors"))
     longest_stall(window, window.projects.new)
     window.session.show_page("Inspect")
     for name, act in crowded_file_steps(window).items():

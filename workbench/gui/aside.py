@@ -21,7 +21,7 @@ def run_aside(work: Callable[[], T], jobs: Jobs) -> T:
     try:
         with jobs.held(), ThreadPoolExecutor(1) as pool:
             future = pool.submit(work)
-            while wait([future], timeout=0.02).not_done:
+            while wait([future], timeout=0.01).not_done:
                 if not is_busy and (is_busy := time.monotonic() > busy_at):
                     QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
                 QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)

@@ -13,6 +13,8 @@ from workbench.gui.pages import PAGES, WORKSPACE_ICONS, pages_of
 from workbench.gui.session import Session
 from workbench.gui.settings import settings
 
+_IMPORTS = [*(entry.source for entry in PAGES.values()), "charset_normalizer"]  # it reads recipes
+
 
 class Workspaces(QWidget):
     """Builds each page when it is first needed. The window puts `tabs` beside its menus."""
@@ -55,9 +57,9 @@ class Workspaces(QWidget):
 
     def import_pages(self, first: int = 0) -> None:
         """Import the pages' modules one at a time, so that first opening a page is quick."""
-        if first < len(PAGES):
+        if first < len(_IMPORTS):
             with suppress(ImportError):  # it is reported when that page is opened
-                resolve_name(list(PAGES.values())[first].source)
+                resolve_name(_IMPORTS[first])
             QTimer.singleShot(50, self, lambda: self.import_pages(first + 1))
 
     def show_workspace(self, workspace: str) -> None:

@@ -20,6 +20,7 @@ from workbench.engine.recognition.frame_features import Audio
 from workbench.engine.settings import Settings, about, parse_settings, read_settings
 
 PAPER_RECIPE = "squeak-rattle-gmm"
+_type_info = cache(msgspec.inspect.type_info)
 
 
 class Thresholds(Settings, frozen=True):
@@ -99,7 +100,7 @@ class Recipe:
             "thresholds": self.thresholds,
         }
         for prefix, table in tables.items():
-            described = msgspec.inspect.type_info(type(table))
+            described = _type_info(type(table))
             assert isinstance(described, msgspec.inspect.StructType)
             for field in described.fields:
                 if self.method.uses_frames or prefix != "audio" or field.name == "rate_hz":

@@ -94,6 +94,8 @@ def _by_name(library: Library) -> Generator[None, None, Iterator[int]]:
         if count % (_STEP // 5) == 0:
             yield
         starts = {n: -1.0 if n in library.whole else c.start_s or 0.0 for n, c in rows.items()}
+        if len(rows) > _STEP:
+            yield
         files.append((_natural(path.name), sorted(starts, key=starts.__getitem__)))
     files.sort(key=lambda file: file[0])
     yield

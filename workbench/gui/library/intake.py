@@ -167,14 +167,14 @@ class Intake(QObject):
             self._checks_all, self._last_check = False, time.monotonic()
             clips, is_news = list(library.recordings), len(facts) < len(library.by_path)
         else:
-            edited = (
+            edited = [
                 clip for number, clip in library.whole.items() if seen.get(number) is not clip
-            )
-            unread = [
-                c for c in edited if c.path not in facts or facts[c.path].read_as != read_as(c)
             ]
+            unread = (
+                c for c in edited if c.path not in facts or facts[c.path].read_as != read_as(c)
+            )
             firsts = (library.first_of(clip.path) or clip for clip in unread)
-            clips, is_news = session.sized(len(unread), lambda: list(firsts)), True
+            clips, is_news = session.sized(len(edited), lambda: list(firsts)), True
         if clips:
             work = Call(f"{_JOBS}:examine", clips, facts)
             title = "Reading recordings" if is_news else ""

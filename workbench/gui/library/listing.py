@@ -16,7 +16,7 @@ from workbench.gui.library.arrangement import View, arrange
 from workbench.gui.library.rows import ICON_SIZE, RowPainter, Rows
 from workbench.gui.session import Session
 
-SLICE_S = 0.012
+SLICE_S = 0.007
 _STEP = 2000  # rows between two chances to pause
 MOST_RANGES = 1000  # Qt takes seconds over a selection in many more pieces
 

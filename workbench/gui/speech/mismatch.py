@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget
 from workbench.engine.recognition import device
 from workbench.engine.speech.result import MISMATCH_RECIPES, MismatchStudy
 from workbench.gui import forms
-from workbench.gui.aside import run_aside
+from workbench.gui.aside import free_gradually, run_aside
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.plot.view import FigureView
 from workbench.gui.recipe_choice import RecipeChoice, names_classes
@@ -79,6 +79,9 @@ class MismatchPage(Page):
             self.by.set_value("condition")
 
     def reset(self) -> None:
+        cells = self.study.cells if self.study else ()
+        tallies = filter(None, (tally for each in cells for tally in (each.plain, each.adapted)))
+        free_gradually([answer for tally in tallies for answer in tally.answers])
         self.study = None
 
     def _enable_adapting(self) -> None:
@@ -116,7 +119,9 @@ class MismatchPage(Page):
             lambda: (mismatch_figure(study), mismatch_table(study), mistake_table(study)),
             self.session.jobs,
         )
-        first, self.study = self.study is None, study
+        first = self.study is None
+        self.reset()
+        self.study = study
         self._follow_model()
         self.figure.set_figure(figure)
         self.table.set_table(table)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox
 from workbench.core.clip import Clip
 from workbench.engine.speech.result import SNRS_DB, NoiseStudy
 from workbench.gui import forms
-from workbench.gui.aside import run_aside
+from workbench.gui.aside import free_gradually, run_aside
 from workbench.gui.page import Call, Empty, Page, needs_recordings
 from workbench.gui.recipe_choice import RecipeChoice, names_classes
 from workbench.gui.session import Session
@@ -54,7 +54,12 @@ class NoisePage(Page):
             self._column_offered = True
 
     def reset(self) -> None:
+        self._let_go()
         self.study, self._column_offered = None, False
+
+    def _let_go(self) -> None:
+        points = self.study.points if self.study else ()
+        free_gradually([answer for point in points for answer in point.tally.answers])
 
     def _suggest(self) -> Clip | None:
         return next(reversed(undescribed(self.session)), None)
@@ -75,6 +80,7 @@ class NoisePage(Page):
         self.run(work, self._show_study, "Mixing in noise")
 
     def _show_study(self, study: NoiseStudy) -> None:
+        self._let_go()
         self.study = study
         self.figure.set_figure(run_aside(lambda: noise_plot(study), self.session.jobs))
         self.table.set_table(noise_table(study))

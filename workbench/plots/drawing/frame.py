@@ -1,6 +1,7 @@
 """Where a plot's data falls on the sheet."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from workbench.plots.drawing.sheet import Rect
@@ -22,12 +23,12 @@ class Frame:
 
     def across(self, positions: Any) -> Any:
         """The pixel columns of x positions."""
-        start, stop = self._ends()[0]
+        start, stop = self._ends[0]
         return self.rect.left + (positions - start) * (self.rect.width / (stop - start))
 
     def down(self, positions: Any) -> Any:
         """The pixel rows of y positions."""
-        start, stop = self._ends()[1]
+        start, stop = self._ends[1]
         return self.rect.bottom - (positions - start) * (self.rect.height / (stop - start))
 
     def pixels(self, x: Any, y: Any) -> tuple[Any, Any]:
@@ -36,7 +37,7 @@ class Frame:
 
     def positions_at(self, column: float, row: float) -> tuple[float, float]:
         """The positions under a pixel."""
-        (left, right), (bottom, top) = self._ends()
+        (left, right), (bottom, top) = self._ends
         return (
             left + (column - self.rect.left) / self.rect.width * (right - left),
             bottom + (self.rect.bottom - row) / self.rect.height * (top - bottom),
@@ -47,6 +48,7 @@ class Frame:
         x, y = self.positions_at(column, row)
         return float(to_value(self.plot.x, x)), float(to_value(self.plot.y, y))
 
+    @cached_property
     def _ends(self) -> tuple[Range, Range]:
         return (
             self.x_range[::-1] if self.plot.x.inverted else self.x_range,

@@ -14,6 +14,7 @@ Keyed = spec.Line | spec.Points | spec.Band | spec.Boxes
 BAND_OPACITY = 0.2
 SPAN_OPACITY = 0.14
 FILL_OPACITY = 0.3
+_HEATMAPS = spec.Image, spec.Cells
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def _keyed(plot: Plot) -> list[Keyed]:
 
 def colour_bar(plot: Plot) -> ColourBar | None:
     """The bar of the plot's heatmap, if it has one."""
-    return next((m.bar for m in plot.marks if isinstance(m, spec.Image | spec.Cells)), None)
+    return next((m.bar for m in plot.marks if isinstance(m, _HEATMAPS)), None)
 
 
 def shown_bars(figure: Figure, columns: int) -> list[ColourBar | None]:

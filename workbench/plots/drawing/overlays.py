@@ -77,8 +77,12 @@ def _positions(axis: spec.Axis, ends: Range) -> Iterable[float]:
 
 
 def _cut(ends: Iterable[float], low: float, high: float, for_zero: float) -> tuple[float, float]:
-    ends = [for_zero if math.isnan(end) else end for end in ends]  # 0 on a log axis
-    return max(min(ends), low), min(max(ends), high)
+    first, last = ends
+    first = for_zero if math.isnan(first) else first  # 0 on a log axis
+    last = for_zero if math.isnan(last) else last
+    if first > last:
+        first, last = last, first
+    return low if first < low else first, high if last > high else last
 
 
 def box_shapes(frame: Frame, boxes: spec.Boxes) -> list[list[float]]:
