@@ -37,11 +37,8 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _NOTHING = Table("", (), ())
 _SAMPLED_ROWS = 60
-<<<<<<< HEAD
 _MEASURED = 12  # of a column's longest texts, since letters differ in width
-=======
 _CHECKED_ROWS = 20_000  # at most, for a column that says nothing
->>>>>>> 059151c (wip2)
 _NO_CHANNEL = (None, "", "Channel 1")
 _MANY_ROWS = 3000
 _VERDICTS = {"PASS": Role.GOOD, "FAIL": Role.BAD, "REVIEW": Role.WARNING, "INVALID": Role.MUTED}
@@ -252,13 +249,8 @@ class TableView(OutputView):
         for at, column in enumerate(table.columns):
             longest = sorted({column.typeset(row[at]) for row in sample}, key=len)[-_MEASURED:]
             least_px = max(width(self.room_for.get(column.heading, "")), only_wider and before[at])
-<<<<<<< HEAD
             self._texts_px.append(max([least_px, *map(width, longest)]))
-            if column.heading == "Channel" and all(row[at] in _NO_CHANNEL for row in table.rows):
-=======
-            self._texts_px.append(max(width(longest), least_px))
             if column.heading == "Channel" and all(row[at] in _NO_CHANNEL for row in checked):
->>>>>>> 059151c (wip2)
                 self._idle.append(at)
         places = {column.heading: at for at, column in enumerate(table.columns)}
         self._spare = [places[name] for name in self.spare if name in places]
