@@ -62,6 +62,6 @@ def fit_columns(
 def _in_two_lines(heading: str, text_px: int, measure: Callable[[str], int]) -> str:
     """The heading over its unit or its last word, if it is wide. A number keeps its word."""
     space = heading.rfind(" (" if " (" in heading else " ")
-    if space < 0 or measure(heading) <= text_px or any(map(str.isdigit, heading.split())):
+    if space < 0 or measure(heading) <= text_px or any(w[0].isdigit() for w in heading.split()):
         return heading
     return f"{heading[:space]}\n{heading[space + 1 :]}"

@@ -37,7 +37,6 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _NOTHING = Table("", (), ())
 _SAMPLED_ROWS = 60
-_MEASURED = 12  # of a column's longest texts, since letters differ in width
 _CHECKED_ROWS = 20_000  # at most, for a column that says nothing
 _NO_CHANNEL = (None, "", "Channel 1")
 _MANY_ROWS = 3000
@@ -247,7 +246,9 @@ class TableView(OutputView):
         checked = table.rows[:: len(table.rows) // _CHECKED_ROWS + 1]
         before, self._texts_px, self._idle = self._texts_px, [], []
         for at, column in enumerate(table.columns):
-            longest = sorted({column.typeset(row[at]) for row in sample}, key=len)[-_MEASURED:]
+            cells = {row[at] for row in sample}
+            longest = {cell for cell in cells if isinstance(cell, str)}  # letters differ in width
+            longest.add(max(map(column.typeset, cells), key=len, default=""))
             least_px = max(width(self.room_for.get(column.heading, "")), only_wider and before[at])
             self._texts_px.append(max([least_px, *map(width, longest)]))
             if column.heading == "Channel" and all(row[at] in _NO_CHANNEL for row in checked):
