@@ -10,8 +10,8 @@ class Heap(ctypes.Structure):
     _fields_ = tuple((f"field{n}", ctypes.c_size_t) for n in range(10))
 
 
-def heap_mb(progress=None):
-    """What malloc has handed out, or 0 without glibc. A worker can run this as a job."""
+def heap_mb():
+    """What malloc has handed out, or 0 without glibc."""
     gc.collect()  # which leaves what the window has frozen, as its own passes do
     try:
         info = ctypes.CDLL(None).mallinfo2

@@ -92,6 +92,7 @@ def weighted_actions(window, rng, patience_s):
         rearrange: 4,
         run_page: 1.5,
         lambda: use_a_control(window.workspaces.pages[window.workspaces.name], rng): 30,
+        lambda: use_a_control(library, rng): 2,
         lambda: QTest.keyClick(listing, Qt.Key[f"Key_{rng.choice(KEYS)}"]): 10,
         lambda: library.filter.setText(rng.choice(TEXTS) * (rng.random() < 0.3)): 4,
         lambda: session.show_page(rng.choice(list(PAGES))): 6,

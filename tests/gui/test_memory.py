@@ -5,7 +5,7 @@ import weakref
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QApplication, QSpinBox, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QSpinBox, QWidget
 
 from tests.benchmarks.heap import heap_mb
 from tests.gui.random_use import turn
@@ -31,6 +31,15 @@ def test_closing_a_project_releases_it_and_its_results(window, session, make_tak
     assert [each() for each in held] == [None, None]
     assert not [x for x in gc.get_objects() if type(x) is Clip and folder in x.path.parents]
     assert not any(view.figure for view in window.findChildren(FigureView))
+
+
+def test_the_library_s_view_menu_keeps_one_submenu(window):
+    menu = window.library.view_menu
+    for _ in range(3):
+        menu.popup(menu.pos())
+        menu.close()
+        turn()
+    assert [each.title() for each in menu.findChildren(QMenu)] == ["Sort By"]
 
 
 def test_a_plot_that_is_taken_away_frees_its_data_without_a_collection(show):

@@ -1,5 +1,6 @@
 """Starting the program, and what holds for its whole life."""
 
+import ctypes
 import gc
 import signal
 import sys
@@ -30,7 +31,14 @@ THREAD_SWITCH_S = 0.0002
 BULK_OBJECTS = 30_000
 BULK_ITEMS = 100_000  # in new lists, tuples and dicts, which a pass walks too
 SLOW_PASS_S = 0.015
-STYLE_RULES_KEPT_MS = 30_000
+TIDY_EVERY_MS = 30_000
+
+
+def tidy() -> None:
+    """Give back the memory that Qt's style sheet and glibc's heap would otherwise hoard."""
+    theme.forget_rules()
+    if trim := getattr(ctypes.pythonapi, "malloc_trim", None):
+        trim(0)
 
 
 class GarbageCollector(QObject):
@@ -42,9 +50,9 @@ class GarbageCollector(QObject):
         self._timer = QTimer(self, interval=500)
         self._timer.timeout.connect(self.collect)
         self._timer.start()
-        self._rules = QTimer(self, interval=STYLE_RULES_KEPT_MS)
-        self._rules.timeout.connect(theme.forget_rules)
-        self._rules.start()
+        self._tidying = QTimer(self, interval=TIDY_EVERY_MS)
+        self._tidying.timeout.connect(tidy)
+        self._tidying.start()
 
     def collect(self) -> None:
         """Do what Python's own collector would have done by now."""

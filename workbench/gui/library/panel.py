@@ -95,6 +95,8 @@ class LibraryPanel(QWidget):
     def _fill_view_menu(self) -> None:
         menu, listing = self.view_menu, self.listing
         menu.clear()
+        for old in menu.findChildren(QMenu):  # which `clear` leaves
+            old.deleteLater()
         columns = dict.fromkeys(["label", "condition", "group", "fold", *self._session.columns()])
         groupings = {f"Group by {name}": name for name in (*columns, "folder", "recording")}
         self._add_choices("group_by", groupings | {"No groups": ""})
