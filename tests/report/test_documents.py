@@ -24,7 +24,7 @@ from workbench.core.table import Column, Table
 from workbench.core.version import VERSION
 from workbench.plots.drawing.sheet import wrapped
 from workbench.plots.paper.sheet import font_families
-from workbench.plots.spec import Axis, Line, Plot, Span
+from workbench.plots.spec import Axis, Figure, Line, Plot, Span
 from workbench.report import sounds
 from workbench.report.privacy import hider
 from workbench.report.provenance import provenance_of
@@ -256,3 +256,13 @@ def test_each_channel_that_was_used_states_its_calibration(tmp_path):
     clips = [replace(clip, sensors=(Sensor("Channel 1", "Pa", 20.0),)) for clip in clips]
     said = [each.calibration for each in provenance_of(clips).sources]
     assert said == ["Channel 1: 20 Pa at full scale", "Channel 2: not calibrated"]
+
+
+def test_a_deck_spreads_square_plots_and_table_rows_evenly_over_slides(tmp_path):
+    square = Plot("DET", Axis(), Axis(), [Line(np.arange(2.0), np.arange(2.0))], square=True)
+    table = Table("T", [Column("N")], [[n] for n in range(22)])
+    items = [report_item(Figure("F", [square] * 7, columns=3)), report_item(table)]
+    slides = pptx.Presentation(save_report(Report("R", items), tmp_path / "out.pptx")).slides
+    assert sum(slide.shapes.title.text.startswith("Figure 1") for slide in slides) == 3
+    tables = [s.table for slide in list(slides)[1:] for s in slide.shapes if s.has_table]
+    assert [len(each.rows) for each in tables] == [12, 12]

@@ -58,7 +58,7 @@ def events_plot(scan: Scan) -> Plot:
             np.array([event.start_s for event in events]),
             np.array([event.prominence_db for event in events]),
             f"{name or UNKNOWN} ({character})" if scan.model else character,
-            name or (Role.MUTED if scan.model else list(SYMBOLS).index(character)),
+            name or (Role.INK if scan.model else list(SYMBOLS).index(character)),
             SYMBOLS[character],
             7.0,
             [f"{each.start_s:.2f} s, {band_name(each.low_hz, each.high_hz)}" for each in events],

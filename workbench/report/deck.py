@@ -1,6 +1,7 @@
 """A report as PowerPoint slides, whose text and tables can be edited."""
 
 import io
+import math
 import unicodedata
 from dataclasses import replace
 from itertools import accumulate
@@ -29,7 +30,7 @@ from workbench.report.tables import (
     fitted,
 )
 
-MOST_ROWS = 36
+MOST_ROWS = 40
 # Lengths are in points.
 _SLIDE = (960, 540)
 _LEFT, _WIDTH, _TOP, _BOTTOM = 44, 872, 72, 524
@@ -45,7 +46,9 @@ def deck_bytes(outline: Outline, progress: Progress) -> bytes:
     _front(deck, outline)
     for section in progress.each([*outline.sections, *outline.appendix], "Drawing"):
         if isinstance(section.shown, Figure):
-            _figure(deck, section, section.shown, outline.preset, progress)
+            for at, figure in enumerate(_in_slides(section.shown)):
+                shown = _continued(section) if at else section
+                _figure(deck, shown, figure, outline.preset, progress)
         elif section.shown:
             _table(deck, section, section.shown)
         else:
@@ -164,6 +167,18 @@ def _frame(deck: Any, section: Section, note: str) -> tuple[Any, float, float]:
     return slide, top, max(bottom - 6, top + 120)
 
 
+def _continued(section: Section) -> Section:
+    return replace(section, title=f"{section.title} (continued)", caption="")
+
+
+def _in_slides(figure: Figure) -> list[Figure]:
+    """A row to a slide if there are over two rows of square plots, which would come out tiny."""
+    plots, each = figure.plots, figure.columns
+    if len(plots) <= 2 * each or not all(plot.square for plot in plots):
+        return [figure]
+    return [replace(figure, plots=plots[at : at + each]) for at in range(0, len(plots), each)]
+
+
 def _figure(deck: Any, section: Section, figure: Figure, preset: str, progress: Progress) -> None:
     slide, top, bottom = _frame(deck, section, section.note)
     # Whatever the preset, its type is drawn to come out at the slide preset's size.
@@ -184,8 +199,9 @@ def _table(deck: Any, section: Section, table: Table) -> None:
             slide, top, bottom = _frame(deck, shown, f"{cut} {section.note}".strip())
             ends = accumulate(_row_height(part, row, size) for row in (head, *rest))
             count = max(sum(top + end <= bottom for end in ends) - 1, 1)
+            count = math.ceil(len(rest) / (math.ceil(len(rest) / count) or 1))  # no lone last row
             _grid(slide, part, [head, *rest[:count]], top + 4, size)
-            shown = replace(section, title=f"{section.title} (continued)", caption="")
+            shown = _continued(section)
             if not (rest := rest[count:]):
                 break
 
