@@ -1,7 +1,9 @@
 """The window lets go of what it no longer needs. The benchmark endurance measures the whole."""
 
 import gc
+import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSpinBox, QWidget
 from tests.benchmarks.heap import heap_mb
 from tests.gui.random_use import turn
 from workbench.core.clip import Clip
-from workbench.gui import aside, theme
+from workbench.gui import app, aside, theme
 from workbench.gui.plot.view import FigureView
 from workbench.plots.spec import Axis, Figure, Line, Plot
 
@@ -51,6 +53,23 @@ def test_a_plot_that_is_taken_away_frees_its_data_without_a_collection(show):
     view.clear()
     turn()
     assert held() is None
+
+
+def test_counting_new_objects_does_not_disturb_a_thread_that_makes_tuples():
+    def make():
+        return sum(len(tuple(n for n in range(50))) for _ in range(50_000))
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    gc.collect(0)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            making = pool.submit(make)
+            while not making.done():
+                app._new_objects()
+    finally:
+        sys.setswitchinterval(interval)
+    assert making.result() == 50 * 50_000
 
 
 def test_the_last_of_many_objects_go_without_a_collection():

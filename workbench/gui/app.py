@@ -8,6 +8,7 @@ import threading
 import time
 import traceback
 from collections.abc import Sequence
+from itertools import starmap
 from pathlib import Path
 from types import TracebackType
 
@@ -29,7 +30,7 @@ from workbench.project.store import SUFFIX
 # Every call from Qt into Python waits this long for a busy thread, and a frame has hundreds.
 THREAD_SWITCH_S = 0.0002
 BULK_OBJECTS = 30_000
-BULK_ITEMS = 100_000  # in new lists, tuples and dicts, which a pass walks too
+BULK_ITEMS = 150_000  # held by new objects, which a pass walks too
 SLOW_PASS_S = 0.015
 TIDY_EVERY_MS = 30_000
 
@@ -67,11 +68,13 @@ class GarbageCollector(QObject):
 
 
 def _new_objects() -> tuple[int, int]:
-    """How many objects no pass has seen, and roughly how many items they hold."""
+    """How many objects no pass has seen, and how many references they hold."""
     if (counted := gc.get_count()[0]) > BULK_OBJECTS:  # too many even to list
         return counted, 0
-    new = gc.get_objects(0)
-    return len(new), sum(len(x) for x in new[:BULK_OBJECTS] if type(x) in (list, tuple, dict))
+    # Each list comes and goes within one call into C, so no other thread runs while it exists.
+    # One that was filling a tuple would raise SystemError on finding it shared.
+    objects = sum(map(len, map(gc.get_objects, [0])))
+    return objects, sum(map(len, starmap(gc.get_referents, map(gc.get_objects, [0]))))
 
 
 def catch_errors(session: Session) -> None:
