@@ -39,6 +39,10 @@ def test_training_gives_the_apis_model_and_its_heatmaps(qtbot, session, show, cl
 
     session.edit_clips(session.clips[:1], label="other")
     assert "changed" in page.stale_reason()
+    settle()
+    click(page, "Train Again")
+    settle()
+    assert "other" in session.model.classes
 
 
 def test_an_ignored_class_is_not_learned(qtbot, session, show, click, settle, takes):

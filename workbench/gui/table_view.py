@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Any
 
 import numpy as np
@@ -243,7 +243,7 @@ class TableView(OutputView):
     def _measure_columns(self, only_wider: bool) -> None:
         table, width = self.model.table, self.view.fontMetrics().horizontalAdvance
         sample = table.rows[:: len(table.rows) // _SAMPLED_ROWS + 1]
-        checked = table.rows[:: len(table.rows) // _CHECKED_ROWS + 1]
+        checked = table.rows[:_CHECKED_ROWS]
         before, self._texts_px, self._idle = self._texts_px, [], []
         for at, column in enumerate(table.columns):
             cells = {row[at] for row in sample}
@@ -251,7 +251,9 @@ class TableView(OutputView):
             longest.add(max(map(column.typeset, cells), key=len, default=""))
             least_px = max(width(self.room_for.get(column.heading, "")), only_wider and before[at])
             self._texts_px.append(max([least_px, *map(width, longest)]))
-            if column.heading == "Channel" and all(row[at] in _NO_CHANNEL for row in checked):
+            if column.heading == "Channel" and all(
+                row[at] in _NO_CHANNEL for row in chain(sample, checked)
+            ):
                 self._idle.append(at)
         places = {column.heading: at for at, column in enumerate(table.columns)}
         self._spare = [places[name] for name in self.spare if name in places]

@@ -54,17 +54,25 @@ class Tally(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        grid = QGridLayout(self)
+        grid = self._grid = QGridLayout(self)
         grid.setContentsMargins(0, 8, 0, 0)
-        grid.setHorizontalSpacing(14)  # or 19,800 beside 0 reads as one number
         self.counts = {outcome: forms.label("", "title") for outcome in OUTCOMES}
-        for place, (outcome, count) in enumerate(self.counts.items()):
-            for row, label in enumerate((count, forms.label(outcome, _ROLES[outcome]))):
+        self._pairs = [(self.counts[each], forms.label(each, _ROLES[each])) for each in OUTCOMES]
+        for outcome, pair in zip(OUTCOMES, self._pairs, strict=True):
+            for label in pair:
                 label.setToolTip(MEANINGS[outcome])
-                grid.addWidget(label, row, place)
+        self._lay_out(len(OUTCOMES))
         self.hide()
 
     def set_batch(self, batch: Batch | None) -> None:
         self.setVisible(batch is not None)
         for outcome, count in (batch.counts if batch else {}).items():
             self.counts[outcome].setText(f"{count:,}")
+        # Four long numbers in a row would run together.
+        self._lay_out(2 if batch and len(batch.verdicts) >= 1000 else len(OUTCOMES))
+
+    def _lay_out(self, columns: int) -> None:
+        for place, pair in enumerate(self._pairs):
+            for row, label in enumerate(pair, 2 * (place // columns)):
+                self._grid.removeWidget(label)
+                self._grid.addWidget(label, row, place % columns)

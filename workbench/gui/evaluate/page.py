@@ -149,7 +149,8 @@ class EvaluatePage(Page):
             ("Misses", "False alarms"), det.errors(threshold), totals, strict=True
         ):
             low, high = self.det.trials.evaluation.rate_interval(int(count), total)
-            form = ".2%" if count < total / 100 else ".1%"  # one in thousands is not 0.0%
+            # One in thousands is not 0.0%, and the ends of a narrow interval must differ.
+            form = ".2%" if count < total / 100 or high - low < 0.002 else ".1%"
             interval = f"({low:{form}} to {high:{form}})"
             share = f"{count / total:{form}} {interval}" if total else "no trials"
             lines.append(f"{name}: {count:,} of {total:,}\n{share}")

@@ -117,7 +117,9 @@ class IdentifyPage(Page):
 
         def added(found: tuple[list[Clip], list[Clip]]) -> None:
             clips = [replace(clip, label="") for kind in found for clip in kind]
-            held = {(each.path, each.start_s, each.end_s): each for each in self.session.clips}
+            of_file = self.session.library.of_file
+            files = (each for path in {clip.path for clip in clips} for each in of_file(path))
+            held = {(each.path, each.start_s, each.end_s): each for each in files}
             known = [held.get((clip.path, clip.start_s, clip.end_s)) for clip in clips]
             new = [clip for clip, old in zip(clips, known, strict=True) if old is None]
             if clips and self.session.add_clips(new, "Add New Takes"):
@@ -148,7 +150,8 @@ class IdentifyPage(Page):
         clips: Sequence[Clip] = session.selection if source == 1 else session.clips
         if source == 0 and session.model:
             seen = {(each.clip.path, each.clip.start_s) for each in session.model.trained_on}
-            clips = [clip for clip in clips if (clip.path, clip.start_s) not in seen]
+            unseen = (clip for clip in clips if (clip.path, clip.start_s) not in seen)
+            clips = session.sized(len(clips), partial(list, unseen))
         if not clips:
             raise InputError(
                 "Choose recordings in the library first."
@@ -204,5 +207,6 @@ class IdentifyPage(Page):
 
     def _label(self) -> None:
         chosen = [self.results[row] for row in self.table.selected_rows()]
-        pairs = [(self._library_clips[each.clip], each.label) for each in chosen if each.label]
-        self.session.edit("Label Takes", swap=[(c, replace(c, label=name)) for c, name in pairs])
+        pairs = ((self._library_clips[each.clip], each.label) for each in chosen if each.label)
+        swaps = ((clip, replace(clip, label=name)) for clip, name in pairs)
+        self.session.edit("Label Takes", swap=self.session.sized(len(chosen), lambda: list(swaps)))

@@ -41,6 +41,11 @@ class ModelsPage(Page):
     def lacks(self) -> Empty | None:
         return None if self.session.model else needs_classes(self.session, 1)
 
+    def update_state(self) -> None:
+        super().update_state()
+        if reason := self.stale_banner.text:
+            self.stale_banner.say(reason, "warning", ("Train Again", self.start))
+
     def reset(self) -> None:
         self._shown = self._portraits = None
 
