@@ -31,6 +31,7 @@ from workbench.report.tables import (
 )
 
 MOST_ROWS = 40
+_SLIDE_ROWS = 18
 # Lengths are in points.
 _SLIDE = (960, 540)
 _LEFT, _WIDTH, _TOP, _BOTTOM = 44, 872, 72, 524
@@ -191,7 +192,7 @@ def _figure(deck: Any, section: Section, figure: Figure, preset: str, progress: 
 
 
 def _table(deck: Any, section: Section, table: Table) -> None:
-    table, cut = first_rows(table, MOST_ROWS if section.number else MOST_ROWS // 2)
+    table, cut = first_rows(table, MOST_ROWS if section.number else _SLIDE_ROWS)
     shown, size = section, _type_size(table) if section.number else _CELL
     for part in _parts(table, size):
         head, *rest = part.rows

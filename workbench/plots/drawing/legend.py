@@ -58,8 +58,9 @@ def _column_pitch(widths: Sequence[float], room: float) -> float:
         return count
 
     flowed = rows([width + _GAP_PX for width in widths])
-    is_ragged = (flowed, len(widths)) == (3, 4)  # one pair among single entries
-    return pitch if is_ragged or 1 < flowed == rows([pitch] * len(widths)) else 0
+    if (flowed, len(widths)) == (3, 4):  # one pair among single entries would look ragged
+        return room
+    return pitch if 1 < flowed == rows([pitch] * len(widths)) else 0
 
 
 def _draw_key(sheet: Sheet, x: float, y: float, mark: Keyed, colour: str) -> None:
