@@ -52,7 +52,15 @@ class EventsPanel(QWidget):
         self.messages = MessageBar()  # of the last search only
         self.table = TableView(session)
         self.table.opens_clips = False
-        self.table.spare = ("Closest", "End (s)", "High (Hz)", "Low (Hz)", "Channel", "Character")
+        self.table.spare = (
+            "Closest",
+            "End (s)",
+            "High (Hz)",
+            "Low (Hz)",
+            "Channel",
+            "Character",
+            "Group",
+        )
         self.table.room_for = {_REVIEW.heading: "n" * 10}
         self.table.row_selected.connect(self._show_row)
         self.table.clip_activated.connect(session.play)
