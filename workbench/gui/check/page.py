@@ -216,7 +216,7 @@ class CheckPage(Page):
 
     def _follow_document(self, name: str) -> None:
         if name == DOCUMENT:  # another window may have written it
-            self.results.reset()
+            self.results.reload()
 
     def _follow_batch(self) -> None:
         batch = self.results.batch

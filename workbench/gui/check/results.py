@@ -67,11 +67,6 @@ class Results(QWidget):
             session.attempt(lambda: found.append(run_aside(read, session.jobs)))
         self._show(found[0] if found else None)
 
-    def reset(self) -> None:
-        """Forget the last project's decisions, and show this one's batch."""
-        self._replaced = None
-        self.reload()
-
     def begin(self, batch: Batch) -> bool:
         """Keep a new batch in place of the last one, which Undo brings back."""
         self._replaced, jobs = self.batch, self._session.jobs
