@@ -33,6 +33,7 @@ BULK_OBJECTS = 30_000
 BULK_ITEMS = 150_000  # held by new objects, which a pass walks too
 SLOW_PASS_S = 0.015
 TIDY_EVERY_MS = 30_000
+M_ARENA_MAX = -8  # of glibc's malloc.h
 
 
 def tidy() -> None:
@@ -98,6 +99,8 @@ def prepare_application() -> QApplication:
     app.setDesktopFileName("noise-workbench")
     app.setWindowIcon(QIcon(str(resource("icons/workbench.svg"))))
     sys.setswitchinterval(THREAD_SWITCH_S)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.pythonapi, "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)  # the end of a thread's own arena is never trimmed
     GarbageCollector(app)
 
     def follow_theme() -> None:
