@@ -1,78 +1,124 @@
-"""Random use of the window: it must not fail, grow, or show what it has not stored."""
+"""Random use of the window: it must not fail, grow, or show what it has not stored.
 
-import ctypes
-import gc
+Chance decides which results are on the pages, which is worth many megabytes. Growth is therefore
+measured in one fixed state, along the way, once a warm-up has loaded everything.
+"""
+
 import os
+import queue
 import random
 import sys
-from contextlib import suppress
 from unittest import mock
 
+import numpy as np
 import psutil
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
+from tests.benchmarks.heap import heap_mb
 from tests.benchmarks.timing import Result
 from tests.gui.random_use import settle, use
-from workbench.engine.worker import Workers
+from workbench.engine.worker import FINAL_KINDS, Lane, Task, Workers
 from workbench.gui import app
 from workbench.gui.faults import log_path
+from workbench.gui.pages import PAGES
 from workbench.gui.playback.feeder import Feeder
+from workbench.gui.recipe_form import RecipeForm
 
-ACTIONS = 5000
+WARM_UP, ACTIONS, LEGS = 5000, 5000, 10
+WORKER_ROUNDS = 4
+PATIENCE_S = 0.7
 SEED = int(os.environ.get("SEED", 0))
 
 
-class Heap(ctypes.Structure):
-    """glibc's mallinfo2."""
-
-    _fields_ = tuple((f"field{n}", ctypes.c_size_t) for n in range(10))
-
-
-def sizes():
-    """The window's memory, without Qt's bounded cache of pictures.
-
-    Resident memory includes the holes that freed arrays leave in the heap, which are used again.
-    """
-    gc.collect()  # which leaves what the window has frozen, as its own passes do
-    QPixmapCache.clear()
-    found = {}
-    with suppress(AttributeError, TypeError):  # not glibc
-        libc = ctypes.CDLL(None)
-        libc.mallinfo2.restype = Heap
-        libc.malloc_trim(0)
-        heap = libc.mallinfo2()
-        found["Heap in use", "MB"] = (heap.field4 + heap.field7) / 1e6  # mapped, and in arenas
-    return found | {
-        ("Resident memory", "MB"): psutil.Process().memory_info().rss / 1e6,
+def memory(progress=None):
+    """This process's sizes. A worker can run this as a job."""
+    return {
+        ("heap in use", "MB"): heap_mb(),
+        ("resident memory", "MB"): psutil.Process().memory_info().rss / 1e6,
         ("Python's small blocks", "thousand"): sys.getallocatedblocks() / 1e3,
-        ("Widgets", "thousand"): len(QApplication.allWidgets()) / 1e3,
     }
 
 
-def use_and_measure(window, rng):
-    """The sizes with whatever results chance has left on the pages, and then without them."""
-    use(window, ACTIONS, rng, 0.7)
-    found, path = sizes(), window.session.store.path
+def tree_size(parent):
+    return 1 + sum(map(tree_size, parent.children()))
+
+
+def window_sizes(window):
+    """The sizes with an empty project, the first page and each page's first recipe."""
+    session, path, page = window.session, window.session.store.path, window.workspaces.name
+    app.tidy()  # as the program does twice a minute
+    as_left = {("heap as chance left it, project open", "MB"): heap_mb()}
     window.projects.new()
-    settle(window.session)
-    found |= {(f"{name}, project closed,", unit): size for (name, unit), size in sizes().items()}
+    session.show_page("Inspect")
+    for form in window.findChildren(RecipeForm):
+        form.choice.setCurrentIndex(0)
+        form.set_recipe(form.choice.recipe())
+    settle(session)
+    # What these hold is bounded, but varies: 10 MB, one picture, and 4,096 names.
+    QPixmapCache.clear()
+    QApplication.clipboard().clear()
+    sys._clear_type_cache()
+    app.tidy()
+    objects = {
+        ("widgets", ""): len(QApplication.allWidgets()),
+        ("Qt objects", ""): tree_size(window) + tree_size(session),
+    }
+    sizes = memory() | objects | as_left
     assert window.projects.open(path)
-    settle(window.session)
-    return found
+    session.show_page(page)
+    settle(session)
+    return sizes
+
+
+def growth(whose, over, samples):
+    """Each size, its change from first to last, and that of a line fitted to all the samples."""
+    for name, unit in samples[0]:
+        sizes = np.array([each[name, unit] for each in samples])
+        print(whose, name, *sizes.round(2), file=sys.stderr)
+        (trend, _), spread = np.polyfit(np.linspace(0, 1, len(sizes)), sizes, 1, cov=True)
+        yield Result(f"{whose}: {name}", sizes[0], unit)
+        yield Result(f"  change over {over}", sizes[-1] - sizes[0], unit)
+        yield Result(f"  trend, standard error {spread[0, 0] ** 0.5:.2f}", round(trend, 3), unit)
+
+
+def tour(window):
+    """Run every page, and return one job of each kind that was sent to a worker."""
+    with mock.patch.object(Lane, "submit", autospec=True, side_effect=Lane.submit) as submit:
+        for name in PAGES:
+            window.session.show_page(name)
+            settle(window.session)
+            window.workspaces.run_page()
+            settle(window.session)
+    jobs = (call.args[1].work for call in submit.call_args_list)
+    return list({job.function: job for job in jobs}.values())
+
+
+def worker_growth(jobs):
+    """Random use keeps replacing the workers, so one of them repeats the jobs to show its own."""
+    lane, reports = Lane(1), queue.SimpleQueue()
+
+    def result_of(job):
+        lane.submit(Task(job, lambda kind, value: kind in FINAL_KINDS and reports.put(value)))
+        return reports.get()
+
+    samples = [[*map(result_of, [*jobs, memory])][-1] for _ in range(2 + WORKER_ROUNDS)]
+    lane.close()
+    yield from growth("Worker", f"{WORKER_ROUNDS * len(jobs)} jobs", samples[1:])
 
 
 def endure(window):
-    rng = random.Random(SEED)
+    rng, samples = random.Random(SEED), []
     settle(window.session)
-    first = use_and_measure(window, rng)  # which builds every page
-    last = use_and_measure(window, rng)
+    yield from worker_growth(tour(window))
+    for count in [WARM_UP // 2] * 2 + [ACTIONS // LEGS] * LEGS:
+        use(window, count, rng, PATIENCE_S)
+        samples.append(window_sizes(window))
+    yield from growth("Window", f"{ACTIONS:,} actions", samples[1:])
     log = log_path().read_text() if log_path().exists() else ""
     print(log, end="", file=sys.stderr)
-    yield Result(f"Unexpected errors in {2 * ACTIONS:,} actions", log.count("Traceback"), "", "0")
-    for (name, unit), size in first.items():
-        yield Result(f"{name} after {ACTIONS:,} actions", size, unit)
-        yield Result(f"  gained in {ACTIONS:,} more", last[name, unit] - size, unit)
+    errors = log.count("Traceback")
+    yield Result(f"Unexpected errors in {WARM_UP + ACTIONS:,} actions", errors, "", "0")
 
 
 def run():
@@ -86,4 +132,3 @@ def run():
         window.close()
     finally:
         workers.close()
-        gc.enable()
