@@ -39,8 +39,9 @@ M_ARENA_MAX = -8  # of glibc's malloc.h
 def tidy() -> None:
     """Give back the memory that Qt's style sheet and glibc's heap would otherwise hoard."""
     theme.forget_rules()
-    if trim := getattr(ctypes.pythonapi, "malloc_trim", None):
-        trim(0)
+    if hasattr(ctypes.pythonapi, "malloc_trim"):
+        # It takes 80 ms after a large result. Unlike `pythonapi`, `CDLL` lets Python run meanwhile.
+        threading.Thread(target=ctypes.CDLL(None).malloc_trim, args=[0], daemon=True).start()
 
 
 class GarbageCollector(QObject):
