@@ -160,16 +160,12 @@ def _test(
             mixed = parallel_map(
                 partial(_in_noise, data, method, levels, mixer, quiet), batch, quiet
             )
+            examples = [example for each in mixed for example in each]
+            takes = data.takes[batch].repeat(len(levels))
             for system, arrays in zip(systems, models, strict=True):
-                for level, examples in zip(levels, zip(*mixed, strict=True), strict=True):
-                    found[system.name, level] += answers(
-                        method,
-                        arrays,
-                        part.classes,
-                        system.hear(examples),
-                        data.takes[batch],
-                        quiet,
-                    )
+                named = answers(method, arrays, part.classes, system.hear(examples), takes, quiet)
+                for index, level in enumerate(levels):
+                    found[system.name, level] += named[index :: len(levels)]
     if not found:
         raise InputError("No class has takes on both sides of a split. Add a second take of each.")
     return {key: Tally(each) for key, each in found.items()}

@@ -1,6 +1,5 @@
 """A recipe's accuracy over a grid of two of its settings."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -11,7 +10,6 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.parallel import core_count, parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.job import make_plan, run_plan
 from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe
@@ -103,34 +101,23 @@ def study_sweep(
         require_classes(labels)
     progress, notes = progress.noting()
     places = list(product(range(len(grid.rows)), range(len(grid.columns))))
-    sweep, lock = Sweep(recipe, grid, {}), threading.Lock()
+    sweep = Sweep(recipe, grid, {})
     progress.publish(sweep)
-
-    def fill(place: tuple[int, int]) -> None:
-        nonlocal sweep
+    for place, step in progress.shares(places):
         try:
-            changed = sweep.recipe_at(*place)
-            cell, protocol = _evaluate(clips, changed, test, unknown, seed, progress.quiet())
+            cell, protocol = _evaluate(clips, sweep.recipe_at(*place), test, unknown, seed, step)
         except InputError as error:
             cell, protocol = SweepCell(error=str(error)), ""
-        with lock:
-            cells = {**sweep.cells, place: cell}
-            sweep = replace(sweep, cells=cells, protocol=protocol or sweep.protocol)
-            progress.publish(sweep)
-            progress.update(len(cells) / len(places), "Sweeping")
-
-    progress.update(0, "Sweeping")
-    if len(places) >= core_count():
-        parallel_map(fill, places, progress.quiet())
-    else:  # each cell then spreads its own work over the cores
-        for place in places:
-            fill(place)
+        sweep = replace(
+            sweep, cells={**sweep.cells, place: cell}, protocol=protocol or sweep.protocol
+        )
+        progress.publish(sweep)
     errors = [sweep.cells[place].error for place in places if sweep.cells[place].error]
     if len(errors) == len(places):
         raise InputError(errors[0])
     if errors:
         progress.warn(f"{len(errors)} of the cells have no result. {errors[0]}")
-    return replace(sweep, cells=dict(sorted(sweep.cells.items())), notes=tuple(sorted(notes)))
+    return replace(sweep, notes=tuple(sorted(notes)))
 
 
 def parse_values(text: str) -> tuple[Any, ...]:
@@ -185,9 +172,9 @@ def _evaluate(
     seed: int,
     progress: Progress,
 ) -> tuple[SweepCell, str]:
-    plan = make_plan(clips, recipe, test, unknown, seed, progress)
+    plan = make_plan(clips, recipe, test, unknown, seed, progress.part(0, 0.4))
     # Familiarity, which only unrelated audio tests, is measured from the thresholds.
-    result = run_plan(plan, recipe, bool(unknown), progress)
+    result = run_plan(plan, recipe, bool(unknown), progress.part(0.4, 1))
     scores = np.where(np.isnan(result.scores), -np.inf, result.scores)
     own = np.where(result.is_target, scores, -np.inf)
     rivals = np.where(result.is_target, -np.inf, scores)
