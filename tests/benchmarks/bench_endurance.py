@@ -12,6 +12,7 @@ from unittest import mock
 
 import numpy as np
 import psutil
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
@@ -19,7 +20,7 @@ from tests.benchmarks.heap import heap_mb
 from tests.benchmarks.timing import Result
 from tests.gui.random_use import settle, use
 from workbench.engine.worker import FINAL_KINDS, Lane, Task, Workers
-from workbench.gui import app
+from workbench.gui import app, theme
 from workbench.gui.faults import log_path
 from workbench.gui.pages import PAGES
 from workbench.gui.playback.feeder import Feeder
@@ -47,7 +48,7 @@ def tree_size(parent):
 def window_sizes(window):
     """The sizes with an empty project, the first page and each page's first recipe."""
     session, path, page = window.session, window.session.store.path, window.workspaces.name
-    app.tidy()  # as the program does twice a minute
+    theme.forget_rules()  # as the program does twice a minute
     as_left = {("heap as chance left it, project open", "MB"): heap_mb()}
     window.projects.new()
     session.show_page("Inspect")
@@ -59,7 +60,8 @@ def window_sizes(window):
     QPixmapCache.clear()
     QApplication.clipboard().clear()
     sys._clear_type_cache()
-    app.tidy()
+    theme.forget_rules()
+    app.trim_heap(Qt.ApplicationState.ApplicationInactive)
     objects = {
         ("widgets", ""): len(QApplication.allWidgets()),
         ("Qt objects", ""): tree_size(window) + tree_size(session),

@@ -12,7 +12,7 @@ from itertools import starmap
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -36,12 +36,13 @@ TIDY_EVERY_MS = 30_000
 M_ARENA_MAX = -8  # of glibc's malloc.h
 
 
-def tidy() -> None:
-    """Give back the memory that Qt's style sheet and glibc's heap would otherwise hoard."""
-    theme.forget_rules()
-    if hasattr(ctypes.pythonapi, "malloc_trim"):
-        # It takes 80 ms after a large result. Unlike `pythonapi`, `CDLL` lets Python run meanwhile.
-        threading.Thread(target=ctypes.CDLL(None).malloc_trim, args=[0], daemon=True).start()
+def trim_heap(state: Qt.ApplicationState) -> None:
+    """Give glibc's free heap to the program that the user has turned to.
+
+    After a large result this blocks every allocation for 80 ms, so it waits until then.
+    """
+    if state != Qt.ApplicationState.ApplicationActive and hasattr(ctypes.pythonapi, "malloc_trim"):
+        ctypes.CDLL(None).malloc_trim(0)  # unlike `pythonapi`, it lets other threads run
 
 
 class GarbageCollector(QObject):
@@ -54,7 +55,7 @@ class GarbageCollector(QObject):
         self._timer.timeout.connect(self.collect)
         self._timer.start()
         self._tidying = QTimer(self, interval=TIDY_EVERY_MS)
-        self._tidying.timeout.connect(tidy)
+        self._tidying.timeout.connect(theme.forget_rules)
         self._tidying.start()
 
     def collect(self) -> None:
@@ -103,6 +104,7 @@ def prepare_application() -> QApplication:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.pythonapi, "mallopt", None)):
         mallopt(M_ARENA_MAX, 1)  # the end of a thread's own arena is never trimmed
     GarbageCollector(app)
+    app.applicationStateChanged.connect(trim_heap)
 
     def follow_theme() -> None:
         theme.apply(str(settings().value("theme", "system")))
