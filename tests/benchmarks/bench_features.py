@@ -91,7 +91,7 @@ FEATURES = (
     Feature("study_conditions", "study conditions DATA", "Conditions"),
     Feature("study_sweep", "study sweep DATA --table 1", "Sweeps"),
     Feature("mismatch_study", "study mismatch DATA", "Mismatch"),
-    Feature("noise_study", "study noise DATA --noise LONG", "Noise level"),
+    Feature("noise_study", "study noise DATA --noise NOISE", "Noise level"),
     Feature("segments", "segments MODEL LONG", "Segments", "whisper"),
     Feature("adapt", "adapt MODEL DATA -o out.nwm", "Mismatch", "default", adapt),
     Feature("timeline", "timeline MODEL LONG", "Conditions", "vehicle-kld", follow),
@@ -126,12 +126,13 @@ class Library:
             lines.append(f"{n}.wav,class {n % classes},speed {n // classes % 2}")
             long[n] += knock * (n % 20 == 10)
         names = {"DATA": "manifest.csv", "TAKE": "0.wav", "LONG": "long.wav"}
-        names |= {"BEFORE": "before.csv", "AFTER": "after.csv"}
+        names |= {"BEFORE": "before.csv", "AFTER": "after.csv", "NOISE": "noise.wav"}
         self.files = {word: self.folder / name for word, name in names.items()}
         self.files["DATA"].write_text("\n".join(lines))
         for word, speed in (("BEFORE", "speed 0"), ("AFTER", "speed 1")):
             self.files[word].write_text("\n".join(lines[:1] + [e for e in lines if speed in e]))
         soundfile.write(self.files["LONG"], long.ravel(), RATE_HZ)
+        soundfile.write(self.files["NOISE"], rng.normal(0, 0.01, 60 * RATE_HZ), RATE_HZ)
 
     def _model(self, recipe):
         where = {"label": "class 0"} if recipe == "good-only" else ()
@@ -175,9 +176,10 @@ def by_window(library, features):
     app.prepare_application()
     window = app.start(workers := Workers())
     session, long = window.session, workbench.Clip(library.files["LONG"])
+    paths = [library.files[word] for word in ("DATA", "LONG", "NOISE")]
     try:
         longest_stall(window, window.projects.new)
-        longest_stall(window, lambda: window.open_paths([library.files["DATA"], long.path]))
+        longest_stall(window, partial(window.open_paths, paths))
         for feature in features:
             if feature.recipe:
                 model = workbench.load_model(library.model(feature.recipe))
@@ -203,10 +205,10 @@ def show(window, page):
 
 
 def measure(library):
-    """`FEATURES=train,evaluate` in the environment times only those."""
-    wanted = os.environ.get("FEATURES", "").split(",")
+    """`ONLY=train,evaluate,by_api` in the environment keeps to those features, or routes."""
+    wanted, routes = os.environ.get("ONLY", "").split(","), (by_window, by_api, by_command)
     features = [each for each in FEATURES if each.function in wanted] or FEATURES
-    for route in (by_window, by_api, by_command):
+    for route in [each for each in routes if each.__name__ in wanted] or routes:
         yield from route(library, features)
 
 
