@@ -17,7 +17,7 @@ from workbench.gui.plot.view import FigureView
 from workbench.plots.spec import Axis, Figure, Line, Plot
 
 
-def test_closing_a_project_releases_it_and_its_results(window, session, make_takes, settle):
+def test_closing_a_project_releases_it_and_its_results(window, session, make_takes, settle, qtbot):
     session.add_clips(make_takes(count=6))
     folder = session.clips[0].path.parents[1]
     for name in ("Train", "Identify", "Errors", "Measure"):
@@ -27,6 +27,8 @@ def test_closing_a_project_releases_it_and_its_results(window, session, make_tak
     assert window.workspaces.pages["Errors"].det.figure.figure
     held = [weakref.ref(each) for each in (session.library, session.model)]
     window.projects.new()
+    assert len(aside._leaving) > 1  # a page's results a turn, or all would stall the window
+    qtbot.waitUntil(lambda: not aside._leaving)
     settle()
     turn()
     gc.collect()

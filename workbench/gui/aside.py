@@ -1,6 +1,7 @@
 """Finishing a large edit before going on, without freezing the window."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
@@ -13,6 +14,8 @@ from workbench.gui.jobs import Jobs
 T = TypeVar("T")
 
 BUSY_CURSOR_AFTER_S = 0.3
+
+_leaving: deque[object] = deque()
 
 
 def run_aside(work: Callable[[], T], jobs: Jobs) -> T:
@@ -35,6 +38,19 @@ def free_gradually(objects: list[Any]) -> None:
     """Let go of many objects a few at a time, starting when other holders have done so."""
     if len(objects) > 2000:
         QTimer.singleShot(3000, lambda: _free_some(objects))
+
+
+def free_later(held: object) -> None:
+    """Let go of something in a turn of the event loop that frees nothing else."""
+    _leaving.append(held)
+    if len(_leaving) == 1:
+        QTimer.singleShot(5, _free_next)
+
+
+def _free_next() -> None:
+    _leaving.popleft()
+    if _leaving:
+        QTimer.singleShot(5, _free_next)
 
 
 def _free_some(objects: list[Any]) -> None:

@@ -43,6 +43,7 @@ from PySide6.QtWidgets import (
 
 from workbench.core.errors import InputError
 from workbench.gui import forms
+from workbench.gui.aside import free_later
 from workbench.gui.jobs import Call, Job
 from workbench.gui.layouts import tight_column
 from workbench.gui.message_bar import MessageBar
@@ -304,9 +305,12 @@ class Page(QWidget):
             self.schedule_refresh()
 
     def _forget(self) -> None:
+        views = self.findChildren(OutputView) if self.run_button else []
+        if self.has_result:  # freeing every page's at once would stall the window
+            free_later([[*vars(each).values()] for each in (self, *views)])
         self.has_result, self.made_from = False, None
         self.messages.clear()
-        for view in self.findChildren(OutputView) if self.run_button else ():
+        for view in views:
             view.clear()
         self.reset()
 
