@@ -18,9 +18,9 @@ from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks.heap import heap_mb
 from tests.benchmarks.timing import Result
-from tests.gui.random_use import settle, turn, use
+from tests.gui.random_use import settle, use
 from workbench.engine.worker import FINAL_KINDS, Lane, Task, Workers
-from workbench.gui import app, aside, theme
+from workbench.gui import app, theme
 from workbench.gui.faults import log_path
 from workbench.gui.pages import PAGES
 from workbench.gui.playback.feeder import Feeder
@@ -56,8 +56,6 @@ def window_sizes(window):
         form.choice.setCurrentIndex(0)
         form.set_recipe(form.choice.recipe())
     settle(session)
-    while aside._leaving:
-        turn()
     # What these hold is bounded, but varies: 10 MB, one picture, and 4,096 names.
     QPixmapCache.clear()
     QApplication.clipboard().clear()
