@@ -92,4 +92,4 @@ def test_a_folder_is_calibrated_as_the_good_parts(
         click(page, "Check")
         settle()
         assert verdicts(page) == [expected]
-        click(page, "Calibrate as the good parts")
+        click(page, "Calibrate folders as good parts")

@@ -76,7 +76,7 @@ class CheckPage(Page):
         self.takes = forms.Choice([_FOLDER, NEW, SELECTED, ALL], NEW)
         self.add_setting("Check", self.takes, "A folder, or which of the library's recordings")
         tip = "A folder's takes get the calibration that the good parts had in training"
-        self.same_rig = self.add_setting("", QCheckBox("Calibrate as the good parts"), tip)
+        self.same_rig = self.add_setting("", QCheckBox("Calibrate folders as good parts"), tip)
         self.same_rig.setChecked(True)
         self.limits = self.add_setting("", LimitChoices(session))
         self.add_run_button("Check", self.check)
