@@ -1,7 +1,6 @@
 """Finishing a large edit before going on, without freezing the window."""
 
 import time
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
@@ -15,7 +14,7 @@ T = TypeVar("T")
 
 BUSY_CURSOR_AFTER_S = 0.3
 
-_leaving: deque[object] = deque()
+_leaving: list[object] = []
 
 
 def run_aside(work: Callable[[], T], jobs: Jobs) -> T:
@@ -37,23 +36,17 @@ def run_aside(work: Callable[[], T], jobs: Jobs) -> T:
 def free_gradually(objects: list[Any]) -> None:
     """Let go of many objects a few at a time, starting when other holders have done so."""
     if len(objects) > 2000:
-        QTimer.singleShot(3000, lambda: _free_some(objects))
+        QTimer.singleShot(3000, lambda: _free_some(objects, 2000))
 
 
 def free_later(held: object) -> None:
     """Let go of something in a turn of the event loop that frees nothing else."""
     _leaving.append(held)
     if len(_leaving) == 1:
-        QTimer.singleShot(5, _free_next)
+        QTimer.singleShot(5, lambda: _free_some(_leaving, 1))
 
 
-def _free_next() -> None:
-    _leaving.popleft()
-    if _leaving:
-        QTimer.singleShot(5, _free_next)
-
-
-def _free_some(objects: list[Any]) -> None:
-    del objects[-2000:]
+def _free_some(objects: list[Any], count: int) -> None:
+    del objects[-count:]
     if objects:
-        QTimer.singleShot(5, lambda: _free_some(objects))
+        QTimer.singleShot(5, lambda: _free_some(objects, count))
