@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.units import reference
-from workbench.core.wording import counted, with_minus
+from workbench.core.wording import counted
 from workbench.dsp.meters.loudness import BARK
 from workbench.dsp.meters.prominence import HIGHEST_HZ, LOWEST_HZ, criterion_db
 from workbench.dsp.meters.traces import Trace
@@ -70,9 +70,7 @@ def rattle_summary(row: Measurement) -> str:
     """N10, the peak and the event count, as far as they are known."""
     metrics = (METRICS[key] for key in ("n10_sone", "n_max_sone"))
     parts = [
-        f"{m.name} {with_minus(m.show(v))}"
-        for m in metrics
-        if (v := row.values.get(m.key)) is not None
+        f"{m.name} {m.typeset(v)}" for m in metrics if (v := row.values.get(m.key)) is not None
     ]
     if (events := row.values.get("events")) is not None:
         parts.append(counted(int(events), "event"))
@@ -173,12 +171,10 @@ def limit_rules(profile: LimitProfile | None, drawn: Sequence[str]) -> list[Mark
     rules: list[Mark] = []
     if profile and profile.metric in drawn:
         text = f"Limit of {profile.limit_metric.name}: "
-        text += with_minus(profile.limit_metric.show(profile.limit))
+        text += profile.limit_metric.typeset(profile.limit)
         rules.append(Rule("y", profile.limit, text, Role.BAD))
     if profile and profile.background is not None and profile.background_metric.key in drawn:
-        text = (
-            f"Allowed background: {with_minus(profile.background_metric.show(profile.background))}"
-        )
+        text = f"Allowed background: {profile.background_metric.typeset(profile.background)}"
         rules.append(Rule("y", profile.background, text, Role.WARNING, "dotted"))
     return rules
 
@@ -214,9 +210,7 @@ class _Shown:
 
     def titled(self, title: str, *keys: str) -> str:
         values = self.only.values if self.only else {}
-        parts = [
-            with_minus(METRICS[key].show(v)) for key in keys if (v := values.get(key)) is not None
-        ]
+        parts = [METRICS[key].typeset(v) for key in keys if (v := values.get(key)) is not None]
         return f"{title}: {', '.join(parts)}" if parts else title
 
     def plot(self, title: str, x: Axis, y: Axis, marks: Sequence[Mark]) -> Plot:
@@ -246,7 +240,7 @@ def _value_rules(row: Measurement, key: str, name: str = "") -> list[Mark]:
     value, metric = row.values.get(key), METRICS[key]
     if value is None:
         return []
-    return [Rule("y", value, f"{name or metric.name} {with_minus(metric.show(value))}", Role.MUTED)]
+    return [Rule("y", value, f"{name or metric.name} {metric.typeset(value)}", Role.MUTED)]
 
 
 def _from_zero(label: str, unit: str, marks: Sequence[Mark]) -> Axis:

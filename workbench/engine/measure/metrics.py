@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.wording import with_minus
 from workbench.dsp.meters.levels import PERCENTS, BandLevels, Levels
 from workbench.dsp.meters.prominence import Tone
 from workbench.dsp.weighting import WEIGHTINGS, Weighting
@@ -46,6 +47,10 @@ class Metric:
     def show(self, value: float) -> str:
         """A value with its unit."""
         return f"{self.number(value)} {self.unit}".strip()
+
+    def typeset(self, value: float) -> str:
+        """The same, as it stands in a plot."""
+        return with_minus(self.show(value))
 
 
 def _level(weighting: Weighting, kind: str, about: str, read: Callable[[Levels], float]) -> Metric:
