@@ -195,6 +195,6 @@ def test_a_fast_mdf_channel_keeps_its_rate_behind_a_slow_one(tmp_path):
         file.append([asammdf.Signal(X[:, 1], np.arange(len(X)) / 48000, "Pa", "Mic")])
         file.save(tmp_path / "a.mf4")
     info, samples = read(tmp_path / "a.mf4", channel="Mic")
-    assert (info.rate_hz, info.groups) == (48000, (("Speed",), ("Mic",)))
+    assert (info.rate_hz, len(info.groups), info.channel_names) == (48000, 2, ["Speed", "Mic"])
     assert "left out" in info.notes[0]
     np.testing.assert_allclose(samples[:, 0], X[:, 1], atol=1e-6)

@@ -31,6 +31,7 @@ _PUBLIC = {
     "core.clip": "Clip Sensor",
     "core.errors": "Cancelled InputError",
     "core.progress": "Progress",
+    "core.setup": "ChannelSetup Setup",
     "core.version": "VERSION",
     "engine.demo": "make_demo",
     "engine.clips.sound": "load_sound",
@@ -40,6 +41,7 @@ _PUBLIC = {
     "plots.identification": "identification_table",
     "plots.mixtures": "heatmap_figure",
     "plots.scorers": "ranking_figure",
+    "project.setup_file": "load_setup save_setup",
 }
 MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 

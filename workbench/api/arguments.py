@@ -4,7 +4,7 @@ from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.clips.dataset import Data, Source, Where, gather
+from workbench.engine.clips.dataset import Data, SetupLike, Source, Where, gather
 from workbench.engine.measure.calibration import with_pa_per_fs
 from workbench.engine.recognition.recipe import Recipe
 from workbench.project.model_file import Model, load_model
@@ -19,23 +19,35 @@ def as_model(model: ModelLike) -> Model:
 
 
 def one_clip(
-    source: Source, channel: str | int | None = None, rate_hz: float | None = None
+    source: Source,
+    channel: str | int | None = None,
+    rate_hz: float | None = None,
+    setup: SetupLike = None,
 ) -> Clip:
     """The one recording that a file, a folder, a manifest or a clip holds."""
-    first, *others = gather(source, channel=channel, rate_hz=rate_hz)
+    return only_clip(gather(source, channel=channel, rate_hz=rate_hz, setup=setup), source)
+
+
+def only_clip(clips: list[Clip], source: object) -> Clip:
+    """The one clip that `source` gave."""
+    first, *others = clips
     if others:
         raise InputError(f"{source}: holds {len(others) + 1} recordings. Name one of them.")
     return first
 
 
-def gather_test(data: Data, test: Data, test_where: Where, label: str | None) -> list[Clip]:
+def gather_test(
+    data: Data, test: Data, test_where: Where, label: str | None, setup: SetupLike = None
+) -> list[Clip]:
     """The clips to test on, or none, to cross-validate. A filter alone picks them from `data`."""
-    return gather(test or data, test_where, label=label) if test or test_where else []
+    return gather(test or data, test_where, label=label, setup=setup) if test or test_where else []
 
 
-def gather_calibrated(data: Data, where: Where, pa_per_fs: float | None) -> list[Clip]:
+def gather_calibrated(
+    data: Data, where: Where, pa_per_fs: float | None, setup: SetupLike = None
+) -> list[Clip]:
     """The clips, with `pa_per_fs` in place of their own calibration if it is given."""
-    clips = gather(data, where)
+    clips = gather(data, where, setup=setup)
     if pa_per_fs is None:
         return clips
     return [with_pa_per_fs(clip, pa_per_fs) for clip in clips]

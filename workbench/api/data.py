@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.clips.dataset import Data, Where, gather, is_project
+from workbench.engine.clips.dataset import Data, SetupLike, Where, gather, is_project
 from workbench.engine.clips.survey import Survey, survey
 from workbench.project.store import Store
 
@@ -26,10 +26,21 @@ def class_order(data: Sequence[str]) -> list[str]:
 
 
 def info(
-    path: str | os.PathLike[str], rate_hz: float | None = None, progress: Progress = SILENT
+    path: str | os.PathLike[str] | Clip,
+    rate_hz: float | None = None,
+    progress: Progress = SILENT,
+    *,
+    setup: SetupLike = None,
 ) -> Survey:
-    """A recording's format, and each channel's unit, levels and faults."""
-    clip = Clip(Path(path), os.fspath(path), rate_hz=rate_hz)
+    """A recording's format, and each channel's role, unit, levels and faults."""
+    named = path if isinstance(path, Clip) else Clip(Path(path), os.fspath(path))
+    (clip,) = gather(named, rate_hz=rate_hz, setup=setup)
     first = survey(clip, progress)
-    others = [survey(replace(clip, channel=names[0]), progress) for names in first.info.groups[1:]]
-    return replace(first, channels=sum((each.channels for each in others), first.channels))
+    parts = [
+        first
+        if group == first.info.channels
+        else survey(replace(clip, channel=group[0].name), progress)
+        for group in first.info.groups or [first.info.channels]
+    ]
+    channels = tuple(channel for part in parts for channel in part.channels)
+    return Survey(first.info, channels, channels.index(first.chosen))

@@ -6,6 +6,7 @@ from workbench.api.arguments import ModelLike, as_model, one_clip
 from workbench.api.sound import spectrogram_figure
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
+from workbench.engine.clips.dataset import SetupLike
 from workbench.engine.explain import job as explaining
 from workbench.engine.explain.result import Explanation
 from workbench.plots import explain as plots
@@ -20,10 +21,11 @@ def explain(
     recording: str | Path | Clip,
     *,
     examples: int = 5,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Explanation:
     """What a recording resembles, its nearest training examples, and the times and bands."""
-    return explaining.explain(as_model(model), one_clip(recording), examples, progress)
+    return explaining.explain(as_model(model), one_clip(recording, setup=setup), examples, progress)
 
 
 def explanation_figure(found: Explanation, progress: Progress = SILENT) -> Figure:

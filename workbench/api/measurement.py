@@ -9,7 +9,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.meters.loudness import Field
 from workbench.dsp.weighting import WEIGHTINGS, Weighting
-from workbench.engine.clips.dataset import Data, Source
+from workbench.engine.clips.dataset import Data, SetupLike, Source
 from workbench.engine.measure import calibration, limits
 from workbench.engine.measure import job as measuring
 from workbench.engine.measure.calibration import ToneCalibration, calibrate_from_sensitivity
@@ -44,14 +44,15 @@ def measure(
     field: Field | None = None,
     profile: Profile | None = None,
     analyses: Collection[str] = USUAL,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> list[Measurement]:
-    """Measure each channel of each recording, in order. A bad input's row has an `error`.
+    """Measure each sensor of each recording, in order. A bad input's row has an `error`.
 
     `pa_per_fs` overrides any other calibration. `field` is free unless the profile says otherwise.
     With a limit `profile`, everything is measured through its filter, and each row is judged.
     """
-    clips = gather_calibrated(data, (), pa_per_fs)
+    clips = gather_calibrated(data, (), pa_per_fs, setup)
     if unknown := set(analyses) - set(EVERYTHING):
         raise InputError(f"There is no analysis {min(unknown)!r}. Choose {', '.join(EVERYTHING)}.")
     if (profile := _profile(profile)) is None:
@@ -69,6 +70,7 @@ def measurement_figure(
     pa_per_fs: float | None = None,
     field: Field | None = None,
     profile: Profile | None = None,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Plot | Figure:
     """One of the plots in `plots.measurement_views.VIEWS`, such as `level` or `envelope`."""
@@ -80,6 +82,7 @@ def measurement_figure(
     rows = measure(
         data,
         pa_per_fs=pa_per_fs,
+        setup=setup,
         field=field,
         profile=profile,
         analyses=view.analyses,

@@ -6,7 +6,7 @@ from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.evaluate import job as evaluating
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.score_list import read_score_list
@@ -47,19 +47,25 @@ def train(
     label: str | None = None,
     unknown: Data = (),
     seed: int = 0,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Model:
     """Train on labelled recordings. `label` names another column; `unknown` is unrelated audio."""
-    clips = gather(data, where, label=label)
+    clips = gather(data, where, label=label, setup=setup)
     others = gather(unknown) if unknown else []
     return training.train(clips, load_recipe(recipe), others, seed, progress)
 
 
 def identify(
-    model: ModelLike, data: Data, *, where: Where = (), progress: Progress = SILENT
+    model: ModelLike,
+    data: Data,
+    *,
+    where: Where = (),
+    setup: SetupLike = None,
+    progress: Progress = SILENT,
 ) -> list[Identification]:
     """Name each recording, in order. A bad one has `error` set, and the rest go on."""
-    return identifying.identify(as_model(model), gather(data, where), progress)
+    return identifying.identify(as_model(model), gather(data, where, setup=setup), progress)
 
 
 def verify(
@@ -69,13 +75,17 @@ def verify(
     *,
     where: Where = (),
     condition: str | None = None,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> list[Verification]:
     """Test whether each recording is of the class `claim`, in `condition` if that is known."""
     model = as_model(model)
     if condition:
         check_condition(model, condition, progress)
-    clips = [replace(clip, condition=condition or clip.condition) for clip in gather(data, where)]
+    clips = [
+        replace(clip, condition=condition or clip.condition)
+        for clip in gather(data, where, setup=setup)
+    ]
     return identifying.verify(model, str(claim), clips, progress)
 
 
@@ -89,11 +99,12 @@ def evaluate(
     label: str | None = None,
     unknown: Data = (),
     seed: int = 0,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
     """Cross-validate, by `fold` if the data has it, or else test on `test`."""
-    clips = gather(data, where, label=label)
-    tested = gather_test(data, test, test_where, label)
+    clips = gather(data, where, label=label, setup=setup)
+    tested = gather_test(data, test, test_where, label, setup)
     others = gather(unknown) if unknown else []
     return evaluating.evaluate(clips, load_recipe(recipe), tested, others, seed, progress)
 

@@ -7,7 +7,7 @@ from workbench.api.arguments import ModelLike, as_model, gather_calibrated, one_
 from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.clips.dataset import Data, Source, Where, gather
+from workbench.engine.clips.dataset import Data, SetupLike, Source, Where, gather
 from workbench.engine.scan import alike as scan_alike
 from workbench.engine.scan.job import find_events
 from workbench.engine.scan.result import Match, Scan
@@ -22,14 +22,15 @@ def scan(
     group: bool = False,
     rate_hz: float | None = None,
     pa_per_fs: float | None = None,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Scan:
-    """The events in one recording, on every channel unless one is given.
+    """The events in one recording, on every sensor unless one is given.
 
     A `model` names them. With `group`, unnamed events that sound alike share a number.
     """
     loaded = None if model is None else as_model(model)
-    (clip,) = gather_calibrated(one_clip(file, channel, rate_hz), (), pa_per_fs)
+    (clip,) = gather_calibrated(one_clip(file, channel, rate_hz, setup), (), pa_per_fs)
     found = find_events(clip, loaded, sensitivity, progress.part(0, 0.8 if group else 1))
     return scan_alike.group_events(found, progress.part(0.8, 1)) if group else found
 
@@ -40,10 +41,13 @@ def find_similar(
     *,
     where: Where = (),
     sensitivity: str = "normal",
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> list[Match]:
     """The events and short takes in `data` that sound most like `example`, best first."""
-    return scan_alike.find_similar(gather(example)[0], gather(data, where), sensitivity, progress)
+    return scan_alike.find_similar(
+        gather(example)[0], gather(data, where, setup=setup), sensitivity, progress
+    )
 
 
 def save_event_labels(found: Scan, path: str | os.PathLike[str]) -> None:

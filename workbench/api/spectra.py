@@ -8,7 +8,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.spectrum import RESOLUTION_HZ
-from workbench.engine.clips.dataset import Data, Where
+from workbench.engine.clips.dataset import Data, SetupLike, Where
 from workbench.engine.spectra.difference import compare
 from workbench.engine.spectra.groups import Groups, grouped
 from workbench.engine.spectra.job import mean_spectra, with_histories
@@ -50,6 +50,7 @@ def spectra(
     equalise: bool = False,
     over_time: bool = False,
     pa_per_fs: float | None = None,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Spectra:
     """Mean spectra: one for each name of a mapping, or for each value of the column `by`.
@@ -59,9 +60,11 @@ def spectra(
     that cannot be used is left out, with its message in `errors`.
     """
     if isinstance(data, Mapping):
-        groups = {name: gather_calibrated(each, where, pa_per_fs) for name, each in data.items()}
+        groups = {
+            name: gather_calibrated(each, where, pa_per_fs, setup) for name, each in data.items()
+        }
     else:
-        groups = groups_of(gather_calibrated(data, where, pa_per_fs), by)
+        groups = groups_of(gather_calibrated(data, where, pa_per_fs, setup), by)
     share = 0.7 if over_time else 1.0
     found = _some_spectra(groups, resolution_hz, equalise, progress.part(0, share))
     return with_histories(found, progress.part(share, 1)) if over_time else found
@@ -75,6 +78,7 @@ def difference(
     resolution_hz: float = RESOLUTION_HZ,
     equalise: bool = False,
     pa_per_fs: float | None = None,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Difference:
     """Which bands of `other` differ from `reference`, by how many dB, and when.
@@ -86,7 +90,7 @@ def difference(
     for index, (name, data) in enumerate(zip(names, (reference, other), strict=True)):
         part = progress.part(0.35 * index, 0.35 * (index + 1))
         found = _some_spectra(
-            {name: gather_calibrated(data, (), pa_per_fs)}, resolution_hz, equalise, part
+            {name: gather_calibrated(data, (), pa_per_fs, setup)}, resolution_hz, equalise, part
         )
         if len(found.curves) > 1:
             units = " and ".join(curve.unit for curve in found.curves)

@@ -1,13 +1,14 @@
 """What every format's reader gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
+from workbench.core.setup import SENSOR_ROLES, Role
 
 BLOCK_FRAMES = 1 << 16
 
@@ -28,6 +29,20 @@ class Channel:
     unit: str = "FS"
     scale: float = 1.0
     full_scale: float | None = 1.0  # the sample value that clips; None for engineering formats
+    role: Role | None = None  # a reader gives one only where its format states it
+    role_from: str = ""  # `file`, `set-up`, `unit`, `name` or `look`; empty if only presumed
+    position_m: tuple[float, float, float] | None = None
+    pulses_per_rev: float | None = None
+    name_in_file: str = ""  # if a set-up has renamed it
+
+    @property
+    def is_sensor(self) -> bool:
+        """Whether it is analysed as sound."""
+        return self.role in SENSOR_ROLES
+
+    def is_called(self, name: str) -> bool:
+        """Whether this is its name, or was before a set-up gave it another."""
+        return name.strip().casefold() in (self.name.casefold(), self.name_in_file.casefold() or 0)
 
 
 @dataclass(frozen=True)
@@ -44,16 +59,21 @@ class RecordingInfo:
     format: str = ""
     notes: tuple[str, ...] = ()  # what the user should know, such as a repaired header
     truncated: bool = False  # the file holds less than its header promises
-    groups: tuple[tuple[str, ...], ...] = ()  # every group's channel names, if there are several
+    groups: tuple[tuple[Channel, ...], ...] = ()  # every group's channels, if there are several
 
     @property
     def duration_s(self) -> float:
         return self.frames / self.rate_hz
 
     @property
+    def all_channels(self) -> tuple[Channel, ...]:
+        """All the file's channels, in every group."""
+        return tuple(each for group in self.groups for each in group) or self.channels
+
+    @property
     def channel_names(self) -> list[str]:
         """The names of all the file's channels, in every group."""
-        return [name for group in self.groups for name in group] or [c.name for c in self.channels]
+        return [each.name for each in self.all_channels]
 
     def channel_name(self, channel: str) -> str:
         """The name of a channel given by name or by its number in the file, counting from 1."""
@@ -61,6 +81,9 @@ class RecordingInfo:
         folded, wanted = [name.casefold() for name in names], channel.strip().casefold()
         if wanted in folded:
             return names[folded.index(wanted)]
+        for each in self.all_channels:
+            if each.is_called(wanted):
+                return each.name
         if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(names):
             return names[int(wanted) - 1]
         raise InputError(
@@ -83,6 +106,11 @@ class Recording(ABC):
     """An open recording. Use it from one thread, in a `with` block."""
 
     info: RecordingInfo
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two recordings only if they give the same samples."""
+        return object()
 
     @abstractmethod
     def read(self, start: int, stop: int) -> Array:

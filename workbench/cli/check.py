@@ -12,18 +12,15 @@ import click
 
 from workbench.cli.options import (
     Save,
-    calibration_option,
-    channel_option,
     csv_option,
     data_options,
     figure_options,
     json_option,
     limits_option,
-    rate_option,
-    read_data,
     where_option,
 )
 from workbench.cli.output import print_json, print_table, progress_bar
+from workbench.cli.reading import Reading, reading_options
 from workbench.cli.root import main, plot
 from workbench.core.errors import InputError
 
@@ -39,9 +36,7 @@ if TYPE_CHECKING:
 @click.argument("model")
 @click.argument("data", nargs=-1, required=True)
 @where_option("--where", "DATA")
-@channel_option
-@rate_option
-@calibration_option
+@reading_options()
 @limits_option
 @click.option("--watch", is_flag=True, help="Check files as they arrive in a folder, until Ctrl+C.")
 @click.option(
@@ -59,9 +54,7 @@ def check(
     model: str,
     data: tuple[str, ...],
     where: tuple[str, ...],
-    channel: str | None,
-    rate_hz: float | None,
-    pa_per_fs: float | None,
+    read: Reading,
     limits: tuple[str, ...],
     watch: bool,
     settle_s: float,
@@ -75,22 +68,21 @@ def check(
     from workbench.api import check as checking
     from workbench.plots.check import verdict_table
 
-    if watch and (len(data) > 1 or where or rate_hz or not Path(data[0]).is_dir()):
-        raise InputError("--watch takes one folder that exists, and no --where or --rate.")
+    if watch and (len(data) > 1 or where or not Path(data[0]).is_dir()):
+        raise InputError("--watch takes one folder that exists, and no --where.")
     with progress_bar() as progress:
         if watch:
             looks = checking.watch(
                 model,
                 data[0],
                 limits=limits,
-                channel=channel,
                 settle_s=settle_s,
-                pa_per_fs=pa_per_fs,
                 progress=progress,
+                **read.given,
             )
             batch = _follow(looks, csv_path, as_json, progress)
         else:
-            clips = read_data(data, where, pa_per_fs, channel=channel, rate_hz=rate_hz)
+            clips = read(data, where)
             batch = checking.check(model, clips, limits=limits, progress=progress)
     if watch:
         click.echo(batch.summary, err=True)

@@ -10,15 +10,14 @@ import click
 from workbench.cli.options import (
     Command,
     Save,
-    channel_option,
     combined,
     csv_option,
     data_options,
     figure_options,
     json_option,
-    rate_option,
 )
 from workbench.cli.output import finish_batch, print_json, print_table, progress_bar
+from workbench.cli.reading import Reading, reading_options
 from workbench.cli.root import main, plot
 from workbench.core.errors import InputError
 
@@ -111,7 +110,7 @@ def measure(
 ) -> None:
     """Measure levels, slope and loudness.
 
-    Without --channel, every channel gets a row.
+    Without --channel, every sensor gets a row.
     """
     from workbench.api import measurement
     from workbench.engine.measure.metrics import METRICS
@@ -132,17 +131,13 @@ def measure(
 @main.command()
 @click.argument("tone", required=False)
 @_factor_options
-@channel_option
-@rate_option
+@reading_options("pa_per_fs")
 @json_option
-def calibrate(
-    tone: str | None, channel: str | None, rate_hz: float | None, as_json: bool, **values: Any
-) -> None:
+def calibrate(tone: str | None, read: Reading, as_json: bool, **values: Any) -> None:
     """Work out --pa-per-fs from a recording of a calibrator's TONE, or from a sensitivity."""
-    from workbench.api.data import gather
     from workbench.engine.measure.calibration import describe_factor, full_scale_db
 
-    clip = gather(tone, channel=channel, rate_hz=rate_hz)[0] if tone else None
+    clip = read(tone)[0] if tone else None
     pa_per_fs, found = _calibration(clip, values)
     if pa_per_fs is None:
         raise InputError("Name a recording of the calibrator, or give --sensitivity.")

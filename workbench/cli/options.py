@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from workbench.cli.guard import protect
+from workbench.cli.reading import Reading, reading_options
 from workbench.core.errors import InputError
 
 Command = Callable[..., Any]
@@ -20,19 +20,6 @@ AMOUNT = click.FloatRange(0, 1e9)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seed of every random choice."
-)
-rate_option = click.option(
-    "--rate",
-    "rate_hz",
-    type=click.FloatRange(0, min_open=True),
-    metavar="HZ",
-    help="Sample rate of files that state none.",
-)
-channel_option = click.option(
-    "--channel", metavar="NAME", help="A name, or a number from 1. Default: the loudest."
-)
-calibration_option = click.option(
-    "--pa-per-fs", type=float, metavar="X", help="Pascals at full scale."
 )
 csv_option = click.option("--csv", "csv_path", metavar="FILE", help="Also save the table as CSV.")
 preset_option = click.option("--preset", metavar="NAME", help="column, page, slide or greyscale.")
@@ -62,40 +49,28 @@ def combined(*options: Decorator) -> Decorator:
     return decorate
 
 
-def read_data(
-    data: Any, where: Sequence[str] = (), pa_per_fs: float | None = None, **given: Any
-) -> list[Any]:
-    """The clips that arguments name. No output of this command may then overwrite them."""
-    from workbench.api.arguments import gather_calibrated
-    from workbench.api.data import gather
-
-    clips = gather_calibrated(gather(data, where, **given), (), pa_per_fs)
-    protect(clip.path for clip in clips)
-    return clips
-
-
 def data_options(
     *, label: bool = False, test: bool = False, unknown: bool = False, factor: bool = True
 ) -> Decorator:
-    """DATA with --where, --channel, --rate and, if `factor`, --pa-per-fs, received as `clips`.
+    """DATA with --where and the reading options, --pa-per-fs if `factor`, received as `clips`.
 
     `label` adds --label. `test` and `unknown` add options, received as clips by those names.
     """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def wrapper(data: tuple[str, ...], where: tuple[str, ...], **values: Any) -> Any:
-            names = ("channel", "rate_hz", "pa_per_fs") if factor else ("channel", "rate_hz")
-            given = {name: values.pop(name) for name in names}
-            read: Callable[..., list[Any]] = functools.partial(read_data, **given)
+        def wrapper(
+            data: tuple[str, ...], where: tuple[str, ...], read: Reading, **values: Any
+        ) -> Any:
             column = values.pop("label") if label else None
             clips = read(data, where, label=column)
             if test:
                 sources, filters = values["test"], values.pop("test_where")
                 wanted = sources or filters
                 values["test"] = read(sources or data, filters, label=column) if wanted else []
-            if unknown:
-                values["unknown"] = read(values["unknown"]) if values["unknown"] else []
+            if unknown:  # which is from no rig of the user's
+                others = read.without("setup")
+                values["unknown"] = others(values["unknown"]) if values["unknown"] else []
             return command(clips=clips, **values)
 
         return combined(*_data_options(label, test, unknown, factor))(wrapper)
@@ -107,11 +82,8 @@ def _data_options(label: bool, test: bool, unknown: bool, factor: bool) -> list[
     options = [
         click.argument("data", nargs=-1, required=True),
         where_option("--where", "DATA"),
-        channel_option,
-        rate_option,
+        reading_options() if factor else reading_options("pa_per_fs"),
     ]
-    if factor:
-        options.append(calibration_option)
     if label:
         options.append(
             click.option("--label", metavar="COLUMN", help="Column to use as the label.")
@@ -132,16 +104,12 @@ def recording_options(command: Command) -> Command:
     @click.argument("file")
     @click.option("--start", "start_s", type=AMOUNT, metavar="S", help="Seconds into the file.")
     @click.option("--end", "end_s", type=AMOUNT, metavar="S", help="Seconds into the file.")
-    @channel_option
-    @rate_option
-    @calibration_option
+    @reading_options()
     @functools.wraps(command)
-    def wrapper(file: str, pa_per_fs: float | None, **values: Any) -> Any:
-        from workbench.api.arguments import gather_calibrated, one_clip
-
-        (clip,) = gather_calibrated(one_clip(file), (), pa_per_fs)
-        protect([clip.path])
-        names = ("start_s", "end_s", "channel", "rate_hz", "low_hz", "high_hz")
+    def wrapper(file: str, read: Reading, **values: Any) -> Any:
+        clip = read.one(file)
+        clip = replace(clip, channel=read.given.get("channel", clip.channel))
+        names = ("start_s", "end_s", "low_hz", "high_hz")
         given = {name: value for name in names if (value := values.pop(name, None)) is not None}
         return command(clip=replace(clip, **given), **values)
 

@@ -10,18 +10,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from workbench.cli.options import (
-    calibration_option,
-    channel_option,
     combined,
     data_options,
     limits_option,
     preset_option,
-    rate_option,
-    read_data,
     recipe_options,
     seed_option,
 )
 from workbench.cli.output import progress_bar
+from workbench.cli.reading import Reading, reading_options
 from workbench.cli.root import Program, main
 from workbench.core.errors import InputError
 
@@ -102,26 +99,19 @@ def diagnosis(model: str, clips: list[Clip], **options: Any) -> None:
 @click.argument("before")
 @click.argument("after")
 @click.option("--names", nargs=2, default=("Before", "After"), help="What to call the two sides.")
-@channel_option
-@rate_option
-@calibration_option
+@reading_options()
 @_output_options
 def before_after(
     before: str,
     after: str,
     names: tuple[str, str],
-    channel: str | None,
-    rate_hz: float | None,
-    pa_per_fs: float | None,
+    read: Reading,
     **options: Any,
 ) -> None:
     """What changed between two recordings, folders or manifests."""
     from workbench.api.ready_made.comparison import before_after_report
 
-    first, second = (
-        read_data(side, (), pa_per_fs, channel=channel, rate_hz=rate_hz) for side in (before, after)
-    )
-    _write(partial(before_after_report, first, second, names), **options)
+    _write(partial(before_after_report, read(before), read(after), names), **options)
 
 
 @report.command()

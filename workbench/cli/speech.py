@@ -10,16 +10,15 @@ from workbench.cli.findings import Findings, study_command
 from workbench.cli.options import (
     Decorator,
     Save,
-    channel_option,
     combined,
     csv_option,
     data_options,
     figure_options,
     json_option,
     model_output_option,
-    rate_option,
 )
 from workbench.cli.output import fields_of, print_json, print_result, progress_bar
+from workbench.cli.reading import Reading, reading_options
 from workbench.cli.root import main, plot
 
 if TYPE_CHECKING:
@@ -35,8 +34,7 @@ def _recipes_option(default: str) -> Decorator:
 _segment_options = combined(
     click.argument("model"),
     click.argument("file"),
-    channel_option,
-    rate_option,
+    reading_options(),
     click.option("--name-with", metavar="MODEL", help="A second model, to name each segment."),
     click.option("--window", "window_s", type=float, metavar="S", help="Seconds scored at once."),
     click.option("--shortest", "shortest_s", type=float, metavar="S", help="Shortest segment."),
@@ -94,13 +92,10 @@ def plot_correction(model: str, save: Save) -> None:
     save(correction_plot(load_model(model)))
 
 
-def _segments(
-    model: str, file: str, channel: str | None, rate_hz: float | None, **rest: Any
-) -> Any:
+def _segments(model: str, file: str, read: Reading, **rest: Any) -> Any:
     from workbench.api import speech
-    from workbench.api.arguments import one_clip
 
-    clip = one_clip(file, channel, rate_hz)
+    clip = read.one(file)
     with progress_bar() as progress:
         return speech.segments(model, clip, progress=progress, **_given(rest))
 

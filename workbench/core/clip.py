@@ -1,12 +1,17 @@
 """A recording, or a part of one, with what the user has said about it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 
+from workbench.core.setup import Setup
 from workbench.core.wording import as_text
 
 DESCRIPTIVE_COLUMNS = ("label", "group", "condition", "fold")
+# What says how a file is read, whichever part or channel of it is wanted.
+READING = ("rate_hz", "time_column", "encoding", "unit", "setup", "pa_per_fs", "sensors")
+_reading = attrgetter(*READING)
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,7 @@ class Sensor:
     channel: str  # its name; empty for every channel that could have such a sensor
     unit: str
     per_fs: float
+    per: str = ""  # "V" if the factor is for a volt, and only for channels in volts or millivolts
 
 
 @dataclass(frozen=True)
@@ -28,15 +34,28 @@ class Clip:
     group: str = ""  # what must stay on one side of a split: a take, a part, a speaker
     condition: str = ""
     fold: str = ""
-    channel: str = ""  # a name, or a number from 1; the loudest when empty
+    channel: str = ""  # a name, or a number from 1; the sensors when empty
     start_s: float | None = None
     end_s: float | None = None
     low_hz: float | None = None  # with high_hz, the band of a time-frequency region
     high_hz: float | None = None
-    rate_hz: float | None = None  # only for a file that states none
+    rate_hz: float | None = None  # in place of the file's own
     pa_per_fs: float | None = None  # the user's calibration; it overrides the file's own
     extra: dict[str, str] = field(default_factory=dict, hash=False)  # other manifest columns
     sensors: tuple[Sensor, ...] = ()  # each overrides `pa_per_fs` on its own channel
+    setup: Setup | None = None  # the rig; `pa_per_fs` and `sensors` override its calibrations
+    time_column: str = ""  # a name, a number from 1 or `none`, in place of the one that is found
+    encoding: str = ""  # of a text file, in place of the one that is found
+    unit: str = ""  # of the sensors' stored values, in place of the file's
+
+    @property
+    def reading(self) -> tuple[object, ...]:
+        """All that says how the file is read, as a key."""
+        return _reading(self)
+
+    def read_like(self, other: "Clip") -> "Clip":
+        """This clip, with the set-up, calibration and rate of another."""
+        return replace(self, **{name: getattr(other, name) for name in READING})
 
     @property
     def name(self) -> str:

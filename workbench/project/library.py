@@ -10,10 +10,10 @@ from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 
-from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
+from workbench.core.clip import DESCRIPTIVE_COLUMNS, READING, Clip
 
 # What a region takes from its recording, unless it has a value of its own.
-INHERITED = ("group", "condition", "fold", "channel", "rate_hz", "pa_per_fs", "sensors", "extra")
+INHERITED = ("group", "condition", "fold", "channel", "extra", *READING)
 _described = attrgetter(*DESCRIPTIVE_COLUMNS)
 
 

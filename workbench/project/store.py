@@ -7,9 +7,11 @@ import json
 import os
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, fields
+from dataclasses import astuple, dataclass, fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,10 +20,11 @@ import msgspec
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
+from workbench.core.setup import Setup
 from workbench.project.library import Change, Library
 
 SUFFIX = ".nwp"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"NWBP")
 LOCK_WAIT_MS = 3000
 
@@ -33,7 +36,17 @@ CREATE TABLE clips (id INTEGER PRIMARY KEY, file INTEGER NOT NULL, said TEXT NOT
 CREATE TABLE items (name TEXT PRIMARY KEY, content BLOB NOT NULL);
 """
 _NUMBERS = ("start_s", "end_s", "low_hz", "high_hz", "rate_hz", "pa_per_fs")
-_TEXTS = ("file", "label", "group", "condition", "fold", "channel")
+_TEXTS = (
+    "file",
+    "label",
+    "group",
+    "condition",
+    "fold",
+    "channel",
+    "time_column",
+    "encoding",
+    "unit",
+)
 
 
 @dataclass(frozen=True)
@@ -53,12 +66,13 @@ class FileFacts:
     needs_rate: bool = False
     problem: str = ""
     note: str = ""
-    read_as: str = ""  # the user's channel and rate at the time
+    read_as: str = ""  # what the user had said of it at the time
 
 
 def read_as(clip: Clip) -> str:
     """What of a clip decides the facts of its file."""
-    return f"{clip.channel}@{float(clip.rate_hz or 0)}"
+    said = (clip.time_column, clip.encoding, clip.unit, clip.setup and _setup_text(clip.setup))
+    return f"{clip.channel}@{float(clip.rate_hz or 0)}@{zlib.crc32(ascii(said).encode())}"
 
 
 def unreadable(facts: Mapping[Path, FileFacts]) -> set[Path]:
@@ -291,7 +305,9 @@ def clip_to_json(clip: Clip) -> dict[str, Any]:
     """All that a clip says but its path."""
     said: dict[str, Any] = {n: text for n in (*_TEXTS, "extra") if (text := getattr(clip, n))}
     if clip.sensors:
-        said["sensors"] = [[each.channel, each.unit, each.per_fs] for each in clip.sensors]
+        said["sensors"] = [astuple(each) for each in clip.sensors]
+    if clip.setup:
+        said["setup"] = _setup_text(clip.setup)
     return said | {n: float(value) for n in _NUMBERS if (value := getattr(clip, n)) is not None}
 
 
@@ -302,10 +318,26 @@ def clip_from_json(path: Path, said: Any) -> Clip:
         if name == "extra":
             values[name] = {head: str(text) for head, text in dict(value).items()}
         elif name == "sensors":
-            values[name] = tuple(Sensor(str(c), str(unit), float(x)) for c, unit, x in value)
+            values[name] = tuple(
+                Sensor(str(channel), str(unit), float(per_fs), *map(str, per))
+                for channel, unit, per_fs, *per in value
+            )
+        elif name == "setup":
+            values[name] = _setup_from(value)
         elif not isinstance(value, float if name in _NUMBERS else str):
             raise ValueError(name)
     return Clip(path, **values)
+
+
+@lru_cache
+def _setup_text(setup: Setup) -> str:
+    """As text, so that the thousands of clips of one rig share the work of coding it."""
+    return json.dumps(msgspec.to_builtins(setup))
+
+
+@lru_cache
+def _setup_from(text: str) -> Setup:
+    return msgspec.convert(json.loads(text), Setup)
 
 
 def _facts_from(found: Any) -> FileFacts:

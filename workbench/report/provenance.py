@@ -7,14 +7,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from workbench.audio.formats import open_recording
 from workbench.audio.recording import Channel
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import counted
-from workbench.engine.clips.sound import calibrated
+from workbench.engine.clips.channels import described, open_channels
 from workbench.project.model_file import Model
 from workbench.project.store import FileFacts
 from workbench.report.document import Provenance, Source
@@ -30,7 +29,7 @@ def provenance_of(
     progress: Progress = SILENT,
 ) -> Provenance:
     """The clips' files as they are now, with the model or the recipe. `known` saves reading."""
-    files = {(clip.path, clip.channel, clip.pa_per_fs, clip.sensors): clip for clip in clips}
+    files = {(clip.path, clip.channel, clip.reading): clip for clip in clips}
     sources = [
         replace(_source(clip, known.get(clip.path), progress), synthetic=_is_synthetic(clip))
         for clip in progress.each(files.values(), "Listing")
@@ -69,25 +68,30 @@ def _settings(tables: Mapping[str, Any], prefix: str = "") -> Iterable[str]:
 
 def _source(clip: Clip, facts: FileFacts | None, progress: Progress) -> Source:
     # The library's unit is of one channel, and includes any calibration that it had then.
-    if facts and facts.fingerprint and (facts.unit, facts.channels, clip.sensors) == ("FS", 1, ()):
-        said = _calibration(Channel(""), clip)
+    if (
+        facts
+        and facts.fingerprint
+        and (facts.unit, facts.channels) == ("FS", 1)
+        and not any(clip.reading)
+    ):
+        said = NOT_CALIBRATED
         return Source(str(clip.path), facts.fingerprint, facts.duration_s, facts.rate_hz, said)
     try:
-        with open_recording(clip.path, clip.rate_hz, clip.channel, progress) as recording:
-            info = recording.info
-        channels = info.channels
-        if clip.channel:
-            channels = (channels[info.channel_index(clip.channel)],)
-        said = "; ".join(dict.fromkeys(_calibration(channel, clip) for channel in channels))
+        with open_channels(clip, progress) as recording:
+            stored, info = recording.info.channels, described(recording, clip)
+        used = [index for index, each in enumerate(info.channels) if each.is_sensor]
+        used = [info.channel_index(clip.channel)] if clip.channel else used
+        each = (_calibration(info.channels[index], stored[index], clip) for index in used)
+        said = "; ".join(dict.fromkeys(each))
         return Source(str(clip.path), fingerprint(clip.path), info.duration_s, info.rate_hz, said)
     except (InputError, OSError):
         return Source(str(clip.path))
 
 
-def _calibration(channel: Channel, clip: Clip) -> str:
-    name = f"{channel.name}: " if clip.sensors else ""
-    if (own := calibrated(channel, clip)) is not channel:
-        return f"{name}{own.scale:.4g} {own.unit} at full scale"
+def _calibration(channel: Channel, stored: Channel, clip: Clip) -> str:
+    name = f"{channel.name}: " if clip.sensors or clip.setup else ""
+    if (channel.unit, channel.scale) != (stored.unit, stored.scale):
+        return f"{name}{channel.scale:.4g} {channel.unit} at full scale"
     return name + (NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file")
 
 

@@ -78,7 +78,13 @@ def is_manifest(path: str | Path) -> bool:
 
 
 def open_recording(
-    path: str | Path, rate_hz: float | None = None, channel: str = "", progress: Progress = SILENT
+    path: str | Path,
+    rate_hz: float | None = None,
+    channel: str = "",
+    progress: Progress = SILENT,
+    *,
+    time_column: str = "",
+    encoding: str = "",
 ) -> Recording:
     """Open a recording: the group of channels that has `channel`, or else the first group.
 

@@ -166,6 +166,6 @@ def _describe(path: Path, groups: list[list[Entry]], rate_hz: float | None) -> l
     ]
     if len(infos) == 1:
         return infos
-    names = tuple(tuple(channel.name for channel in info.channels) for info in infos)
+    every = tuple(info.channels for info in infos)
     note = f"It has {len(infos)} groups of channels, by rate and length. A channel opens its group."
-    return [replace(info, groups=names, notes=(*info.notes, note)) for info in infos]
+    return [replace(info, groups=every, notes=(*info.notes, note)) for info in infos]

@@ -1,7 +1,7 @@
 """Reading uncompressed samples straight from a file."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from io import BufferedIOBase
 
@@ -18,6 +18,10 @@ class WatchedRecording(Recording):
     def __init__(self, info: RecordingInfo, opened: Stamp) -> None:
         self.info = info
         self._opened = opened
+
+    @property
+    def key(self) -> Hashable:
+        return (self.info, self._opened)
 
     def read(self, start: int, stop: int) -> Array:
         start, stop = max(int(start), 0), min(int(stop), self.info.frames)

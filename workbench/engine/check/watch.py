@@ -97,7 +97,7 @@ def check_folder(
 def _calibrated(clips: list[Clip], rig: Clip | None) -> list[Clip]:
     if rig is None:
         return clips
-    return [replace(clip, pa_per_fs=rig.pa_per_fs, sensors=rig.sensors) for clip in clips]
+    return [clip.read_like(rig) for clip in clips]
 
 
 def _is_whole(verdict: Verdict, model: Model) -> bool:

@@ -5,23 +5,28 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from workbench.audio.formats import is_manifest, is_recording
 from workbench.audio.labels.tables import times_s
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip, Sensor
 from workbench.core.delimited import Sheet, heading_key, read_table
 from workbench.core.errors import InputError
+from workbench.core.setup import Setup
 from workbench.core.units import is_known_unit, standard_unit
 from workbench.core.wording import as_text
+from workbench.project.setup_file import checked, load_setup
 from workbench.project.store import Store
 
 Source = str | os.PathLike[str] | Clip
 Data = Source | Iterable[Source]
 Where = Mapping[str, str | int] | Sequence[str]  # {"fold": 1} or ["fold=1"]
+SetupLike = Setup | str | os.PathLike[str] | None
 
 MAX_CLIPS = 1_000_000
-_TEXT_COLUMNS = (*DESCRIPTIVE_COLUMNS, "channel")
+_TEXT_COLUMNS = (*DESCRIPTIVE_COLUMNS, "channel", "setup", "time_column", "encoding")
 _NUMBER_COLUMNS = ("start_s", "end_s", "rate_hz", "pa_per_fs")
 _OTHER_HEADINGS = {
     "file": ("file", "path", "file_path", "filepath", "filename", "file_name"),
@@ -40,11 +45,16 @@ def gather(
     label: str | None = None,
     channel: str | int | None = None,
     rate_hz: float | None = None,
+    setup: SetupLike = None,
+    time_column: str | int | None = None,
+    encoding: str | None = None,
+    unit: str | None = None,
 ) -> list[Clip]:
     """The clips in any mix of recordings, folders, manifests, projects and clips, in order.
 
     A subfolder's name is the label. A recording that is missing is kept, to fail in its own row.
-    `label` names the column to use as the label; `channel` and `rate_hz` fill in what is not given.
+    `label` names the column to use as the label. `channel`, `rate_hz`, `time_column`, `encoding`
+    and `unit` are for clips that have none of their own, and overrule the file. `setup` is for all.
     """
     sources = [data] if isinstance(data, str | os.PathLike | Clip) else list(data)
     clips = [clip for source in sources for clip in _expand(source)]
@@ -56,10 +66,15 @@ def gather(
     clips = select(clips, where)
     if label:
         clips = relabel(clips, label)
-    if channel is not None:
-        clips = [replace(clip, channel=clip.channel or str(channel)) for clip in clips]
-    if rate_hz is not None:
-        clips = [replace(clip, rate_hz=clip.rate_hz or rate_hz) for clip in clips]
+    texts = {"channel": channel, "time_column": time_column, "encoding": encoding}
+    given: dict[str, Any] = {name: str(text) for name, text in texts.items() if text is not None}
+    given |= {"rate_hz": rate_hz, "unit": unit and standard_unit(unit)}
+    for name, value in given.items():
+        if value:
+            clips = [c if getattr(c, name) else replace(c, **{name: value}) for c in clips]
+    if setup is not None:
+        rig = checked(setup) if isinstance(setup, Setup) else load_setup(os.fspath(setup))
+        clips = [replace(clip, setup=rig) for clip in clips]
     return clips
 
 
@@ -173,6 +188,7 @@ def read_manifest(path: Path) -> list[Clip]:
         for index, heading in enumerate(written.header)
         if heading and heading_key(heading) not in ("file", *_TEXT_COLUMNS, *_NUMBER_COLUMNS)
     }
+    setups = cache(lambda name: load_setup(path.parent / name.replace("\\", "/")) if name else None)
     clips = []
     for row, file in enumerate(sheet.texts("file")):
         if not file:
@@ -192,6 +208,7 @@ def read_manifest(path: Path) -> list[Clip]:
             raise InputError(f"{sheet.where(row)}: has two calibrations. Give each channel a row.")
         values["sensors"] = sensors
         values |= {name: column[row] for name, column in texts.items()}
+        values["setup"] = setups(values["setup"])
         values["extra"] = {heading: column[row] for heading, column in extras.items()}
         clips.append(Clip(path.absolute().parent / file.replace("\\", "/"), file, **values))
     return clips

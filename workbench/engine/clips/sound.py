@@ -1,25 +1,24 @@
-"""Reading one channel of a clip."""
+"""Reading a clip's sensors, one at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from workbench.audio.formats import open_recording
 from workbench.audio.formats.wav import REPAIRED
 from workbench.audio.recording import BLOCK_FRAMES, Channel, Recording
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.core.units import reference
 from workbench.dsp.blocks import resampled
+from workbench.engine.clips.channels import described, leading, no_sensor, open_channels
 
 MAX_LOADED_S = 1800.0
 MAX_SAMPLE = 1e12  # the squares of larger values overflow in single precision
-_MAY_BE_SOUND = ("", "Voltage", "Sound pressure")
 _READ_FRAMES = 4 * BLOCK_FRAMES  # a usual take in one block
 
 Treatment = Callable[[Iterable[Array], float], Iterable[Array]]  # of blocks, at a rate
@@ -35,30 +34,14 @@ class Sound:
     start_s: float = 0.0
 
 
-def calibrated(channel: Channel, clip: Clip) -> Channel:
-    """The channel with the user's calibration, if there is one, in place of the file's."""
-    quantity = reference(channel.unit).quantity
-    for sensor in sorted(clip.sensors, key=lambda each: not each.channel):
-        fits = quantity in ("", "Voltage", reference(sensor.unit).quantity)
-        if sensor.channel == channel.name or (fits and not sensor.channel):
-            return replace(channel, unit=sensor.unit, scale=sensor.per_fs)
-    # An accelerometer beside the microphones keeps its own unit.
-    if clip.pa_per_fs is None or quantity not in _MAY_BE_SOUND:
-        return channel
-    return replace(channel, unit="Pa", scale=clip.pa_per_fs)
-
-
-def rivals(channels: Sequence[Channel]) -> list[bool]:
-    """Which channels may be the loudest. Other units cannot be compared with a microphone's."""
-    microphones = [reference(each.unit).quantity == "Sound pressure" for each in channels]
-    return microphones if any(microphones) else [True] * len(channels)
-
-
 class OpenClip:
-    """A clip's span of an open recording, on its chosen or loudest channel."""
+    """A clip's span of an open recording, on its chosen channel or its loudest sensor.
+
+    The channels in `info` have their roles, and the user's names and calibrations.
+    """
 
     def __init__(self, clip: Clip, recording: Recording, progress: Progress = SILENT) -> None:
-        self.clip, self.recording, self.info = clip, recording, recording.info
+        self.clip, self.recording, self.info = clip, recording, described(recording, clip)
         self._progress = progress
         # What an analysis hears in place of the file's sound, such as a device's correction.
         self.treat: Treatment = lambda blocks, _: blocks
@@ -82,29 +65,53 @@ class OpenClip:
         return (self.stop - self.start) / self.info.rate_hz
 
     @cached_property
+    def sensors(self) -> tuple[int, ...]:
+        """The indices of what is analysed as sound: the clip's own channel, or every sensor."""
+        channels = self.info.channels
+        if not self.clip.channel:
+            if found := tuple(index for index, each in enumerate(channels) if each.is_sensor):
+                return found
+            raise no_sensor(self.info)
+        index = self.info.channel_index(self.clip.channel)
+        # A look can deceive, and to name the channel is to overrule it.
+        if not channels[index].is_sensor and channels[index].role_from != "look":
+            raise InputError(
+                f"{self.clip.path}: {channels[index].name} has the role {channels[index].role}, "
+                "and is no sound. Choose a sensor, or give it a sensor's role in a set-up."
+            )
+        return (index,)
+
+    def on(self, index: int) -> "OpenClip":
+        """The same span, on one of its sensors."""
+        other = copy(self)
+        other.clip = replace(self.clip, channel=self.info.channels[index].name)
+        other.sensors, other.channel = (index,), index
+        return other
+
+    @cached_property
     def channel(self) -> int:
         """The index of the channel analysed. Channels are never summed, as they may cancel."""
         sums, squares = np.zeros((2, len(self.info.channels)))
-        if not self.clip.channel and len(self.info.channels) > 1:
+        if len(self.sensors) > 1:
             for block in self.all_channels():
                 sums += np.einsum("ij->j", block, dtype=np.float64)
                 squares += np.einsum("ij,ij->j", block, block, dtype=np.float64)
         return self.choose_channel(sums, squares)
 
     def choose_channel(self, sums: Array, squares: Array) -> int:
-        """The clip's own channel, else the loudest by each one's sums of samples and squares."""
-        if self.clip.channel:
-            return self.info.channel_index(self.clip.channel)
-        channels = [calibrated(each, self.clip) for each in self.info.channels]
-        scales = np.array([each.scale for each in channels]) * rivals(channels)
+        """The clip's own channel, else the loudest sensor, from sums of samples and squares."""
+        if len(self.sensors) == 1:
+            return self.sensors[0]
+        rivals = [self.info.channels.index(each) for each in leading(self.info.channels)]
+        scales = np.array([each.scale for each in self.info.channels])
         with np.errstate(invalid="ignore"):
             power = squares - sums**2 / (self.stop - self.start)  # an offset is not loud
-        return int(np.argmax(np.nan_to_num(power * scales**2, nan=-1, posinf=-1)))
+        return rivals[np.argmax(np.nan_to_num(power * scales**2, nan=-1, posinf=-1)[rivals])]
 
     @property
     def calibrated(self) -> Channel:
         """The analysed channel's name, unit and scale."""
-        return calibrated(self.info.channels[self.channel], self.clip)
+        return self.info.channels[self.channel]
 
     @property
     def damage(self) -> str:
@@ -153,8 +160,31 @@ class OpenClip:
 @contextmanager
 def open_clip(clip: Clip, progress: Progress = SILENT) -> Iterator[OpenClip]:
     """Open a clip for reading. `progress` is only asked whether to cancel."""
-    with open_recording(clip.path, clip.rate_hz, clip.channel, progress) as recording:
+    with open_channels(clip, progress) as recording:
         yield OpenClip(clip, recording, progress)
+
+
+def channels_of(clip: Clip, progress: Progress = SILENT) -> list[Channel]:
+    """All the channels of a clip's file, whatever their rates, each with its final role."""
+    with open_channels(clip, progress) as recording:
+        info = described(recording, clip)
+    channels: list[Channel] = []
+    for group in info.groups or [info.channels]:
+        if group != info.channels and not all(each.role_from for each in group):
+            with open_channels(replace(clip, channel=str(len(channels) + 1)), progress) as other:
+                group = described(other, clip).channels
+        channels += group
+    return channels
+
+
+def sensors_of(clip: Clip, progress: Progress = SILENT) -> list[Channel]:
+    """The clip's own channel, or else every sensor of its file, whatever its rate."""
+    with open_clip(clip, progress) as source:
+        if clip.channel or not source.info.groups:
+            return [source.info.channels[index] for index in source.sensors]
+        if sensors := [each for each in channels_of(clip, progress) if each.is_sensor]:
+            return sensors
+        raise no_sensor(source.info)
 
 
 def load_sound(clip: Clip, rate_hz: float | None = None, progress: Progress = SILENT) -> Sound:

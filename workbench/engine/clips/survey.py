@@ -9,7 +9,7 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.clips.sound import OpenClip, calibrated, open_clip
+from workbench.engine.clips.sound import OpenClip, open_clip
 
 CLIPPED_SHARE = 0.99  # of full scale; 8-bit files stop at 127/128
 CLIPPED_RUN = 3  # a peak-normalised file touches full scale, but does not stay there
@@ -21,6 +21,7 @@ class ChannelSurvey:
     """One channel's levels, in its unit."""
 
     name: str
+    role: str
     unit: str
     rms: float
     peak: float
@@ -60,17 +61,18 @@ def survey(clip: Clip, progress: Progress = SILENT) -> Survey:
 
 def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
     """The survey of a clip that is already open."""
-    channels = [calibrated(each, source.clip) for each in source.info.channels]
+    channels = source.info.channels
     limits = np.array([each.full_scale or np.nan for each in channels])
     low, high = np.full(len(channels), np.inf), np.full(len(channels), -np.inf)
     sums, squares = np.zeros((2, len(channels)))
+    sensors = np.array([each.is_sensor for each in channels])  # a tacho is meant to clip
     clipped, frames = np.zeros(len(channels), bool), 0
     for block in source.all_channels():
         rows = np.ascontiguousarray(block.T)
         low, high = np.minimum(low, rows.min(axis=1)), np.maximum(high, rows.max(axis=1))
         sums += np.einsum("ij->i", rows, dtype=np.float64)
         squares += np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
-        for index in np.flatnonzero(np.maximum(high, -low) >= CLIPPED_SHARE * limits):
+        for index in np.flatnonzero(sensors & (np.maximum(high, -low) >= CLIPPED_SHARE * limits)):
             clipped[index] = clipped[index] or _has_flat_top(rows[index], limits[index])
         frames += len(block)
         progress.update(frames / (source.stop - source.start), source.clip.name)
@@ -86,9 +88,12 @@ def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
     silent = high - low <= SILENT_STEPS * steps
     found = zip(*(each.tolist() for each in (rms, peaks, clipped, silent, finite)), strict=True)
     results = tuple(
-        ChannelSurvey(c.name, c.unit, *row) for c, row in zip(channels, found, strict=True)
+        ChannelSurvey(c.name, c.role or "", c.unit, *row)
+        for c, row in zip(channels, found, strict=True)
     )
-    return Survey(source.info, results, source.choose_channel(sums, squares))
+    if source.clip.channel:
+        return Survey(source.info, results, source.info.channel_index(source.clip.channel))
+    return Survey(source.info, results, source.choose_channel(sums, squares) if any(sensors) else 0)
 
 
 def _has_flat_top(samples: Array, full_scale: float) -> bool:

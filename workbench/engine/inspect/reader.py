@@ -8,14 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from workbench.audio.formats import open_recording
 from workbench.audio.recording import FileChanged
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.fingerprint import Stamp, stamp
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
-from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip, calibrated, rivals
+from workbench.engine.clips.channels import described, leading, open_channels
+from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip
 
 _READ_SAMPLES = 1 << 18
 _GLANCES, _GLANCE_FRAMES = 32, 1 << 13
@@ -35,10 +35,10 @@ class Reader:
 
     def __init__(self, clip: Clip, progress: Progress = SILENT) -> None:
         self.clip = clip
-        self._recording = open_recording(clip.path, clip.rate_hz, clip.channel, progress)
+        self._recording = open_channels(clip, progress)
         self._lock = threading.Lock()
-        self.info = self._recording.info
-        self.channels = tuple(calibrated(each, clip) for each in self.info.channels)
+        self.info = described(self._recording, clip)
+        self.channels = self.info.channels
         # How many times its dB reference a stored 1 is, in each channel.
         self.sizes = np.array([each.scale / reference(each.unit).value for each in self.channels])
         self.stamp = self._stamp_now()
@@ -76,12 +76,13 @@ class Reader:
         return self.glance(0, self.info.frames)
 
     def usual_channels(self, clip: Clip) -> tuple[int, ...]:
-        """The clip's channel; else a stereo pair; else the one that looks loudest. Never a sum."""
+        """The clip's channel; else a stereo pair; else the loudest sensor. Never a sum."""
         if clip.channel:
             return (self.info.channel_index(clip.channel),)
-        if len(self.channels) <= 2 and len({each.unit for each in self.channels}) == 1:
-            return tuple(range(len(self.channels)))
-        return (int(np.argmax(self.overall.rms * np.abs(self.sizes) * rivals(self.channels))),)
+        rivals = [self.channels.index(each) for each in leading(self.channels)] or [0]
+        if len(rivals) <= 2 and len({self.channels[index].unit for index in rivals}) == 1:
+            return tuple(rivals)
+        return (rivals[np.argmax((self.overall.rms * np.abs(self.sizes))[rivals])],)
 
     def frames_of(self, clip: Clip) -> tuple[int, int]:
         """The clip's first frame and the one after its last."""

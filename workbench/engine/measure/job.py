@@ -1,4 +1,4 @@
-"""Measuring every channel of a batch of clips."""
+"""Measuring every sensor of a batch of clips."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.meters.loudness import FIELDS, MAX_LOW_BAND_DB, Field
-from workbench.engine.clips.sound import open_clip
+from workbench.engine.clips.sound import open_clip, sensors_of
 from workbench.engine.clips.survey import survey_open
 from workbench.engine.measure.analyses import ANALYSES, Signal
 from workbench.engine.measure.calibration import checked_pa_per_fs
@@ -31,7 +31,7 @@ def measure(
     sound_field: Field = "free",
     progress: Progress = SILENT,
 ) -> list[Measurement]:
-    """A row for each channel of each clip, or for the channel that it names, in order.
+    """A row for each sensor of each clip, or for the channel that it names, in order.
 
     A clip's band is filtered out first. What cannot be measured gets a row with an `error`.
     """
@@ -69,7 +69,7 @@ def _rows(clip: Clip, sound_field: Field, progress: Progress) -> list[Measuremen
             checked_pa_per_fs(clip.pa_per_fs)
         with open_clip(clip, progress) as source:
             info = source.info
-        names = [info.channel_name(clip.channel)] if clip.channel else info.channel_names
+        names = [each.name for each in sensors_of(clip, progress)]
     except InputError as error:
         return [Measurement(clip, error=str(error))]
     if info.truncated or info.channels[0].unit == "FS":  # else they only name the calibration

@@ -12,12 +12,13 @@ from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.settings_file import read_settings
 from workbench.core.units import reference
 from workbench.dsp.meters.loudness import Field
 from workbench.engine.measure.job import measure, measure_channel
 from workbench.engine.measure.metrics import METRICS, Metric
 from workbench.engine.measure.result import Judgement, Measurement, Outcome
-from workbench.engine.settings import Settings, about, parse_settings, read_settings
+from workbench.engine.settings import Settings, about, parse_settings
 
 MAX_VALUE = 1e5
 _Value = Annotated[float, about("In the metric's unit", -MAX_VALUE, MAX_VALUE)]

@@ -4,7 +4,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,8 @@ from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.frames import usable_band_hz
-from workbench.engine.clips.sound import OpenClip, calibrated, open_clip, rivals
+from workbench.engine.clips.channels import leading
+from workbench.engine.clips.sound import OpenClip, open_clip
 from workbench.engine.methods.base import Example, FrontEnd, Method
 from workbench.engine.recognition.device import Listener
 from workbench.engine.recognition.recipe import Recipe
@@ -139,15 +139,14 @@ def _identity(clip: Clip) -> Hashable:
         return object()  # never cached: opening the file gives the reason
     file = (clip.path, status.st_size, status.st_mtime_ns, status.st_ino)
     span = (clip.start_s, clip.end_s, clip.low_hz, clip.high_hz)
-    return (file, span, clip.channel, clip.rate_hz, clip.pa_per_fs, clip.sensors)
+    return (file, span, clip.channel, clip.reading)
 
 
 @cached(LRUCache(100_000), key=_identity, lock=_lock)
 def _format(clip: Clip) -> _Format:
     with open_clip(clip) as source:
-        offered = [source.calibrated] if clip.channel else source.info.channels
-        channels = [calibrated(channel, clip) for channel in offered]
-        units = frozenset(each.unit for each in compress(channels, rivals(channels)))
+        offered = [source.info.channels[index] for index in source.sensors]
+        units = frozenset(each.unit for each in leading(offered) or offered)
         return _Format(source.info.rate_hz, units)
 
 

@@ -12,12 +12,13 @@ import tomli_w
 
 from workbench.core.errors import InputError
 from workbench.core.folders import resource
+from workbench.core.settings_file import read_settings
 from workbench.engine.features import FEATURES
 from workbench.engine.features.base import Feature
 from workbench.engine.methods import METHODS
 from workbench.engine.methods.base import FrontEnd, Method
 from workbench.engine.recognition.frame_features import Audio
-from workbench.engine.settings import Settings, about, parse_settings, read_settings
+from workbench.engine.settings import Settings, about, parse_settings
 
 PAPER_RECIPE = "squeak-rattle-gmm"
 _type_info = cache(msgspec.inspect.type_info)

@@ -14,7 +14,8 @@ from workbench.dsp.events.bursts import Burst, find_bursts, join, sections, shif
 from workbench.dsp.events.character import character
 from workbench.dsp.events.tiles import BLOCK_FRAMES, SILENT_POWER, Grid, band_power_blocks, grid_for
 from workbench.engine.check.result import is_good_only
-from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip, calibrated, open_clip, rivals
+from workbench.engine.clips.channels import leading
+from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip, open_clip
 from workbench.engine.recognition.identify import identify
 from workbench.engine.scan.result import SENSITIVITIES, Event, Scan
 from workbench.project.model_file import Model
@@ -36,7 +37,7 @@ def find_events(
     sensitivity: str = "normal",
     progress: Progress = SILENT,
 ) -> Scan:
-    """The events in the clip's channel, or in any channel if it names none."""
+    """The events in the clip's channel, or in any sensor if it names none."""
     if sensitivity not in SENSITIVITIES:
         raise InputError(f"{sensitivity!r} is no sensitivity. Choose {', '.join(SENSITIVITIES)}.")
     if model and is_good_only(model.recipe):
@@ -53,8 +54,8 @@ def find_events(
             )
         if source.damage:
             progress.warn(source.damage)
-        channels = [source.channel] if clip.channel else list(range(len(info.channels)))
-        if not clip.channel and len(info.channel_names) > len(channels):
+        channels = source.sensors
+        if not clip.channel and sum(c.is_sensor for c in info.all_channels) > len(channels):
             progress.warn(
                 f"{clip.path}: only channels at {info.rate_hz:g} Hz were scanned. "
                 "Name another to scan it."
@@ -107,10 +108,9 @@ def _search(
         found += [burst for burst in placed if burst.first < own.stop and burst.last >= own.start]
     if not heard:
         progress.warn(f"{source.clip.path}: is silent. Check the channel and the recording.")
-    described = [calibrated(channel, source.clip) for channel in source.info.channels]
-    kept = rivals(described)
-    gains = [each.scale**2 * keep for each, keep in zip(described, kept, strict=True)]
-    comparable = len({described[index].unit for index in channels if kept[index]}) == 1
+    rivals = leading([source.info.channels[index] for index in channels])
+    gains = [each.scale**2 * (each in rivals) for each in source.info.channels]
+    comparable = len({each.unit for each in rivals}) == 1
     return join(found, grid, gains if comparable else None)
 
 

@@ -37,8 +37,8 @@ def _means_good(label: str) -> bool:
 def _rig_of(model: Model | None) -> Clip | None:
     """A good part, if the user calibrated all of them alike."""
     clips = [each.clip for each in model.trained_on] if model and is_good_only(model.recipe) else []
-    calibrations = {(clip.pa_per_fs, clip.sensors) for clip in clips}
-    return clips[0] if len(calibrations) == 1 and calibrations != {(None, ())} else None
+    calibrations = {clip.reading for clip in clips}
+    return clips[0] if len(calibrations) == 1 and any(clips[0].reading) else None
 
 
 class CheckPage(Page):

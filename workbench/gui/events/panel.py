@@ -240,7 +240,7 @@ class EventsPanel(QWidget):
         if not self._quiet:
             # The recording may have been calibrated since it was scanned.
             holder = self._holder(self._clips[row])
-            clip = replace(self._clips[row], pa_per_fs=holder.pa_per_fs, sensors=holder.sensors)
+            clip = self._clips[row].read_like(holder)
             self.session.set_current_clip(clip)
             self.session.set_region(clip)
 

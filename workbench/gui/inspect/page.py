@@ -156,13 +156,7 @@ class InspectPage(Page):
         """What decides how the file is read. Labels do not, nor does a channel that is open."""
         recording, opened = self._recording_of(clip), self.state.opened
         channel = clip.channel if is_region(clip) else ""
-        source = Clip(
-            clip.path,
-            channel=recording.channel,
-            rate_hz=recording.rate_hz,
-            pa_per_fs=recording.pa_per_fs,
-            sensors=recording.sensors,
-        )
+        source = Clip(clip.path, channel=recording.channel).read_like(recording)
         if opened and opened.clip.path == clip.path and opened.info.groups and channel:
             names = [each.name for each in opened.channels]
             source = replace(source, channel=opened.clip.channel if channel in names else channel)

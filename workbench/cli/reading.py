@@ -1,0 +1,79 @@
+"""The options that say how recordings are read, which every command that reads any has."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from workbench.cli.guard import protect
+
+_OPTIONS = {
+    "setup": click.option(
+        "--setup", metavar="FILE", help="The channels' names, roles and calibrations, as TOML."
+    ),
+    "channel": click.option(
+        "--channel", metavar="NAME", help="A name, or a number from 1. Default: the sensors."
+    ),
+    "rate_hz": click.option(
+        "--rate",
+        "rate_hz",
+        type=click.FloatRange(0, min_open=True),
+        metavar="HZ",
+        help="Sample rate, in place of the file's.",
+    ),
+    "time_column": click.option(
+        "--time-column", metavar="NAME", help="A name, a number from 1, or none."
+    ),
+    "unit": click.option("--unit", metavar="UNIT", help="Of the sensors, in place of the file's."),
+    "encoding": click.option("--encoding", metavar="NAME", help="Of text files, such as gbk."),
+    "pa_per_fs": click.option(
+        "--pa-per-fs", type=float, metavar="X", help="Pascals at full scale."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The reading options that were given, by the names that the API has for them."""
+
+    given: dict[str, Any]
+
+    def __call__(self, data: Any, where: Sequence[str] = (), label: str | None = None) -> list[Any]:
+        """The clips that arguments name. No output of this command may then overwrite them."""
+        from workbench.api.arguments import gather_calibrated
+        from workbench.api.data import gather
+
+        given = self.without("pa_per_fs").given
+        clips = gather(data, where, label=label, **given)
+        clips = gather_calibrated(clips, (), self.given.get("pa_per_fs"))
+        protect(clip.path for clip in clips)
+        return clips
+
+    def one(self, file: str) -> Any:
+        """The clip of a file, or of a manifest of one row."""
+        from workbench.api.arguments import only_clip
+
+        return only_clip(self(file), file)
+
+    def without(self, *names: str) -> "Reading":
+        return Reading({name: value for name, value in self.given.items() if name not in names})
+
+
+def reading_options(*without: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """The options, but for those named, received as `read`, a `Reading`."""
+    names = [name for name in _OPTIONS if name not in without]
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def wrapper(**values: Any) -> Any:
+            given = {name: value for name in names if (value := values.pop(name)) is not None}
+            return command(read=Reading(given), **values)
+
+        decorated: Callable[..., Any] = wrapper
+        for name in reversed(names):
+            decorated = _OPTIONS[name](decorated)
+        return decorated
+
+    return decorate

@@ -1,0 +1,43 @@
+"""A rig, described once: what each of its channels is."""
+
+from typing import Annotated, Literal, get_args
+
+import msgspec
+
+Role = Literal["microphone", "vibration", "tacho", "rpm", "speed", "signal", "ignore"]
+ROLES: tuple[Role, ...] = get_args(Role)
+SENSOR_ROLES: tuple[Role, ...] = ("microphone", "vibration")
+
+_Factor = Annotated[float, msgspec.Meta(ge=1e-9, le=1e9)]
+_Metres = Annotated[float, msgspec.Meta(ge=-1e4, le=1e4)]
+
+
+class ChannelSetup(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One channel, found by its `number` from 1, and then renamed, or else by its `name`.
+
+    A stored 1 is `per_fs` of `unit`. A channel in volts may have `mv_per_unit` instead.
+    With neither, the stored values are in `unit`.
+    """
+
+    number: Annotated[int, msgspec.Meta(ge=1, le=10_000)] | None = None
+    name: Annotated[str, msgspec.Meta(max_length=200)] = ""
+    role: Role | None = None
+    unit: Annotated[str, msgspec.Meta(max_length=40)] = ""
+    per_fs: _Factor | None = None
+    mv_per_unit: _Factor | None = None
+    position_m: tuple[_Metres, _Metres, _Metres] | None = None
+    pulses_per_rev: Annotated[float, msgspec.Meta(gt=0, le=1e5)] | None = None
+
+    @property
+    def title(self) -> str:
+        """How a message names the channel."""
+        if self.number is None:
+            return repr(self.name)
+        return f"{self.number} ({self.name})" if self.name else str(self.number)
+
+
+class Setup(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
+    """What is said of a rig's channels. Whatever it leaves out is worked out from the file."""
+
+    channels: tuple[ChannelSetup, ...] = ()
+    name: str = ""

@@ -1,0 +1,48 @@
+"""Which of the user's calibrations holds for a channel."""
+
+from dataclasses import replace
+
+from workbench.audio.recording import Channel
+from workbench.core.clip import Clip, Sensor
+from workbench.core.setup import ChannelSetup
+from workbench.core.units import reference
+
+
+def as_set_up(channel: Channel, row: ChannelSetup) -> Channel:
+    """The channel with the unit and calibration of its row in a set-up."""
+    if row.mv_per_unit:
+        sensor = Sensor(channel.name, row.unit, 1000 / row.mv_per_unit, per="V")
+        return _with(channel, sensor) if _is_volts(channel) else channel
+    if row.unit:
+        return replace(channel, unit=row.unit, scale=row.per_fs or 1.0)
+    return channel
+
+
+def calibrated(channel: Channel, stored: Channel, clip: Clip) -> Channel:
+    """The channel with the clip's own calibration, if one fits. `stored` is as the file has it."""
+    blanket = [] if clip.pa_per_fs is None else [Sensor("", "Pa", clip.pa_per_fs)]
+    for sensor in (*sorted(clip.sensors, key=lambda each: not each.channel), *blanket):
+        if sensor.per == "V" and not _is_volts(stored):
+            continue
+        if channel.is_called(sensor.channel) if sensor.channel else _fits(channel, stored, sensor):
+            return _with(replace(channel, unit=stored.unit, scale=stored.scale), sensor)
+    return channel
+
+
+def _fits(channel: Channel, stored: Channel, sensor: Sensor) -> bool:
+    """Whether a calibration that names no channel is meant for this one."""
+    wanted, has = reference(sensor.unit).quantity, reference(stored.unit).quantity
+    if not channel.is_sensor:
+        return False
+    if has not in ("", "Voltage"):  # values that are stored in their unit have no full scale
+        return has == wanted and stored.full_scale is not None
+    return not channel.role_from or (channel.role == "microphone") == (wanted == "Sound pressure")
+
+
+def _is_volts(channel: Channel) -> bool:
+    return reference(channel.unit).quantity == "Voltage"
+
+
+def _with(channel: Channel, sensor: Sensor) -> Channel:
+    volts = channel.scale / reference(channel.unit).value if sensor.per == "V" else 1.0
+    return replace(channel, unit=sensor.unit, scale=sensor.per_fs * volts)

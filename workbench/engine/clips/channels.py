@@ -1,0 +1,127 @@
+"""A clip's channels as the user knows them: named, calibrated, and each with a role."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from workbench.audio.formats import open_recording
+from workbench.audio.formats.track import named
+from workbench.audio.recording import Channel, Recording, RecordingInfo
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.core.setup import SENSOR_ROLES, ChannelSetup
+from workbench.core.units import reference
+from workbench.core.wording import counted, listed
+from workbench.engine.clips.calibrating import as_set_up, calibrated
+from workbench.engine.clips.roles import by_look, by_unit_and_name
+
+
+def open_channels(clip: Clip, progress: Progress = SILENT) -> Recording:
+    """The group of channels that has the clip's own, or else the first with the best sensors."""
+
+    def opened(channel: str) -> Recording:
+        return open_recording(
+            clip.path,
+            clip.rate_hz,
+            channel,
+            progress,
+            time_column=clip.time_column,
+            encoding=clip.encoding,
+        )
+
+    rows = clip.setup.channels if clip.setup else ()
+    wanted = clip.channel.strip().casefold()
+    renamed = (str(row.number) for row in rows if row.number and row.name.casefold() == wanted)
+    recording = opened(next(renamed, clip.channel) if wanted else "")
+    if wanted or not recording.info.groups:
+        return recording
+    with recording:
+        stated = _stated(recording.info, clip)
+    return opened(str(stated.index((leading(stated) or stated)[0]) + 1))
+
+
+def described(recording: Recording, clip: Clip) -> RecordingInfo:
+    """The recording's description, with all that the clip and its set-up say of the channels.
+
+    Only the open group is looked at, so a sensor of another may yet prove to be a tacho.
+    """
+    info = recording.info
+    channels, stored = _stated(info, clip), _as_stored(info, clip)
+    first = info.all_channels.index(info.channels[0])
+    own = slice(first, first + len(info.channels))
+    channels[own] = by_look(channels[own], recording)
+    channels = [_finished(*pair, clip) for pair in zip(channels, stored, strict=True)]
+    rest = iter(channels)
+    groups = tuple(tuple(islice(rest, len(group))) for group in info.groups)
+    return replace(info, channels=tuple(channels[own]), groups=groups)
+
+
+def leading(channels: Sequence[Channel]) -> list[Channel]:
+    """The sensors whose levels can be compared, and that come first: microphones if any."""
+    sensors = [each for each in channels if each.is_sensor]
+    microphones = [each for each in sensors if each.role == "microphone"]
+    in_pascals = [each for each in microphones if each.unit == "Pa"]
+    return in_pascals or microphones or sensors
+
+
+def no_sensor(info: RecordingInfo) -> InputError:
+    """The refusal of a recording in which nothing can be analysed as sound."""
+    roles = listed([f"{each.name} ({each.role})" for each in info.all_channels])
+    return InputError(
+        f"{info.path}: has no microphone or vibration sensor, only {roles}. "
+        "If one of them is a sensor, give it that role in a set-up."
+    )
+
+
+def _as_stored(info: RecordingInfo, clip: Clip) -> list[Channel]:
+    """The file's channels, in the unit that the user has given in place of its own."""
+    return [
+        replace(each, unit=clip.unit, scale=1.0)
+        if clip.unit and by_unit_and_name(each).is_sensor
+        else each
+        for each in info.all_channels
+    ]
+
+
+def _stated(info: RecordingInfo, clip: Clip) -> list[Channel]:
+    """All the channels, with what the set-up, the units and the names say."""
+    channels = _as_stored(info, clip)
+    for row in clip.setup.channels if clip.setup else ():
+        if (index := _index(info, row)) is not None:
+            channels[index] = _with_row(channels[index], row)
+    return [*map(by_unit_and_name, named(channels) if clip.setup else channels)]
+
+
+def _index(info: RecordingInfo, row: ChannelSetup) -> int | None:
+    for index, channel in enumerate(info.all_channels):
+        if row.number == index + 1 or (row.number is None and channel.is_called(row.name)):
+            return index
+    if row.role and row.role not in SENSOR_ROLES:
+        return None
+    raise InputError(
+        f"{info.path}: lacks channel {row.title} of its set-up. It has "
+        f"{counted(len(info.all_channels), 'channel')}: {listed(info.channel_names)}. "
+        "Use the set-up that it was recorded with."
+    )
+
+
+def _with_row(channel: Channel, row: ChannelSetup) -> Channel:
+    role = row.role or ("tacho" if row.pulses_per_rev else None)
+    channel = replace(channel, position_m=row.position_m, pulses_per_rev=row.pulses_per_rev)
+    if row.name and row.number:
+        channel = replace(channel, name=row.name, name_in_file=channel.name)
+    if role:
+        channel = replace(channel, role=role, role_from="set-up")
+    return as_set_up(channel, row)
+
+
+def _finished(channel: Channel, stored: Channel, clip: Clip) -> Channel:
+    done = calibrated(channel, stored, clip)
+    if done is channel or channel.role_from not in ("", "look", "name"):
+        return done
+    # To calibrate a channel is to say what it is.
+    is_sound = reference(done.unit).quantity == "Sound pressure"
+    if channel.role_from == "look" and is_sound:
+        return channel  # but stepping through all the channels calibrates a tacho too
+    return replace(done, role="microphone" if is_sound else "vibration")
