@@ -44,11 +44,13 @@ def _is_ramp(rows: Array) -> bool:
 def _is_pulse_train(rows: Array) -> bool:
     """Pulses of one height that go on and on, at intervals that change slowly."""
     sample = _thinned(rows.ravel())
-    base = np.median(sample)
-    up, down = rows.max() - base, rows.min() - base
-    height = up if up >= -down else down
     if not _has_two_levels(sample):
         return False
+    base = np.median(sample)
+    extremes = np.array([rows.min(), rows.max()]) - base
+    usual = np.quantile(sample, [0.01, 0.99]) - base  # past a spike, unless the pulses are sparse
+    down, up = usual if np.ptp(usual) > 0.3 * np.ptp(extremes) else extremes
+    height = up if up >= -down else down
     trains = [_train(row) for row in (rows - base) / height]
     periods = [period for train, _ in trains for period in train]
     if len(periods) < max(_LEAST_PERIODS, 0.6 * sum(count for _, count in trains)):
@@ -70,7 +72,10 @@ def _thinned(samples: Array) -> Array:
 def _has_two_levels(samples: Array) -> bool:
     """Whether they keep to two levels, or, drooping after a sound card, to two sides of a gap."""
     shares = np.histogram(samples, 40)[0] / len(samples)
-    if np.convolve(shares[8:32], np.ones(6), "valid").min() < 0.07:  # a sine has 0.1 there
+    spans = np.convolve(shares, np.ones(6), "valid")
+    gap = 8 + int(np.argmin(spans[8:27]))
+    lesser_side = min(spans[:gap].max(), spans[gap:].max())
+    if spans[gap] < min(0.07, lesser_side / 2):  # a sine has 0.1 there, and a tail has one side
         return True
     held = 0.0
     for _ in range(2):
