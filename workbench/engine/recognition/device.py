@@ -14,6 +14,7 @@ from workbench.core.arrays import Array, Arrays
 from workbench.dsp.features.cepstra import dct_basis
 from workbench.dsp.filters import Convolver
 from workbench.dsp.frames import POWER_FLOOR, Frames, frame, usable_band_hz
+from workbench.dsp.landmarks import Landmarks
 from workbench.dsp.mel import mel_bank, mel_edges_hz
 from workbench.engine.clips.sound import Treatment
 
@@ -57,6 +58,7 @@ class Listener:
     def __init__(self, before: Treatment, rate_hz: float, gain_db: tuple[float, ...]) -> None:
         self._before, self._rate_hz, self._gain_db = before, rate_hz, gain_db
         self._bands: list[Array] = []
+        self.landmarks = Landmarks(rate_hz)
 
     def __call__(self, blocks: Iterable[Array], rate_hz: float) -> Iterator[Array]:
         blocks = self._before(blocks, rate_hz)
@@ -66,6 +68,7 @@ class Listener:
         for block in blocks:
             if listens:
                 self._bands.append(_band_powers(block, rate_hz))
+                self.landmarks.add(block)
             yield block
 
     def signature(self) -> Array | None:
