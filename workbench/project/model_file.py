@@ -25,7 +25,7 @@ from workbench.core.wording import as_text
 
 Job = TypeVar("Job", bound=Callable[..., Any])
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2 << 30
 _HEADER = "model.json"
 
@@ -36,6 +36,25 @@ class TrainingClip:
 
     clip: Clip
     fingerprint: str
+
+
+@dataclass(frozen=True)
+class ModelSensor:
+    """A sensor that a model learned from, with the unit and rate at which it is analysed."""
+
+    number: int  # of its channel in the file, from 1; 0 if not known
+    name: str
+    role: str
+    unit: str  # "FS" unless it was calibrated alike in every training recording
+    rate_hz: float
+    name_in_file: str = ""  # if a set-up renamed it
+    chosen: bool = False  # by the user, from among several
+
+    @property
+    def title(self) -> str:
+        """Its name, with its number where the name does not say it."""
+        plain = not self.number or self.name == f"Channel {self.number}"
+        return self.name if plain else f"{self.name} (channel {self.number})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +74,7 @@ class Model:
     program_version: str = VERSION
     # In place of `thresholds`, under a condition's name in lower case.
     condition_thresholds: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    sensors: tuple[ModelSensor, ...] = ()  # if none, it takes any sensor
     file: str = ""  # that it was loaded from, for messages; not stored
 
     def thresholds_in(self, condition: str) -> tuple[float, ...]:
@@ -173,7 +193,20 @@ def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
         raise InputError(
             f"{name}: is not a Noise Workbench model, or is damaged. Train the model again."
         ) from error
-    return model
+    return _from_format_1(model) if header["format_version"] == 1 else model
+
+
+def _from_format_1(model: Model) -> Model:
+    """Format 1 has no sensors, but shows a channel that was chosen for all of training."""
+    channel, *others = {each.clip.channel.strip() for each in model.trained_on} or {""}
+    if others or not channel:
+        return model
+    digits = channel.casefold().removeprefix("channel ")
+    number = int(digits) if digits.isdecimal() and len(digits) < 9 else 0
+    name = f"Channel {number}" if number else channel
+    role = "microphone" if model.unit in ("FS", "Pa") else "vibration"
+    sensor = ModelSensor(number, name, role, model.unit, model.rate_hz, chosen=True)
+    return replace(model, sensors=(sensor,))
 
 
 # What zipfile, NumPy and msgspec raise on bytes that are not what they expect.

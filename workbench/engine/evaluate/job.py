@@ -14,6 +14,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.methods.base import IGNORED, Example, TrainingSet
 from workbench.engine.recognition.extraction import choose_front_end, extract
+from workbench.engine.recognition.hearing import hear
 from workbench.engine.recognition.identify import judge
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.splits import deal_folds
@@ -161,7 +162,9 @@ def run_plan(
                 familiarity[row] = found.familiarity
         else:
             arrays = method.fit(part, step.part(0, 0.8))
-            scores[np.ix_(rows, columns)] = method.score(arrays, examples, step.part(0.8, 1)).values
+            scores[np.ix_(rows, columns)] = hear(method, arrays, examples, step.part(0.8, 1))[
+                0
+            ].values
     return _collect(plan, recipe, scores, accepted, familiarity, progress)
 
 

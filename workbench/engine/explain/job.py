@@ -57,13 +57,14 @@ def explain(model: Model, clip: Clip, count: int = 5, progress: Progress = SILEN
         notes.append("The model was trained on this sound, which flatters the result.")
     others = [index for index in range(len(model.trained_on)) if index not in own]
     neighbours = _neighbours(model, example, others, result.ranking, progress.part(0.1, 0.3))
-    with open_clip(clip, progress) as source:
+    [example] = [each for each in example.by_sensor if each.channel == result.channel]
+    with open_clip(replace(clip, channel=example.channel), progress) as source:
         examined = _examined(source)
         if source.duration_s > LONGEST_S:
             notes.append("Times and bands were tested on the loudest part of the recording.")
     with open_clip(examined, progress) as source:
         target = model.classes.index(result.ranking[0])
-        times, bands = _influences(model, source, target, progress.part(0.3, 1))
+        times, bands = _influences(model, source, example.sensor, target, progress.part(0.3, 1))
     drivers = _drivers(times, bands, -1 if is_failure(result) else 1)
     nearest = tuple(neighbours[:count])
     return Explanation(result, examined, nearest, times, bands, *drivers, tuple(notes))
@@ -115,7 +116,7 @@ def _neighbours(
 
 def _compared(model: Model, clip: Clip, clips: list[Clip], progress: Progress) -> list[Neighbour]:
     """The likeness of each readable clip, by the default recipe's descriptor."""
-    front_end = replace(model_front_end(model), gain_db=())
+    front_end = replace(model_front_end(model), gain_db=(), sensors=())
     own, *others = extract([clip, *clips], PlainDescriptor(), front_end, progress)
     readable = [each for each in others if isinstance(each, Example)]
     if len(readable) < len(others):
@@ -146,14 +147,15 @@ def _examined(source: OpenClip) -> Clip:
 
 
 def _influences(
-    model: Model, source: OpenClip, target: int, progress: Progress
+    model: Model, source: OpenClip, sensor: int, target: int, progress: Progress
 ) -> tuple[Influence, Influence]:
     """Each span's and each band's effect on the target class's lead, over trials that erase half.
 
     Erasing one part at a time would find nothing in a sound that repeats.
     """
     method, front_end = Recipe.from_dict(model.recipe).method.for_scoring(), model_front_end(model)
-    samples, rate_hz = source.samples(model.rate_hz), model.rate_hz
+    front_end = front_end.of_sensor(sensor)
+    samples, rate_hz = source.samples(front_end.rate_hz), front_end.rate_hz
     # Erasing can raise a peak, which must not pass for clipping.
     channel = replace(source.calibrated, full_scale=None)
     info = RecordingInfo(source.clip.path, rate_hz, len(samples), (channel,))
@@ -162,7 +164,7 @@ def _influences(
         def trial(erased: Array) -> Example:
             sound = _InMemory(info, samples - erased.astype(np.float32) @ parts)
             found = extract_open(OpenClip(Clip(info.path), sound, step), method, front_end)
-            return replace(found, values=rescaled(found.values, model.arrays))
+            return replace(found, values=rescaled(found.values, model.arrays), sensor=sensor)
 
         choices = balanced_choices(len(parts))
         examples = parallel_map(trial, list(choices), step, "Explaining")

@@ -15,6 +15,7 @@ from workbench.engine.features.base import Feature
 from workbench.engine.recognition.frame_features import Audio, frame_features
 from workbench.engine.settings import Settings
 from workbench.models.mixture import Mixture
+from workbench.project.model_file import ModelSensor
 
 IGNORED = -1  # the target of unrelated audio
 _KEPT_S = 60.0  # a longer clip is read twice to find its peak
@@ -29,6 +30,15 @@ class FrontEnd:
     rate_hz: float
     unit: str = "FS"
     gain_db: tuple[float, ...] = ()  # an adapted model's correction, in the bands of `device`
+    sensors: tuple[ModelSensor, ...] = ()  # without them, a clip is heard on its loudest sensor
+
+    def of_sensor(self, index: int) -> "FrontEnd":
+        """The front end for one of `sensors` alone, at its own rate and in its own unit."""
+        if not self.sensors:
+            return self
+        sensor = self.sensors[index]
+        gain_db = self.gain_db if sensor.rate_hz == self.rate_hz else ()
+        return replace(self, rate_hz=sensor.rate_hz, unit=sensor.unit, gain_db=gain_db, sensors=())
 
     @property
     def calibrated(self) -> bool:
@@ -41,13 +51,23 @@ class FrontEnd:
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A clip's features. For frame methods, [frames, n] and the frames' times in the file."""
+    """A clip's features. For frame methods, [frames, n] and the frames' times in the file.
+
+    A take that is heard on several sensors has the first one's features, and all in `by_sensor`.
+    """
 
     clip: Clip
     values: Array
     times_s: Array
     channel: str = ""  # the name of the channel analysed
     signature: Array | None = None  # the clip's long-term spectrum: see `device`
+    sensor: int = 0  # which of the front end's sensors, for a method that learns each apart
+    others: tuple["Example", ...] = ()  # the same take on its other sensors
+
+    @property
+    def by_sensor(self) -> tuple["Example", ...]:
+        """An example for each sensor that was heard."""
+        return (replace(self, others=()), *self.others) if self.others else (self,)
 
     def take(self, rows: slice | Array) -> "Example":
         """Some of the frames."""
@@ -104,6 +124,15 @@ class Scores:
     probabilities: Array | None = None
     conditions: Sequence[str] = ()
 
+    def of(self, rows: list[int]) -> "Scores":
+        """Those of some examples."""
+        return Scores(
+            self.values[rows],
+            None if self.familiarity is None else self.familiarity[rows],
+            None if self.probabilities is None else self.probabilities[rows],
+            [self.conditions[row] for row in rows] if self.conditions else (),
+        )
+
 
 class Method(Settings, frozen=True):
     """The `[model]` table of a recipe. By default it works on the recipe's frame features."""
@@ -111,6 +140,8 @@ class Method(Settings, frozen=True):
     score_name: ClassVar[str] = "Score"
     uses_frames: ClassVar[bool] = True
     held_out_folds: ClassVar[int] = 5
+    # Whether each sensor is learned apart. Then a take needs them all, and has its worst score.
+    every_sensor: ClassVar[bool] = False
     sole_class: ClassVar[str] = ""  # if set, unlabelled recordings train as this class
     fixed_threshold: ClassVar[float | None] = None  # for a method whose `fit` sets its own limits
 
@@ -157,7 +188,7 @@ class Method(Settings, frozen=True):
         raise NotImplementedError
 
     def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
-        """Score examples against every class."""
+        """Score examples, each of one sensor, against every class."""
         raise NotImplementedError
 
     def mixtures(self, arrays: Arrays) -> list[Mixture] | None:

@@ -1,8 +1,8 @@
 """Examples from clips: one band for all, on every core, and kept for the next job."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,17 +14,21 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import listed
 from workbench.dsp.frames import usable_band_hz
 from workbench.engine.clips.channels import leading
 from workbench.engine.clips.sound import OpenClip, open_clip
+from workbench.engine.clips.survey import survey_open
 from workbench.engine.methods.base import Example, FrontEnd, Method
 from workbench.engine.recognition.device import Listener
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.sensors import Layout, layout_of, matched, usual_layout
 from workbench.engine.recognition.splits import even_sample
 
 CACHE_BYTES = 256 << 20
 MOST_VARIED = 1500
 _SLOW_HZ = 4000
+_LISTENED_TO = 7  # takes, to tell an unused input from a sensor
 
 _lock = threading.Lock()
 
@@ -32,12 +36,13 @@ _lock = threading.Lock()
 class _Format(NamedTuple):
     rate_hz: float
     units: frozenset[str]  # of the channels that may be analysed
+    layout: Layout
 
 
 def choose_front_end(
     clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT
 ) -> FrontEnd:
-    """The lowest rate among the clips, and their unit if all are calibrated alike."""
+    """The clips' sensors, their lowest rate, and their unit if all are calibrated alike."""
     found = [attempt(_format)(clip) for clip in progress.each(clips, "Opening")]
     formats = [(c, f) for c, f in zip(clips, found, strict=True) if not isinstance(f, InputError)]
     if not formats:
@@ -52,12 +57,46 @@ def choose_front_end(
     rate_hz = min(*by_rate, recipe.audio.rate_hz)
     if len(by_rate) > 1:
         progress.warn(_mixed_rates_warning(by_rate, rate_hz))
+    # Unrelated audio comes from anywhere, and says nothing of the rig.
+    own = [(c, f.layout) for c, f in formats if c.label] or [(c, f.layout) for c, f in formats]
+    sensors = usual_layout([layout for _, layout in own], recipe.audio.rate_hz)
+    if recipe.method.every_sensor and len(sensors) > 1:
+        sensors = _in_use(sensors, [clip for clip, _ in own], progress)
+        units = {unit for _, layout in own for unit in _mixed_units(layout, sensors)}
+        units = units | {"FS"} if units else {sensors[0].unit}
+        rate_hz = sensors[0].rate_hz
     if len(units) > 1:
         progress.warn(
             f"The recordings' units differ ({', '.join(sorted(units))}), so their calibration is "
             "not used. Calibrate all of them, or choose one channel."
         )
-    return recipe.front_end(rate_hz, next(iter(units)) if len(units) == 1 else "FS")
+    front_end = recipe.front_end(rate_hz, next(iter(units)) if len(units) == 1 else "FS")
+    if not recipe.method.every_sensor:
+        sensors = tuple(replace(s, rate_hz=float(rate_hz), unit=front_end.unit) for s in sensors)
+    return replace(front_end, sensors=sensors)
+
+
+def _mixed_units(layout: Layout, sensors: Layout) -> set[str]:
+    """The units of a take's sensors whose calibration the other takes do not share."""
+    unscaled = {each.name for each in sensors if each.unit == "FS"}
+    return {each.unit for each in layout if each.name in unscaled} - {"FS"}
+
+
+def _in_use(sensors: Layout, clips: Sequence[Clip], progress: Progress) -> Layout:
+    """Without the inputs that are dead in most takes, to which nothing was connected."""
+
+    def dead(clip: Clip) -> list[int]:
+        with open_clip(clip, progress) as source:
+            heard = _on_each(source, matched(source, sensors), progress)
+            return [index for index, one in heard if "silent" in survey_open(one).problems]
+
+    sample = clips[:: -(-len(clips) // _LISTENED_TO)]
+    found = [each for each in map(attempt(dead), sample) if not isinstance(each, InputError)]
+    counts = Counter(index for each in found for index in each)
+    live = tuple(each for index, each in enumerate(sensors) if 2 * counts[index] <= len(found))
+    if live and (unused := [each.title for each in sensors if each not in live]):
+        progress.warn(f"The model leaves out {listed(unused)}: there is no signal in most takes.")
+    return live or sensors
 
 
 def _mixed_rates_warning(by_rate: dict[float, list[Clip]], rate_hz: float) -> str:
@@ -85,7 +124,8 @@ def extract(
         example, damage = _example(clip, method if clip in varied else plain, front_end, progress)
         if damage:
             progress.warn(damage)
-        return replace(example, clip=clip)
+        others = tuple(replace(each, clip=clip) for each in example.others)
+        return replace(example, clip=clip, others=others)
 
     return parallel_map(attempt(one), clips, progress, "Analysing")
 
@@ -147,11 +187,15 @@ def _format(clip: Clip) -> _Format:
     with open_clip(clip) as source:
         offered = [source.info.channels[index] for index in source.sensors]
         units = frozenset(each.unit for each in leading(offered) or offered)
-        return _Format(source.info.rate_hz, units)
+        return _Format(source.info.rate_hz, units, layout_of(source))
+
+
+def _bytes(kept: tuple[Example, str]) -> int:
+    return sum(each.values.nbytes + each.times_s.nbytes + 1000 for each in kept[0].by_sensor)
 
 
 @cached(
-    LRUCache(CACHE_BYTES, lambda kept: kept[0].values.nbytes + kept[0].times_s.nbytes + 1000),
+    LRUCache(CACHE_BYTES, _bytes),
     key=lambda clip, method, front_end, _: (_identity(clip), method.extraction_key(), front_end),
     lock=_lock,
 )
@@ -160,4 +204,35 @@ def _example(
 ) -> tuple[Example, str]:
     """The clip's example, and any warning about its file."""
     with open_clip(clip, progress) as source:
+        sensors = front_end.sensors
+        if sensors and (method.every_sensor or sensors[0].chosen):
+            first, *others = _each_sensor(source, method, front_end, progress)
+            return replace(first, others=tuple(others)), source.damage
         return extract_open(source, method, front_end), source.damage
+
+
+def _each_sensor(
+    source: OpenClip, method: Method, front_end: FrontEnd, progress: Progress
+) -> Iterator[Example]:
+    """An example for each of the model's sensors. A fault in any is the whole take's."""
+    for index, one in _on_each(source, matched(source, front_end.sensors), progress):
+        try:
+            yield replace(extract_open(one, method, front_end.of_sensor(index)), sensor=index)
+        except InputError as error:
+            path, name = f"{source.clip.path}: ", one.calibrated.name
+            if len(front_end.sensors) == 1 or not str(error).startswith(path):
+                raise
+            raise InputError(f"{path}{name} {str(error).removeprefix(path)}") from error
+
+
+def _on_each(
+    source: OpenClip, names: dict[int, str], progress: Progress
+) -> Iterator[tuple[int, OpenClip]]:
+    """The clip on each named channel, opened anew for one that has another rate."""
+    beside = [each.name for each in source.info.channels]
+    for index, name in names.items():
+        if name in beside:
+            yield index, source.on(beside.index(name))
+        else:
+            with open_clip(replace(source.clip, channel=name), progress) as other:
+                yield index, other

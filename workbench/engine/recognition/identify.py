@@ -12,6 +12,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.methods.base import Example, FrontEnd, Scores
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import extract
+from workbench.engine.recognition.hearing import hear
 from workbench.engine.recognition.recipe import Recipe
 from workbench.project.model_file import Model, refusing_misfits
 
@@ -128,10 +129,13 @@ def model_examples(
 ) -> list[Example | InputError]:
     """The clips' features, made as the model's training made them."""
     method = Recipe.from_dict(model.recipe).method.for_scoring()
+
+    def rescaled(each: Example) -> Example:
+        values = device.rescaled(each.values, model.arrays)
+        return replace(each, values=values, others=tuple(map(rescaled, each.others)))
+
     return [
-        each
-        if isinstance(each, InputError)
-        else replace(each, values=device.rescaled(each.values, model.arrays))
+        each if isinstance(each, InputError) else rescaled(each)
         for each in extract(clips, method, model_front_end(model), progress)
     ]
 
@@ -139,13 +143,15 @@ def model_examples(
 def model_front_end(model: Model) -> FrontEnd:
     """The model's front end, with its correction if it was adapted to another device."""
     front_end = Recipe.from_dict(model.recipe).front_end(model.rate_hz, model.unit)
-    return replace(front_end, gain_db=tuple(model.arrays.get(device.GAIN, ())))
+    return replace(
+        front_end, gain_db=tuple(model.arrays.get(device.GAIN, ())), sensors=model.sensors
+    )
 
 
 @one_blas_thread()
 def model_scores(model: Model, examples: Sequence[Example], progress: Progress = SILENT) -> Scores:
     """The examples' scores against every class."""
-    return Recipe.from_dict(model.recipe).method.score(model.arrays, examples, progress)
+    return hear(Recipe.from_dict(model.recipe).method, model.arrays, examples, progress)[0]
 
 
 def judge(
@@ -154,7 +160,9 @@ def judge(
     """Score examples and apply the model's thresholds."""
     if not examples:
         return
-    scores = model_scores(model, examples, progress)
+    with one_blas_thread():
+        method = Recipe.from_dict(model.recipe).method
+        scores, examples = hear(method, model.arrays, examples, progress)
     best = scores.values.argmax(axis=1)
     conditions = scores.conditions or [""] * len(examples)
     margins = scores.values - np.array([*map(model.thresholds_in, conditions)])

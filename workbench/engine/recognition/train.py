@@ -77,7 +77,7 @@ def fit_model(data: TrainingSet, recipe: Recipe, progress: Progress = SILENT) ->
     model = Model(
         recipe.to_dict(), data.classes, rate_hz, unit, data.seed, arrays, thresholds, familiarity
     )
-    return replace(model, condition_thresholds=apart)
+    return replace(model, condition_thresholds=apart, sensors=data.front_end.sensors)
 
 
 def device_profile(data: TrainingSet) -> Arrays:
