@@ -58,3 +58,35 @@ def test_what_cannot_be_decoded_is_refused_with_the_remedy(tmp_path, data):
     (tmp_path / "t.csv").write_bytes(data)
     with pytest.raises(InputError, match=r"t\.csv: .*UTF-8"):
         text.read_text(tmp_path / "t.csv")
+
+
+SCRIPTS = [("gbk", "车门异响"), ("cp932", "びびり音"), ("cp949", "도어소음"), ("cp1251", "дребезг")]
+
+
+@pytest.mark.parametrize(("page", "word"), [*SCRIPTS, ("cp1252", "Tür")])
+def test_a_guessed_code_page_is_named_and_can_be_overruled(tmp_path, page, word):
+    path, content = tmp_path / "t.csv", f"file,label\na.wav,{word}\n"
+    path.write_bytes(content.encode(page))
+    guessed = text.read_decoded(path)
+    assert guessed.text == path.read_bytes().decode(guessed.encoding)
+    assert f"read as {guessed.encoding}" in guessed.note and "--encoding" in guessed.note
+    assert text.read_decoded(path, page) == (content, page, "")
+    assert text.read_start(path, encoding=page) == content
+
+
+@pytest.mark.parametrize("page", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("content", ["a,b", "Tür"])
+def test_unicode_needs_no_note(tmp_path, page, content):
+    (tmp_path / "t.csv").write_bytes(content.encode(page))
+    name = page.removesuffix("-sig")
+    assert text.read_decoded(tmp_path / "t.csv") == (content, name, "")
+    assert text.read_text(tmp_path / "t.csv", encoding=name) == content
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("utf-8", "is not utf-8 text"), ("hex", "'hex' is not an encoding")]
+)
+def test_a_wrong_encoding_is_named(tmp_path, name, cause):
+    (tmp_path / "t.csv").write_bytes("Tür".encode("cp1252"))
+    with pytest.raises(InputError, match=cause):
+        text.read_text(tmp_path / "t.csv", encoding=name)

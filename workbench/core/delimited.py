@@ -14,8 +14,9 @@ import numpy as np
 
 from workbench.core.cells import clean, heading_key, is_number, parse_number
 from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
 from workbench.core.sheet import Sheet
-from workbench.core.text import read_text
+from workbench.core.text import read_decoded
 from workbench.core.units import is_unit
 
 __all__ = ["Sheet", "heading_key", "parse_number", "parse_parts", "parse_table", "read_table"]
@@ -32,13 +33,23 @@ _TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "合计",
 Required = Collection[str | tuple[str, ...]]  # headings, each with its other spellings if any
 
 
-def read_table(path: str | Path, required: Required = (), headless: bool = False) -> Sheet:
+def read_table(
+    path: str | Path,
+    required: Required = (),
+    headless: bool = False,
+    encoding: str = "",
+    progress: Progress = SILENT,
+) -> Sheet:
     """The table under the first line that has all the `required` headings.
 
     With `headless`, a file that has no such line is read from its first row of numbers, and the
-    header is whatever stands above that row, if anything.
+    header is whatever stands above that row, if anything. A code page that had to be guessed is
+    named in a warning.
     """
-    return parse_table(Path(path), read_text(path), required, headless)
+    text, _, note = read_decoded(path, encoding)
+    if note:
+        progress.warn(note)
+    return parse_table(Path(path), text, required, headless)
 
 
 def parse_table(path: Path, text: str, required: Required = (), headless: bool = False) -> Sheet:

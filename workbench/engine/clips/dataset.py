@@ -14,6 +14,7 @@ from workbench.audio.labels.tables import times_s
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip, Sensor
 from workbench.core.delimited import Sheet, heading_key, read_table
 from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import Setup
 from workbench.core.units import is_known_unit, standard_unit
 from workbench.core.wording import as_text
@@ -49,15 +50,17 @@ def gather(
     time_column: str | int | None = None,
     encoding: str | None = None,
     unit: str | None = None,
+    progress: Progress = SILENT,
 ) -> list[Clip]:
     """The clips in any mix of recordings, folders, manifests, projects and clips, in order.
 
     A subfolder's name is the label. A recording that is missing is kept, to fail in its own row.
     `label` names the column to use as the label. `channel`, `rate_hz`, `time_column`, `encoding`
     and `unit` are for clips that have none of their own, and overrule the file. `setup` is for all.
+    `encoding` is also that of the manifests.
     """
     sources = [data] if isinstance(data, str | os.PathLike | Clip) else list(data)
-    clips = [clip for source in sources for clip in _expand(source)]
+    clips = [clip for source in sources for clip in _expand(source, encoding or "", progress)]
     if not clips:
         raise InputError("No recordings were given. Name files, folders or a manifest.")
     for source in sources if where or label else ():  # or a filter would hide a mistyped name
@@ -122,7 +125,7 @@ def is_project(path: Path) -> bool:
     return path.suffix.lower() == ".nwp"
 
 
-def _expand(source: Source) -> list[Clip]:
+def _expand(source: Source, encoding: str = "", progress: Progress = SILENT) -> list[Clip]:
     if isinstance(source, Clip):
         return [source if source.file else replace(source, file=str(source.path))]
     path = Path(source)
@@ -132,7 +135,7 @@ def _expand(source: Source) -> list[Clip]:
         with Store(path) as store:
             return [clip for each in store.load()[0].clips for clip in _expand(each)]
     if is_manifest(path):
-        return read_manifest(path)
+        return read_manifest(path, encoding, progress)
     return [Clip(path.absolute(), os.fspath(source))]
 
 
@@ -162,9 +165,9 @@ def _read_folder(folder: str) -> list[Clip]:
     return [replace(clip, label=as_text(Path(folder).resolve().name)) for clip in clips]
 
 
-def read_manifest(path: Path) -> list[Clip]:
+def read_manifest(path: Path, encoding: str = "", progress: Progress = SILENT) -> list[Clip]:
     """The clips that a CSV manifest lists."""
-    written = read_table(path, required=[_OTHER_HEADINGS["file"]])
+    written = read_table(path, [_OTHER_HEADINGS["file"]], False, encoding, progress)
     sheet = _with_usual_headings(written)
     if not 0 < len(sheet) <= MAX_CLIPS:
         raise InputError(f"{path}: lists {len(sheet):,} recordings. List from 1 to {MAX_CLIPS:,}.")
