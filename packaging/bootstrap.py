@@ -2,6 +2,7 @@
 
 python packaging/bootstrap.py demo        open the synthetic demo
 python packaging/bootstrap.py test        run the linters and the tests
+python packaging/bootstrap.py lowest      run the tests at the dependencies' lower bounds
 python packaging/bootstrap.py benchmark   measure speed and accuracy
 python packaging/bootstrap.py bundle      build the folder that runs without Python
 python packaging/bootstrap.py run ...     run `workbench ...`
@@ -88,14 +89,14 @@ def install_system_packages(freezing: bool) -> None:
     run(*apt, "install", "--yes", "--no-install-recommends", *missing)
 
 
-def install(environment: Path, *what: str) -> None:
+def install(environment: Path, *what: str, pins: Path = PINS) -> None:
     """Install at the pinned versions, making the environment if need be."""
     python = python_in(environment)
     # A first run that was interrupted leaves a Python without pip.
     if not shutil.which("pip", path=python.parent):
         run(sys.executable, "-m", "venv", "--clear", environment)
     # Compiling every module ahead would double the time, and most are never imported.
-    run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--constraint", PINS, *what)
+    run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--constraint", pins, *what)
 
 
 def make_environment(extras: str) -> None:
@@ -109,11 +110,30 @@ def make_environment(extras: str) -> None:
     done.touch()
 
 
+def lower_bounds() -> list[str]:
+    """Each requirement that has a lower bound, pinned to it."""
+    import tomllib  # an old Python lacks it, and must get as far as the message in `main`
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["test"]
+    return [each.replace(">=", "==", 1) for each in wanted if ">=" in each.partition(";")[0]]
+
+
+def test_lowest(arguments: list[str]) -> None:
+    """Run pytest in an environment of its own, at the lower bounds."""
+    environment = ROOT / "build" / "lowest"
+    pins = environment.with_suffix(".txt")
+    pins.parent.mkdir(exist_ok=True)
+    pins.write_text("\n".join(lower_bounds()), encoding="utf-8")
+    install(environment, "--editable", ".[test]", pins=pins)
+    run(python_in(environment), "-m", "pytest", "-q", *arguments)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("action", choices=["demo", "test", "benchmark", "bundle", "run"])
+    parser.add_argument("action", choices=["demo", "test", "lowest", "benchmark", "bundle", "run"])
     parser.add_argument("rest", nargs=argparse.REMAINDER, help="passed on to the command")
     arguments = parser.parse_args()
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an old Python meets first)
@@ -122,6 +142,9 @@ def main() -> None:
     install_system_packages(freezing=action == "bundle")
     if action == "bundle":
         run(sys.executable, ROOT / "packaging" / "bundle.py")
+        return
+    if action == "lowest":
+        test_lowest(rest)
         return
     make_environment(EXTRAS.get(action, ""))
     python = python_in(ENVIRONMENT)

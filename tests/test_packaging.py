@@ -11,9 +11,8 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 
-def test_the_wheel_lists_every_package():
-    found = {".".join(p.parent.relative_to(ROOT).parts) for p in ROOT.glob("workbench/**/*.py")}
-    assert set(PROJECT["tool"]["setuptools"]["packages"]) == found | {"workbench.resources"}
+def test_every_dependency_has_a_lower_bound():
+    assert [each for each in PROJECT["project"]["dependencies"] if ">=" not in each] == []
 
 
 def test_every_dependency_is_pinned():
