@@ -44,9 +44,9 @@ class ModelSensor:
 
     number: int  # of its channel in the file, from 1; 0 if not known
     name: str
-    role: str
+    role: str  # empty where nothing said whether it is a microphone
     unit: str  # "FS" unless it was calibrated alike in every training recording
-    rate_hz: float
+    rate_hz: float = 0.0
     name_in_file: str = ""  # if a set-up renamed it
     chosen: bool = False  # by the user, from among several
 
@@ -204,8 +204,7 @@ def _from_format_1(model: Model) -> Model:
     digits = channel.casefold().removeprefix("channel ")
     number = int(digits) if digits.isdecimal() and len(digits) < 9 else 0
     name = f"Channel {number}" if number else channel
-    role = "microphone" if model.unit in ("FS", "Pa") else "vibration"
-    sensor = ModelSensor(number, name, role, model.unit, model.rate_hz, chosen=True)
+    sensor = ModelSensor(number, name, "", model.unit, model.rate_hz, chosen=True)
     return replace(model, sensors=(sensor,))
 
 

@@ -61,6 +61,7 @@ class Example:
     times_s: Array
     channel: str = ""  # the name of the channel analysed
     signature: Array | None = None  # the clip's long-term spectrum: see `device`
+    landmarks: Array | None = None  # what recognises a copy of it: see `dsp.landmarks`
     sensor: int = 0  # which of the front end's sensors, for a method that learns each apart
     others: tuple["Example", ...] = ()  # the same take on its other sensors
 

@@ -153,7 +153,8 @@ def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Examp
         raise InputError(f"{path}: gives features that are not finite. Export it again.")
     values.flags.writeable = False  # the cache hands the same array to every job
     times_s = times_s + source.start_s
-    return Example(source.clip, values, times_s, source.calibrated.name, listener.signature())
+    marks = listener.signature(), listener.landmarks.result()
+    return Example(source.clip, values, times_s, source.calibrated.name, *marks)
 
 
 def load_examples(
@@ -191,7 +192,8 @@ def _format(clip: Clip) -> _Format:
 
 
 def _bytes(kept: tuple[Example, str]) -> int:
-    return sum(each.values.nbytes + each.times_s.nbytes + 1000 for each in kept[0].by_sensor)
+    arrays = (a for each in kept[0].by_sensor for a in (each.values, each.times_s, each.landmarks))
+    return sum(array.nbytes + 400 for array in arrays if array is not None)
 
 
 @cached(

@@ -1,6 +1,5 @@
 """Which sensors a model learns from, and which channels of a later take they are."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 from workbench.audio.recording import Channel
 from workbench.core.errors import InputError
 from workbench.core.wording import listed
+from workbench.engine.clips.matching import as_sensor, is_same
 from workbench.engine.clips.sound import OpenClip, channels_of, open_clip
 from workbench.project.model_file import ModelSensor
 
@@ -19,15 +19,7 @@ def layout_of(source: OpenClip) -> Layout:
     channels, own = _all_channels(source), _own_number(source)
     chosen = bool(own) and any(c.is_sensor for n, c in enumerate(channels, 1) if n != own)
     return tuple(
-        ModelSensor(
-            number,
-            each.name,
-            each.role if each.is_sensor and each.role else "microphone",
-            each.unit,
-            _rate_hz(source, each),
-            each.name_in_file,
-            chosen,
-        )
+        replace(as_sensor(each, number), rate_hz=_rate_hz(source, each), chosen=chosen)
         for number, each in enumerate(channels, 1)
         if (number == own if own else each.is_sensor)
     )
@@ -43,11 +35,11 @@ def usual_layout(layouts: Sequence[Layout], highest_hz: float) -> Layout:
             each
             for layout in counts
             for each in layout
-            if len(layout) == len(usual) == 1 or _is(sensor, each.number, each)
+            if len(layout) == len(usual) == 1 or is_same(sensor, each)
         ]
         unit = sensor.unit if all(each.unit == sensor.unit for each in alike) else "FS"
         rate_hz = min(highest_hz, *(each.rate_hz for each in alike))
-        chosen = all(each.chosen and _is(sensor, each.number, each) for each in alike)
+        chosen = all(each.chosen and is_same(sensor, each) for each in alike)
         found.append(replace(sensor, unit=unit, rate_hz=float(rate_hz), chosen=chosen))
     return tuple(found)
 
@@ -67,7 +59,7 @@ def matched(source: OpenClip, sensors: Layout) -> dict[int, str]:
         for number, each in enumerate(channels, 1):
             # A sensor that hears clicks in silence may look like a tacho.
             fits = each.is_sensor or each.role_from == "look"
-            if fits and _is(sensor, number, each) and own in (0, number):
+            if fits and own in (0, number) and is_same(sensor, as_sensor(each, number)):
                 found[index] = each.name
     path, titles = source.clip.path, [sensor.title for sensor in sensors]
     if own and not found:
@@ -82,22 +74,6 @@ def matched(source: OpenClip, sensors: Layout) -> dict[int, str]:
             "Record it as in training, or name its channels in a set-up."
         )
     return found
-
-
-def _is(sensor: ModelSensor, number: int, other: Channel | ModelSensor) -> bool:
-    """By name where both have real names, and else by number."""
-    mine, theirs = _real_names(sensor), _real_names(other)
-    if not mine or not theirs:
-        return sensor.number == number
-    # Where two set-ups have named the channels, the recorder's own names no longer count.
-    if sensor.name_in_file and other.name_in_file:
-        return sensor.name.casefold() == other.name.casefold()
-    return bool(mine & theirs)
-
-
-def _real_names(each: Channel | ModelSensor) -> set[str]:
-    names = {each.name.casefold(), each.name_in_file.casefold()}
-    return {name for name in names if not re.fullmatch(r"(channel \d+)?", name)}
 
 
 def _all_channels(source: OpenClip) -> Sequence[Channel]:
