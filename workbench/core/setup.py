@@ -29,6 +29,11 @@ class ChannelSetup(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     pulses_per_rev: Annotated[float, msgspec.Meta(gt=0, le=1e5)] | None = None
 
     @property
+    def said_role(self) -> Role | None:
+        """Its role, which the pulses of a tacho also give."""
+        return self.role or ("tacho" if self.pulses_per_rev else None)
+
+    @property
     def title(self) -> str:
         """How a message names the channel."""
         if self.number is None:

@@ -81,7 +81,7 @@ def _edit(window: MainWindow, menu: QMenu) -> None:
     menu.addSeparator()
     _add(menu, "&Filter Library", window.focus_filter, Keys.Find, "magnify")
     _add(menu, "Select &All in Library", library.listing.selectAll)
-    menu.addActions([library.relabel, library.calibrate, library.set_rate, library.remove])
+    menu.addActions(library.edits)
     menu.addSeparator()
     _add(menu, "R&un This Page", window.workspaces.run_page, "Ctrl+R", "play-circle-outline")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -75,7 +76,7 @@ class MainWindow(QMainWindow):
         return self._menu_bar
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        """Open a project among the paths, then add the models, recordings, folders, manifests."""
+        """Open a project among the paths, then add the models, the data and its set-up."""
         if paths:
             settings().setValue("folder", str(paths[0].absolute().parent))  # for file dialogs
         projects = [path for path in paths if path.suffix.lower() == SUFFIX]
@@ -84,8 +85,11 @@ class MainWindow(QMainWindow):
             return
         for path in models:
             self.projects.import_model(path)
-        special = {*projects, *models}
+        setups = [path for path in paths if path.suffix.lower() == ".toml"]
+        special = {*projects, *models, *setups}
         self.library.intake.add([path for path in paths if path not in special])
+        if setups:
+            self._set_up(setups[0])
 
     def focus_filter(self) -> None:
         """Put the keyboard in the library's filter."""
@@ -190,6 +194,7 @@ class MainWindow(QMainWindow):
             "relink": intake.relink,
             "give_rate": intake.ask_rate,
             "calibrate": self._calibrate,
+            "set_up": self._set_up,
             "demo": lambda: self.projects.open_demo(demo),
         }[name]()
 
@@ -202,6 +207,16 @@ class MainWindow(QMainWindow):
     def _calibrate(self) -> None:
         dialog = resolve_name("workbench.gui.measure.calibrate:CalibrateDialog")(self.session, self)
         dialog.open()
+
+    def _set_up(self, file: Path | None = None) -> None:
+        if any(
+            job.title == "Finding recordings" for job in self.session.jobs.running
+        ):
+            QTimer.singleShot(100, self, partial(self._set_up, file))
+        elif self.session.recordings:
+            resolve_name("workbench.gui.setup.dialog:SetupDialog")(self.session, self, file).open()
+        else:
+            self.session.notify("Add the recordings first, then their set-up.", "warning")
 
     def _show_title(self) -> None:
         name = self.session.store.path.stem.replace("[*]", "[*][*]")  # Qt's mark for changes

@@ -10,7 +10,7 @@ from workbench.audio.recording import Channel, Recording, RecordingInfo
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.core.setup import SENSOR_ROLES, ChannelSetup
+from workbench.core.setup import SENSOR_ROLES, ChannelSetup, Setup
 from workbench.core.units import reference
 from workbench.core.wording import counted, listed
 from workbench.engine.clips.calibrating import as_set_up, calibrated
@@ -87,32 +87,41 @@ def _as_stored(info: RecordingInfo, clip: Clip) -> list[Channel]:
 def _stated(info: RecordingInfo, clip: Clip) -> list[Channel]:
     """All the channels, with what the set-up, the units and the names say."""
     channels = _as_stored(info, clip)
-    for row in clip.setup.channels if clip.setup else ():
-        if (index := _index(info, row)) is not None:
-            channels[index] = _with_row(channels[index], row)
+    for index, row in rows_by_index(channels, clip.setup or Setup(), str(info.path)).items():
+        channels[index] = _with_row(channels[index], row)
     return [*map(by_unit_and_name, named(channels) if clip.setup else channels)]
 
 
-def _index(info: RecordingInfo, row: ChannelSetup) -> int | None:
-    for index, channel in enumerate(info.all_channels):
-        if row.number == index + 1 or (row.number is None and channel.is_called(row.name)):
-            return index
-    if row.role and row.role not in SENSOR_ROLES:
-        return None
-    raise InputError(
-        f"{info.path}: lacks channel {row.title} of its set-up. It has "
-        f"{counted(len(info.all_channels), 'channel')}: {listed(info.channel_names)}. "
-        "Use the set-up that it was recorded with."
-    )
+def rows_by_index(
+    channels: Sequence[Channel], setup: Setup, source: str
+) -> dict[int, ChannelSetup]:
+    """Each row of a set-up, by the index of its channel. Only a sensor's may not be missing."""
+    by_name = {each.name.casefold(): index for index, each in enumerate(channels)}
+    rows: dict[int, ChannelSetup] = {}
+    for row in setup.channels:
+        index = row.number - 1 if row.number else by_name.get(row.name.casefold(), len(channels))
+        if index in rows:
+            raise InputError(
+                f"{source}: channels {rows[index].title} and {row.title} of its set-up are the "
+                "same channel. Describe it once."
+            )
+        if index < len(channels):
+            rows[index] = row
+        elif row.said_role in (None, *SENSOR_ROLES):
+            raise InputError(
+                f"{source}: lacks channel {row.title} of its set-up. It has "
+                f"{counted(len(channels), 'channel')}: {listed([c.name for c in channels])}. "
+                "Use the set-up that it was recorded with."
+            )
+    return rows
 
 
 def _with_row(channel: Channel, row: ChannelSetup) -> Channel:
-    role = row.role or ("tacho" if row.pulses_per_rev else None)
     channel = replace(channel, position_m=row.position_m, pulses_per_rev=row.pulses_per_rev)
     if row.name and row.number:
         channel = replace(channel, name=row.name, name_in_file=channel.name)
-    if role:
-        channel = replace(channel, role=role, role_from="set-up")
+    if row.said_role:
+        channel = replace(channel, role=row.said_role, role_from="set-up")
     return as_set_up(channel, row)
 
 

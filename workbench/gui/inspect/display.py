@@ -6,8 +6,10 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
+from workbench.audio.recording import Channel
 from workbench.engine.inspect.picture import FFT_SIZES, MAX_STACKED
 from workbench.gui import forms
+from workbench.gui.inspect.loader import Opened
 from workbench.gui.inspect.state import Inspection
 from workbench.gui.settings import settings
 
@@ -105,6 +107,14 @@ class DisplayBox(QWidget):
             self.fft_size.set_options({f"{n} ({rate_hz / n:.3g} Hz)": n for n in FFT_SIZES})
 
 
+def _listed(channel: Channel, opened: Opened | None) -> str:
+    """A channel's name, with its role unless it is a microphone."""
+    said = ["" if channel.role == "microphone" else channel.role, channel.unit.replace("FS", "")]
+    if opened and channel not in opened.channels:
+        said.append("other rate or length")
+    return f"{channel.name} ({', '.join(filter(None, said))})" if any(said) else channel.name
+
+
 class ChannelBox(QWidget):
     """Click a name to see that channel alone; tick boxes to stack several."""
 
@@ -132,13 +142,12 @@ class ChannelBox(QWidget):
     def _fill(self) -> None:
         opened = self._state.opened
         names = opened.info.channel_names if opened else []
-        units = {each.name: f" ({each.unit})" for each in opened.channels} if opened else {}
         with QSignalBlocker(self.list):
             self.list.clear()
-            for name in names:
-                item = QListWidgetItem(name + units.get(name, " (other rate or length)"), self.list)
+            for channel in opened.info.all_channels if opened else ():
+                item = QListWidgetItem(_listed(channel, opened), self.list)
                 item.setSizeHint(QSize(0, self.fontMetrics().height() + 6))
-                item.setData(Qt.ItemDataRole.UserRole, name)
+                item.setData(Qt.ItemDataRole.UserRole, channel.name)
         rows = min(len(names), _LISTED_ROWS + 0.5)
         self._follow()
         self.list.setFixedHeight(round(rows * max(self.list.sizeHintForRow(0), 0)) + 6)

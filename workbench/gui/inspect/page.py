@@ -206,7 +206,8 @@ class InspectPage(Page):
             self.session.set_region(None)
         if not state.player.is_playing and self._unrevealed is None:
             state.player.cue(state.selection or state.whole())
-        units = ", ".join(dict.fromkeys(each.unit for each in opened.channels))
+        sensors = [each for each in opened.channels if each.is_sensor] or opened.channels
+        units = ", ".join(dict.fromkeys(each.unit for each in sensors))
         calibration = "not calibrated" if units == "FS" else f"in {units or 'no stated unit'}"
         self.facts.setText(f"{clock_text(info.duration_s)}, {info.rate_hz:g} Hz, {calibration}")
         for note in info.notes:

@@ -57,12 +57,16 @@ class LibraryPanel(QWidget):
         self.calibrate = action(
             self, "&Calibrate…", partial(self._session.request, "calibrate"), icon="gauge"
         )
+        self.set_up = action(
+            self, "&Set-up…", partial(self._session.request, "set_up"), icon="tune-vertical"
+        )
         self.relink = action(self, "Re&link Files…", intake.relink, icon="link-variant")
         self.set_rate = action(self, "Set Sample &Rate…", intake.ask_rate)
         self.relabel = action(self, "Edit La&bel", self._edit_label, "F2", "tag-outline")
         self.remove = action(
             self, "Re&move from Library", self._remove, QKeySequence.StandardKey.Delete, "close"
         )
+        self.edits = [self.relabel, self.set_up, self.calibrate, self.set_rate, self.remove]
         for each in (self.remove, self.relabel):  # Inspect has its own use for these keys
             each.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             self.listing.addAction(each)
@@ -76,12 +80,13 @@ class LibraryPanel(QWidget):
         top.addWidget(self.filter)
         top.addWidget(_menu_button("sort-variant", "Group and sort", self.view_menu))
         top.addWidget(_menu_button("plus", "Add recordings", self.add_menu))
-        calibrate = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        calibrate.setDefaultAction(self.calibrate)
-        calibrate.setIconSize(forms.ICON_BESIDE_TEXT)
-        state = QHBoxLayout()
-        state.addWidget(self.calibration, 1)
-        state.addWidget(calibrate)
+        rig = QHBoxLayout()
+        for each in (self.set_up, self.calibrate):
+            button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            button.setDefaultAction(each)
+            button.setIconSize(forms.ICON_BESIDE_TEXT)
+            rig.addWidget(button)
+        rig.addStretch()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 0, 2, 2)
         layout.setSpacing(4)
@@ -89,7 +94,8 @@ class LibraryPanel(QWidget):
         layout.addWidget(self.problems)
         layout.addWidget(self.listing, 1)
         layout.addWidget(self.summary)
-        layout.addLayout(state)
+        layout.addWidget(self.calibration)
+        layout.addLayout(rig)
         layout.addWidget(self.editor)
 
     def _fill_view_menu(self) -> None:
@@ -131,7 +137,7 @@ class LibraryPanel(QWidget):
             menu.addAction(theme.icon("waveform"), "Open", lambda: self._session.open_clip(clip))
             menu.addAction(theme.icon("play"), "Play", lambda: self._session.play(clip))
             menu.addSeparator()
-        menu.addActions([self.relabel, self.calibrate, self.set_rate, self.relink, self.remove])
+        menu.addActions([*self.edits, self.relink])
         menu.addSeparator()
         menu.addActions([self.add_files, self.add_folder])
         menu.popup(self.listing.viewport().mapToGlobal(point))
@@ -167,8 +173,8 @@ class LibraryPanel(QWidget):
         else:
             state = NOT_CALIBRATED
         self.calibration.setText(state)
-        self.calibrate.setEnabled(total > 0)
-        self.relink.setEnabled(total > 0)
+        for each in (self.set_up, self.calibrate, self.relink):
+            each.setEnabled(total > 0)
         self.editor.setVisible(total > 0)
         self.set_rate.setEnabled(bool(counts["no rate"] or (selection and selection[0].rate_hz)))
         for each in (self.remove, self.relabel):
