@@ -80,8 +80,13 @@ def test_bad_input_gets_one_line(command):
 
 
 def test_limits_judge_each_row_and_are_drawn():
-    result = run("measure rattle.wav two.wav --pa-per-fs 10 --limits door.toml --json")
-    assert [row["verdict"] for row in json.loads(result.stdout)] == ["FAIL", *["BACKGROUND"] * 2]
+    def verdicts(more):
+        result = run(f"measure {more} --pa-per-fs 10 --limits door.toml --json")
+        return [row["verdict"] for row in json.loads(result.stdout)]
+
+    assert verdicts("rattle.wav two.wav") == ["FAIL"] * 3
+    assert verdicts("rattle.wav two.wav --background-span 0 0.4") == ["FAIL", *["BACKGROUND"] * 2]
+    assert verdicts("rattle.wav --background calibrator.wav") == ["BACKGROUND"]
     shown = measurement.measurement_figure(
         "loudness", "rattle.wav", pa_per_fs=10, profile="door.toml"
     )

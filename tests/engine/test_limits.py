@@ -3,8 +3,10 @@ import pytest
 from msgspec.structs import replace
 
 from tests.acoustics import RATE, calibrated_take, impacts, noise, tone
+from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
-from workbench.engine.measure.limits import LimitProfile, judge, load_profile, save_profile
+from workbench.engine.measure.limits import judge, measure_against
+from workbench.engine.measure.profile import LimitProfile, load_profile, save_profile
 
 DOOR = LimitProfile("Tür <1>", "n_max_sone", limit=3.0, background=1.5, low_hz=300.0)
 
@@ -14,14 +16,71 @@ DOOR = LimitProfile("Tür <1>", "n_max_sone", limit=3.0, background=1.5, low_hz=
     [
         (noise(30) + tone(40, 95), "pass"),
         (noise(30) + impacts([0.5], 1), "fail"),
-        (noise(55), "background"),
+        (np.r_[noise(55), noise(30)], "background"),
     ],
     ids=["rig rumble", "rattle", "noisy room"],
 )
 def test_outcomes(tmp_path, sound, outcome):
-    found = judge(calibrated_take(tmp_path, sound), DOOR)
+    found = judge(calibrated_take(tmp_path, sound), DOOR.with_background((0, 0.4)))
     assert (found.outcome, found.unit) == (outcome, "sone")
     assert ("N90" if outcome == "background" else f"Nmax {found.value:.2f}") in found.reason
+
+
+def test_the_quieter_channel_can_fail_and_an_accelerometer_is_not_judged(tmp_path):
+    channels = np.c_[tone(50, 90), tone(2000, 70), noise(90)]
+    clip = calibrated_take(tmp_path, channels, sensors=(Sensor("Channel 3", "m/s²", 10.0),))
+    profile = LimitProfile("Whine", "laeq_db", 65.0)
+    rows = measure_against([clip], profile)
+    assert [row.judgement and row.judgement.outcome for row in rows] == ["pass", "fail", None]
+    found = judge(clip, profile)
+    assert (found.outcome, found.channel) == ("fail", "Channel 2")
+    assert found.value == pytest.approx(71.2, abs=0.05)
+    assert judge(clip, replace(profile, limit=72.0)).outcome == "pass"
+    assert judge(clip, replace(profile, unit="m/s²")).channel == "Channel 3"
+    with pytest.raises(InputError, match="is for channels in m/s"):
+        judge(clip, replace(profile, unit="m/s"))
+
+
+def test_a_dead_second_microphone_is_no_pass(tmp_path):
+    with pytest.raises(InputError, match=r"Channel 2.*silent"):
+        judge(calibrated_take(tmp_path, np.c_[noise(30), np.zeros(RATE)]), DOOR)
+
+
+def test_a_part_that_rattles_nonstop_is_not_its_own_background(tmp_path):
+    rattle = noise(30) + impacts(np.arange(0, 1, 0.02), 1)
+    part = calibrated_take(tmp_path, np.c_[noise(30), rattle])
+    profile = LimitProfile("Seat", "n10_sone", 4.0, background=1.5)
+    assert judge(part, profile).outcome == "fail"
+    named = profile.with_background(tmp_path / "rig.wav")
+    with pytest.raises(InputError, match=r"background.*rig\.wav"):
+        judge(part, named)
+    calibrated_take(tmp_path, np.c_[noise(30), noise(30)], "rig.wav")
+    assert judge(part, named).outcome == "fail"
+    calibrated_take(tmp_path, np.c_[noise(30, 0.5), noise(55, 0.5)], "rig.wav")
+    assert [row.judgement.outcome for row in measure_against([part], named)] == [
+        "pass",
+        "background",
+    ]
+
+
+def test_a_profile_finds_its_empty_rig_after_both_have_moved(tmp_path):
+    (tmp_path / "old").mkdir()
+    named = DOOR.with_background(Clip(tmp_path / "old" / "rig.wav", start_s=1.0))
+    save_profile(named, tmp_path / "old" / "door.toml")
+    moved = (tmp_path / "old").rename(tmp_path / "new")
+    assert load_profile(moved / "door.toml") == replace(
+        named, background_take=str(moved / "rig.wav")
+    )
+
+
+def test_a_band_that_the_recording_lacks_is_no_pass(tmp_path):
+    profile = LimitProfile("Squeak", "lzeq_db", 60.0, low_hz=4000.0, high_hz=16000.0)
+    with pytest.raises(InputError, match="sampled at 16000 Hz"):
+        judge(calibrated_take(tmp_path, noise(40, 1, 16000), rate_hz=16000), profile)
+    loud = calibrated_take(tmp_path, noise(80, 1, 16000), "loud.wav", rate_hz=16000)
+    assert judge(loud, profile).outcome == "fail"
+    enough = calibrated_take(tmp_path, noise(40, 1, 32000), "fast.wav", rate_hz=32000)
+    assert judge(enough, profile).outcome == "pass"
 
 
 def test_what_cannot_be_judged_never_passes(tmp_path):

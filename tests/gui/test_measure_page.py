@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from tests.acoustics import calibrated_take, impacts, noise, tone
 from workbench.api.measurement import measure
 from workbench.engine.measure.job import DETAILED_ROWS
-from workbench.engine.measure.limits import LimitProfile, load_profile
+from workbench.engine.measure.profile import LimitProfile, load_profile
 from workbench.gui.measure.calibrate import CalibrateDialog
 from workbench.gui.measure.page import MeasurePage
 from workbench.gui.measure.profiles import ProfilesDialog, stored_profiles

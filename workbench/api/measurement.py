@@ -1,9 +1,8 @@
 """Calibrating and measuring recordings."""
 
-import os
 from collections.abc import Collection
 
-from workbench.api.arguments import gather_calibrated, one_clip
+from workbench.api.arguments import ProfileLike, as_profiles, gather_calibrated, one_clip
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -14,7 +13,7 @@ from workbench.engine.measure import calibration, limits
 from workbench.engine.measure import job as measuring
 from workbench.engine.measure.calibration import ToneCalibration, calibrate_from_sensitivity
 from workbench.engine.measure.job import EVERYTHING, USUAL
-from workbench.engine.measure.limits import LimitProfile, load_profile, save_profile
+from workbench.engine.measure.profile import Background, LimitProfile, load_profile, save_profile
 from workbench.engine.measure.result import Measurement
 from workbench.plots.measurement import level_plot, loudness_plot
 from workbench.plots.measurement_views import VIEWS
@@ -34,15 +33,14 @@ __all__ = [
     "save_profile",
 ]
 
-Profile = LimitProfile | str | os.PathLike[str]
-
 
 def measure(
     data: Data,
     *,
     pa_per_fs: float | None = None,
     field: Field | None = None,
-    profile: Profile | None = None,
+    profile: ProfileLike | None = None,
+    background: Background = None,
     analyses: Collection[str] = USUAL,
     setup: SetupLike = None,
     progress: Progress = SILENT,
@@ -51,11 +49,12 @@ def measure(
 
     `pa_per_fs` overrides any other calibration. `field` is free unless the profile says otherwise.
     With a limit `profile`, everything is measured through its filter, and each row is judged.
+    `background` is a take of the empty rig, or the start and end of a still stretch of each take.
     """
     clips = gather_calibrated(data, (), pa_per_fs, setup)
     if unknown := set(analyses) - set(EVERYTHING):
         raise InputError(f"There is no analysis {min(unknown)!r}. Choose {', '.join(EVERYTHING)}.")
-    if (profile := _profile(profile)) is None:
+    if (profile := _profile(profile, background)) is None:
         return measuring.measure(clips, analyses, field or "free", progress)
     if field not in (None, profile.field):
         raise InputError(f"{profile.name} is for the {profile.field} field. Leave the field out.")
@@ -69,7 +68,8 @@ def measurement_figure(
     weighting: Weighting = "A",
     pa_per_fs: float | None = None,
     field: Field | None = None,
-    profile: Profile | None = None,
+    profile: ProfileLike | None = None,
+    background: Background = None,
     setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Plot | Figure:
@@ -78,7 +78,7 @@ def measurement_figure(
         raise InputError(f"There is no plot {kind!r}. Choose {', '.join(VIEWS)}.")
     if weighting not in WEIGHTINGS:
         raise InputError(f"There is no weighting {weighting!r}. Choose A, C or Z.")
-    view, profile = VIEWS[kind], _profile(profile)
+    view, profile = VIEWS[kind], _profile(profile, background)
     rows = measure(
         data,
         pa_per_fs=pa_per_fs,
@@ -113,7 +113,5 @@ def loudness_curve(clip: Clip, model: object = None, progress: Progress = SILENT
     return loudness_plot([measuring.measure_channel(clip, analyses, progress=progress)])
 
 
-def _profile(profile: Profile | None) -> LimitProfile | None:
-    if profile is None or isinstance(profile, LimitProfile):
-        return profile
-    return load_profile(os.fspath(profile))
+def _profile(profile: ProfileLike | None, background: Background) -> LimitProfile | None:
+    return next(iter(as_profiles(() if profile is None else profile, background)), None)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workbench.cli.background import background_options
 from workbench.cli.options import (
     Command,
     Save,
@@ -89,6 +90,7 @@ def _measuring_options(command: Command) -> Command:
     @click.option(
         "--limits", "profile", metavar="TOML", help="A limit profile to filter and judge by."
     )
+    @background_options
     @functools.wraps(command)
     def wrapper(calibrator: str | None, **values: Any) -> Any:
         pa_per_fs, _ = _calibration(calibrator, values)

@@ -14,8 +14,8 @@ from workbench.dsp.meters.loudness import BARK
 from workbench.dsp.meters.prominence import HIGHEST_HZ, LOWEST_HZ, criterion_db
 from workbench.dsp.meters.traces import Trace
 from workbench.dsp.weighting import Weighting, weighting_power
-from workbench.engine.measure.limits import LimitProfile
 from workbench.engine.measure.metrics import METRICS, telling_kurtosis
+from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.measure.result import Measurement
 from workbench.plots.measurement_tables import basis_note, row_names
 from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule

@@ -74,7 +74,7 @@ def measurement_table(rows: Sequence[Measurement], keys: Sequence[str] = SUMMARY
         (Column("Channel"), [row.clip.channel for row in rows]),
     ]
     if any(row.judgement for row in rows):
-        tip = "BACKGROUND: the background is too high for a valid test"
+        tip = "BACKGROUND: the rig is too loud for a valid test. Empty: another kind of sensor"
         columns.append((Column("Verdict", tip=tip), [_verdict(row) for row in rows]))
     columns += [
         (Column(m.heading, m.number_format, m.about), [row.values.get(m.key) for row in rows])
@@ -113,8 +113,8 @@ def measurement_record(row: Measurement) -> dict[str, Any]:
     return record | ({"error": row.error} if row.error else {})
 
 
-def _verdict(row: Measurement) -> str:
-    return VERDICTS[row.judgement.outcome if row.judgement else "invalid"]
+def _verdict(row: Measurement) -> str | None:
+    return VERDICTS[row.judgement.outcome] if row.judgement else None
 
 
 def _remark(row: Measurement) -> str:

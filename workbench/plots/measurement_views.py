@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.errors import InputError
 from workbench.dsp.weighting import Weighting
 from workbench.engine.measure.calibration import ToneCalibration
-from workbench.engine.measure.limits import LimitProfile
+from workbench.engine.measure.profile import LimitProfile
 from workbench.plots import measurement as draw
 from workbench.plots.measurement import Rows
 from workbench.plots.measurement_tables import VERDICTS, basis_note, row_names

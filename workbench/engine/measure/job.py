@@ -69,7 +69,7 @@ def _rows(clip: Clip, sound_field: Field, progress: Progress) -> list[Measuremen
             checked_pa_per_fs(clip.pa_per_fs)
         with open_clip(clip, progress) as source:
             info = source.info
-        names = [each.name for each in sensors_of(clip, progress)]
+        names = {each.name: each.role or "" for each in sensors_of(clip, progress)}
     except InputError as error:
         return [Measurement(clip, error=str(error))]
     if info.truncated or info.channels[0].unit == "FS":  # else they only name the calibration
@@ -81,7 +81,9 @@ def _rows(clip: Clip, sound_field: Field, progress: Progress) -> list[Measuremen
             if name not in rows:  # one pass serves all the channels that share a rate
                 rows |= _surveyed(replace(clip, channel=name), progress)
         except InputError as error:
-            rows[name] = Measurement(replace(clip, channel=name), error=str(error))
+            rows[name] = Measurement(
+                replace(clip, channel=name), error=str(error), role=names[name]
+            )
     if len(errors := {rows[name].error for name in names}) == 1 and any(errors):
         return [Measurement(clip, error=errors.pop())]
     return [replace(rows[name], sound_field=sound_field) for name in names]
@@ -107,6 +109,8 @@ def _surveyed(clip: Clip, progress: Progress) -> dict[str, Measurement]:
             source.start_s,
             len(source.info.channel_names),
             problems=replace(found, channel=index).problems,
+            role=channel.role,
+            rate_hz=source.info.rate_hz,
         )
         for index, channel in enumerate(found.channels)
     }
@@ -145,7 +149,7 @@ def _analysed(
 def _completed(row: Measurement, results: dict[str, Any]) -> Measurement:
     for result in results.values():
         if isinstance(result, InputError):
-            return Measurement(row.clip, error=str(result))
+            return Measurement(row.clip, error=str(result), role=row.role)
     details, problems = Details(**results), row.problems
     if details.loudness and details.loudness.beyond_range:
         problems += (f"past the {MAX_LOW_BAND_DB} dB at which the loudness method ends",)

@@ -1,103 +1,48 @@
-"""Limit profiles: a filter, a metric, its limit, and the background that a valid test allows."""
+"""Judging every sensor of a take against a limit profile, for `measure` and `check` alike."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Any
+from functools import lru_cache
+from operator import attrgetter
 
-import msgspec
-import tomli_w
-
-from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.core.settings_file import read_settings
 from workbench.core.units import reference
-from workbench.dsp.meters.loudness import Field
-from workbench.engine.measure.job import measure, measure_channel
-from workbench.engine.measure.metrics import METRICS, Metric
+from workbench.engine.measure.job import measure
+from workbench.engine.measure.profile import (
+    LimitProfile,
+    load_profile,
+    profile_from_dict,
+    save_profile,
+)
 from workbench.engine.measure.result import Judgement, Measurement, Outcome
-from workbench.engine.settings import Settings, about, parse_settings
 
-MAX_VALUE = 1e5
-_Value = Annotated[float, about("In the metric's unit", -MAX_VALUE, MAX_VALUE)]
-_Edge = Annotated[float, about("An edge of the fourth-order Butterworth filter", 1, MAX_VALUE)]
+__all__ = [
+    "LimitProfile",
+    "judge",
+    "load_profile",
+    "measure_against",
+    "profile_from_dict",
+    "save_profile",
+]
 
-
-class LimitProfile(Settings, frozen=True):
-    """A test that a recording passes when its metric, after the filter, is within the limit."""
-
-    name: str
-    metric: str  # a key of METRICS
-    limit: _Value
-    background: _Value | None = None  # the most that `background_metric` may be
-    low_hz: _Edge | None = None
-    high_hz: _Edge | None = None
-    field: Field = "free"
-    unit: str = "Pa"  # of the channels that it is for
-
-    @property
-    def limit_metric(self) -> Metric:
-        return METRICS[self.metric]
-
-    @property
-    def background_metric(self) -> Metric:
-        """The loudness or level that is exceeded 90% of the time."""
-        return METRICS[self.limit_metric.background]
-
-    @property
-    def metrics(self) -> list[Metric]:
-        """What has to be measured."""
-        if self.background is None:
-            return [self.limit_metric]
-        return [self.limit_metric, self.background_metric]
-
-    def filtered(self, clip: Clip) -> Clip:
-        """The clip in the profile's band."""
-        return replace(clip, low_hz=self.low_hz, high_hz=self.high_hz)
-
-    def as_dict(self) -> dict[str, Any]:
-        """The settings that have a value, for TOML or JSON."""
-        return {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}
-
-
-def profile_from_dict(values: Any, source: str = "Limit profile") -> LimitProfile:
-    """Check a profile's settings. `source` starts any message."""
-    profile = parse_settings(values, LimitProfile, source)
-    if not profile.name.strip():
-        raise InputError(f"{source}: has no name. Give it one.")
-    if profile.metric not in METRICS:
-        raise InputError(
-            f"{source}: there is no metric {profile.metric!r}. Use a key of "
-            "`workbench measure --all --json`, such as n10_sone or lafmax_db."
-        )
-    if profile.low_hz and profile.high_hz and profile.low_hz >= profile.high_hz:
-        raise InputError(
-            f"{source}: its filter passes nothing. Put the lower edge under the upper."
-        )
-    return profile
-
-
-def load_profile(path: str | Path) -> LimitProfile:
-    """Read a TOML file. A profile without a name takes the file's."""
-    return profile_from_dict(read_settings(path), str(path))
-
-
-def save_profile(profile: LimitProfile, path: str | Path) -> None:
-    """Write a TOML file."""
-    with atomic_write(path) as partial:
-        partial.write_text(tomli_w.dumps(profile.as_dict()), encoding="utf-8")
+_WORST_FIRST: tuple[Outcome, ...] = ("fail", "background", "invalid", "pass")
+_take = attrgetter("clip.path", "clip.start_s", "clip.end_s")
 
 
 def judge(clip: Clip, profile: LimitProfile, progress: Progress = SILENT) -> Judgement:
-    """Test a clip's chosen or loudest channel. Raises InputError if it cannot be judged."""
-    analyses = {metric.analysis for metric in profile.metrics}
-    row = measure_channel(profile.filtered(clip), analyses, profile.field, progress)
-    judgement = _judgement(row, profile)
-    if judgement.outcome == "invalid":
-        raise InputError(f"{clip.path}: {judgement.reason}")
-    return judgement
+    """The worst of a clip's sensors. Raises InputError if that one cannot be judged."""
+    rows = measure_against([clip], profile, progress=progress)
+    judged = [(row, row.judgement) for row in rows if row.judgement]
+    row, worst = min(judged, key=lambda pair: _rank(pair[1]))
+    if row.error:
+        raise InputError(row.error)
+    if row.file_channels > 1:
+        worst = replace(worst, reason=f"{row.clip.channel}: {worst.reason}")
+    if worst.outcome == "invalid":
+        raise InputError(f"{clip.path}: {worst.reason}")
+    return worst
 
 
 def measure_against(
@@ -106,49 +51,125 @@ def measure_against(
     analyses: Collection[str] = (),
     progress: Progress = SILENT,
 ) -> list[Measurement]:
-    """Measure every channel through the profile's filter, in its sound field, and judge each."""
-    analyses = dict.fromkeys([*analyses, *(metric.analysis for metric in profile.metrics)])
-    rows = measure([profile.filtered(clip) for clip in clips], analyses, profile.field, progress)
-    return [row if row.error else replace(row, judgement=_judgement(row, profile)) for row in rows]
+    """Measure every sensor through the profile's filter, and judge those that it is for.
+
+    In a take that has no such sensor, all are judged, so that it cannot pass unheard.
+    """
+    if profile.background is not None and not profile.names_background:
+        progress.warn(
+            f"{profile.name}: the background was not checked. "
+            "Name a take of the empty rig, or a stretch in which the part is still."
+        )
+    analyses = dict.fromkeys([*analyses, profile.limit_metric.analysis])
+    filtered = [profile.filtered(clip) for clip in clips]
+    rows = measure(filtered, analyses, profile.field, progress.part(0, 0.9))
+    served = {_take(row) for row in rows if _is_for(profile, row)}
+    return [
+        replace(row, judgement=_judgement(row, profile, progress))
+        if _is_for(profile, row) or _take(row) not in served
+        else row
+        for row in progress.part(0.9, 1).each(rows)
+    ]
 
 
-def _judgement(row: Measurement, profile: LimitProfile) -> Judgement:
-    metric, quiet = profile.limit_metric, profile.background_metric
-    if cause := _why_invalid(row, profile):
-        return Judgement("invalid", cause)
-    value, background = row.values[metric.key], row.values.get(quiet.key)
+def _rank(found: Judgement) -> tuple[int, float]:
+    return _WORST_FIRST.index(found.outcome), -(found.value or 0)
+
+
+def _is_for(profile: LimitProfile, row: Measurement) -> bool:
+    """Whether the sensor is of the profile's kind, or would be once it is calibrated."""
+    wanted = reference(profile.judged_unit)
+    if not row.role or row.reference.text == wanted.text:
+        return True
+    if row.is_calibrated or wanted.quantity in ("", "Voltage"):
+        return bool(row.error)  # its unit is not known
+    return (row.role == "microphone") == (wanted == reference("Pa"))
+
+
+def _judgement(row: Measurement, profile: LimitProfile, progress: Progress) -> Judgement:
+    metric, quiet, allowed = profile.limit_metric, profile.background_metric, profile.background
+    if cause := row.error or _why_invalid(row, profile):
+        return Judgement("invalid", cause, channel=row.clip.channel)
+    value, background = row.values[metric.key], None
 
     def result(outcome: Outcome, reason: str) -> Judgement:
-        return Judgement(outcome, reason, value, background, metric.unit)
+        return Judgement(outcome, reason, value, background, metric.unit, row.clip.channel)
 
-    allowed = profile.background
-    if allowed is not None and background is not None and background > allowed:
-        return result(
-            "background",
-            f"The background, {quiet.name} {quiet.show(background)}, "
-            f"is over the {quiet.show(allowed)} allowed.",
-        )
-    if value is not None and value > profile.limit:
+    if allowed is not None and profile.names_background:
+        try:
+            background = _background(row, profile, progress)
+        except InputError as error:
+            return result("invalid", f"The background cannot be measured. {error}")
+        if background is not None and background > allowed:
+            return result(
+                "background",
+                f"The background, {quiet.name} {quiet.show(background)}, "
+                f"is over the {quiet.show(allowed)} allowed.",
+            )
+    flaws = _flaws(row, profile)
+    if value is not None and value > profile.limit and all(flaws.values()):
         over = f"{metric.name} {metric.show(value)} is over the limit of"
         return result("fail", f"{over} {metric.show(profile.limit)}.")
-    if row.problems:  # what is missing from such a recording may have been over the limit
-        return result("invalid", f"The recording is {' and '.join(row.problems)}. Record it again.")
+    if flaws:
+        return result("invalid", f"The recording is {' and '.join(flaws)}. Record it again.")
     if value is None:
         return result("pass", f"{metric.name}: none was found.")
     within = f"{metric.name} {metric.show(value)} is within the limit of"
     return result("pass", f"{within} {metric.show(profile.limit)}.")
 
 
-def _why_invalid(row: Measurement, profile: LimitProfile) -> str:
+def _flaws(row: Measurement, profile: LimitProfile) -> dict[str, bool]:
+    """What bars a pass, each with whether a figure over the limit still fails the part."""
     metric = profile.limit_metric
-    needs_sound = any(each.analysis in ("loudness", "roughness") for each in profile.metrics)
-    unit = "Pa" if needs_sound else profile.unit
-    needs_unit = needs_sound or any(each.is_level for each in profile.metrics)
+    flaws = dict.fromkeys(row.problems, True)
+    if "clipped" in flaws:  # its harmonics can raise all but a level of the whole, flat band
+        flaws["clipped"] = metric.is_level and metric.name.startswith("LZ") and not profile.low_hz
+    if (profile.high_hz or 0) > row.rate_hz / 2:
+        lack = f"sampled at {row.rate_hz:g} Hz, too slowly for a band up to {profile.high_hz:g} Hz"
+        flaws[lack] = metric.is_level or metric.unit in ("sone", "phon")
+    return flaws
+
+
+def _background(row: Measurement, profile: LimitProfile, progress: Progress) -> float | None:
+    """The background on the row's own sensor. A take's own quiet moments may be the part's."""
+    clip = profile.background_of(row.clip)
+    if row.file_channels == 1:
+        clip = replace(clip, channel="1")  # whatever each file calls it
+    try:
+        stat = clip.path.stat()
+    except OSError as error:
+        raise InputError(f"{clip.path}: cannot be opened. Check its name.") from error
+    progress.check()
+    found = _measured(clip, profile, (stat.st_mtime_ns, stat.st_size))
+    if found.error:
+        raise InputError(found.error)
+    if found.reference.text != row.reference.text:
+        raise InputError(f"{clip.path}: is in {found.unit}, not {row.unit}. Calibrate it alike.")
+    value, flaws = found.values[profile.background_metric.key], _flaws(found, profile)
+    if not profile.background_take:  # the rest of the take shows that the sensor is alive
+        flaws.pop("silent", None)
+    if flaws:
+        raise InputError(f"{clip.path}: is {' and '.join(flaws)}. Record it again.")
+    return value
+
+
+@lru_cache(256)
+def _measured(clip: Clip, profile: LimitProfile, _version: object) -> Measurement:
+    """Kept, since one take of the empty rig serves a whole shift."""
+    (row,) = measure([clip], [profile.background_metric.analysis], profile.field)
+    return replace(row, details=None)
+
+
+def _why_invalid(row: Measurement, profile: LimitProfile) -> str:
+    metric, unit = profile.limit_metric, profile.judged_unit
+    checks_background = profile.background is not None and profile.names_background
+    needs_unit = metric.needs_sound or metric.is_level or checks_background
     if needs_unit and reference(unit).text != row.reference.text:
         remedy = "Choose another channel or profile." if row.is_calibrated else "Calibrate it."
         return f"{profile.name} is for channels in {unit}, not {row.unit or 'no unit'}. {remedy}"
     if "silent" in row.problems:
-        return "The recording is silent. Check the sensor and record it again."
+        unused = ", or give an unused input the role ignore" if row.file_channels > 1 else ""
+        return f"The recording is silent. Check the sensor and record it again{unused}."
     # A sound may well have no tone and no repetition, but only if they could be looked for.
     may_be_absent = metric.analysis in ("tones", "envelope") and metric.analysis in row.analysed
     if row.values[metric.key] is None and not may_be_absent:

@@ -36,6 +36,11 @@ class Metric:
         return f"{self.name} ({self.unit})" if self.unit else self.name
 
     @property
+    def needs_sound(self) -> bool:
+        """Whether only a calibrated sound pressure has it."""
+        return self.analysis in ("loudness", "roughness")
+
+    @property
     def number_format(self) -> str:
         """As many decimals as mean something."""
         return "z.2f" if self.unit in ("sone", "acum", "asper") else "z.1f"

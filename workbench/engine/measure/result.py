@@ -56,6 +56,7 @@ class Judgement:
     value: float | None = None
     background: float | None = None
     unit: str = ""
+    channel: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,10 @@ class Measurement:
     analysed: tuple[str, ...] = ()  # the analyses that applied and had enough sound
     details: Details | None = None  # a batch keeps them for its first rows only
     problems: tuple[str, ...] = ()  # silent, clipped, truncated, or past a method's range
-    judgement: Judgement | None = None
+    judgement: Judgement | None = None  # a profile gives none to another kind of sensor
     error: str = ""
+    role: str = ""
+    rate_hz: float = 0.0
 
     @property
     def reference(self) -> Reference:

@@ -1,7 +1,7 @@
 """The Measure page: a table of every channel's figures, and plots of the chosen rows."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from operator import attrgetter
 
@@ -12,8 +12,8 @@ from workbench.core.errors import InputError
 from workbench.dsp.meters.loudness import FIELDS
 from workbench.dsp.weighting import WEIGHTINGS
 from workbench.engine.measure.job import EVERYTHING, USUAL, combined
-from workbench.engine.measure.limits import LimitProfile
 from workbench.engine.measure.metrics import METRICS
+from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.measure.result import Measurement
 from workbench.gui import forms
 from workbench.gui.aside import run_aside
@@ -145,7 +145,7 @@ class MeasurePage(Page):
         self.readout.show_row(self.rows[chosen[0]])
         lacking = [at for at in places if not (self.rows[at].details or self.rows[at].error)]
         if view.analyses and lacking:
-            work = self._call([self.rows[at].clip for at in lacking], EVERYTHING)
+            work = self._call([self.rows[at].clip for at in lacking], EVERYTHING, judged=False)
             done = partial(self._replace_rows, lacking)
             self.session.jobs.run(work, done, title="Measuring", key=self.figure)
         if view.analyses and (lacking or (self.job and not set(view.analyses) <= set(USUAL))):
@@ -206,7 +206,7 @@ class MeasurePage(Page):
 
     def _replace_rows(self, places: Sequence[int], rows: list[Measurement]) -> None:
         for at, row in zip(places, rows, strict=True):
-            self.rows[at] = row
+            self.rows[at] = replace(row, judgement=self.rows[at].judgement)
         self.draw()
 
     def _fill_table(self, keep_choice: bool = True) -> None:

@@ -16,14 +16,14 @@ from PySide6.QtWidgets import (
 
 from workbench.core.errors import InputError
 from workbench.dsp.meters.loudness import FIELDS
-from workbench.engine.measure.limits import (
+from workbench.engine.measure.metrics import METRICS
+from workbench.engine.measure.profile import (
     MAX_VALUE,
     LimitProfile,
     load_profile,
     profile_from_dict,
     save_profile,
 )
-from workbench.engine.measure.metrics import METRICS
 from workbench.gui import forms
 from workbench.gui.notices import Banner
 from workbench.gui.session import Session
