@@ -102,7 +102,7 @@ def test_a_rig_is_described_once_and_applied_to_all_its_takes(
     assert workbench.load_setup(tmp_path / "door.toml") == Setup(wanted, "door")
     assert editor.window.library.calibration.text() == "3 of 4 calibrated"
     rows = workbench.measure(session.recordings[0])
-    assert [row.channel for row in rows] == ["<b>Ear</b>", "Channel 2"]
+    assert [row.clip.channel for row in rows] == ["<b>Ear</b>", "Channel 2"]
     editor.window.activateWindow()
     qtbot.waitUntil(editor.window.isActiveWindow)
     qtbot.keyClick(editor.window, Qt.Key.Key_Z, CTRL)
@@ -115,7 +115,7 @@ def test_a_role_is_changed_from_its_list(qtbot, editor, session):
     qtbot.keyClick(editor.table, Qt.Key.Key_F2)
     qtbot.keyClicks(QApplication.focusWidget(), "i")
     editor.press("Apply")
-    assert [row.channel for row in workbench.measure(session.recordings[0])] == ["Channel 1"]
+    assert [row.clip.channel for row in workbench.measure(session.recordings[0])] == ["Channel 1"]
 
 
 def test_what_cannot_hold_is_named_and_nothing_is_lost(editor, session):
