@@ -1,5 +1,7 @@
 """The Set-up editor, by clicks and keys, on a synthetic rig."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -161,3 +163,18 @@ def test_a_dropped_set_up_opens_and_one_of_another_rig_is_refused(editor, sessio
     editor.open()
     editor.press("Remove")
     assert session.recordings[0].setup is None
+
+
+def test_regions_keep_their_channel_when_it_is_renamed(editor, session):
+    session.edit_clips(session.recordings[:1], setup=Setup((ChannelSetup(2, "Door"),)))
+    region = replace(session.recordings[0], channel="Door", start_s=0.5, end_s=1.0, label="tick")
+    session.add_clips([region])
+    heard = workbench.load_sound(region).samples
+    editor.open()
+    editor.choose(1, cells.NAME)
+    editor.type("Roof")
+    editor.press("Apply")
+    assert session.regions(region)[0].channel == "Roof"
+    editor.open()
+    editor.press("Remove")
+    assert np.array_equal(workbench.load_sound(session.regions(region)[0]).samples, heard)

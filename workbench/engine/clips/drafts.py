@@ -64,6 +64,21 @@ def setup_from(found: Sequence[Channel], rows: Sequence[ChannelSetup], name: str
     return Setup(tuple(kept), name)
 
 
+def with_setup(clip: Clip, setup: Setup | None) -> Clip:
+    """The clip with another set-up. A channel that it knew by the old one's name stays the same."""
+    old, new = (
+        {row.number: row.name for row in each.channels if row.number} if each else {}
+        for each in (clip.setup, setup)
+    )
+    renamed = {name.casefold(): new.get(at) or str(at) for at, name in old.items() if name}
+    sensors = (
+        replace(each, channel=renamed.get(each.channel.casefold(), each.channel))
+        for each in clip.sensors
+    )
+    channel = renamed.get(clip.channel.casefold(), clip.channel)
+    return replace(clip, setup=setup, channel=channel, sensors=tuple(sensors))
+
+
 def _as_now(row: ChannelSetup, found: Channel, now: Channel) -> ChannelSetup:
     row = changed(row, role=now.role)
     if (now.unit, now.scale) == (found.unit, found.scale):

@@ -1,20 +1,30 @@
 """Finding, describing and naming the events in a recording of any length."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from workbench.audio.recording import Recording
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
-from workbench.dsp.events.bursts import Burst, find_bursts, join, sections, shifted, threshold_for
+from workbench.dsp.events.bursts import (
+    JOIN_S,
+    Burst,
+    find_bursts,
+    join,
+    sections,
+    shifted,
+    threshold_for,
+)
 from workbench.dsp.events.character import character
 from workbench.dsp.events.tiles import BLOCK_FRAMES, SILENT_POWER, Grid, band_power_blocks, grid_for
 from workbench.engine.check.result import is_good_only
-from workbench.engine.clips.channels import leading
+from workbench.engine.clips.channels import leading, open_channels
 from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip, open_clip
 from workbench.engine.recognition.identify import identify
 from workbench.engine.scan.result import SENSITIVITIES, Event, Scan
@@ -46,26 +56,57 @@ def find_events(
         )
     search = progress.part(0, 0.8 if model else 1)
     with open_clip(clip, progress) as source:
-        grid, info = grid_for(source.info.rate_hz), source.info
-        if source.duration_s < shortest_s(info.rate_hz):
+        if source.duration_s < shortest_s(source.info.rate_hz):
             raise InputError(
                 f"{clip.path}: is too short to scan. "
-                f"Give at least {shortest_s(info.rate_hz):.2g} s, with some background."
+                f"Give at least {shortest_s(source.info.rate_hz):.2g} s, with some background."
             )
         if source.damage:
             progress.warn(source.damage)
-        channels = source.sensors
-        if not clip.channel and sum(c.is_sensor for c in info.all_channels) > len(channels):
-            progress.warn(
-                f"{clip.path}: only channels at {info.rate_hz:g} Hz were scanned. "
-                "Name another to scan it."
-            )
-        bursts = _search(source, channels, grid, sensitivity, search.part(0, 0.9))
-        steps = search.part(0.9, 1).each(bursts, "Describing events")
-        events = tuple(_event(source, burst, grid) for burst in steps)
-        span_s = (source.start_s, source.start_s + source.duration_s)
-        scan = Scan(clip, span_s, tuple(info.channels[index].name for index in channels), events)
+        others = _other_rates(source)
+        scan = _scanned(source, sensitivity, search.part(0, 1 / (1 + len(others))))
+    for count, name in enumerate(others, 1):
+        share = search.part(count / (1 + len(others)), (count + 1) / (1 + len(others)))
+        with open_channels(replace(clip, channel=name), progress) as recording:
+            scan = _with_more(scan, recording, sensitivity, share)
     return name_events(scan, model, progress.part(0.8, 1)) if model else scan
+
+
+def _other_rates(source: OpenClip) -> list[str]:
+    """A sensor of each group of channels that the clip also stands for."""
+    groups = () if source.clip.channel else source.info.groups
+    sensors = (
+        [c.name for c in each if c.is_sensor] for each in groups if each != source.info.channels
+    )
+    return [names[0] for names in sensors if names]
+
+
+def _scanned(source: OpenClip, sensitivity: str, progress: Progress) -> Scan:
+    grid, channels = grid_for(source.info.rate_hz), source.sensors
+    bursts = _search(source, channels, grid, sensitivity, progress.part(0, 0.9))
+    steps = progress.part(0.9, 1).each(bursts, "Describing events")
+    events = tuple(_event(source, burst, grid) for burst in steps)
+    span_s = (source.start_s, source.start_s + source.duration_s)
+    return Scan(source.clip, span_s, tuple(source.info.channels[i].name for i in channels), events)
+
+
+def _with_more(scan: Scan, recording: Recording, sensitivity: str, progress: Progress) -> Scan:
+    """The scan, with the events that only the sensors of another rate have."""
+    info, clip = recording.info, scan.clip
+    seconds = min(clip.end_s or info.duration_s, info.duration_s) - (clip.start_s or 0)
+    if seconds < shortest_s(info.rate_hz):
+        return scan
+    source = OpenClip(clip, recording, progress)
+    if not any(each.is_sensor for each in source.info.channels):  # now that they were looked at
+        return scan
+    more, ends_s = _scanned(source, sensitivity, progress), [e.end_s for e in scan.events]
+
+    def is_new(event: Event) -> bool:
+        at = bisect_left(ends_s, event.start_s - JOIN_S)
+        return at == len(ends_s) or scan.events[at].start_s > event.end_s + JOIN_S
+
+    events = sorted([*scan.events, *filter(is_new, more.events)], key=lambda each: each.start_s)
+    return replace(scan, channels=scan.channels + more.channels, events=tuple(events))
 
 
 def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:

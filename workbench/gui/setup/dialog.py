@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -11,7 +12,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.setup import Setup
 from workbench.core.wording import counted
-from workbench.engine.clips.drafts import Draft, draft_setup, rows_for, setup_from
+from workbench.engine.clips.drafts import Draft, draft_setup, rows_for, setup_from, with_setup
 from workbench.gui import forms
 from workbench.gui.jobs import Call
 from workbench.gui.notices import Banner
@@ -41,6 +42,8 @@ class SetupDialog(QDialog):
         self._is_imported = self._is_recalibrated = False
         self.name = QLineEdit(self._first.setup.name if self._first.setup else "", maxLength=100)
         self.targets, self.others = forms.Choice(self._targets()), forms.Choice(self._others())
+        if file and not session.selection:
+            self.targets.setCurrentIndex(self.targets.count() - 1)
         self.table, self.problem, self.state = ChannelTable(), Banner(), forms.label(role="muted")
         self._lay_out()
         self.table.edited.connect(self._note_edit)
@@ -168,15 +171,22 @@ class SetupDialog(QDialog):
 
         def set_up(clip: Clip) -> Clip:
             if self._has_other_calibration(clip) and not self._is_recalibrated:
-                return replace(clip, setup=setup)
-            return replace(clip, setup=setup, pa_per_fs=None, sensors=())
+                return with_setup(clip, setup)
+            return with_setup(replace(clip, pa_per_fs=None, sensors=()), setup)
 
-        clips = self.targets.value()
-        pairs = self._session.sized(len(clips), lambda: [(clip, set_up(clip)) for clip in clips])
-        if self._session.edit("Apply Set-up", swap=pairs):
-            self._session.notify(f"Applied the set-up to {counted(len(clips), 'recording')}.")
-            self.accept()
+        self._change("Apply Set-up", set_up)
 
     def _remove(self) -> None:
-        if self._session.edit_clips(self.targets.value(), "Remove Set-up", setup=None):
+        self._change("Remove Set-up", partial(with_setup, setup=None))
+
+    def _change(self, text: str, changed: Callable[[Clip], Clip]) -> None:
+        """Change the targets, and their regions, which may name a channel."""
+        session, targets = self._session, self.targets.value()
+
+        def swaps() -> list[tuple[Clip, Clip]]:
+            regions = (each for clip in targets for each in session.regions(clip))
+            return [(clip, changed(clip)) for clip in (*targets, *regions)]
+
+        if session.edit(text, swap=session.sized(len(targets), swaps)):
+            session.notify(f"Changed the set-up of {counted(len(targets), 'recording')}.")
             self.accept()

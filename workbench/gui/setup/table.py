@@ -23,6 +23,7 @@ from workbench.plots.spec import Role
 
 Index = QModelIndex | QPersistentModelIndex
 
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _LETTERS = (16, 13, 11, 11, 7, 7, 7, 13)  # the width of each column but the last
 
 
@@ -41,7 +42,7 @@ class ChannelTable(QTableWidget):
         for column, letters in enumerate(_LETTERS):
             self.setColumnWidth(column, self.fontMetrics().horizontalAdvance("0") * letters)
         self.horizontalHeader().setSectionResizeMode(cells.FOUND, QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.horizontalHeader().setDefaultAlignment(_LEFT)
         self.setItemDelegateForColumn(cells.ROLE, _Options(self, ROLES, editable=False))
         self.setItemDelegateForColumn(cells.UNIT, _Options(self, cells.UNITS, editable=True))
         self.setEditTriggers(self.editTriggers() | QTableWidget.EditTrigger.SelectedClicked)
