@@ -69,7 +69,9 @@ W = TypeVar("W", bound=QWidget)
 
 DETAILS_WIDTH = 264
 _OLD_MODEL = "The library has changed since this model was trained."
-OLD_FILES = "Out of date: a recording has changed on disk since this result was made."
+OLD_FILES = (
+    "Out of date: a recording has changed on disk, or is now read or calibrated another way."
+)
 
 
 class _Basis(NamedTuple):
@@ -112,6 +114,7 @@ class Page(QWidget):
         self._soon.timeout.connect(self._catch_up)
         session.project_changed.connect(self._forget)
         session.files_changed.connect(self._count_file_change)
+        session.calibration_changed.connect(self._count_file_change)
         for signal in (session.library_changed, session.model_changed):
             signal.connect(self.schedule_refresh)
         for signal in (session.selection_changed, session.region_changed):

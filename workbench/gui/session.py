@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,12 +20,22 @@ from workbench.gui.jobs import Jobs
 from workbench.gui.shelf import ModelShelf
 from workbench.project.library import Change, Library
 from workbench.project.model_file import Model
-from workbench.project.store import FileFacts, Store, readable, stored_form, unreadable
+from workbench.project.store import (
+    OVERTAKEN,
+    FileFacts,
+    Overtaken,
+    Store,
+    read_as,
+    readable,
+    stored_form,
+    unreadable,
+)
 
 T = TypeVar("T")
 
 LARGE_EDIT = 500  # clips
 UNDO_STEPS = 200
+_TRIES = 3  # of an edit, while another window keeps writing
 
 
 class Session(QObject):
@@ -35,10 +46,13 @@ class Session(QObject):
     nothing, shows a message and returns False.
     """
 
+    project_closing = Signal()  # the project is still open, and is about to give way to another
+    project_loaded = Signal()  # every signal for the parts of a newly opened project has fired
     project_changed = Signal()  # another project is open; the signals for its parts follow
     library_changed = Signal()  # recordings or regions were added, edited or removed
     facts_changed = Signal()  # files were read: see `facts`
-    files_changed = Signal()  # files that had been read have been written since
+    files_changed = Signal()  # files that had been read have been written, or are read anew
+    calibration_changed = Signal()  # of recordings that were already in the library
     selection_changed = Signal()
     region_changed = Signal()
     model_changed = Signal()  # another model is current, or the list of them changed
@@ -64,6 +78,8 @@ class Session(QObject):
         self.region: Clip | None = None  # the time or time-frequency box drawn in Inspect
         self.current_clip: Clip | None = None  # what Inspect shows
         self._training: tuple[Library | None, set[Path], str, list[Clip]] = (None, set(), "", [])
+        self._former: dict[Clip, int] = {}  # the rows of clips that another window has changed
+        self.is_adjusting = False  # controls are being set by the program, not by the user
         self.models = ModelShelf(self)
         self.reload()
 
@@ -72,16 +88,33 @@ class Session(QObject):
     def open(self, store: Store) -> None:
         """Change to another project. Raises InputError, and keeps this one, if it is damaged."""
         loaded = self._load(store)
+        self.project_closing.emit()
         self.jobs.cancel_all()
         self.store.close()
         self.store = store
-        self.selection, self.region, self.current_clip = (), None, None
+        self.selection, self.region, self.current_clip, self._former = (), None, None, {}
         self._adopt(*loaded, self.project_changed.emit)
         self.region_changed.emit()
+        self.project_loaded.emit()
 
     def reload(self) -> None:
         """Read the project again, as when another window has written it."""
-        self._adopt(*self._load(self.store), lambda: None)
+        before, (library, facts) = self.library, self._load(self.store)
+        change = self.sized(len(before.rows), lambda: before.change_to(library))
+        self._former |= {clip: number for number, clip in change.removed.items()}
+        self.selection = self.sized(len(self.selection), lambda: self._followed(before, library))
+        self._follow_current(before, library)
+        self._adopt(library, facts, lambda: None)
+        self._announce_readings(change)
+
+    @contextmanager
+    def adjusting(self) -> Iterator[None]:
+        """Changes of controls in a `with` block are not the user's, and are not remembered."""
+        was, self.is_adjusting = self.is_adjusting, True
+        try:
+            yield
+        finally:
+            self.is_adjusting = was
 
     def _load(self, store: Store) -> tuple[Library, dict[Path, FileFacts]]:
         # What `_adopt` reads must fail here, while the open project is still whole.
@@ -95,15 +128,15 @@ class Session(QObject):
         old = self.library
         free_gradually([*old.rows.values(), *old.by_path.values(), *self.facts.items()])
         self.library, self.facts, self._training = library, facts, (None, set(), "", [])
-        self.selection = tuple(clip for clip in self.selection if clip in library.numbers)
         self.undo_stack.clear()
         self.models.reload()
         self.update_classes()
-        announce()
-        for signal in (self.library_changed, self.selection_changed, self.model_changed):
-            signal.emit()
-        for name in self.store.names():
-            self.document_changed.emit(name)
+        with self.adjusting():
+            announce()
+            for signal in (self.library_changed, self.selection_changed, self.model_changed):
+                signal.emit()
+            for name in self.store.names():
+                self.document_changed.emit(name)
 
     # Reading the library
 
@@ -186,9 +219,32 @@ class Session(QObject):
         swap: Sequence[tuple[Clip, Clip]] = (),
         remove: Sequence[Clip] = (),
     ) -> bool:
-        """Add clips, swap (old, new) pairs and remove clips, as one edit."""
-        if not self.attempt(self.catch_up):
-            return False
+        """Add clips, swap (old, new) pairs and remove clips, as one edit.
+
+        Where another window has edited one of the clips meanwhile, both edits are kept. If they
+        clash, the other's stands and a message says so.
+        """
+
+        def store() -> None:
+            for tries_left in reversed(range(_TRIES)):
+                self.catch_up()
+                if change := self._change_of(add, swap, remove):
+                    try:
+                        self._apply(change)
+                    except Overtaken:
+                        if tries_left:
+                            continue
+                        raise
+                    self.record(
+                        text, partial(self._apply, change), partial(self._apply, change.reversed())
+                    )
+                return
+
+        return self.attempt(store)
+
+    def _change_of(
+        self, add: Sequence[Clip], swap: Sequence[tuple[Clip, Clip]], remove: Sequence[Clip]
+    ) -> Change:
         library = self.library
         # Numbers from the clock keep the order of adding, and differ between two windows.
         first = max(time.time_ns(), max(library.rows, default=0) + 1)
@@ -196,15 +252,17 @@ class Session(QObject):
         if size <= LARGE_EDIT:
             whole = (c for c in (*remove, *(old for old, _ in swap)) if c.start_s is None)
             size += sum(len(library.by_path.get(clip.path, ())) for clip in whole)
-        change = self.sized(
-            size,
-            lambda: library.change(
-                library.removing(remove), library.editing(swap), library.adding(add), first
-            ),
-        )
-        return not change or self._do(
-            text, lambda: self._apply(change), lambda: self._apply(change.reversed())
-        )
+
+        def work() -> Change:
+            caught_up = library.rebased(swap, remove, self._former)
+            if caught_up is None:
+                raise InputError(OVERTAKEN)
+            pairs, gone = caught_up
+            return library.change(
+                library.removing(gone), library.editing(pairs), library.adding(add), first
+            )
+
+        return self.sized(size, work)
 
     @contextmanager
     def undo_step(self, text: str) -> Iterator[None]:
@@ -250,17 +308,31 @@ class Session(QObject):
         def work() -> tuple[Library, tuple[Clip, ...]]:
             after = before.changed(change)
             self.store.apply(change)
-            followed = (after.rows.get(before.numbers.get(clip, -1)) for clip in selection)
-            return after, tuple(filter(None, followed))
+            return after, self._followed(before, after)
 
         self.library, self.selection = self.sized(len(change) + len(selection) // 20, work)
-        if self.current_clip in before.numbers:
-            number = before.numbers[self.current_clip]
-            self.current_clip = self.library.rows.get(number, self.current_clip)
+        self._follow_current(before, self.library)
         self.update_classes()
         self.library_changed.emit()
         if self.selection != selection:
             self.selection_changed.emit()
+        self._announce_readings(change)
+
+    def _followed(self, before: Library, after: Library) -> tuple[Clip, ...]:
+        rows = (after.rows.get(before.numbers.get(clip, -1)) for clip in self.selection)
+        return tuple(filter(None, rows))
+
+    def _follow_current(self, before: Library, after: Library) -> None:
+        if self.current_clip in before.numbers:
+            self.current_clip = after.rows.get(before.numbers[self.current_clip], self.current_clip)
+
+    def _announce_readings(self, change: Change) -> None:
+        """A recording that is read in another way outdates results, whether labelled or not."""
+        pairs = self.sized(len(change), change.reread)
+        if any(read_as(old) != read_as(replace(new, channel=old.channel)) for old, new in pairs):
+            self.files_changed.emit()
+        elif pairs:
+            self.calibration_changed.emit()
 
     def update_classes(self) -> None:
         """Bring `class_names` up to date. A class keeps its place as others are added.
@@ -318,7 +390,7 @@ class Session(QObject):
 
         if not undo:
             return self.attempt(lambda: put(value))
-        old, new = self.blob(name), stored_form(value)
+        old, new = self.store.blob(name, note=False), stored_form(value)
         return old == new or self._do(undo, lambda: put(new), lambda: put(old))
 
     def set_blob(self, name: str, content: bytes | None, undo: str = "") -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from workbench.engine.methods import METHODS
 from workbench.gui.aside import run_aside
 from workbench.project.model_file import Model
+from workbench.project.store import OVERTAKEN
 from workbench.project.stored_models import (
     ModelIndex,
     read_index,
@@ -61,7 +62,11 @@ class ModelShelf:
 
     def update(self, model: Model) -> bool:
         """Put a variant, as with another threshold, in the current model's place."""
-        old = self.current_name
+        old, shown = self.current_name, self.current
+        self._stamps()
+        if shown and (self.current_name, self.current and self.current.id) != (old, shown.id):
+            self._session.notify(OVERTAKEN, "error")
+            return False
         name = self._warmed(model).name if self.current and old == self.current.name else old
         before = self.current
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, READING, Clip
+from workbench.project.clip_json import layout_stamp
 
 # What a region takes from its recording, unless it has a value of its own.
 INHERITED = ("group", "condition", "fold", "channel", "extra", *READING)
@@ -40,6 +41,12 @@ class Change:
     def reversed(self) -> Change:
         """The change that undoes this one."""
         return Change(self.added, self.removed)
+
+    def reread(self) -> list[tuple[Clip, Clip]]:
+        """An (old, new) pair for each different way in which a clip's reading changes."""
+        pairs = ((old, self.added.get(number, old)) for number, old in self.removed.items())
+        ways = {(old.reading, new.reading): (old, new) for old, new in pairs}
+        return [pair for (old, new), pair in ways.items() if old != new]
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +139,30 @@ class Library:
         used = {name: values for name, values in counts.items() if values}
         return Library(rows, numbers, whole, by_path, used, stamp)
 
+    def change_to(self, other: Library) -> Change:
+        """The change that leads from this library to another."""
+        removed = {n: clip for n, clip in self.rows.items() if other.rows.get(n) != clip}
+        added = {n: clip for n, clip in other.rows.items() if n in removed or n not in self.rows}
+        return Change(removed, added)
+
+    def rebased(
+        self, swap: Iterable[tuple[Clip, Clip]], remove: Iterable[Clip], former: Mapping[Clip, int]
+    ) -> tuple[list[tuple[Clip, Clip]], list[Clip]] | None:
+        """An edit of clips as they were, made one of the clips that are now in their `former` rows.
+
+        None if it would undo another edit: of the same field, or one that removed or kept the clip.
+        """
+        pairs, remove = [], list(remove)
+        for old, new in swap:
+            if old in self.numbers or old not in former or old == new:
+                pairs.append((old, new))
+            elif (now := self.rows.get(former[old])) and (both := _merged(old, new, now)):
+                pairs.append((now, both))
+            else:
+                return None
+        edited = any(c not in self.numbers and former.get(c) in self.rows for c in remove)
+        return None if edited else (pairs, remove)
+
     def editing(self, edits: Iterable[tuple[Clip, Clip]]) -> dict[int, Clip]:
         """The rows that (old, new) pairs lead to, with the regions that follow their recording."""
         rows = {self.numbers[old]: new for old, new in edits if old in self.numbers and old != new}
@@ -221,6 +252,15 @@ def filled(clip: Clip, source: Clip, names: Iterable[str]) -> Clip:
     return replace(clip, **values) if values else clip
 
 
+def _merged(old: Clip, ours: Clip, theirs: Clip) -> Clip | None:
+    """The clip with both of two edits, unless they give one field two values."""
+    names = (each.name for each in fields(Clip))
+    values = {n: getattr(ours, n) for n in names if getattr(ours, n) != getattr(old, n)}
+    if any(getattr(theirs, n) not in (getattr(old, n), value) for n, value in values.items()):
+        return None
+    return replace(theirs, **values)
+
+
 def _count(counts: Mapping[str, Counter[str]], clip: Clip, step: int) -> None:
     described = zip(DESCRIPTIVE_COLUMNS, _described(clip), strict=True)
     for column, value in (*described, *clip.extra.items()):
@@ -234,16 +274,9 @@ def _stamp(clip: Clip) -> int:
     # New takes that nobody has described are no part of what a model learned.
     if not (clip.label or clip.condition or clip.extra):
         return 0
-    said = (
-        clip.label,
-        clip.group,
-        clip.condition,
-        clip.fold,
-        clip.channel,
-        clip.extra,
-        clip.sensors,
-    )
+    said = (*_described(clip), clip.channel, clip.extra, clip.sensors)
     numbers = (clip.start_s, clip.end_s, clip.low_hz, clip.high_hz, clip.rate_hz, clip.pa_per_fs)
     floats = [None if n is None else float(n) for n in numbers]
-    text = ascii((clip.path.name, said, floats, clip.sensors))
-    return zlib.crc32(text.encode())
+    # Stamps are stored, so a clip that format 1 could hold keeps the text that it had there.
+    text = ascii((clip.path.name, said, floats, clip.sensors)).replace(", per='')", ")")
+    return zlib.crc32(text.encode(), layout_stamp(clip))

@@ -1,6 +1,7 @@
 """The project file: one SQLite database, in which every edit is one commit.
 
 Rows hold JSON, so any file name or label is stored as it is. Recordings are never written.
+A project of format 1 is read as format 2, and becomes that in the commit of its first edit.
 """
 
 import json
@@ -10,43 +11,46 @@ import threading
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import astuple, dataclass, fields
-from functools import lru_cache
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 
 from workbench.core.atomic import atomic_write
-from workbench.core.clip import Clip, Sensor
+from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.setup import Setup
+from workbench.project import format_1
+from workbench.project.clip_json import (
+    clip_from_json,
+    clip_to_json,
+    layout_stamp,
+    setup_from_text,
+    setup_to_text,
+)
 from workbench.project.library import Change, Library
 
 SUFFIX = ".nwp"
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"NWBP")
 LOCK_WAIT_MS = 3000
+OVERTAKEN = "Another window has just changed this. Look at it, and make your edit again."
+SETTINGS = "settings/"  # starts the name of each page's settings
 
+_SETUPS = "CREATE TABLE IF NOT EXISTS setups (id INTEGER PRIMARY KEY, said TEXT NOT NULL UNIQUE)"
 _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE files (id INTEGER PRIMARY KEY, place TEXT NOT NULL, facts TEXT);
 CREATE TABLE clips (id INTEGER PRIMARY KEY, file INTEGER NOT NULL, said TEXT NOT NULL);
 CREATE TABLE items (name TEXT PRIMARY KEY, content BLOB NOT NULL);
+{_SETUPS};
 """
-_NUMBERS = ("start_s", "end_s", "low_hz", "high_hz", "rate_hz", "pa_per_fs")
-_TEXTS = (
-    "file",
-    "label",
-    "group",
-    "condition",
-    "fold",
-    "channel",
-    "time_column",
-    "encoding",
-    "unit",
-)
+
+
+class Overtaken(InputError):
+    """An edit was made from a state that another window has changed since."""
 
 
 @dataclass(frozen=True)
@@ -66,13 +70,14 @@ class FileFacts:
     needs_rate: bool = False
     problem: str = ""
     note: str = ""
+    sensors: int = 0  # of all the file's channels
+    calibrated: int = 0  # the sensors that the file or the set-up calibrates
     read_as: str = ""  # what the user had said of it at the time
 
 
 def read_as(clip: Clip) -> str:
     """What of a clip decides the facts of its file."""
-    said = (clip.time_column, clip.encoding, clip.unit, clip.setup and _setup_text(clip.setup))
-    return f"{clip.channel}@{float(clip.rate_hz or 0)}@{zlib.crc32(ascii(said).encode())}"
+    return f"{clip.channel}@{float(clip.rate_hz or 0)}@{layout_stamp(clip)}"
 
 
 def unreadable(facts: Mapping[Path, FileFacts]) -> set[Path]:
@@ -96,7 +101,11 @@ class Store:
         self.path = Path(path).resolve()
         self._lock = threading.RLock()
         self._file_ids: dict[Path, int] = {}
-        self._seen_version = 0
+        self._seen_version = 0  # until `load`
+        self._seen_items: dict[str, int | None] = {}  # checksums, as last read or written here
+        # While the file is of format 1: what its upgrade will store.
+        self._upgraded_items: dict[str, bytes | None] = {}
+        self._unsaved_facts: dict[Path, FileFacts] = {}
         if not self.path.exists():
             if not create:
                 raise InputError(f"{path}: no such project. If it has moved, open it there.")
@@ -114,18 +123,28 @@ class Store:
         """The clips, and what is known of their files."""
         with self._transaction() as db:
             db.execute("BEGIN")
-            paths, facts = {}, {}
-            for number, place, found in db.execute("SELECT id, place, facts FROM files"):
-                paths[number] = path = self.locate(*json.loads(place))
-                if found:
-                    facts[path] = _facts_from(json.loads(found))
-            rows = {
-                number: clip_from_json(paths[file], json.loads(said))
-                for number, file, said in db.execute("SELECT id, file, said FROM clips ORDER BY id")
-            }
-            self._seen_version = self._pragma("data_version")
-            self._file_ids = {path: number for number, path in paths.items()}
-        return Library().changed(Change({}, rows)), facts
+            library, facts, self._file_ids = self._read_library()
+            self._seen_version, self._upgraded_items = self._pragma("data_version"), {}
+            self._seen_items.clear()
+            if self._is_old():
+                change, self._upgraded_items = self._upgrade_of(library, facts)
+                library, facts = library.changed(change), facts | self._unsaved_facts
+        return library, facts
+
+    def _read_library(self) -> tuple[Library, dict[Path, FileFacts], dict[Path, int]]:
+        paths, facts, db = {}, {}, self._db
+        for number, place, found in db.execute("SELECT id, place, facts FROM files"):
+            paths[number] = path = self.locate(*json.loads(place))
+            if found:
+                facts[path] = _facts_from(json.loads(found))
+        stored = [] if self._is_old() else db.execute("SELECT id, said FROM setups")
+        setups = {number: setup_from_text(said) for number, said in stored}
+        rows = {
+            number: clip_from_json(paths[file], json.loads(said), setups)
+            for number, file, said in db.execute("SELECT id, file, said FROM clips ORDER BY id")
+        }
+        file_ids = {path: number for number, path in paths.items()}
+        return Library().changed(Change({}, rows)), facts, file_ids
 
     def is_empty(self) -> bool:
         """Whether the project has no clips and no items."""
@@ -143,49 +162,72 @@ class Store:
                 db.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_MS}")
 
     def apply(self, change: Change) -> None:
-        """Store an edit of the library, all of it or none."""
-        with self._transaction() as db:
-            db.executemany("DELETE FROM clips WHERE id = ?", ((n,) for n in change.removed))
-            new_ids = {}
-            for path in {clip.path for clip in change.added.values()} - self._file_ids.keys():
-                place = json.dumps(self.place(path))
-                added = db.execute("INSERT INTO files (place) VALUES (?)", (place,))
-                new_ids[path] = added.lastrowid or 0
-            ids = self._file_ids | new_ids
-            db.executemany(
-                "INSERT OR REPLACE INTO clips VALUES (?, ?, ?)",
-                ((n, ids[c.path], json.dumps(clip_to_json(c))) for n, c in change.added.items()),
-            )
+        """Store an edit of the library, all of it or none. Raises Overtaken if it is too late."""
+        with self._writing():
+            if self._seen_version not in (0, self._pragma("data_version")):
+                raise Overtaken(OVERTAKEN)
+            ids = self._write_clips(change, self._file_ids)
         self._file_ids = ids
+
+    def _write_clips(self, change: Change, ids: dict[Path, int]) -> dict[Path, int]:
+        db, ids, setups = self._db, ids.copy(), dict[Setup, int]()
+        db.executemany("DELETE FROM clips WHERE id = ?", ((n,) for n in change.removed))
+        for path in {clip.path for clip in change.added.values()} - ids.keys():
+            place = json.dumps(self.place(path))
+            ids[path] = db.execute("INSERT INTO files (place) VALUES (?)", (place,)).lastrowid or 0
+        for setup in {clip.setup for clip in change.added.values() if clip.setup}:
+            said = (setup_to_text(setup),)
+            db.execute("INSERT OR IGNORE INTO setups (said) VALUES (?)", said)
+            (setups[setup],) = db.execute("SELECT id FROM setups WHERE said = ?", said).fetchone()
+        rows = (
+            (number, ids[clip.path], json.dumps(clip_to_json(clip, setups)))
+            for number, clip in change.added.items()
+        )
+        db.executemany("INSERT OR REPLACE INTO clips VALUES (?, ?, ?)", rows)
+        return ids
 
     def save_facts(self, facts: Mapping[Path, FileFacts]) -> None:
         """Store what was found in some of the library's files, and where they are now."""
-        with self._transaction() as db:
-            db.executemany(
-                "UPDATE files SET place = ?, facts = ? WHERE id = ?",
-                (
-                    (*map(json.dumps, (self.place(path), vars(found))), self._file_ids.get(path))
-                    for path, found in facts.items()
-                ),
-            )
+        with self._transaction():
+            if self._is_old():  # looking at a project is no edit
+                self._unsaved_facts |= facts
+            else:
+                self._write_facts(facts)
+
+    def _write_facts(self, facts: Mapping[Path, FileFacts]) -> None:
+        self._db.executemany(
+            "UPDATE files SET place = ?, facts = ? WHERE id = ?",
+            (
+                (*map(json.dumps, (self.place(path), vars(found))), self._file_ids.get(path))
+                for path, found in facts.items()
+            ),
+        )
 
     def names(self, prefix: str = "") -> list[str]:
         """The names of the stored items that start with `prefix`, oldest first."""
-        with self._transaction() as db:
-            names = [
-                json.loads(row[0]) for row in db.execute("SELECT name FROM items ORDER BY rowid")
-            ]
-            return [name for name in names if str.startswith(name, prefix)]
+        with self._transaction():
+            names = (name for name in self._names() if str.startswith(name, prefix))
+            return [name for name in names if self._upgraded_items.get(name, b"") is not None]
 
-    def blob(self, name: str) -> bytes | None:
-        """The bytes stored under a name."""
+    def _names(self) -> list[str]:
+        return [json.loads(n) for (n,) in self._db.execute("SELECT name FROM items ORDER BY rowid")]
+
+    def blob(self, name: str, note: bool = True) -> bytes | None:
+        """The bytes stored under a name. With `note`, the next `put` of it rests on them."""
         with self._transaction() as db:
             db.execute("BEGIN")
-            query = "SELECT rowid FROM items WHERE name = ?"
-            if row := db.execute(query, (json.dumps(name),)).fetchone():
-                with db.blobopen("items", "content", row[0], readonly=True) as blob:
-                    return blob.read()
-            return None
+            upgraded = self._upgraded_items
+            content = upgraded[name] if name in upgraded else self._read_item(name)
+            if note:
+                self._seen_items[name] = _checksum(content)
+            return content
+
+    def _read_item(self, name: str) -> bytes | None:
+        query = "SELECT rowid FROM items WHERE name = ?"
+        if row := self._db.execute(query, (json.dumps(name),)).fetchone():
+            with self._db.blobopen("items", "content", row[0], readonly=True) as blob:
+                return blob.read()
+        return None
 
     def document(self, name: str, default: Any = None, kind: Any = Any, hook: Any = None) -> Any:
         """The JSON value stored under a name, as a `kind`. `hook` is msgspec's `dec_hook`."""
@@ -199,26 +241,40 @@ class Store:
             ) from error
 
     def put(self, items: Mapping[str, Any]) -> None:
-        """Store bytes or JSON values by name, in one commit. None removes an item."""
-        contents = {json.dumps(name): stored_form(value) for name, value in items.items()}
-        with self._transaction() as db:
-            for name, content in contents.items():
-                db.execute("DELETE FROM items WHERE name = ?", (name,))
-                if content is not None:
-                    # Unlike a bound value, a blob is copied while other threads run.
-                    query = "INSERT INTO items VALUES (?, zeroblob(?))"
-                    row = db.execute(query, (name, len(content))).lastrowid or 0
-                    with db.blobopen("items", "content", row) as blob:
-                        blob.write(content)
+        """Store bytes or JSON values by name, in one commit. None removes an item.
+
+        Raises Overtaken if another window has changed one since it was last read here.
+        """
+        contents = {name: stored_form(value) for name, value in items.items()}
+        is_edit = not all(name.startswith((SETTINGS, "classes")) for name in items)
+        with self._writing(is_edit):
+            if self._pragma("data_version") != self._seen_version:
+                for name in contents.keys() & self._seen_items.keys():
+                    if _checksum(self._read_item(name)) != self._seen_items[name]:
+                        raise Overtaken(OVERTAKEN)
+            self._write_items(contents)
+        self._seen_items |= {name: _checksum(content) for name, content in contents.items()}
+
+    def _write_items(self, contents: Mapping[str, bytes | None]) -> None:
+        db = self._db
+        for name, content in contents.items():
+            db.execute("DELETE FROM items WHERE name = ?", (json.dumps(name),))
+            if content is not None:
+                # Unlike a bound value, a blob is copied while other threads run.
+                query = "INSERT INTO items VALUES (?, zeroblob(?))"
+                row = db.execute(query, (json.dumps(name), len(content))).lastrowid or 0
+                with db.blobopen("items", "content", row) as blob:
+                    blob.write(content)
 
     def save_as(self, path: Path) -> None:
         """Go on in a copy at another path. The old file stays as it is."""
         with self._lock:
             self._copy_to(path)
+            is_behind = self.changed_elsewhere() if self.path.exists() else False
             old, self._db = self._db, self._connect(path)
             old.close()
             self.path = path.resolve()
-            self._seen_version = self._pragma("data_version")
+            self._seen_version = -1 if is_behind else self._pragma("data_version")
 
     def _copy_to(self, path: Path) -> None:
         with atomic_write(path) as partial:
@@ -272,6 +328,34 @@ class Store:
             if not ours or db.execute(active).fetchone():
                 raise sqlite3.DatabaseError("unknown contents")
 
+    def _is_old(self) -> bool:
+        return self._pragma("user_version") < FORMAT_VERSION
+
+    def _upgrade_of(
+        self, library: Library, facts: Mapping[Path, FileFacts]
+    ) -> tuple[Change, dict[str, bytes | None]]:
+        change = format_1.clip_changes(library, facts)
+        after, names = library.changed(change), self._names()
+        return change, format_1.item_changes(library, after, facts, names, self._read_item)
+
+    @contextmanager
+    def _writing(self, is_edit: bool = True) -> Iterator[None]:
+        """A commit that no other window can come between. An edit brings the format up to date."""
+        with self._lock:
+            with self._transaction() as db:
+                db.execute("BEGIN IMMEDIATE")
+                if is_edit and self._is_old():
+                    library, facts, ids = self._read_library()
+                    change, items = self._upgrade_of(library, facts)
+                    db.execute(_SETUPS)
+                    self._write_clips(change, ids)
+                    self._write_items(items)
+                    self._write_facts(self._unsaved_facts)
+                    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                yield
+            if is_edit:
+                self._upgraded_items, self._unsaved_facts = {}, {}
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock, self._explained(), self._db:
@@ -301,43 +385,8 @@ def stored_form(value: Any) -> bytes | None:
     return value if value is None or isinstance(value, bytes) else json.dumps(value).encode()
 
 
-def clip_to_json(clip: Clip) -> dict[str, Any]:
-    """All that a clip says but its path."""
-    said: dict[str, Any] = {n: text for n in (*_TEXTS, "extra") if (text := getattr(clip, n))}
-    if clip.sensors:
-        said["sensors"] = [astuple(each) for each in clip.sensors]
-    if clip.setup:
-        said["setup"] = _setup_text(clip.setup)
-    return said | {n: float(value) for n in _NUMBERS if (value := getattr(clip, n)) is not None}
-
-
-def clip_from_json(path: Path, said: Any) -> Clip:
-    """The clip that `clip_to_json` described. Raises ValueError or TypeError for anything else."""
-    values = dict(said)
-    for name, value in values.items():
-        if name == "extra":
-            values[name] = {head: str(text) for head, text in dict(value).items()}
-        elif name == "sensors":
-            values[name] = tuple(
-                Sensor(str(channel), str(unit), float(per_fs), *map(str, per))
-                for channel, unit, per_fs, *per in value
-            )
-        elif name == "setup":
-            values[name] = _setup_from(value)
-        elif not isinstance(value, float if name in _NUMBERS else str):
-            raise ValueError(name)
-    return Clip(path, **values)
-
-
-@lru_cache
-def _setup_text(setup: Setup) -> str:
-    """As text, so that the thousands of clips of one rig share the work of coding it."""
-    return json.dumps(msgspec.to_builtins(setup))
-
-
-@lru_cache
-def _setup_from(text: str) -> Setup:
-    return msgspec.convert(json.loads(text), Setup)
+def _checksum(content: bytes | None) -> int | None:
+    return None if content is None else zlib.crc32(content)
 
 
 def _facts_from(found: Any) -> FileFacts:
