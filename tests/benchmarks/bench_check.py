@@ -4,20 +4,25 @@ import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
 
 from tests.benchmarks.timing import DATA, Result, watched_command
 from tests.parts import part, save
-from workbench.api.check import check
+from tests.rig import with_tacho
+from workbench.api.check import check, strays
 from workbench.api.data import gather
 from workbench.api.recognition import save_model, train
 from workbench.audio.labels import read_labels
 from workbench.core.clip import Clip
+from workbench.core.progress import SILENT
+from workbench.engine.demo.synthesis import shaped_noise
 from workbench.models.det import Det, area_under_roc
 
 SHIFT = 2000
+GEAR_RMS = 0.0135
 
 
 def share(verdicts, *outcomes):
@@ -41,6 +46,12 @@ def with_click(samples, rate):
     return samples
 
 
+def with_drop(samples, rate):
+    """40 dB less for 0.2 s."""
+    samples[len(samples) // 3 :][: rate // 5] *= 0.01
+    return samples
+
+
 def gears(folder):
     clips = gather(DATA / "gears/manifest.csv")
     equalised = altered(clips, folder / "equal", lambda samples, _: 0.02 * samples / samples.std())
@@ -53,9 +64,61 @@ def gears(folder):
         yield Result(f"{name}: good parts pass", share(np.array(verdicts)[~bad], "PASS"), "%", "90")
         yield Result(f"{name}: bad parts fail", share(np.array(verdicts)[bad], "FAIL"), "%")
     good = [clip for clip in clips if (clip.label, clip.fold) == ("good", "2")]
-    for name, change in (("a click", with_click), ("10 dB more", lambda x, _: x * 10**0.5)):
+    changes = {"a click": with_click, "a drop": with_drop, "10 dB more": lambda x, _: x * 10**0.5}
+    for name, change in changes.items():
         verdicts = check(model, altered(good, folder / name, change)).verdicts
         yield Result(f"gears: good parts with {name} fail", share(verdicts, "FAIL"), "%", "100")
+
+
+def louder_microphone(samples, rate, seed):
+    """Synthetic: a noise of the room, 12 dB above the part, which it hears only faintly."""
+    noise = shaped_noise(np.random.default_rng(seed), len(samples), rate, lambda f: (1 + f) ** -0.5)
+    return np.column_stack([samples, 4 * GEAR_RMS * noise / noise.std() + 0.1 * samples])
+
+
+RIGS = {
+    "one microphone": lambda samples, rate, seed: samples,
+    "a tacho": lambda samples, rate, seed: with_tacho(samples, rate, seed=seed),
+    "a louder microphone": louder_microphone,
+    "a louder microphone and a tacho": lambda x, rate, seed: with_tacho(
+        louder_microphone(x, rate, seed), rate
+    ),
+}
+
+
+class Trial(NamedTuple):
+    name: str
+    faulty_pass: float
+    good_pass: float
+    named: int  # of the faulty takes in training
+    wrongly_named: int
+
+
+def rig_trials(folder, rigs, stray_counts, every=1):
+    """Train on the good gears of fold 1 and some faulty ones. Check `every` nth of the rest."""
+    clips = gather(DATA / "gears/manifest.csv")
+    clips = [c for n, c in enumerate(clips) if c.fold == "1" or n % every == 0]
+    for rig in rigs:
+        seeds = iter(range(len(clips)))
+        takes = altered(clips, folder / rig, lambda x, rate: RIGS[rig](x, rate, next(seeds)))  # noqa: B023
+        faulty = [each for each in takes if each.label == "bad"]
+        for count in stray_counts:
+            odd = [faulty[n] for n in np.random.default_rng(count).permutation(len(faulty))[:count]]
+            given = [c for c in takes if c.fold == "1"] + [replace(c, label="good") for c in odd]
+            model = train(given, "good-only", progress=SILENT.muted())
+            found = check(model, [c for c in takes if c.fold == "2" and c not in odd]).verdicts
+            bad, good = ([v for v in found if v.clip.label == name] for name in ("bad", "good"))
+            named = [clip.path in {c.path for c in odd} for clip in strays(model)]
+            passing = share(bad, "PASS"), share(good, "PASS")
+            yield Trial(f"gears, {rig}, {count} strays", *passing, sum(named), named.count(False))
+
+
+def rigs(folder):
+    for trial in rig_trials(folder, RIGS, range(5)):
+        yield Result(f"{trial.name}: faulty parts pass", trial.faulty_pass, "%", "2")
+        yield Result(f"{trial.name}: good parts pass", trial.good_pass, "%", "85")
+        yield Result(f"{trial.name}: strays named", trial.named, "")
+        yield Result(f"{trial.name}: good takes named", trial.wrongly_named, "")
 
 
 def drive():
@@ -96,5 +159,6 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
         if DATA.exists():
             yield from gears(Path(folder))
+            yield from rigs(Path(folder))
             yield from drive()
         yield from shift(Path(folder))

@@ -14,7 +14,7 @@ from workbench.core.errors import InputError
 from workbench.engine.check.result import Assurance
 from workbench.engine.check.watch import Watch, look
 from workbench.engine.demo import end_of_line
-from workbench.engine.measure.limits import profile_from_dict
+from workbench.engine.measure.profile import profile_from_dict
 from workbench.plots.check import drift, drift_figure, verdict_table
 
 GOOD = part(100)
@@ -39,9 +39,9 @@ def judged(tmp_path, model):
         (GOOD,),
         (soxr.resample(GOOD, RATE, 48000), 48000, "FLOAT"),
         (np.pad(GOOD, 4000),),
-        (np.column_stack([0.1 * hiss(1), GOOD]),),
+        (np.column_stack([0.9 * (TIMES * 50 % 1 < 0.2), GOOD]),),
     ],
-    ids=["plain", "another rate", "padded", "second channel"],
+    ids=["plain", "another rate", "padded", "after a tacho"],
 )
 def test_a_good_take_passes_however_it_is_saved(judged, saved):
     verdict = judged(*saved)
@@ -145,7 +145,7 @@ def test_limit_profiles_apply_as_well(tmp_path, model):
     assert verdict(clip, limit=65).verdict == "PASS"
     assert (over := verdict(clip, limit=50)).verdict == "FAIL"
     assert over.reason.startswith("Booth")
-    assert verdict(clip, limit=65, background=30).verdict == "INVALID"
+    assert verdict(clip, limit=65, background=30, background_end_s=0.5).verdict == "INVALID"
     assert verdict(replace(clip, pa_per_fs=None), limit=65).verdict == "INVALID"
 
 
@@ -271,7 +271,35 @@ class TestWatching:
         os.utime(path, ns=(0, path.stat().st_mtime_ns + 10**9))
         assert [after(0), after(2)] == [{}, {"a.wav": "FAIL"}]
 
-    def test_a_folder_that_is_gone_is_an_error(self, tmp_path, model):
+    def test_a_take_keeps_its_verdict_when_the_next_soon_has_its_name(self, tmp_path, after):
+        given = []
+        for number, gain in enumerate((4, 1, 4, 1)):
+            os.utime(save(tmp_path / "a.wav", gain * part(100 + number)).path, (number, number))
+            given += [*after(0.5).values(), *after(0.5).values()]
+        assert [*given, *after(2).values()] == ["FAIL", "PASS", "FAIL", "PASS"]
+
+    def test_a_file_that_only_grows_is_one_take(self, tmp_path, after):
+        for seconds in (1.0, 1.2, 1.4):
+            save(tmp_path / "a.wav", part(100, 1.4)[: round(seconds * RATE)])
+            assert [after(0.5), after(0.5)] == [{}, {}]
+        assert after(2) == {"a.wav": "PASS"}
+
+    @pytest.mark.parametrize("mount_point_stays", [False, True])
+    def test_an_unplugged_folder_is_waited_for(self, tmp_path, after, mount_point_stays):
+        save(tmp_path / "a.wav", GOOD)
+        assert [after(0), after(2)] == [{}, {"a.wav": "PASS"}]
+        save(tmp_path / "b.wav", 4 * GOOD)
+        after(0)
+        away = tmp_path.rename(f"{tmp_path}-away")
+        if mount_point_stays:
+            tmp_path.mkdir()
+        assert [after(1), after(60)] == [{}, {}]
+        if mount_point_stays:
+            tmp_path.rmdir()
+        away.rename(tmp_path)
+        assert [after(1), after(60)] == [{"b.wav": "FAIL"}, {}]
+
+    def test_a_folder_that_was_never_there_is_an_error(self, tmp_path, model):
         with pytest.raises(InputError, match="not a folder"):
             look(str(tmp_path / "gone"), model)
 

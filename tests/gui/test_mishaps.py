@@ -92,8 +92,10 @@ def test_an_unplugged_drive_is_reported_and_its_takes_come_back(
 ):
     choose_file(drive := tmp_path / "takes")
     click(line, "Watch a Folder…")
+    qtbot.waitUntil(lambda: line.results.batch is not None, timeout=60_000)
     drive.rename(tmp_path / "unplugged")
-    qtbot.waitUntil(lambda: "Stopped watching" in window.messages.text, timeout=60_000)
+    qtbot.waitUntil(lambda: "cannot be reached" in line.messages.text, timeout=60_000)
+    click(line, "Stop Watching")
     window.library.intake._check_all()
     for name in ("Inspect", "Explain", "Spectra"):
         session.open_clip(session.clips[1])

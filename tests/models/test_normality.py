@@ -14,7 +14,7 @@ def takes(count, seed, level_spread=0.5):
 
 
 def trained(good, rate=0.02):
-    return fit(good, [str(index) for index in range(len(good["level"]))], rate)
+    return fit([good], [str(index) for index in range(len(good["level"]))], rate)
 
 
 @pytest.mark.parametrize(("count", "rate"), [(60, 0.05), (300, 0.01), (300, 0.2)])
@@ -55,7 +55,7 @@ def test_ten_decibels_more_never_passes_even_when_good_parts_vary():
 def test_takes_of_one_part_are_held_out_together():
     parts = takes(10, 0)
     repeated = {name: np.repeat(values, 4, axis=0) for name, values in parts.items()}
-    grouped = fit(repeated, [str(index // 4) for index in range(40)], 0.02)
+    grouped = fit([repeated], [str(index // 4) for index in range(40)], 0.02)
     assert grouped["limits"][1] > 1.3 * trained(repeated)["limits"][1]
 
 

@@ -4,7 +4,7 @@ import importlib
 from typing import Any
 
 _PUBLIC = {
-    "api.check": "check watch",
+    "api.check": "check strays watch",
     "api.data": "gather info",
     "api.explain": "explain explanation_figure",
     "api.measurement": "EVERYTHING LimitProfile calibrate_from_sensitivity calibrate_from_tone "

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from workbench.cli.background import background_options
 from workbench.cli.options import (
     Save,
     csv_option,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from workbench.core.clip import Clip
     from workbench.core.progress import Progress
     from workbench.engine.check.result import Batch
+    from workbench.engine.measure.profile import Background
 
 
 @main.command()
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 @where_option("--where", "DATA")
 @reading_options()
 @limits_option
+@background_options
 @click.option("--watch", is_flag=True, help="Check files as they arrive in a folder, until Ctrl+C.")
 @click.option(
     "--settle",
@@ -56,6 +59,7 @@ def check(
     where: tuple[str, ...],
     read: Reading,
     limits: tuple[str, ...],
+    background: Background,
     watch: bool,
     settle_s: float,
     csv_path: str | None,
@@ -66,6 +70,7 @@ def check(
     The status is 0 when all pass, and 1 otherwise.
     """
     from workbench.api import check as checking
+    from workbench.cli.check_log import add_to_log
     from workbench.plots.check import verdict_table
 
     if watch and (len(data) > 1 or where or not Path(data[0]).is_dir()):
@@ -76,6 +81,7 @@ def check(
                 model,
                 data[0],
                 limits=limits,
+                background=background,
                 settle_s=settle_s,
                 progress=progress,
                 **read.given,
@@ -83,15 +89,19 @@ def check(
             batch = _follow(looks, csv_path, as_json, progress)
         else:
             clips = read(data, where)
-            batch = checking.check(model, clips, limits=limits, progress=progress)
+            batch = checking.check(
+                model, clips, limits=limits, background=background, progress=progress
+            )
     if watch:
         click.echo(batch.summary, err=True)
     elif as_json:
         print_json([each.as_json() | {"model": batch.model} for each in batch.verdicts])
     else:
         print_table(verdict_table(batch))
-    if csv_path:
-        verdict_table(batch, worst_first=not watch).save_csv(csv_path)
+    if csv_path and watch:
+        add_to_log(Path(csv_path), batch)
+    elif csv_path:
+        verdict_table(batch).save_csv(csv_path)
     raise click.exceptions.Exit(0 if batch.all_passed else 1)
 
 
@@ -99,9 +109,12 @@ def _follow(
     looks: Iterator[Batch], csv_path: str | None, as_json: bool, progress: Progress
 ) -> Batch:
     """Print a line for each verdict and keep the CSV up to date, until told to stop."""
-    from workbench.plots.check import take_name, verdict_table
+    from workbench.cli.check_log import add_to_log
+    from workbench.plots.check import take_name
 
-    batch = next(looks)
+    batch, problem = next(looks), ""
+    if csv_path:
+        add_to_log(Path(csv_path), batch)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     click.echo("Watching. Press Ctrl+C to stop.", err=True)
     with contextlib.suppress(KeyboardInterrupt):
@@ -110,11 +123,13 @@ def _follow(
             for each in new.verdicts:
                 line = f"{each.verdict:<8}{take_name(each)}: {each.reason}"
                 click.echo(json.dumps(each.as_json() | {"model": new.model}) if as_json else line)
-            if csv_path and new.verdicts:
+            if csv_path and (new.verdicts or problem):
                 try:
-                    verdict_table(batch, worst_first=False).save_csv(csv_path)
+                    add_to_log(Path(csv_path), batch)
+                    problem = ""
                 except InputError as error:  # as while a spreadsheet holds it: the line goes on
-                    progress.warn(str(error))
+                    if str(error) != problem:
+                        progress.warn(problem := str(error))
     signal.signal(signal.SIGTERM, before)
     return batch
 

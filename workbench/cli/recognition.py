@@ -51,6 +51,7 @@ def train(
 ) -> None:
     """Train a model on labelled recordings."""
     from workbench.api import recognition
+    from workbench.api.check import strays
     from workbench.plots.identification import model_table
 
     if false_reject is not None:
@@ -62,6 +63,7 @@ def train(
         thresholds = dict(zip(model.classes, model.thresholds, strict=True))
         described = {"file": output, "model": model.name, "recordings": len(model.trained_on)}
         described["condition_thresholds"] = model.condition_thresholds
+        described["strays"] = [str(clip.path) + clip.span for clip in strays(model)]
         print_json(
             {**described, "classes": model.classes, "thresholds": thresholds, "notes": model.notes}
         )

@@ -1,7 +1,7 @@
 """What good parts are like, and how far a take may differ from them.
 
-A take is judged on several aspects. Each has its own limit, set from good parts that were held
-out, and a take's deviation is its worst aspect as a multiple of that limit.
+Each sensor of a take is judged on several aspects. Each of those has its own limit, set from good
+parts that were held out, and a take's deviation is the worst of them as a multiple of its limit.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,8 +14,9 @@ from workbench.core.arrays import Array, Arrays
 
 PASS_LIMIT = 1.0
 FAIL_LIMIT = 1.2
-GROSS = 1.5  # times a fitted limit: further than chance takes a good part
+GROSS = 1.5  # times a fitted limit: further than chance takes most good parts
 FOLDS = 20
+SUSPECT_SHARE = 0.15  # a tenth of strays, and room for good takes with a chance noise in them
 HEADROOM = 1.05  # over the worst good take that a limit covers
 PRIOR_TAKES = 6  # how many takes the prior width of an aspect's distances is worth
 PRIOR_WIDTH = 0.3  # of their logarithm
@@ -33,43 +34,115 @@ class Aspect:
     joint: bool = False  # its values move together, so they are judged together
     roams: bool = False  # a good part may have it in the next band
     brief: bool = False  # it can come from a moment of the take
+    stray: float = GROSS  # times its limit; more where a noise in the room may be the cause
 
 
 ASPECTS = (
     Aspect("level", 0.0, 1.0),
-    Aspect("spectrum", 0.35, 0.7, joint=True),
-    Aspect("texture", 0.35, 0.7, joint=True),
+    Aspect("spectrum", 0.35, 0.7, joint=True, stray=1.3),
+    Aspect("texture", 0.35, 0.7, joint=True, stray=1.3),
     Aspect("tones", 0.6, 1.9, rises_only=True, roams=True, brief=True),
-    Aspect("mean spectrum", 0.5, 2.3, brief=True),
-    Aspect("thumps", 0.3, 2.0, rises_only=True, brief=True),
-    Aspect("clicks", 0.3, 2.0, rises_only=True, brief=True),
+    Aspect("mean spectrum", 0.5, 2.3, brief=True, stray=2.0),
+    Aspect("thumps", 0.3, 2.0, rises_only=True, brief=True, stray=3.0),
+    Aspect("clicks", 0.3, 2.0, rises_only=True, brief=True, stray=2.0),
+    Aspect("dips", 1.0, 1.5, rises_only=True, brief=True, stray=3.0),
+    Aspect("ends", 1.0, 1.5, rises_only=True, brief=True, stray=3.0),
 )
+SHARES = len(ASPECTS) - 2  # of the false-reject rate: dips and ends seldom come by chance
 Takes = Mapping[str, Array]  # for each aspect, [takes, values]
 
 
-def fit(takes: Takes, groups: Sequence[str], false_reject_rate: float) -> Arrays:
-    """The model of good `takes`. `held_out` [takes] is empty when all are of one group."""
-    model = _describe(takes)
-    names, group = np.unique(groups, return_inverse=True)
-    distances = np.empty((len(groups) if len(names) > 1 else 0, len(ASPECTS)))
-    for fold in range(min(FOLDS, len(names)) if len(distances) else 0):
-        out = group % FOLDS == fold
-        others = _describe({name: values[~out] for name, values in takes.items()})
-        distances[out] = _distances(others, {name: values[out] for name, values in takes.items()})
-    model["limits"] = _limits(distances, false_reject_rate)
-    model["held_out"] = _relative(distances, model["limits"]).max(axis=1)
+def fit(sensors: Sequence[Takes], groups: Sequence[str], false_reject_rate: float) -> Arrays:
+    """The model of good takes, as each of `sensors` heard them.
+
+    Strays, which are far from the rest, play no part in it. `held_out` [takes] has every take's
+    deviation, and is empty when all are of one group.
+    """
+    fold = np.unique(groups, return_inverse=True)[1] % FOLDS
+    kept, distances = np.ones(len(fold), bool), np.empty((0, len(sensors), len(ASPECTS)))
+    if fold.any():
+        kept, distances = _without_strays(sensors, fold, false_reject_rate)
+    limits = _limits(distances, kept[: len(distances)], false_reject_rate)
+    model = {"held_out": _relative(distances, limits).max(axis=(1, 2))}
+    for sensor, takes in enumerate(sensors):
+        own = _describe(_rows(takes, kept)) | {"limits": limits[sensor]}
+        model |= for_sensor(own, sensor)
     return model
 
 
+def for_sensor(arrays: Arrays, sensor: int) -> Arrays:
+    """One sensor's arrays, under the names that they have in a model."""
+    return {_prefix(sensor) + name: array for name, array in arrays.items()}
+
+
+def of_sensor(model: Arrays, sensor: int) -> Arrays:
+    """The model with this sensor's arrays in place of the first sensor's."""
+    prefix = _prefix(sensor)
+    return model | {n.removeprefix(prefix): a for n, a in model.items() if n.startswith(prefix)}
+
+
 def deviations(model: Arrays, takes: Takes) -> Array:
-    """Each aspect [takes, aspects] as a multiple of its limit."""
+    """Each aspect [takes, aspects] of one sensor as a multiple of its limit.
+
+    A model of format 1 has only the first seven aspects.
+    """
     return _relative(_distances(model, takes), model["limits"])
+
+
+def strays(model: Arrays) -> list[int]:
+    """The indices of the training takes that would fail. None of them widens a limit."""
+    return np.flatnonzero(model["held_out"] > FAIL_LIMIT).tolist()
 
 
 def differences(model: Arrays, aspect: Aspect, values: Array) -> tuple[Array, Array]:
     """How `values` differ from those of good parts: in their own unit, and in spreads."""
     difference = values - model[f"{aspect.name} centre"]
     return difference, difference / model[f"{aspect.name} spread"]
+
+
+def _prefix(sensor: int) -> str:
+    return f"sensor {sensor + 1} " if sensor else ""
+
+
+def _rows(takes: Takes, chosen: Array) -> Takes:
+    return {name: values[chosen] for name, values in takes.items()}
+
+
+def _without_strays(sensors: Sequence[Takes], fold: Array, rate: float) -> tuple[Array, Array]:
+    """Which takes are no strays, and every take's held-out distances from those.
+
+    Alike strays hide each other, so all the suspects are set aside at once. Those that the rest
+    would not fail are then taken back, which widens the limits, until no more return.
+    """
+    bounds = np.array([aspect.stray for aspect in ASPECTS])
+    everyone = np.ones(len(fold), bool)
+    distances = of_all = _held_out(sensors, fold, everyone)
+    kept, suspects = everyone, int(SUSPECT_SHARE * len(fold))
+    for _ in range(2):  # the second choice is made without the first one's suspects
+        worst = (distances / (bounds * _tail_limits(distances[kept], rate))).max(axis=(1, 2))
+        kept = worst.argsort().argsort() < len(fold) - suspects
+        if len(set(fold[kept])) < 2:
+            return everyone, of_all
+        distances = _held_out(sensors, fold, kept)
+    while True:
+        fitted = _tail_limits(distances[kept], rate)
+        limits = _covering(distances[kept], fitted)
+        # Good parts that already reach past the fitted tail may reach as far again.
+        back = ~kept & (distances <= bounds * limits**2 / fitted).all(axis=(1, 2))
+        if not back.any():
+            return kept, distances
+        kept = kept | back
+        distances = of_all if kept.all() else _held_out(sensors, fold, kept)
+
+
+def _held_out(sensors: Sequence[Takes], fold: Array, kept: Array) -> Array:
+    """Each take's distances [takes, sensors, aspects] from the kept takes of the other folds."""
+    distances = np.empty((len(fold), len(sensors), len(ASPECTS)))
+    for out in fold == np.unique(fold)[:, None]:
+        for sensor, takes in enumerate(sensors):
+            others = _describe(_rows(takes, kept & ~out))
+            distances[out, sensor] = _distances(others, _rows(takes, out))
+    return distances
 
 
 def _describe(takes: Takes) -> Arrays:
@@ -101,7 +174,7 @@ def _describe(takes: Takes) -> Arrays:
 
 def _distances(model: Arrays, takes: Takes) -> Array:
     columns = []
-    for aspect in ASPECTS:
+    for aspect in (each for each in ASPECTS if f"{each.name} centre" in model):
         _, scores = differences(model, aspect, takes[aspect.name])
         if aspect.joint:
             squares = scores @ model[f"{aspect.name} precision"] * scores
@@ -111,36 +184,42 @@ def _distances(model: Arrays, takes: Takes) -> Array:
     return np.maximum(np.column_stack(columns), 1e-3)
 
 
-def _limits(distances: Array, false_reject_rate: float) -> Array:
+def _limits(distances: Array, kept: Array, false_reject_rate: float) -> Array:
     """Limits from a fitted tail, widened until they reject no more good takes than is accepted."""
-    count = len(distances)
-    limits = _tail_limits(distances, false_reject_rate / len(ASPECTS))
-    worst = (distances / limits).max(axis=1)
+    distances, count = distances[kept], int(kept.sum())
+    limits = _tail_limits(distances, false_reject_rate)
+    worst = (distances / limits).max(axis=(1, 2))
     spare = max(0, int(false_reject_rate * (count + 1)) - 1)
     # Too few takes to spare one by the rate, yet a lone gross outlier must not set the limits.
-    spare = max(spare, min(int(np.sum(worst > GROSS)), round(count**0.5 / 3)))
-    covered = distances[np.argsort(worst)[: count - spare]]
-    return np.maximum(limits, HEADROOM * covered.max(axis=0, initial=0))
+    room = round(count**0.5 / 3) - int(np.sum(~kept))
+    spare = max(spare, min(int(np.sum(worst > GROSS)), room))
+    return _covering(distances[np.argsort(worst)[: count - spare]], limits)
 
 
-def _tail_limits(distances: Array, rate: float) -> Array:
-    """Each aspect's quantile 1 - `rate`, if its distances are log-normal and levels are normal."""
-    count, usual = len(distances), np.array([aspect.usual for aspect in ASPECTS])
+def _covering(distances: Array, limits: Array) -> Array:
+    return np.maximum(limits, HEADROOM * distances.max(axis=0, initial=0))
+
+
+def _tail_limits(distances: Array, false_reject_rate: float) -> Array:
+    """Limits [sensors, aspects] that share the rate, for log-normal distances and normal levels."""
+    (count, sensors, _), usual = distances.shape, np.array([aspect.usual for aspect in ASPECTS])
+    rate = false_reject_rate / (sensors * SHARES)
     deviates = NormalDist().inv_cdf(1 - rate)
-    logs = np.log(distances if count else 1.5 * usual[None])
+    logs = np.log(distances if count else np.tile(1.5 * usual, (1, sensors, 1)))
     middle, upper = np.quantile(logs, [0.5, 0.8], axis=0)
     variance = (count * ((upper - middle) / 0.8416) ** 2 + PRIOR_TAKES * PRIOR_WIDTH**2) / (
         count + PRIOR_TAKES
     )
     width = np.clip(np.sqrt(variance), 0.2, 0.4)
     limits = np.maximum(np.exp(middle), usual) * np.exp(deviates * width)
-    level_spread = np.exp(upper[0]) / 1.2816
-    limits[0] = np.clip(NormalDist().inv_cdf(1 - rate / 2) * level_spread * 1.2, *LEVEL_LIMITS_DB)
+    level_spread = np.exp(upper[:, 0]) / 1.2816
+    level_limits = NormalDist().inv_cdf(1 - rate / 2) * level_spread * 1.2
+    limits[:, 0] = np.clip(level_limits, *LEVEL_LIMITS_DB)
     return limits
 
 
 def _relative(distances: Array, limits: Array) -> Array:
     """Brief aspects level off at 1.5: a click fails a take, but a lasting fault ranks above it."""
     ratios = distances / limits
-    brief = np.array([aspect.brief for aspect in ASPECTS])
+    brief = np.array([aspect.brief for aspect in ASPECTS[: limits.shape[-1]]])
     return np.where(brief & (ratios > 1), 1.5 - 0.5 / ratios**2, ratios)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
-from workbench.core.table import Column, Table
+from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import as_text
 from workbench.engine.check.result import Batch, Outcome, Verdict
 from workbench.models.normality import FAIL_LIMIT, PASS_LIMIT
@@ -35,8 +35,9 @@ COLUMNS = (
     Column("Deviation", ".2f", f"Up to {PASS_LIMIT:g} passes, over {FAIL_LIMIT:g} fails"),
     Column("Reason"),
     Column("Level (dB)", "+.1f", "A-weighted level, from that of the good parts"),
-    Column("Channel"),
+    Column("Channel", tip="The sensor that is furthest from the good parts"),
 )
+WRITTEN = Column("Written", tip="When the watched file was written")
 
 
 def verdict_table(batch: Batch, worst_first: bool = True, short_names: bool = False) -> Table:
@@ -48,17 +49,19 @@ def verdict_table(batch: Batch, worst_first: bool = True, short_names: bool = Fa
     folder = _shared_folder(names) if short_names and names else ""
     order = batch.worst_first if worst_first else range(len(batch.verdicts))
     shown = [(index, batch.verdicts[index]) for index in order]
-    rows = [
+    rows: list[tuple[Cell, ...]] = [
         (i + 1, names[i][len(folder) :], v.verdict, v.deviation, v.reason, v.level_db, v.channel)
         for i, v in shown
     ]
+    if watched := any(each.written for each in batch.verdicts):
+        rows = [(*row, v.written) for row, (_, v) in zip(rows, shown, strict=True)]
     limits = f" and the limits {', '.join(batch.profiles)}" if batch.profiles else ""
     note = f"{batch.summary}, by {batch.model}{limits}. {batch.assurance.sentence}"
     return Table(
         f"Verdicts in {folder}" if folder else "Verdicts",
-        COLUMNS,
+        (*COLUMNS, WRITTEN) if watched else COLUMNS,
         rows,
-        [v.moment or v.clip for _, v in shown],
+        [v.heard for _, v in shown],
         note,
     )
 
@@ -129,7 +132,7 @@ def _points(verdicts: Sequence[Verdict], values: Array, named: bool) -> list[Poi
         ]
         chosen = [verdicts[row] for row in rows]
         tips = [f"{each.clip.name}: {each.reason}" for each in chosen]
-        clips = [each.moment or each.clip for each in chosen]
+        clips = [each.heard for each in chosen]
         if rows:
             x = np.array(rows) + 1.0
             marks.append(

@@ -1,16 +1,19 @@
 """The ready-made batch check."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from workbench.api.arguments import ModelLike, as_model
-from workbench.api.check import Limits, check
+from workbench.api.arguments import Limits, ModelLike, as_model
+from workbench.api.check import check
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
 from workbench.core.wording import counted
 from workbench.engine.check.result import Batch
-from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
+from workbench.engine.measure.profile import Background
+from workbench.models.normality import PASS_LIMIT
 from workbench.plots.check import MEANINGS, drift, drift_figure, verdict_table
 from workbench.plots.spec import Figure
 from workbench.project.model_file import Model
@@ -24,12 +27,16 @@ def batch_report(
     *,
     where: Where = (),
     limits: Limits = (),
+    background: Background = None,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Report:
     """How many takes passed, those that did not with the worst first, and drift over the batch."""
-    model, clips = as_model(model), gather(data, where)
+    model, clips = as_model(model), gather(data, where, setup=setup)
     progress, warnings = progress.noting()
-    batch = check(model, clips, limits=limits, progress=progress.part(0, 0.9))
+    batch = check(
+        model, clips, limits=limits, background=background, progress=progress.part(0, 0.9)
+    )
     return batch_summary(batch, model, warnings, progress=progress.part(0.9, 1))
 
 
@@ -56,9 +63,17 @@ def batch_summary(
     outcome = f"{total - flagged:,} of {counted(total, 'take')} passed."
     if heard := [each.verdict for each in batch.verdicts if each.by_ear]:
         outcome += f" Decided by ear: {heard.count('PASS')} passed, {heard.count('FAIL')} failed."
-    lines = [outcome, drift(batch), batch.assurance.sentence, profiles, *notes]
+    lines = [outcome, drift(batch), *_by_sensor(batch), batch.assurance.sentence, profiles, *notes]
     findings = Item("Findings", "\n".join(filter(None, lines)), None, basis)
     return Report("Batch check", [findings, *(item_of(each, basis) for each in shown)])
+
+
+def _by_sensor(batch: Batch) -> list[str]:
+    """Where takes have several sensors, how many takes each found unlike the good parts."""
+    several = [each.sensors for each in batch.verdicts if len(each.sensors) > 1]
+    over = Counter(name for each in several for name in each if each[name] > PASS_LIMIT)
+    found = ", ".join(f"{name} in {counted(count, 'take')}" for name, count in over.most_common())
+    return [f"Sensors outside the range of good parts: {found}."] if found else []
 
 
 _DRIFT_NOTE = (

@@ -18,7 +18,7 @@ from workbench.dsp.events.tiles import (
     tile_means,
 )
 from workbench.dsp.frames import frame
-from workbench.dsp.series import running_median
+from workbench.dsp.series import running_median, runs
 
 SHORTEST_FRAMES = BLOCK_FRAMES
 LENGTHS = 3  # of TILE_FRAMES; longer sounds show in the mean spectrum
@@ -27,6 +27,8 @@ IMPULSE_MASKING_DB = -5.0
 SPECTRUM_MASKING_DB = -30.0
 BACKGROUND_S = 2.5
 FINER = 8  # spectra for tones have this many bins to each of the grid's
+DIP_FRAMES = (5, 15, 45)  # about 40, 120 and 360 ms
+RIPPLE_DB = 6.0  # a steady sound's level falls by less than this
 
 
 def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
@@ -35,7 +37,8 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
     `level` is the A-weighted level in dB. `spectrum` (the median over time), `mean spectrum` and
     `tones` are in dB by band, and ignore gain. `texture` is the usual fluctuation in dB, by tile.
     `thumps` and `clicks` are the highest peaks of the low and the high tiles, in deviations, and
-    `thumps at` and `clicks at` are their times in seconds.
+    `thumps at` and `clicks at` are their times in seconds. `dips` and `ends` are falls in level,
+    as in `_falls_db`, and `dips at` and `ends at` are their times.
     """
     # One more frame ends with the take, so that its last moments are heard too.
     power = np.hstack([band_power(each, grid) for each in (samples, samples[-grid.size - 1 :])])
@@ -54,6 +57,8 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
     texture = _median(np.sqrt(((blocks - usual[:, None, None]) ** 2).mean(axis=2)))
     heights, times_s = (peaks - usual).ravel(), (kept[frames.ravel()] + 1) * grid.hop_s
     low = _is_low(grid)
+    falls, fall_frames = _falls_db(grid.a_weights @ power)
+    fall_times_s = (kept[fall_frames] + 1) * grid.hop_s
     return {
         "level": 10 * np.log10([grid.a_weights @ mean + SILENT_POWER]),
         "spectrum": _shape_db(_median(_blocks(power).mean(axis=2)), grid),
@@ -64,6 +69,10 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
         "clicks": heights[~low],
         "thumps at": times_s[low],
         "clicks at": times_s[~low],
+        "dips": falls[:-2],
+        "ends": falls[-2:],
+        "dips at": fall_times_s[:-2],
+        "ends at": fall_times_s[-2:],
     }
 
 
@@ -72,14 +81,17 @@ def bands_hz(grid: Grid) -> dict[str, Array]:
     """The lowest and highest frequency [values, 2] behind each value of a signature."""
     tiles = grid.edges_hz[grid.tiles]
     single, peaks = tiles[: len(grid.centres_hz)], np.tile(tiles, (RANKS * LENGTHS, 1))
+    whole = grid.edges_hz[None, [0, -1]]
     return {
-        "level": grid.edges_hz[None, [0, -1]],
+        "level": whole,
         "spectrum": single,
         "mean spectrum": single,
         "tones": single,
         "texture": np.tile(tiles[_is_wide(grid)], (LENGTHS, 1)),
         "thumps": peaks[_is_low(grid)],
         "clicks": peaks[~_is_low(grid)],
+        "dips": whole.repeat(RANKS * len(DIP_FRAMES), axis=0),
+        "ends": whole.repeat(2, axis=0),
     }
 
 
@@ -122,6 +134,30 @@ def _highest_peaks(scores: Array) -> tuple[Array, Array]:
         around = np.clip(peak + np.arange(-BLOCK_FRAMES, BLOCK_FRAMES + 1), 0, left.shape[1] - 1)
         left[rows, around] = lowest
     return np.array(heights), np.array(frames)
+
+
+def _falls_db(power: Array) -> tuple[Array, Array]:
+    """How far the level falls beyond RIPPLE_DB, and at which frames.
+
+    First come the RANKS deepest dips of each length, so that a good part's own pause does not hide
+    a stall. A dip has sound on both sides, so the wait before and after a part runs is none. The
+    last two values are the start and the end of the take, from its median level.
+    """
+    falls, levels = [], []
+    for length in DIP_FRAMES:
+        window = np.ones(min(length, len(power)))
+        level = 10 * np.log10(np.convolve(power, window / len(window), "valid") + SILENT_POWER)
+        brim = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
+        # The stretch between two clunks is no dip.
+        depth = np.minimum(brim, np.quantile(level, 0.8)) - level - RIPPLE_DB
+        # A dip ends only where the level is nearly back, so that a ragged one counts once.
+        frames = [a + int(depth[a:b].argmax()) for a, b in runs(depth > -RIPPLE_DB / 2)]
+        dips = sorted(((depth[at], at + len(window) // 2) for at in frames), reverse=True)
+        falls += [*dips, *[(0.0, 0)] * RANKS][:RANKS]
+        levels.append(level)
+    falls += [(np.median(levels[1]) - levels[1][at] - RIPPLE_DB, at) for at in (0, -1)]
+    depths, frames = zip(*falls, strict=True)
+    return np.maximum(depths, 0), np.array(frames)
 
 
 def _tones_db(samples: Array, mean: Array, grid: Grid) -> Array:

@@ -3,19 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from workbench.core.arrays import Arrays
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import listed
 from workbench.engine.check.reasons import Take, findings, why_invalid
 from workbench.engine.check.result import OUTCOMES, RECIPE, Batch, Outcome, Verdict, is_good_only
 from workbench.engine.measure import limits
+from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.good_only import GoodOnly, assurance, unpack
 from workbench.engine.recognition.identify import model_examples
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.recognition.train import train
-from workbench.models.normality import ASPECTS, FAIL_LIMIT, PASS_LIMIT, deviations
+from workbench.models import normality
+from workbench.models.normality import ASPECTS, FAIL_LIMIT, PASS_LIMIT
 from workbench.project.model_file import Model, refusing_misfits
 
 MOMENT_S = 0.3  # played on each side of a click
@@ -36,7 +40,7 @@ def learn_good_parts(
 def check(
     model: Model,
     clips: Sequence[Clip],
-    profiles: Sequence[limits.LimitProfile] = (),
+    profiles: Sequence[LimitProfile] = (),
     progress: Progress = SILENT,
 ) -> Batch:
     """A verdict for every clip, in order. A recording that cannot be judged is INVALID."""
@@ -46,6 +50,7 @@ def check(
             f"Train one on good parts with the recipe {RECIPE}."
         )
     verdicts: list[Verdict] = []
+    progress, _ = progress.noting()
     for some, step in progress.batches(clips, _STEP_CLIPS):
         share = 1 / (1 + len(profiles))
         judged = list(_against_model(model, some, step.part(0, share)))
@@ -56,37 +61,64 @@ def check(
         tuple(verdicts),
         model.name,
         assurance(model.arrays, model.recipe["model"]["false_reject"]),
-        float(model.arrays["limits"][0]),
+        max(float(each["limits"][0]) for each in _sensors(model)),
         tuple(profile.name for profile in profiles),
     )
 
 
+def strays_of(model: Model) -> list[Clip]:
+    """The takes that a good-only model found too unlike its other good parts to learn from."""
+    found = normality.strays(model.arrays) if is_good_only(model.recipe) else []
+    return [model.trained_on[index].clip for index in found]
+
+
+def _sensors(model: Model) -> list[Arrays]:
+    return [normality.of_sensor(model.arrays, index) for index in range(len(model.sensors) or 1)]
+
+
 def _against_model(model: Model, clips: Sequence[Clip], progress: Progress) -> Iterator[Verdict]:
+    sensors = _sensors(model)
     for clip, found in zip(clips, model_examples(model, clips, progress), strict=True):
         if isinstance(found, Example):
-            yield _verdict(model, found)
+            each = [_verdict(sensors[one.sensor], one) for one in found.by_sensor]
+            yield _of_take(each, named=len(sensors) > 1)
         else:
             yield Verdict(clip, "INVALID", _reason(found, clip))
 
 
-def _verdict(model: Model, example: Example) -> Verdict:
-    clip, takes = example.clip, unpack([example], model.rate_hz)
+def _of_take(verdicts: list[Verdict], named: bool) -> Verdict:
+    """The worst sensor's verdict. A take is judged only if every sensor can be."""
+    worst, *others = sorted(verdicts, key=lambda v: (v.verdict != "INVALID", -(v.deviation or 0)))
+    reason = worst.reason
+    if named and worst.verdict != "PASS":
+        joint = " " if worst.verdict == "INVALID" else ": "
+        reason = f"{worst.channel}{joint}{reason[0].lower()}{reason[1:]}"
+        if also := [str(each.channel) for each in others if each.verdict == worst.verdict]:
+            reason += f" Also {worst.verdict} on {listed(also)}."
+    sensors = {name: value for each in verdicts for name, value in each.sensors.items()}
+    return replace(worst, reason=reason, sensors=sensors)
+
+
+def _verdict(arrays: Arrays, example: Example) -> Verdict:
+    """On one sensor."""
+    clip, takes = example.clip, unpack([example], float(arrays["rate_hz"][0]))
     take = _in_file_time({name: values[0] for name, values in takes.items()}, clip)
-    if problem := why_invalid(model.arrays, take):
+    if problem := why_invalid(arrays, take):
         return Verdict(clip, "INVALID", problem, channel=example.channel)
-    each = deviations(model.arrays, takes)[0]
+    each = normality.deviations(arrays, takes)[0]
     passed = Verdict(
         clip,
         "PASS",
         "Within the range of good parts.",
         deviation=float(each.max()),
-        level_db=float((take["level"] - model.arrays["level centre"])[0]),
-        aspects={aspect.name: float(value) for aspect, value in zip(ASPECTS, each, strict=True)},
+        level_db=float((take["level"] - arrays["level centre"])[0]),
+        aspects={aspect.name: float(value) for aspect, value in zip(ASPECTS, each, strict=False)},
         channel=example.channel,
+        sensors={example.channel: float(each.max())},
     )
     if each.max() <= PASS_LIMIT:
         return passed
-    reason, at_s = findings(model.arrays, take, each)
+    reason, at_s = findings(arrays, take, each)
     moment = None
     if at_s is not None:
         start_s = max(at_s - MOMENT_S, clip.start_s or 0)
@@ -101,7 +133,7 @@ def _in_file_time(take: Take, clip: Clip) -> Take:
 
 
 def _against_profiles(
-    verdicts: Sequence[Verdict], profiles: Sequence[limits.LimitProfile], progress: Progress
+    verdicts: Sequence[Verdict], profiles: Sequence[LimitProfile], progress: Progress
 ) -> list[Verdict]:
     def one(verdict: Verdict) -> Verdict:
         if verdict.verdict == "INVALID":
@@ -115,9 +147,7 @@ def _against_profiles(
     return parallel_map(one, verdicts, progress, "Applying limits")
 
 
-def _limit_outcome(
-    clip: Clip, profile: limits.LimitProfile, progress: Progress
-) -> tuple[Outcome, str]:
+def _limit_outcome(clip: Clip, profile: LimitProfile, progress: Progress) -> tuple[Outcome, str]:
     try:
         judged = limits.judge(clip, profile, progress)
     except InputError as error:

@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array, Arrays
 from workbench.core.wording import band_name
-from workbench.dsp.events.signature import bands_hz
+from workbench.dsp.events.signature import RIPPLE_DB, bands_hz
 from workbench.dsp.events.tiles import grid_for
 from workbench.models.normality import ASPECTS, PASS_LIMIT, Aspect, differences
 
@@ -40,11 +40,14 @@ def why_invalid(model: Arrays, take: Take) -> str:
 
 
 def findings(model: Arrays, take: Take, deviations: Array) -> tuple[str, float | None]:
-    """A sentence on the aspects past their limits, and the time of a thump or click among them."""
-    over = {a.name: (d, a) for a, d in zip(ASPECTS, deviations, strict=True) if d > PASS_LIMIT}
+    """A sentence on the aspects past their limits, and the time of a brief one among them."""
+    over = {a.name: (d, a) for a, d in zip(ASPECTS, deviations, strict=False) if d > PASS_LIMIT}
     # The mean spectrum follows every other aspect, so it speaks only when none of them does.
     if len(over) > 1:
         over.pop("mean spectrum", None)
+    # A fall in level upsets the measures of fluctuation, and explains them.
+    if falls := {name: over[name] for name in ("dips", "ends") if name in over}:
+        over = falls | {name: over[name] for name in ("level", "spectrum") if name in over}
     worst = sorted(over.values(), key=lambda pair: -pair[0])[:MOST_FINDINGS]
     found = [_finding(model, take, aspect) for _, aspect in worst]
     text = "; ".join(phrase for phrase, _ in found)
@@ -68,4 +71,10 @@ def _finding(model: Arrays, take: Take, aspect: Aspect) -> tuple[str, float | No
         case "thumps" | "clicks":
             time_s = float(take[f"{aspect.name} at"][index])
             return f"a {aspect.name[:-1]} at {time_s:.2f} s ({band})", time_s
+        case "dips" | "ends":
+            time_s = float(take[f"{aspect.name} at"][index])
+            fall = f"a fall of {take[aspect.name][index] + RIPPLE_DB:.0f} dB"
+            if aspect.name == "dips":
+                return f"a stall or drop-out at {time_s:.2f} s ({fall})", time_s
+            return f"{'an early stop' if index else 'a late start'} ({fall})", time_s
     return f"spectrum {amount} {'higher' if more else 'lower'} at {band}", None

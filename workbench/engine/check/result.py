@@ -1,11 +1,14 @@
 """The verdicts on a batch of takes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 from workbench.core.clip import Clip
+from workbench.core.fingerprint import Stamp, stamp
+from workbench.core.wording import counted
 from workbench.models.det import error_bound
 
 Outcome = Literal["FAIL", "INVALID", "REVIEW", "PASS"]
@@ -23,6 +26,7 @@ class Assurance:
     rejected: int
     takes: int
     parts: int
+    strays: int = 0  # among the rejected, since they may be good parts after all
 
     @property
     def bound(self) -> float:
@@ -35,9 +39,10 @@ class Assurance:
         if not self.takes:
             return f"{aim}, but one take cannot test that."
         parts = f" of {self.parts} parts" if self.parts < self.takes else ""
+        strays = f" (counting {counted(self.strays, 'stray')})" if self.strays else ""
         return (
-            f"{aim}. Held out, {self.rejected} of {self.takes} good takes{parts} did not pass, "
-            f"which shows a rate under {self.bound * 100:.2g}% with 95% confidence."
+            f"{aim}. Held out, {self.rejected} of {self.takes} good takes{parts} did not pass"
+            f"{strays}, which shows a rate under {self.bound * 100:.2g}% with 95% confidence."
         )
 
 
@@ -52,13 +57,34 @@ class Verdict:
     level_db: float | None = None  # A-weighted, from that of the good parts
     aspects: dict[str, float] = field(default_factory=dict)  # each as a multiple of its limit
     moment: Clip | None = None  # the part to listen to, for a click or a thump
-    channel: str | None = None
+    channel: str | None = None  # the sensor that is furthest from the good parts
     by_ear: bool = False  # it was REVIEW, and someone has listened and decided
+    written: str = ""  # when a watched file was, which tells apart the takes that share its name
+    sensors: dict[str, float] = field(default_factory=dict)  # each one's deviation
+
+    @property
+    def take(self) -> Hashable:
+        """What two verdicts on one take have in common."""
+        return (self.clip, self.written, self.deviation) if self.written else self.clip
+
+    @property
+    def heard(self) -> Clip:
+        """What to listen to: the moment that failed, or the take on the sensor that decided."""
+        if self.moment or len(self.sensors) < 2:
+            return self.moment or self.clip
+        return replace(self.clip, channel=self.channel or "")
 
     @property
     def needs_ear(self) -> bool:
         """Whether a listener may decide it, or decide again."""
         return self.verdict == "REVIEW" or self.by_ear
+
+    def is_overwritten(self) -> bool:
+        """Whether the file of a watched take has since been written again."""
+        try:
+            return bool(self.written) and time_of(stamp(self.clip.path)) != self.written
+        except OSError:
+            return False
 
     def decided(self, outcome: Outcome) -> "Verdict":
         """The verdict that a listener gives."""
@@ -66,10 +92,11 @@ class Verdict:
         return replace(self, verdict=outcome, reason=reason, by_ear=True)
 
     def as_json(self) -> dict[str, Any]:
-        names = ("verdict", "deviation", "reason", "level_db", "aspects", "channel")
+        names = ("verdict", "deviation", "reason", "level_db", "aspects", "channel", "sensors")
         where = {"file": self.clip.file or str(self.clip.path)}
         span = {"start_s": self.clip.start_s, "end_s": self.clip.end_s}
-        return where | {name: getattr(self, name) for name in names} | span
+        when = {"written": self.written} if self.written else {}
+        return where | {name: getattr(self, name) for name in names} | span | when
 
 
 @dataclass(frozen=True)
@@ -104,8 +131,8 @@ class Batch:
 
     def with_verdicts(self, newer: Iterable[Verdict]) -> "Batch":
         """The batch with more takes. A take that was judged before keeps only its new verdict."""
-        by_clip = {each.clip: each for each in (*self.verdicts, *newer)}
-        return replace(self, verdicts=tuple(by_clip.values()))
+        by_take = {each.take: each for each in (*self.verdicts, *newer)}
+        return replace(self, verdicts=tuple(by_take.values()))
 
     def with_decisions(self, older: "Batch | None") -> "Batch":
         """The batch, with what was decided by ear on the same takes under the same model."""
@@ -119,6 +146,12 @@ class Batch:
             for each in self.verdicts
             if each.needs_ear and (outcome := heard.get((each.clip.path, each.deviation)))
         )
+
+
+def time_of(file: Stamp) -> str:
+    """When a file was written, in local time."""
+    time = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=file[1] // 1000)
+    return time.astimezone().isoformat(" ", "milliseconds")
 
 
 def is_good_only(recipe: dict[str, Any]) -> bool:

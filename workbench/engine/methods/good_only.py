@@ -12,7 +12,7 @@ from workbench.core.arrays import Array, Arrays
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
-from workbench.core.wording import listed
+from workbench.core.wording import counted, listed
 from workbench.dsp.events.signature import SHORTEST_FRAMES, bands_hz, signature
 from workbench.dsp.events.tiles import grid_for
 from workbench.dsp.series import runs
@@ -25,6 +25,7 @@ from workbench.models import normality
 
 LONGEST_S = 600.0
 FEW_TAKES = 10
+MOST_NAMED = 30
 DROPOUT_S = 0.005  # a live signal never holds one value for this long
 
 _PROBLEMS = {
@@ -32,11 +33,12 @@ _PROBLEMS = {
     "silent": "is dead: it holds no signal. Check the sensor, the cable and the channel.",
     "clipped": "is clipped. Lower the gain and record it again.",
     "truncated": "is truncated: it holds less than its header promises. Record it again.",
+    "gaps": "has gaps, where samples were lost or marked invalid. Record it again.",
 }
 
 
 class GoodOnly(Method, frozen=True):
-    """Compares a take with good parts in level, spectrum, texture, tones, thumps and clicks."""
+    """Compares a take with good parts in level, spectrum, texture, tones, clicks and dips."""
 
     false_reject: Annotated[float, about("Share of good parts that may not pass", 0.0001, 0.5)] = (
         0.02
@@ -45,6 +47,7 @@ class GoodOnly(Method, frozen=True):
 
     score_name: ClassVar[str] = "Minus deviation"
     uses_frames: ClassVar[bool] = False
+    every_sensor: ClassVar[bool] = True
     sole_class: ClassVar[str] = "good"
     fixed_threshold: ClassVar[float | None] = -normality.PASS_LIMIT
 
@@ -107,28 +110,40 @@ class GoodOnly(Method, frozen=True):
             progress.warn(
                 f"With fewer than {FEW_TAKES} good takes the limits are mostly assumed. Add more."
             )
-        takes = unpack(examples, data.front_end.rate_hz)
-        arrays = normality.fit(takes, groups.tolist(), self.false_reject)
-        arrays |= {"rate_hz": np.array([data.front_end.rate_hz]), "timing": takes["timing"]}
+        heard = [*zip(*(example.by_sensor for example in examples), strict=True)]
+        rates_hz = [data.front_end.of_sensor(each[0].sensor).rate_hz for each in heard]
+        sensors = [*map(unpack, heard, rates_hz)]
+        arrays = normality.fit(sensors, groups.tolist(), self.false_reject)
+        strays = normality.strays(arrays)
+        for index, takes in enumerate(sensors):
+            timing = np.delete(takes["timing"], strays if len(strays) < len(examples) else [], 0)
+            own = {"rate_hz": np.array([rates_hz[index]]), "timing": timing}
+            arrays |= normality.for_sensor(own, index)
         arrays["groups"] = groups[: len(arrays["held_out"])]
         progress.warn(assurance(arrays, self.false_reject).sentence)
-        odd = [
-            examples[i].clip.name for i in np.flatnonzero(arrays["held_out"] > normality.FAIL_LIMIT)
-        ]
-        if odd:
-            progress.warn(f"Listen to these good takes, which would fail: {listed(odd, 8)}")
+        if strays:
+            names = listed([examples[index].clip.name for index in strays], MOST_NAMED)
+            progress.warn(
+                f"Found {counted(len(strays), 'stray')} among the good takes: {names}. A stray "
+                "would fail, and sets no limit. Listen to each, as its part may be faulty."
+            )
         return arrays
 
     def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
-        takes = unpack(examples, float(arrays["rate_hz"][0]))
-        return Scores(-normality.deviations(arrays, takes).max(axis=1, keepdims=True))
+        worst, sensors = np.empty((len(examples), 1)), np.array([e.sensor for e in examples])
+        for sensor in np.unique(sensors).tolist():
+            own, rows = normality.of_sensor(arrays, sensor), np.flatnonzero(sensors == sensor)
+            takes = unpack([examples[row] for row in rows], float(own["rate_hz"][0]))
+            worst[rows, 0] = normality.deviations(own, takes).max(axis=1)
+        return Scores(-worst)
 
 
 def assurance(arrays: Arrays, accepted: float) -> Assurance:
     """What the held-out good takes say of the false-reject rate."""
     held_out = arrays["held_out"]
     rejected = int(np.sum(held_out > normality.PASS_LIMIT))
-    return Assurance(accepted, rejected, len(held_out), len(set(arrays["groups"].tolist())))
+    parts, strays = len(set(arrays["groups"].tolist())), len(normality.strays(arrays))
+    return Assurance(accepted, rejected, len(held_out), parts, strays)
 
 
 def unpack(examples: Sequence[Example], rate_hz: float) -> dict[str, Array]:
@@ -141,7 +156,8 @@ def unpack(examples: Sequence[Example], rate_hz: float) -> dict[str, Array]:
 @lru_cache
 def _layout(rate_hz: float) -> dict[str, int]:
     sizes = {name: len(bands) for name, bands in bands_hz(grid_for(rate_hz)).items()}
-    return sizes | {"thumps at": sizes["thumps"], "clicks at": sizes["clicks"], "timing": 2}
+    times = {f"{name} at": sizes[name] for name in ("thumps", "clicks", "dips", "ends")}
+    return sizes | times | {"timing": 2}
 
 
 def _timing_s(samples: Array, rate_hz: float) -> Array:

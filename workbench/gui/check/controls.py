@@ -1,9 +1,10 @@
 """The Pass or fail page's choice of limit profiles, and its count of verdicts."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from workbench.engine.check.result import OUTCOMES, Batch
-from workbench.engine.measure.limits import LimitProfile
+from workbench.engine.measure.profile import LimitProfile
 from workbench.gui import forms
 from workbench.gui.layouts import tight_column
 from workbench.gui.measure.profiles import DOCUMENT, stored_profiles
@@ -15,6 +16,8 @@ _ROLES = {"FAIL": "error", "INVALID": "muted", "REVIEW": "warning", "PASS": "goo
 
 class LimitChoices(QWidget):
     """A tick box for each of the project's limit profiles."""
+
+    edited = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -31,6 +34,14 @@ class LimitChoices(QWidget):
         """The ticked profiles."""
         return [profile for box, profile in self._boxes.items() if box.isChecked()]
 
+    def state(self) -> list[str]:
+        """What the project keeps."""
+        return [profile.name for profile in self.value()]
+
+    def set_state(self, names: object) -> None:
+        for box, profile in self._boxes.items():
+            box.setChecked(isinstance(names, list) and profile.name in names)
+
     def _follow(self, name: str) -> None:
         if name == DOCUMENT:
             self._fill()
@@ -44,6 +55,7 @@ class LimitChoices(QWidget):
         for profile in stored_profiles(self._session):
             box = QCheckBox(f"Limit: {profile.name}".replace("&", "&&"))
             box.setChecked(profile.name in ticked)
+            box.toggled.connect(self.edited)
             self._layout.addWidget(box)
             self._boxes[box] = profile
         self._hint.setVisible(not self._boxes)

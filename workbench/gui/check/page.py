@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ _FOLDER = "A folder"
 _OTHER_MODEL = "Out of date: these verdicts are by another model."
 _OTHER_PARTS = "The good parts have changed since this model was trained."
 _ABOUT = "Compare each take with the good parts. The worst come first, each with its reason."
+_as_learned = attrgetter("path", "start_s", "reading")
 
 
 def _means_good(label: str) -> bool:
@@ -50,7 +52,6 @@ class CheckPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Pass or fail", _ABOUT)
-        self._is_new_watch = False  # whose first verdicts begin a new batch
         self._watch: Any = None  # a folder's name at first, then what has been seen in it
         self._watched_by: tuple[Model, list[Any], Clip | None] | None = None
         self._timer = QTimer(self, singleShot=True, interval=LOOK_MS)
@@ -133,11 +134,11 @@ class CheckPage(Page):
             return OLD_FILES
         # Labelling a shift's takes changes nothing that this model has learned.
         if session.model_is_stale and self.good.value() is not False:
-            learned = {(each.clip.path, each.clip.start_s) for each in model.trained_on}
+            learned = {_as_learned(each.clip) for each in model.trained_on}
             good = (
                 c for c in self._good_clips() if not session.facts.get(c.path, FileFacts()).silent
             )
-            return _OTHER_PARTS if learned != {(clip.path, clip.start_s) for clip in good} else ""
+            return _OTHER_PARTS if learned != {*map(_as_learned, good)} else ""
         return ""
 
     def reset(self) -> None:
@@ -244,7 +245,6 @@ class CheckPage(Page):
             self._stop_watching()
         elif model and (folder := forms.ask_folder(self, "Folder to Watch")):
             self._watch, self._watched_by = str(folder), self._judges(model)
-            self._is_new_watch = True
             self.messages.clear()
             self.messages.post(f"Watching {folder}. No new verdicts yet.", "info")
             self.update_state()
@@ -262,15 +262,17 @@ class CheckPage(Page):
             )
 
     def _looked(self, result: tuple[Any, Batch]) -> None:
+        was_gone = getattr(self._watch, "is_there", None) is False
         self._watch, new = result
+        if was_gone and self._watch.is_there:
+            self.messages.clear()
+            self.messages.post(f"Watching {self._watch.folder} again.", "info")
         if new.verdicts:
             self.messages.clear()
             latest = new.verdicts[-1]
             said = f"Watching {self._watch.folder}. Latest: {latest.verdict}, {latest.clip.name}."
             self.messages.post(said, "info" if latest.verdict == "PASS" else "warning")
-            keep = self.results.begin if self._is_new_watch else self.results.extend
-            self._is_new_watch = False
-            if not keep(new):
+            if not self.results.extend(new):
                 self._lose_watch("Its verdicts cannot be stored in the project.")
         self._timer.start()
 

@@ -21,6 +21,11 @@ from workbench.plots.check import drift_figure, verdict_table
 _DECISIONS: dict[Outcome, str] = {"PASS": "Pass", "FAIL": "Fail"}
 
 
+def _is_same(new: Verdict, old: Verdict) -> bool:
+    same_place = (new.clip.path, new.clip.start_s) == (old.clip.path, old.clip.start_s)
+    return same_place and old.written in ("", new.written)
+
+
 class Results(QWidget):
     """Shows only what the project has stored. The widget itself is for the details column."""
 
@@ -82,9 +87,10 @@ class Results(QWidget):
         return done
 
     def extend(self, new: Batch) -> bool:
-        """Add takes to the batch, if it is still one of the same model and limits."""
-        old, new = self.batch, new.with_decisions(self._replaced)
-        if old is None or (old.model, old.profiles) != (new.model, new.profiles):
+        """Add takes to the batch, if it is that of a watch by the same model and limits."""
+        old, new = self.batch, new.with_decisions(self._replaced).with_decisions(self.batch)
+        watched = old and any(each.written for each in old.verdicts)
+        if not (old and watched) or (old.model, old.profiles) != (new.model, new.profiles):
             return self.begin(new)
         return self._session.attempt(
             lambda: self._keep(lambda now: now.with_verdicts(new.verdicts) if now else new)
@@ -117,9 +123,7 @@ class Results(QWidget):
         self.setVisible(batch is not None)
         if verdicts:
             # A take that arrives must not take away the one that is being reviewed.
-            place = chosen and (chosen.clip.path, chosen.clip.start_s)
-            same = (row for row, v in enumerate(rows) if (v.clip.path, v.clip.start_s) == place)
-            row = next(same, None) if chosen else None
+            row = next((row for row, v in enumerate(rows) if chosen and _is_same(v, chosen)), None)
             with QSignalBlocker(table):
                 table.select_row(row or 0)
             bar.setValue(0 if row is None else scrolled)
@@ -156,7 +160,7 @@ class Results(QWidget):
         return row is not None
 
     def _find(self, clips: list) -> None:
-        if self._select(lambda each: clips[0] in (each.clip, each.moment)):
+        if self._select(lambda each: clips[0] in (each.clip, each.heard)):
             self._play()
 
     def _describe(self, *_: object) -> None:
@@ -167,11 +171,19 @@ class Results(QWidget):
         for button in self._decisions:
             button.setEnabled(bool(verdict and verdict.needs_ear))
 
+    def _audible(self) -> Verdict | None:
+        """The chosen verdict, unless its file now holds another take."""
+        if (verdict := self.current) and verdict.is_overwritten():
+            said = f"{verdict.clip.name} now holds a later take, so this one cannot be heard."
+            self._session.notify(said, "warning")
+            return None
+        return verdict
+
     def _play(self, *_: object) -> None:
-        if verdict := self.current:
+        if verdict := self._audible():
             self._session.set_current_clip(verdict.clip)  # for Explain
-            self._session.play(verdict.moment or verdict.clip)
+            self._session.play(verdict.heard)
 
     def _inspect(self) -> None:
-        if verdict := self.current:
-            self._session.open_clip(verdict.moment or verdict.clip)
+        if verdict := self._audible():
+            self._session.open_clip(verdict.heard)
