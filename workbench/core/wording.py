@@ -1,6 +1,8 @@
 """Parts of messages."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
@@ -35,3 +37,9 @@ def band_name(low_hz: float, high_hz: float) -> str:
 def with_minus(number: str) -> str:
     """A formatted number with a true minus sign. It is for the eye: programs cannot read it."""
     return number.replace("-", "−")
+
+
+@lru_cache(maxsize=1 << 16)
+def natural_key(text: str) -> str:
+    """A key that puts take 2 before take 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text.casefold())

@@ -115,7 +115,7 @@ def _keys(landmarks: Array) -> tuple[Array, Array]:
     """Numbers for the shapes of triples of peaks, and their ticks. Copies choose the same ones."""
     ticks, bins = np.divmod(landmarks.astype(np.int32), _BINS)
     first = np.arange(len(ticks) - 4)[:, None]
-    second, third = first + [1, 1, 2, 2], first + [3, 4, 3, 4]
+    second, third = np.add(first, [1, 1, 2, 2]), np.add(first, [3, 4, 3, 4])
     shapes = (bins[first] * _BINS + bins[second]) * _BINS + bins[third]
     for later in (second, third):
         shapes = shapes * 64 + (ticks[later] - ticks[first]) // 3 % 64

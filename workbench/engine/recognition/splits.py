@@ -1,17 +1,20 @@
 """Splitting examples so that no take is on both sides."""
 
 import hashlib
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
+from workbench.dsp.landmarks import same_recordings
 from workbench.engine.methods.base import Example
 from workbench.models.sampling import in_turns
 
 _COPY_DB = 0.03  # the RMS difference between two spectra's shapes
 _NEIGHBOURS = 16
+_MOST_COPIES = 4
 
 
 def find_takes(examples: Sequence[Example]) -> Array:
@@ -19,7 +22,22 @@ def find_takes(examples: Sequence[Example]) -> Array:
 
     Parts of one file count as separate takes only where the user gave them separate groups.
     """
-    parents = list(range(len(examples)))
+    takes = _joined(np.arange(len(examples)), chain(_declared(examples), _gain_copies(examples)))
+    nothing = np.zeros(0, np.uint32)
+    marks = [nothing if each.landmarks is None else each.landmarks for each in examples]
+    joined = _joined(takes, same_recordings(marks))
+    # What most takes of a class share is a background that they were mixed into.
+    labels = np.unique([each.clip.label for each in examples], return_inverse=True)[1]
+    members = np.unique(np.c_[joined, labels, takes], axis=0)
+    cells, sizes = np.unique(members[:, :2], axis=0, return_counts=True)
+    most = (sizes > _MOST_COPIES) & (2 * sizes > np.bincount(members[:, 1])[cells[:, 1]])
+    kept = np.where(np.isin(joined, cells[most, 0]), len(takes) + takes, joined)
+    return np.unique(kept, return_inverse=True)[1]
+
+
+def _joined(takes: Array, pairs: Iterable[tuple[int, int]]) -> Array:
+    """The takes, with those of each pair of examples made one."""
+    parents = list(range(len(takes)))
 
     def root(index: int) -> int:
         while parents[index] != index:
@@ -27,6 +45,13 @@ def find_takes(examples: Sequence[Example]) -> Array:
             index = parents[index]
         return index
 
+    for one, other in pairs:
+        parents[root(takes[one])] = root(takes[other])
+    return np.array([*map(root, takes.tolist())], int)
+
+
+def _declared(examples: Sequence[Example]) -> Iterator[tuple[int, int]]:
+    """Pairs with one group, one file, or the very same features."""
     ungrouped = {example.clip.path for example in examples if not example.clip.group}
     first_with: dict[Hashable, int] = {}
     for index, example in enumerate(examples):
@@ -36,16 +61,11 @@ def find_takes(examples: Sequence[Example]) -> Array:
             keys.append(clip.group)
         if clip.path in ungrouped:
             keys.append(clip.path)
-        for key in keys:
-            parents[root(index)] = root(first_with.setdefault(key, index))
-    for one, other in _copies(examples):
-        parents[root(one)] = root(other)
-    roots = [root(index) for index in range(len(examples))]
-    return np.unique(roots, return_inverse=True)[1]
+        yield from ((index, first_with.setdefault(key, index)) for key in keys)
 
 
-def _copies(examples: Sequence[Example]) -> Iterator[tuple[int, int]]:
-    """Pairs that are one sound at two gains. Two takes differ more, however steady the source."""
+def _gain_copies(examples: Sequence[Example]) -> Iterator[tuple[int, int]]:
+    """Pairs that are one sound at two gains, even if it is too short to have landmarks."""
     heard = {row: each.signature for row, each in enumerate(examples) if each.signature is not None}
     if not heard:
         return

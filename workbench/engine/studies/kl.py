@@ -15,6 +15,7 @@ from workbench.engine.methods.base import IGNORED, Example
 from workbench.engine.methods.gaussian import Gaussian
 from workbench.engine.recognition.extraction import load_examples
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.sources import join_sources
 from workbench.engine.recognition.splits import find_takes
 from workbench.engine.recognition.train import labelled
 from workbench.engine.studies.rounds import (
@@ -88,8 +89,10 @@ def study_kl(
     require_classes(classes)
 
     names, places = method.places(examples)
+    sides = [each.clip in apart for each in examples]
+    sources = join_sources(examples, find_takes(examples), sides)
     takes, places, segmented = _find_takes(
-        examples, names, places, recipe.audio.frame_ms / 1000, not test, seed, progress
+        examples, sources, names, places, recipe.audio.frame_ms / 1000, not test, seed, progress
     )
     indices = {name: index for index, name in enumerate(classes)}
     targets = np.array([indices.get(take[0].clip.label, IGNORED) for take in takes])
@@ -114,6 +117,7 @@ def study_kl(
 
 def _find_takes(
     examples: Sequence[Example],
+    sources: Array,
     names: Sequence[str],
     places: Array,
     frame_s: float,
@@ -123,7 +127,7 @@ def _find_takes(
 ) -> tuple[list[Take], Array, list[str]]:
     """The takes to compare, each one's condition, and the lone takes that were divided."""
     cells: dict[tuple[str, int], dict[int, Take]] = defaultdict(lambda: defaultdict(list))
-    for example, place, take in zip(examples, places, find_takes(examples), strict=True):
+    for example, place, take in zip(examples, places, sources, strict=True):
         cells[example.clip.label, place if example.clip.label else IGNORED][take].append(example)
     rng, most = np.random.default_rng(seed), _most_takes([len(c) for c in cells.values()], progress)
     takes, take_places, segmented = [], [], []
