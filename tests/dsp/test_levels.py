@@ -42,7 +42,7 @@ def test_tone_bursts_give_the_responses_of_iec_61672(burst_s, before_s):
     for highest, constant_s in ((found.fast_max, 0.125), (found.slow_max, 1)):
         expected = 90 + 10 * np.log10(1 - np.exp(-burst_s / constant_s))
         assert spl(highest) == pytest.approx(expected, abs=0.1)
-    assert spl(found.peak) == pytest.approx(93.01, abs=0.01)
+    assert spl(found.peak) == pytest.approx(93.01, abs=0.03)  # a sudden start overshoots
 
 
 def test_a_short_steady_sound_reads_steady_from_its_start():

@@ -83,6 +83,15 @@ def test_a_band_that_the_recording_lacks_is_no_pass(tmp_path):
     assert judge(enough, profile).outcome == "pass"
 
 
+def test_a_knock_that_clipped_below_full_scale_fails_only_if_that_lowered_its_figure(tmp_path):
+    rail_pa = 10 * 10 ** (-1 / 20)
+    clip = calibrated_take(tmp_path, np.clip(noise(50) + impacts([0.5], 1, 20), -rail_pa, rail_pa))
+    for metric, limit in (("lzpeak_db", 118.0), ("laeq_db", 40.0)):
+        with pytest.raises(InputError, match="clipped"):
+            judge(clip, LimitProfile("Knock", metric, limit))
+    assert judge(clip, LimitProfile("Knock", "lzpeak_db", 110.0)).outcome == "fail"
+
+
 def test_what_cannot_be_judged_never_passes(tmp_path):
     lenient = LimitProfile("Lenient", "laeq_db", 200.0)
     for clip, profile, cause in (

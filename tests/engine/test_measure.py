@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
 
+import workbench
 from tests.acoustics import RATE, ansys, calibrated_take, impacts, modulated_tone, noise, spl, tone
 from tests.shared import shared
 from workbench.api import measurement
@@ -106,6 +108,54 @@ def test_a_box_is_measured_in_its_time_and_band(take):
     assert row.values["lzpeak_db"] == pytest.approx(63, abs=0.1)
 
 
+@pytest.mark.parametrize("before_s", [0.01, 0.5, 17])
+def test_a_tight_selection_reads_the_maxima_of_the_whole_file(take, before_s):
+    rate_hz = 11025
+    sound = noise(40, before_s + 1.5, rate_hz)
+    burst = tone(2000, 90, 0.05, rate_hz)
+    sound[round(before_s * rate_hz) :][: len(burst)] += burst
+    whole = take(sound, rate_hz=rate_hz, low_hz=300.0)
+    part = replace(whole, start_s=before_s - 0.01, end_s=before_s + 0.06)
+    found, wanted = (measure_channel(c, ["levels", "loudness"]).values for c in (part, whole))
+    for key in ("lafmax_db", "lasmax_db", "lcpeak_db", "n_max_sone"):
+        assert found[key] == pytest.approx(wanted[key], abs=0.1)
+    assert found["lzeq_db"] == pytest.approx(90 + 10 * np.log10(5 / 7), abs=0.05)
+
+
+def test_loudness_in_a_selection_is_already_running(take):
+    part = take(tone(1000, 60, 1.5), start_s=1.0, end_s=1.05)
+    values = measure_channel(part, ["loudness"]).values
+    assert [values["n90_sone"], values["n_sone"]] == pytest.approx([4, 4], rel=0.03)
+
+
+def test_damage_before_a_selection_does_not_bar_it(take):
+    part = take(np.r_[np.full(100, np.nan), tone(1000, 60)], start_s=0.5)
+    assert measure_channel(part, ["levels"]).values["laeq_db"] == pytest.approx(60, abs=0.02)
+
+
+@pytest.mark.parametrize("rate_hz", [1, 999_000_000])
+def test_a_rate_that_no_sound_has_is_refused_by_analyses_but_described(take, rate_hz):
+    clip = take(noise(60, 0.4), rate_hz=rate_hz)
+    assert f"rate of {rate_hz:,} Hz" in measure([clip])[0].error
+    for analyse in (workbench.spectra, workbench.scan):
+        with pytest.raises(InputError, match="sample rate"):
+            analyse(clip)
+    assert workbench.info(clip).info.rate_hz == rate_hz
+
+
+def test_a_speed_is_never_measured_as_sound(tmp_path):
+    columns = np.c_[np.arange(8000) / 8000, tone(1000, 94, 1, 8000) / 20, np.full(8000, 3000)]
+    path, header = tmp_path / "run.csv", "t [s],Mic [V],speed [rpm]"
+    np.savetxt(path, columns, delimiter=",", header=header, comments="")
+    (row,) = measurement.measure(path, pa_per_fs=20)
+    assert (row.clip.channel, row.values["laeq_db"]) == ("Mic", pytest.approx(94, abs=0.05))
+
+
+def test_the_real_run_up_has_one_row():
+    (row,) = measurement.measure(shared("data/runup/accel_with_rpm.wav"), analyses=["levels"])
+    assert (row.role, row.problems) == ("microphone", ())
+
+
 def test_sparse_rattles_move_the_peak_and_the_count_but_not_n10(take):
     quiet = measure_channel(take(noise(40, 8))).values
     rattling = measure_channel(take(noise(40, 8) + impacts([2, 4, 6], 8, 0.05))).values
@@ -154,7 +204,7 @@ def test_bad_inputs_get_their_rows_and_the_batch_goes_on(take, tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("rate_hz", "frames"), [(10, 40), (100, 500), (8000, 80), (384000, 3900)])
+@pytest.mark.parametrize(("rate_hz", "frames"), [(100, 500), (8000, 80), (384000, 3900)])
 def test_odd_rates_and_lengths_give_numbers_or_nothing(take, rate_hz, frames):
     row = measure_channel(take(noise(70, frames / rate_hz, rate_hz), rate_hz=rate_hz), EVERYTHING)
     assert row.values["lzeq_db"] == pytest.approx(70, abs=0.3)

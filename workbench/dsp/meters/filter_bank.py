@@ -13,6 +13,7 @@ from workbench.dsp.weighting import HIGH_PASS_HZ, LOW_PASS_HZ, Weighting, weight
 LEAD_IN_S = 0.4
 _LEAD_IN_ORDER = 32
 _CORRECTION_ORDER = 12
+_STEEPER_FROM = (0.25, 0.48)  # of the rate, at a band's upper edge
 _PASS = np.array([1.0, 0, 0, 0, 0])
 
 
@@ -95,18 +96,32 @@ def pass_band(low_hz: float | None, high_hz: float | None, rate_hz: float) -> Ar
 
 
 def band_filter(low_hz: float, high_hz: float, rate_hz: float, prototype: Array) -> Array:
-    """A third-order band-pass filter with a gain of 1 at its centre.
+    """A band-pass filter of odd order, with a gain of 1 at its centre.
 
-    `prototype` holds a complex and the real pole of a low-pass filter, in units of its edge.
+    `prototype` holds a low-pass filter's upper poles, the real one last, in units of its edge.
     """
     low, high = np.tan(np.pi * np.array([low_hz, high_hz]) / rate_hz)
     half = (high - low) / 2 * prototype
     root = np.sqrt(half**2 - low * high)
-    a1, a2 = _denominators(np.array([half[0] + root[0], half[0] - root[0], half[1] + root[1]]))
-    sections = np.column_stack([np.ones(3), np.zeros(3), -np.ones(3), a1, a2])
+    a1, a2 = _denominators(np.concatenate([half + root, (half - root)[:-1]]))
+    if root[-1].real and not abs(root[-1].imag) > 1e-9:  # a band so wide that two poles are real
+        pair = (half[-1] + root[-1] * np.array([1, -1])).real
+        poles = (1 + pair) / (1 - pair)
+        a1[len(half) - 1], a2[len(half) - 1] = -poles.sum(), poles.prod()
+    sections = np.column_stack([np.outer(np.ones(len(a1)), [1, 0, -1]), a1, a2])
     centre_hz = np.arctan(np.sqrt(low * high)) * rate_hz / np.pi
-    sections[:, :3] /= gain(sections, centre_hz, rate_hz) ** (1 / 3)
+    sections[:, :3] /= gain(sections, centre_hz, rate_hz) ** (1 / len(sections))
     return sections
+
+
+def third_octave_filter(low_hz: float, high_hz: float, rate_hz: float) -> Array:
+    """A Butterworth filter of IEC 61260-1, class 1, that passes as much noise as the ideal band.
+
+    Towards half the rate the bilinear transform flattens the lower skirt, so the order rises.
+    """
+    order = 3 + 2 * int(np.searchsorted(_STEEPER_FROM, high_hz / rate_hz))
+    angles = np.pi / 2 * (1 + np.arange(1, order + 1, 2) / order)
+    return band_filter(low_hz, high_hz, rate_hz, np.sinc(0.5 / order) * np.exp(1j * angles))
 
 
 def _denominators(analogue_poles: Array) -> tuple[Array, Array]:

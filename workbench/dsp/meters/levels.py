@@ -9,31 +9,31 @@ from workbench.core.arrays import Array
 from workbench.dsp.blocks import rechunk
 from workbench.dsp.meters.filter_bank import (
     FilterBank,
-    band_filter,
     settled,
     smoothing,
+    third_octave_filter,
     weighting_filter,
 )
-from workbench.dsp.meters.traces import Outline, Percentiles, Trace
+from workbench.dsp.meters.traces import ALL, Outline, Percentiles, Trace, Window
+from workbench.dsp.meters.true_peak import TruePeak
 from workbench.dsp.octaves import OctaveBands
 from workbench.dsp.weighting import WEIGHTINGS, Weighting
 
 FAST_S = 0.125
 SLOW_S = 1.0
+OPENING_S = 1.0  # from which the level before a recording is estimated
 PERCENTS = (1, 5, 10, 50, 90, 95)
 _STEP_S = 0.002
-_STEPS_PER_CHUNK = 500
+_STEPS_PER_CHUNK = round(OPENING_S / _STEP_S)
 _STEPS_PER_GLANCE = 10
 
-# Butterworth poles, drawn in so that a filter passes as much noise as the ideal band.
-_BAND_PROTOTYPE = 3 / np.pi * np.exp(1j * np.pi * np.array([2 / 3, 1]))
 _BAND_CHUNK_FRAMES = 2048
 _LEAST_KURTOSIS_CYCLES = 40  # bandwidth times duration; with fewer, noise can pass for impacts
 
 
 @dataclass(frozen=True)
 class Levels:
-    """Mean squares under one frequency weighting. `peak` is the square of the largest sample."""
+    """Mean squares under one frequency weighting. `peak` is the square of the true peak."""
 
     equivalent: float
     peak: float
@@ -54,40 +54,50 @@ class BandLevels:
 
 
 def sound_levels(
-    blocks: Iterable[Array], rate_hz: float, weightings: Sequence[Weighting] = WEIGHTINGS
+    blocks: Iterable[Array],
+    rate_hz: float,
+    weightings: Sequence[Weighting] = WEIGHTINGS,
+    kept: range = ALL,
 ) -> dict[Weighting, Levels]:
-    """Measure a signal that has at least one sample."""
+    """Measure the frames `kept`, at least one. The meter runs in on those before them."""
     step = max(1, round(rate_hz * _STEP_S))
     filters = [weighting_filter(weighting, rate_hz) for weighting in weightings]
-    meters = {weighting: _Meter(step, rate_hz) for weighting in weightings}
+    meters = {weighting: _Meter(step, rate_hz, kept) for weighting in weightings}
     for weighted in settled(filters, blocks, rate_hz, step * _STEPS_PER_CHUNK):
         for meter, samples in zip(meters.values(), weighted.T, strict=True):
-            meter.add(samples**2)
+            meter.add(samples)
     return {weighting: meter.levels() for weighting, meter in meters.items()}
 
 
 class _Meter:
-    """Averages, time weightings and statistics of a squared signal."""
+    """Averages, time weightings and statistics of a signal."""
 
-    def __init__(self, step: int, rate_hz: float) -> None:
+    def __init__(self, step: int, rate_hz: float, kept: range) -> None:
         self._step = step
         self._averages = FilterBank([smoothing(s, rate_hz / step) for s in (FAST_S, SLOW_S)])
         self._outline = Outline(step / rate_hz)
         self._fast = Percentiles()
-        self._start = self._energy = self._peak = 0.0
+        self._peak = TruePeak(kept)
+        self._kept = Window(kept)
+        self._kept_steps = Window(range(kept.start // step, -(-kept.stop // step)))
+        self._start: float | None = None
+        self._energy = 0.0
         self._frames = 0
 
-    def add(self, squares: Array) -> None:
+    def add(self, samples: Array) -> None:
+        squares = samples**2
         starts = np.arange(0, len(squares), self._step)
         sums = np.add.reduceat(squares, starts)
         steps = sums / np.diff(starts, append=len(squares))
-        if not self._frames:
+        if self._start is None:
             self._start = _opening_level(steps)
         weighted = np.maximum(self._averages(steps - self._start) + self._start, 0)
-        self._outline.add(weighted)
-        self._fast.add(weighted[:, 0])
-        self._energy += float(sums.sum())
-        self._peak = max(self._peak, float(squares.max()))
+        if len(weighted := self._kept_steps(weighted)):
+            self._outline.add(weighted)
+            self._fast.add(weighted[:, 0])
+        self._peak.add(samples)
+        squares = self._kept(squares)
+        self._energy += float(squares.sum())
         self._frames += len(squares)
 
     def levels(self) -> Levels:
@@ -95,7 +105,7 @@ class _Meter:
         fast, slow = (Trace(values, trace.step_s) for values in trace.values.T)
         return Levels(
             equivalent=self._energy / self._frames,
-            peak=self._peak,
+            peak=self._peak.value**2,
             fast_max=self._fast.highest,
             slow_max=float(slow.values.max()),
             exceeded=dict(zip(PERCENTS, self._fast.exceeded(*PERCENTS), strict=True)),
@@ -113,14 +123,16 @@ def _opening_level(steps: Array) -> float:
     return float(min(np.median(glances[:5]), np.median(glances)))
 
 
-def band_levels(blocks: Iterable[Array], rate_hz: float, bands: OctaveBands) -> BandLevels:
-    """Filter a signal into bands that lie under half its rate."""
+def band_levels(
+    blocks: Iterable[Array], rate_hz: float, bands: OctaveBands, kept: range = ALL
+) -> BandLevels:
+    """Filter a signal into third octaves under half its rate, and measure the frames `kept`."""
     filters = [
-        band_filter(low, high, rate_hz, _BAND_PROTOTYPE)
+        third_octave_filter(low, high, rate_hz)
         for low, high in zip(bands.edges_hz, bands.edges_hz[1:], strict=False)
     ]
     squares, fourths, frames = np.zeros(len(filters)), np.zeros(len(filters)), 0
-    for outputs in settled(filters, blocks, rate_hz, _BAND_CHUNK_FRAMES):
+    for outputs in map(Window(kept), settled(filters, blocks, rate_hz, _BAND_CHUNK_FRAMES)):
         outputs *= outputs
         squares += outputs.sum(axis=0)
         fourths += np.einsum("nb,nb->b", outputs, outputs)

@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.dsp.blocks import rechunk, resampled
 from workbench.dsp.meters.filter_bank import FilterBank, band_filter, smoothing
-from workbench.dsp.meters.traces import Outline, Percentiles, Trace
+from workbench.dsp.meters.traces import ALL, Outline, Percentiles, Trace, Window
 
 Field = Literal["free", "diffuse"]
 FIELDS: tuple[Field, ...] = ("free", "diffuse")
@@ -118,14 +118,18 @@ def steady_loudness(third_octave_db: Array, field: Field = "free") -> SteadyLoud
     return _steady(10 ** (np.asarray(third_octave_db) / 10), field)
 
 
-def loudness(blocks: Iterable[Array], rate_hz: float, field: Field = "free") -> Loudness:
-    """Measure a sound pressure that lasts at least 2 ms."""
+def loudness(
+    blocks: Iterable[Array], rate_hz: float, field: Field = "free", kept: range = ALL
+) -> Loudness:
+    """Measure the frames `kept` of a sound pressure, at least 4 ms. Those before run it in."""
     from workbench.dsp.meters.loudness_loops import decay
 
     state = np.zeros((3, len(_THRESHOLD_DB)))
     integration = FilterBank([_interpolated_smoothing(0.0035), _interpolated_smoothing(0.07)])
     outline, pattern = Outline(_STEP_S), Outline(_STEP_S, _PATTERN_COLUMNS)
-    percentiles, analyser = Percentiles(), _Analyser()
+    steps = range(*(round(edge / rate_hz / _STEP_S) for edge in (kept.start, kept.stop)))
+    percentiles, analyser = Percentiles(), _Analyser(steps)
+    kept_sone, kept_specific = Window(steps), Window(steps)
     if rate_hz != RATE_HZ:  # a second at a time, since a low rate's block would grow vast
         blocks = resampled(rechunk(blocks, round(rate_hz)), rate_hz, RATE_HZ, dtype="float64")
     for chunk in rechunk(blocks, 250 * _STEP_FRAMES):
@@ -135,9 +139,11 @@ def loudness(blocks: Iterable[Array], rate_hz: float, field: Field = "free") -> 
         decay(core, *state)
         total, specific = _spread(core, len(core) // _FRAMES_PER_STEP)
         sone = (integration(total) @ [0.47, 0.53])[::_FRAMES_PER_STEP]
-        outline.add(sone)
-        pattern.add(specific)
-        percentiles.add(sone)
+        sone, specific = kept_sone(sone), kept_specific(specific)
+        if len(sone):
+            outline.add(sone)
+            pattern.add(specific)
+            percentiles.add(sone)
     percents = (5, 10, 50, 90)
     return Loudness(
         trace=outline.trace(),
@@ -152,7 +158,8 @@ def loudness(blocks: Iterable[Array], rate_hz: float, field: Field = "free") -> 
 class _Analyser:
     """The standard's third-octave filters and smoothing. Powers are relative to (20 µPa)²."""
 
-    def __init__(self) -> None:
+    def __init__(self, steps: range) -> None:
+        self._kept = Window(range(steps.start * _FRAMES_PER_STEP, steps.stop * _FRAMES_PER_STEP))
         self._bands = FilterBank(_band_filters())
         time_constants_s = 2 / (3 * np.minimum(_CENTRES_HZ, 1000))
         self._smoothing = FilterBank([_triple_smoothing(each) for each in time_constants_s])
@@ -169,9 +176,10 @@ class _Analyser:
             squares *= squares
             parts.append(self._smoothing.in_place(squares)[::_FRAME] / _REFERENCE_PA2)
         powers = np.concatenate(parts)
-        self._sum += powers.sum(axis=0)
-        self._frames += len(powers)
-        self.highest_low_power = max(self.highest_low_power, float(powers[:, :_LOW_BANDS].max()))
+        kept = self._kept(powers)
+        self._sum += kept.sum(axis=0)
+        self._frames += len(kept)
+        self.highest_low_power = float(kept[:, :_LOW_BANDS].max(initial=self.highest_low_power))
         return powers
 
     def mean_power(self) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from workbench.core.arrays import Array
 
 MAX_POINTS = 1 << 16
+ALL = range(1 << 62)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,18 @@ class Trace:
     def times_s(self, start_s: float = 0.0) -> Array:
         """The start of each step."""
         return start_s + self.step_s * np.arange(len(self.values))
+
+
+class Window:
+    """Cuts a stream, a block at a time, to the points `kept`."""
+
+    def __init__(self, kept: range) -> None:
+        self._start, self._stop = kept.start, kept.stop
+
+    def __call__(self, block: Array) -> Array:
+        part = block[self._start : self._stop]
+        self._start, self._stop = (max(edge - len(block), 0) for edge in (self._start, self._stop))
+        return part
 
 
 class Outline:

@@ -19,6 +19,7 @@ from workbench.engine.clips.channels import described, leading, no_sensor, open_
 
 MAX_LOADED_S = 1800.0
 MAX_SAMPLE = 1e12  # the squares of larger values overflow in single precision
+RATES_HZ = (100, 2_000_000)  # beyond these, a small file can need hours or gigabytes
 _READ_FRAMES = 4 * BLOCK_FRAMES  # a usual take in one block
 
 Treatment = Callable[[Iterable[Array], float], Iterable[Array]]  # of blocks, at a rate
@@ -159,9 +160,16 @@ class OpenClip:
 
 @contextmanager
 def open_clip(clip: Clip, progress: Progress = SILENT) -> Iterator[OpenClip]:
-    """Open a clip for reading. `progress` is only asked whether to cancel."""
+    """Open a clip to analyse it as sound. `progress` is only asked whether to cancel."""
     with open_channels(clip, progress) as recording:
-        yield OpenClip(clip, recording, progress)
+        source, (low_hz, high_hz) = OpenClip(clip, recording, progress), RATES_HZ
+        if not low_hz <= round(source.info.rate_hz) <= high_hz:
+            raise InputError(
+                f"{clip.path}: has a sample rate of {source.info.rate_hz:,.10g} Hz, and sound is "
+                f"analysed at {low_hz} Hz to {high_hz / 1e6:g} MHz. If that rate is wrong, "
+                "give the true one."
+            )
+        yield source
 
 
 def channels_of(clip: Clip, progress: Progress = SILENT) -> list[Channel]:

@@ -9,7 +9,9 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.clips.sound import OpenClip, open_clip
+from workbench.dsp.meters.clipping import Clipping
+from workbench.engine.clips.channels import open_channels
+from workbench.engine.clips.sound import OpenClip
 
 CLIPPED_SHARE = 0.99  # of full scale; 8-bit files stop at 127/128
 CLIPPED_RUN = 3  # a peak-normalised file touches full scale, but does not stay there
@@ -54,9 +56,9 @@ class Survey:
 
 
 def survey(clip: Clip, progress: Progress = SILENT) -> Survey:
-    """Read the whole clip. Raises `InputError` if it cannot be read."""
-    with open_clip(clip, progress) as source:
-        return survey_open(source, progress)
+    """Read the whole clip, be it sound or not. Raises `InputError` if it cannot be read."""
+    with open_channels(clip, progress) as recording:
+        return survey_open(OpenClip(clip, recording, progress), progress)
 
 
 def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
@@ -67,6 +69,7 @@ def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
     sums, squares = np.zeros((2, len(channels)))
     sensors = np.array([each.is_sensor for each in channels])  # a tacho is meant to clip
     clipped, frames = np.zeros(len(channels), bool), 0
+    crests = [Clipping() for _ in channels]  # an amplifier may clip well below full scale
     for block in source.all_channels():
         rows = np.ascontiguousarray(block.T)
         low, high = np.minimum(low, rows.min(axis=1)), np.maximum(high, rows.max(axis=1))
@@ -74,11 +77,14 @@ def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
         squares += np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
         for index in np.flatnonzero(sensors & (np.maximum(high, -low) >= CLIPPED_SHARE * limits)):
             clipped[index] = clipped[index] or _has_flat_top(rows[index], limits[index])
+        for index in np.flatnonzero(sensors & ~clipped & np.isfinite(squares)):
+            crests[index].add(rows[index])
         frames += len(block)
         progress.update(frames / (source.stop - source.start), source.clip.name)
     if frames == 0:
         raise InputError(f"{source.clip.path}: is empty. Record or export it again.")
 
+    clipped |= [each.found for each in crests]
     finite = np.isfinite(squares)
     sums, squares, low, high = np.where(finite, [sums, squares, low, high], np.nan)
     scales = np.array([each.scale for each in channels])

@@ -14,15 +14,21 @@ from workbench.dsp import spectrum
 from workbench.dsp.blocks import rechunk
 from workbench.dsp.meters import modulation
 from workbench.dsp.meters.filter_bank import pass_band, settled
-from workbench.dsp.meters.levels import BandLevels, band_levels, sound_levels
+from workbench.dsp.meters.levels import OPENING_S, BandLevels, Levels, band_levels, sound_levels
 from workbench.dsp.meters.loudness import Loudness, loudness
 from workbench.dsp.meters.prominence import Tone, find_tones
 from workbench.dsp.meters.roughness import Roughness, roughness
+from workbench.dsp.meters.traces import Window
+from workbench.dsp.meters.true_peak import REACH
 from workbench.dsp.octaves import octave_bands
-from workbench.engine.clips.sound import OpenClip
+from workbench.dsp.weighting import Weighting
+from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip
 from workbench.engine.measure.result import EnvelopeSpectrum, Measurement
 
 _OFFSET_S = 10.0
+_LEAD_S = 2.0  # in which filters and loudness forget
+_SLOW_LEAD_S = 15.0  # in which a Slow level falls by 65 dB
+_PASCAL = reference("Pa").value
 _BLOCK_FRAMES = 1 << 15
 _TONE_RESOLUTION_HZ = (2.0, 50.0)  # the finest that is used, and the coarsest that will do
 _ENVELOPE_RESOLUTION_HZ = (0.25, 10.0)
@@ -50,26 +56,59 @@ class Signal:
         blocks = rechunk(self.source.blocks(), _BLOCK_FRAMES)
         return self.progress.stream(blocks, self.source.stop - self.source.start)
 
-    def measured(self, unit: float = 1.0, low_hz: float | None = None) -> Iterator[Array]:
-        """The clip's band, without an offset, scaled so that 0 dB is an RMS of `unit`."""
-        blocks = self._centred(self.source.calibrated.scale / self.row.reference.value * unit)
+    def kept(self, lead_s: float) -> range:
+        """Where the clip lies among the samples that `run_in` gives."""
+        lead = min(round(lead_s * self.rate_hz), self.source.start)
+        return range(lead, lead + self.source.stop - self.source.start)
+
+    def run_in(
+        self, lead_s: float, unit: float = 1.0, low_hz: float | None = None
+    ) -> Iterator[Array]:
+        """The clip's band, without an offset, scaled so that 0 dB is an RMS of `unit`.
+
+        What the file has before and after comes with it, so that a part reads as in the whole.
+        """
+        gain = self.source.calibrated.scale / self.row.reference.value * unit
+        blocks = self._centred(lead_s, gain)
         low_hz, high_hz = self.row.clip.low_hz or low_hz, self.row.clip.high_hz
         if not (low_hz or high_hz):
             return blocks
         band = pass_band(low_hz, high_hz, self.rate_hz)
         return (out[:, 0] for out in settled([band], blocks, self.rate_hz, round(self.rate_hz) + 1))
 
-    def pascals(self) -> Iterator[Array]:
-        return self.measured(reference("Pa").value)
+    def measured(self, unit: float = 1.0, low_hz: float | None = None) -> Iterator[Array]:
+        """The same, cut to the clip."""
+        parts = map(Window(self.kept(_LEAD_S)), self.run_in(_LEAD_S, unit, low_hz))
+        return filter(len, parts)
 
-    def _centred(self, gain: float) -> Iterator[Array]:
-        opening = next(rechunk(self.source.blocks(), round(_OFFSET_S * self.rate_hz) + 1))
+    def _centred(self, lead_s: float, gain: float) -> Iterator[Array]:
+        opening = next(rechunk(self._around(lead_s), round(_OFFSET_S * self.rate_hz) + 1))
         # A tapered mean is not misled by the odd half cycle of a low tone.
         taper = np.minimum(np.arange(1.0, len(opening) + 1), np.arange(len(opening), 0, -1))
         offset = opening[0] + (opening - opening[0]) @ taper / taper.sum()
         del opening, taper
-        for block in self.stored():
+        blocks = rechunk(self._around(lead_s), _BLOCK_FRAMES)
+        for block in self.progress.stream(blocks, self.kept(lead_s).stop):
             yield (block.astype(np.float64) - offset) * gain
+
+    def _around(self, lead_s: float) -> Iterator[Array]:
+        source = self.source
+        first = source.start - self.kept(lead_s).start
+        yield from self._beside(first, source.start)
+        yield from source.blocks()
+        yield from self._beside(
+            source.stop, max(source.stop + REACH, first + round(OPENING_S * self.rate_hz))
+        )
+
+    def _beside(self, start: int, stop: int) -> Iterator[Array]:
+        """Samples outside the clip, where damage is no reason to refuse it."""
+        for block in self.source.recording.blocks(start, stop):
+            samples = block[:, self.source.channel]
+            yield np.where(np.abs(samples) < MAX_SAMPLE, samples, 0)
+
+
+def _levels(signal: Signal) -> dict[Weighting, Levels]:
+    return sound_levels(signal.run_in(_SLOW_LEAD_S), signal.rate_hz, kept=signal.kept(_SLOW_LEAD_S))
 
 
 def _slope(signal: Signal) -> float | None:
@@ -83,11 +122,12 @@ def _slope(signal: Signal) -> float | None:
 def _loudness(signal: Signal) -> Loudness | None:
     if not signal.row.is_sound:
         return None
-    return loudness(signal.pascals(), signal.rate_hz, signal.row.sound_field)
+    pascals = signal.run_in(_LEAD_S, _PASCAL)
+    return loudness(pascals, signal.rate_hz, signal.row.sound_field, signal.kept(_LEAD_S))
 
 
 def _roughness(signal: Signal) -> Roughness | None:
-    return roughness(signal.pascals(), signal.rate_hz) if signal.row.is_sound else None
+    return roughness(signal.measured(_PASCAL), signal.rate_hz) if signal.row.is_sound else None
 
 
 def _events(signal: Signal) -> int | None:
@@ -107,7 +147,9 @@ def _bands(signal: Signal) -> BandLevels | None:
         max(low_hz, min(20.0, signal.rate_hz / 100)),
         min(high_hz * 10**0.1, 0.499 * signal.rate_hz, 23000),  # with the band that holds the edge
     )
-    return band_levels(signal.measured(), signal.rate_hz, bands) if bands.names else None
+    if not bands.names:
+        return None
+    return band_levels(signal.run_in(_LEAD_S), signal.rate_hz, bands, signal.kept(_LEAD_S))
 
 
 def _tones(signal: Signal) -> tuple[Tone, ...] | None:
@@ -139,7 +181,7 @@ ANALYSES: dict[str, Callable[[Signal], Any]] = {
     "roughness": _roughness,
     "loudness": _loudness,
     "bands": _bands,
-    "levels": lambda signal: sound_levels(signal.measured(), signal.rate_hz),
+    "levels": _levels,
     "events": _events,
     "envelope": _envelope,
     "tones": _tones,

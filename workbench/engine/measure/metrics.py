@@ -80,7 +80,7 @@ def _levels() -> Iterator[Metric]:
         yield _level(w, "eq", "Equivalent continuous level", attrgetter("equivalent"))
         yield _level(w, "Fmax", "Highest Fast (125 ms) level", attrgetter("fast_max"))
         yield _level(w, "Smax", "Highest Slow (1 s) level", attrgetter("slow_max"))
-        yield _level(w, "peak", "Level of the largest sample", attrgetter("peak"))
+        yield _level(w, "peak", "Level of the true peak", attrgetter("peak"))
         for p in PERCENTS:
             yield _level(w, f"F{p}", f"Fast level exceeded {p}% of the time", _exceeded(p))
 
