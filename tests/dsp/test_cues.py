@@ -3,25 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.dsp.features.cues import (
-    band_entropies,
-    energy_ratio_db,
-    flatness_db,
-    tilt_db_per_octave,
-)
+from workbench.dsp.features.cues import band_entropies, energy_ratio_db, flatness_db
 
 
 def cues(power):
-    rest = [
-        flatness_db(power),
-        energy_ratio_db(power, 8000, 1000),
-        tilt_db_per_octave(power, 8000, (100, 3600)),
-    ]
+    rest = [flatness_db(power), energy_ratio_db(power, 8000, 1000)]
     return np.column_stack([band_entropies(power, 4), *rest])
 
 
 def test_a_flat_spectrum():
-    expected = [*[np.log(32)] * 4, 0, 10 * np.log10(97 / 31), 0]
+    expected = [*[np.log(32)] * 4, 0, 10 * np.log10(97 / 31)]
     assert cues(np.ones((1, 129)))[0] == pytest.approx(expected, abs=1e-9)
 
 
@@ -40,11 +31,6 @@ def test_white_noise_has_the_flatness_of_an_exponential_distribution():
 def test_gain_changes_no_cue(gain_db):
     power = np.random.default_rng(0).exponential(size=(4, 129)).astype(np.float32)
     assert cues(power * 10 ** (gain_db / 10)) == pytest.approx(cues(power), abs=1e-3)
-
-
-def test_pink_frames_tilt_by_three_decibels_an_octave():
-    power = np.random.default_rng(0).exponential(size=(5000, 129)) / np.arange(129).clip(1)
-    assert tilt_db_per_octave(power, 8000, (100, 3600)).mean() == pytest.approx(-3.01, abs=0.05)
 
 
 def test_silence_is_finite():

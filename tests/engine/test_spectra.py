@@ -250,13 +250,3 @@ def test_the_other_commands_print_their_findings(plot):
 def test_bad_options_get_one_line(plot, arguments, cause):
     result = plot(*arguments)
     assert result.exit_code == 2 and cause in result.stderr and result.stderr.count("\n") == 1
-
-
-def test_a_difference_is_of_one_microphone_whichever_is_loudest_on_each_side(write):
-    hiss = np.random.default_rng(0).standard_normal(32000)[:, None]
-    before, after = write("before", hiss * [0.1, 0.05]), write("after", hiss * [0.01, 0.05])
-    note = api.spectrum_figure(api.spectra([before, after])).note
-    assert "before.wav: Channel 1; after.wav: Channel 2" in note
-    found = api.difference(before, after)
-    assert found.difference_db == pytest.approx(-20, abs=0.01)
-    assert found.sentence.endswith("Measured on Channel 1.")

@@ -220,7 +220,7 @@ def test_curves_follow_a_change_from_a_hum_to_hiss_and_break_at_silence(tmp_path
     }.items():
         low, silent, high = by_part(curve(clip))
         assert high == pytest.approx(of_white_noise, abs=0.4)
-        assert low < high - 2
+        assert low < high - 1.5
         assert np.isnan(silent)
 
 

@@ -4,8 +4,13 @@ import pytest
 from PySide6.QtCore import Qt
 
 from tests.parts import drive, save
+from workbench.api.ready_made.diagnosis import diagnosis_report
+from workbench.api.recognition import train
 from workbench.gui.events.panel import EventsPanel
+from workbench.gui.report.ready import ReadyMade
+from workbench.gui.takes import SELECTED
 from workbench.project.store import FileFacts
+from workbench.report.document import clips_of
 
 
 @pytest.fixture
@@ -111,3 +116,40 @@ def test_events_go_when_their_recording_changes(session, clips, panel):
     assert panel.spans
     session.set_facts({clips[0].path: FileFacts("second")})
     assert not panel.spans
+
+
+def test_what_leaves_the_panel_shows_the_review(
+    session, panel, press, click, settle, choose_file, tmp_path
+):
+    press("nrlbolt\n")
+    added = []
+    session.report_requested.connect(added.append)
+    for tool in ("Add to report", "Add a plot of the events to the report"):
+        click(panel, tool)
+    table, plot = added
+    assert [(round(row[0]), row[2]) for row in table.rows[:2]] == [(3, "bolt"), (5, "unknown")]
+    assert table.note.endswith("In review: 1 labelled and 1 more rejected and left out.")
+    drawn = {round(x): mark.label.split()[0] for mark in plot.marks for x in mark.x}
+    assert drawn == {3: "bolt", **dict.fromkeys((5, 7, 9, 11), "unknown")}
+    choose_file(saved := tmp_path / "events.csv")
+    click(panel, "Save as CSV")
+    settle()
+    rows = saved.read_text("utf-8-sig").splitlines()
+    assert (len(rows), rows[1].split(",")[2]) == (6, "bolt")
+
+
+def test_a_diagnosis_shows_the_review(session, clips, panel, press, show, make_takes):
+    press("nrlbolt\n")
+    session.add_model(train(make_takes()))
+    session.select(clips[:1])
+    ready = show(ReadyMade(session))
+    ready.takes.set_value(SELECTED)
+    job = ready.job()
+    report = diagnosis_report(*job.args, **job.kwargs)
+    table = next(item.shown for item in report.items if "most prominent" in item.title)
+    names = {round(row[0]): row[2] for row in table.rows}
+    assert (sorted(names), names[3]) == ([3, 5, 7, 9, 11], "bolt")
+    assert "“bolt” (1)" in report.items[0].caption
+    explained = [item.shown for item in report.items if item.title.startswith("drive-0.wav")]
+    assert explained
+    assert all(clip.start_s > 4 for figure in explained for clip in clips_of(figure))

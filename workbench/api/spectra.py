@@ -1,6 +1,6 @@
 """Mean spectra, slopes, octave bands and differences."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from workbench.api.arguments import gather_calibrated
@@ -11,7 +11,8 @@ from workbench.dsp.spectrum import RESOLUTION_HZ
 from workbench.engine.clips.dataset import Data, SetupLike, Where
 from workbench.engine.spectra.difference import compare
 from workbench.engine.spectra.groups import Groups, grouped
-from workbench.engine.spectra.job import mean_spectra, with_histories
+from workbench.engine.spectra.history import with_histories
+from workbench.engine.spectra.job import mean_spectra
 from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
 from workbench.plots.difference import difference_figure, difference_table
 from workbench.plots.slopes import checked_band_hz, overview_figure, slope_figure, slope_table
@@ -53,7 +54,7 @@ def spectra(
     setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Spectra:
-    """Mean spectra: one for each name of a mapping, or for each value of the column `by`.
+    """Mean spectra of every sensor, for each name of a mapping or each value of the column `by`.
 
     `by` is "label" if there are two labels or more, else "file". `equalise` scales each recording
     to a total of 0 dB. `over_time` adds what slope over time and spectrograms need. A recording
@@ -83,19 +84,17 @@ def difference(
 ) -> Difference:
     """Which bands of `other` differ from `reference`, by how many dB, and when.
 
-    Each side is one recording or several. The result's `sentence` says it in words.
+    Each side is one recording or several. Each sensor is compared with itself: the result's
+    `sensors` has them all, and its `sentence` says it in words.
     """
-    sides: list[MeanSpectrum] = []
+    sides: list[Sequence[MeanSpectrum]] = []
     errors: list[str] = []
     for index, (name, data) in enumerate(zip(names, (reference, other), strict=True)):
         part = progress.part(0.35 * index, 0.35 * (index + 1))
         found = _some_spectra(
             {name: gather_calibrated(data, (), pa_per_fs, setup)}, resolution_hz, equalise, part
         )
-        if len(found.curves) > 1:
-            units = " and ".join(curve.unit for curve in found.curves)
-            raise InputError(f"{name} mixes {units}. Calibrate all of it, or equalise the levels.")
-        sides += found.curves
+        sides.append(found.curves)
         errors += found.errors
     return replace(compare(sides[0], sides[1], progress.part(0.7, 1)), errors=errors)
 

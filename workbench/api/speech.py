@@ -9,6 +9,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.clips.dataset import Data, Source, Where, gather
 from workbench.engine.recognition import adapt as adapting
 from workbench.engine.recognition.recipe import Recipe, load_recipe
+from workbench.engine.spectra.history import followed
 from workbench.engine.speech import mismatch
 from workbench.engine.speech import noise as noise_levels
 from workbench.engine.speech.curves import cue_curves, feature_curves
@@ -22,6 +23,7 @@ from workbench.engine.speech.result import (
     NoiseStudy,
 )
 from workbench.engine.speech.segments import Segmentation, find_segments
+from workbench.plots.slopes import slope_curve_plot
 from workbench.plots.spec import Plot
 from workbench.plots.speech_time import cue_plot, feature_plot
 from workbench.project.model_file import Model
@@ -104,8 +106,8 @@ def entropy_curve(clip: Source, model: Model | None = None, progress: Progress =
 
 
 def tilt_curve(clip: Source, model: Model | None = None, progress: Progress = SILENT) -> Plot:
-    """Spectral tilt over time."""
-    return cue_plot(cue_curves(one_clip(clip), "tilt", progress), "tilt")
+    """The spectral slope over time, and of the whole, as `spectra` gives them."""
+    return slope_curve_plot(followed(one_clip(clip), progress))
 
 
 def flatness_curve(clip: Source, model: Model | None = None, progress: Progress = SILENT) -> Plot:

@@ -1,6 +1,6 @@
 """Welch spectra of a stream, their slope and their peaks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,35 +74,55 @@ def densities(segments: Array, rate_hz: float) -> Array:
 def welch(
     blocks: Iterable[Array], rate_hz: float, resolution_hz: float = RESOLUTION_HZ
 ) -> Spectrum:
+    """The spectrum of a whole stream."""
+    average = Welch(rate_hz, resolution_hz)
+    for block in blocks:
+        average.add(block)
+    return average.spectrum()
+
+
+class Welch:
     """The mean density of overlapping segments, leaving out digital silence.
 
     Whole segments give the two ends little weight. Where that would change the level, as for a
     knock at the very start or a sound shorter than a segment, segments run past the ends too.
     """
-    size = segment_size(rate_hz, resolution_hz)
-    hop, bins = size // OVERLAP, size // 2 + 1
-    ends, framer = _Ends(size, hop), Framer(size, hop)
-    total, logs, squares = np.zeros((3, bins))
-    live = whole = 0
-    for block in ends.watch(blocks):
-        power = densities(framer(block), rate_hz)
-        whole += len(power)
+
+    def __init__(self, rate_hz: float, resolution_hz: float = RESOLUTION_HZ) -> None:
+        self._rate_hz, self._size = rate_hz, segment_size(rate_hz, resolution_hz)
+        self._hop = self._size // OVERLAP
+        self._ends, self._framer = _Ends(self._size, self._hop), Framer(self._size, self._hop)
+        self._total, self._logs, self._squares = np.zeros((3, self._size // 2 + 1))
+        self._live = self._whole = 0
+
+    def add(self, block: Array) -> None:
+        """Take the next samples."""
+        self._ends.add(block)
+        power = densities(self._framer(block), self._rate_hz)
+        self._whole += len(power)
         power = power[power[:, FIRST_BIN:].max(axis=1) > FLOOR]
-        live += len(power)
-        total += power.sum(axis=0)
+        self._live += len(power)
+        self._total += power.sum(axis=0)
         levels = np.log10(np.maximum(power, FLOOR, out=power), out=power)
-        logs += levels.sum(axis=0, dtype=np.float64)
-        squares += np.einsum("ij,ij->j", levels, levels, dtype=np.float64)
-    sounding = ends.count - (whole - live) * hop
-    outer = densities(ends.segments(whole, round(_FADE_S * rate_hz)), rate_hz).sum(axis=0)
-    density, complete = total / max(live, 1), (total + outer) * hop / max(sounding, 1)
-    level_db, complete_db = (decibels(each[FIRST_BIN:].sum()) for each in (density, complete))
-    if not live or abs(complete_db - level_db) > _ENDS_MATTER_DB:
-        density = complete
-    spread = np.maximum(squares - logs**2 / max(live, 1), 0) / (live - 1 if live > 2 else np.nan)
-    duration_s = sounding / rate_hz if density[FIRST_BIN:].max() > FLOOR else 0.0
-    levels_db = 10 * logs / max(live, 1), 10 * np.sqrt(spread)
-    return Spectrum(np.arange(bins) * rate_hz / size, density, duration_s, *levels_db)
+        self._logs += levels.sum(axis=0, dtype=np.float64)
+        self._squares += np.einsum("ij,ij->j", levels, levels, dtype=np.float64)
+
+    def spectrum(self) -> Spectrum:
+        """That of all the samples so far."""
+        rate_hz, hop, live, total = self._rate_hz, self._hop, self._live, self._total
+        sounding = self._ends.count - (self._whole - live) * hop
+        ends = self._ends.segments(self._whole, round(_FADE_S * rate_hz))
+        outer = densities(ends, rate_hz).sum(axis=0)
+        density, complete = total / max(live, 1), (total + outer) * hop / max(sounding, 1)
+        level_db, complete_db = (decibels(each[FIRST_BIN:].sum()) for each in (density, complete))
+        if not live or abs(complete_db - level_db) > _ENDS_MATTER_DB:
+            density = complete
+        spread = np.maximum(self._squares - self._logs**2 / max(live, 1), 0)
+        spread /= live - 1 if live > 2 else np.nan
+        duration_s = sounding / rate_hz if density[FIRST_BIN:].max() > FLOOR else 0.0
+        levels_db = 10 * self._logs / max(live, 1), 10 * np.sqrt(spread)
+        frequency_hz = np.arange(len(total)) * rate_hz / self._size
+        return Spectrum(frequency_hz, density, duration_s, *levels_db)
 
 
 class _Ends:
@@ -113,12 +133,10 @@ class _Ends:
         self._head = self._tail = np.empty(0, np.float32)
         self.count = 0
 
-    def watch(self, blocks: Iterable[Array]) -> Iterator[Array]:
-        for block in blocks:
-            self.count += len(block)
-            self._head = np.concatenate([self._head, block[: self._size - len(self._head)]])
-            self._tail = np.concatenate([self._tail, block[-self._size :]])[-self._size :]
-            yield block
+    def add(self, block: Array) -> None:
+        self.count += len(block)
+        self._head = np.concatenate([self._head, block[: self._size - len(self._head)]])
+        self._tail = np.concatenate([self._tail, block[-self._size :]])[-self._size :]
 
     def segments(self, whole: int, fade: int) -> Array:
         """Those before and after the `whole` ones."""

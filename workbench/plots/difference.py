@@ -4,40 +4,109 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.core.arrays import Array
 from workbench.core.table import Cell, Column, Table
-from workbench.engine.spectra.result import Difference, Timing
-from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Role, Rule, Span
-from workbench.plots.spectra import curve_line, level_axis, stepped_band
+from workbench.core.wording import with_minus
+from workbench.engine.spectra.result import LEAST_CHANGE_DB, Difference, Timing
+from workbench.plots.spec import Axis, Cells, ColourBar, Figure, Line, Mark, Plot, Role, Rule, Span
+from workbench.plots.spectra import curve_line, level_axis, stepped_band, typical_clip
 
 MOST_SPANS = 200
+_TITLE = "Difference by third-octave band"
 
 
 def difference_figure(found: Difference) -> Figure:
-    """Both sides' bands, their difference, and where one was found, its course over time."""
+    """Both sides' bands, their difference, and where one was found, its course over time.
+
+    Several sensors get a map of their differences, above the one that changed most.
+    """
     plots = [_levels_plot(found), _difference_plot(found)]
     if found.timing:
         plots.append(_timing_plot(found, found.timing))
-    title = f"{found.other.name} against {found.reference.name}"
-    return Figure(title, plots, 2, found.sentence)
+    title = f"{found.other.group} against {found.reference.group}"
+    if not found.several:
+        return Figure(title, plots, 2, found.sentence)
+    below = [replace(plot, title=f"{found.sensor}: {_lower(plot.title)}") for plot in plots[::2]]
+    heights = [max(len(found.several) / 5, 1), *(1 for _ in below)]
+    return Figure(title, [_map_plot(found), *below], 1, found.sentence, row_heights=heights)
 
 
 def difference_table(found: Difference) -> Table:
-    """A row for each third-octave band."""
-    bands, sides = found.bands, (found.reference, found.other)
-    levels = [side.band_levels_db(bands).mean(axis=0) for side in sides]
-    numbers = np.column_stack([bands.nominal_hz, *levels, found.difference_db, found.margin_db])
-    rows: list[list[Cell]] = []
-    for centre_hz, row in zip(bands.centres_hz, numbers.tolist(), strict=True):
-        differs = any(c.band_hz[0] < centre_hz < c.band_hz[1] for c in found.changes)
-        rows.append([*row, ("higher" if row[3] > 0 else "lower") if differs else ""])
+    """A row for each third-octave band of each sensor."""
+    units = {each.other.unit for each in found.sensors}
+    unit = found.other.unit if len(units) == 1 else "dB"
     columns = [
+        Column("Sensor"),
         Column("Band (Hz)", "g"),
-        *(Column(f"{side.name} ({side.unit})", ".1f") for side in sides),
+        *(Column(f"{side.group} ({unit})", ".1f") for side in found.sides),
         Column("Difference (dB)", "+.1f"),
         Column("± (dB)", ".1f", "Half of the difference's 99% interval."),
         Column("Finding", tip="Given for 3 dB or more, and more than the interval."),
+        Column("Levels in"),
     ]
-    return Table("Difference by third-octave band", columns, rows)
+    rows: list[list[Cell]] = []
+    for each in found.sensors:
+        levels = [side.band_levels_db(each.bands).mean(axis=0) for side in each.sides]
+        numbers = np.column_stack(
+            [each.bands.nominal_hz, *levels, each.difference_db, each.margin_db]
+        )
+        for row, differs in zip(numbers.tolist(), _differs(each), strict=True):
+            finding = ("higher" if row[3] > 0 else "lower") if differs else ""
+            rows.append([each.sensor, *row, finding, each.other.unit])
+    shown = range(0 if found.several else 1, len(columns) - (len(units) == 1))
+    return Table(_TITLE, columns, rows).only(shown)
+
+
+def sensors_table(found: Difference) -> Table:
+    """A row for each band and a column for each sensor, which fits a page."""
+    nominal_hz, difference_db, _ = _by_band(found)
+    columns = [Column("Band (Hz)", "g"), *(Column(each.sensor, "+.1f") for each in found.sensors)]
+    cells = np.column_stack([nominal_hz, difference_db.T]).tolist()
+    rows = [[None if np.isnan(cell) else cell for cell in row] for row in cells]
+    note = f"{found.other.group} minus {found.reference.group}, in dB."
+    return Table(_TITLE, columns, rows, note=note)
+
+
+def _lower(title: str) -> str:
+    return title[0].lower() + title[1:]
+
+
+def _differs(found: Difference) -> list[bool]:
+    changes = [change.band_hz for change in found.changes]
+    return [any(low < hz < high for low, high in changes) for hz in found.bands.centres_hz]
+
+
+def _by_band(found: Difference) -> tuple[Array, Array, Array]:
+    """All the bands, then each difference and whether it is clear, as [sensors, bands]."""
+    nominal_hz = np.unique(np.concatenate([each.bands.nominal_hz for each in found.sensors]))
+    difference_db = np.full((len(found.sensors), len(nominal_hz)), np.nan)
+    differs = np.zeros(difference_db.shape, bool)
+    for row, each in enumerate(found.sensors):
+        at = np.searchsorted(nominal_hz, each.bands.nominal_hz)
+        difference_db[row, at], differs[row, at] = each.difference_db, _differs(each)
+    return nominal_hz, difference_db, differs
+
+
+def _map_plot(found: Difference) -> Plot:
+    nominal_hz, difference_db, differs = _by_band(found)
+    reach_db = max(np.abs(difference_db[differs]).max(initial=0), 2 * LEAST_CHANGE_DB)
+    bar = ColourBar("Difference", "dB", (-reach_db, reach_db), "diverging")
+    texts = [
+        [with_minus(f"{db:+.0f}") if clear else "" for db, clear in zip(*row, strict=True)]
+        for row in zip(difference_db, differs, strict=True)
+    ]
+    # A cell plays the side that is louder in it.
+    clips = [
+        [[typical_clip(each.sides[int(db > 0)])] for db in row]
+        for each, row in zip(found.sensors, difference_db, strict=True)
+    ]
+    bands = [f"{hz / 1000:g}k" if hz >= 1000 else f"{hz:g}" for hz in nominal_hz]
+    return Plot(
+        "Every sensor, with a number where a band differs clearly",
+        Axis("Third-octave band", "Hz", categories=bands),
+        Axis(categories=[each.sensor for each in found.sensors], inverted=True),
+        [Cells(difference_db, bar, texts, clips)],
+    )
 
 
 def _frequency_axis(found: Difference) -> Axis:
@@ -46,8 +115,13 @@ def _frequency_axis(found: Difference) -> Axis:
 
 def _levels_plot(found: Difference) -> Plot:
     lines = [
-        curve_line(side, found.bands.edges_hz, side.band_levels_db(found.bands).mean(axis=0), True)
-        for side in (found.reference, found.other)
+        curve_line(
+            replace(side, name=side.group),
+            found.bands.edges_hz,
+            side.band_levels_db(found.bands).mean(axis=0),
+            steps=True,
+        )
+        for side in found.sides
     ]
     y = level_axis("Band level", found.other.unit, "Z", [line.y for line in lines])
     return Plot("Third-octave bands", _frequency_axis(found), y, lines)
@@ -82,7 +156,7 @@ def _timing_plot(found: Difference, timing: Timing) -> Plot:
             each.edges_s[:-1] + each.step_s / 2,
             levels,
             each.clip.name,
-            side.name,
+            side.group,
             width=1,
             clip=each.clip,
         )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import band_name, counted
+from workbench.core.wording import band_name, counted, joined
 from workbench.engine.scan.result import Event, Match, Scan
 from workbench.plots.identification import UNKNOWN
 from workbench.plots.spec import Axis, Mark, Plot, Points, Role, Symbol
@@ -28,7 +28,7 @@ def events_table(scan: Scan) -> Table:
 
     add(Column("Start (s)", ".3f"), "start_s")
     add(Column("End (s)", ".3f"), "end_s")
-    if scan.model:
+    if _is_named(scan):
         add(Column("Name"), "label", UNKNOWN)
     if any(event.group for event in scan.events):
         add(Column("Group", tip="Unnamed events of one group sound alike"), "group")
@@ -57,8 +57,8 @@ def events_plot(scan: Scan) -> Plot:
         Points(
             np.array([event.start_s for event in events]),
             np.array([event.prominence_db for event in events]),
-            f"{name or UNKNOWN} ({character})" if scan.model else character,
-            name or (Role.INK if scan.model else list(SYMBOLS).index(character)),
+            f"{name or UNKNOWN} ({character})" if _is_named(scan) else character,
+            name or (Role.INK if _is_named(scan) else list(SYMBOLS).index(character)),
             SYMBOLS[character],
             7.0,
             [f"{each.start_s:.2f} s, {band_name(each.low_hz, each.high_hz)}" for each in events],
@@ -93,9 +93,16 @@ def matches_table(matches: Sequence[Match]) -> Table:
 
 
 def summary(scan: Scan) -> str:
-    """How many events were found, where, and which model named them."""
+    """How many events were found, where, which model named them, and what the review did."""
     count, length_s = len(scan.events), scan.span_s[1] - scan.span_s[0]
     where = f"{len(scan.channels)} channels" if scan.channels[1:] else scan.channels[0]
     named = f", named by {scan.model}" if scan.model and count else ""
     events = counted(count, "event") if count else "No events"
-    return f"{events} in {length_s:.1f} s of {where}{named}."
+    review = [f"{scan.labelled} labelled"] if scan.labelled else []
+    review += [f"{scan.rejected} more rejected and left out"] if scan.rejected else []
+    reviewed = f" In review: {joined(review)}." if review else ""
+    return f"{events} in {length_s:.1f} s of {where}{named}.{reviewed}"
+
+
+def _is_named(scan: Scan) -> bool:
+    return bool(scan.model or scan.labelled)

@@ -22,15 +22,19 @@ from workbench.plots.spec import (
     Plot,
     Points,
     Role,
+    Rule,
     Span,
 )
 from workbench.plots.spectra import (
+    MOST_PANELS,
     USUAL_STYLE,
     curve_line,
     density_unit,
+    grid_columns,
     level_axis,
     method_note,
-    plots_by_unit,
+    panel_plots,
+    panels,
     spectrum_plot,
     typical_clip,
 )
@@ -58,14 +62,26 @@ def checked_band_hz(spectra: Spectra, band_hz: Band | None) -> Band:
 def slope_figure(spectra: Spectra, band_hz: Band | None = None, over_time: bool = False) -> Figure:
     """The fitted lines, beside each recording's slope as box plots, or its slope over time."""
     band_hz = spectra.slope_band_hz(band_hz)
-    fits = plots_by_unit(spectra, lambda curves: _fit_plot(curves, band_hz))
+    fits = panel_plots(spectra, lambda curves: _fit_plot(curves, band_hz))
     note = f"{_fit_note(band_hz)} {method_note(spectra)}".strip()
-    if over_time:
-        last = _time_plot(spectra.curves, band_hz)
-        note += _typical_note(spectra, "Slope over time is")
-    else:
-        last = _box_plot(spectra.curves, band_hz)
-    return Figure("Spectral slope", [*fits, last], 2, note)
+    drawn = panels(spectra)[:MOST_PANELS]
+    if not over_time:
+        plots = [*fits, _box_plot(spectra, band_hz)]
+        return Figure("Spectral slope", plots, max(grid_columns(len(fits)), 2), note)
+    times = [replace(_time_plot(curves, band_hz), title=title) for title, curves in drawn]
+    plots = [plot for pair in zip(fits, times, strict=True) for plot in pair]
+    note += _typical_note(spectra, "Slope over time is")
+    return Figure("Spectral slope", plots, 2 if len(fits) < 5 else 4, note)
+
+
+def slope_curve_plot(curve: MeanSpectrum) -> Plot:
+    """One recording's slope over time, about the slope of all of it."""
+    band_hz = Spectra([curve]).slope_band_hz()
+    plot = _time_plot([replace(curve, name=f"{band_hz[0]:.0f}–{band_hz[1]:.0f} Hz")], band_hz)
+    marks = list(plot.marks)
+    if np.isfinite(whole := float(curve.slope(band_hz).db_per_octave)):
+        marks.append(Rule("y", whole, with_minus(f"Whole: {whole:.1f}"), Role.MUTED))
+    return replace(plot, title="Spectral slope", marks=marks)
 
 
 def overview_figure(spectra: Spectra, band_hz: Band | None = None) -> Figure:
@@ -168,16 +184,23 @@ def _fit_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
     return Plot("", Axis("Frequency", "Hz", "log", limits), y, marks)
 
 
-def _box_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
+def _box_plot(spectra: Spectra, band_hz: Band) -> Plot:
+    """A place for each curve, or where groups meet on several sensors, for each sensor."""
+    drawn = panels(spectra)[:MOST_PANELS]
+    if len(spectra.by_sensor) == 1 or len({title for title, _ in drawn}) == 1:
+        drawn = [(curve.name, [curve]) for _, curves in drawn for curve in curves]
     marks: list[Mark] = []
-    for index, curve in enumerate(curves):
-        slopes = curve.slopes(band_hz).db_per_octave
-        if len(slopes) > 2:
-            marks.append(boxes([slopes], [index], colour=curve.name))
-        size = 7 if len(slopes) < 3 else 3.5 if len(slopes) < 12 else 2.5
-        x = spread(index, len(slopes))
-        marks.append(Points(x, slopes, colour=curve.name, size=size, clips=curve.clips))
-    return Plot("", Axis(categories=[curve.name for curve in curves]), SLOPE_AXIS, marks)
+    for place, (_, curves) in enumerate(drawn):
+        width = 0.6 / len(curves)
+        for index, curve in enumerate(curves):
+            at = place + 1.25 * width * (index - (len(curves) - 1) / 2)
+            slopes = curve.slopes(band_hz).db_per_octave
+            if len(slopes) > 2:
+                marks.append(boxes([slopes], [at], colour=curve.name, width=width))
+            size = 7 if len(slopes) < 3 else 3.5 if len(slopes) < 12 else 2.5
+            x = spread(at, len(slopes), width)
+            marks.append(Points(x, slopes, colour=curve.name, size=size, clips=curve.clips))
+    return Plot("", Axis(categories=[name for name, _ in drawn]), SLOPE_AXIS, marks)
 
 
 def _made(history: History | None) -> History:

@@ -20,6 +20,7 @@ CURSOR = "cursor"
 RANGE_DB = 110.0
 MOST_WITH_DEVIATION = 4
 MOST_HARMONICS = 50
+MOST_PANELS = 16
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class SpectrumStyle:
 
     def shows_deviation(self, spectra: Spectra) -> bool:
         """Whether these curves get their bands."""
-        few = len(spectra.curves) <= MOST_WITH_DEVIATION
+        few = max(len(curves) for _, curves in panels(spectra)) <= MOST_WITH_DEVIATION
         return few if self.deviation is None else self.deviation
 
 
@@ -59,29 +60,57 @@ USUAL_STYLE = SpectrumStyle()
 
 
 def spectrum_figure(spectra: Spectra, style: SpectrumStyle = USUAL_STYLE) -> Figure:
-    """Mean spectra overlaid, on one plot for each unit."""
+    """Mean spectra overlaid, on one plot for each sensor and unit."""
     banded = style.shows_deviation(spectra)
-    plots = plots_by_unit(spectra, lambda curves: spectrum_plot(curves, style, banded))
+    plots = panel_plots(spectra, lambda curves: spectrum_plot(curves, style, banded))
     resolution_hz = spectra.curves[0].resolution_hz
     note = f"Welch, Hann window, {resolution_hz:g} Hz resolution. {method_note(spectra, banded)}"
-    return Figure("Mean spectrum", plots, note=note.strip(), link_x=True)
+    return Figure("Mean spectrum", plots, grid_columns(len(plots)), note.strip(), link_x=True)
 
 
-def plots_by_unit(spectra: Spectra, draw: Callable[[list[MeanSpectrum]], Plot]) -> list[Plot]:
-    """Levels in different units never share an axis."""
-    units = dict.fromkeys(curve.unit for curve in spectra.curves)
-    return [draw([curve for curve in spectra.curves if curve.unit == unit]) for unit in units]
+def panels(spectra: Spectra) -> list[tuple[str, list[MeanSpectrum]]]:
+    """Each plot's title and curves, named as in its legend. Only like shares an axis with like.
+
+    Several groups are overlaid sensor by sensor. A single group's sensors are overlaid.
+    """
+    several = len(spectra.by_sensor) > 1
+    single = len({curve.group for curve in spectra.curves}) == 1
+    found: dict[tuple[str, bool, str], list[MeanSpectrum]] = {}
+    for sensor, curves in spectra.by_sensor.items():
+        for curve in curves:
+            title, name = (curve.group, sensor) if single else (sensor, curve.group)
+            key = title if several else "", single and curve.sensor.role == "vibration", curve.unit
+            found.setdefault(key, []).append(replace(curve, name=name) if several else curve)
+    return [(title, curves) for (title, _, _), curves in found.items()]
 
 
-def method_note(spectra: Spectra, banded: bool = False) -> str:
+def panel_plots(spectra: Spectra, draw: Callable[[list[MeanSpectrum]], Plot]) -> list[Plot]:
+    """A plot for each panel. Those of one unit share their scale."""
+    plots = [replace(draw(curves), title=title) for title, curves in panels(spectra)[:MOST_PANELS]]
+
+    def shared(y: Axis) -> Axis:
+        ends = [end for plot in plots if plot.y.unit == y.unit for end in plot.y.limits or ()]
+        return replace(y, limits=(min(ends), max(ends))) if ends else y
+
+    return [replace(plot, y=shared(plot.y)) for plot in plots]
+
+
+def grid_columns(count: int) -> int:
+    """The columns in which this many plots stay readable."""
+    return 1 if count < 3 else 2 if count < 7 else 3 if count < 10 else 4
+
+
+def method_note(spectra: Spectra, banded: bool = False, over_time: bool = True) -> str:
     """What a reader must know to judge these curves."""
     curves, notes = spectra.curves, list(filter(None, [spectra.channel_note]))
+    if (count := len(panels(spectra))) > MOST_PANELS:
+        notes.append(f"The first {MOST_PANELS} of {count} sensors are drawn.")
     several = {len(curve.clips) > 1 for curve in curves}
     if True in several:
         notes.append("Groups are means in dB over their recordings.")
     if banded:
         what = "recordings" if True in several else "time"
-        if len(several) > 1:
+        if len(several) > 1 and over_time:
             what += ", or for one recording across time"
         notes.append(f"Shading: mean level ± one standard deviation across {what}.")
     if len({curve.rate_hz for curve in curves}) > 1:
@@ -274,10 +303,10 @@ def bands_figure(
         y = level_axis("Band level", curves[0].unit, style.weighting, covered)
         return Plot("", Axis("Frequency", "Hz", "log"), y, [*shading, *lines])
 
-    groups = Spectra([curve for curve in spectra.curves if len(curve.clips) > 1] or spectra.curves)
-    shaded = banded and len(groups.curves[0].clips) > 1
-    note = f"Summed from Welch spectra. {method_note(groups, shaded)}".strip()
-    return Figure(_bands_title(per_octave), plots_by_unit(spectra, draw), note=note, link_x=True)
+    shaded = banded and any(len(curve.clips) > 1 for curve in spectra.curves)
+    note = f"Summed from Welch spectra. {method_note(spectra, shaded, False)}".strip()
+    plots = panel_plots(spectra, draw)
+    return Figure(_bands_title(per_octave), plots, grid_columns(len(plots)), note, link_x=True)
 
 
 def stepped_band(edges_hz: Array, middle: Array, reach: Array, colour: str | Role) -> Band:

@@ -13,7 +13,6 @@ from workbench.plots.spec import Axis, ColourBar, Figure, Image, Line, Plot, Spa
 _TIME = Axis("Time", "s")
 _CUES = {
     "entropy": ("Spectral entropy", Axis("Entropy", "nats")),
-    "tilt": ("Spectral tilt", Axis("Tilt", "dB/octave")),
     "flatness": ("Spectral flatness", Axis("Flatness", "dB")),
     "energy ratio": ("High-to-low energy ratio", Axis("Ratio", "dB")),
 }

@@ -11,11 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
+import msgspec
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
+from workbench.core.setup import Setup
 from workbench.core.table import Column, Table
 from workbench.plots.spec import Axis, ColourBar, Figure, Mark, Plot, Role
 
@@ -25,6 +27,7 @@ MOST_BYTES = 1 << 30
 _CLASSES = Figure, Plot, Axis, ColourBar, *get_args(Mark), Table, Column, Clip, Sensor
 _MAKERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in _CLASSES}
 _MAKERS |= {"Role": Role, "Path": lambda value: Path(value), "dict": lambda value: dict(value)}
+_MAKERS["Setup"] = lambda value: msgspec.json.decode(value, type=Setup)
 _PLAIN = (str, int, float, bool, type(None))
 
 
@@ -56,7 +59,7 @@ def from_bytes(content: bytes) -> Figure | Plot | Table:
             raise TypeError(type(item))
     except (
         *(ValueError, TypeError, LookupError, OSError, EOFError, MemoryError, RuntimeError),
-        *(zipfile.BadZipFile, zlib.error),
+        *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError),
     ) as error:
         raise InputError("A stored figure or table is damaged. Add it again.") from error
     return item
@@ -84,6 +87,8 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
         return {"is": type(value).__name__} | parts
     if isinstance(value, Role):
         return {"is": "Role", "value": value.value}
+    if isinstance(value, Setup):
+        return {"is": "Setup", "value": msgspec.json.encode(value).decode()}
     if isinstance(value, Path):
         return {"is": "Path", "value": str(value)}
     if isinstance(value, dict):

@@ -1,7 +1,7 @@
 """Recording what a result was made from."""
 
 import datetime
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -14,6 +14,7 @@ from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import counted
 from workbench.engine.clips.channels import described, open_channels
+from workbench.engine.clips.sound import channels_of
 from workbench.project.model_file import Model
 from workbench.project.store import FileFacts
 from workbench.report.document import Provenance, Source
@@ -29,11 +30,14 @@ def provenance_of(
     progress: Progress = SILENT,
 ) -> Provenance:
     """The clips' files as they are now, with the model or the recipe. `known` saves reading."""
-    files = {(clip.path, clip.channel, clip.reading): clip for clip in clips}
-    sources = [
-        replace(_source(clip, known.get(clip.path), progress), synthetic=_is_synthetic(clip))
-        for clip in progress.each(files.values(), "Listing")
-    ]
+    files: dict[object, dict[str, Clip]] = {}
+    for clip in clips:
+        files.setdefault((clip.path, clip.reading), {})[clip.channel] = clip
+    sources = []
+    for by_channel in progress.each(files.values(), "Listing"):
+        clip = next(iter(by_channel.values()))
+        source = _source(clip, by_channel, known.get(clip.path), progress)
+        sources.append(replace(source, synthetic=_is_synthetic(clip)))
     recipe = model.recipe if model else recipe or {}
     return Provenance(
         tuple(dict.fromkeys(sources)),
@@ -66,7 +70,9 @@ def _settings(tables: Mapping[str, Any], prefix: str = "") -> Iterable[str]:
             yield f"{prefix}{key}={str(value).lower() if isinstance(value, bool) else shown}"
 
 
-def _source(clip: Clip, facts: FileFacts | None, progress: Progress) -> Source:
+def _source(
+    clip: Clip, chosen: Collection[str], facts: FileFacts | None, progress: Progress
+) -> Source:
     # The library's unit is of one channel, and includes any calibration that it had then.
     if (
         facts
@@ -78,21 +84,34 @@ def _source(clip: Clip, facts: FileFacts | None, progress: Progress) -> Source:
         return Source(str(clip.path), facts.fingerprint, facts.duration_s, facts.rate_hz, said)
     try:
         with open_channels(clip, progress) as recording:
-            stored, info = recording.info.channels, described(recording, clip)
-        used = [index for index, each in enumerate(info.channels) if each.is_sensor]
-        used = [info.channel_index(clip.channel)] if clip.channel else used
-        each = (_calibration(info.channels[index], stored[index], clip) for index in used)
-        said = "; ".join(dict.fromkeys(each))
+            stored, info = recording.info.all_channels, described(recording, clip)
+        channels = channels_of(clip, progress) if info.groups else info.channels
+        names = {info.channel_name(each) for each in chosen if each}
+        used = [
+            (channel, own)
+            for channel, own in zip(channels, stored, strict=True)
+            if channel.name in names or ("" in chosen and channel.is_sensor)
+        ]
+        said = _calibrations(used)
         return Source(str(clip.path), fingerprint(clip.path), info.duration_s, info.rate_hz, said)
     except (InputError, OSError):
         return Source(str(clip.path))
 
 
-def _calibration(channel: Channel, stored: Channel, clip: Clip) -> str:
-    name = f"{channel.name}: " if clip.sensors or clip.setup else ""
+def _calibrations(used: Sequence[tuple[Channel, Channel]]) -> str:
+    """Each calibration once, and where they differ, after its sensors."""
+    names: dict[str, list[str]] = {}
+    for channel, stored in used:
+        names.setdefault(_calibration(channel, stored), []).append(channel.name)
+    if len(names) == 1:
+        return next(iter(names))
+    return "; ".join(f"{', '.join(each)}: {said}" for said, each in names.items())
+
+
+def _calibration(channel: Channel, stored: Channel) -> str:
     if (channel.unit, channel.scale) != (stored.unit, stored.scale):
-        return f"{name}{channel.scale:.4g} {channel.unit} at full scale"
-    return name + (NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file")
+        return f"{channel.scale:.4g} {channel.unit} at full scale"
+    return NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file"
 
 
 def only(basis: Provenance, clips: Iterable[Clip]) -> Provenance:

@@ -7,29 +7,31 @@ import numpy as np
 
 from workbench.api.measurement import measure
 from workbench.api.sound import spectrogram_figure
-from workbench.api.spectra import difference, difference_figure, difference_table, spectrum_figure
-from workbench.core.clip import Clip
+from workbench.api.spectra import difference, spectrum_figure
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import counted, with_minus
-from workbench.engine.clips.dataset import Data, gather
-from workbench.engine.clips.sound import open_clip
+from workbench.core.wording import counted, joined, with_minus
+from workbench.engine.clips.dataset import Data, SetupLike, gather
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.result import Measurement
-from workbench.engine.spectra.result import MeanSpectrum, Spectra
+from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
+from workbench.plots.difference import difference_figure, difference_table, sensors_table
 from workbench.plots.measurement_tables import basis_note
-from workbench.plots.spec import Figure, Image
+from workbench.plots.spec import ColourBar, Figure, Image
 from workbench.plots.spectra import typical_clip
 from workbench.report.document import Item, Report, item_of
-from workbench.report.provenance import NOT_CALIBRATED, only, provenance_of
+from workbench.report.provenance import only, provenance_of
 
 _LEVELS = ("laeq_db", "lzeq_db", "lafmax_db", "crest_db")
 _HEARD = ("n5_sone", "n_max_sone", "sharpness_acum")
+_SENSORS_A_FIGURE = 4
 _RAW = (
     "Without calibration, levels compare only if the microphone, its place and the gain were "
     "the same."
 )
+
+_Measured = dict[str, list[list[Measurement]]]  # by sensor, each side's recordings
 
 
 def before_after_report(
@@ -37,53 +39,72 @@ def before_after_report(
     after: Data,
     names: tuple[str, str] = ("Before", "After"),
     *,
+    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Report:
     """Which bands changed and by how much, with levels, spectra and spectrograms of both sides."""
     progress, warnings = progress.noting()
-    given = gather(before), gather(after)
-    found = difference(*given, names, progress=progress.part(0, 0.4))
+    given = gather(before, setup=setup), gather(after, setup=setup)
+    found = difference(*given, names, progress=progress.part(0, 0.3))
     for error in found.errors:
         progress.warn(error)
-    sides = found.reference, found.other
-    basis = provenance_of([*given[0], *given[1]], progress=progress.part(0.4, 0.45))
-    measured = [
-        _measured(side, progress.part(start, start + 0.2))
-        for side, start in zip(sides, (0.45, 0.65), strict=True)
-    ]
+    basis = provenance_of([*given[0], *given[1]], progress=progress.part(0.3, 0.35))
+    measured = {
+        each.sensor: [_measured(side, step) for side, step in part.shares(each.sides)]
+        for each, part in progress.part(0.35, 0.8).shares(found.sensors)
+    }
     tables = [
         _table("Levels", _LEVELS, ".1f", names, measured),
         _table("Loudness and sharpness", _HEARD, ".2f", names, measured),
     ]
-    levels_db = _medians("laeq_db", measured)
-    changed = f"LAeq changed by {levels_db[1] - levels_db[0]:+z.1f} dB." if levels_db else ""
-    counts = " ".join(f"{side.name}: {counted(len(side.clips), 'recording')}." for side in sides)
-    raw = _RAW if any(NOT_CALIBRATED in each.calibration for each in basis.sources) else ""
-    text = "\n".join(filter(None, [found.sentence, with_minus(changed), counts, raw, *warnings]))
-    typical = [typical_clip(side) for side in sides]
+    counts = " ".join(
+        f"{name}: {counted(max(len(each[at]) for each in measured.values()), 'recording')}."
+        for at, name in enumerate(names)
+    )
+    raw = any(not row.is_calibrated for row in _rows(measured))
+    lines = [found.sentence, *_level_changes(found, measured), counts, _RAW if raw else ""]
+    curves = [side for each in found.sensors for side in each.sides]
+    typical = only(basis, map(typical_clip, curves))
+    batches = progress.part(0.8, 1).batches(found.sensors, _SENSORS_A_FIGURE)
     items = [
-        Item("Findings", text, None, basis),
+        Item("Findings", "\n".join(filter(None, [*lines, *warnings])), None, basis),
         *(item_of(table, basis) for table in tables if table.rows),
         item_of(replace(difference_figure(found), note=""), basis),
-        item_of(spectrum_figure(Spectra(sides)), basis),
-        item_of(_spectrograms(sides, progress.part(0.85, 1)), only(basis, typical)),
-        item_of(difference_table(found), basis),
+        item_of(spectrum_figure(Spectra(curves)), basis),
+        *(item_of(_spectrograms(some, bool(found.several), p), typical) for some, p in batches),
+        item_of(sensors_table(found) if found.several else difference_table(found), basis),
     ]
     return Report("Before and after", items).coloured(names)
 
 
-def _on_its_channel(clip: Clip, progress: Progress) -> Clip:
-    with open_clip(clip, progress) as source:
-        return replace(clip, channel=source.calibrated.name)
-
-
 def _measured(side: MeanSpectrum, progress: Progress) -> list[Measurement]:
-    """One channel of each recording: the one that its spectrum is of."""
-    clips = [_on_its_channel(clip, progress) for clip in side.clips]
-    rows = measure(clips, analyses=("levels", "loudness"), progress=progress)
+    rows = measure(side.clips, analyses=("levels", "loudness"), progress=progress)
     if all(row.error for row in rows):
         raise InputError(rows[0].error)
     return [row for row in rows if not row.error]
+
+
+def _rows(measured: _Measured) -> list[Measurement]:
+    return [row for sides in measured.values() for side in sides for row in side]
+
+
+def _level_changes(found: Difference, measured: _Measured) -> list[str]:
+    """A sentence for the microphones, and one for vibration, which is not A-weighted."""
+    said = []
+    felt = [each.sensor for each in found.sensors if each.other.sensor.role == "vibration"]
+    for sensors, key in (([s for s in measured if s not in felt], "laeq_db"), (felt, "lzeq_db")):
+        levels = {sensor: _medians(key, measured[sensor]) for sensor in sensors}
+        changes = {sensor: each[1] - each[0] for sensor, each in levels.items() if each}
+        parts = {
+            sensor: with_minus(f"{db:+z.1f} dB") + (f" on {sensor}" if found.several else "")
+            for sensor, db in changes.items()
+        }
+        if len(parts) > _SENSORS_A_FIGURE:
+            least, *_, most = sorted(changes, key=changes.__getitem__)
+            said.append(f"{METRICS[key].name} changed by between {parts[least]} and {parts[most]}.")
+        elif parts:
+            said.append(f"{METRICS[key].name} changed by {joined(list(parts.values()))}.")
+    return said
 
 
 def _medians(key: str, measured: Sequence[Sequence[Measurement]]) -> list[float]:
@@ -93,35 +114,41 @@ def _medians(key: str, measured: Sequence[Sequence[Measurement]]) -> list[float]
 
 
 def _table(
-    title: str,
-    keys: Sequence[str],
-    digits: str,
-    names: Sequence[str],
-    measured: Sequence[Sequence[Measurement]],
+    title: str, keys: Sequence[str], digits: str, names: Sequence[str], measured: _Measured
 ) -> Table:
     rows: list[list[Cell]] = []
     for metric in (METRICS[key] for key in keys):
-        if values := _medians(metric.key, measured):
-            unit = measured[0][0].reference.level_unit if metric.is_level else metric.unit
-            rows.append([replace(metric, unit=unit).heading, *values, values[1] - values[0]])
-    columns = [Column("Measure"), *(Column(name, digits) for name in names)]
-    note = basis_note([row for side in measured for row in side])
-    if any(len(side) > 1 for side in measured):
+        for sensor, sides in measured.items():
+            if values := _medians(metric.key, sides):
+                unit = sides[0][0].reference.level_unit if metric.is_level else metric.unit
+                heading = replace(metric, unit=unit).heading
+                rows.append([heading, sensor, *values, values[1] - values[0]])
+    columns = [Column("Measure"), Column("Sensor"), *(Column(name, digits) for name in names)]
+    note = basis_note(_rows(measured))
+    if any(len(side) > 1 for sides in measured.values() for side in sides):
         note = f"Each side's median over its recordings. {note}"
-    return Table(title, [*columns, Column("Change", f"+{digits}")], rows, note=note.strip())
+    table = Table(title, [*columns, Column("Change", f"+{digits}")], rows, note=note.strip())
+    return table if len(measured) > 1 else table.only([0, 2, 3, 4])
 
 
-def _spectrograms(sides: Sequence[MeanSpectrum], progress: Progress) -> Figure:
-    """Each side's most typical recording, on one colour scale."""
+def _spectrograms(sensors: Sequence[Difference], named: bool, progress: Progress) -> Figure:
+    """A row for each sensor, of each side's most typical recording. A unit has one colour scale."""
     plots, images = [], []
-    for side in sides:
-        clip = _on_its_channel(typical_clip(side), progress)
-        plot = spectrogram_figure(clip, scale="mel", progress=progress.quiet()).plots[0]
-        plots.append(replace(plot, title=f"{side.name}: {clip.name}"))
-        images.append(next(mark for mark in plot.marks if isinstance(mark, Image)))
-    bar = max((image.bar for image in images), key=lambda each: each.limits[1])
-    plots = [replace(p, marks=[replace(i, bar=bar)]) for p, i in zip(plots, images, strict=True)]
-    note = "One colour scale for both."
-    if any(len(side.clips) > 1 for side in sides):
+    for each in progress.each(sensors, "Spectrograms"):
+        for side in each.sides:
+            clip = typical_clip(side)
+            plot = spectrogram_figure(clip, scale="mel", progress=progress.quiet()).plots[0]
+            title = f"{side.group}: {clip.name}" + (f", {each.sensor}" if named else "")
+            plots.append(replace(plot, title=title))
+            images.append(next(mark for mark in plot.marks if isinstance(mark, Image)))
+    bars: dict[str, ColourBar] = {
+        image.bar.unit: image.bar for image in sorted(images, key=lambda each: each.bar.limits[1])
+    }
+    plots = [
+        replace(plot, marks=[replace(image, bar=bars[image.bar.unit])])
+        for plot, image in zip(plots, images, strict=True)
+    ]
+    note = "One colour scale for " + ("each unit." if len(bars) > 1 else "all of them.")
+    if any(len(side.clips) > 1 for each in sensors for side in each.sides):
         note = f"Each side's most typical recording. {note}"
     return Figure("Spectrograms", plots, 2, note)

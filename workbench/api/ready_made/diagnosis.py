@@ -1,9 +1,11 @@
 """The ready-made fault diagnosis."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
+from operator import attrgetter
+from pathlib import Path
 
 from workbench.api.arguments import ModelLike, as_model
 from workbench.api.explain import explain_and_draw
@@ -15,8 +17,11 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
 from workbench.core.wording import counted, listed
-from workbench.engine.clips.dataset import Data, Where, gather
+from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.recognition.identify import Identification
+from workbench.engine.scan.job import name_events
+from workbench.engine.scan.result import Scan
+from workbench.engine.scan.review import Reviewed
 from workbench.plots.events import events_plot, events_table, summary
 from workbench.plots.explain import neighbours_table
 from workbench.plots.identification import UNKNOWN, identification_table, model_table
@@ -33,20 +38,34 @@ _CAVEAT = "A name says what a sound resembles among the model's classes, not wha
 
 
 def diagnosis_report(
-    model: ModelLike, data: Data, *, where: Where = (), progress: Progress = SILENT
+    model: ModelLike,
+    data: Data,
+    *,
+    where: Where = (),
+    setup: SetupLike = None,
+    reviews: Mapping[Path, Reviewed] | None = None,
+    progress: Progress = SILENT,
 ) -> Report:
-    """What each take or each event of a long recording resembles, and the evidence for it."""
-    model, clips = as_model(model), gather(data, where)
+    """What each take or each event of a long recording resembles, and the evidence for it.
+
+    `reviews` holds the window's decisions on each recording's events.
+    """
+    model, clips, reviews = as_model(model), gather(data, where, setup=setup), reviews or {}
     progress, warnings = progress.noting()
     basis = provenance_of(clips, model, progress=progress.part(0, 0.05))
     lengths_s = {each.path: each.duration_s or 0 for each in basis.sources}
-    is_long = [(c.end_s or lengths_s[str(c.path)]) - (c.start_s or 0) > LONG_S for c in clips]
+    is_long = [
+        (clip.end_s or lengths_s[str(clip.path)]) - (clip.start_s or 0) > LONG_S
+        or _reviewed_scan(clip, reviews.get(clip.path, Reviewed())) is not None
+        for clip in clips
+    ]
     takes = [clip for clip, long in zip(clips, is_long, strict=True) if not long]
     drives = [clip for clip, long in zip(clips, is_long, strict=True) if long]
     parts = [_takes(model, takes, basis, progress.part(0.05, 0.4))] if takes else []
     for clip in progress.part(0.4, 0.6).each(drives, "Scanning"):
         try:
-            parts.append(_drive(model, clip, basis, progress.quiet()))
+            review = reviews.get(clip.path, Reviewed())
+            parts.append(_drive(model, clip, review, basis, progress.quiet()))
         except InputError as error:
             progress.warn(str(error))
     heard = [each for part in parts for each in part.heard]
@@ -80,15 +99,30 @@ def _takes(model: Model, takes: list[Clip], basis: Provenance, progress: Progres
     return _Part(_named(results), items, [(each.label or UNKNOWN, each.clip) for each in usable])
 
 
-def _drive(model: Model, clip: Clip, basis: Provenance, progress: Progress) -> _Part:
-    found = scan(clip, model, progress=progress)
+def _reviewed_scan(clip: Clip, review: Reviewed) -> Scan | None:
+    """The scan that was reviewed, whatever its sensitivity, if it was of this sound."""
+    if review.scan is None:
+        return None
+    same = attrgetter("start_s", "end_s", "channel")
+    return review.scan if same(review.scan.clip) == same(clip) else None
+
+
+def _drive(
+    model: Model, clip: Clip, review: Reviewed, basis: Provenance, progress: Progress
+) -> _Part:
+    stored = _reviewed_scan(clip, review)
+    if stored and stored.clip.reading == clip.reading:
+        found = review.applied(name_events(stored, model, progress))
+    else:
+        found = review.applied(scan(clip, model, progress=progress))
     events = sorted(found.events, key=lambda each: -each.prominence_db)
-    heard = [(each.label or UNKNOWN, each.clip) for each in events]
+    # The model has no evidence for a name that the user has given against it.
+    heard = [(e.label or UNKNOWN, e.clip) for e in events if e.best or not e.label]
     # The strongest come first, because a page has no room for an hour's events.
     table = events_table(replace(found, events=tuple(events)))
     table = replace(table, title=f"{table.title}, the most prominent first")
     shown = (events_plot(found), table) if events else ()
-    finding = f"{clip.name}: {summary(found)} {_tally([name for name, _ in heard])}"
+    finding = f"{clip.name}: {summary(found)} {_tally([e.label or UNKNOWN for e in events])}"
     return _Part(finding.strip(), [item_of(each, only(basis, [clip])) for each in shown], heard)
 
 

@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.dsp.spectrum import decibels, fit_slope
 
 _TINY = 1e-30  # keeps digital silence finite, as a flat spectrum
 
@@ -35,9 +34,3 @@ def energy_ratio_db(power: Array, rate_hz: float, split_hz: float) -> Array:
     split = int(np.ceil(split_hz / (rate_hz / 2) * (power.shape[1] - 1)))
     above, below = power[:, split:].sum(axis=1), power[:, 1:split].sum(axis=1)
     return 10 * (np.log10(above + _TINY) - np.log10(below + _TINY))
-
-
-def tilt_db_per_octave(power: Array, rate_hz: float, band_hz: tuple[float, float]) -> Array:
-    """The slope of each spectrum within a band."""
-    frequency_hz = np.linspace(0, rate_hz / 2, power.shape[1])
-    return fit_slope(decibels(power[:, 1:]), band_hz, frequency_hz[1:]).db_per_octave

@@ -45,6 +45,8 @@ class Scan:
     channels: tuple[str, ...]
     events: tuple[Event, ...]
     model: str = ""
+    labelled: int = 0  # events that have their name from the user's review
+    rejected: int = 0  # events that the review has taken out
 
 
 @dataclass(frozen=True)

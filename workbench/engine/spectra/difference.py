@@ -1,5 +1,6 @@
 """Which bands differ between two spectra, by how much, and when."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -9,14 +10,14 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.core.wording import joined
+from workbench.core.wording import listed
 from workbench.dsp.frames import usable_band_hz
 from workbench.dsp.octaves import OctaveBands, octave_bands
 from workbench.dsp.series import running_median, runs
 from workbench.dsp.spectrum import decibels
-from workbench.engine.spectra.job import HISTORY_RESOLUTION_HZ, history, mean_spectra
+from workbench.engine.spectra.history import HISTORY_RESOLUTION_HZ, Take, histories
 from workbench.engine.spectra.result import (
-    EQUALISED_UNIT,
+    LEAST_CHANGE_DB,
     LOWEST_BAND_BINS,
     Band,
     Change,
@@ -27,26 +28,77 @@ from workbench.engine.spectra.result import (
     Timing,
     power_between,
 )
+from workbench.engine.spectra.wording import JOIN_S, headline, sentence
 
-LEAST_CHANGE_DB = 3.0
 LEAST_BURST_DB = 8.0  # over the other side's highest moment
 CONFIDENCE = 0.99
 EMPTY_BAND_DB = 90.0  # this far below the loudest band lies only rounding noise
-JOIN_S = 0.25
 _COMPARED_TAKES = 8
-_LISTED = 3
 
 
 def compare(
-    reference: MeanSpectrum, other: MeanSpectrum, progress: Progress = SILENT
+    reference: Sequence[MeanSpectrum], other: Sequence[MeanSpectrum], progress: Progress = SILENT
 ) -> Difference:
-    """A band differs when it does so by 3 dB or more and by more than its 99% interval."""
-    if reference.unit != other.unit:
-        raise InputError(
-            f"{reference.name} is in {reference.unit} and {other.name} is in {other.unit}, so "
-            "their levels cannot be compared. Calibrate both, or equalise the levels."
-        )
-    sides = _on_one_channel((reference, other), progress)
+    """How two groups' curves differ, on each sensor that both have.
+
+    A band differs when it does so by 3 dB or more and by more than its 99% interval.
+    """
+    pairs, left_out = _pairs(reference, other)
+    sensors = _timed([_on_average(*pair) for pair in pairs.items()], progress)
+    sensors = [replace(each, sentence=sentence(each)) for each in sensors]
+    if len(sensors) == 1:
+        found = sensors[0]
+        named = len(reference) > 1 or len(other) > 1
+        said = found.sentence
+        notes = [f"Measured on {found.sensor}." if named else Spectra(found.sides).channel_note]
+    else:
+        found = replace(max(sensors, key=_size), several=sensors)
+        said, notes = headline(sensors), []
+    notes += [f"Not compared: {listed(left_out)}."] if left_out else []
+    return replace(found, sentence=" ".join(filter(None, [said, *notes])))
+
+
+def _pairs(
+    reference: Sequence[MeanSpectrum], other: Sequence[MeanSpectrum]
+) -> tuple[dict[str, list[MeanSpectrum]], list[str]]:
+    """Both sides of each sensor that can be compared, and each other sensor with the cause."""
+    names = reference[0].group, other[0].group
+    if names[0] == names[1]:
+        raise InputError(f"Both sides are called {names[0]}. Give them different names.")
+    pairs, left_out, refusal = {}, [], ""
+    for sensor, curves in Spectra([*reference, *other]).by_sensor.items():
+        units = [[each.unit for each in curves if each.group == name] for name in names]
+        if not all(units):
+            left_out.append(f"{sensor} (only in {curves[0].group})")
+        elif len(curves) == 2 and units[0] == units[1]:
+            pairs[sensor] = curves
+        else:
+            left_out.append(f"{sensor} (in different units)")
+            refusal = _unlike_units(names, units)
+    if pairs:
+        return pairs, left_out
+    first, second = (
+        listed([f"{each.sensor.name} ({each.sensor.role or each.unit})" for each in side])
+        for side in (reference, other)
+    )
+    raise InputError(
+        refusal
+        or f"{names[0]} has {first} and {names[1]} has {second}, so no sensor is in both. "
+        "Give the sensors the same names and roles in a set-up, or choose a channel of each."
+    )
+
+
+def _unlike_units(names: Sequence[str], units: Sequence[Sequence[str]]) -> str:
+    for name, own in zip(names, units, strict=True):
+        if len(own) > 1:
+            return f"{name} mixes {' and '.join(own)}. Calibrate all of it, or equalise the levels."
+    return (
+        f"{names[0]} is in {units[0][0]} and {names[1]} is in {units[1][0]}, so "
+        "their levels cannot be compared. Calibrate both, or equalise the levels."
+    )
+
+
+def _on_average(sensor: str, sides: Sequence[MeanSpectrum]) -> Difference:
     bands = _shared_bands(sides)
     levels = [side.band_levels_db(bands) for side in sides]
     means = np.array([each.mean(axis=0) for each in levels])
@@ -54,33 +106,45 @@ def compare(
     differs = np.abs(difference_db) >= np.maximum(margin_db, LEAST_CHANGE_DB)
     differs &= means.max(axis=0) > means.max() - EMPTY_BAND_DB
     changes = _changes(bands, difference_db, differs)
-    timing = _when(sides, changes[0], progress) if changes else _burst(sides, bands, progress)
-    sentence = _sentence(sides, changes, timing, len(bands.centres_hz) == differs.sum())
-    sentence = f"{sentence} {Spectra(sides).channel_note}".strip()
-    return Difference(*sides, bands, difference_db, margin_db, changes, timing, sentence)
-
-
-def _on_one_channel(
-    sides: tuple[MeanSpectrum, MeanSpectrum], progress: Progress
-) -> tuple[MeanSpectrum, MeanSpectrum]:
-    """Both sides on the louder one's channel, lest the difference be that of two microphones."""
-    used = {name for side in sides for name in side.channels}
-    if len(used) < 2 or any(not s.channels or any(c.channel for c in s.clips) for s in sides):
-        return sides
-    louder = max(sides, key=lambda side: side.totals_db["A"])
-    groups = {
-        str(place): [replace(clip, channel=louder.channels[0]) for clip in side.clips]
-        for place, side in enumerate(sides)
-    }
-    settings = round(louder.resolution_hz, 6), louder.unit == EQUALISED_UNIT
-    again = mean_spectra(groups, *settings, progress.quiet())
-    if again.errors or [curve.unit for curve in again.curves] != [louder.unit] * 2:
-        return sides
-    first, second = (
-        replace(curve, name=side.name, group=side.group)
-        for curve, side in zip(again.curves, sides, strict=True)
+    return Difference(
+        sides[0], sides[1], bands, difference_db, margin_db, changes, None, "", sensor=sensor
     )
-    return first, second
+
+
+def _size(found: Difference) -> tuple[float, float]:
+    return abs(found.changes[0].most_db) if found.changes else 0.0, found.rise_db
+
+
+def _timed(sensors: Sequence[Difference], progress: Progress) -> list[Difference]:
+    """Each with the course of its largest change, or else with any brief sound."""
+    wanted: dict[float, list[Take]] = defaultdict(list)
+    for each in sensors:
+        wanted[_resolution_hz(each)] += [t for side in each.sides for t in _followed(each, side)]
+    made = {
+        take: found
+        for (resolution_hz, takes), part in progress.shares(wanted.items())
+        for take, found in zip(takes, histories(takes, resolution_hz, True, part), strict=True)
+    }
+    timed = []
+    for each in sensors:
+        found = [[made[take] for take in _followed(each, side)] for side in each.sides]
+        if each.changes:
+            timing = _when(found[0][0], found[1][0], each.changes[0])
+        else:
+            timing = _burst(found, each.bands)
+        timed.append(replace(each, timing=timing))
+    return timed
+
+
+def _followed(found: Difference, side: MeanSpectrum) -> list[Take]:
+    """The typical recording, and for a brief sound some others too."""
+    chosen = [*dict.fromkeys([side.typical, *range(len(side.clips))])]
+    return [(side, index) for index in chosen[: 1 if found.changes else _COMPARED_TAKES]]
+
+
+def _resolution_hz(found: Difference) -> float:
+    lowest_hz = _octave_hz(found.changes[0])[0] if found.changes else np.inf
+    return min(HISTORY_RESOLUTION_HZ, lowest_hz / 6)
 
 
 def _shared_bands(sides: Sequence[MeanSpectrum]) -> OctaveBands:
@@ -133,15 +197,14 @@ def _level_db(found: History, band_hz: Band) -> Array:
     return decibels(power_between(found.cells, np.array(band_hz))[:, 0])
 
 
-def _when(sides: Sequence[MeanSpectrum], change: Change, progress: Progress) -> Timing | None:
-    """Follow the octave round the largest change through each side's typical recording."""
+def _octave_hz(change: Change) -> Band:
     edges_hz = octave_bands(change.most_hz / 1.26, change.most_hz * 1.45).edges_hz
-    band_hz = max(edges_hz[0], change.band_hz[0]), min(edges_hz[-1], change.band_hz[1])
-    resolution_hz = min(HISTORY_RESOLUTION_HZ, band_hz[0] / 6)
-    first, second = (
-        history(side, side.typical, resolution_hz, True, step)
-        for side, step in progress.shares(sides)
-    )
+    return max(edges_hz[0], change.band_hz[0]), min(edges_hz[-1], change.band_hz[1])
+
+
+def _when(first: History, second: History, change: Change) -> Timing | None:
+    """Follow the octave round the largest change through each side's typical recording."""
+    band_hz = _octave_hz(change)
     levels = _level_db(first, band_hz), _level_db(second, band_hz)
     louder = int(change.most_db > 0)
     if any(np.isnan(each).all() for each in levels):
@@ -160,28 +223,26 @@ def _when(sides: Sequence[MeanSpectrum], change: Change, progress: Progress) -> 
     return Timing(band_hz, louder, (first, second), levels, spans, highest_db)
 
 
-def _burst(sides: Sequence[MeanSpectrum], bands: OctaveBands, progress: Progress) -> Timing | None:
+def _burst(sides: Sequence[Sequence[History]], bands: OctaveBands) -> Timing | None:
     """A sound too brief to move the mean, that no compared recording of the other side has."""
     edges_hz = bands.edges_hz[bands.edges_hz > 0.85 * LOWEST_BAND_BINS[3] * HISTORY_RESOLUTION_HZ]
     if len(edges_hz) < 2:
         return None
-    histories, highest = [], []
-    for side, part in progress.shares(sides):
-        chosen = [*dict.fromkeys([side.typical, *range(len(side.clips))])][:_COMPARED_TAKES]
-        found = [history(side, i, peaks=True, progress=part.quiet()) for i in part.each(chosen)]
-        histories.append(found[0])
-        highest.append([np.fmax.reduce(decibels(power_between(h.cells, edges_hz))) for h in found])
+    pair = sides[0][0], sides[1][0]
+    highest = [
+        [np.fmax.reduce(decibels(power_between(each.cells, edges_hz))) for each in side]
+        for side in sides
+    ]
     ceilings = [np.fmax.reduce(each) for each in highest]
     # With several recordings a side, the burst must be in most of them.
     rises = np.nan_to_num([np.median(highest[at], axis=0) - ceilings[1 - at] for at in (0, 1)])
     louder, band = map(int, np.unravel_index(rises.argmax(), rises.shape))
     band_hz = float(edges_hz[band]), float(edges_hz[band + 1])
-    levels = _level_db(histories[0], band_hz), _level_db(histories[1], band_hz)
+    levels = _level_db(pair[0], band_hz), _level_db(pair[1], band_hz)
     rise_db = levels[louder] - ceilings[1 - louder][band]
-    spans = _spans_s(histories[louder], rise_db >= LEAST_BURST_DB / 2)
+    spans = _spans_s(pair[louder], rise_db >= LEAST_BURST_DB / 2)
     if rises.max() < LEAST_BURST_DB or not spans:
         return None
-    pair = histories[0], histories[1]
     return Timing(band_hz, louder, pair, levels, spans, float(np.nanmax(rise_db)))
 
 
@@ -192,64 +253,3 @@ def _spans_s(found: History, active: Array) -> list[tuple[float, float]]:
             start_s = spans.pop()[0]
         spans.append((start_s, end_s))
     return spans
-
-
-def _sentence(
-    sides: Sequence[MeanSpectrum],
-    changes: Sequence[Change],
-    timing: Timing | None,
-    everywhere: bool,
-) -> str:
-    reference, other = sides
-    if not changes:
-        text = (
-            f"No third-octave band of {other.name} differs clearly, and by {LEAST_CHANGE_DB:g} dB "
-            f"or more, from {reference.name} on average."
-        )
-        if timing:
-            clip, quieter = timing.histories[timing.louder].clip, sides[1 - timing.louder]
-            text += (
-                f" But {clip.name} rises {timing.rise_db:.0f} dB above the highest moment of "
-                f"{quieter.name}, {_between(timing.band_hz)}, {_times(timing.spans_s)}."
-            )
-        return text
-    parts = [_describe(change, everywhere and len(changes) == 1) for change in changes[:_LISTED]]
-    text = f"Compared with {reference.name}, {other.name} is {joined(parts, ', and ')}."
-    if timing and timing.spans_s:
-        clip = timing.histories[timing.louder].clip
-        band = _between(timing.band_hz).capitalize().replace("hz", "Hz")
-        text += f" {band}, {clip.name} stands out {_times(timing.spans_s)}."
-    elif timing:
-        subject = "The largest difference" if len(changes) > 1 else "The difference"
-        text += f" {subject} lasts throughout."
-    return text
-
-
-def _describe(change: Change, everywhere: bool) -> str:
-    amount = f"{abs(change.most_db):.1f} dB {'higher' if change.most_db > 0 else 'lower'}"
-    low_hz, high_hz = change.nominal_hz
-    if low_hz == high_hz:
-        return f"{amount} in the {_hertz(low_hz)} band"
-    where = "in every band" if everywhere else f"from {_hertz(low_hz)} to {_hertz(high_hz)}"
-    return f"up to {amount} {where} (most at {_hertz(change.most_hz)})"
-
-
-def _times(spans_s: Sequence[tuple[float, float]]) -> str:
-    parts = [
-        f"at {(start + end) / 2:.2f} s"
-        if end - start < JOIN_S
-        else f"from {start:.1f} to {end:.1f} s"
-        for start, end in spans_s[:_LISTED]
-    ]
-    if (more := len(spans_s) - _LISTED) > 0:
-        parts.append("1 more time" if more == 1 else f"{more} more times")
-    return joined(parts)
-
-
-def _between(band_hz: Band) -> str:
-    low, high = (_hertz(float(f"{edge:.2g}")) for edge in band_hz)
-    return f"between {low} and {high}"
-
-
-def _hertz(value: float) -> str:
-    return f"{value / 1000:g} kHz" if value >= 1000 else f"{value:g} Hz"

@@ -1,9 +1,10 @@
 """Mean spectra of recordings and of groups of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,26 +15,29 @@ from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
+from workbench.core.wording import listed
 from workbench.dsp import spectrum as dsp
-from workbench.dsp.frames import Framer
 from workbench.dsp.weighting import WEIGHTINGS, weighting_power
-from workbench.engine.clips.sound import OpenClip, open_clip
+from workbench.engine.clips.matching import is_same
+from workbench.engine.clips.sound import OpenClip
 from workbench.engine.spectra.groups import Groups
-from workbench.engine.spectra.result import (
-    EQUALISED_UNIT,
-    MOST_SPECTROGRAMS,
-    History,
-    MeanSpectrum,
-    Spectra,
+from workbench.engine.spectra.result import EQUALISED_UNIT, MeanSpectrum, Spectra
+from workbench.engine.spectra.sensors import (
+    Layout,
+    aligned,
+    sensor_blocks,
+    sensor_groups,
+    sensors_in,
 )
+from workbench.project.model_file import ModelSensor
 
 RESOLUTION_LIMITS_HZ = (0.1, 100.0)
 MOST_CURVES = 200
 MOST_BINS = 2_000_000
 LEAST_FRAMES = 32
-HISTORY_RESOLUTION_HZ = 25.0
-HISTORY_COLUMNS = 800
-_CLIPS_AT_ONCE = 64  # so that only this many fine spectra are ever held
+_CLIPS_AT_ONCE = 32  # so that only this many fine spectra are ever held
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,27 +51,27 @@ class _Take:
     duration_s: float
     totals_db: dict[str, float]
     gain_db: float
+    sensor: ModelSensor
     channel: str  # empty for a file of one
 
 
 class _Sum:
     """The running mean and deviation of spectra on one grid."""
 
-    def __init__(self) -> None:
-        self._takes: list[_Take] = []
-        self._levels = self._squares = np.empty(0)
+    def __init__(self, take: _Take) -> None:
+        self._levels, self._squares = take.density_db, take.density_db**2
+        self._own_spread_db = take.spread_db
+        self._takes = [replace(take, density_db=np.empty(0), spread_db=np.empty(0))]
 
-    def add(self, take: _Take) -> None:
-        levels = take.density_db
-        if not self._takes:
-            self._levels, self._squares = np.zeros((2, len(levels)))
-            self._own_spread_db = take.spread_db
-        shared = slice(min(len(levels), len(self._levels)))
-        self._levels = self._levels[shared] + levels[shared]
-        self._squares = self._squares[shared] + levels[shared] ** 2
-        self._takes.append(replace(take, density_db=np.empty(0), spread_db=np.empty(0)))
+    def add(self, other: "_Sum") -> None:
+        shared = slice(min(len(other._levels), len(self._levels)))
+        self._levels = self._levels[shared] + other._levels[shared]
+        self._squares = self._squares[shared] + other._squares[shared]
+        self._takes += other._takes
 
-    def mean(self, name: str, group: str, resolution_hz: float) -> MeanSpectrum:
+    def mean(
+        self, name: str, group: str, sensor: ModelSensor, resolution_hz: float
+    ) -> MeanSpectrum:
         takes, count = self._takes, len(self._takes)
         middle_db, deviation_db = self._own_spread_db
         if count > 1:
@@ -81,6 +85,7 @@ class _Sum:
         return MeanSpectrum(
             name,
             group,
+            sensor,
             takes[0].unit,
             [take.clip for take in takes],
             min(take.rate_hz for take in takes),
@@ -102,30 +107,65 @@ def mean_spectra(
     equalise: bool = False,
     progress: Progress = SILENT,
 ) -> Spectra:
-    """A curve for each group. A group whose recordings differ in unit gives one for each unit.
+    """A curve for each sensor of each group, and for each unit if its recordings differ in that.
 
     `equalise` scales every recording to a total of 0 dB, which compares shapes in any units.
     A recording that cannot be used is left out, so there may be no curve at all.
     """
     _check(groups, resolution_hz)
     named = [(name, clip) for name, clips in groups.items() for clip in clips]
-    sums: dict[tuple[str, str], _Sum] = defaultdict(_Sum)
+    sums: dict[str, _Sums] = defaultdict(dict)
     errors = []
     for batch, part in progress.batches(named, _CLIPS_AT_ONCE):
         own = part if len(batch) == 1 else part.quiet()
-        work = partial(_take, resolution_hz=resolution_hz, equalise=equalise, progress=own)
-        takes = parallel_map(attempt(work), [clip for _, clip in batch], part, "Spectra")
-        for (name, _), take in zip(batch, takes, strict=True):
-            if isinstance(take, InputError):
-                errors.append(str(take))
-            else:
-                sums[name, take.unit].add(take)
-    units = Counter(name for name, _ in sums)
-    curves = [
-        each.mean(name if units[name] == 1 else f"{name} ({unit})", name, resolution_hz)
-        for (name, unit), each in sums.items()
-    ]
+        work = partial(_takes, resolution_hz=resolution_hz, equalise=equalise, progress=own)
+        found = parallel_map(attempt(work), [clip for _, clip in batch], part, "Spectra")
+        for (name, _), each in zip(batch, found, strict=True):
+            if isinstance(each, InputError):
+                errors.append(str(each))
+                continue
+            layout, takes = each
+            for take in takes:
+                _gather(sums[name], (layout, take.sensor, take.unit), _Sum(take))
+    curves = [curve for name, each in sums.items() for curve in _curves(name, each, resolution_hz)]
     return Spectra(curves, errors)
+
+
+_Sums = dict[
+    tuple[Layout, ModelSensor, str], _Sum
+]  # by a recording's sensors, one of them, its unit
+
+
+def _gather(sums: dict[Key, _Sum], key: Key, more: _Sum) -> None:
+    if sums.setdefault(key, more) is not more:
+        sums[key].add(more)
+
+
+def _curves(group: str, sums: _Sums, resolution_hz: float) -> list[MeanSpectrum]:
+    """A group's curves, in each of which only one sensor is averaged."""
+    layouts = [layout for layout, _, _ in sums]
+    merged: dict[tuple[int, str], _Sum] = {}
+    sensors: dict[int, list[ModelSensor]] = defaultdict(list)
+    for ((layout, sensor, unit), each), places in zip(sums.items(), aligned(layouts), strict=True):
+        place = places[layout.index(sensor)]
+        _gather(merged, (place, unit), each)
+        sensors[place].append(sensor)
+    units, curves = Counter(place for place, _ in merged), []
+    for (place, unit), each in sorted(merged.items(), key=lambda item: item[0][0]):
+        sensor = _common(sensors[place])
+        name = f"{group}, {sensor.name}" if len(sensors) > 1 else group
+        if sum(other[0].name == sensor.name for other in sensors.values()) > 1:
+            name += f" ({sensor.role or sensor.number})"
+        name += f" ({unit})" if units[place] > 1 else ""
+        curves.append(each.mean(name, group, sensor, resolution_hz))
+    return curves
+
+
+def _common(sensors: Sequence[ModelSensor]) -> ModelSensor:
+    """Events that were each chosen on their own channel are of no one sensor."""
+    if all(is_same(sensors[0], each) for each in sensors):
+        return sensors[0]
+    return ModelSensor(0, "Various channels", sensors[0].role, "")
 
 
 def _check(groups: Groups, resolution_hz: float) -> None:
@@ -143,22 +183,52 @@ def _check(groups: Groups, resolution_hz: float) -> None:
         )
 
 
-def _take(clip: Clip, resolution_hz: float, equalise: bool, progress: Progress) -> _Take:
-    with open_clip(clip, progress) as source:
-        rate_hz, channel = source.info.rate_hz, source.calibrated
-        if source.stop - source.start < LEAST_FRAMES:
-            raise InputError(
-                f"{clip.path}: is too short for a spectrum. Give {LEAST_FRAMES} samples or more."
-            )
-        if not 16 <= rate_hz / resolution_hz <= 2 * MOST_BINS:
-            suited_hz = np.clip(rate_hz / 1000, *RESOLUTION_LIMITS_HZ)
-            raise InputError(
-                f"{clip.path}: at {rate_hz:g} Hz, cannot be resolved to {resolution_hz:g} Hz. "
-                f"Choose a resolution near {float(f'{suited_hz:.1g}'):g} Hz."
-            )
-        found = dsp.welch(_reported(source, progress), rate_hz, resolution_hz)
-    if not found.duration_s:
-        raise InputError(f"{clip.path}: is silent. Check the channel and the span.")
+def _takes(
+    clip: Clip, resolution_hz: float, equalise: bool, progress: Progress
+) -> tuple[Layout, list[_Take]]:
+    """A recording's sensors, and the spectrum of each that has one."""
+    layout, takes, lacking = [], [], []
+    for source in sensor_groups(clip, progress):
+        ids = sensors_in(source)
+        layout += ids
+        if unsuited := _unsuited(source, resolution_hz):
+            lacking.append((listed([each.name for each in ids]), unsuited))
+            continue
+        averages = [dsp.Welch(source.info.rate_hz, resolution_hz) for _ in ids]
+        for block in sensor_blocks(source, source.sensors, progress):
+            for average, samples in zip(averages, block, strict=True):
+                average.add(samples)
+        for index, sensor, average in zip(source.sensors, ids, averages, strict=True):
+            if (found := average.spectrum()).duration_s:
+                takes.append(_take(source.on(index), sensor, found, resolution_hz, equalise))
+            else:
+                lacking.append((sensor.name, "is silent. Check the channel and the span."))
+    if not takes:
+        raise InputError(f"{clip.path}: {lacking[0][1]}")
+    for name, cause in lacking:
+        progress.warn(f"{clip.path}: {name} is left out, as it {cause}")
+    if len(layout) == 1:
+        takes = [replace(takes[0], clip=clip)]
+    return tuple(layout), takes
+
+
+def _unsuited(source: OpenClip, resolution_hz: float) -> str:
+    rate_hz = source.info.rate_hz
+    if source.stop - source.start < LEAST_FRAMES:
+        return f"is too short for a spectrum. Give {LEAST_FRAMES} samples or more."
+    if not 16 <= rate_hz / resolution_hz <= 2 * MOST_BINS:
+        suited_hz = np.clip(rate_hz / 1000, *RESOLUTION_LIMITS_HZ)
+        return (
+            f"is at {rate_hz:g} Hz, and cannot be resolved to {resolution_hz:g} Hz. "
+            f"Choose a resolution near {float(f'{suited_hz:.1g}'):g} Hz."
+        )
+    return ""
+
+
+def _take(
+    source: OpenClip, sensor: ModelSensor, found: dsp.Spectrum, resolution_hz: float, equalise: bool
+) -> _Take:
+    rate_hz, channel = source.info.rate_hz, source.calibrated
     level = reference(channel.unit)
     unit, gain_db = level.level_unit, level.offset_db + 20 * np.log10(abs(channel.scale))
     totals_db = dsp.decibels(
@@ -170,7 +240,7 @@ def _take(clip: Clip, resolution_hz: float, equalise: bool, progress: Progress) 
     grid_hz = np.arange(dsp.FIRST_BIN, np.ceil(rate_hz / 2 / resolution_hz)) * resolution_hz
     spread_db = found.middle_db + gain_db, found.deviation_db
     return _Take(
-        clip,
+        source.clip,
         unit,
         rate_hz,
         dsp.decibels(np.interp(grid_hz, found.frequency_hz, found.density)) + gain_db,
@@ -179,6 +249,7 @@ def _take(clip: Clip, resolution_hz: float, equalise: bool, progress: Progress) 
         found.duration_s,
         dict(zip(WEIGHTINGS, (totals_db + gain_db).tolist(), strict=True)),
         float(gain_db),
+        sensor,
         channel.name if len(source.info.channel_names) > 1 else "",
     )
 
@@ -188,67 +259,3 @@ def _bin_weights(step_hz: float, bins: int) -> Array:
     """What each bin's density adds to the total power, [weightings, bins]."""
     widths_hz = step_hz * (np.arange(bins) >= dsp.FIRST_BIN)
     return np.array([weighting_power(np.arange(bins) * step_hz, w) * widths_hz for w in WEIGHTINGS])
-
-
-def _reported(source: OpenClip, progress: Progress) -> Iterator[Array]:
-    return progress.stream(source.blocks(), source.stop - source.start, "Spectra")
-
-
-def with_histories(spectra: Spectra, progress: Progress = SILENT) -> Spectra:
-    """The spectra, with the history of each curve's typical recording."""
-
-    def completed(index: int) -> MeanSpectrum:
-        curve = spectra.curves[index]
-        made = partial(history, curve, curve.typical, progress=progress.quiet())
-        sharp = curve.history or (made() if index < MOST_SPECTROGRAMS else None)
-        # Coarser lines would smear tones over the valleys between them, and tilt the slope.
-        fine = curve.fine_history or made(curve.resolution_hz)
-        return replace(curve, history=sharp, fine_history=fine)
-
-    curves = parallel_map(completed, range(len(spectra.curves)), progress, "Spectra")
-    return replace(spectra, curves=curves)
-
-
-def history(
-    curve: MeanSpectrum,
-    index: int,
-    resolution_hz: float = HISTORY_RESOLUTION_HZ,
-    peaks: bool = False,
-    progress: Progress = SILENT,
-) -> History:
-    """One of a curve's recordings over time, on the curve's scale.
-
-    The columns of a long recording hold the mean of their segments, or with `peaks` the highest.
-    """
-    clip = curve.clips[index]
-    with open_clip(clip, progress) as source:
-        rate_hz, frames = source.info.rate_hz, source.stop - source.start
-        size = min(dsp.segment_size(rate_hz, resolution_hz), frames)
-        hop = size // dsp.OVERLAP
-        count = (frames - size) // hop + 1
-        each = -(-count // HISTORY_COLUMNS)
-        cells = _pooled(_cells(source, size, hop, progress), -(-count // each), each, peaks)
-        start_s = source.start_s + (size - hop) / 2 / rate_hz
-    cells[~(np.fmax.reduce(cells, axis=1) > dsp.FLOOR)] = np.nan
-    cells[:, dsp.CELL_EDGES_HZ[1:] > curve.rate_hz / 2] = np.nan
-    cells *= 10 ** (curve.gains_db[index] / 10)
-    return History(clip, start_s, each * hop / rate_hz, cells.astype(np.float32))
-
-
-def _cells(source: OpenClip, size: int, hop: int, progress: Progress) -> Iterator[Array]:
-    framer, rate_hz = Framer(size, hop), source.info.rate_hz
-    frequency_hz = np.fft.rfftfreq(size, 1 / rate_hz)
-    for block in _reported(source, progress):
-        yield dsp.cell_densities(frequency_hz, dsp.densities(framer(block), rate_hz))
-
-
-def _pooled(blocks: Iterable[Array], columns: int, each: int, peaks: bool) -> Array:
-    pooled, counts = np.zeros((columns, len(dsp.CELL_CENTRES_HZ))), np.zeros((columns, 1))
-    pool, done = np.maximum if peaks else np.add, 0
-    for cells in blocks:
-        at = np.minimum((done + np.arange(len(cells))) // each, columns - 1)
-        at, starts, sizes = np.unique(at, return_index=True, return_counts=True)
-        pooled[at] = pool(pooled[at], pool.reduceat(cells, starts))
-        counts[at, 0] += sizes
-        done += len(cells)
-    return pooled if peaks else pooled / np.maximum(counts, 1)

@@ -9,6 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.wording import listed
 from workbench.dsp.octaves import OctaveBands, octave_bands
 from workbench.dsp.spectrum import (
     CELL_CENTRES_HZ,
@@ -20,10 +21,13 @@ from workbench.dsp.spectrum import (
     usual_slope_band_hz,
 )
 from workbench.dsp.weighting import Weighting, weighting_power
+from workbench.engine.spectra.sensors import aligned
+from workbench.project.model_file import ModelSensor
 
 Band = tuple[float, float]
 
 EQUALISED_UNIT = "dB re total"
+LEAST_CHANGE_DB = 3.0
 MOST_SPECTROGRAMS = 24  # rows of an overview
 # A band centred on a lower bin is about two bins wide or less, and leaks into its neighbours.
 LOWEST_BAND_BINS = {3: 10, 1: 6}
@@ -45,13 +49,14 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class MeanSpectrum:
-    """The density of one recording, or the mean in dB of several, up to their lowest band limit.
+    """One sensor's density in a recording, or its mean in dB over several, as high as all reach.
 
     The deviation is across the recordings, or across the segments of a single one.
     """
 
     name: str
-    group: str  # the name, without the unit that is added when a group has several
+    group: str  # the name, without the sensor and unit that are added when a group has several
+    sensor: ModelSensor
     unit: str  # of a level: the densities are per hertz
     clips: Sequence[Clip]
     rate_hz: float  # the lowest among the clips
@@ -109,11 +114,35 @@ class Spectra:
     curves: Sequence[MeanSpectrum]
     errors: Sequence[str] = ()
 
+    @cached_property
+    def by_sensor(self) -> dict[str, list[MeanSpectrum]]:
+        """The curves that may be compared, under the name of the sensor that they share."""
+        groups: dict[str, dict[ModelSensor, None]] = {}
+        for curve in self.curves:
+            groups.setdefault(curve.group, {})[curve.sensor] = None
+        layouts = [tuple(each) for each in groups.values()]
+        places = {
+            (group, sensor): place
+            for group, layout, found in zip(groups, layouts, aligned(layouts), strict=True)
+            for sensor, place in zip(layout, found, strict=True)
+        }
+        alike: dict[int, list[MeanSpectrum]] = {}
+        for curve in self.curves:
+            alike.setdefault(places[curve.group, curve.sensor], []).append(curve)
+        named: dict[str, list[MeanSpectrum]] = {}
+        for curves in alike.values():
+            # A real name says more than a number.
+            name = max((each.sensor for each in curves), key=lambda s: s.title != s.name).name
+            while name in named:
+                name = f"{name} ({curves[0].sensor.role or curves[0].sensor.number})"
+            named[name] = curves
+        return named
+
     @property
     def channel_note(self) -> str:
-        """Which channels the curves are of, or "" if no file has several."""
-        used = {curve.name: " and ".join(curve.channels) for curve in self.curves if curve.channels}
-        if not used:
+        """Which channels the curves are of, or "" if no file has several or each curve says so."""
+        used = {curve.name: listed(curve.channels) for curve in self.curves if curve.channels}
+        if not used or len(self.by_sensor) > 1:
             return ""
         if len(distinct := set(used.values())) == 1:
             return f"Measured on {distinct.pop()}."
@@ -158,7 +187,10 @@ class Timing:
 
 @dataclass(frozen=True, eq=False)
 class Difference:
-    """How one spectrum differs from a reference, in third-octave bands."""
+    """How one spectrum differs from a reference, in third-octave bands.
+
+    With several sensors, it is that of the one that changed most, and `sensors` has them all.
+    """
 
     reference: MeanSpectrum
     other: MeanSpectrum
@@ -167,8 +199,25 @@ class Difference:
     margin_db: Array  # half of the 99% interval
     changes: Sequence[Change]  # the largest first
     timing: Timing | None
-    sentence: str
+    sentence: str  # of all the sensors
     errors: Sequence[str] = ()
+    sensor: str = ""
+    several: Sequence["Difference"] = ()
+
+    @property
+    def sensors(self) -> Sequence["Difference"]:
+        """The difference on each sensor that both sides have."""
+        return self.several or [self]
+
+    @property
+    def sides(self) -> tuple[MeanSpectrum, MeanSpectrum]:
+        """The reference, then the other."""
+        return self.reference, self.other
+
+    @property
+    def rise_db(self) -> float:
+        """How far the louder side stands out at its most."""
+        return self.timing.rise_db if self.timing else 0.0
 
 
 def power_between(cells: Array, edges_hz: Array) -> Array:

@@ -14,7 +14,6 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.features import cues
 from workbench.dsp.frames import Frames, usable_band_hz
-from workbench.dsp.spectrum import usual_slope_band_hz
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.features.base import Feature
 from workbench.engine.methods.base import FrontEnd, Method
@@ -24,7 +23,7 @@ from workbench.engine.recognition.identify import model_front_end
 from workbench.engine.recognition.recipe import Recipe, load_recipe
 from workbench.project.model_file import Model
 
-Cue = Literal["entropy", "tilt", "flatness", "energy ratio"]
+Cue = Literal["entropy", "flatness", "energy ratio"]
 
 MAX_COLUMNS = 8000
 _FRAMES = Audio(frame_ms=32, step_ms=12.5)
@@ -63,7 +62,6 @@ class _CueFeature(Feature, frozen=True):
         top_hz = usable_band_hz(self.rate_hz)
         edges_hz = {
             "entropy": np.linspace(0, top_hz, _ENTROPY_BANDS + 1).tolist(),
-            "tilt": list(usual_slope_band_hz(self.rate_hz)),
             "flatness": [0, top_hz],
             "energy ratio": [0, self.split_hz, top_hz],
         }[self.cue]
@@ -77,9 +75,6 @@ class _CueFeature(Feature, frozen=True):
         match self.cue:
             case "entropy":
                 return cues.band_entropies(power, _ENTROPY_BANDS)
-            case "tilt":
-                band_hz = usual_slope_band_hz(self.rate_hz)
-                values = cues.tilt_db_per_octave(frames.power, self.rate_hz, band_hz)
             case "flatness":
                 values = cues.flatness_db(power)
             case "energy ratio":

@@ -11,10 +11,11 @@ from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
 from workbench.engine.check.result import is_good_only
 from workbench.engine.scan.result import SENSITIVITIES, Match, Scan
+from workbench.engine.scan.review import Decision
 from workbench.gui import forms
 from workbench.gui.actions import bind
 from workbench.gui.completion import completions
-from workbench.gui.events.review import REJECTED, Decision, Review
+from workbench.gui.events.review import REJECTED, Review
 from workbench.gui.jobs import Call
 from workbench.gui.layouts import tight_column
 from workbench.gui.message_bar import MessageBar
@@ -30,6 +31,15 @@ _REVIEW = Column("Review", tip="A labelled event is in the library, and trains a
 _KEYS = "N next, Enter play, A accept, L label, G label group, R reject, U undo."
 _STALE = "The current model has not named them."
 _ABOUT = "Find Events lists the sounds that stand out from this recording's background."
+
+
+class _ReviewTable(TableView):
+    """What it saves or adds to the report is what the review has left."""
+
+    reviewed: Callable[[Table], Table]
+
+    def table_in_view(self) -> Table:
+        return self.reviewed(super().table_in_view())
 
 
 class EventsPanel(QWidget):
@@ -50,7 +60,8 @@ class EventsPanel(QWidget):
         self._decisions: list[Decision] = []
         self._quiet = False  # the selection is being put back, not moved by the user
         self.messages = MessageBar()  # of the last search only
-        self.table = TableView(session)
+        self.table = _ReviewTable(session)
+        self.table.reviewed = self._reviewed_table
         self.table.opens_clips = False
         self.table.spare = (
             "Closest",
@@ -168,8 +179,18 @@ class EventsPanel(QWidget):
         self._show()
 
     def _report(self) -> None:
-        if self.scan:
-            self.session.add_to_report(events_plot(self.scan))
+        if scan := self.scan:
+            self.session.add_to_report(events_plot(self._review.of(scan.clip.path).applied(scan)))
+
+    def _reviewed_table(self, shown: Table) -> Table:
+        order = self.table.model.order.tolist()
+        if self.matches is None and (scan := self.scan):
+            scan = replace(scan, events=tuple(scan.events[row] for row in order))
+            return events_table(self._review.of(scan.clip.path).applied(scan))
+        decisions = [self._decisions[row] for row in order]
+        kept = [at for at, each in enumerate(decisions) if each.label or not each.rejected]
+        rows, clips = [shown.rows[at] for at in kept], [shown.clips[at] for at in kept]
+        return replace(shown, rows=rows, clips=clips, note="")
 
     # Reviewing
 

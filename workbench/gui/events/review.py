@@ -1,8 +1,7 @@
 """What the project remembers of scans, and of the user's decisions on their events."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -10,28 +9,12 @@ import msgspec
 from workbench.core.clip import Clip
 from workbench.core.fingerprint import fingerprint
 from workbench.engine.scan.result import Scan
+from workbench.engine.scan.review import Decision, Reviewed, start_s
 from workbench.gui.session import Session
 from workbench.project.library import is_region
 
-SAME_S = 0.2  # a region that starts this near an event, and ends about as near, is that event
 REJECTED = "rejected events "
 _EVENTS = "events "
-
-
-@dataclass(frozen=True)
-class Decision:
-    """What has been said of a sound: the library's clip for it, or that it is no event."""
-
-    stored: Clip | None = None
-    rejected: bool = False
-
-    @property
-    def label(self) -> str:
-        return self.stored.label if self.stored else ""
-
-    @property
-    def text(self) -> str:
-        return f"Labelled {self.label}" if self.label else "Rejected" if self.rejected else ""
 
 
 class Review:
@@ -55,23 +38,28 @@ class Review:
         content = msgspec.msgpack.encode(scan, enc_hook=lambda _: "")
         self._session.set_blob(_EVENTS + self._key(scan.clip.path), content)
 
+    def of(self, path: Path) -> Reviewed:
+        """The decisions on one recording."""
+        return Reviewed(tuple(self._session.library.regions(path)), self._rejected(path))
+
+    def for_report(self, recordings: Sequence[Clip]) -> dict[Path, Reviewed]:
+        """The decisions on those recordings that have any, with the scans that were reviewed."""
+        found = ((clip, self.of(clip.path)) for clip in recordings)
+        return {
+            clip.path: replace(each, scan=self.load(clip))
+            for clip, each in found
+            if each.regions or each.rejected_s
+        }
+
     def decisions(self, clips: Sequence[Clip]) -> list[Decision]:
         """The decision on each clip."""
-        library, paths = self._session.library, {clip.path for clip in clips}
-        regions = {path: library.regions(path) for path in paths}
-        rejected = {path: self._rejected(path) for path in paths}
+        reviewed = {path: self.of(path) for path in {clip.path for clip in clips}}
 
         def decision(clip: Clip) -> Decision:
-            start_s, others, times_s = _start_s(clip), regions[clip.path], rejected[clip.path]
-            at = bisect_left(times_s, start_s - SAME_S)
-            refused = at < len(times_s) and times_s[at] <= start_s + SAME_S
-            if not is_region(clip):
-                return Decision(library.recording_of(clip), refused)
-            first = bisect_left(others, start_s - SAME_S, key=_start_s)
-            near = others[first : bisect_right(others, start_s + SAME_S, key=_start_s)]
-            gaps = {each: abs((each.end_s or 0) - (clip.end_s or 0)) for each in near}
-            same = [each for each in near if gaps[each] <= 3 * SAME_S]
-            return Decision(min(same, key=gaps.__getitem__, default=None), refused)
+            found = reviewed[clip.path].decision(clip)
+            if is_region(clip):
+                return found
+            return replace(found, stored=self._session.library.recording_of(clip))
 
         return [decision(clip) for clip in clips]
 
@@ -96,7 +84,7 @@ class Review:
             if regions := list(filter(is_region, stored)):
                 session.remove_clips(regions)
             for path in {clip.path for clip in clips}:
-                times_s = {*self._rejected(path), *(_start_s(c) for c in clips if c.path == path)}
+                times_s = {*self._rejected(path), *(start_s(c) for c in clips if c.path == path)}
                 session.set_document(REJECTED + self._key(path), sorted(times_s), "Reject Event")
 
     def _rejected(self, path: Path) -> list[float]:
@@ -109,8 +97,3 @@ class Review:
             return fingerprint(path)
         except OSError:
             return "missing"
-
-
-def _start_s(clip: Clip) -> float:
-    """A whole take sorts before every region, and is never taken for one."""
-    return (clip.start_s or 0.0) if is_region(clip) else -1.0

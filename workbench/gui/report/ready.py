@@ -9,6 +9,7 @@ from workbench.core.errors import InputError
 from workbench.gui import forms
 from workbench.gui.aside import run_aside
 from workbench.gui.check.kept import DOCUMENT, read_batch, summary_job
+from workbench.gui.events.review import Review
 from workbench.gui.jobs import Call
 from workbench.gui.session import Session
 from workbench.gui.takes import ALL, NEW, SELECTED, chosen_takes
@@ -69,7 +70,9 @@ class ReadyMade(QWidget):
             raise InputError("A diagnosis needs a model. Train one under Models.")
         if not (takes := chosen_takes(session, self.takes.value())):
             raise InputError("There are no such takes. Add new recordings, or select some.")
-        return Call("workbench.api.ready_made.diagnosis:diagnosis_report", model, takes)
+        reviews = session.sized(len(takes), lambda: Review(session).for_report(takes))
+        work = "workbench.api.ready_made.diagnosis:diagnosis_report"
+        return Call(work, model, takes, reviews=reviews)
 
     def _ways_to_compare(self) -> dict[str, str]:
         return {"Two selected": ""} | {f"By {name}": name for name in self._session.columns()}

@@ -53,8 +53,14 @@ class SpectraPage(Page):
     @property
     def spectra(self) -> Spectra:
         """The curves that are ticked."""
-        hidden = self.settings.curves.hidden
-        return Spectra([curve for curve in self._curves() if curve.name not in hidden])
+        every, settings = Spectra(self._curves()), self.settings
+        shown = {
+            curve
+            for sensor, curves in every.by_sensor.items()
+            for curve in curves
+            if sensor not in settings.sensors.hidden and curve.group not in settings.curves.hidden
+        }
+        return Spectra([curve for curve in every.curves if curve in shown])
 
     def reset(self) -> None:
         self._groups, self._kept, self._made = {}, {}, {}
@@ -103,7 +109,9 @@ class SpectraPage(Page):
             self.messages.post(error)
 
     def _list_curves(self) -> None:
-        self.settings.curves.set_names([curve.name for curve in self._curves()])
+        every = Spectra(self._curves())
+        groups = dict.fromkeys(curve.group for curve in every.curves)
+        self.settings.list_curves(list(groups), list(every.by_sensor))
         self._display()
 
     def _display(self) -> None:
@@ -131,7 +139,8 @@ class SpectraPage(Page):
         elif view != views.SLOPE and not spectra.has_histories:
             self._present(None, None, "Following the recordings over time…")
             self.run(
-                Call("workbench.engine.spectra.job:with_histories", spectra), self._add_histories
+                Call("workbench.engine.spectra.history:with_histories", spectra),
+                self._add_histories,
             )
         else:
             self._show_slopes(spectra)
@@ -147,7 +156,7 @@ class SpectraPage(Page):
 
     def _make(self, work: Callable[[], tuple[Figure, Table]]) -> None:
         # The work on a curve is ten times that on an edited clip.
-        self._present(*self.session.sized(10 * len(self._groups), work))
+        self._present(*self.session.sized(10 * len(self._curves()), work))
 
     def _add_histories(self, found: Spectra) -> None:
         completed = {curve.name: curve for curve in found.curves}
@@ -156,7 +165,9 @@ class SpectraPage(Page):
         self._display()
 
     def _compare(self, spectra: Spectra) -> None:
-        curves = {curve.name: curve for curve in spectra.curves}
+        curves: dict[str, list[MeanSpectrum]] = {}
+        for curve in spectra.curves:
+            curves.setdefault(curve.group, []).append(curve)
         self.settings.offer_sides(list(curves))
         if len(curves) < 2:
             self._present(None, None, "A difference needs two curves. Choose two recordings.")
@@ -171,13 +182,14 @@ class SpectraPage(Page):
 
     def _show_difference(self, found: Difference) -> None:
         self._present(difference_figure(found), difference_table(found))
-        self.made_from = Spectra([found.reference, found.other])
+        self.made_from = Spectra([side for each in found.sensors for side in each.sides])
 
     def _present(self, figure: Figure | None, table: Table | None, hint: str = "") -> None:
         """A zoom is kept for as long as the view and its scales are."""
         view = self.settings.view.value(), figure and [(p.x.label, p.y.unit) for p in figure.plots]
         if figure:
-            figure = replace(figure, hidden=[curve.name for curve in self._curves()])
+            names = [c.name for _, curves in plots.panels(Spectra(self._curves())) for c in curves]
+            figure = replace(figure, hidden=names)
         self.figure.set_figure(figure, keep_view=view == self._shown_view)
         self.figure.canvas.set_hint(hint)
         self.table.set_table(table)

@@ -53,6 +53,7 @@ class Settings(QObject):
         self._add_display()
         self._add_analysis()
         self._show_rows()
+        self.list_curves([], [])
 
     def style(self) -> SpectrumStyle:
         """How spectra and bands are to look."""
@@ -77,6 +78,12 @@ class Settings(QObject):
         with QSignalBlocker(self.cursor):
             self.cursor.setValue(at_hz)
 
+    def list_curves(self, groups: list[str], sensors: list[str]) -> None:
+        """Offer the groups, and the sensors if there is a choice."""
+        self.curves.set_names(groups)
+        self.sensors.set_names(sensors)
+        self._page.form.setRowVisible(self.sensors, len(sensors) > 1)
+
     def offer_sides(self, names: list[str]) -> None:
         """List the curves of which a difference can be taken, and keep the two apart."""
         # In the library's order, "after" would be the reference for "before".
@@ -92,6 +99,8 @@ class Settings(QObject):
         self.overlay.changed.connect(self.analysis_changed)
         self.curves = add("", CurveList())
         self.curves.changed.connect(self.display_changed)
+        self.sensors = add("Sensors", CurveList(), "Each is compared only with itself.")
+        self.sensors.changed.connect(self.display_changed)
         self.keep = forms.button(
             "Keep", self.kept.emit, "pin-outline", "Keep these curves while you choose others."
         )
