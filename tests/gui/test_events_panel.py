@@ -140,7 +140,7 @@ def test_what_leaves_the_panel_shows_the_review(
 
 def test_a_diagnosis_shows_the_review(session, clips, panel, press, show, make_takes):
     press("nrlbolt\n")
-    session.add_model(train(make_takes()))
+    session.models.add(train(make_takes()))
     session.select(clips[:1])
     ready = show(ReadyMade(session))
     ready.takes.set_value(SELECTED)

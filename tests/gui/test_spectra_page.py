@@ -1,10 +1,12 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import soundfile
 from PySide6.QtCore import Qt
 
 from tests.plots.pointer import click_at, drag
+from tests.rig import with_tacho
 from workbench.api import spectra as api
 from workbench.core.clip import Clip
 from workbench.gui.spectra.page import SpectraPage
@@ -136,3 +138,24 @@ def test_choosing_a_silent_recording_keeps_the_classes(page, session, settle, tm
     settle()
     assert labels(page) == ["rattle (4)", "squeak (4)"]
     assert "dead.wav: is silent" in page.messages.text
+
+
+def test_sensors_are_overlaid_and_compared_each_with_itself(
+    page, session, settle, choose, qtbot, tmp_path
+):
+    hiss = 0.02 * np.random.default_rng(0).standard_normal((16000, 3))
+    for name, gains in (("before", [1, 1, 2]), ("after", [0.25, 1, 4])):
+        soundfile.write(tmp_path / f"{name}.wav", with_tacho(hiss * gains, 16000), 16000)
+    session.add_clips(Clip(tmp_path / f"{name}.wav") for name in ("before", "after"))
+    session.select(session.clips[-2:])
+    settle()
+    assert [plot.title for plot in page.figure.figure.plots] == [f"Channel {n}" for n in (1, 2, 3)]
+    choose(page.settings.view, "Difference")
+    note = page.figure.figure.note
+    assert "(Channel 1 by up to 12.0 dB), and higher on 1 of 3 sensors (Channel 3 by" in note
+    for row in (0, 1):
+        page.settings.sensors.setCurrentRow(row)
+        qtbot.keyClick(page.settings.sensors, Qt.Key_Space)
+        settle()
+    assert "6.0 dB higher in every band" in page.figure.figure.note
+    assert page.figure.figure.note.endswith("Measured on Channel 3.")

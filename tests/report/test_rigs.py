@@ -75,8 +75,9 @@ def test_a_diagnosis_hears_every_sensor_and_no_tacho(folder):
     recording = drive(folder / "drive.wav", 31, [(10, 0), (20, 1)])
     report = diagnosis_report(model, recording, setup=folder.parent / "rig.toml")
     table = next(item.shown for item in report.items if "most prominent" in item.title)
-    assert {(round(clip.start_s), clip.channel) for clip in table.clips} == {
+    assert {(round(clip.start_s), clip.channel) for clip in table.clips[:2]} == {
         (10, "Ear"),
         (20, "Boot"),
     }
+    assert {clip.channel for clip in table.clips} == {"Ear", "Boot"}
     assert_clean(text_of(save_report(report, folder / "report.html")))

@@ -170,7 +170,7 @@ def _timing_plot(found: Difference, timing: Timing) -> Plot:
     spans = [
         Span(
             span,
-            colour=Role.WARNING,
+            colour=found.sides[timing.louder].group,
             clip=replace(clip, start_s=max(span[0] - 0.1, 0), end_s=span[1] + 0.1),
         )
         for span in timing.spans_s[:MOST_SPANS]

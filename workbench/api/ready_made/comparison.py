@@ -69,8 +69,8 @@ def before_after_report(
     items = [
         Item("Findings", "\n".join(filter(None, [*lines, *warnings])), None, basis),
         *(item_of(table, basis) for table in tables if table.rows),
-        item_of(replace(difference_figure(found), note=""), basis),
         item_of(spectrum_figure(Spectra(curves)), basis),
+        item_of(replace(difference_figure(found), note=""), basis),
         *(item_of(_spectrograms(some, bool(found.several), p), typical) for some, p in batches),
         item_of(sensors_table(found) if found.several else difference_table(found), basis),
     ]

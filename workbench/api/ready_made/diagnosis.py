@@ -177,10 +177,11 @@ def _evidence(model: Model, clips: list[Clip], basis: Provenance, progress: Prog
         except InputError as error:
             progress.warn(str(error))
             continue
-        title = f"{clip.name}: {found.result.label or UNKNOWN}"
+        sound = ", ".join(filter(None, [clip.name, clip.channel]))
+        title = f"{sound}: {found.result.label or UNKNOWN}"
         items.append(Item(title, found.sentence, figure, only(basis, [clip])))
         if nearest := found.neighbours[:_MOST_EXAMPLES]:
-            tables[clip.name] = neighbours_table(replace(found, neighbours=nearest))
+            tables[sound] = neighbours_table(replace(found, neighbours=nearest))
     if not tables:
         return items
     columns = [Column("Sound"), *next(iter(tables.values())).columns]

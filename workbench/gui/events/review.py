@@ -12,6 +12,7 @@ from workbench.engine.scan.result import Scan
 from workbench.engine.scan.review import Decision, Reviewed, start_s
 from workbench.gui.session import Session
 from workbench.project.library import is_region
+from workbench.project.store import read_as
 
 REJECTED = "rejected events "
 _EVENTS = "events "
@@ -25,14 +26,16 @@ class Review:
         self._session = session
 
     def load(self, recording: Clip) -> Scan | None:
-        """The recording's last scan."""
+        """The recording's last scan, unless that was under another set-up."""
         content = self._session.blob(_EVENTS + self._key(recording.path))
         try:
-            return msgspec.msgpack.decode(
+            scan = msgspec.msgpack.decode(
                 content or b"", type=Scan, dec_hook=lambda *_: recording.path
             )
         except msgspec.DecodeError:  # there is none, or another version wrote it
             return None
+        then, now = (read_as(replace(clip, channel="")) for clip in (scan.clip, recording))
+        return scan if then == now else None
 
     def store(self, scan: Scan) -> None:
         content = msgspec.msgpack.encode(scan, enc_hook=lambda _: "")
