@@ -10,7 +10,6 @@ import workbench
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.setup import ChannelSetup, Setup
-from workbench.engine.methods.good_only import GoodOnly
 from workbench.engine.recognition.extraction import choose_front_end, extract
 from workbench.engine.recognition.recipe import load_recipe
 
@@ -34,9 +33,8 @@ def names(*given):
 
 
 @pytest.fixture
-def heard(monkeypatch):
+def heard():
     """The channels of a take that a method of every sensor gets, after training on others."""
-    monkeypatch.setattr(GoodOnly, "every_sensor", True)
     recipe = load_recipe("good-only")
 
     def heard(trained, take):
@@ -63,6 +61,7 @@ def test_a_take_that_lacks_a_sensor_or_has_a_dead_one_is_refused(tmp_path, heard
     mono = write(tmp_path / "mono.wav", noise(3))
     dead = write(tmp_path / "dead.wav", noise(4), 0 * TIME)
     assert "lacks Channel 2" in heard([both], mono)
+    assert "lacks Channel 2" in heard([both], write(tmp_path / "tacho.wav", noise(3), TACHO))
     assert "Channel 2 is dead" in heard([both], dead)
     assert heard([dead], dead) == [(0, "Channel 1")]  # an input that was never used
 

@@ -17,6 +17,7 @@ from workbench.engine.recognition.extraction import choose_front_end, extract
 from workbench.engine.recognition.hearing import hear
 from workbench.engine.recognition.identify import judge
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.sources import deal_runs, how_dealt
 from workbench.engine.recognition.splits import deal_folds
 from workbench.engine.recognition.train import fit_model, labelled, training_set
 
@@ -69,7 +70,7 @@ def make_plan(
         method = recipe.method.for_scoring() if index == 1 else recipe.method
         examples += usable(extract(side, method, front_end, step), progress)
         side_of += [index] * (len(examples) - len(side_of))
-    data = training_set(examples, recipe.method, front_end, seed)
+    data = training_set(examples, recipe.method, front_end, seed, side_of)
     known = data.targets != IGNORED
 
     if test:
@@ -115,10 +116,10 @@ def _cross_validation_folds(
             "of each, or give the recordings separate groups if they are separate takes."
         )
     count = min(FOLDS, len(set(data.takes[known])))
-    folds[known] = deal_folds(
-        recipe.method.enrolments(data)[known], data.takes[known], count, data.seed
-    )
-    return folds, f"{count} folds by take"
+    examples = [data.examples[row] for row in np.flatnonzero(known).tolist()]
+    enrolments = recipe.method.enrolments(data)[known]
+    folds[known] = deal_runs(examples, enrolments, data.takes[known], count, data.seed)
+    return folds, how_dealt(examples, count)
 
 
 def _keep_apart(data: TrainingSet, tested: Array, progress: Progress) -> tuple[Array, Array]:

@@ -57,8 +57,8 @@ def matched(source: OpenClip, sensors: Layout) -> dict[int, str]:
     found = {}
     for index, sensor in enumerate(sensors):
         for number, each in enumerate(channels, 1):
-            # A sensor that hears clicks in silence may look like a tacho.
-            fits = each.is_sensor or each.role_from == "look"
+            # A look can deceive, and to name the channel is to overrule it.
+            fits = each.is_sensor or (each.role_from == "look" and (own or sensor.chosen))
             if fits and own in (0, number) and is_same(sensor, as_sensor(each, number)):
                 found[index] = each.name
     path, titles = source.clip.path, [sensor.title for sensor in sensors]

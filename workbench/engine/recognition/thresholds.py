@@ -14,7 +14,7 @@ from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import IGNORED, Example, Method, Scores, TrainingSet
 from workbench.engine.recognition.extraction import extract
 from workbench.engine.recognition.recipe import Recipe, Thresholds
-from workbench.engine.recognition.splits import deal_folds
+from workbench.engine.recognition.sources import deal_runs
 from workbench.models.det import Det
 
 FEW_TAKES = 5
@@ -75,7 +75,7 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
     fewest = min(data.take_counts())
     # With few takes, holding out a third would weaken the model more than it saves time.
     count = method.held_out_folds if fewest > 2 * FEW_TAKES else max(method.held_out_folds, 5)
-    folds = deal_folds(method.enrolments(data), data.takes, count, data.seed)
+    folds = deal_runs(data.examples, method.enrolments(data), data.takes, count, data.seed)
     values = np.full((len(folds), len(data.classes)), np.nan)
     familiarity, conditions = np.full(len(folds), np.nan), [""] * len(folds)
 

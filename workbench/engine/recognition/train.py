@@ -19,6 +19,7 @@ from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import choose_front_end, extract, opening_error
 from workbench.engine.recognition.portraits import fit_portraits
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.sources import join_sources
 from workbench.engine.recognition.splits import find_takes
 from workbench.engine.recognition.thresholds import set_thresholds
 from workbench.project.model_file import Model, TrainingClip
@@ -108,13 +109,17 @@ def load_training_set(
 
 
 def training_set(
-    examples: Sequence[Example], method: Method, front_end: FrontEnd, seed: int = 0
+    examples: Sequence[Example],
+    method: Method,
+    front_end: FrontEnd,
+    seed: int = 0,
+    sides: Sequence[int] = (),
 ) -> TrainingSet:
     """Examples with their classes and takes. Those without a label are unrelated audio."""
     classes = tuple(sorted({example.clip.label for example in examples} - {""}))
     indices = {name: index for index, name in enumerate(classes)}
     targets = np.array([indices.get(example.clip.label, IGNORED) for example in examples])
-    takes = find_takes([*map(method.as_recorded, examples)])
+    takes = join_sources(examples, find_takes([*map(method.as_recorded, examples)]), sides)
     return TrainingSet(examples, targets, takes, classes, front_end, seed)
 
 
