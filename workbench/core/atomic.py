@@ -16,13 +16,17 @@ from typing import BinaryIO
 
 from workbench.core.errors import InputError
 from workbench.core.folders import user_folder
+from workbench.core.replacing import check_replaceable, note_output
 
 _PREFIX = ".partial-"
 
 
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[Path]:
-    """Yield a hidden path beside `path`, with its suffix, that replaces it once written."""
+    """Yield a hidden path beside `path`, with its suffix, that replaces it once written.
+
+    A file of the user's that is already there is refused: see `core.replacing`.
+    """
     path = Path(path)
     try:
         with scratch(path.parent, path.suffix) as partial:
@@ -30,6 +34,8 @@ def atomic_write(path: str | Path) -> Iterator[Path]:
             yield partial
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
+            check_replaceable(path, partial)
+            note_output(path, partial)
             partial.replace(path)
     except OSError as error:
         raise InputError(

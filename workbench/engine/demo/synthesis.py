@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.audio.wav_out import write_wav
 from workbench.core.arrays import Array
+from workbench.core.replacing import allow
 from workbench.core.table import Column, Table
 
 
@@ -56,6 +57,7 @@ def write_manifest(folder: Path, rows: Sequence[Mapping[str, str]]) -> None:
     """`manifest.csv`, with a column that marks every row as synthetic."""
     names = list(dict.fromkeys(name for row in rows for name in row))
     cells = [[*(row.get(name, "") for name in names), "synthetic"] for row in rows]
+    allow(folder / "manifest.csv")  # no table of results is to take its place
     Table("", [Column(name) for name in (*names, "source")], cells).save_csv(
         folder / "manifest.csv"
     )
