@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.core.replacing import allow
 from workbench.gui.layouts import tight_column
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
@@ -109,9 +110,24 @@ class Choice(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(8)
         self._options: dict[str, Any] = {}
+        self.wanted: str | None = None  # a text to choose as soon as it is offered
+        self.is_refilling = False
         self.set_options(options)
         self.set_value(value)
+        self.currentIndexChanged.connect(self._drop_wish)
         self.currentIndexChanged.connect(self.changed)
+
+    def want(self, text: str) -> None:
+        """Choose a text as the user would, now or as soon as it is offered."""
+        self.value()
+        if text in self._options:
+            self.setCurrentIndex(list(self._options).index(text))
+            self.activated.emit(self.currentIndex())
+        else:
+            self.wanted = text
+
+    def _drop_wish(self) -> None:
+        self.wanted = None
 
     def value(self) -> Any:
         """The chosen value, or None when there are no options."""
@@ -133,10 +149,18 @@ class Choice(QComboBox):
         self._options = options
         self.clear()
         self.addItems(list(options))
-        self.set_value(before)
+        is_granted = self.wanted in options
+        self.set_value(options[self.wanted or ""] if is_granted else before)
         self.blockSignals(blocked)
-        if self._options.get(self.currentText()) != before:
-            self.changed.emit()
+        self.is_refilling = True
+        try:
+            if is_granted:
+                self.wanted = None
+                self.activated.emit(self.currentIndex())
+            if self._options.get(self.currentText()) != before:
+                self.changed.emit()
+        finally:
+            self.is_refilling = False
 
 
 class LibraryChoice(Choice):
@@ -272,11 +296,13 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
 def ask_save_path(parent: QWidget, title: str, name: str, kinds: str = "") -> Path | None:
     """Ask where to save, and suggest `name`. A name typed without a suffix gets that of `name`."""
     path = _chosen(QFileDialog.getSaveFileName(parent, title, str(_last_folder() / name), kinds)[0])
-    if path is None or path.suffix:
-        return path
-    path = path.with_suffix(Path(name).suffix)
-    # The dialog has not asked about replacing that file.
-    return ask_save_path(parent, title, path.name, kinds) if path.exists() else path
+    if path and not path.suffix:
+        path = path.with_suffix(Path(name).suffix)
+        if path.exists():  # the dialog has not asked about replacing that file
+            return ask_save_path(parent, title, path.name, kinds)
+    if path:
+        allow(path)
+    return path
 
 
 def _last_folder() -> Path:

@@ -33,6 +33,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
+    QCheckBox,
     QPushButton,
     QScrollArea,
     QSplitter,
@@ -100,6 +101,7 @@ class Page(QWidget):
         self.run_button: QPushButton | None = None
         self.job: Job | None = None
         self.has_result = False
+        self.controls: dict[str, QWidget] = {}  # by name; the project remembers how they are set
         self.made_from: object = None  # the job, or the result, that a report cites as the source
         self._start: Callable[[], Any] = lambda: None
         self._basis, self._file_changes = _Basis(), 0
@@ -155,7 +157,14 @@ class Page(QWidget):
         return self.add_main(TableView(self.session), stretch)
 
     def add_setting(self, name: str, widget: W, tip: str = "", advanced: bool = False) -> W:
-        """Add a control above the Run button, or in the Advanced fold. `name` may be empty."""
+        """Add a control above the Run button, or in the Advanced fold. `name` may be empty.
+
+        The project keeps what the user sets it to: see `gui.remembered`.
+        """
+        key = name or (widget.text() if isinstance(widget, QCheckBox) else type(widget).__name__)
+        while key in self.controls:
+            key += "+"
+        self.controls[key] = widget
         forms.add_row(self.advanced.form if advanced else self.form, name, widget, tip)
         if advanced:
             self.advanced.show()
@@ -322,7 +331,8 @@ class Page(QWidget):
             self._outdated = False
             self.update_state()
             if self.lacks() is None:
-                self.refresh()
+                with self.session.adjusting():
+                    self.refresh()
 
     def _make_details(self) -> QWidget:
         column = QWidget()

@@ -21,13 +21,15 @@ _UNITS = {"_hz": "Hz", "_ms": "ms", "_db": "dB", "_s": "s"}
 class RecipeForm(QWidget):
     """The chosen recipe's settings, for an Advanced fold. `choice` goes above the fold."""
 
-    changed = Signal()
+    changed = Signal()  # another recipe is shown
+    edited = Signal()  # that, or one of its settings was changed
 
     def __init__(self, session: Session, name: str = "default", suits: Suits = any_recipe) -> None:
         super().__init__()
         self._session = session
         self.choice = RecipeChoice(session, suits, name)
         self._fields: dict[str, Any] = {}
+        self._usual: dict[str, Any] = {}
         self._body = QWidget()
         self._layout = tight_column(self)
         self._layout.addWidget(self._body)
@@ -36,10 +38,23 @@ class RecipeForm(QWidget):
         self._layout.addWidget(forms.row(opening, saving))
         self._choose()
         self.choice.changed.connect(self._choose)
+        self.changed.connect(self.edited)
 
     def recipe(self) -> Recipe:
         """The recipe as set. Raises InputError if its settings contradict each other."""
         return self._base.changed({key: _value(field) for key, field in self._fields.items()})
+
+    def state(self) -> dict[str, Any]:
+        """The settings that differ from those of the chosen recipe."""
+        values = {key: _value(field) for key, field in self._fields.items()}
+        return {key: value for key, value in values.items() if value != self._usual.get(key)}
+
+    def set_state(self, state: Any) -> None:
+        """Show the chosen recipe with these settings."""
+        values = self._usual | (state if isinstance(state, dict) else {})
+        for key, field in self._fields.items():
+            if key in values:
+                _set(field, values[key])
 
     def set_recipe(self, recipe: Recipe) -> None:
         """Show a recipe, and keep it in the project if it is not a built-in one."""
@@ -53,7 +68,12 @@ class RecipeForm(QWidget):
         return self._session.document(DOCUMENT, {}, dict[str, dict])
 
     def _choose(self) -> None:
-        self._session.attempt(lambda: self._show(self.choice.recipe()))
+        def choose() -> None:
+            recipe = self.choice.recipe()
+            self._usual = {key: value for key, value, _ in recipe.settings()}
+            self._show(recipe)
+
+        self._session.attempt(choose)
 
     def _show(self, recipe: Recipe) -> None:
         self._base, self._fields = recipe, {}
@@ -69,6 +89,7 @@ class RecipeForm(QWidget):
                 tip = (kind.extra_json_schema or {}).get("description", "")
                 forms.add_row(form, _caption(name), field, f"{tip} ({key})")
                 self._fields[key] = field
+                _signal(field).connect(self.edited)
         self._layout.insertWidget(0, body)  # `replaceWidget` leaks the old layout item
         self._body.hide()
         self._body.deleteLater()
@@ -120,6 +141,21 @@ def _field(name: str, value: Any, kind: described.Type) -> QWidget | None:
             )
             return forms.number(value, low or 0, high or 1e6, unit, decimals)
     return None
+
+
+def _signal(field: Any) -> Any:
+    if isinstance(field, QCheckBox):
+        return field.toggled
+    return field.changed if isinstance(field, forms.Choice) else field.valueChanged
+
+
+def _set(field: Any, value: Any) -> None:
+    if isinstance(field, QCheckBox):
+        field.setChecked(value)
+    elif isinstance(field, forms.Choice):
+        field.set_value(value)
+    else:
+        field.setValue(value)
 
 
 def _value(field: Any) -> Any:

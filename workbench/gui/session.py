@@ -93,7 +93,7 @@ class Session(QObject):
         self.store.close()
         self.store = store
         self.selection, self.region, self.current_clip, self._former = (), None, None, {}
-        self._adopt(*loaded, self.project_changed.emit)
+        self._adopt(*loaded, is_another=True)
         self.region_changed.emit()
         self.project_loaded.emit()
 
@@ -102,9 +102,11 @@ class Session(QObject):
         before, (library, facts) = self.library, self._load(self.store)
         change = self.sized(len(before.rows), lambda: before.change_to(library))
         self._former |= {clip: number for number, clip in change.removed.items()}
-        self.selection = self.sized(len(self.selection), lambda: self._followed(before, library))
+        selection = self.selection
+        self.selection = self.sized(len(selection), lambda: self._followed(before, library))
         self._follow_current(before, library)
-        self._adopt(library, facts, lambda: None)
+        # A field that is being typed in starts afresh when it hears of a new selection.
+        self._adopt(library, facts, is_reselected=self.selection != selection)
         self._announce_readings(change)
 
     @contextmanager
@@ -123,7 +125,11 @@ class Session(QObject):
         return run_aside(store.load, self.jobs)
 
     def _adopt(
-        self, library: Library, facts: dict[Path, FileFacts], announce: Callable[[], None]
+        self,
+        library: Library,
+        facts: dict[Path, FileFacts],
+        is_another: bool = False,
+        is_reselected: bool = True,
     ) -> None:
         old = self.library
         free_gradually([*old.rows.values(), *old.by_path.values(), *self.facts.items()])
@@ -132,9 +138,12 @@ class Session(QObject):
         self.models.reload()
         self.update_classes()
         with self.adjusting():
-            announce()
-            for signal in (self.library_changed, self.selection_changed, self.model_changed):
-                signal.emit()
+            if is_another:
+                self.project_changed.emit()
+            self.library_changed.emit()
+            if is_reselected:
+                self.selection_changed.emit()
+            self.model_changed.emit()
             for name in self.store.names():
                 self.document_changed.emit(name)
 

@@ -10,10 +10,13 @@ from workbench.gui import theme
 from workbench.gui.layouts import tight_column
 from workbench.gui.page import Page
 from workbench.gui.pages import PAGES, WORKSPACE_ICONS, pages_of
+from workbench.gui.remembered import Remembered
 from workbench.gui.session import Session
 from workbench.gui.settings import settings
 
 _IMPORTS = [*(entry.source for entry in PAGES.values()), "charset_normalizer"]  # it reads recipes
+# The report stores its own, and a band that is fitted follows the curves until it is typed.
+_NOT_REMEMBERED = {"Report": ("Title", "Author", "Figures"), "Spectra": ("Fit from", "Fit to")}
 
 
 class Workspaces(QWidget):
@@ -47,6 +50,9 @@ class Workspaces(QWidget):
         """A page, built if need be."""
         if name not in self.pages:
             page = resolve_name(PAGES[name].source)(self._session)
+            apart = _NOT_REMEMBERED.get(name, ())
+            controls = {key: each for key, each in page.controls.items() if key not in apart}
+            Remembered(self._session, name, controls, page)
             if isinstance(state := settings().value(f"splitters/{name}"), QByteArray):
                 page.splitter.restoreState(state)
             if not self._details_shown:

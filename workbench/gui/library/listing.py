@@ -3,22 +3,44 @@
 import time
 from collections import Counter
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, QTimer, Signal
+import msgspec
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from workbench.core.clip import Clip
-from workbench.gui.library.arrangement import View, arrange
+from workbench.gui.library.arrangement import SORT_ORDERS, View, arrange
 from workbench.gui.library.rows import ICON_SIZE, RowPainter, Rows
+from workbench.gui.remembered import Remembered
 from workbench.gui.session import Session
 
 SLICE_S = 0.007
 _STEP = 2000  # rows between two chances to pause
 MOST_RANGES = 1000  # Qt takes seconds over a selection in many more pieces
+
+
+class _Order(QObject):
+    """The grouping and the order, for the project to remember. A filter would hide new imports."""
+
+    edited = Signal()
+
+    def __init__(self, listing: "Listing") -> None:
+        super().__init__(listing)
+        self._listing = listing
+
+    def state(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self._listing.view).items() if name != "words"}
+
+    def set_state(self, state: Any) -> None:
+        with suppress(msgspec.ValidationError):
+            view = replace(msgspec.convert(state, View), words=self._listing.view.words)
+            if view.sort_by in SORT_ORDERS:
+                self._listing.set_view(**vars(view))
 
 
 class Listing(QTableView):
@@ -30,6 +52,7 @@ class Listing(QTableView):
         super().__init__()
         self._session = session
         self.view = View()
+        self._order = _Order(self)
         self.flag_counts: Counter[str] = Counter()
         self.rows = Rows(session)
         self._work: Generator[None, None, None] | None = None
@@ -57,6 +80,7 @@ class Listing(QTableView):
         session.clip_opened.connect(self._reveal)
         session.project_changed.connect(self.rows.closed.clear)
         session.project_changed.connect(self.scrollToTop)
+        Remembered(session, "Library", {"View": self._order}, self)
 
     @property
     def is_busy(self) -> bool:
@@ -69,6 +93,8 @@ class Listing(QTableView):
         if "group_by" in changes or "words" in changes:
             self.rows.closed.clear()
         self.rearrange()
+        if changes.keys() - {"words"}:
+            self._order.edited.emit()
 
     def rearrange(self) -> None:
         """Work the rows out again: at once for a small library, else between frames."""
