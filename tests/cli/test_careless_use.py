@@ -208,7 +208,7 @@ def test_an_unexpected_error_gives_one_line_and_a_log(desk, monkeypatch):
 
 def test_check_does_not_write_over_a_listed_recording(desk):
     said = run("check", "m.nwm", "signals.csv", "--csv", "signal.csv", status=2).stderr
-    assert "is also an input" in said
+    assert "signal.csv: is a recording" in said
 
 
 def test_a_command_for_one_recording_takes_a_calibration_or_a_manifest(desk):

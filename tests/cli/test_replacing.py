@@ -119,7 +119,7 @@ def test_results_from_another_computer_are_replaced(desk, monkeypatch):
 def test_results_that_were_corrected_by_hand_are_the_users(desk):
     run("identify", "m.nwm", "takes", "--csv", "out.csv")
     (desk / "out.csv").write_bytes((desk / "out.csv").read_bytes().replace(b",knock", b",thud"))
-    assert "changed since" in run("identify", "m.nwm", TAKE, "--csv", "out.csv", status=2).stderr
+    assert "been edited" in run("identify", "m.nwm", TAKE, "--csv", "out.csv", status=2).stderr
 
 
 def test_what_a_dialog_asked_about_is_replaced_and_is_then_the_users(desk):

@@ -38,7 +38,8 @@ class GuardedCommand(click.Command):
             and (self.name, option.name) != ("adapt", "model")
         )
         for option, value in _given(ctx):
-            if _is_output(option) and os.path.isfile(value):  # noqa: PTH113
+            # A watch adds to its table, and itself refuses any other file.
+            if _is_output(option) and os.path.isfile(value) and not ctx.params.get("watch"):  # noqa: PTH113
                 _check_occupant(option, value, ctx.meta[_TYPED])
         return super().invoke(ctx)
 

@@ -61,7 +61,7 @@ def check_replaceable(path: Path, new: Path | None = None) -> None:
     if is_unedited or kind in _BY_KIND:
         return
     if _is_marked("place", path):
-        raise refusal(path, "has been changed since it was written")
+        raise refusal(path, "has been edited, added to or saved by hand")
     # It may be a table from another computer, or from before there were marks.
     if not (kind == TABLE and (new is None or _are_headed_alike(path, new))):
         raise refusal(path)
@@ -88,7 +88,7 @@ def note_output(path: Path, new: Path) -> None:
                 _mark("allowed", path).unlink()
             else:
                 _mark("content", new).write_bytes(b"1")
-                _mark("place", path).write_bytes(b"1")
+            _mark("place", path).write_bytes(b"1")
 
 
 def _mark(what: str, path: Path) -> Path:
