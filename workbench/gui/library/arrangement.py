@@ -1,14 +1,13 @@
 """Filtering, sorting and grouping the library into rows. No Qt here."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 from workbench.core.clip import Clip
+from workbench.core.wording import natural_key
 from workbench.project.library import Library
 from workbench.project.store import FileFacts
 
@@ -36,12 +35,20 @@ class Arrangement:
     flag_counts: Counter[str] = field(default_factory=Counter)
 
 
+def calibrated_sensors(clip: Clip, facts: FileFacts | None) -> tuple[int, int]:
+    """How many of the sensors in a clip's file are calibrated, and how many there are."""
+    facts = facts or _UNREAD
+    sensors = facts.sensors or len(clip.sensors) or 1
+    if clip.pa_per_fs or not all(each.channel for each in clip.sensors):
+        return sensors, sensors
+    return min(facts.calibrated + len(clip.sensors), sensors), sensors
+
+
 def flags(clip: Clip, facts: FileFacts | None) -> list[str]:
     """The words for what is special about a clip's file."""
     facts = facts or _UNREAD
-    found = ["calibrated"] if clip.pa_per_fs or clip.sensors or facts.unit != "FS" else []
-    if facts.unit == "FS" and not clip.pa_per_fs and 0 < len(clip.sensors) < facts.channels:
-        found = ["partly calibrated"]
+    done, sensors = calibrated_sensors(clip, facts)
+    found = ["calibrated" if done == sensors else "partly calibrated"] if done else []
     if facts.problem:
         found.append(
             "missing" if facts.missing else "no rate" if facts.needs_rate else "unreadable"
@@ -80,7 +87,7 @@ def arrange(
             groups.setdefault(group_of(clip), []).append(number)
             if sort_key:
                 keys[number] = sort_key(number, clip)
-    for name in sorted(groups, key=lambda name: (not name, _natural(name))):
+    for name in sorted(groups, key=lambda name: (not name, natural_key(name))):
         members = sorted(groups[name], key=keys.__getitem__) if sort_key else groups[name]
         result.groups[name] = members[::-1] if view.descending else members
         yield
@@ -96,16 +103,10 @@ def _by_name(library: Library) -> Generator[None, None, Iterator[int]]:
         starts = {n: -1.0 if n in library.whole else c.start_s or 0.0 for n, c in rows.items()}
         if len(rows) > _STEP:
             yield
-        files.append((_natural(path.name), sorted(starts, key=starts.__getitem__)))
+        files.append((natural_key(path.name), sorted(starts, key=starts.__getitem__)))
     files.sort(key=lambda file: file[0])
     yield
     return chain.from_iterable(numbers for _, numbers in files)
-
-
-@lru_cache(maxsize=1 << 16)
-def _natural(text: str) -> str:
-    """A key that puts take 2 before take 10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text.casefold())
 
 
 def _grouper(group_by: str) -> Callable[[Clip], str]:
@@ -125,7 +126,7 @@ def _sort_key(
         return lambda number, _: number
     if sort_by == "Duration":
         return lambda _, clip: duration_s(clip, facts.get(clip.path))
-    return lambda _, clip: _natural(clip.column(sort_by))
+    return lambda _, clip: natural_key(clip.column(sort_by))
 
 
 def _matches(clip: Clip, facts: FileFacts | None, words: list[str]) -> bool:

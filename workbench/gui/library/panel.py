@@ -35,6 +35,7 @@ class LibraryPanel(QWidget):
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.setToolTip(plain_tip(FILTER_TIP))
         self.filter.textChanged.connect(lambda words: self.listing.set_view(words=words))
+        session.project_changed.connect(self.filter.clear)
         self.problems = Banner(closable=False)
         self.summary, self.calibration = forms.label(role="muted"), forms.label(role="muted")
         self._make_actions()

@@ -11,9 +11,10 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from workbench.core.clip import Clip
+from workbench.core.units import reference
 from workbench.core.wording import counted
 from workbench.gui import theme
-from workbench.gui.library.arrangement import duration_s, flags
+from workbench.gui.library.arrangement import calibrated_sensors, duration_s, flags
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
 from workbench.plots.spec import Role
@@ -99,6 +100,8 @@ def describe(clip: Clip, facts: FileFacts | None) -> str:
     """All that is known of a clip, a line for each thing."""
     said = {name.title(): getattr(clip, name) for name in (*_DESCRIBED, "fold", "channel")}
     lines = [str(clip.path), *(f"{k}: {v}" for k, v in (said | clip.extra).items() if v)]
+    if clip.setup:
+        lines.append(f"Set-up: {clip.setup.name or 'unnamed'}")
     if is_region(clip):
         lines.insert(1, f"Region of {clip.name}")
     if facts is None:
@@ -116,18 +119,21 @@ def describe(clip: Clip, facts: FileFacts | None) -> str:
 
 def calibration_text(clip: Clip, facts: FileFacts | None) -> str:
     """Whether a clip is calibrated, and by what."""
+    done, sensors = calibrated_sensors(clip, facts)
+    if done < sensors:
+        is_volts = facts and reference(facts.unit).quantity == "Voltage"
+        none = "Not calibrated (volts)" if is_volts else NOT_CALIBRATED
+        return f"{done} of {sensors} sensors calibrated" if done else none
+    if len(clip.sensors) == 1 and (sensors == 1 or not clip.sensors[0].channel):
+        only = clip.sensors[0]
+        return f"Calibrated: {only.per_fs:.4g} {only.unit}/{only.per or 'FS'}"
     if clip.sensors:
-        channels = facts.channels if facts else 0
-        if channels == len(clip.sensors) == 1:
-            return f"Calibrated: {clip.sensors[0].per_fs:.4g} {clip.sensors[0].unit}/FS"
-        if len(clip.sensors) < channels and not clip.pa_per_fs:
-            return f"{len(clip.sensors)} of {channels} channels calibrated"
         return "Calibrated by channel"
     if clip.pa_per_fs:
         return f"Calibrated: {clip.pa_per_fs:.4g} Pa/FS"
-    if facts and facts.unit != "FS":
-        return f"Calibrated in the file ({facts.unit})"
-    return NOT_CALIBRATED
+    if clip.setup and any(row.unit for row in clip.setup.channels):
+        return "Calibrated by its set-up"
+    return f"Calibrated in the file ({facts and facts.unit})"
 
 
 def clock(seconds: float) -> str:
