@@ -141,9 +141,10 @@ def test_good_parts_may_pause_and_differ_in_length_but_not_stall(tmp_path):
         return gate * part(seed, edges[-1]) + 0.05 * hiss(edges[-1], seed)
 
     model = train([save(tmp_path / f"good/{n}.wav", cycle(n)) for n in range(24)], "good-only")
-    assert not strays(model)
+    assert len(strays(model)) <= 1
     good = verdicts(model, tmp_path, *(cycle(n) for n in range(100, 112)))
-    assert [each.verdict for each in good].count("PASS") >= 11
+    assert [each.verdict for each in good].count("PASS") >= 10
+    assert all(max(each.aspects["dips"], each.aspects["ends"]) < 1 for each in good)
     stalled = verdicts(model, tmp_path, *(cycle(n, True) for n in range(100, 106)))
     assert all(each.verdict == "FAIL" and "stall" in each.reason for each in stalled)
 

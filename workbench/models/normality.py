@@ -34,6 +34,7 @@ class Aspect:
     joint: bool = False  # its values move together, so they are judged together
     roams: bool = False  # a good part may have it in the next band
     brief: bool = False  # it can come from a moment of the take
+    optional: bool = False  # some good parts may have much of it, and the others none
     stray: float = GROSS  # times its limit; more where a noise in the room may be the cause
 
 
@@ -45,8 +46,8 @@ ASPECTS = (
     Aspect("mean spectrum", 0.5, 2.3, brief=True, stray=2.0),
     Aspect("thumps", 0.3, 2.0, rises_only=True, brief=True, stray=3.0),
     Aspect("clicks", 0.3, 2.0, rises_only=True, brief=True, stray=2.0),
-    Aspect("dips", 1.0, 1.5, rises_only=True, brief=True, stray=3.0),
-    Aspect("ends", 1.0, 1.5, rises_only=True, brief=True, stray=3.0),
+    Aspect("dips", 1.0, 1.5, rises_only=True, brief=True, optional=True, stray=3.0),
+    Aspect("ends", 1.0, 1.5, rises_only=True, brief=True, optional=True, stray=3.0),
 )
 SHARES = len(ASPECTS) - 2  # of the false-reject rate: dips and ends seldom come by chance
 Takes = Mapping[str, Array]  # for each aspect, [takes, values]
@@ -158,6 +159,9 @@ def _describe(takes: Takes) -> Arrays:
         # With few takes the measured spread says little, so more of it is assumed.
         least = least * np.sqrt(1 + 4 / count)
         reach = 3 * np.maximum(1.4826 * np.median(np.abs(values - middle), axis=0), 1.5 * least)
+        if aspect.optional:
+            usual_most = np.quantile(values, 1 - SUSPECT_SHARE, axis=0, method="lower")
+            reach = np.maximum(reach, usual_most - middle)
         # A stray noise in one good take must not widen what passes.
         values = np.clip(values, middle - reach, middle + reach)
         centre = values.mean(axis=0)

@@ -27,7 +27,8 @@ IMPULSE_MASKING_DB = -5.0
 SPECTRUM_MASKING_DB = -30.0
 BACKGROUND_S = 2.5
 FINER = 8  # spectra for tones have this many bins to each of the grid's
-DIP_FRAMES = (5, 15, 45)  # about 40, 120 and 360 ms
+DIP_FRAMES = 5  # about 40 ms
+END_FRAMES = 15  # long enough to pass over a recorder's fade
 RIPPLE_DB = 6.0  # a steady sound's level falls by less than this
 
 
@@ -38,7 +39,7 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
     `tones` are in dB by band, and ignore gain. `texture` is the usual fluctuation in dB, by tile.
     `thumps` and `clicks` are the highest peaks of the low and the high tiles, in deviations, and
     `thumps at` and `clicks at` are their times in seconds. `dips` and `ends` are falls in level,
-    as in `_falls_db`, and `dips at` and `ends at` are their times.
+    as in `_dips` and `_ends`, and `dips at` and `ends at` are their times.
     """
     # One more frame ends with the take, so that its last moments are heard too.
     power = np.hstack([band_power(each, grid) for each in (samples, samples[-grid.size - 1 :])])
@@ -57,8 +58,8 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
     texture = _median(np.sqrt(((blocks - usual[:, None, None]) ** 2).mean(axis=2)))
     heights, times_s = (peaks - usual).ravel(), (kept[frames.ravel()] + 1) * grid.hop_s
     low = _is_low(grid)
-    falls, fall_frames = _falls_db(grid.a_weights @ power)
-    fall_times_s = (kept[fall_frames] + 1) * grid.hop_s
+    weighted = grid.a_weights @ power
+    dips, dip_frames = _dips(weighted)
     return {
         "level": 10 * np.log10([grid.a_weights @ mean + SILENT_POWER]),
         "spectrum": _shape_db(_median(_blocks(power).mean(axis=2)), grid),
@@ -69,10 +70,10 @@ def signature(samples: Array, grid: Grid) -> dict[str, Array] | None:
         "clicks": heights[~low],
         "thumps at": times_s[low],
         "clicks at": times_s[~low],
-        "dips": falls[:-2],
-        "ends": falls[-2:],
-        "dips at": fall_times_s[:-2],
-        "ends at": fall_times_s[-2:],
+        "dips": dips,
+        "ends": _ends(weighted),
+        "dips at": (kept[dip_frames] + 1) * grid.hop_s,
+        "ends at": (kept[[0, -1]] + 1) * grid.hop_s,
     }
 
 
@@ -90,7 +91,7 @@ def bands_hz(grid: Grid) -> dict[str, Array]:
         "texture": np.tile(tiles[_is_wide(grid)], (LENGTHS, 1)),
         "thumps": peaks[_is_low(grid)],
         "clicks": peaks[~_is_low(grid)],
-        "dips": whole.repeat(RANKS * len(DIP_FRAMES), axis=0),
+        "dips": whole.repeat(2 * RANKS, axis=0),
         "ends": whole.repeat(2, axis=0),
     }
 
@@ -136,28 +137,37 @@ def _highest_peaks(scores: Array) -> tuple[Array, Array]:
     return np.array(heights), np.array(frames)
 
 
-def _falls_db(power: Array) -> tuple[Array, Array]:
-    """How far the level falls beyond RIPPLE_DB, and at which frames.
+def _level_db(power: Array, frames: int) -> Array:
+    """The level of each stretch of so many frames."""
+    return 10 * np.log10(np.convolve(power, np.ones(frames) / frames, "valid") + SILENT_POWER)
 
-    First come the RANKS deepest dips of each length, so that a good part's own pause does not hide
-    a stall. A dip has sound on both sides, so the wait before and after a part runs is none. The
-    last two values are the start and the end of the take, from its median level.
+
+def _dips(power: Array) -> tuple[Array, Array]:
+    """The depths beyond RIPPLE_DB of the deepest dips, then their lengths in dB; and their frames.
+
+    There are RANKS of them, so that a good part's own pause does not hide a stall. A dip has sound
+    on both sides, so the wait before and after a part runs is none.
     """
-    falls, levels = [], []
-    for length in DIP_FRAMES:
-        window = np.ones(min(length, len(power)))
-        level = 10 * np.log10(np.convolve(power, window / len(window), "valid") + SILENT_POWER)
-        brim = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
-        # The stretch between two clunks is no dip.
-        depth = np.minimum(brim, np.quantile(level, 0.8)) - level - RIPPLE_DB
-        # A dip ends only where the level is nearly back, so that a ragged one counts once.
-        frames = [a + int(depth[a:b].argmax()) for a, b in runs(depth > -RIPPLE_DB / 2)]
-        dips = sorted(((depth[at], at + len(window) // 2) for at in frames), reverse=True)
-        falls += [*dips, *[(0.0, 0)] * RANKS][:RANKS]
-        levels.append(level)
-    falls += [(np.median(levels[1]) - levels[1][at] - RIPPLE_DB, at) for at in (0, -1)]
-    depths, frames = zip(*falls, strict=True)
-    return np.maximum(depths, 0), np.array(frames)
+    level = _level_db(power, DIP_FRAMES)
+    brim = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
+    # The stretch between two clunks is no dip.
+    depth = np.minimum(brim, np.quantile(level, 0.8)) - level - RIPPLE_DB
+    found = [(0.0, 0.0, 0)] * RANKS
+    # A dip ends only where the level is nearly back, so that a ragged one counts once.
+    for start, stop in runs(depth > -RIPPLE_DB / 2):
+        if len(deep := start + np.flatnonzero(depth[start:stop] > 0)):
+            # Frames that are only just deep enough count for little, so that the length is smooth.
+            frames = np.minimum(depth[deep] / RIPPLE_DB, 1).sum()
+            length_db = 10 * np.log10(1 + frames / DIP_FRAMES)
+            found.append((depth[deep].max(), length_db, deep[len(deep) // 2] + DIP_FRAMES // 2))
+    depths, lengths, middles = zip(*sorted(found, reverse=True)[:RANKS], strict=True)
+    return np.array(depths + lengths), np.array(middles * 2)
+
+
+def _ends(power: Array) -> Array:
+    """How far the start and the end lie below the median level, beyond RIPPLE_DB."""
+    level = _level_db(power, END_FRAMES)
+    return np.maximum(np.median(level) - level[[0, -1]] - RIPPLE_DB, 0)
 
 
 def _tones_db(samples: Array, mean: Array, grid: Grid) -> Array:

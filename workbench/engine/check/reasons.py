@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array, Arrays
 from workbench.core.wording import band_name
-from workbench.dsp.events.signature import RIPPLE_DB, bands_hz
+from workbench.dsp.events.signature import RANKS, RIPPLE_DB, bands_hz
 from workbench.dsp.events.tiles import grid_for
 from workbench.models.normality import ASPECTS, PASS_LIMIT, Aspect, differences
 
@@ -71,10 +71,11 @@ def _finding(model: Arrays, take: Take, aspect: Aspect) -> tuple[str, float | No
         case "thumps" | "clicks":
             time_s = float(take[f"{aspect.name} at"][index])
             return f"a {aspect.name[:-1]} at {time_s:.2f} s ({band})", time_s
-        case "dips" | "ends":
-            time_s = float(take[f"{aspect.name} at"][index])
-            fall = f"a fall of {take[aspect.name][index] + RIPPLE_DB:.0f} dB"
-            if aspect.name == "dips":
-                return f"a stall or drop-out at {time_s:.2f} s ({fall})", time_s
-            return f"{'an early stop' if index else 'a late start'} ({fall})", time_s
+        case "dips":
+            time_s, fall_db = float(take["dips at"][index]), take["dips"][index % RANKS] + RIPPLE_DB
+            return f"a stall or drop-out at {time_s:.2f} s (a fall of {fall_db:.0f} dB)", time_s
+        case "ends":
+            time_s, fall_db = float(take["ends at"][index]), take["ends"][index] + RIPPLE_DB
+            what = "an early stop" if index else "a late start"
+            return f"{what} (a fall of {fall_db:.0f} dB)", time_s
     return f"spectrum {amount} {'higher' if more else 'lower'} at {band}", None

@@ -81,8 +81,6 @@ class GoodOnly(Method, frozen=True):
         if problems := survey_open(source).problems:
             raise InputError(f"{path}: {_PROBLEMS[problems[0]]}")
         samples = source.samples(scaled=front_end.calibrated)
-        if _piles_up(samples):
-            raise InputError(f"{path}: {_PROBLEMS['clipped']}")
         timing = _timing_s(samples, rate_hz)
         if rate_hz != front_end.rate_hz:
             samples = soxr.resample(samples, rate_hz, front_end.rate_hz)
@@ -167,17 +165,3 @@ def _timing_s(samples: Array, rate_hz: float) -> Array:
     at_end = (still[:, 0] == 0) | (still[:, 1] == len(samples) - 1)
     longest = lengths[~at_end & (lengths > max(16, DROPOUT_S * rate_hz))].max(initial=0)
     return np.array([len(samples) - lengths[at_end].sum(), longest]) / rate_hz
-
-
-def _piles_up(samples: Array) -> bool:
-    """Whether samples crowd at the extreme, as after clipping anywhere below full scale."""
-    for side in (samples, -samples):
-        top = side.max()
-        at_top = np.count_nonzero(side == top)
-        # Coarse steps would put a fair share of any signal on its top step, but more just below.
-        if top > 0 and at_top >= 20:
-            below = side[side < top]
-            near = np.count_nonzero(below >= min(0.98 * top, below.max(initial=-top)))
-            if at_top > 3 * near and np.any((side[1:] == top) & (side[:-1] == top)):
-                return True
-    return False
