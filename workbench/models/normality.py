@@ -49,7 +49,6 @@ ASPECTS = (
     Aspect("dips", 1.0, 1.5, rises_only=True, brief=True, optional=True, stray=3.0),
     Aspect("ends", 1.0, 1.5, rises_only=True, brief=True, optional=True, stray=3.0),
 )
-SHARES = len(ASPECTS) - 2  # of the false-reject rate: dips and ends seldom come by chance
 Takes = Mapping[str, Array]  # for each aspect, [takes, values]
 
 
@@ -207,7 +206,7 @@ def _covering(distances: Array, limits: Array) -> Array:
 def _tail_limits(distances: Array, false_reject_rate: float) -> Array:
     """Limits [sensors, aspects] that share the rate, for log-normal distances and normal levels."""
     (count, sensors, _), usual = distances.shape, np.array([aspect.usual for aspect in ASPECTS])
-    rate = false_reject_rate / (sensors * SHARES)
+    rate = false_reject_rate / (sensors * len(ASPECTS))
     deviates = NormalDist().inv_cdf(1 - rate)
     logs = np.log(distances if count else np.tile(1.5 * usual, (1, sensors, 1)))
     middle, upper = np.quantile(logs, [0.5, 0.8], axis=0)
