@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -107,3 +108,42 @@ def test_curves_for_inspect_are_in_the_files_seconds(tmp_path):
     for curve in (measurement.level_curve, measurement.loudness_curve):
         line = curve(clip, None).marks[0]
         assert line.x[line.y.argmax()] == pytest.approx(1.51, abs=0.015)
+
+
+def tone_table(name, unit, size):
+    """A 94 dB tone, as a data logger saves it, with `size` of its unit to a pascal."""
+    columns = np.c_[np.arange(8000) / 8000, size * tone(1000, 94, 1, 8000), np.full(8000, 900)]
+    np.savetxt(name, columns, delimiter=",", header=f"t [s],Mic [{unit}],n [rpm]", comments="")
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        "--sensitivity 50",
+        "--sensitivity 5 --gain 20",
+        "two.wav --sensitivity 50 --input-range 10",
+        "--calibrator millivolts.csv",
+        "--calibrator volts.csv",
+    ],
+)
+def test_volts_millivolts_and_pascals_read_alike(way):
+    for name, unit, size in (("volts", "V", 0.05), ("millivolts", "mV", 50), ("pascals", "Pa", 1)):
+        tone_table(f"{name}.csv", unit, size)
+    rows = json.loads(run(f"measure volts.csv millivolts.csv pascals.csv {way} --json").stdout)
+    assert [row["laeq_db"] for row in rows[:3]] == pytest.approx([94] * 3, abs=0.02)
+
+
+def test_a_calibrator_in_full_scale_leaves_pascals_alone_and_says_nothing_of_volts(tmp_path):
+    tone_table("pascals.csv", "Pa", 1)
+    tone_table("volts.csv", "V", 0.05)
+    meter = calibrated_take(tmp_path, tone(1000, 94) * 10 / 2, "meter.wav")
+    (row,) = json.loads(run("measure pascals.csv --calibrator calibrator.wav --json").stdout)
+    assert row["laeq_db"] == pytest.approx(94, abs=0.02)
+    found = measurement.calibrate_from_tone("calibrator.wav")
+    (row,) = measurement.measure(replace(meter, unit="Pa", pa_per_fs=None), calibration=found)
+    assert row.values["laeq_db"] == pytest.approx(87.98, abs=0.02)
+    result = run("measure volts.csv --calibrator calibrator.wav")
+    assert (result.exit_code, "is in V, and the calibrator" in result.stderr) == (2, True)
+    assert json.loads(run("calibrate volts.csv --json").stdout)["mv_per_pa"] == pytest.approx(
+        50, 1e-3
+    )

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from tests.acoustics import calibrated_take, impacts, noise, tone
 from workbench.api.measurement import measure
+from workbench.core.clip import Clip
 from workbench.engine.measure.job import DETAILED_ROWS
 from workbench.engine.measure.profile import LimitProfile, load_profile
 from workbench.gui.measure.calibrate import CalibrateDialog
@@ -144,3 +145,45 @@ def test_a_take_recorded_again_is_measured_again(session, takes, show, settle, t
     session.set_facts({path: FileFacts("second")})
     settle()
     assert page.rows[0].values["lzeq_db"] == pytest.approx(before_db + 20, abs=0.1)
+
+
+@pytest.mark.parametrize("tab", [0, 1], ids=["tone", "sensitivity"])
+def test_the_dialog_offers_sensors_and_knows_their_volts(session, tmp_path, click, settle, tab):
+    clips = []
+    for unit, size in (("V", 0.05), ("mV", 50), ("Pa", 1)):
+        columns = np.c_[np.arange(8000) / 8000, size * tone(1000, 94, 1, 8000), np.full(8000, 900)]
+        clips.append(Clip(tmp_path / f"in {unit}.csv"))
+        header = f"t [s],Mic [{unit}],n [rpm]"
+        np.savetxt(clips[-1].path, columns, delimiter=",", header=header, comments="")
+    session.add_clips(clips)
+    dialog = CalibrateDialog(session)
+    dialog.show()
+    dialog.recording.set_value(clips[1])
+    dialog.tabs.setCurrentIndex(tab)
+    settle()
+    assert [dialog.channel.itemText(at) for at in range(dialog.channel.count())] == [
+        "Mic",
+        "All microphones alike",
+    ]
+    assert not dialog.input_range.isEnabled()
+    assert "50 mV/Pa" in dialog.outcome.text()
+    click(dialog, "Calibrate")
+    rows = measure(list(session.recordings), analyses=["levels"])
+    assert [row.values["laeq_db"] for row in rows] == pytest.approx([94] * 3, abs=0.02)
+
+
+def test_a_profile_takes_its_background_from_the_empty_rig(
+    session, takes, show, settle, click, qtbot, choose_file
+):
+    session.edit_clips(takes, pa_per_fs=10.0)
+    session.select(session.recordings[1:2])
+    page = show(MeasurePage(session))
+    for rig, verdict in ((takes[2], "BACKGROUND"), (takes[1], "PASS")):
+        click(page, "Limits…")
+        dialog = next(each for each in page.findChildren(ProfilesDialog) if each.isVisible())
+        dialog.form.background.set_value(2.0)
+        choose_file(rig.path)
+        click(dialog, "Open…")
+        click(dialog, "Save")
+        settle()
+        assert [row[2] for row in page.table.table.rows] == [verdict]

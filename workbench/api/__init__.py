@@ -7,8 +7,8 @@ _PUBLIC = {
     "api.check": "check strays watch",
     "api.data": "gather info",
     "api.explain": "explain explanation_figure",
-    "api.measurement": "EVERYTHING LimitProfile calibrate_from_sensitivity calibrate_from_tone "
-    "load_profile measure measurement_figure save_profile",
+    "api.measurement": "EVERYTHING LimitProfile Sensitivity calibrate_from_sensitivity "
+    "calibrate_from_tone load_profile measure measurement_figure save_profile",
     "api.project": "open_project",
     "api.recognition": "evaluate identify load_model load_recipe portraits read_score_list "
     "recipe_names save_model train verify with_threshold",

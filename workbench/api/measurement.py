@@ -9,9 +9,15 @@ from workbench.core.progress import SILENT, Progress
 from workbench.dsp.meters.loudness import Field
 from workbench.dsp.weighting import WEIGHTINGS, Weighting
 from workbench.engine.clips.dataset import Data, SetupLike, Source
-from workbench.engine.measure import calibration, limits
+from workbench.engine.measure import calibration as calibrating
 from workbench.engine.measure import job as measuring
-from workbench.engine.measure.calibration import ToneCalibration, calibrate_from_sensitivity
+from workbench.engine.measure import limits
+from workbench.engine.measure.calibration import (
+    Calibration,
+    Sensitivity,
+    ToneCalibration,
+    calibrate_from_sensitivity,
+)
 from workbench.engine.measure.job import EVERYTHING, USUAL
 from workbench.engine.measure.profile import Background, LimitProfile, load_profile, save_profile
 from workbench.engine.measure.result import Measurement
@@ -23,6 +29,7 @@ __all__ = [
     "EVERYTHING",
     "USUAL",
     "LimitProfile",
+    "Sensitivity",
     "calibrate_from_sensitivity",
     "calibrate_from_tone",
     "level_curve",
@@ -38,6 +45,7 @@ def measure(
     data: Data,
     *,
     pa_per_fs: float | None = None,
+    calibration: Calibration | None = None,
     field: Field | None = None,
     profile: ProfileLike | None = None,
     background: Background = None,
@@ -47,11 +55,16 @@ def measure(
 ) -> list[Measurement]:
     """Measure each sensor of each recording, in order. A bad input's row has an `error`.
 
-    `pa_per_fs` overrides any other calibration. `field` is free unless the profile says otherwise.
+    `pa_per_fs`, or a `calibration` from a tone or a `Sensitivity`, overrides any other.
+    `field` is free unless the profile says otherwise.
     With a limit `profile`, everything is measured through its filter, and each row is judged.
     `background` is a take of the empty rig, or the start and end of a still stretch of each take.
     """
     clips = gather_calibrated(data, (), pa_per_fs, setup)
+    if calibration is not None:
+        if pa_per_fs is not None:
+            raise InputError("Calibrate in one way: by a factor, a calibrator or a sensitivity.")
+        clips = [calibrating.with_calibration(clip, calibration, progress) for clip in clips]
     if unknown := set(analyses) - set(EVERYTHING):
         raise InputError(f"There is no analysis {min(unknown)!r}. Choose {', '.join(EVERYTHING)}.")
     if (profile := _profile(profile, background)) is None:
@@ -67,6 +80,7 @@ def measurement_figure(
     *,
     weighting: Weighting = "A",
     pa_per_fs: float | None = None,
+    calibration: Calibration | None = None,
     field: Field | None = None,
     profile: ProfileLike | None = None,
     background: Background = None,
@@ -82,6 +96,7 @@ def measurement_figure(
     rows = measure(
         data,
         pa_per_fs=pa_per_fs,
+        calibration=calibration,
         setup=setup,
         field=field,
         profile=profile,
@@ -98,8 +113,8 @@ def measurement_figure(
 def calibrate_from_tone(
     recording: Source, level_db: float = 94.0, progress: Progress = SILENT
 ) -> ToneCalibration:
-    """The `pa_per_fs` that a recording of a calibrator at `level_db` gives."""
-    return calibration.calibrate_from_tone(one_clip(recording), level_db, progress)
+    """The calibration, with its `pa_per_fs`, that a calibrator at `level_db` gives."""
+    return calibrating.calibrate_from_tone(one_clip(recording), level_db, progress)
 
 
 def level_curve(clip: Clip, model: object = None, progress: Progress = SILENT) -> Plot:

@@ -24,7 +24,7 @@ from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
-    from workbench.engine.measure.calibration import ToneCalibration
+    from workbench.engine.measure.calibration import Calibration
 
 _PLOTS = {
     "overview": "Level and loudness over time.",
@@ -39,6 +39,7 @@ _PLOTS = {
     "prominence": "Tones and their prominence ratios.",
     "limits": "Each channel's value against a limit profile.",
 }
+_CALIBRATOR_READING = ("rate_hz", "time_column", "unit", "encoding")
 _WEIGHTED = {"overview": "A", "level": "A", "third-octaves": "Z"}
 
 
@@ -50,15 +51,13 @@ def _number_option(flag: str, name: str, metavar: str, text: str) -> Any:
 _factor_options = combined(
     _number_option("--calibrator-level", "level_db", "DB", "Default: 94."),
     _number_option("--sensitivity", "mv_per_pa", "MV", "The microphone's millivolts a pascal."),
-    _number_option("--input-range", "full_scale_v", "V", "Peak volts at full scale."),
+    _number_option("--input-range", "full_scale_v", "V", "Peak volts at full scale, if not in V."),
     _number_option("--gain", "gain_db", "DB", "Gain between the microphone and the input."),
 )
 
 
-def _calibration(
-    tone: Clip | str | None, values: dict[str, Any]
-) -> tuple[float | None, ToneCalibration | None]:
-    """The factor from a tone or a sensitivity. Takes the `_factor_options` out of `values`."""
+def _calibration(tone: Clip | None, values: dict[str, Any]) -> Calibration | None:
+    """The calibration by a tone or a sensitivity. Takes the `_factor_options` out of `values`."""
     from workbench.api import measurement
 
     names = ("level_db", "mv_per_pa", "full_scale_v", "gain_db")
@@ -67,21 +66,18 @@ def _calibration(
         raise InputError("Calibrate in one way: by a factor, a calibrator or a sensitivity.")
     if level_db is not None and tone is None:
         raise InputError("--calibrator-level needs the calibrator's recording. Name it.")
-    if (mv_per_pa, full_scale_v, gain_db) != (None, None, None):
-        if mv_per_pa is None or full_scale_v is None:
-            raise InputError("A sensitivity needs both --sensitivity and --input-range. Give both.")
-        return measurement.calibrate_from_sensitivity(mv_per_pa, full_scale_v, gain_db or 0), None
+    if mv_per_pa is not None:
+        return measurement.Sensitivity(mv_per_pa, full_scale_v, gain_db or 0)
+    if (full_scale_v, gain_db) != (None, None):
+        raise InputError("--input-range and --gain go with --sensitivity. Give that too.")
     if tone is None:
-        return values.get("pa_per_fs"), None
+        return None
     with progress_bar() as progress:
-        found = measurement.calibrate_from_tone(
-            tone, 94 if level_db is None else level_db, progress
-        )
-    return found.pa_per_fs, found
+        return measurement.calibrate_from_tone(tone, 94 if level_db is None else level_db, progress)
 
 
 def _measuring_options(command: Command) -> Command:
-    """Every way to calibrate, received as `pa_per_fs`; and `field` and `profile`."""
+    """Every way to calibrate, as `pa_per_fs` or `calibration`; and the field and the limits."""
 
     @_number_option("--pa-per-fs", "pa_per_fs", "X", "Pascals at full scale.")
     @click.option("--calibrator", metavar="FILE", help="A recording of the calibrator's tone.")
@@ -93,8 +89,11 @@ def _measuring_options(command: Command) -> Command:
     @background_options
     @functools.wraps(command)
     def wrapper(calibrator: str | None, **values: Any) -> Any:
-        pa_per_fs, _ = _calibration(calibrator, values)
-        return command(**values | {"pa_per_fs": pa_per_fs})
+        given = click.get_current_context().params
+        # A calibrator is recorded on one channel, so the rig's set-up may not fit its file.
+        read = Reading({name: given[name] for name in _CALIBRATOR_READING if given[name]})
+        calibration = _calibration(read.one(calibrator) if calibrator else None, values)
+        return command(calibration=calibration, **values)
 
     return wrapper
 
@@ -137,20 +136,28 @@ def measure(
 @json_option
 def calibrate(tone: str | None, read: Reading, as_json: bool, **values: Any) -> None:
     """Work out --pa-per-fs from a recording of a calibrator's TONE, or from a sensitivity."""
-    from workbench.engine.measure.calibration import describe_factor, full_scale_db
+    from workbench.engine.measure import calibration
 
-    clip = read(tone)[0] if tone else None
-    pa_per_fs, found = _calibration(clip, values)
-    if pa_per_fs is None:
-        raise InputError("Name a recording of the calibrator, or give --sensitivity.")
-    record: dict[str, Any] = {"pa_per_fs": pa_per_fs, "full_scale_db": full_scale_db(pa_per_fs)}
-    if found:
+    found = _calibration(read(tone)[0] if tone else None, values)
+    record: dict[str, Any] = {}
+    if isinstance(found, calibration.ToneCalibration):
+        pa_per_fs, text = found.pa_per_fs, found.summary
         record |= {"channel": found.clip.channel, "tone_hz": found.tone.frequency_hz}
         record |= {"start_s": found.clip.start_s, "end_s": found.clip.end_s}
-    if as_json:
-        print_json(record)
+        if (factor := found.factors()[0]).per == "V":
+            record["mv_per_pa"] = 1000 / factor.per_fs
+    elif found and found.full_scale_v is not None:
+        pa_per_fs = found.factors()[-1].per_fs
+        text = calibration.describe_factor(pa_per_fs)
     else:
-        click.echo(found.summary if found else describe_factor(pa_per_fs))
+        raise InputError(
+            "Name a recording of the calibrator, or give --sensitivity and --input-range."
+        )
+    if as_json:
+        peak_db = calibration.full_scale_db(pa_per_fs)
+        print_json({"pa_per_fs": pa_per_fs, "full_scale_db": peak_db} | record)
+    else:
+        click.echo(text)
 
 
 def _add_plot(kind: str, about: str) -> None:

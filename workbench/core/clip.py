@@ -21,7 +21,7 @@ class Sensor:
     channel: str  # its name; empty for every channel that could have such a sensor
     unit: str
     per_fs: float
-    per: str = ""  # "V" if the factor is for a volt, and only for channels in volts or millivolts
+    per: str = ""  # such as "V": the factor is for 1 of this, and only for channels of its kind
 
 
 @dataclass(frozen=True)

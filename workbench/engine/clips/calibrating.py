@@ -22,11 +22,17 @@ def calibrated(channel: Channel, stored: Channel, clip: Clip) -> Channel:
     """The channel with the clip's own calibration, if one fits. `stored` is as the file has it."""
     blanket = [] if clip.pa_per_fs is None else [Sensor("", "Pa", clip.pa_per_fs)]
     for sensor in (*sorted(clip.sensors, key=lambda each: not each.channel), *blanket):
-        if sensor.per == "V" and not _is_volts(stored):
+        base = channel if sensor.per == "V" and _is_volts(channel) else stored
+        if not takes(base.unit, sensor):
             continue
         if channel.is_called(sensor.channel) if sensor.channel else _fits(channel, stored, sensor):
-            return _with(replace(channel, unit=stored.unit, scale=stored.scale), sensor)
+            return _with(replace(channel, unit=base.unit, scale=base.scale), sensor)
     return channel
+
+
+def takes(unit: str, sensor: Sensor) -> bool:
+    """Whether the factor can hold for values in this unit. One for volts says nothing of others."""
+    return not sensor.per or reference(unit).quantity == reference(sensor.per).quantity
 
 
 def _fits(channel: Channel, stored: Channel, sensor: Sensor) -> bool:
@@ -35,7 +41,7 @@ def _fits(channel: Channel, stored: Channel, sensor: Sensor) -> bool:
     if not channel.is_sensor:
         return False
     if has not in ("", "Voltage"):  # values that are stored in their unit have no full scale
-        return has == wanted and stored.full_scale is not None
+        return has == wanted and (stored.full_scale is not None or bool(sensor.per))
     return not channel.role_from or (channel.role == "microphone") == (wanted == "Sound pressure")
 
 
@@ -44,5 +50,5 @@ def _is_volts(channel: Channel) -> bool:
 
 
 def _with(channel: Channel, sensor: Sensor) -> Channel:
-    volts = channel.scale / reference(channel.unit).value if sensor.per == "V" else 1.0
-    return replace(channel, unit=sensor.unit, scale=sensor.per_fs * volts)
+    size = channel.scale * reference(sensor.per).value / reference(channel.unit).value
+    return replace(channel, unit=sensor.unit, scale=sensor.per_fs * (size if sensor.per else 1))

@@ -1,12 +1,15 @@
-"""Working out pascals per full scale, from a calibrator's tone or a microphone's sensitivity."""
+"""Working out what stored values stand for, from a calibrator's tone or a sensitivity."""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from workbench.core.clip import Clip
+from workbench.audio.recording import Channel
+from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.core.units import reference
+from workbench.core.units import STANDARD_GRAVITY, reference
 from workbench.dsp.meters.steady_tone import (
     LEAST_S,
     SteadyTone,
@@ -14,7 +17,7 @@ from workbench.dsp.meters.steady_tone import (
     steady_tones,
     tone_frames,
 )
-from workbench.engine.clips.sound import open_clip
+from workbench.engine.clips.sound import channels_of, open_clip, sensors_of
 from workbench.engine.clips.survey import survey_open
 
 PA_PER_FS_RANGE = (1e-6, 1e6)
@@ -32,6 +35,7 @@ class ToneCalibration:
     tone: SteadyTone
     frames: ToneFrames
     start_s: float  # of the frames
+    stored: Channel  # as the file has it
 
     @property
     def place(self) -> str:
@@ -44,11 +48,58 @@ class ToneCalibration:
     @property
     def summary(self) -> str:
         """What was found, and the factor."""
-        return f"{self.place}, taken as {self.level_db:g} dB.\n{describe_factor(self.pa_per_fs)}"
+        return f"{self.place}, taken as {self.level_db:g} dB.\n{describe(self.factors())}"
 
-    def per_fs(self, unit: str) -> float:
-        """The factor in another unit, if `level_db` is against that unit's reference."""
-        return self.pa_per_fs * (reference(unit).value / reference("Pa").value)
+    def factors(self, unit: str = "Pa") -> tuple[Sensor, ...]:
+        """For channels that are stored as the tone is. `level_db` is in the reference of `unit`."""
+        per_fs = self.pa_per_fs * (reference(unit).value / reference("Pa").value)
+        stored, of_full_scale = reference(self.stored.unit), Sensor("", unit, per_fs, "FS")
+        if not stored.quantity:
+            return (of_full_scale,)
+        per = "V" if stored.quantity == "Voltage" else self.stored.unit
+        factor = per_fs / self.stored.scale * stored.value / reference(per).value
+        own = Sensor("", unit, factor, per)
+        return (own, of_full_scale) if self.stored.full_scale else (own,)
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """A sensor's millivolts a pascal, or a g. Only a file that is not in volts needs the range."""
+
+    mv_per_unit: float
+    full_scale_v: float | None = None
+    gain_db: float = 0.0
+
+    def factors(self, unit: str = "Pa") -> tuple[Sensor, ...]:
+        """For channels in volts and, with an input range, for those in full scale."""
+        size = 1.0 if unit == "Pa" else STANDARD_GRAVITY
+        return tuple(
+            Sensor(
+                "", unit, size * calibrate_from_sensitivity(self.mv_per_unit, v, self.gain_db), per
+            )
+            for per, v in (("V", 1.0), ("FS", self.full_scale_v))
+            if v is not None
+        )
+
+
+Calibration = ToneCalibration | Sensitivity
+
+
+def with_calibration(clip: Clip, calibration: Calibration, progress: Progress = SILENT) -> Clip:
+    """The clip with its microphones calibrated. Refuses one that would be left without."""
+    others = tuple(each for each in clip.sensors if each.unit != "Pa")
+    clip, microphones = replace(clip, sensors=others + calibration.factors()), []
+    with suppress(InputError):  # a bad file is reported in its own row
+        microphones = [each for each in sensors_of(clip, progress) if each.role == "microphone"]
+    if microphones and all(reference(m.unit).text != reference("Pa").text for m in microphones):
+        remedy = "so a sensitivity needs the input range. Give it."
+        if isinstance(calibration, ToneCalibration):
+            remedy = (
+                f"and the calibrator's recording is in {calibration.stored.unit}. "
+                "Save both in the same way."
+            )
+        raise InputError(f"{clip.path}: is in {microphones[0].unit or 'no unit'}, {remedy}")
+    return clip
 
 
 def checked_pa_per_fs(pa_per_fs: float) -> float:
@@ -78,17 +129,39 @@ def describe_factor(per_fs: float, unit: str = "Pa") -> str:
     return f"Full scale is {per_fs:.5g} {unit}{level}."
 
 
-def channel_names(clip: Clip, progress: Progress = SILENT) -> list[str]:
-    """The names of all the channels in a clip's file."""
+def describe(factors: Sequence[Sensor]) -> str:
+    """The first of a calibration's factors in a sentence."""
+    first = factors[0]
+    if first.per == "V":
+        size, name = (STANDARD_GRAVITY, "g") if first.unit == "m/s²" else (1.0, first.unit)
+        return f"The recorded sensitivity is {1000 * size / first.per_fs:.4g} mV/{name}."
+    if first.per in ("", "FS"):
+        return describe_factor(first.per_fs, first.unit)
+    return f"1 {first.per} in the file is {first.per_fs:.5g} {first.unit}."
+
+
+def stored_sensors(clip: Clip, progress: Progress = SILENT) -> list[Channel]:
+    """The sensors of a clip's file, in the units that a new calibration would start from."""
+    clip = replace(clip, channel="", pa_per_fs=None, sensors=())
     with open_clip(clip, progress) as source:
-        return source.info.channel_names
+        raw = source.recording.info.all_channels
+    pairs = zip(channels_of(clip, progress), raw, strict=True)
+    return [
+        each if reference(each.unit).quantity == "Voltage" else _as_stored(each, stored, clip)
+        for each, stored in pairs
+        if each.is_sensor
+    ]
+
+
+def _as_stored(channel: Channel, stored: Channel, clip: Clip) -> Channel:
+    return replace(channel, unit=clip.unit or stored.unit, scale=1.0 if clip.unit else stored.scale)
 
 
 def tone_for_channel(
     clip: Clip, level_db: float, channel: str, progress: Progress = SILENT
 ) -> ToneCalibration:
     """The tone on the channel of that name, or on the only one of a file made for it."""
-    if channel and len(channel_names(clip, progress)) > 1:
+    if channel and len(stored_sensors(clip, progress)) > 1:
         return calibrate_from_tone(replace(clip, channel=channel), level_db, progress.muted())
     return calibrate_from_tone(clip, level_db, progress)
 
@@ -117,7 +190,8 @@ def calibrate_from_tone(
             )
         frames = tone_frames(source.blocks(), source.info.rate_hz)
         start_s, channel = source.start_s, source.calibrated.name
-        if len(source.info.channels) > 1:
+        stored = _as_stored(source.calibrated, source.recording.info.channels[source.channel], clip)
+        if sum(each.is_sensor for each in source.info.channels) > 1:
             progress.warn(
                 f"{clip.name}: the factor is that of {channel}. "
                 "It holds for other channels only if their sensitivity and gain are the same."
@@ -130,7 +204,8 @@ def calibrate_from_tone(
         if survey_open(source, progress).chosen.clipped:
             raise InputError(f"{clip.path}: its tone is clipped. Record it again with less gain.")
     pa_per_fs = reference("Pa").value * 10 ** ((level_db - tone.level_db) / 20)
-    return ToneCalibration(checked_pa_per_fs(pa_per_fs), level_db, part, tone, frames, start_s)
+    checked_pa_per_fs(pa_per_fs)
+    return ToneCalibration(pa_per_fs, level_db, part, tone, frames, start_s, stored)
 
 
 def _calibrator_tone(tones: list[SteadyTone], clip: Clip) -> SteadyTone:

@@ -15,15 +15,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.audio.recording import Channel
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
-from workbench.core.units import STANDARD_GRAVITY, reference
+from workbench.core.units import reference
+from workbench.core.wording import counted
+from workbench.engine.clips.calibrating import takes
 from workbench.engine.measure.calibration import (
     PA_PER_FS_RANGE,
+    Sensitivity,
     ToneCalibration,
-    calibrate_from_sensitivity,
-    channel_names,
+    describe,
     describe_factor,
+    stored_sensors,
     tone_for_channel,
     with_pa_per_fs,
 )
@@ -44,10 +48,8 @@ _NO_TONE = "Choose a recording of the calibrator, made with the same gain."
 def calibration_state(session: Session, clips: Sequence[Clip]) -> str:
     """How these clips are calibrated, in a sentence or two."""
     if len({(c.pa_per_fs, c.sensors) for c in clips}) == 1 and (sensors := clips[0].sensors):
-        listed = ", ".join(
-            f"{s.per_fs:.4g} {s.unit} on {s.channel or 'any channel'}" for s in sensors
-        )
-        return f"Calibrated. Full scale is {listed}."
+        lead = "Calibrated. Full scale is" if all(not s.per for s in sensors) else "Calibrated:"
+        return f"{lead} {', '.join(map(_factor_text, sensors))}."
     factors = {clip.pa_per_fs for clip in clips if clip.pa_per_fs is not None}
     by_channel = any(clip.sensors for clip in clips)
     facts = [session.facts.get(c.path) for c in clips if not (c.pa_per_fs or c.sensors)]
@@ -64,12 +66,17 @@ def calibration_state(session: Session, clips: Sequence[Clip]) -> str:
     return f"Calibrated by the file, in {', '.join(sorted(set(units)))}."
 
 
-def _recalibrated(clip: Clip, channel: str, unit: str, per_fs: float) -> Clip:
-    """The clip with a factor for one channel or for all its microphones."""
-    if not channel:
-        return with_pa_per_fs(clip, per_fs)
-    sensors = [each for each in clip.sensors if each.channel != channel]
-    sensors.append(Sensor(channel, unit, per_fs))
+def _factor_text(sensor: Sensor) -> str:
+    unit = f"{sensor.unit} per {sensor.per}" if sensor.per else sensor.unit
+    return f"{sensor.per_fs:.4g} {unit} on {sensor.channel or 'any channel'}"
+
+
+def _recalibrated(clip: Clip, channel: str, factors: Sequence[Sensor]) -> Clip:
+    """The clip with factors for one channel or for all its microphones."""
+    if not channel and not factors[0].per:
+        return with_pa_per_fs(clip, factors[0].per_fs)
+    kept = [s for s in clip.sensors if (s.channel != channel if channel else s.unit != "Pa")]
+    sensors = [*kept, *(replace(each, channel=channel) for each in factors)]
     return replace(clip, sensors=tuple(sorted(sensors, key=lambda each: each.channel)))
 
 
@@ -85,6 +92,7 @@ class CalibrateDialog(QDialog):
         self._session = session
         self._found: ToneCalibration | None = None
         self._tone_text = _NO_TONE
+        self._stored: list[Channel] = []  # the sensors of the target that has the most
         self.channel, self.sensor = forms.Choice(_ALL_CHANNELS), forms.Choice(_SENSORS)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._tone_tab(), "Calibrator tone")
@@ -117,7 +125,7 @@ class CalibrateDialog(QDialog):
         self.tabs.currentChanged.connect(self._update)
         self.source.changed.connect(self._update)
         self.targets.changed.connect(self._read_channels)
-        self.channel.changed.connect(self._follow_sensor)
+        self.channel.changed.connect(self._follow_channel)
         self.sensor.changed.connect(self._follow_sensor)
         self.finished.connect(self._stop)
         self._follow_sensor()
@@ -159,7 +167,7 @@ class CalibrateDialog(QDialog):
             box.valueChanged.connect(self._update)
         return _tab(
             ("Sensitivity", self.sensitivity, "From the sensor's calibration chart"),
-            ("Input range", self.input_range, "The voltage at full scale; 1 for a file in volts"),
+            ("Input range", self.input_range, "The voltage at full scale. Volts need none"),
             ("Gain", self.gain, "Of any amplifier between the sensor and the input"),
         )
 
@@ -206,19 +214,28 @@ class CalibrateDialog(QDialog):
         return list(filter(None, map(self._session.library.recording_of, self.targets.value())))
 
     def _read_channels(self) -> None:
-        """Offer the channels of the target that has the most."""
+        """Offer the sensors of the target that has the most."""
 
-        def offer(names: list[str]) -> None:
+        def offer(sensors: list[Channel]) -> None:
+            self._stored, names = sensors, [each.name for each in sensors]
             self.channel.set_options({name: name for name in names} | _ALL_CHANNELS)
             self.channel.set_value(names[0] if len(names) > 1 else "")
+            if [each.role for each in sensors] == ["vibration"]:
+                self.sensor.set_value("m/s²")
             self._update()
 
         facts, jobs = self._session.facts, self._session.jobs
         if clips := self._session.readable(self.targets.value()):
             widest = max(clips, key=lambda c: facts[c.path].channels if c.path in facts else 0)
-            work = Call(channel_names, widest)
+            work = Call(stored_sensors, widest)
             jobs.run(work, offer, key=self.channel, quick=True, on_error=self.outcome.setText)
         self._update()
+
+    def _follow_channel(self) -> None:
+        for each in self._stored:
+            if each.name == self.channel.value() and each.role_from:
+                self.sensor.set_value("Pa" if each.role == "microphone" else "m/s²")
+        self._follow_sensor()
 
     def _follow_sensor(self) -> None:
         is_sound = self.sensor.value() == "Pa"
@@ -254,29 +271,59 @@ class CalibrateDialog(QDialog):
         self._session.jobs.drop(self)
         self._session.jobs.drop(self.channel)
 
-    def _per_fs(self) -> float:
-        """The factor that the current tab gives."""
+    def _units(self, clip: Clip) -> set[str]:
+        """The units in which a target may hold the chosen channel, or its microphones."""
+        facts, name = self._session.facts.get(clip.path), self.channel.value()
+        if facts and facts.channels == 1 and not clip.setup:
+            return {facts.unit}
+        chosen = (c for c in self._stored if (c.name == name if name else c.role == "microphone"))
+        return {each.unit for each in chosen} or {"FS"}
+
+    def _factors(self) -> Sequence[Sensor]:
+        """What the current tab gives."""
         unit = self.sensor.value()
         if unit != "Pa" and not self.channel.value():
             raise InputError("Choose the accelerometer's channel.")
         if self.tabs.currentIndex() == _SENSITIVITY:
             boxes = (self.sensitivity, self.input_range, self.gain)
-            factor = calibrate_from_sensitivity(*(box.value() for box in boxes))
-            return factor if unit == "Pa" else factor * STANDARD_GRAVITY
+            return Sensitivity(*(box.value() for box in boxes)).factors(unit)
         if self.tabs.currentIndex() == _FACTOR:
-            return self.factor.value()
+            return [Sensor("", unit, self.factor.value())]
         if self._found is None:
             raise InputError(self._tone_text)
-        return self._found.per_fs(unit)
+        return self._found.factors(unit)
+
+    def _changes(self) -> list[tuple[Clip, list[Sensor]]]:
+        """The targets that the factors hold for, each with its own. Pascals are left alone."""
+        factors, changes, everywhere = self._factors(), [], set()
+        for clip in self._clips():
+            units = self._units(clip)
+            everywhere |= units
+            fit = [each for each in factors if any(takes(unit, each) for unit in units)]
+            if units == {"FS"}:
+                fit = [replace(each, per="") for each in fit]
+            if fit:
+                changes.append((clip, fit))
+        if everywhere and not changes:
+            raise InputError(
+                f"This holds for values in {' or '.join(each.per for each in factors)}, "
+                f"and these are in {' or '.join(sorted(everywhere))}."
+            )
+        return changes
 
     def _update(self) -> None:
         tab, ready = self.tabs.currentIndex(), bool(self.targets.value())
         for choice in (self.channel, self.sensor):
             choice.setEnabled(tab < _FILE)
+        units = {unit for clip in self._clips() for unit in self._units(clip)}
+        self.input_range.setEnabled(not all(reference(unit).quantity for unit in units))
         try:
             if tab < _FILE:
-                factor = describe_factor(self._per_fs(), self.sensor.value())
-                text = (self._tone_text if tab == _TONE else "") + factor
+                changes = self._changes()
+                text = describe(changes[0][1] if changes else self._factors())
+                if left := len(self._clips()) - len(changes):
+                    text += f" Left alone, in another unit: {counted(left, 'recording')}."
+                text = (self._tone_text if tab == _TONE else "") + text
             else:
                 copied = [self.source.value()] if tab == _COPY else []
                 text = calibration_state(self._session, copied)
@@ -295,8 +342,8 @@ class CalibrateDialog(QDialog):
             if self._session.edit_clips(self._clips(), "Calibrate", **values):
                 self.accept()
             return
-        change = (self.channel.value(), self.sensor.value(), self._per_fs())
-        pairs = [(clip, _recalibrated(clip, *change)) for clip in self._clips()]
+        channel = self.channel.value()
+        pairs = [(clip, _recalibrated(clip, channel, fit)) for clip, fit in self._changes()]
         if not self._session.edit("Calibrate", swap=pairs):
             return
         following = self.channel.currentIndex() + 1

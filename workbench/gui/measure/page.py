@@ -1,4 +1,4 @@
-"""The Measure page: a table of every channel's figures, and plots of the chosen rows."""
+"""The Measure page: a table of every sensor's figures, and plots of the chosen rows."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
@@ -61,7 +61,7 @@ class MeasurePage(Page):
 
     def _add_controls(self) -> None:
         add, choice = self.add_setting, forms.Choice
-        self.scope = add("Of", choice(_SCOPES), "Each channel gets a row")
+        self.scope = add("Of", choice(_SCOPES), "Each sensor gets a row")
         self.view = add("Plot", choice({view.title: view for view in VIEWS.values()}))
         tip = "A follows the ear at low levels, C at high levels, and Z is flat"
         self.weighting = add("Weighting", choice(WEIGHTINGS), tip)

@@ -1,5 +1,6 @@
 """The project's limit profiles, and their editor."""
 
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -14,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.dsp.meters.loudness import FIELDS
 from workbench.engine.measure.metrics import METRICS
@@ -31,6 +33,10 @@ from workbench.gui.session import Session
 DOCUMENT = "limit_profiles"
 _KINDS = "Limit profiles (*.toml)"
 _UNITS = {"Microphones (Pa)": "Pa", "Accelerometers": "m/s²", "Uncalibrated (dBFS)": "FS"}
+_RIG_TIP = "A take of the empty rig. To use a still stretch, first select it in Inspect"
+_Place = tuple[str | None, float | None, float | None]
+_PLACE_KEYS = ("background_take", "background_start_s", "background_end_s")
+_NOWHERE: _Place = (None, None, None)
 
 
 def stored_profiles(session: Session) -> list[LimitProfile]:
@@ -66,16 +72,58 @@ class _Optional(QWidget):
             self.box.setValue(value)
 
 
+class _BackgroundChoice(QWidget):
+    """Where the background is measured: in a take of the empty rig, or in a stretch of each."""
+
+    def __init__(self, region: Clip | None) -> None:
+        super().__init__()
+        self._offered: dict[str, _Place] = {"Not checked": _NOWHERE}
+        self.place = forms.Choice(self._offered)
+        if region:
+            span = (region.start_s, region.end_s)
+            self._offer((str(region.path), *span))
+            self._offer((None, *span))
+        browse = forms.button("Open…", self._browse, tip="Choose a take of the empty rig")
+        browse.setAutoDefault(False)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.place, 1)
+        layout.addWidget(browse)
+
+    def values(self) -> dict[str, Any]:
+        return dict(zip(_PLACE_KEYS, self.place.value(), strict=True))
+
+    def set_values(self, values: dict[str, Any]) -> None:
+        take, start_s, end_s = map(values.get, _PLACE_KEYS)
+        self._offer((take, start_s, end_s))
+        self.place.set_value((take, start_s, end_s))
+
+    def _offer(self, place: _Place) -> None:
+        if place not in self._offered.values():
+            take, start_s, end_s = place
+            span = Clip(Path(), start_s=start_s, end_s=end_s).span
+            text = f"{Path(take).name}{span}" if take else f"Each take,{span}"
+            self._offered[f"{take}{span}" if text in self._offered else text] = place
+            self.place.set_options(self._offered)
+
+    def _browse(self) -> None:
+        if path := forms.ask_open_path(self, "Open a take of the empty rig"):
+            self.set_values({"background_take": str(path)})
+
+
 class ProfileForm(QWidget):
     """The settings of one profile."""
 
-    def __init__(self) -> None:
+    def __init__(self, region: Clip | None = None) -> None:
         super().__init__()
         self.name = QLineEdit(maxLength=100)
         loudness_first = sorted(METRICS.values(), key=lambda metric: metric.unit != "sone")
         self.measured = forms.Choice({metric.heading: metric.key for metric in loudness_first})
         self.limit = forms.number(0, -MAX_VALUE, MAX_VALUE, decimals=3)
         self.background = _Optional(0, -MAX_VALUE, "", 3)
+        self.rig = _BackgroundChoice(region)
+        self.rig.setEnabled(False)
+        self.background.used.toggled.connect(self.rig.setEnabled)
         self.low, self.high = _Optional(300, 1, "Hz", 1), _Optional(10000, 1, "Hz", 1)
         self.field = forms.Choice({name.capitalize(): name for name in FIELDS})
         self.unit, self.about = forms.Choice(_UNITS), forms.label(role="muted")
@@ -88,8 +136,9 @@ class ProfileForm(QWidget):
             ("", self.about, ""),
             ("Limit", self.limit, "A recording fails when the metric is above this"),
             ("Allowed background", self.background, "Above this, the test is not valid"),
+            ("Measured in", self.rig, _RIG_TIP),
             ("Field", self.field, "For loudness. Diffuse suits a cabin"),
-            ("Channels", self.unit, "What a limit in dB refers to"),
+            ("Channels", self.unit, "Every sensor of this kind is judged"),
         ):
             forms.add_row(form, name, widget, tip)
         for box in (self.limit, self.background.box, self.low.box, self.high.box):
@@ -99,14 +148,14 @@ class ProfileForm(QWidget):
 
     def values(self) -> dict[str, Any]:
         """The settings, unchecked."""
-        return {"name": self.name.text().strip()} | {
-            k: w.value() for k, w in self._fields().items()
-        }
+        fields = {key: widget.value() for key, widget in self._fields().items()}
+        return {"name": self.name.text().strip()} | fields | self.rig.values()
 
     def set_values(self, values: dict[str, Any]) -> None:
         """Show a profile's settings."""
         self.name.setText(values["name"])
         self.limit.setValue(values["limit"])
+        self.rig.set_values(values)
         unit = values["unit"]
         self.unit.set_options(_UNITS if unit in _UNITS.values() else _UNITS | {unit: unit})
         for key, widget in self._fields().items():
@@ -140,7 +189,8 @@ class ProfilesDialog(QDialog):
         self._session = session
         self._drafts: list[dict[str, Any]] = []
         self._at = -1  # the draft that the form holds
-        self.names, self.form, self.problem = QListWidget(), ProfileForm(), Banner()
+        self._opened_with = session.document(DOCUMENT, [], list)
+        self.names, self.form, self.problem = QListWidget(), ProfileForm(session.region), Banner()
         self._lay_out()
         self.names.currentRowChanged.connect(self._choose)
         self.form.name.textEdited.connect(lambda text: self.names.item(self._at).setText(text))
@@ -175,7 +225,7 @@ class ProfilesDialog(QDialog):
         layout.addWidget(self.problem)
         layout.addLayout(columns)
         layout.addWidget(buttons)
-        self.resize(640, 380)
+        self.resize(660, 420)
 
     def _keep(self) -> None:
         if self._at >= 0:
@@ -229,6 +279,12 @@ class ProfilesDialog(QDialog):
             ]
             if len({profile.name for profile in profiles}) < len(profiles):
                 raise InputError("Two profiles have the same name. Rename one.")
+            if (now := self._session.document(DOCUMENT, [], list)) != self._opened_with:
+                self._opened_with = now
+                raise InputError(
+                    "Another window has changed the profiles. "
+                    "Save again to replace them, or cancel to see them."
+                )
         except InputError as error:
             self.problem.say(str(error), "error")
             return
