@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,12 @@ import numpy as np
 
 from workbench.core.cells import clean, heading_key, is_number, parse_number
 from workbench.core.errors import InputError
+from workbench.core.plain_column import WIDEST, PlainColumn
 from workbench.core.progress import SILENT, Progress
 from workbench.core.sheet import Sheet
-from workbench.core.text import read_decoded
+from workbench.core.text import read_noting
 from workbench.core.units import is_unit
+from workbench.core.workbook import is_workbook, sheet_texts
 
 __all__ = ["Sheet", "heading_key", "parse_number", "parse_parts", "parse_table", "read_table"]
 
@@ -46,15 +48,48 @@ def read_table(
     header is whatever stands above that row, if anything. A code page that had to be guessed is
     named in a warning.
     """
-    text, _, note = read_decoded(path, encoding)
-    if note:
-        progress.warn(note)
-    return parse_table(Path(path), text, required, headless)
+    if is_workbook(path := Path(path)):
+        return _read_workbook(path, required, headless)
+    return parse_table(path, read_noting(path, encoding, progress), required, headless)
 
 
-def parse_table(path: Path, text: str, required: Required = (), headless: bool = False) -> Sheet:
+def _read_workbook(path: Path, required: Required, headless: bool) -> Sheet:
+    """The first sheet that has the headings, or else the first of all."""
+    first = ""
+    for text in sheet_texts(path):
+        if _by_headings(path, _head(text), "\t", required) is not None:
+            return parse_table(path, text, required, separators="\t")
+        first = first or text
+    return parse_table(path, first, required, headless, "\t")
+
+
+def parse_table(
+    path: Path,
+    text: str,
+    required: Required = (),
+    headless: bool = False,
+    separators: str = SEPARATORS,
+) -> Sheet:
     """What `read_table` gives, from text that has been read."""
-    parts = list(parse_parts(path, text, required, headless))
+    return _whole(_layout(path, text, required, headless, separators), text)
+
+
+def parse_words(path: Path, text: str, heading: tuple[str, ...]) -> Sheet:
+    """A list that may hold no number. It has a header only if a line has that heading."""
+    layout = _by_headings(path, _head(text)[:5], SEPARATORS, [heading])
+    if layout is not None:
+        return _whole(layout, text)
+    head = [line for line in _head(text) if line.strip()]
+    widths = {each: Counter(len(_split_line(line, each)) for line in head) for each in SEPARATORS}
+    rows = [(n, each, width) for each in widths for width, n in widths[each].items() if width > 1]
+    _, separator, width = max(rows, key=lambda each: each[0], default=(0, ",", 1))
+    above = takewhile(lambda line: len(_split_line(line, separator)) != width, _head(text))
+    return _whole(Sheet(path, ("",) * width, above=tuple(above), separator=separator), text)
+
+
+def _whole(layout: Sheet, text: str) -> Sheet:
+    plain = _split_plain(layout, text[_length_above(layout) :], len(layout.above) + 1)
+    parts = [plain] if plain else list(_parts(layout, text))
     sheet = parts[0]
     if len(parts) > 1:
         columns = [list(chain(*each)) for each in zip(*(p.columns for p in parts), strict=True)]
@@ -68,11 +103,20 @@ def parse_parts(
     path: Path, text: str, required: Required = (), headless: bool = False
 ) -> Iterator[Sheet]:
     """What `read_table` gives, from text and in parts of a few megabytes. There is at least one."""
+    yield from _parts(_layout(path, text, required, headless, SEPARATORS), text)
+
+
+def _head(text: str) -> list[str]:
+    return text[:PART_CHARACTERS].split("\n", HEAD_LINES)[:HEAD_LINES]
+
+
+def _layout(path: Path, text: str, required: Required, headless: bool, separators: str) -> Sheet:
+    """An empty sheet with the table's header and separator."""
     if not text or text.isspace():
         raise InputError(f"{path}: is empty. Save or export it again.")
-    head = text[:PART_CHARACTERS].split("\n")[:HEAD_LINES]
+    head = _head(text)
     stated = re.match(r'"?sep=([^"])', head[0], re.IGNORECASE)
-    separators = stated[1] if stated else SEPARATORS
+    separators = stated[1] if stated else separators
     layout = _by_headings(path, head, separators, required) if required else None
     if layout is None and headless:
         layout = _by_numbers(path, head, separators)
@@ -85,7 +129,15 @@ def parse_parts(
         )
     if len(layout.header) > MAX_COLUMNS:
         raise InputError(f"{path}: has over {MAX_COLUMNS} columns. Put one record on each line.")
-    start, line = sum(len(each) + 1 for each in layout.above), len(layout.above) + 1
+    return layout
+
+
+def _length_above(layout: Sheet) -> int:
+    return sum(len(each) + 1 for each in layout.above)
+
+
+def _parts(layout: Sheet, text: str) -> Iterator[Sheet]:
+    start, line = _length_above(layout), len(layout.above) + 1
     while True:
         stop = text.find("\n", start + PART_CHARACTERS) + 1 or len(text)
         if text.count('"', start, stop) % 2:  # a quoted cell may go on past this line
@@ -196,16 +248,20 @@ def _split_plain(layout: Sheet, text: str, first_line: int) -> Sheet | None:
     separator, width = layout.separator, len(layout.header)
     if '"' in text or not separator.isascii():
         return None
-    text = text.rstrip("\n")
-    codes = np.frombuffer(f"{text}\n".encode(), np.uint8)
-    marks = codes[(codes == ord(separator)) | (codes == ord("\n"))].tobytes()
-    rows = len(marks) // width
-    if marks != f"{separator * (width - 1)}\n".encode() * rows:
+    if separator == " " and "\t" in text:
         return None
-    cells = text.replace("\n", separator).split(separator)
-    columns = [cells[index::width] for index in range(width)]
-    padded = separator == " " and ("\t" in text or "" in cells)
-    if padded or any(mark in text for mark in _COMMENTS) or not all(map(str.strip, columns[0])):
+    if any(mark[0] in text and mark in text for mark in _COMMENTS):  # one letter is found faster
+        return None
+    data = text.encode().rstrip(b"\n") + b"\n" + bytes(WIDEST)
+    codes = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero((codes == ord(separator)) | (codes == ord("\n")))
+    rows = len(ends) // width
+    if codes[ends].tobytes() != f"{separator * (width - 1)}\n".encode() * rows:
+        return None
+    starts = np.concatenate([[-1], ends[:-1]])
+    starts += 1
+    columns = [PlainColumn(data, starts[n::width], ends[n::width]) for n in range(width)]
+    if columns[0].has_blank() or (separator == " " and (starts == ends).any()):
         return None
     return replace(layout, columns=columns, lines=range(first_line, first_line + rows))
 

@@ -13,6 +13,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.cells import clean, clock_seconds, heading_key, is_doubtful, parse_number
 from workbench.core.errors import InputError
+from workbench.core.plain_column import PlainColumn
 from workbench.core.units import SECONDS
 
 _FRACTION = re.compile(r"([+−-]?[\d., ]{0,30})([.,])\d+(?:[eE][+-]?\d+)?")
@@ -35,7 +36,7 @@ class Sheet:
 
     def find(self, *names: str) -> int | None:
         """The index of the column with the first of these headings that exists."""
-        keys = [heading_key(heading) for heading in self.header]
+        keys = self._keys
         return next((keys.index(key) for key in map(heading_key, names) if key in keys), None)
 
     def where(self, row: int) -> str:
@@ -51,7 +52,7 @@ class Sheet:
 
         Cells that look the same are made the same, but for file names, which must stay exact.
         """
-        cells, index = self._cells(column), self._index(column)
+        cells, index = list(self._cells(column)), self._index(column)
         texts = {cell: clean(cell) for cell in set(cells)}
         if index is not None and heading_key(self.header[index]) != "file":
             for cell, text in texts.items():
@@ -59,25 +60,37 @@ class Sheet:
                     texts[cell] = unicodedata.normalize("NFC", text).replace("\xa0", " ")
         return [texts[cell] for cell in cells]
 
+    def kinds(self, column: str | int) -> tuple[list[str], Array]:
+        """A column's different cells, trimmed, and each row's index among them."""
+        cells = self._cells(column)
+        if isinstance(cells, PlainColumn) and (few := cells.kinds()):
+            return list(map(clean, few[0])), few[1]
+        found: dict[str, int] = {}
+        indices = [found.setdefault(text, len(found)) for text in self.texts(column)]
+        return list(found), np.array(indices, np.intp)
+
     def numbers(self, column: str | int) -> Array:
         """A column as float64, NaN where a cell is empty or there is no such column."""
+        cells = self._cells(column)
         if self._decimal_marks != {","}:
             with suppress(ValueError):
-                return np.array(self._cells(column), dtype=np.float64)
-        return self._parse(self.texts(column))
+                plain = isinstance(cells, PlainColumn) and cells
+                return plain.numbers() if plain else np.array(cells, dtype=np.float64)
+        return self._parse(self.texts(column), column)
 
-    def seconds(self, column: str | int) -> Array:
-        """A column of times: numbers, `250 ms`, or clock readings such as `1:02.5`."""
+    def seconds(self, column: str | int, unit_s: float = 1.0) -> Array:
+        """A column of times: numbers of `unit_s`, `250 ms`, or clock readings such as `1:02.5`."""
         index, cells = self._index(column), self.texts(column)
-        scales = np.full(len(cells), 1.0 if index is None else SECONDS.get(self.unit(index), 1.0))
+        unit_s = unit_s if index is None else SECONDS.get(self.unit(index), unit_s)
+        scales = np.full(len(cells), unit_s)
         for row, cell in enumerate(cells):
             if (clock_s := clock_seconds(cell)) is not None:
                 cells[row], scales[row] = f"{clock_s:.9e}", 1.0
             elif found := re.fullmatch(r"([\d.,]+) ?(s|ms|sec)", cell):
                 cells[row], scales[row] = found[1], SECONDS[found[2]]
-        return self._parse(cells) * scales
+        return self._parse(cells, column) * scales
 
-    def _parse(self, cells: list[str]) -> Array:
+    def _parse(self, cells: list[str], column: str | int) -> Array:
         if (row := self._ambiguous_row(cells)) is not None:
             cell = cells[row]
             raise InputError(
@@ -87,8 +100,11 @@ class Sheet:
         values = [parse_number(cell) for cell in cells]
         if None in values:
             row = values.index(None)
+            heading = self.header[self._index(column) or 0]
+            place = f" in the column {heading[:40]!r}" if heading else ""
             raise InputError(
-                f"{self.where(row)}: {cells[row][:40]!r} is not a number. Write one such as 1.5."
+                f"{self.where(row)}: {cells[row][:40]!r} is not a number. "
+                f"Write one such as 1.5{place}."
             )
         return np.array(values, dtype=np.float64)
 
@@ -104,6 +120,10 @@ class Sheet:
             marks = {"," if commas else "."}
         unsettled = (cell for cell in doubtful if {cell[-4]} != marks)
         return next(map(cells.index, unsettled), None)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [heading_key(heading) for heading in self.header]
 
     @cached_property
     def _decimal_marks(self) -> set[str]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.core.errors import InputError
+from workbench.core.progress import Progress
 
 MAX_TEXT_BYTES = 512 << 20
 # The commonest code pages that Excel saves in.
@@ -70,6 +71,16 @@ def read_decoded(path: str | Path, encoding: str = "", max_bytes: int = MAX_TEXT
 def read_text(path: str | Path, max_bytes: int = MAX_TEXT_BYTES, encoding: str = "") -> str:
     """The text of `read_decoded`."""
     return read_decoded(path, encoding, max_bytes).text
+
+
+def read_noting(
+    path: str | Path, encoding: str, progress: Progress, max_bytes: int = MAX_TEXT_BYTES
+) -> str:
+    """The text of `read_decoded`, with its note as a warning."""
+    text, _, note = read_decoded(path, encoding, max_bytes)
+    if note:
+        progress.warn(note)
+    return text
 
 
 def read_start(path: str | Path, size: int = 1 << 16, encoding: str = "") -> str:
