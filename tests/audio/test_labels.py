@@ -47,6 +47,33 @@ def test_a_textgrid_spans_the_recording_and_stacks_overlaps(tmp_path):
     assert [[entry.label for entry in tier.entries] for tier in grid.tiers] == [["a", "?"], ["b"]]
 
 
+@pytest.mark.parametrize(
+    "label",
+    [
+        "item [1]",
+        "intervals [2]:",
+        "points [1]",
+        'text = "x"',
+        "xmin = -1",
+        "a\nb",
+        "! 3",
+        '"TextTier"',
+    ],
+)
+def test_a_textgrid_label_may_look_like_its_structure(tmp_path, label):
+    tier = label.replace("\n", " ")
+    regions = [Region(1e-5, 2, label, tier=tier), Region(3, 3, label, tier="marks")]
+    write_labels(tmp_path / "a.TextGrid", regions)
+    assert read_labels(tmp_path / "a.TextGrid") == regions
+
+
+def test_a_textgrid_that_was_cut_short_is_refused(tmp_path):
+    write_labels(path := tmp_path / "a.TextGrid", [Region(1, 2, "a"), Region(2, 3, "b")])
+    path.write_text(path.read_text().rpartition("text")[0])
+    with pytest.raises(InputError, match="damaged TextGrid"):
+        read_labels(path)
+
+
 def test_a_raven_selection_in_two_views_is_one_region(tmp_path):
     head = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
     path = saved(
@@ -66,6 +93,10 @@ def test_a_raven_selection_in_two_views_is_one_region(tmp_path):
         "61.5,62.25,door creak\n",
         "Onset;Offset;Event\n61,5;62,25;door creak\n",
         "label,Start (ms),Duration (ms)\ndoor creak,61500,750\n",
+        "label,Start (ms),End (ms)\ndoor creak,1:01.5,62.25 s\n",
+        "start_seconds,stop_seconds,side,Fault type\n61.5,62.25,left,door creak\n",
+        "clip,start,end,what\na.wav,61.5,62.25,door creak\n",
+        "a.wav\tstreet\t61.5\t62.25\tdoor creak\tmixture\na.wav\tstreet\n",
         "start,end,label\nms,ms,\n61500,62250,door creak\n",
         "Drive 4\n\nStart,End,Fault\n1:01.5,0:01:02.25,door creak\n",
     ],
@@ -89,6 +120,8 @@ def test_a_table_of_several_recordings_gives_only_this_ones_rows(tmp_path):
         ("0\t1\ta\nnotes\n", "line 2: 'notes' is not a label"),
         ("start_s,end_s\n1,\n", "line 2: its start or end is missing"),
         ("start_s,end_s,low_hz,high_hz\n1,2,900,100\n", "line 2: the band"),
+        ("start_s,end_sample\n1,9000\n", "'end_sample' does not count seconds"),
+        ("Begin Time (s),File Offset (s)\n1,1\n7,2\n", "sequence of files"),
         ("file,label\na.wav,knock\n", "no header naming 'start_s'"),
         ('File type = "ooTextFile"\nObject class = "Pitch"\n', "damaged TextGrid"),
     ],

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from workbench.audio.labels import audacity, tables, textgrid
-from workbench.audio.labels.region import Region
+from workbench.audio.labels.region import Region, below_nyquist
 from workbench.core.atomic import atomic_write
+from workbench.core.delimited import parse_table, read_table
 from workbench.core.errors import InputError
-from workbench.core.text import read_text
+from workbench.core.progress import SILENT, Progress
+from workbench.core.text import read_noting
+from workbench.core.workbook import is_workbook
 
 __all__ = ["LABEL_FORMATS", "Region", "read_labels", "write_labels"]
 
@@ -21,18 +24,25 @@ LABEL_FORMATS = {
 MAX_LABEL_BYTES = 32 << 20
 
 
-def read_labels(path: str | Path, recording: str | Path | None = None) -> list[Region]:
+def read_labels(
+    path: str | Path,
+    recording: str | Path | None = None,
+    encoding: str = "",
+    progress: Progress = SILENT,
+) -> list[Region]:
     """The regions of a label file, in its order. The format is told from the contents.
 
     Of a table that covers several recordings, only the rows of `recording` are read.
     """
-    path = Path(path)
-    text = read_text(path, MAX_LABEL_BYTES)
+    path, own = Path(path), None if recording is None else Path(recording)
+    if is_workbook(path):
+        return tables.parse(read_table(path, tables.REQUIRED, headless=True), own)
+    text = read_noting(path, encoding, progress, MAX_LABEL_BYTES)
     if "ooTextFile" in text[:200]:
         return textgrid.parse(path, text)
     if audacity.is_audacity(text):
         return audacity.parse(path, text)
-    return tables.parse(path, text, None if recording is None else Path(recording))
+    return tables.parse(parse_table(path, text, tables.REQUIRED, headless=True), own)
 
 
 def write_labels(
@@ -44,9 +54,9 @@ def write_labels(
 ) -> None:
     """Write one of `LABEL_FORMATS`, by default the one that the suffix names.
 
-    The recording's duration makes a TextGrid span it; its rate gives Raven's boxes their height.
+    The recording's duration makes a TextGrid span it; half its rate is the top of every band.
     """
-    path, regions = Path(path), list(regions)
+    path, regions = Path(path), [below_nyquist(r, rate_hz) if rate_hz else r for r in regions]
     match (format or _format_of(path)).lower():
         case "csv":
             tables.as_table(regions).save_csv(path)

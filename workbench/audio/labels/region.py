@@ -38,6 +38,15 @@ def checked(region: Region, where: str) -> Region:
     return replace(region, low_hz=low_hz if low_hz > 0 else 0.0)
 
 
+def below_nyquist(region: Region, rate_hz: float) -> Region:
+    """A region with only as much of its band as a recording at this rate holds, if any."""
+    if region.high_hz is None or region.high_hz <= rate_hz / 2:
+        return region
+    if (region.low_hz or 0) >= rate_hz / 2:
+        return replace(region, low_hz=None, high_hz=None)
+    return replace(region, high_hz=rate_hz / 2)
+
+
 def one_line(text: str) -> str:
     """Text for a format in which tabs and line ends have a meaning."""
     return " ".join(text.replace("\t", " ").splitlines())

@@ -6,33 +6,35 @@ import re
 from dataclasses import astuple, fields
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
+
+from workbench.audio.labels import columns
 from workbench.audio.labels.region import Region, checked, one_line
 from workbench.core.arrays import Array
-from workbench.core.delimited import Sheet, heading_key, parse_table
+from workbench.core.delimited import Sheet, heading_key
 from workbench.core.errors import InputError
 from workbench.core.table import FORMULA_STARTS, Column, Table
 
-_STARTS = ("start", "start_time", "begin_time", "begin", "onset", "tmin", "from", "time")
-_ENDS = ("end", "end_time", "stop", "stop_time", "offset", "tmax", "to")
-_DURATIONS = ("duration", "delta_time", "length")
+_STARTS = (*columns.STARTS, "time")
 _LOWS = ("low", "low_freq", "low_frequency", "fmin", "min_freq")
 _HIGHS = ("high", "high_freq", "high_frequency", "fmax", "max_freq")
-_LABELS = ("label", "annotation", "class", "species", "common_name", "text", "event", "name")
-_SECONDS = {"_s": 1.0, "": 1.0, "_sec": 1.0, "_seconds": 1.0, "_ms": 1e-3}
+_LABELS = ("label", "annotation", *columns.LABELS, "species", "common_name", "text", "event")
 _HERTZ = {"_hz": 1.0, "": 1.0, "_khz": 1e3}
 _RAVEN = ["Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"]
 _RAVEN += ["Low Freq (Hz)", "High Freq (Hz)"]
+_LIKE_LABELS = re.compile(r"(.*_)?(label|class|category|annotation|event|type|tag)s?(_.*)?|name")
 _NOT_LABELS = re.compile(
-    r"|selection|view|channel.*|tier|file.*|(begin|end)_.*|.*_(s|ms|hz|khz|db|db_fs|u)"
+    r"|selection|view|channel.*|tier|(.*_)?(file|path).*|(begin|end)_.*|annotator.*|(.*_)?id|index"
+    r"|.*_(s|sec|seconds|ms|hz|khz|db|db_fs|u)"
 )
-_SPELLED_STARTS = tuple(name + unit for name in _STARTS for unit in _SECONDS)
+REQUIRED = [tuple(name + unit for name in _STARTS for unit in columns.TIME_UNITS)]
 
 
-def parse(path: Path, text: str, recording: Path | None) -> list[Region]:
+def parse(sheet: Sheet, recording: Path | None) -> list[Region]:
     """A region for each row. Raven repeats a selection for each view; it is read once."""
-    sheet = parse_table(path, text, [_SPELLED_STARTS], headless=True)
+    sheet = columns.headed(sheet)
     starts, ends = _spans(sheet)
-    lows, highs = (_quantity(sheet, names, _HERTZ) for names in (_LOWS, _HIGHS))
+    lows, highs = _hertz(sheet, _LOWS), _hertz(sheet, _HIGHS)
     labels = sheet.texts(_label_column(sheet))
     channels = sheet.texts("channel" if sheet.find("channel_name") is None else "channel_name")
     channels = [re.sub(r"^(\d+)[.,]0$", r"\1", channel) for channel in channels]
@@ -40,6 +42,8 @@ def parse(path: Path, text: str, recording: Path | None) -> list[Region]:
     selections = list(zip(sheet.texts("selection"), channels, starts, strict=True))
     regions: dict[object, Region] = {}
     for row in _rows_of(sheet, recording):
+        if np.isnan([starts[row], ends[row]]).all() and not labels[row]:
+            continue  # DCASE lists a recording that has no events
         low_hz, high_hz = (None if each is None else float(each[row]) for each in (lows, highs))
         span = float(starts[row]), float(ends[row])
         region = Region(*span, labels[row], low_hz, high_hz, channels[row], tiers[row])
@@ -49,56 +53,51 @@ def parse(path: Path, text: str, recording: Path | None) -> list[Region]:
     return list(regions.values())
 
 
-def times_s(sheet: Sheet, names: tuple[str, ...]) -> Array | None:
-    """The first column with one of these names, with or without a unit of time."""
-    return _quantity(sheet, names, _SECONDS)
-
-
-def _quantity(sheet: Sheet, names: tuple[str, ...], units: dict[str, float]) -> Array | None:
-    """The first column with one of these names, in seconds or hertz."""
-    for name in names:
-        for unit, size in units.items():
-            if (index := sheet.find(name + unit)) is not None:
-                return (sheet.seconds(index) if units is _SECONDS else sheet.numbers(index)) * size
-    return None
+def _hertz(sheet: Sheet, names: tuple[str, ...]) -> Array | None:
+    found = columns.find(sheet, names, _HERTZ)
+    return None if found is None else sheet.numbers(found[0]) * _HERTZ[found[1]]
 
 
 def _spans(sheet: Sheet) -> tuple[Array, Array]:
-    starts = times_s(sheet, _STARTS)
-    if starts is None:
-        if any(sheet.header) or len(sheet.header) != 3:
-            raise InputError(
-                f"{sheet.path}: is not a label file that can be read. Give Audacity labels, a "
-                "Raven table, a TextGrid, or a table with the header start_s,end_s,label."
-            )
-        return sheet.seconds(0), sheet.seconds(1)
-    ends = times_s(sheet, _ENDS)
-    if ends is None:
-        durations = times_s(sheet, _DURATIONS)
-        ends = starts if durations is None else starts + durations
+    starts, ends = columns.span_s(sheet, _STARTS)
+    if not columns.find(sheet, _STARTS, columns.TIME_UNITS):
+        raise InputError(
+            f"{sheet.path}: is not a label file that can be read. Give Audacity labels, a "
+            "Raven table, a TextGrid, or a table with the header start_s,end_s,label."
+        )
+    if not columns.find(sheet, columns.ENDS + columns.DURATIONS, columns.TIME_UNITS):
+        ends = starts
     # Raven counts the begin time through a whole sequence of files.
-    if sheet.find("file_offset_s") is not None and len(set(_files(sheet))) > 1:
-        offsets = sheet.numbers("file_offset_s")
-        return offsets, offsets + ends - starts
-    return starts, ends
+    earlier_s = np.nan_to_num(starts - sheet.numbers("file_offset_s"))
+    if len(sheet) and np.ptp(earlier_s) > 0.01 and not any(_files(sheet)):
+        raise InputError(
+            f"{sheet.path}: covers a sequence of files, and does not name them. "
+            "Add the measurement Begin File in Raven, and save it again."
+        )
+    return starts - earlier_s, ends - earlier_s
 
 
 def _label_column(sheet: Sheet) -> int | str:
-    if not any(sheet.header):
-        return 2
     if (index := sheet.find(*_LABELS)) is not None:
         return index
-    known = {*_STARTS, *_ENDS, *_DURATIONS, *_LOWS, *_HIGHS}
-    keys = map(heading_key, sheet.header)
+    known = {*REQUIRED[0], *columns.ENDS, *columns.DURATIONS, *_LOWS, *_HIGHS}
+    keys = [heading_key(heading) for heading in sheet.header]
     others = [
-        n for n, key in enumerate(keys) if key not in known and not _NOT_LABELS.fullmatch(key)
+        n
+        for n, key in enumerate(keys)
+        if key not in known and not _NOT_LABELS.fullmatch(key) and not columns.names_files(sheet, n)
     ]
+    named = [n for n in others if _LIKE_LABELS.fullmatch(keys[n])]
+    others = named or others
     worded = [n for n in others if any(re.search(r"[^\d.,-]", cell) for cell in sheet.texts(n))]
     return next(iter(worded + others), "label")
 
 
 def _files(sheet: Sheet) -> list[str]:
-    index = sheet.find("file", "filename", "file_name", "begin_path", "begin_file")
+    index = sheet.find(*columns.FILES, "begin_path", "begin_file")
+    if index is None:
+        others = (n for n in range(len(sheet.header)) if n != sheet.find(*_LABELS))
+        index = next((n for n in others if columns.names_files(sheet, n)), None)
     return sheet.texts("file" if index is None else index)
 
 
@@ -127,8 +126,8 @@ def _shared_depth(file: str, recording: Path) -> int:
 
 def as_table(regions: list[Region]) -> Table:
     """The regions under the names of their fields."""
-    columns = [Column(each.name) for each in fields(Region)]
-    return Table("Labels", columns, [astuple(region) for region in regions])
+    named = [Column(each.name) for each in fields(Region)]
+    return Table("Labels", named, [astuple(region) for region in regions])
 
 
 def compose_raven(regions: list[Region], rate_hz: float | None) -> str:

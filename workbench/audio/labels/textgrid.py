@@ -1,6 +1,8 @@
-"""Praat's TextGrids, through praatio."""
+"""Praat's TextGrids. praatio writes them, but its reader takes some labels for structure."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,41 +10,47 @@ from workbench.audio.labels.region import Region, checked, one_line
 from workbench.core.errors import InputError
 
 _INTERVALS, _POINTS = "IntervalTier", "TextTier"
-_TIME = re.compile(r"^([ \t]*(?:xmin|xmax|number) ?= ?)(-[\d.]+|[\d.]+e-\d+) *$", re.MULTILINE)
-_ENTRY_COUNT = re.compile(r"^[ \t]*(?:intervals|points): size ?= ?(\d{1,9}) *$", re.MULTILINE)
+# To Praat, both text forms are a series of quoted texts and free-standing numbers. All the rest,
+# and whatever follows a `!` on its line, is comment.
+_VALUE = re.compile(r'"((?:[^"]++|"")*+)"|!.*|(?<![^\s=])([-+]?\.?\d\S*)')
 
 
 def parse(path: Path, text: str) -> list[Region]:
     """Every labelled interval and point. The blank intervals between them are not regions."""
-    from praatio.utilities.errors import PraatioException
-    from praatio.utilities.textgrid_io import parseTextgridStr
-
+    values = (found for found in _VALUE.finditer(text) if found.lastindex)
     try:
-        # praatio reads neither a sign nor an exponent, nor a last line that has no end.
-        plain = _TIME.sub(lambda found: f"{found[1]}{max(float(found[2]), 0):.12f}", text)
-        tiers = parseTextgridStr(plain.strip() + "\n", includeEmptyIntervals=True)["tiers"]
-        stated = [int(count) for count in _ENTRY_COUNT.findall(text)]
-        if stated and sum(stated) != sum(len(tier["entries"]) for tier in tiers):
-            raise ValueError("entries are missing")
-        return _regions(path, tiers, long_form=bool(stated))
-    except (PraatioException, ValueError, IndexError, KeyError, AttributeError) as error:
+        return _regions(path, values)
+    except (StopIteration, ValueError, TypeError, AttributeError) as error:
         raise InputError(
             f"{path}: is a damaged TextGrid. Save it again from Praat as a text file."
         ) from error
 
 
-def _regions(path: Path, tiers: list[dict[str, Any]], long_form: bool) -> list[Region]:
-    regions, seen = [], []
-    for tier in tiers:
-        seen.append(tier["name"])
-        count = seen.count(tier["name"])
-        name = tier["name"] if count == 1 else f"{tier['name']}_{count}"
-        for *times, label in tier["entries"]:
-            if long_form and tier["class"] == _POINTS:  # praatio leaves these quotes doubled
-                label = label.replace('""', '"')
-            if label or tier["class"] == _POINTS:
-                region = Region(float(times[0]), float(times[-1]), label, tier=name)
-                regions.append(checked(region, f"{path}, tier {name!r}"))
+def _regions(path: Path, values: Iterator[re.Match[str]]) -> list[Region]:
+    def words() -> str:
+        return next(values)[1].replace('""', '"').strip()
+
+    def time_s() -> float:
+        return max(float(next(values)[2]), 0.0)
+
+    def count() -> int:
+        return int(next(values)[2])
+
+    _, kind, _, _ = words(), words(), time_s(), time_s()
+    if kind != "TextGrid":
+        raise ValueError(kind)
+    regions, seen = [], Counter[str]()
+    for _ in range(count()):
+        kind, name, _, _ = words(), words(), time_s(), time_s()
+        seen[name] += 1
+        tier = name if seen[name] == 1 else f"{name}_{seen[name]}"
+        for _ in range(count()):
+            start_s = time_s()
+            region = Region(start_s, start_s if kind == _POINTS else time_s(), words(), tier=tier)
+            if region.label or kind == _POINTS:
+                regions.append(checked(region, f"{path}, tier {tier!r}"))
+    if next(values, None):
+        raise ValueError("there are more entries than it states")
     return regions
 
 

@@ -1,23 +1,20 @@
 """Turning files, folders and manifests into clips."""
 
-import math
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from workbench.audio.formats import is_manifest, is_recording
-from workbench.audio.labels.tables import times_s
-from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip, Sensor
-from workbench.core.delimited import Sheet, heading_key, read_table
+from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import Setup
-from workbench.core.units import is_known_unit, standard_unit
+from workbench.core.units import standard_unit
 from workbench.core.wording import as_text
+from workbench.core.workbook import is_workbook
+from workbench.engine.clips.manifest import MAX_CLIPS, TEXT_COLUMNS, read_manifest
 from workbench.project.setup_file import checked, load_setup
 from workbench.project.store import Store
 
@@ -25,18 +22,6 @@ Source = str | os.PathLike[str] | Clip
 Data = Source | Iterable[Source]
 Where = Mapping[str, str | int] | Sequence[str]  # {"fold": 1} or ["fold=1"]
 SetupLike = Setup | str | os.PathLike[str] | None
-
-MAX_CLIPS = 1_000_000
-_TEXT_COLUMNS = (*DESCRIPTIVE_COLUMNS, "channel", "setup", "time_column", "encoding")
-_NUMBER_COLUMNS = ("start_s", "end_s", "rate_hz", "pa_per_fs")
-_OTHER_HEADINGS = {
-    "file": ("file", "path", "file_path", "filepath", "filename", "file_name"),
-    "label": ("label", "class"),
-}
-_SPAN_HEADINGS = {
-    "start_s": ("start", "start_time", "begin", "onset"),
-    "end_s": ("end", "end_time", "stop", "offset"),
-}
 
 
 def gather(
@@ -113,7 +98,7 @@ def _values(clips: Sequence[Clip], column: str) -> list[str]:
     values = sorted({clip.column(column) for clip in clips} - {""})
     if not values:
         names = (
-            name for clip in clips for name in (*_TEXT_COLUMNS, *clip.extra) if clip.column(name)
+            name for clip in clips for name in (*TEXT_COLUMNS, *clip.extra) if clip.column(name)
         )
         filled = ", ".join(dict.fromkeys(["file", *names]))
         raise InputError(f"The recordings have no column {column!r}. They have: {filled}.")
@@ -134,7 +119,7 @@ def _expand(source: Source, encoding: str = "", progress: Progress = SILENT) -> 
     if is_project(path):
         with Store(path) as store:
             return [clip for each in store.load()[0].clips for clip in _expand(each)]
-    if is_manifest(path):
+    if is_workbook(path) or is_manifest(path):
         return read_manifest(path, encoding, progress)
     return [Clip(path.absolute(), os.fspath(source))]
 
@@ -163,93 +148,3 @@ def _read_folder(folder: str) -> list[Clip]:
     if any(clip.label for clip in clips):
         return clips
     return [replace(clip, label=as_text(Path(folder).resolve().name)) for clip in clips]
-
-
-def read_manifest(path: Path, encoding: str = "", progress: Progress = SILENT) -> list[Clip]:
-    """The clips that a CSV manifest lists."""
-    written = read_table(path, [_OTHER_HEADINGS["file"]], False, encoding, progress)
-    sheet = _with_usual_headings(written)
-    if not 0 < len(sheet) <= MAX_CLIPS:
-        raise InputError(f"{path}: lists {len(sheet):,} recordings. List from 1 to {MAX_CLIPS:,}.")
-    texts = {name: sheet.texts(name) for name in _TEXT_COLUMNS}
-    for name in ("group", "fold", "channel"):
-        texts[name] = [_identifier(text) for text in texts[name]]
-    texts["label"], texts["condition"] = (
-        _one_spelling(texts["label"]),
-        _one_spelling(texts["condition"]),
-    )
-    numbers = {
-        name: (sheet.seconds(name) if name.endswith("_s") else sheet.numbers(name)).tolist()
-        for name in _NUMBER_COLUMNS
-    }
-    if sheet.find(*_SPAN_HEADINGS) is None:
-        numbers |= _other_span(sheet)
-    units = _sensor_units(sheet)
-    numbers |= {heading: sheet.numbers(heading).tolist() for heading in units}
-    extras = {
-        heading: sheet.texts(index)
-        for index, heading in enumerate(written.header)
-        if heading and heading_key(heading) not in ("file", *_TEXT_COLUMNS, *_NUMBER_COLUMNS)
-    }
-    setups = cache(lambda name: load_setup(path.parent / name.replace("\\", "/")) if name else None)
-    clips = []
-    for row, file in enumerate(sheet.texts("file")):
-        if not file:
-            raise InputError(f"{sheet.where(row)}: names no file. Fill in or delete the row.")
-        values = {
-            name: column[row] for name, column in numbers.items() if not math.isnan(column[row])
-        }
-        for name, value in values.items():
-            if not 0 <= value < math.inf or (value == 0 and name != "start_s"):
-                raise InputError(
-                    f"{sheet.where(row)}: {name} is {value:g}. Give a positive number."
-                )
-        sensors = tuple(
-            Sensor("", units[name], values.pop(name)) for name in units if name in values
-        )
-        if len(sensors) + ("pa_per_fs" in values) > 1:
-            raise InputError(f"{sheet.where(row)}: has two calibrations. Give each channel a row.")
-        values["sensors"] = sensors
-        values |= {name: column[row] for name, column in texts.items()}
-        values["setup"] = setups(values["setup"])
-        values["extra"] = {heading: column[row] for heading, column in extras.items()}
-        clips.append(Clip(path.absolute().parent / file.replace("\\", "/"), file, **values))
-    return clips
-
-
-def _with_usual_headings(sheet: Sheet) -> Sheet:
-    usual = {sheet.find(*names): name for name, names in _OTHER_HEADINGS.items()}
-    return replace(sheet, header=tuple(usual.get(n, each) for n, each in enumerate(sheet.header)))
-
-
-def _sensor_units(sheet: Sheet) -> dict[str, str]:
-    """The unit of each heading such as `g_per_fs`, which calibrates what is no microphone."""
-    found = (re.fullmatch(r"(.+?)[ _]per[ _]fs", each, re.IGNORECASE) for each in sheet.header)
-    return {
-        each[0]: standard_unit(each[1])
-        for each in found
-        if each and is_known_unit(each[1]) and heading_key(each[0]) != "pa_per_fs"
-    }
-
-
-def _other_span(sheet: Sheet) -> dict[str, list[float]]:
-    """A span under headings such as `start` and `end`. One of them alone may mean anything."""
-    end = times_s(sheet, _SPAN_HEADINGS["end_s"])
-    start = None if end is None else times_s(sheet, _SPAN_HEADINGS["start_s"])
-    if start is None or end is None:
-        return {}
-    return {"start_s": start.tolist(), "end_s": end.tolist()}
-
-
-def _identifier(text: str) -> str:
-    """Spreadsheets and pandas write 1 as 1.0, and nothing as N/A or nan."""
-    if text.casefold() in ("n/a", "#n/a", "nan", "-"):
-        return ""
-    whole, _, fraction = text.replace(",", ".").partition(".")
-    return whole if whole.isdecimal() and not fraction.strip("0") else text
-
-
-def _one_spelling(names: list[str]) -> list[str]:
-    """`Rattle` and `rattle` are one name, spelled as it first appears."""
-    spellings: dict[str, str] = {}
-    return [spellings.setdefault(name.casefold(), name) for name in names]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.audio.labels import Region, read_labels, write_labels
+from workbench.audio.labels.region import below_nyquist
 from workbench.audio.recording import RecordingInfo
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -24,17 +25,14 @@ _COLUMNS = (
 )
 
 
-def import_regions(path: Path, recording: Clip, progress: Progress = SILENT) -> list[Clip]:
-    """A label file's regions, as clips of the recording. Those past its end are left out."""
-    regions = read_labels(path, recording.path)
+def import_regions(
+    path: Path, recording: Clip, encoding: str = "", progress: Progress = SILENT
+) -> list[Clip]:
+    """A label file's regions, as clips of the recording, and cut to its length and its band."""
+    regions = read_labels(path, recording.path, encoding, progress)
     with open_clip(recording, progress) as source:
         info = source.info
-    inside = [each for each in regions if each.start_s < info.duration_s]
-    if len(inside) < len(regions):
-        progress.warn(
-            f"{path}: {len(regions) - len(inside)} of {len(regions)} labels start after "
-            f"{recording.path.name} ends and were left out. Check that the two belong together."
-        )
+    inside = _inside(regions, info, path, progress)
     names = {each: _channel(each, info, path, progress) for each in {r.channel for r in inside}}
     return [
         replace(
@@ -49,6 +47,34 @@ def import_regions(path: Path, recording: Clip, progress: Progress = SILENT) -> 
         )
         for each in inside
     ]
+
+
+def _inside(
+    regions: list[Region], info: RecordingInfo, path: Path, progress: Progress
+) -> list[Region]:
+    length_s, name = info.duration_s, info.path.name
+    inside = [each for each in regions if each.start_s < length_s]
+    last = max((each.end_s for each in regions), default=0)
+    none_fits = all(each.end_s > 2 * length_s for each in inside)
+    # Counts of samples or milliseconds are whole numbers, of which the first few may fit.
+    counted = last > 100 * length_s and all(r.start_s % 1 == r.end_s % 1 == 0 for r in regions)
+    if regions and (none_fits or (counted and any(r.end_s > 2 * length_s for r in inside))):
+        raise InputError(
+            f"{path}: its regions lie past the end of {name}: they run to {last:g} s, and it lasts "
+            f"{length_s:.4g} s. Check that the two belong together, and that times are in seconds."
+        )
+    if len(inside) < len(regions):
+        progress.warn(
+            f"{path}: {len(regions) - len(inside)} of {len(regions)} labels start after "
+            f"{name} ends and were left out. Check that the two belong together."
+        )
+    if above := sum((each.low_hz or 0) >= info.rate_hz / 2 for each in inside):
+        progress.warn(
+            f"{path}: {above} of {len(regions)} labels lie above the {info.rate_hz / 2:g} Hz that "
+            f"{name} holds, and keep only their times. Check that the two belong together."
+        )
+    cut = (replace(each, end_s=min(each.end_s, length_s)) for each in inside)
+    return [below_nyquist(each, info.rate_hz) for each in cut]
 
 
 def _channel(channel: str, info: RecordingInfo, path: Path, progress: Progress) -> str:
