@@ -1,6 +1,9 @@
 """Reading recordings and tables, beside the usual libraries. All the files are synthetic."""
 
 import tempfile
+import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +12,7 @@ import soundfile
 
 from tests.benchmarks.timing import Result, best_time
 from workbench.audio.formats import open_recording
-from workbench.core.delimited import read_table
+from workbench.engine.evaluate.score_list import read_score_list
 
 
 def read_all(path):
@@ -53,15 +56,26 @@ def universal_file(folder, noise):
 
 
 def score_list(folder, noise):
+    """The whole job, with the sorting of the scores, against loadtxt's reading alone. CPU time."""
     path = folder / "scores.csv"
-    path.write_text("label,score\n" + "".join(f"{n % 2},{x:.6f}\n" for n, x in enumerate(noise)))
-
-    def read():
-        sheet = read_table(path, ["label", "score"])
-        return sheet.numbers("label"), sheet.numbers("score")
-
-    theirs = best_time(lambda: np.loadtxt(path, delimiter=",", skiprows=1), 3)
-    yield Result("Score list, 1,000,000 rows", best_time(read, 3), "s", "", "numpy.loadtxt", theirs)
+    truths = np.random.default_rng(1).integers(0, 2, len(noise)).tolist()
+    for what, labels, form, kind in [
+        ("6 decimals", "01", ".6f", "f8"),
+        ("all digits", "01", "", "f8"),
+        ("target or nontarget", ("nontarget", "target"), ".6f", "U9"),
+    ]:
+        rows = (
+            f"{labels[n]},{x + n:{form}}\n" for n, x in zip(truths, noise.tolist(), strict=True)
+        )
+        path.write_text("label,score\n" + "".join(rows))
+        ours, theirs = (
+            min(timeit.repeat(read, timer=time.process_time, repeat=5, number=1))
+            for read in (
+                partial(read_score_list, path),
+                partial(np.loadtxt, path, f"{kind},f8", delimiter=",", skiprows=1),
+            )
+        )
+        yield Result(f"Score list, 1,000,000 rows, {what}", ours, "s", "", "numpy.loadtxt", theirs)
 
 
 def run():

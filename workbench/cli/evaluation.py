@@ -67,6 +67,13 @@ _COST = click.FloatRange(0, min_open=True)
 
 @main.command()
 @click.argument("scores", metavar="SCORES.csv")
+@click.option("--key", metavar="FILE", help="The trials' labels, if SCORES only names the trials.")
+@click.option(
+    "--alike",
+    type=click.Choice(["higher", "lower"]),
+    help="Which scores mean more alike. Default: higher, or lower if headed `distance`.",
+)
+@click.option("--encoding", default="", metavar="NAME", help="Of the files, such as gbk.")
 @click.option(
     "--prior",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -78,18 +85,30 @@ _COST = click.FloatRange(0, min_open=True)
 @click.option("--false-alarm-cost", type=_COST, default=1.0, help="Cost of a false alarm.")
 @figure_options(required=False)
 @json_option
-def det(scores: str, save: Save | None, as_json: bool, **costs: float) -> None:
+def det(
+    scores: str,
+    key: str | None,
+    alike: Any,
+    encoding: str,
+    save: Save | None,
+    as_json: bool,
+    **costs: float,
+) -> None:
     """EER, minDCF and Cllr of any system's label,score list."""
     from workbench.engine.evaluate.score_list import read_score_list
     from workbench.plots.detection import detection_figure, metrics_table
 
-    trials = read_score_list(scores)
+    with progress_bar() as progress:
+        trials = read_score_list(scores, key, alike=alike, encoding=encoding, progress=progress)
+    spoofs = trials.against_spoofs
     if trials.unscored:
         click.echo(f"Warning: left out {trials.unscored} trials whose score is NaN.", err=True)
     if as_json:
-        print_json(_metrics(trials.det, **costs) | {"nan_scores": trials.unscored})
+        apart = {"against_spoofs": _metrics(spoofs, **costs)} if spoofs else {}
+        print_json(_metrics(trials.det, **costs) | {"nan_scores": trials.unscored} | apart)
     else:
-        print_table(metrics_table({trials.name: trials.det}, **costs))
+        rows = {f"{trials.name}, against spoofs": spoofs} if spoofs else {}
+        print_table(metrics_table({trials.name: trials.det} | rows, **costs))
     if save:
         save(detection_figure(trials.det, title=trials.name))
 
@@ -104,7 +123,7 @@ def plot_det(save: Save, **options: Any) -> None:
 
     first, *others = options["clips"]
     if not others and not first.label:  # one recording with no label could not be evaluated
-        trials = read_score_list(first.path)
+        trials = read_score_list(first.path, encoding=first.encoding)
         save(detection_figure(trials.det, title=trials.name))
         return
     result = _evaluate(**options)

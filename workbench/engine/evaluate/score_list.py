@@ -1,79 +1,168 @@
 """Reading another system's scored trials."""
 
+import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.core.delimited import Sheet, parse_number, read_table
+from workbench.core.cells import is_number
+from workbench.core.delimited import Sheet, read_table
 from workbench.core.errors import InputError
-from workbench.models.det import Det
+from workbench.core.progress import SILENT, Progress
+from workbench.core.text import read_start
+from workbench.core.workbook import is_workbook
+from workbench.engine.evaluate import trial_key
+from workbench.engine.evaluate.trial_key import FALSE, LABELS, SPOOF, TRUE, UNKNOWN, are_truths
+from workbench.models.det import Det, area_under_roc
 
-_LABELS = ("label", "target", "is_target", "truth", "y_true", "key")
-_SCORES = ("score", "llr", "y_score")
-_TRUTHS = {
-    **dict.fromkeys((1, "true", "yes", "target", "genuine", "bonafide"), True),
-    **dict.fromkeys((0, -1, "false", "no", "nontarget", "impostor", "spoof"), False),
-}
+_SCORES = ("score", "llr", "y_score", "similarity")
+_DISTANCES = ("distance", "dist")
+_FRACTION = r'(^|[\s,;|"])[-+]?\d*[.,]\d+([eE][-+]?\d+)?($|[\s,;|"])'
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreList:
-    """Trials with a score, and how many had none."""
+    """Trials with a score, and how many had none. A higher score means more alike."""
 
     name: str
     scores: Array
     is_target: Array
     det: Det
     unscored: int
+    against_spoofs: Det | None = None  # if the list has them beside its other false claims
 
 
-def read_score_list(path: str | Path) -> ScoreList:
-    """A `label,score` list. Without a header, the last two columns are the label and the score."""
-    sheet = read_table(path, (_LABELS, _SCORES), headless=True)
-    label, score = _columns(sheet)
-    labels, scores = sheet.texts(label), sheet.numbers(score)
-    truths = {text: _truth(text) for text in set(labels)}
-    if None in truths.values():
-        row = next(row for row, text in enumerate(labels) if truths[text] is None)
-        raise InputError(
-            f"{sheet.where(row)}: the label is {labels[row][:40]!r}. "
-            "Write 1 for a true claim, and 0 or -1 for a false one."
+def read_score_list(
+    path: str | Path,
+    key: str | Path | None = None,
+    *,
+    alike: Literal["higher", "lower"] | None = None,
+    encoding: str = "",
+    progress: Progress = SILENT,
+) -> ScoreList:
+    """A `label,score` list. Without a header, the last two columns are the label and the score.
+
+    `key` is a file of labels, for a list that only names its trials. `alike` says which scores mean
+    more alike: by default higher ones, or lower ones under the heading `distance`.
+    """
+    required = [_SCORES + _DISTANCES] if key else [LABELS, _SCORES + _DISTANCES]
+    # No text of the list is shown, so a guessed code page needs no warning.
+    sheet = read_table(path, required, True, encoding, progress.muted())
+    if key:
+        score = _score_column(sheet)
+        truths, missing = trial_key.truths_by_key(sheet, score, Path(key), encoding)
+        if missing:
+            progress.warn(f"{path}: has no score for {missing:,} of the trials in {key}.")
+        if unlisted := int((truths == UNKNOWN).sum()):
+            progress.warn(f"{path}: left out {unlisted:,} trials that {key} does not list.")
+    else:
+        label, score = _columns(sheet)
+        truths = trial_key.truths(sheet, label)
+    lower = alike == "lower" if alike else score == sheet.find(*_DISTANCES)
+    found = _trials(Path(path), -sheet.numbers(score) if lower else sheet.numbers(score), truths)
+    if alike is None:
+        _check_direction(path, found.det, lower, progress)
+    if found.against_spoofs:
+        progress.warn(
+            f"{path}: its {len(found.against_spoofs.nontargets):,} spoofs are kept apart from "
+            f"the other false claims. The EER against them is {found.against_spoofs.eer:.2%}."
         )
-    scored = ~np.isnan(scores)
-    is_target = np.array([truths[text] for text in labels], bool)[scored]
-    det = Det.of(scores[scored], is_target)
+    return found
+
+
+def read_with_keys(
+    paths: Sequence[str | Path], progress: Progress = SILENT
+) -> dict[str | Path, ScoreList]:
+    """The score lists among some files. One with no scores is the key of those with no labels."""
+    lists: dict[str | Path, ScoreList] = {}
+    keys, used = [path for path in paths if not _has_fractions(Path(path))], None
+    for path in sorted(paths, key=keys.__contains__):  # a key last, once it is known to be one
+        try:
+            if path != used:
+                lists[path] = read_score_list(path, progress=progress)
+        except _UnlabelledError:
+            if len(keys) != 1 or path in keys:
+                raise
+            lists[path] = read_score_list(path, used := keys[0], progress=progress)
+    return {path: lists[path] for path in paths if path in lists}
+
+
+def _has_fractions(path: Path) -> bool:
+    return is_workbook(path) or bool(re.search(_FRACTION, read_start(path), re.MULTILINE))
+
+
+class _UnlabelledError(InputError):
+    """A list has scores, but no labels."""
+
+
+def _trials(path: Path, scores: Array, truths: Array) -> ScoreList:
+    unscored = np.isnan(scores)
+    if (left_out := unscored | (truths == UNKNOWN)).any():
+        scores, truths = scores[~left_out], truths[~left_out]
+    targets, nontargets, spoofs = (
+        np.sort(scores.compress(truths == kind)) for kind in (TRUE, FALSE, SPOOF)
+    )
+    det, against_spoofs = Det(targets, nontargets if len(nontargets) else spoofs), None
     if not det.complete:
-        kind = "false claims (label 0)" if len(det.targets) else "true claims (label 1)"
+        kind = "false claims (label 0)" if len(targets) else "true claims (label 1)"
         raise InputError(f"{path}: has no scored {kind}. Add trials of both kinds.")
-    return ScoreList(Path(path).name, scores[scored], is_target, det, int((~scored).sum()))
+    if len(nontargets) and len(spoofs):
+        against_spoofs = Det(targets, spoofs)
+        scores, truths = scores[truths != SPOOF], truths[truths != SPOOF]
+    return ScoreList(path.name, scores, truths == TRUE, det, int(unscored.sum()), against_spoofs)
+
+
+def _check_direction(path: str | Path, det: Det, lower: bool, progress: Progress) -> None:
+    """The EER of reversed scores is 50%, however good the system is."""
+    sample = Det(det.targets[:: len(det.targets) // 10_000 + 1], det.nontargets)
+    shortfall = 0.5 - area_under_roc(sample)
+    if shortfall <= 0.1:
+        return
+    taken, other = ("lower", "higher") if lower else ("higher", "lower")
+    message = (
+        f"{path}: the scores look reversed: true claims mostly score {other} than false ones. "
+        f"If {other} means more alike, head the column `{'score' if lower else 'distance'}` or "
+        f"give --alike {other}. To take them as they are, give --alike {taken}."
+    )
+    true, false = len(sample.targets), len(sample.nontargets)
+    by_chance = math.sqrt((true + false + 1) / (12 * true * false))  # Mann and Whitney's deviation
+    if shortfall > 3 * by_chance:
+        raise InputError(message)
+    progress.warn(message)
+
+
+def _score_column(sheet: Sheet) -> int:
+    """The one so headed, or else the last that holds numbers, and fractions if any does."""
+    if (index := sheet.find(*_SCORES, *_DISTANCES)) is not None:
+        return index
+
+    def likeness(index: int) -> tuple[int, bool, int]:
+        numbers = [cell for cell in sheet.columns[index][:100] if is_number(cell)]
+        return bool(numbers), not all(cell.strip().isdecimal() for cell in numbers), index
+
+    return max(range(len(sheet.header)), key=likeness)
 
 
 def _columns(sheet: Sheet) -> tuple[int, int]:
     """The label's column and the score's."""
-    label, score = sheet.find(*_LABELS), sheet.find(*_SCORES)
+    label, score = sheet.find(*LABELS), sheet.find(*_SCORES, *_DISTANCES)
     if label is not None and score is not None:
         return label, score
     filled = [index for index, cells in enumerate(sheet.columns) if any(cells)]
+    if len(filled) > 1 and not any(are_truths(sheet.columns[n], every=False) for n in filled):
+        raise _UnlabelledError(
+            f"{sheet.path}: has no column of labels, such as 1 and 0 or target and nontarget. "
+            "Add one, or give the file that has them too (--key)."
+        )
     if len(filled) < 2 or (len(filled) > 2 and any(sheet.header)):
         raise InputError(
             f"{sheet.path}: has no columns of labels and scores. Head them `label` and `score`."
         )
     first, last = filled[-2:]
-    if (
-        score == first
-        or label == last
-        or (_is_truths(sheet, last) and not _is_truths(sheet, first))
-    ):
-        return last, first
-    return first, last
-
-
-def _is_truths(sheet: Sheet, column: int) -> bool:
-    return all(_truth(cell.strip()) is not None for cell in sheet.columns[column][:1000])
-
-
-def _truth(text: str) -> bool | None:
-    number = parse_number(text)
-    return _TRUTHS.get(text.casefold().replace("-", "") if number is None else number)
+    swapped = are_truths(sheet.columns[last]) and not are_truths(sheet.columns[first])
+    return (last, first) if score == first or label == last or swapped else (first, last)
