@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from workbench.cli.guard import protect
+from workbench.cli.output import progress_bar
 
 _OPTIONS = {
     "setup": click.option(
@@ -27,7 +28,9 @@ _OPTIONS = {
         "--time-column", metavar="NAME", help="A name, a number from 1, or none."
     ),
     "unit": click.option("--unit", metavar="UNIT", help="Of the sensors, in place of the file's."),
-    "encoding": click.option("--encoding", metavar="NAME", help="Of text files, such as gbk."),
+    "encoding": click.option(
+        "--encoding", metavar="NAME", help="Of manifests and text files, such as gbk."
+    ),
     "pa_per_fs": click.option(
         "--pa-per-fs", type=float, metavar="X", help="Pascals at full scale."
     ),
@@ -46,7 +49,8 @@ class Reading:
         from workbench.api.data import gather
 
         given = self.without("pa_per_fs").given
-        clips = gather(data, where, label=label, **given)
+        with progress_bar() as progress:
+            clips = gather(data, where, label=label, progress=progress, **given)
         clips = gather_calibrated(clips, (), self.given.get("pa_per_fs"))
         protect(clip.path for clip in clips)
         return clips

@@ -91,7 +91,7 @@ def kl(clips: list[Clip], condition: str | None, by: str, **options: Any) -> Fin
         "score_lists",
         multiple=True,
         metavar="SCORES.csv",
-        help="Another system's label,score list. Repeats.",
+        help="Another system's score list, or its key. Repeats.",
     ),
     _panels_option,
     click.option("--ranking", is_flag=True, help="Draw the ranking of conditions."),

@@ -25,7 +25,7 @@ CODE_PAGES = {
     "cp1251": "Cyrillic",
 }
 CHOOSE_ENCODING = (
-    "Save it as UTF-8, or choose its encoding (--encoding), such as "
+    "Save it as UTF-8, or choose its encoding with --encoding or the file dialog's list of types: "
     + ", ".join(f"{page} ({script})" for page, script in CODE_PAGES.items())
     + "."
 )

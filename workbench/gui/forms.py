@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from workbench.core.replacing import allow
+from workbench.core.text import CODE_PAGES
 from workbench.gui.layouts import tight_column
 from workbench.gui.plain import plain_tip
 from workbench.gui.session import Session
@@ -286,6 +287,30 @@ def ask_open_paths(parent: QWidget, title: str, kinds: str = "") -> list[Path]:
 def ask_open_path(parent: QWidget, title: str, kinds: str = "") -> Path | None:
     """Ask for one file."""
     return _chosen(QFileDialog.getOpenFileName(parent, title, str(_last_folder()), kinds)[0])
+
+
+def ask_open_text(parent: QWidget, title: str, kinds: str) -> tuple[Path | None, str]:
+    """Ask for a text file. The dialog's list of kinds also chooses an encoding, or none."""
+    encodings = _by_encoding(kinds)
+    name, kind = QFileDialog.getOpenFileName(
+        parent, title, str(_last_folder()), ";;".join(encodings)
+    )
+    return _chosen(name), encodings.get(kind, "")
+
+
+def ask_open_texts(parent: QWidget, title: str, kinds: str) -> tuple[list[Path], str]:
+    """`ask_open_text`, for several files."""
+    encodings = _by_encoding(kinds)
+    names, kind = QFileDialog.getOpenFileNames(
+        parent, title, str(_last_folder()), ";;".join(encodings)
+    )
+    return [path for path in map(_chosen, names) if path], encodings.get(kind, "")
+
+
+def _by_encoding(kinds: str) -> dict[str, str]:
+    texts = "(*.csv *.tsv *.txt *.TextGrid)"
+    pages = {f"{script} text, {page} {texts}": page for page, script in CODE_PAGES.items()}
+    return dict.fromkeys(kinds.split(";;"), "") | pages
 
 
 def ask_folder(parent: QWidget, title: str) -> Path | None:
