@@ -95,6 +95,7 @@ def test_a_raven_selection_in_two_views_is_one_region(tmp_path):
         "label,Start (ms),Duration (ms)\ndoor creak,61500,750\n",
         "label,Start (ms),End (ms)\ndoor creak,1:01.5,62.25 s\n",
         "start_seconds,stop_seconds,side,Fault type\n61.5,62.25,left,door creak\n",
+        "Drive 4,,,\na.wav,61.5,62.25,door creak\n",
         "clip,start,end,what\na.wav,61.5,62.25,door creak\n",
         "a.wav\tstreet\t61.5\t62.25\tdoor creak\tmixture\na.wav\tstreet\n",
         "start,end,label\nms,ms,\n61500,62250,door creak\n",

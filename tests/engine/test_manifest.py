@@ -39,6 +39,7 @@ def test_a_span_however_it_is_headed(tmp_path, headings, cells):
     ("headings", "cells", "span"),
     [
         ("start_ms", "500", (0.5, None)),
+        ("start_s,duration_s", ",2", (None, 2)),
         ("stop_s", "2", (None, 2)),
         ("duration", "60", (None, None)),
         ("start,duration", "2026-03-01 10:30,60", (None, None)),

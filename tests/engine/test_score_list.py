@@ -58,6 +58,7 @@ def test_kaldi_scores_take_their_labels_from_the_trials():
     ("scores", "key"),
     [
         ("a b 2.5\nb a 0.5\na c 1.5", "a c nontarget\nb a nontarget\na b target"),
+        ("a b 2.5\nb a 0.5\na c 1.5", "Eval,,\nx,y,answer\na,c,no\nb,a,no\na,b,yes"),
         ("2.5 a b\n0.5 b a\n1.5 a c", "0 b a\n1 a b\n0 a c"),
         ("1 0 2.5\n0 1 0.5\n1 1 1.5", "1 1 nontarget\n0 1 nontarget\n1 0 target"),
         ("u1 2.5\nu2 0.5\nu3 1.5", "s u3 - A1 spoof\ns u1 - - bonafide\ns u2 - A2 spoof"),

@@ -95,7 +95,7 @@ def _whole(layout: Sheet, text: str) -> Sheet:
         columns = [list(chain(*each)) for each in zip(*(p.columns for p in parts), strict=True)]
         sheet = replace(sheet, columns=columns, lines=list(chain(*(p.lines for p in parts))))
     if len(sheet) and heading_key(sheet.columns[0][-1]) in _TOTALS:
-        return replace(sheet, columns=[each[:-1] for each in sheet.columns], lines=sheet.lines[:-1])
+        return sheet.sliced(slice(-1))
     return sheet
 
 

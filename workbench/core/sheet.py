@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -38,6 +38,10 @@ class Sheet:
         """The index of the column with the first of these headings that exists."""
         keys = self._keys
         return next((keys.index(key) for key in map(heading_key, names) if key in keys), None)
+
+    def sliced(self, rows: slice) -> "Sheet":
+        """Some of the rows."""
+        return replace(self, columns=[each[rows] for each in self.columns], lines=self.lines[rows])
 
     def where(self, row: int) -> str:
         """The start of a message about a row."""

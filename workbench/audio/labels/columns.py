@@ -46,7 +46,7 @@ def span_s(sheet: Sheet, start_names: Names = STARTS) -> tuple[Array, Array]:
         _refuse_counts(sheet, ENDS + (DURATIONS if start else ()))
     starts, ends = _seconds(sheet, start), _seconds(sheet, end)
     if start and duration and (open_ended := np.isnan(ends)).any():
-        ends = np.where(open_ended, starts + _seconds(sheet, duration), ends)
+        ends = np.where(open_ended, np.nan_to_num(starts) + _seconds(sheet, duration), ends)
     return starts, ends
 
 
@@ -75,6 +75,9 @@ def headed(sheet: Sheet) -> Sheet:
     """A table with no header, read as `start end label` or as DCASE's `file start end label`."""
     if any(sheet.header) or not len(sheet):
         return sheet
+    first, *others = (cells[0].strip() for cells in sheet.columns)
+    if not any(others) and not first.lower().endswith(SUFFIXES) and not is_number(first):
+        sheet = sheet.sliced(slice(1, None))  # a title, with the separators that a spreadsheet adds
     header = [""] * len(sheet.header)
     if len(header) > 2 and names_files(sheet, 0):
         timed = [_holds_times(sheet, index) for index in range(len(header))]

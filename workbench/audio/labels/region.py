@@ -1,6 +1,7 @@
 """A labelled part of a recording."""
 
 import math
+import unicodedata
 from dataclasses import dataclass, replace
 
 from workbench.core.errors import InputError
@@ -28,6 +29,7 @@ def checked(region: Region, where: str) -> Region:
             f"{where}: {region.start_s:g} to {region.end_s:g} is not a span of time. "
             "Give a start of 0 s or more, and an end that is no earlier."
         )
+    region = replace(region, label=unicodedata.normalize("NFC", region.label))
     low_hz, high_hz = region.low_hz or 0.0, region.high_hz or 0.0
     if not 0 < high_hz < math.inf or high_hz == low_hz:
         return replace(region, low_hz=None, high_hz=None)

@@ -68,7 +68,7 @@ def _spans(sheet: Sheet) -> tuple[Array, Array]:
     if not columns.find(sheet, columns.ENDS + columns.DURATIONS, columns.TIME_UNITS):
         ends = starts
     # Raven counts the begin time through a whole sequence of files.
-    earlier_s = np.nan_to_num(starts - sheet.numbers("file_offset_s"))
+    earlier_s = np.nan_to_num(starts - sheet.numbers("file_offset_s"), posinf=0, neginf=0)
     if len(sheet) and np.ptp(earlier_s) > 0.01 and not any(_files(sheet)):
         raise InputError(
             f"{sheet.path}: covers a sequence of files, and does not name them. "

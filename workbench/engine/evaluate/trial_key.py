@@ -51,6 +51,9 @@ def truths_by_key(sheet: Sheet, score: int, path: Path, encoding: str) -> tuple[
     """Each row's label in a key, or UNKNOWN, and how many of the key's trials have no row."""
     key = parse_words(path, read_text(path, encoding=encoding), _HEADINGS)
     label = _label_column(key)
+    # A title, or a header that we do not know, may stand above the first trial.
+    starts = (row for row, cell in enumerate(key.columns[label][:5]) if are_truths([cell]))
+    key = key.sliced(slice(next(starts, 0), None))
     own, listed = _names(sheet, score), _names(key, label)
     if len(own) != len(listed):
         own, listed = _shared(own, listed)
