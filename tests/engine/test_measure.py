@@ -245,6 +245,15 @@ def test_a_bad_calibrator_recording_is_refused(take, sound, cause):
         calibrate_from_tone(take(sound))
 
 
+def test_a_calibrator_put_on_each_microphone_in_turn_gives_each_its_factor(take):
+    gains, on, leak = np.array([1, 0.5, 1]), tone(1000, 94), tone(1000, 55)
+    turns = np.r_[np.c_[on, leak, leak], np.c_[leak, on, leak]]
+    found = calibrate_from_tone(take(turns * gains, "calibrator.wav", pa_per_fs=None))
+    clip = take(np.column_stack([tone(1000, 70)] * 3) * gains, pa_per_fs=None)
+    rows = measurement.measure(clip, calibration=found, analyses=["levels"])
+    assert [row.values["laeq_db"] for row in rows] == pytest.approx([70] * 3, abs=0.02)
+
+
 def test_calibration_from_a_sensitivity():
     assert calibrate_from_sensitivity(50, 10, gain_db=20) == pytest.approx(20)
     for sensitivity in (0, float("nan"), float("inf")):

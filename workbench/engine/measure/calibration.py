@@ -10,6 +10,7 @@ from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import STANDARD_GRAVITY, reference
+from workbench.core.wording import listed
 from workbench.dsp.meters.steady_tone import (
     LEAST_S,
     SteadyTone,
@@ -22,6 +23,7 @@ from workbench.engine.clips.survey import survey_open
 
 PA_PER_FS_RANGE = (1e-6, 1e6)
 MAX_TONE_S = 1800
+_LEAK_DB = 30  # a calibrator is at least this much weaker in a microphone that it is not on
 _SWITCH_DB = 20  # between a calibrator's two levels
 
 
@@ -36,6 +38,7 @@ class ToneCalibration:
     frames: ToneFrames
     start_s: float  # of the frames
     stored: Channel  # as the file has it
+    others: tuple["ToneCalibration", ...] = ()  # of other microphones that it was put on in turn
 
     @property
     def place(self) -> str:
@@ -48,7 +51,8 @@ class ToneCalibration:
     @property
     def summary(self) -> str:
         """What was found, and the factor."""
-        return f"{self.place}, taken as {self.level_db:g} dB.\n{describe(self.factors())}"
+        own = f"{self.place}, taken as {self.level_db:g} dB.\n{describe(self.factors())}"
+        return "\n".join([own, *(each.summary for each in self.others)])
 
     def factors(self, unit: str = "Pa") -> tuple[Sensor, ...]:
         """For channels that are stored as the tone is. `level_db` is in the reference of `unit`."""
@@ -87,8 +91,8 @@ Calibration = ToneCalibration | Sensitivity
 
 def with_calibration(clip: Clip, calibration: Calibration, progress: Progress = SILENT) -> Clip:
     """The clip with its microphones calibrated. Refuses one that would be left without."""
-    others = tuple(each for each in clip.sensors if each.unit != "Pa")
-    clip, microphones = replace(clip, sensors=others + calibration.factors()), []
+    kept = tuple(each for each in clip.sensors if each.unit != "Pa")
+    clip, microphones = replace(clip, sensors=kept + calibration.factors()), []
     with suppress(InputError):  # a bad file is reported in its own row
         microphones = [each for each in sensors_of(clip, progress) if each.role == "microphone"]
     if microphones and all(reference(m.unit).text != reference("Pa").text for m in microphones):
@@ -99,7 +103,13 @@ def with_calibration(clip: Clip, calibration: Calibration, progress: Progress = 
                 "Save both in the same way."
             )
         raise InputError(f"{clip.path}: is in {microphones[0].unit or 'no unit'}, {remedy}")
-    return clip
+    own = tuple(
+        replace(factor, channel=other.clip.channel)
+        for other in (calibration.others if isinstance(calibration, ToneCalibration) else ())
+        if any(each.is_called(other.clip.channel) for each in microphones)
+        for factor in other.factors()
+    )
+    return replace(clip, sensors=clip.sensors + own)
 
 
 def checked_pa_per_fs(pa_per_fs: float) -> float:
@@ -162,8 +172,8 @@ def tone_for_channel(
 ) -> ToneCalibration:
     """The tone on the channel of that name, or on the only one of a file made for it."""
     if channel and len(stored_sensors(clip, progress)) > 1:
-        return calibrate_from_tone(replace(clip, channel=channel), level_db, progress.muted())
-    return calibrate_from_tone(clip, level_db, progress)
+        clip = replace(clip, channel=channel)
+    return _from_tone(clip, level_db, progress)
 
 
 def calibrate_from_sensitivity(
@@ -180,7 +190,39 @@ def calibrate_from_sensitivity(
 def calibrate_from_tone(
     clip: Clip, level_db: float = 94.0, progress: Progress = SILENT
 ) -> ToneCalibration:
-    """Find the steady part of a calibrator's tone, and take it to be at `level_db`."""
+    """Find the steady part of a calibrator's tone, and take it to be at `level_db`.
+
+    In a file of several microphones, each that was given the calibrator has its own factor.
+    """
+    found = _from_tone(clip, level_db, progress)
+    others, without = [], []
+    for channel in sensors_of(clip, progress):
+        if channel.role == "microphone" and channel.name != found.clip.channel:
+            try:
+                other = _from_tone(replace(clip, channel=channel.name), level_db, progress)
+            except InputError:
+                other = None
+            if other and _is_same_calibrator(found, other):
+                others.append(other)
+            else:
+                without.append(channel.name)
+    if without:
+        progress.warn(
+            f"{clip.name}: has no usable tone on {listed(without)}. The factor of "
+            f"{found.clip.channel} holds there only if the sensitivity and gain are the same."
+        )
+    return replace(found, others=tuple(others))
+
+
+def _is_same_calibrator(first: ToneCalibration, other: ToneCalibration) -> bool:
+    """Whether another channel's tone is no shaker's, and no leak from the first channel."""
+    is_apart = not first.clip.overlaps_in_time(other.clip)
+    weaker_db = abs(first.tone.level_db - other.tone.level_db)
+    is_same_pitch = abs(other.tone.frequency_hz / first.tone.frequency_hz - 1) < 0.02
+    return is_same_pitch and weaker_db < (_LEAK_DB if is_apart else _LEAK_DB / 3)
+
+
+def _from_tone(clip: Clip, level_db: float, progress: Progress) -> ToneCalibration:
     if not 40 <= level_db <= 180:
         raise InputError(f"{level_db:g} dB is no calibrator's level. Most give 94 or 114 dB.")
     with open_clip(clip, progress) as source:
@@ -191,11 +233,6 @@ def calibrate_from_tone(
         frames = tone_frames(source.blocks(), source.info.rate_hz)
         start_s, channel = source.start_s, source.calibrated.name
         stored = _as_stored(source.calibrated, source.recording.info.channels[source.channel], clip)
-        if sum(each.is_sensor for each in source.info.channels) > 1:
-            progress.warn(
-                f"{clip.name}: the factor is that of {channel}. "
-                "It holds for other channels only if their sensitivity and gain are the same."
-            )
     tone = _calibrator_tone(steady_tones(frames), clip)
     part = replace(
         clip, channel=channel, start_s=start_s + tone.start_s, end_s=start_s + tone.end_s

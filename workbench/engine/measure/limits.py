@@ -33,9 +33,9 @@ _take = attrgetter("clip.path", "clip.start_s", "clip.end_s")
 
 def judge(clip: Clip, profile: LimitProfile, progress: Progress = SILENT) -> Judgement:
     """The worst of a clip's sensors. Raises InputError if that one cannot be judged."""
-    rows = measure_against([clip], profile, progress=progress)
-    judged = [(row, row.judgement) for row in rows if row.judgement]
-    row, worst = min(judged, key=lambda pair: _rank(pair[1]))
+    row = worst_row(measure_against([clip], profile, progress=progress))
+    worst = row.judgement
+    assert worst is not None  # some sensor of every take is judged
     if row.error:
         raise InputError(row.error)
     if row.file_channels > 1:
@@ -72,8 +72,15 @@ def measure_against(
     ]
 
 
-def _rank(found: Judgement) -> tuple[int, float]:
-    return _WORST_FIRST.index(found.outcome), -(found.value or 0)
+def worst_row(rows: Sequence[Measurement]) -> Measurement:
+    """The row with the worst verdict and the highest figure, or the first if none is judged."""
+
+    def rank(row: Measurement) -> tuple[int, float]:
+        if found := row.judgement:
+            return _WORST_FIRST.index(found.outcome), -(found.value or 0)
+        return len(_WORST_FIRST), 0
+
+    return min(rows, key=rank)
 
 
 def _is_for(profile: LimitProfile, row: Measurement) -> bool:

@@ -12,6 +12,7 @@ from workbench.core.errors import InputError
 from workbench.dsp.meters.loudness import FIELDS
 from workbench.dsp.weighting import WEIGHTINGS
 from workbench.engine.measure.job import EVERYTHING, USUAL, combined
+from workbench.engine.measure.limits import worst_row
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.measure.result import Measurement
@@ -44,7 +45,7 @@ class MeasurePage(Page):
         self.rows: list[Measurement] = []
         self._request: tuple[Sequence[Clip], str, LimitProfile | None] = ((), "", None)
         self.figure, self.no_figure = FigureView(session), EmptyView()
-        self._figures = self.add_main(QStackedWidget(), 3)
+        self._figures = self.add_main(QStackedWidget(), 2)
         self._figures.addWidget(self.figure)
         self._figures.addWidget(self.no_figure)
         self.table = self.add_table(1)
@@ -142,7 +143,7 @@ class MeasurePage(Page):
             return
         chosen = self.table.selected_rows() or list(range(len(self.rows)))
         view, places = self.view.value(), chosen[:MAX_OVERLAID]
-        self.readout.show_row(self.rows[chosen[0]])
+        self.readout.show_row(worst_row([self.rows[at] for at in chosen]))
         lacking = [at for at in places if not (self.rows[at].details or self.rows[at].error)]
         if view.analyses and lacking:
             work = self._call([self.rows[at].clip for at in lacking], EVERYTHING, judged=False)

@@ -1,5 +1,7 @@
 """One channel's headline figures."""
 
+import re
+
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.core.wording import with_minus
@@ -11,6 +13,7 @@ from workbench.plots.measurement_tables import VERDICTS, row_names
 
 _KEYS = ("n10_sone", "n_max_sone", "events", "laeq_db", "lafmax_db", "lcpeak_db")
 _COLUMNS = 3
+_MINUS = re.compile(r"(?<= )-(?=\d)")
 
 
 class Readout(QWidget):
@@ -51,7 +54,7 @@ class Readout(QWidget):
             unit = "dBFS" if metric.is_level and row.unit == "FS" else metric.unit
             self._captions[key].setText(f"{metric.name}\n{unit}")
         found = row.judgement
-        verdict = f"{VERDICTS[found.outcome]}. {found.reason}" if found else ""
+        verdict = f"{VERDICTS[found.outcome]}. {_MINUS.sub('−', found.reason)}" if found else ""
         passed = found is not None and found.outcome == "pass"
         self.passed.setText(verdict if passed else "")
         self.remark.setText("" if passed else verdict or ", ".join(row.problems).capitalize())
