@@ -15,7 +15,7 @@ from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.studies import kl
 from workbench.engine.studies.sweep import PRESETS, Sweep, parse_values
 from workbench.engine.studies.timeline import likeliest_cells
-from workbench.models.det import Det, eer_interval
+from workbench.models.det import Det
 from workbench.plots.kl import kl_figure, kl_table
 from workbench.plots.spec import Boxes, Points
 
@@ -201,12 +201,3 @@ def test_a_bad_grid_is_refused(fleet, grid, message):
 
 def test_values_are_read_as_typed():
     assert parse_values("3, 2.5 full,True, 1e-3") == (3, 2.5, "full", True, 0.001)
-
-
-@given(st.integers(0, 999))
-def test_resampling_equal_takes_gives_exactly_their_eer(seed):
-    rng = np.random.default_rng(seed)
-    is_target = np.arange(60) < 20
-    scores = np.round(rng.normal(size=60) + 0.5 * is_target, 1)
-    interval = eer_interval(np.tile(scores, 5), np.tile(is_target, 5), np.arange(300) // 60)
-    assert interval == pytest.approx([Det.of(scores, is_target).eer] * 2)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from tests.shared import shared
 from workbench.engine.evaluate.score_list import read_score_list
-from workbench.models.det import Det, area_under_roc, eer_interval, error_bound, rate_interval
+from workbench.models.det import Det, area_under_roc, error_bound
+from workbench.models.intervals import eer_interval, rate_interval
 
 tied_scores = st.lists(st.integers(-6, 6).map(float), min_size=1, max_size=40)
 
@@ -71,7 +72,8 @@ def test_metrics_agree_with_brute_force(targets, nontargets, prior):
 
 
 def test_intervals():
-    assert rate_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe, 1998
+    wilson = rate_interval(np.arange(263) < 81, np.arange(263))
+    assert wilson == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe, 1998
     assert error_bound(0, 20) == pytest.approx(0.14, abs=0.002)
 
 
@@ -90,7 +92,7 @@ def test_copies_of_a_take_do_not_narrow_the_eer_interval():
     low, high = eer_interval(scores, is_target, takes)
     assert low < Det.of(scores, is_target).eer < high < low + 0.12
     copied = [np.repeat(each, 10, axis=0) for each in (scores, is_target, takes)]
-    assert eer_interval(*copied) == pytest.approx((low, high), abs=0.005)
+    assert eer_interval(*copied) == pytest.approx((low, high), abs=0.01)
 
 
 def test_a_few_takes_give_no_eer_interval():

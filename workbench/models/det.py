@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 
 from workbench.core.arrays import Array
-
-_LEAST_GROUPS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +14,7 @@ class Det:
 
     targets: Array
     nontargets: Array
+    takes: tuple[int, int] | None = None  # how many gave each kind of trial, where that is known
 
     @classmethod
     def of(cls, scores: Array, is_target: Array) -> "Det":
@@ -105,16 +103,6 @@ def _lower_hull(x: Array, y: Array) -> Array:
     return np.sort(corners)
 
 
-def rate_interval(count: float, trials: float, confidence: float = 0.95) -> tuple[float, float]:
-    """Wilson's interval for a rate of `count` in `trials`."""
-    if trials == 0:
-        return 0.0, 1.0
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
-    centre = (count + z * z / 2) / (trials + z * z)
-    half = z * (count * (trials - count) / trials + z * z / 4) ** 0.5 / (trials + z * z)
-    return max(centre - half, 0.0), min(centre + half, 1.0)
-
-
 def error_bound(errors: float, trials: int) -> float:
     """The highest rate that so many errors allow at 95% confidence, by Clopper and Pearson."""
     if errors >= trials:
@@ -131,55 +119,3 @@ def area_under_roc(det: Det) -> float:
     """The chance that a true claim outscores a false one."""
     below = [np.searchsorted(det.nontargets, det.targets, side) for side in ("left", "right")]
     return float(np.mean(below) / len(det.nontargets))
-
-
-def eer_interval(
-    scores: Array, is_target: Array, groups: Array, seed: int = 0, resamples: int = 200
-) -> tuple[float, float] | None:
-    """A 95% interval for the EER, resampling whole groups: a take's trials are not independent.
-
-    `groups` holds an integer for each trial, or for each row of a matrix of trials.
-    There is none with under five groups, whose resamples differ too little to show the doubt.
-    """
-    known = ~np.isnan(scores)
-    rows = np.broadcast_to(groups.reshape(-1, *[1] * (scores.ndim - 1)), scores.shape)
-    _, members = np.unique(rows[known], return_inverse=True)
-    if (count := members.max() + 1) < _LEAST_GROUPS:
-        return None
-    scores, is_target = scores[known], is_target[known]
-    # Counting each group's trials between a few hundred thresholds makes a resample one product.
-    levels = np.unique(np.quantile(scores[is_target], np.linspace(0, 1, 256), method="lower"))
-    cells = members * (len(levels) + 1) + np.searchsorted(levels, scores, "right")
-    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), resamples)
-
-    def counts_below(trials: Array) -> Array:
-        """[resamples, thresholds]: how many of these trials each threshold rejects."""
-        histogram = np.bincount(cells[trials], minlength=count * (len(levels) + 1))
-        counts = np.cumsum(draws @ histogram.reshape(count, -1).astype(float), axis=1)
-        return np.pad(counts, [(0, 0), (1, 0)])
-
-    targets, nontargets = counts_below(is_target), counts_below(~is_target)
-    both = (targets[:, -1] > 0) & (nontargets[:, -1] > 0)
-    miss = targets[both] / targets[both, -1:]
-    false_alarm = 1 - nontargets[both] / nontargets[both, -1:]
-    rates = _hull_eers(miss, false_alarm)
-    low, high = np.quantile(rates, [0.025, 0.975])
-    if high == 0:  # resampling cannot show errors that the data never made
-        high = error_bound(0, len(np.unique(members[is_target])))
-    return float(low), float(high)
-
-
-def _hull_eers(miss: Array, false_alarm: Array) -> Array:
-    """The EER of each row of ROC points, by narrowing to the hull's edge on the diagonal."""
-    rows = np.arange(len(miss))
-    a, b = np.zeros_like(rows), np.full_like(rows, miss.shape[1] - 1)
-    while True:
-        xa, ya = miss[rows, a, None], false_alarm[rows, a, None]
-        xb, yb = miss[rows, b, None], false_alarm[rows, b, None]
-        depth = (yb - ya) * (miss - xa) - (xb - xa) * (false_alarm - ya)
-        deepest = depth.argmax(axis=1)
-        deeper = depth[rows, deepest] > 1e-14
-        if not deeper.any():
-            return ((xb * ya - xa * yb) / (ya - xa + xb - yb)).ravel()
-        left = miss[rows, deepest] <= false_alarm[rows, deepest]
-        a, b = np.where(deeper & left, deepest, a), np.where(deeper & ~left, deepest, b)

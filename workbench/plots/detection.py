@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.table import Column, Table
+from workbench.core.wording import counted
 from workbench.models.det import Det, error_bound
 from workbench.plots.spec import Axis, Colour, Figure, Line, Mark, Plot, Points, Role, Rule
 
@@ -44,15 +45,15 @@ def det_plot(
         if det.eer > 0:
             marks += _curve_marks(name, det, (intervals or {}).get(name), colour, low / 10)
         else:
-            x, y = (np.array([error_bound(0, len(s))] * 2) for s in (det.nontargets, det.targets))
+            independent = det.takes or (len(det.targets), len(det.nontargets))
+            y, x = (np.array([error_bound(0, count)] * 2) for count in independent)
             low, high = min(low, x[0] / 2), max(high, min(1.3 * y[0], 0.99))
             label = f"{name}: no errors" if name else "No errors"
             marks.append(
                 Line(np.append(low / 10, x), np.append(y, low / 10), label, colour, "dashed")
             )
-            notes.append(
-                f"0 misses in {len(det.targets):,} still allows {y[0]:.1%} (the 95% bound drawn)."
-            )
+            tried = counted(independent[0], "take" if det.takes else "trial")
+            notes.append(f"0 misses in {tried} still allows {y[0]:.1%} (the 95% bound drawn).")
     counts = {(len(det.targets), len(det.nontargets)) for det in complete.values()}
     if len(counts) == 1:
         notes.insert(0, "{:,} true and {:,} false trials.".format(*counts.pop()))

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import with_minus
+from workbench.core.wording import counted, with_minus
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.trials import Trials
 from workbench.plots.detection import det_plot
@@ -67,10 +68,12 @@ def summary_table(result: Evaluation) -> Table:
     ]
     if result.eer is not None:
         rows.append(("Equal error rate", *_percent(result.eer, result.eer_interval)))
-    rows.append(("Known sounds accepted", *_rate(result, named[known])))
+    rows.append(("Known sounds accepted", *_rate(result, named, known)))
     if not known.all():
-        rows.append(("Unrelated audio called unknown", *_rate(result, ~named[~known])))
-    note = f"{result.title}, {known.sum():,} recordings."
+        rows.append(("Unrelated audio called unknown", *_rate(result, ~named, ~known)))
+    note = f"{result.title}, {counted(known.sum(), 'recording')}"
+    takes = len(np.unique(result.takes[known]))
+    note += f" in {counted(takes, 'group')}." if takes < known.sum() else "."
     if result.unknown_auc is not None:
         note += f" Familiarity tells known from unrelated with AUC {result.unknown_auc:.2f}."
     columns = (Column("Measure"), Column("Rate (%)", ".1f"), Column("95% interval (%)"))
@@ -84,13 +87,13 @@ def class_table(result: Evaluation) -> Table:
         scored, accepted = ~np.isnan(result.scores[:, index]), result.accepted[:, index]
         own = result.targets == index
         others, unrelated = scored & result.known & ~own, scored & ~result.known
-        right = accepted[own], ~accepted[others], ~accepted[unrelated]
-        rates = [cell for each in right for cell in _rate(result, each)]
+        right = (accepted, own), (~accepted, others), (~accepted, unrelated)
+        rates = [cell for each in right for cell in _rate(result, *each)]
         rows.append((name, int(own.sum()), *rates))
     interval = Column("95% interval (%)")
     columns = (
         Column("Class"),
-        Column("Takes"),
+        Column("Recordings"),
         Column("Own accepted (%)", ".1f", "This class's takes that pass its threshold"),
         interval,
         Column("Others rejected (%)", ".1f", "Other classes' takes that do not"),
@@ -172,10 +175,10 @@ def trial_table(result: Evaluation) -> Table:
     return Table("Trials", [Column(name) for name in ("file", "claim", "label", "score")], rows)
 
 
-def _rate(result: Evaluation, outcomes: np.ndarray) -> tuple[Cell, Cell]:
-    if not len(outcomes):
+def _rate(result: Evaluation, outcomes: Array, among: Array) -> tuple[Cell, Cell]:
+    if not among.any():
         return None, None
-    return _percent(float(outcomes.mean()), result.rate_interval(outcomes.sum(), len(outcomes)))
+    return _percent(float(outcomes[among].mean()), result.rate_interval(outcomes, among))
 
 
 def _percent(rate: float | None, interval: tuple[float, float] | None) -> tuple[Cell, Cell]:

@@ -49,8 +49,13 @@ def _chosen(conditions: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def scorers_figure(study: ScorerStudy, conditions: Sequence[str] = ()) -> Figure:
-    """A DET curve for each scorer, in a panel for each condition, all on one scale."""
+    """A DET curve for each scorer, in a panel for each condition, all on one scale.
+
+    Imported lists are drawn in a panel of all conditions together, which is added for them.
+    """
     names = _chosen(study.conditions, conditions)
+    if study.imported and ALL not in names:
+        names.append(ALL)
     plots = [_det_panel(study, name, len(names) <= 4) for name in names]
     limits = [plot.x.limits for plot in plots if plot.x.limits]
     both = min(low for low, _ in limits), max(high for _, high in limits)
@@ -85,7 +90,9 @@ def _method(study: ScorerStudy) -> str:
 def _det_panel(study: ScorerStudy, condition: str, intervals: bool = True) -> Plot:
     outcomes = study.of(condition)
     curves = {each.scorer: each.evaluation.det for each in outcomes}
-    curves |= {each.name: each.det for each in study.imported}
+    # A list pools its conditions, so it can be compared only with curves that do.
+    imported = study.imported if condition == ALL else ()
+    curves |= {each.name: each.det for each in imported}
     spreads = {each.scorer: each.interval for each in outcomes if each.interval and intervals}
     plot = det_plot(curves, condition, spreads)
     if not intervals:  # small panels have no room for more
@@ -95,10 +102,10 @@ def _det_panel(study: ScorerStudy, condition: str, intervals: bool = True) -> Pl
             if isinstance(m, Line | Points)
         ]
         plot = replace(plot, marks=marks)
-    if study.imported:  # their counts differ, so the plot gives none
+    if imported:  # their counts differ, so the plot gives none
         det = outcomes[0].evaluation.det
         counts = f"{len(det.targets):,} true and {len(det.nontargets):,} false trials a scorer."
-        plot = replace(plot, note=f"{counts} Imported lists are drawn whole. {plot.note}".strip())
+        plot = replace(plot, note=f"{counts} {plot.note}".strip())
     return plot
 
 
@@ -152,7 +159,7 @@ def scorers_table(study: ScorerStudy) -> Table:
         rows[-1] += [100 * det.eer, *ends, det.min_dcf(), 100 * e.accuracy, e.unknown_auc]
     for other in study.imported:
         det = other.det
-        rows.append(["Imported", other.name, len(det.targets), len(det.nontargets)])
+        rows.append([ALL, other.name, len(det.targets), len(det.nontargets)])
         rows[-1] += [100 * det.eer, None, None, det.min_dcf(), None, None]
     clips = [*(hardest_clip(o.evaluation) for o in study.outcomes), *[None] * len(study.imported)]
     table = Table("Scorers", columns, rows, clips, f"{_method(study)} {_HARDEST}")

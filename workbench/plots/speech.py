@@ -16,7 +16,7 @@ from workbench.project.model_file import Model
 
 _RIGHT = ColourBar("Named rightly", "%", (0, 100))
 _LEAST_BAND_TAKES = 5
-_INTERVAL = Column("95% interval (%)", tip="It counts takes, since clips of one take fail together")
+_INTERVAL = Column("95% interval (%)", tip="It allows for clips of one take failing together")
 
 
 def mismatch_figure(study: MismatchStudy) -> Figure:

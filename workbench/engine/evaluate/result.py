@@ -1,13 +1,14 @@
 """The result of testing a recipe on held-out takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
-from workbench.models.det import Det, area_under_roc, eer_interval, rate_interval
+from workbench.models.det import Det, area_under_roc
+from workbench.models.intervals import Interval, eer_interval, rate_interval
 
 UNRELATED = -1
 
@@ -58,18 +59,12 @@ class Evaluation:
         return float((self.best == self.targets)[self.known].mean())
 
     @property
-    def accuracy_interval(self) -> tuple[float, float]:
-        """A 95% interval that counts takes, since clips of one take tend to fail together."""
-        takes = len(set(self.takes[self.known]))
-        return rate_interval(self.accuracy * takes, takes)
+    def accuracy_interval(self) -> Interval:
+        return self.rate_interval(self.best == self.targets, self.known)
 
-    @cached_property
-    def _takes_a_clip(self) -> float:
-        return len(np.unique(self.takes)) / len(self.takes)
-
-    def rate_interval(self, count: float, trials: int) -> tuple[float, float]:
-        """A 95% interval for a share of this evaluation's trials, counting takes likewise."""
-        return rate_interval(count * self._takes_a_clip, trials * self._takes_a_clip)
+    def rate_interval(self, outcomes: Array, among: Array) -> Interval:
+        """A 95% interval for the share of some clips with an outcome. Both are masks [clips]."""
+        return rate_interval(outcomes[among], self.takes[among])
 
     def trial_scores(self) -> Array:
         """The scores of known clips against each class, with NaN for unrelated clips."""
@@ -77,7 +72,8 @@ class Evaluation:
 
     @cached_property
     def det(self) -> Det:
-        return Det.of(self.trial_scores(), self.is_target)
+        takes = len(np.unique(self.takes[self.known]))
+        return replace(Det.of(self.trial_scores(), self.is_target), takes=(takes, takes))
 
     @property
     def eer(self) -> float | None:
@@ -85,7 +81,7 @@ class Evaluation:
         return self.det.eer if self.det.complete else None
 
     @cached_property
-    def eer_interval(self) -> tuple[float, float] | None:
+    def eer_interval(self) -> Interval | None:
         if not self.det.complete:
             return None
         return eer_interval(self.trial_scores(), self.is_target, self.takes)

@@ -12,6 +12,7 @@ from workbench.engine.evaluate.job import evaluate
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.recognition.recipe import Recipe
 from workbench.models.det import Det
+from workbench.models.intervals import Interval, counts_interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,8 @@ class Trials:
     det: Det
     target_cells: Array  # flat indices into the evaluation's scores
     nontarget_cells: Array
+    takes: tuple[Array, Array]  # of those two lists of cells
+    sizes: tuple[Array, Array]  # how many of each list every take has
 
     @classmethod
     def of(cls, evaluation: Evaluation, claimed: str | None = None) -> "Trials":
@@ -33,9 +36,11 @@ class Trials:
         order = cells[np.argsort(scores[cells])]
         is_target = evaluation.is_target.ravel()[order]
         targets, nontargets = order[is_target], order[~is_target]
-        return cls(
-            evaluation, claimed, Det(scores[targets], scores[nontargets]), targets, nontargets
-        )
+        takes = evaluation.takes[targets // width], evaluation.takes[nontargets // width]
+        sizes = np.bincount(takes[0]), np.bincount(takes[1])
+        counts = int(np.count_nonzero(sizes[0])), int(np.count_nonzero(sizes[1]))
+        det = Det(scores[targets], scores[nontargets], counts)
+        return cls(evaluation, claimed, det, targets, nontargets, takes, sizes)
 
     @property
     def title(self) -> str:
@@ -49,6 +54,15 @@ class Trials:
             np.c_[np.divmod(cells[:limit], len(self.evaluation.classes))] for cells in wrong
         )
         return first, second
+
+    def intervals(self, threshold: float) -> list[Interval]:
+        """The 95% intervals of the miss rate and of the false-alarm rate."""
+        misses, false_alarms = self.det.errors(threshold)
+        wrong = self.takes[0][:misses], self.takes[1][len(self.takes[1]) - false_alarms :]
+        return [
+            counts_interval(np.bincount(takes, minlength=len(sizes)), sizes)
+            for takes, sizes in zip(wrong, self.sizes, strict=True)
+        ]
 
 
 def evaluate_trials(

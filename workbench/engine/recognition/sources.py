@@ -15,7 +15,7 @@ from workbench.dsp.features.cepstra import dct_basis
 from workbench.engine.methods.base import Example
 from workbench.engine.recognition.splits import deal_folds
 
-_ALIKE = 0.6  # of the usual distance between two takes of one class
+_ALIKE = 0.62  # of the usual distance between two takes of one class
 _LEAST_SOURCES = 5  # left in a class: with fewer, they are its kinds or devices, and not accidents
 _MOST_COMPARED = 1000  # neighbouring takes, since all pairs of them are
 
@@ -69,15 +69,16 @@ def deal_runs(
     """`deal_folds`, where a class's takes without a group go in `count` runs of neighbours."""
     kinds = [(target, e.clip.condition) for target, e in zip(targets, examples, strict=True)]
     runs = takes.copy()
+    # A class's nth run is one in all conditions, which may hold the same takes in the same order.
+    firsts: dict[tuple[int, int], int] = {}
     for found in _ungrouped(examples, takes, kinds):
         if len(found) <= count:
             continue
         sizes = np.array([*map(len, found)])
         # The seed moves the cuts, and the last takes then join the first.
         places = count * (np.cumsum(sizes) - sizes / 2) / sizes.sum() + seed * 0.618 % 1
-        firsts: dict[int, int] = {}
         for rows, place in zip(found, places, strict=True):
-            runs[rows] = firsts.setdefault(int(place) % count, takes[rows[0]])
+            runs[rows] = firsts.setdefault((targets[rows[0]], int(place) % count), takes[rows[0]])
     return deal_folds(targets, runs, count, seed)
 
 

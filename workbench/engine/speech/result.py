@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from workbench.core.clip import Clip
-from workbench.models.det import rate_interval
+from workbench.models.intervals import Interval, rate_interval
 
 MISMATCH_RECIPES = ("speaker-mfcc", "speaker-lpc", "speaker")
 SNRS_DB = (20.0, 15.0, 10.0, 5.0, 0.0, -5.0)
@@ -50,10 +52,11 @@ class Tally:
     def takes(self) -> int:
         return len({answer.take for answer in self.answers})
 
-    @property
-    def interval(self) -> tuple[float, float]:
-        """A 95% interval of the accuracy that counts takes, whose clips tend to fail together."""
-        return rate_interval(self.accuracy * self.takes, self.takes)
+    @cached_property
+    def interval(self) -> Interval:
+        """A 95% interval of the accuracy that allows for takes."""
+        right, takes = np.array([(each.right, each.take) for each in self.answers]).T
+        return rate_interval(right, takes)
 
 
 @dataclass(frozen=True)

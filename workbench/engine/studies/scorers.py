@@ -18,7 +18,8 @@ from workbench.engine.evaluate.score_list import ScoreList, read_score_list
 from workbench.engine.methods.gaussian import SCORERS
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.studies.rounds import ALL, Bench, find_condition, make_bench
-from workbench.models.det import Det, eer_interval
+from workbench.models.det import Det
+from workbench.models.intervals import eer_interval
 
 
 @dataclass(frozen=True, eq=False)

@@ -145,10 +145,10 @@ class EvaluatePage(Page):
         det = self.det.trials.det
         totals = len(det.targets), len(det.nontargets)
         lines = []
-        for name, count, total in zip(
-            ("Misses", "False alarms"), det.errors(threshold), totals, strict=True
+        intervals = self.det.trials.intervals(threshold)
+        for name, count, total, (low, high) in zip(
+            ("Misses", "False alarms"), det.errors(threshold), totals, intervals, strict=True
         ):
-            low, high = self.det.trials.evaluation.rate_interval(int(count), total)
             # One in thousands is not 0.0%, and the ends of a narrow interval must differ.
             form = ".2%" if count < total / 100 or high - low < 0.002 else ".1%"
             interval = f"({low:{form}} to {high:{form}})"
