@@ -15,7 +15,6 @@ from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.studies import kl
 from workbench.engine.studies.sweep import PRESETS, Sweep, parse_values
 from workbench.engine.studies.timeline import likeliest_cells
-from workbench.models.det import Det
 from workbench.plots.kl import kl_figure, kl_table
 from workbench.plots.spec import Boxes, Points
 

@@ -14,7 +14,7 @@ from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.result import Evaluation
-from workbench.engine.evaluate.score_list import ScoreList, read_score_list
+from workbench.engine.evaluate.score_list import ScoreList, read_with_keys
 from workbench.engine.methods.gaussian import SCORERS
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.studies.rounds import ALL, Bench, find_condition, make_bench
@@ -92,12 +92,13 @@ def read_score_lists(
     paths: Sequence[str | Path], progress: Progress = SILENT
 ) -> tuple[ScoreList, ...]:
     """Other systems' trials. Lists whose files have one name go by their paths."""
-    lists = [read_score_list(path) for path in paths]
+    found = read_with_keys(paths, progress)
+    lists = list(found.values())
     for each in lists:
         if each.unscored:
             progress.warn(f"{each.name}: left out {each.unscored} trials whose score is NaN.")
     if len({each.name for each in lists}) < len(lists):
-        lists = [replace(each, name=str(path)) for each, path in zip(lists, paths, strict=True)]
+        lists = [replace(each, name=str(path)) for each, path in zip(lists, found, strict=True)]
     return tuple(lists)
 
 

@@ -40,7 +40,7 @@ class ScorersPage(StudyPage):
         self.segment = self.add_setting("Trial", forms.number(0, 0, 3600, "s", 2), tip)
         self.segment.setSpecialValueText("Whole recording")
         self.add_run_button("Compare", self.compare)
-        tip = "Draw another system's label,score list with the curves"
+        tip = "Draw another system's scores with all conditions. Choose its key too, if it has one"
         self.add_detail(forms.button("Overlay Scores…", self._ask_overlay, "file-import", tip))
         self.clearing = self.add_detail(forms.button("Remove Overlays", self._remove_overlays))
 
