@@ -207,3 +207,16 @@ def test_any_edit_keeps_the_indexes_right_and_can_be_undone(clips, data):
             assert getattr(one, name) == getattr(other, name)
     assert len(after.numbers) == len(after.rows)
     assert all(after.first_of(path) for path in after.by_path)
+
+
+def test_a_copy_tells_nothing_of_what_was_removed(project, tmp_path):
+    secret = {2: Clip(tmp_path / "Other Customer" / "a.wav", label="prototype")}
+    with Store(project) as store:
+        store.load()
+        store.apply(Change({}, secret))
+        store.apply(Change(secret, {}))
+        store.save_as(copy := tmp_path / "copy.nwp")
+        assert b"Other Customer" not in copy.read_bytes()
+        assert b"prototype" not in copy.read_bytes()
+        store.apply(Change({}, secret))  # as Undo would
+    assert clips_in(copy)[1] == secret[2]

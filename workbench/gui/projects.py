@@ -19,7 +19,7 @@ from workbench.gui.jobs import Call
 from workbench.gui.session import Session
 from workbench.gui.settings import settings
 from workbench.project.model_file import load_model, save_model
-from workbench.project.store import SUFFIX, Store
+from workbench.project.store import SETTINGS, SUFFIX, Store
 
 RECENT_KEPT = 10
 _KINDS = f"Noise Workbench projects (*{SUFFIX})"
@@ -48,6 +48,7 @@ def blank_store() -> Store:
             break
         with suppress(InputError), Store(path) as store:
             if store.is_empty():
+                store.put(dict.fromkeys(store.names(SETTINGS)))
                 break
     return Store(path, create=True)
 

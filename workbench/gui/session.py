@@ -1,41 +1,37 @@
 """The state that every page shares: the project, the selection, the model and requests."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoStack
 
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 from workbench.core.errors import InputError
 from workbench.engine.worker import Workers
 from workbench.gui import theme
 from workbench.gui.aside import free_gradually, run_aside
+from workbench.gui.editing import LARGE_EDIT, Editing, Step
 from workbench.gui.jobs import Jobs
 from workbench.gui.shelf import ModelShelf
-from workbench.project.library import Change, Library
+from workbench.project.library import Library
 from workbench.project.model_file import Model
 from workbench.project.store import (
-    OVERTAKEN,
     FileFacts,
-    Overtaken,
     Store,
-    read_as,
     readable,
     stored_form,
     unreadable,
 )
 
+__all__ = ["LARGE_EDIT", "Session"]
+
 T = TypeVar("T")
 
-LARGE_EDIT = 500  # clips
 UNDO_STEPS = 200
-_TRIES = 3  # of an edit, while another window keeps writing
 
 
 class Session(QObject):
@@ -78,7 +74,7 @@ class Session(QObject):
         self.region: Clip | None = None  # the time or time-frequency box drawn in Inspect
         self.current_clip: Clip | None = None  # what Inspect shows
         self._training: tuple[Library | None, set[Path], str, list[Clip]] = (None, set(), "", [])
-        self._former: dict[Clip, int] = {}  # the rows of clips that another window has changed
+        self._editing = Editing(self)
         self.is_adjusting = False  # controls are being set by the program, not by the user
         self.models = ModelShelf(self)
         self.reload()
@@ -92,7 +88,8 @@ class Session(QObject):
         self.jobs.cancel_all()
         self.store.close()
         self.store = store
-        self.selection, self.region, self.current_clip, self._former = (), None, None, {}
+        self.selection, self.region, self.current_clip = (), None, None
+        self._editing.former.clear()
         self._adopt(*loaded, is_another=True)
         self.region_changed.emit()
         self.project_loaded.emit()
@@ -101,13 +98,12 @@ class Session(QObject):
         """Read the project again, as when another window has written it."""
         before, (library, facts) = self.library, self._load(self.store)
         change = self.sized(len(before.rows), lambda: before.change_to(library))
-        self._former |= {clip: number for number, clip in change.removed.items()}
+        self._editing.former |= {clip: number for number, clip in change.removed.items()}
         selection = self.selection
-        self.selection = self.sized(len(selection), lambda: self._followed(before, library))
-        self._follow_current(before, library)
+        self._editing.follow(library)
         # A field that is being typed in starts afresh when it hears of a new selection.
         self._adopt(library, facts, is_reselected=self.selection != selection)
-        self._announce_readings(change)
+        self._editing.announce_readings(change)
 
     @contextmanager
     def adjusting(self) -> Iterator[None]:
@@ -233,45 +229,7 @@ class Session(QObject):
         Where another window has edited one of the clips meanwhile, both edits are kept. If they
         clash, the other's stands and a message says so.
         """
-
-        def store() -> None:
-            for tries_left in reversed(range(_TRIES)):
-                self.catch_up()
-                if change := self._change_of(add, swap, remove):
-                    try:
-                        self._apply(change)
-                    except Overtaken:
-                        if tries_left:
-                            continue
-                        raise
-                    self.record(
-                        text, partial(self._apply, change), partial(self._apply, change.reversed())
-                    )
-                return
-
-        return self.attempt(store)
-
-    def _change_of(
-        self, add: Sequence[Clip], swap: Sequence[tuple[Clip, Clip]], remove: Sequence[Clip]
-    ) -> Change:
-        library = self.library
-        # Numbers from the clock keep the order of adding, and differ between two windows.
-        first = max(time.time_ns(), max(library.rows, default=0) + 1)
-        size = len(add) + len(swap) + len(remove)
-        if size <= LARGE_EDIT:
-            whole = (c for c in (*remove, *(old for old, _ in swap)) if c.start_s is None)
-            size += sum(len(library.by_path.get(clip.path, ())) for clip in whole)
-
-        def work() -> Change:
-            caught_up = library.rebased(swap, remove, self._former)
-            if caught_up is None:
-                raise InputError(OVERTAKEN)
-            pairs, gone = caught_up
-            return library.change(
-                library.removing(gone), library.editing(pairs), library.adding(add), first
-            )
-
-        return self.sized(size, work)
+        return self.attempt(lambda: self._editing.edit(text, add, swap, remove))
 
     @contextmanager
     def undo_step(self, text: str) -> Iterator[None]:
@@ -285,7 +243,7 @@ class Session(QObject):
 
     def record(self, text: str, redo: Callable[[], Any], undo: Callable[[], Any]) -> None:
         """Add a step to Undo, for something that has just been done."""
-        self.undo_stack.push(_Step(text, self, redo, undo))
+        self.undo_stack.push(Step(text, self, redo, undo))
 
     def catch_up(self) -> None:
         """Take in what another window has written. That ends the history of Undo."""
@@ -310,38 +268,6 @@ class Session(QObject):
         if done:
             self.record(text, redo, undo)
         return done
-
-    def _apply(self, change: Change) -> None:
-        before, selection = self.library, self.selection
-
-        def work() -> tuple[Library, tuple[Clip, ...]]:
-            after = before.changed(change)
-            self.store.apply(change)
-            return after, self._followed(before, after)
-
-        self.library, self.selection = self.sized(len(change) + len(selection) // 20, work)
-        self._follow_current(before, self.library)
-        self.update_classes()
-        self.library_changed.emit()
-        if self.selection != selection:
-            self.selection_changed.emit()
-        self._announce_readings(change)
-
-    def _followed(self, before: Library, after: Library) -> tuple[Clip, ...]:
-        rows = (after.rows.get(before.numbers.get(clip, -1)) for clip in self.selection)
-        return tuple(filter(None, rows))
-
-    def _follow_current(self, before: Library, after: Library) -> None:
-        if self.current_clip in before.numbers:
-            self.current_clip = after.rows.get(before.numbers[self.current_clip], self.current_clip)
-
-    def _announce_readings(self, change: Change) -> None:
-        """A recording that is read in another way outdates results, whether labelled or not."""
-        pairs = self.sized(len(change), change.reread)
-        if any(read_as(old) != read_as(replace(new, channel=old.channel)) for old, new in pairs):
-            self.files_changed.emit()
-        elif pairs:
-            self.calibration_changed.emit()
 
     def update_classes(self) -> None:
         """Bring `class_names` up to date. A class keeps its place as others are added.
@@ -461,26 +387,3 @@ class Session(QObject):
     def notify(self, text: str, level: str = "info") -> None:
         """Show plain text: "info" in the status bar, a "warning" or "error" in the message bar."""
         self.message_posted.emit(text, level)
-
-
-class _Step(QUndoCommand):
-    """An edit that has already been made once."""
-
-    def __init__(
-        self, text: str, session: Session, redo: Callable[[], None], undo: Callable[[], None]
-    ) -> None:
-        super().__init__(text)
-        self._session, self._redo, self._undo = session, redo, undo
-        self._is_pushed = False
-
-    def redo(self) -> None:
-        if self._is_pushed:  # Qt also calls this as the step is pushed
-            self._run(self._redo)
-        self._is_pushed = True
-
-    def undo(self) -> None:
-        self._run(self._undo)
-
-    def _run(self, action: Callable[[], None]) -> None:
-        if not self._session.attempt(action):  # the history no longer fits the project
-            QTimer.singleShot(0, self._session.undo_stack, self._session.undo_stack.clear)

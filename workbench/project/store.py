@@ -147,10 +147,10 @@ class Store:
         return Library().changed(Change({}, rows)), facts, file_ids
 
     def is_empty(self) -> bool:
-        """Whether the project has no clips and no items."""
+        """Whether the project has no clips, and no items but settings."""
         with self._transaction() as db:
-            query = "SELECT EXISTS (SELECT 1 FROM clips) OR EXISTS (SELECT 1 FROM items)"
-            return not db.execute(query).fetchone()[0]
+            has_clips = db.execute("SELECT 1 FROM clips LIMIT 1").fetchone()
+            return not has_clips and all(name.startswith(SETTINGS) for name in self._names())
 
     def changed_elsewhere(self, wait: bool = True) -> bool:
         """Whether another program has written the file since `load`."""
@@ -269,20 +269,24 @@ class Store:
     def save_as(self, path: Path) -> None:
         """Go on in a copy at another path. The old file stays as it is."""
         with self._lock:
-            self._copy_to(path)
-            is_behind = self.changed_elsewhere() if self.path.exists() else False
+            ids = self._copy_to(path)
+            is_behind = self.path.exists() and self.changed_elsewhere()
             old, self._db = self._db, self._connect(path)
             old.close()
-            self.path = path.resolve()
+            self.path, self._file_ids = path.resolve(), ids
             self._seen_version = -1 if is_behind else self._pragma("data_version")
 
-    def _copy_to(self, path: Path) -> None:
+    def _copy_to(self, path: Path) -> dict[Path, int]:
+        """Make a copy that names no file which has left the library, and give its files."""
         with atomic_write(path) as partial:
             with self._explained(path), closing(sqlite3.connect(partial)) as target:
                 self._db.backup(target)
             with Store(partial) as copy, copy._transaction() as db:
                 places = ((json.dumps(copy.place(file)), n) for file, n in self._file_ids.items())
                 db.executemany("UPDATE files SET place = ? WHERE id = ?", places)
+                db.execute("DELETE FROM files WHERE id NOT IN (SELECT file FROM clips)")
+                kept = {number for (number,) in db.execute("SELECT id FROM files")}
+        return {file: number for file, number in self._file_ids.items() if number in kept}
 
     def close(self) -> None:
         """Release the file."""
@@ -297,7 +301,11 @@ class Store:
 
     def _connect(self, path: Path) -> sqlite3.Connection:
         with self._explained(path):
-            return sqlite3.connect(path, timeout=LOCK_WAIT_MS / 1000, check_same_thread=False)
+            db = sqlite3.connect(path, timeout=LOCK_WAIT_MS / 1000, check_same_thread=False)
+            db.execute(
+                "PRAGMA secure_delete = ON"
+            )  # what was removed does not go out with the file
+            return db
 
     def place(self, path: Path) -> list[str]:
         """A path as it is stored, for `locate`."""
