@@ -6,7 +6,6 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import with_minus
 from workbench.engine.spectra.result import LEAST_CHANGE_DB, Difference, Timing
 from workbench.plots.spec import Axis, Cells, ColourBar, Figure, Line, Mark, Plot, Role, Rule, Span
 from workbench.plots.spectra import curve_line, level_axis, stepped_band, typical_clip
@@ -27,7 +26,7 @@ def difference_figure(found: Difference) -> Figure:
     if not found.several:
         return Figure(title, plots, 2, found.sentence)
     below = [replace(plot, title=f"{found.sensor}: {_lower(plot.title)}") for plot in plots[::2]]
-    heights = [max(len(found.several) / 5, 1), *(1 for _ in below)]
+    heights = [max(len(found.several) / 7, 1), *(1 for _ in below)]
     return Figure(title, [_map_plot(found), *below], 1, found.sentence, row_heights=heights)
 
 
@@ -92,7 +91,7 @@ def _map_plot(found: Difference) -> Plot:
     reach_db = max(np.abs(difference_db[differs]).max(initial=0), 2 * LEAST_CHANGE_DB)
     bar = ColourBar("Difference", "dB", (-reach_db, reach_db), "diverging")
     texts = [
-        [with_minus(f"{db:+.0f}") if clear else "" for db, clear in zip(*row, strict=True)]
+        ["−+"[int(db > 0)] if clear else "" for db, clear in zip(*row, strict=True)]
         for row in zip(difference_db, differs, strict=True)
     ]
     # A cell plays the side that is louder in it.
@@ -102,7 +101,7 @@ def _map_plot(found: Difference) -> Plot:
     ]
     bands = [f"{hz / 1000:g}k" if hz >= 1000 else f"{hz:g}" for hz in nominal_hz]
     return Plot(
-        "Every sensor, with a number where a band differs clearly",
+        "Every sensor: clearly higher (+) and lower (−) bands",
         Axis("Third-octave band", "Hz", categories=bands),
         Axis(categories=[each.sensor for each in found.sensors], inverted=True),
         [Cells(difference_db, bar, texts, clips)],

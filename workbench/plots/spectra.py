@@ -25,7 +25,7 @@ MOST_PANELS = 16
 
 @dataclass(frozen=True)
 class SpectrumStyle:
-    """`deviation` is shown by default for up to four curves. `harmonics` includes the first."""
+    """`deviation` is shown by default for up to four curves and plots. `harmonics` includes the first."""
 
     scaling: Literal["density", "amplitude"] = "density"
     weighting: Weighting = "Z"
@@ -52,7 +52,8 @@ class SpectrumStyle:
 
     def shows_deviation(self, spectra: Spectra) -> bool:
         """Whether these curves get their bands."""
-        few = max(len(curves) for _, curves in panels(spectra)) <= MOST_WITH_DEVIATION
+        counts = [len(curves) for _, curves in panels(spectra)]
+        few = max(len(counts), *counts) <= MOST_WITH_DEVIATION
         return few if self.deviation is None else self.deviation
 
 
