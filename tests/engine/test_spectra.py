@@ -175,6 +175,16 @@ def test_a_difference_within_the_spread_of_good_parts_is_not_reported(write):
     assert not api.difference(good, write("x", 1.7 * noise(0, 16000, 1, 9))).changes
 
 
+def test_many_cuts_of_few_takes_are_no_surer_than_the_takes(write):
+    def cuts(name, gains_db):
+        takes = [write(f"{name}{db}", noise(0, 16000, 3, 1) * 10 ** (db / 20)) for db in gains_db]
+        return [replace(t, start_s=n / 4, end_s=(n + 1) / 4) for t in takes for n in range(12)]
+
+    found = api.difference(cuts("a", (-4, 0, 4)), cuts("b", (0, 4, 8)))
+    assert found.margin_db[-1] == pytest.approx(4.604 * 4 * (2 / 3) ** 0.5, abs=0.01)  # t(4), 99%
+    assert not found.changes
+
+
 def test_a_steady_whine_is_found_by_band_and_size(write):
     before = write("before", noise(0, 16000, 4, 1))
     band_power = 0.01 * (2239 - 1778) / 8000

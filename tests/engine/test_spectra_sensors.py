@@ -166,6 +166,19 @@ def test_a_table_with_a_speed_gives_the_microphones_spectrum(tmp_path):
     assert row["Level"] == pytest.approx(20 * np.log10(0.05 / 2**0.5), abs=0.05)
 
 
+def test_sensors_at_two_rates_are_both_compared(tmp_path):
+    asammdf = pytest.importorskip("asammdf")
+    for name, gain in (("before", 1), ("after", 0.5)):
+        with asammdf.MDF() as file:
+            for sensor, unit, step, level in (("Ear", "Pa", 1, 1), ("Rail", "m/s^2", 4, gain)):
+                time_s = np.arange(0, len(HISS), step) / RATE_HZ
+                file.append([asammdf.Signal(level * HISS[::step, 0], time_s, unit, sensor)])
+            file.save(tmp_path / f"{name}.mf4")
+    sides = tmp_path / "before.mf4", tmp_path / "after.mf4"
+    assert changes_db(api.difference(*sides)) == {"Ear": 0, "Rail": -6}
+    assert "−6.0 dB on Rail" in before_after_report(*sides).items[0].caption
+
+
 def assert_one_slope(clip):
     (curve,) = (found := api.spectra(clip, over_time=True)).curves
     slope = api.slope_table(found).rows[0][2]

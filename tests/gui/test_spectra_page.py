@@ -159,3 +159,18 @@ def test_sensors_are_overlaid_and_compared_each_with_itself(
         settle()
     assert "6.0 dB higher in every band" in page.figure.figure.note
     assert page.figure.figure.note.endswith("Measured on Channel 3.")
+
+
+def test_selections_drawn_on_two_microphones_meet_on_both(page, session, settle, tmp_path):
+    hiss = 0.02 * np.random.default_rng(0).standard_normal((16000, 2))
+    parts = []
+    for name, channel in (("before", "Channel 1"), ("after", "Channel 2")):
+        soundfile.write(path := tmp_path / f"{name}.wav", hiss, 16000)
+        parts.append(Clip(path, channel=channel, start_s=0.2, end_s=0.8))
+    session.add_clips(parts)
+    session.select(parts)
+    settle()
+    drawn = [
+        [m.clip.channel for m in p.marks if isinstance(m, Line)] for p in page.figure.figure.plots
+    ]
+    assert drawn == [["Channel 1"] * 2, ["Channel 2"] * 2]

@@ -67,6 +67,12 @@ def test_before_and_after_is_calibrated_and_private_in_every_format(folder):
         assert_clean(text_of(path))
 
 
+def test_no_measurement_asks_to_calibrate_a_tacho(folder):
+    words = drive(folder / "take.wav", 2, []), "--setup", folder.parent / "rig.toml"
+    for command in (("measure",), ("plot", "loudness", "-o", folder / "loudness.svg")):
+        assert "alibrat" not in run(*command, *words).output
+
+
 def test_a_diagnosis_hears_every_sensor_and_no_tacho(folder):
     takes = [
         write(folder / f"{hz}" / f"{n}.wav", hz, hz + n) for hz in (500, 2000) for n in range(4)

@@ -34,6 +34,7 @@ LEAST_BURST_DB = 8.0  # over the other side's highest moment
 CONFIDENCE = 0.99
 EMPTY_BAND_DB = 90.0  # this far below the loudest band lies only rounding noise
 _COMPARED_TAKES = 8
+_LEAST_GROUPS = 3  # of two, the interval would be 64 standard errors wide
 
 
 def compare(
@@ -163,6 +164,7 @@ def _margins_db(
     """Welch's t interval over recordings. No level is surer than one of noise of its length."""
     from scipy.special import stdtrit
 
+    levels = [_independent(*pair) for pair in zip(sides, levels, strict=True)]
     counts = np.array([[len(each)] for each in levels])
     widths_hz = np.diff(bands.edges_hz)
     least = np.array([(10 / np.log(10)) ** 2 / (widths_hz * s.durations_s.mean()) for s in sides])
@@ -174,6 +176,14 @@ def _margins_db(
     if counts.min() > 1:
         degrees = variances.sum(axis=0) ** 2 / (variances**2 / (counts - 1)).sum(axis=0)
     return np.asarray(stdtrit(degrees, (1 + CONFIDENCE) / 2) * np.sqrt(variances.sum(axis=0)))
+
+
+def _independent(side: MeanSpectrum, levels_db: Array) -> Array:
+    """The mean levels of each group or file, whose clips vary less than takes do."""
+    _, at = np.unique([clip.group or str(clip.path) for clip in side.clips], return_inverse=True)
+    if at.max() + 1 < _LEAST_GROUPS:
+        return levels_db
+    return np.array([levels_db[at == group].mean(axis=0) for group in range(at.max() + 1)])
 
 
 def _changes(bands: OctaveBands, difference_db: Array, differs: Array) -> list[Change]:

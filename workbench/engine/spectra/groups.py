@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -23,6 +24,18 @@ def grouped(clips: Sequence[Clip], by: str) -> Groups:
     if not groups:
         raise InputError(f"No recording has a {by}. Give them one, or overlay them by file.")
     return dict(sorted(groups.items())) | ({f"(no {by})": rest} if rest else {})
+
+
+def on_like_sensors(groups: Groups) -> Groups:
+    """The groups, with single selections that lie on different channels taken on every sensor.
+
+    A selection's channel is only where it was drawn or found, unless one span is given on two.
+    """
+    parts = {name: clips[0] for name, clips in groups.items() if len(clips) == 1 and clips[0].span}
+    spans = {(clip.path, clip.start_s, clip.end_s) for clip in parts.values()}
+    if len(spans) < len(parts) or len({clip.channel for clip in parts.values()} - {""}) < 2:
+        return groups
+    return groups | {name: [replace(clip, channel="")] for name, clip in parts.items()}
 
 
 def _distinct_names(clips: Sequence[Clip]) -> list[str]:

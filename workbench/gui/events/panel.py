@@ -19,6 +19,7 @@ from workbench.gui.events.review import REJECTED, Review
 from workbench.gui.jobs import Call
 from workbench.gui.layouts import tight_column
 from workbench.gui.message_bar import MessageBar
+from workbench.gui.remembered import Remembered
 from workbench.gui.session import Session
 from workbench.gui.table_view import TableView
 from workbench.gui.theme import icon
@@ -80,6 +81,7 @@ class EventsPanel(QWidget):
         layout.addWidget(self.messages)
         layout.addWidget(self.table, 1)
         self._bind_keys()
+        Remembered(session, "Events", {"Sensitivity": self.sensitivity}, self)
         session.clip_opened.connect(self._follow_recording)
         session.project_changed.connect(self._forget)
         session.files_changed.connect(self._forget)  # scans are kept by their file's content

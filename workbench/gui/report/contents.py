@@ -7,8 +7,10 @@ from typing import Any
 
 import msgspec
 
+from workbench.core.errors import InputError
 from workbench.gui.aside import run_aside
 from workbench.gui.session import Session
+from workbench.project.store import OVERTAKEN
 from workbench.report.document import Item
 from workbench.report.stored import INDEX, Entry, Index, packed, read_index
 
@@ -52,17 +54,23 @@ class Contents:
         )
 
     def reword(self, key: str, title: str, caption: str) -> None:
-        """Change an item's title and caption."""
-        self._edit_entries(
-            "Edit Caption",
-            lambda old: [
-                replace(e, title=title, caption=caption) if e.key == key else e for e in old
-            ],
-        )
+        """Change an item's title and caption, unless another window has just changed the same."""
+        shown = next((each for each in self.index.entries if each.key == key), None)
+        new = _changed(shown, title=title, caption=caption) if shown else {}
+
+        def reworded(old: Sequence[Entry]) -> list[Entry]:
+            now = next((each for each in old if each.key == key), None)
+            for name, text in new.items():
+                if getattr(now, name, None) not in (getattr(shown, name), text):
+                    raise InputError(OVERTAKEN)
+            return [replace(each, **new) if each.key == key else each for each in old]
+
+        self._edit_entries("Edit Caption", reworded)
 
     def set(self, **settings: Any) -> None:
-        """Change the title, the author or the preset."""
-        self._edit("Edit Report", lambda index: replace(index, **settings), {})
+        """Change the title, the author or the preset. The rest stays as any window has left it."""
+        new = _changed(self.index, **settings)
+        self._edit("Edit Report", lambda index: replace(index, **new), {})
 
     def _edit_entries(
         self,
@@ -95,3 +103,7 @@ class Contents:
                 session.record(text, partial(put, new), partial(put, old))
 
         return session.attempt(edit)
+
+
+def _changed(shown: object, **values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if getattr(shown, name) != value}

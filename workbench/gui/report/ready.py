@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.engine.spectra.groups import on_like_sensors
 from workbench.gui import forms
 from workbench.gui.aside import run_aside
 from workbench.gui.check.kept import DOCUMENT, read_batch, summary_job
@@ -104,7 +105,8 @@ class ReadyMade(QWidget):
             first, second = sorted(
                 session.selection, key=lambda clip: "after" in f"{clip.name} {clip.label}".lower()
             )
-            return [first], [second], ("Before", "After")
+            sides = on_like_sensors({"Before": [first], "After": [second]})
+            return sides["Before"], sides["After"], ("Before", "After")
         names = self.before.value(), self.after.value()
         if names[0] == names[1]:
             raise InputError(f"Choose two different values of {column} to compare.")

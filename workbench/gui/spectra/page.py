@@ -8,7 +8,7 @@ from typing import Any
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
-from workbench.engine.spectra.groups import Groups
+from workbench.engine.spectra.groups import Groups, on_like_sensors
 from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
 from workbench.gui.page import Call, Page
 from workbench.gui.session import Session
@@ -86,7 +86,7 @@ class SpectraPage(Page):
             self._list_curves()
             self.show_error(str(error))
             return
-        self._groups = _joined(self._kept, chosen)
+        self._groups = on_like_sensors(_joined(self._kept, chosen))
         self._made = {n: made for n, made in self._made.items() if made[0] == self._groups.get(n)}
         if missing := {
             name: clips for name, clips in self._groups.items() if name not in self._made
