@@ -255,7 +255,7 @@ def test_each_channel_that_was_used_states_its_calibration(tmp_path):
     assert len(provenance_of(clips).sources) == 1
     clips = [replace(clip, sensors=(Sensor("Channel 1", "Pa", 20.0),)) for clip in clips]
     said = [each.calibration for each in provenance_of(clips).sources]
-    assert said == ["Channel 1: 20 Pa at full scale", "Channel 2: not calibrated"]
+    assert said == ["Channel 1: 20 Pa at full scale; Channel 2: not calibrated"]
 
 
 def test_a_deck_spreads_square_plots_and_table_rows_evenly_over_slides(tmp_path):
