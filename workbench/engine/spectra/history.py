@@ -13,10 +13,10 @@ from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp import spectrum as dsp
 from workbench.dsp.frames import Framer
-from workbench.engine.clips.sound import OpenClip, open_clip
+from workbench.engine.clips.sound import OpenClip
 from workbench.engine.spectra.job import mean_spectra
 from workbench.engine.spectra.result import MOST_SPECTROGRAMS, History, MeanSpectrum, Spectra
-from workbench.engine.spectra.sensors import sensor_blocks
+from workbench.engine.spectra.sensors import open_at_any_rate, sensor_blocks
 
 HISTORY_RESOLUTION_HZ = 25.0
 HISTORY_COLUMNS = 800
@@ -36,7 +36,7 @@ def with_histories(spectra: Spectra, progress: Progress = SILENT) -> Spectra:
 
 def followed(clip: Clip, progress: Progress = SILENT) -> MeanSpectrum:
     """The spectrum of the clip's chosen or loudest sensor, with what its slope over time needs."""
-    with open_clip(clip, progress) as source:
+    with open_at_any_rate(clip, progress) as source:
         clip = source.on(source.channel).clip if len(source.info.channel_names) > 1 else clip
     found = mean_spectra({clip.name: [clip]}, progress=progress.part(0, 0.5))
     if not found.curves:
@@ -77,7 +77,7 @@ def _of_one_file(
 ) -> dict[Take, History]:
     found: dict[Take, History] = {}
     while left := {(c, at): c.clips[at] for c, at in takes if (c, at) not in found}:
-        with open_clip(next(iter(left.values())), progress) as source:
+        with open_at_any_rate(next(iter(left.values())), progress) as source:
             names = [each.name for each in source.info.channels]
             wanted = {
                 take: source.info.channel_name(clip.channel or source.calibrated.name)

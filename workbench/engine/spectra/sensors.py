@@ -1,6 +1,7 @@
 """Reading all of a recording's sensors in one pass, and lining them up with another's."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,9 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
+from workbench.engine.clips.channels import open_channels
 from workbench.engine.clips.matching import as_sensor, is_same
-from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip, open_clip
+from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip
 from workbench.project.model_file import ModelSensor
 
 Layout = tuple[ModelSensor, ...]
@@ -49,14 +51,21 @@ def sensors_in(source: OpenClip) -> list[ModelSensor]:
     return [replace(as_sensor(each, names.index(each.name) + 1), unit="") for each in channels]
 
 
+@contextmanager
+def open_at_any_rate(clip: Clip, progress: Progress) -> Iterator[OpenClip]:
+    """A spectrum's cost is bounded by its resolution, so slow vibration needs no refusal."""
+    with open_channels(clip, progress) as recording:
+        yield OpenClip(clip, recording, progress)
+
+
 def sensor_groups(clip: Clip, progress: Progress) -> Iterator[OpenClip]:
     """The clip, opened once for each rate at which it has sensors."""
-    with open_clip(clip, progress) as source:
+    with open_at_any_rate(clip, progress) as source:
         yield source
     for group in () if clip.channel else source.info.groups:
         name = next((each.name for each in group if each.is_sensor), None)
         if name and group != source.info.channels:
-            with open_clip(replace(clip, channel=name), progress) as other:
+            with open_at_any_rate(replace(clip, channel=name), progress) as other:
                 channels = other.info.channels
                 other.sensors = tuple(at for at, each in enumerate(channels) if each.is_sensor)
                 yield other
