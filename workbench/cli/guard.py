@@ -91,7 +91,7 @@ def _check_occupant(option: click.Parameter, output: str, typed: list[str]) -> N
     if "--output" in option.opts:
         fits = (kind == MODEL) == wants_model and kind not in _NEVER_WRITTEN
     else:
-        fits = kind in (TABLE, TEXT) or "--adopt" in option.opts
+        fits = kind == "a recipe" if "--adopt" in option.opts else kind in (TABLE, TEXT)
     if not fits:
         raise refusal(path, f"is {kind}")
     # Any model may take another's place, so only the next argument can give `-o *.nwm` away.
