@@ -12,6 +12,7 @@ import workbench
 from tests.synthetic import write_classes
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.setup import ChannelSetup, Setup
 from workbench.project.model_file import (
     Model,
     TrainingClip,
@@ -105,3 +106,49 @@ def test_a_well_formed_file_whose_parts_do_not_fit_is_named(tmp_path, spoil):
     for job in (workbench.identify, workbench.explain, workbench.segments):
         with pytest.raises(InputError, match=r"^\S*odd\.nwm: .*Train (it|the model) again\.$"):
             job(tmp_path / "odd.nwm", takes / "knock/0.wav")
+
+
+@pytest.mark.parametrize("place", ["out", "alice", "alice/Acme Motors/models"])
+@pytest.mark.parametrize("recipe", ["vehicle-kld", "good-only"])
+def test_a_saved_model_names_no_folder_above_its_data_and_still_finds_it(tmp_path, place, recipe):
+    home = tmp_path / "here"
+    classes = ["knock"] if recipe == "good-only" else ["knock", "squeak"]
+    takes = write_classes(home / "alice/Acme Motors/takes", takes=2, classes=classes)
+    (takes / "knock/broken.wav").write_bytes(b"RIFF")
+    for number in range(600):  # so that some neighbours share a mark
+        (home / f"alice/other {number}").mkdir()
+    (home / place).mkdir(exist_ok=True)
+    model = workbench.train(takes, recipe)
+    save_model(model, home / place / "m.nwm")
+    content = (home / place / "m.nwm").read_bytes()
+    assert [name for name in (b"alice", b"Acme", b"here", b"pytest") if name in content] == []
+
+    moved = home.rename(tmp_path / "there")
+    found = [each.clip.path for each in load_model(moved / place / "m.nwm").trained_on]
+    assert found == [moved / each.clip.path.relative_to(home) for each in model.trained_on]
+    sent = (moved / place / "m.nwm").rename(tmp_path / "sent.nwm")
+    assert load_model(sent).id == model.id
+    assert len({each.clip.path for each in load_model(sent).trained_on}) == len(found)
+
+
+def test_a_set_up_is_stored_once(tmp_path):
+    setup = Setup((ChannelSetup(1, "Driver's ear"),))
+    clips = [Clip(tmp_path / f"{n}.wav", setup=setup if n else None) for n in range(4)]
+    model = replace(make_model(tmp_path), trained_on=tuple(TrainingClip(c, "") for c in clips))
+    content = model_to_bytes(model, tmp_path)
+    assert content.count(b"Driver") == 1
+    assert model_from_bytes(content, tmp_path).trained_on == model.trained_on
+
+
+@pytest.mark.parametrize(("channel", "number"), [("2", 2), ("Channel 3", 3), ("Dash", 0)])
+def test_a_model_of_format_1_keeps_its_chosen_channel_and_no_unused_rate(tmp_path, channel, number):
+    def older(header):
+        kept = {k: v for k, v in json.loads(header).items() if k not in ("sensors", "setups")}
+        return json.dumps(kept | {"format_version": 1})
+
+    clip = Clip(tmp_path / "a.wav", channel=channel, rate_hz=1000.0)
+    model = replace(make_model(tmp_path), trained_on=(TrainingClip(clip, ""),))
+    content = rewritten(model_to_bytes(model, tmp_path), "model.json", older)
+    loaded = model_from_bytes(content, tmp_path)
+    assert [(each.number, each.chosen) for each in loaded.sensors] == [(number, True)]
+    assert (loaded.id, loaded.trained_on[0].clip.rate_hz) == (model.id, None)

@@ -61,9 +61,10 @@ def train(
     recognition.save_model(model, output)
     if as_json:
         thresholds = dict(zip(model.classes, model.thresholds, strict=True))
-        described = {"file": output, "model": model.name, "recordings": len(model.trained_on)}
+        described = {"file": output, "model": model.name, "recordings": len(model.recordings)}
         described["condition_thresholds"] = model.condition_thresholds
         described["strays"] = [str(clip.path) + clip.span for clip in strays(model)]
+        described["sensors"] = [each.name for each in model.sensors]
         print_json(
             {**described, "classes": model.classes, "thresholds": thresholds, "notes": model.notes}
         )
@@ -126,6 +127,8 @@ def _json_row(result: Any, keys: Sequence[str]) -> dict[str, Any]:
         key: None if result.error else getattr(result, key)
         for key in (*keys, "channel", "condition")
     }
+    if isinstance(also := getattr(result, "also", None), tuple):
+        row["also"] = [{"label": each.label, "channel": each.channel} for each in also]
     return row | ({"error": result.error} if result.error else {})
 
 

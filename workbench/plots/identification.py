@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import as_text
+from workbench.core.wording import as_text, listed
 from workbench.engine.recognition.identify import Identification, Verification
 from workbench.engine.recognition.score_track import ScoreTrack
 from workbench.plots.spec import Axis, Line, Plot, Points, Role
@@ -30,7 +30,7 @@ def identification_table(results: Sequence[Identification]) -> Table:
     ]
     for name, suffix in (("Closest", ""), ("Second", " 2"), ("Third", " 3"))[:ranks]:
         columns += [Column(name), Column(worth + suffix, ".2f", tip)]
-    columns.append(Column("Channel"))
+    columns.append(Column("Channel", tip="Where it was heard"))
     rows = []
     for each in results:
         values = each.probabilities or each.scores
@@ -38,6 +38,10 @@ def identification_table(results: Sequence[Identification]) -> Table:
         result = "error" if each.error else each.label or UNKNOWN
         ranked += [None] * (2 * ranks - len(ranked))
         rows.append([shown_name(each.clip), result, each.familiarity, *ranked, each.channel])
+    if any(each.also for each in results):
+        columns.append(Column("Also heard", tip="Other classes, on other sensors"))
+        for row, each in zip(rows, results, strict=True):
+            row.append(", ".join(f"{other.label} on {other.channel}" for other in each.also))
     return _batch_table("Identification", columns, rows, results)
 
 
@@ -74,7 +78,7 @@ def _batch_table(
         causes = [r.error and r.error.removeprefix(f"{r.clip.path}: ") for r in results]
         rows = [[*row, cause] for row, cause in zip(rows, causes, strict=True)]
     note = f"Model {results[0].model}." if results else ""
-    return Table(title, columns, rows, [each.clip for each in results], note)
+    return Table(title, columns, rows, [each.heard or each.clip for each in results], note)
 
 
 def shown_name(clip: Clip) -> str:
@@ -84,11 +88,13 @@ def shown_name(clip: Clip) -> str:
 
 def model_table(model: Model) -> Table:
     """What a model learned from, and its thresholds."""
-    counts = Counter(each.clip.label for each in model.trained_on)
+    counts = Counter(clip.label for clip in model.recordings)
     rows = [(n, counts[n], t) for n, t in zip(model.classes, model.thresholds, strict=True)]
     columns = (Column("Class"), Column("Recordings"), Column("Threshold", ".2f"))
     note = f"Model {model.name}, at {model.rate_hz:g} Hz, seed {model.seed}."
     note += "" if model.unit == "FS" else f" It uses levels in {model.unit}."
+    if any(each.chosen for each in model.sensors) or len(model.sensors) > 1:
+        note += f" Trained on {listed([each.title for each in model.sensors])}."
     if apart := len(model.condition_thresholds):
         note += f" {apart} of its conditions have thresholds of their own, in place of these."
     return Table("Model", columns, rows, note=note)
@@ -103,8 +109,9 @@ def ranking_plot(result: Identification, model: Model, score_name: str) -> Plot:
     marks = [Points(thresholds, places, "Threshold", Role.MUTED, "cross", 8)]
     for place, name in enumerate(names):
         score = np.array([result.scores[name]])
-        marks.append(Points(score, places[[place]], colour=name, size=10, clips=[result.clip]))
+        marks.append(Points(score, places[[place]], colour=name, size=10, clips=[result.heard]))
     title = f"{result.clip.name}: {result.label or UNKNOWN}"
+    title += f" on {result.channel}" if result.among_several else ""
     note, limit = "", model.familiarity_threshold
     if limit is not None and result.familiarity is not None and result.familiarity < limit:
         note = f"Familiarity {result.familiarity:.2f} is under the limit of {limit:.2f}."
@@ -120,4 +127,6 @@ def score_track_plot(track: ScoreTrack) -> Plot:
         x, y = track.starts_s + np.array([0, track.window_s]), np.repeat(y, 2, axis=0)
     marks = [Line(x, y[:, i], track.classes[i], track.classes[i], clip=track.clip) for i in shown]
     title = f"Scores in {track.window_s:.2g} s windows, model {track.model}"
+    if len(set(track.channels) - {""}) > 1:
+        title += ", each on its clearest sensor"
     return Plot(title, Axis("Time", "s"), Axis(track.score_name), marks)

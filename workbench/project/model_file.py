@@ -5,7 +5,7 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, wraps
 from operator import attrgetter
@@ -20,8 +20,11 @@ from workbench.core.arrays import Array
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.setup import Setup
 from workbench.core.version import VERSION
 from workbench.core.wording import as_text
+from workbench.project.format_1 import overruled
+from workbench.project.model_paths import finder, relative, unnamed
 
 Job = TypeVar("Job", bound=Callable[..., Any])
 
@@ -74,12 +77,18 @@ class Model:
     program_version: str = VERSION
     # In place of `thresholds`, under a condition's name in lower case.
     condition_thresholds: dict[str, tuple[float, ...]] = field(default_factory=dict)
-    sensors: tuple[ModelSensor, ...] = ()  # if none, it takes any sensor
+    sensors: tuple[ModelSensor, ...] = ()  # if none, it hears the loudest
     file: str = ""  # that it was loaded from, for messages; not stored
 
     def thresholds_in(self, condition: str) -> tuple[float, ...]:
         """Each class's threshold for a recording that was scored by this condition's models."""
         return self.condition_thresholds.get(condition.casefold(), self.thresholds)
+
+    @cached_property
+    def recordings(self) -> list[Clip]:
+        """The training clips, counting once a take that was learned on several sensors."""
+        clips = (each.clip for each in self.trained_on)
+        return [*{(c.path, c.start_s, c.end_s, c.label): c for c in clips}.values()]
 
     @cached_property
     def data_fingerprint(self) -> str:
@@ -129,18 +138,21 @@ def refusing_misfits(job: Job) -> Job:
 
 
 def model_to_bytes(model: Model, folder: Path) -> bytes:
-    """The model's file, with paths relative to `folder`, so that it tells nothing of the rest."""
+    """The model's file, with paths relative to `folder`."""
 
-    def relative(path: Path) -> str:
-        same_drive = path.absolute().anchor == folder.absolute().anchor
-        return as_text((Path(os.path.relpath(path, folder)) if same_drive else path).as_posix())
+    def spelled(path: Path) -> str:
+        return as_text(relative(path, folder).as_posix())
 
     header = {each.name: getattr(model, each.name) for each in fields(model) if each.name != "file"}
     header |= {"arrays": {}, "format_version": FORMAT_VERSION, "id": model.id}
     header["data_fingerprint"] = model.data_fingerprint
+    # Thousands of takes share one set-up.
+    setups = {setup: n for n, setup in enumerate({e.clip.setup: 0 for e in model.trained_on})}
+    header |= {"setups": [*setups], "setup_of": [setups[e.clip.setup] for e in model.trained_on]}
+    header["trained_on"] = _with_clips(model, lambda e: replace(e.clip, setup=None)).trained_on
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_HEADER), msgspec.json.encode(header, enc_hook=relative))
+        archive.writestr(zipfile.ZipInfo(_HEADER), msgspec.json.encode(header, enc_hook=spelled))
         for name, array in model.arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
                 np.save(member, array, allow_pickle=False)
@@ -153,16 +165,27 @@ def model_from_bytes(content: bytes, folder: Path, name: str = "model") -> Model
 
 
 def save_model(model: Model, path: str | Path) -> None:
-    """Write a `.nwm` file."""
+    """Write a `.nwm` file, which names no folder above the training data."""
+    folder = Path(path).parent
+    model = _with_clips(
+        model, lambda e: replace(e.clip, path=unnamed(e.clip.path, e.clip.label, folder))
+    )
     with atomic_write(path) as partial:
-        partial.write_bytes(model_to_bytes(model, partial.parent))
+        partial.write_bytes(model_to_bytes(model, folder))
 
 
 def load_model(path: str | Path) -> Model:
     """Read a `.nwm` file."""
     if not Path(path).is_file():
         raise InputError(f"{path}: no such model file. Make one with `workbench train`.")
-    return replace(_read(Path(path), Path(path).parent, str(path)), file=str(path))
+    model, find = _read(Path(path), Path(path).parent, str(path)), finder()
+    model = _with_clips(model, lambda e: replace(e.clip, path=find(e.clip.path, e.fingerprint)))
+    return replace(model, file=str(path))
+
+
+def _with_clips(model: Model, change: Callable[[TrainingClip], Clip]) -> Model:
+    changed = (TrainingClip(change(each), each.fingerprint) for each in model.trained_on)
+    return replace(model, trained_on=tuple(changed))
 
 
 def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
@@ -179,6 +202,10 @@ def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
                     f"{name}: was saved by a newer Noise Workbench. Update the program to open it."
                 )
             model = msgspec.convert(header, Model, dec_hook=anchored)
+            if "setups" in header:
+                setups = msgspec.convert(header["setups"], list[Setup | None])
+                own = iter([setups[number] for number in header["setup_of"]])
+                model = _with_clips(model, lambda each: replace(each.clip, setup=next(own, None)))
             for member in archive.namelist():
                 if member != _HEADER:
                     with archive.open(member) as stream:
@@ -197,15 +224,31 @@ def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
 
 
 def _from_format_1(model: Model) -> Model:
-    """Format 1 has no sensors, but shows a channel that was chosen for all of training."""
+    """In format 1 a file's own rate won over the user's, and a model had no sensors."""
+    unused: dict[Hashable, bool] = {}
+
+    def as_read(each: TrainingClip) -> Clip:
+        clip = each.clip
+        kind = (clip.path.parent, clip.path.suffix, clip.rate_hz)  # one of a kind is opened
+        if kind not in unused:
+            unused[kind] = overruled(clip)
+        return replace(clip, rate_hz=None) if unused[kind] else clip
+
+    return replace(_with_clips(model, as_read), sensors=_sensors_of_format_1(model))
+
+
+def _sensors_of_format_1(model: Model) -> tuple[ModelSensor, ...]:
+    """A channel that was chosen for all of training, or else any sensor of the unit's kind."""
     channel, *others = {each.clip.channel.strip() for each in model.trained_on} or {""}
-    if others or not channel:
-        return model
-    digits = channel.casefold().removeprefix("channel ")
-    number = int(digits) if digits.isdecimal() and len(digits) < 9 else 0
-    name = f"Channel {number}" if number else channel
-    sensor = ModelSensor(number, name, "", model.unit, model.rate_hz, chosen=True)
-    return replace(model, sensors=(sensor,))
+    if channel and not others:
+        digits = channel.casefold().removeprefix("channel ")
+        number = int(digits) if digits.isdecimal() and len(digits) < 9 else 0
+        name = f"Channel {number}" if number else channel
+        return (ModelSensor(number, name, "", model.unit, model.rate_hz, chosen=True),)
+    if "level centre" in model.arrays:
+        return ()  # a model of good parts, which learned the loudest
+    role = "" if model.unit in ("FS", "Pa", "V", "mV") else "vibration"
+    return (ModelSensor(0, "", role, model.unit, model.rate_hz),)
 
 
 # What zipfile, NumPy and msgspec raise on bytes that are not what they expect.
@@ -215,7 +258,7 @@ _DAMAGE = (
     msgspec.MsgspecError,
     TokenError,
     EOFError,
-    KeyError,
+    LookupError,
     MemoryError,
     OSError,
     RuntimeError,

@@ -14,8 +14,8 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.methods.base import IGNORED, Example, TrainingSet
 from workbench.engine.recognition.extraction import choose_front_end, extract
-from workbench.engine.recognition.hearing import hear
 from workbench.engine.recognition.identify import judge
+from workbench.engine.recognition.nearest_sensor import on_nearest_sensors
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.sources import deal_runs, how_dealt
 from workbench.engine.recognition.splits import deal_folds
@@ -148,6 +148,7 @@ def run_plan(
     learns = np.isin(labels, ("", method.sole_class)) | (not method.sole_class)
     scores = np.full((len(data.examples), len(data.classes)), np.nan)
     accepted, familiarity = np.zeros(scores.shape, bool), np.full(len(scores), np.nan)
+    heard = [example.clip for example in data.examples]
     for (trains, tested), step in progress.shares(plan.rounds):
         step = step.muted() if len(plan.rounds) > 1 else step
         part, rows = data.subset(trains & learns), np.flatnonzero(tested).tolist()
@@ -155,23 +156,20 @@ def run_plan(
             continue
         columns = [data.classes.index(name) for name in part.classes]
         examples = [data.examples[row] for row in rows]
-        if thresholds:
-            model = fit_model(part, recipe, step.part(0, 0.9))
-            for row, found in zip(rows, judge(model, examples, step.part(0.9, 1)), strict=True):
-                scores[row, columns] = list(found.scores.values())
+        part = on_nearest_sensors(part, method, step.part(0, 0.1))
+        model = fit_model(part, recipe, step.part(0.1, 0.9), thresholds)
+        for row, found in zip(rows, judge(model, examples, step.part(0.9, 1)), strict=True):
+            scores[row, columns], heard[row] = list(found.scores.values()), found.heard
+            if thresholds:
                 accepted[row, columns] = [name in found.accepted for name in part.classes]
                 familiarity[row] = found.familiarity
-        else:
-            arrays = method.fit(part, step.part(0, 0.8))
-            scores[np.ix_(rows, columns)] = hear(method, arrays, examples, step.part(0.8, 1))[
-                0
-            ].values
-    return _collect(plan, recipe, scores, accepted, familiarity, progress)
+    return _collect(plan, recipe, heard, scores, accepted, familiarity, progress)
 
 
 def _collect(
     plan: Plan,
     recipe: Recipe,
+    clips: Sequence[Clip],
     scores: Array,
     accepted: Array,
     familiarity: Array,
@@ -206,7 +204,7 @@ def _collect(
         plan.protocol,
         recipe.method.score_name,
         tuple(data.classes[index] for index in trained),
-        tuple(data.examples[row].clip for row in rows.tolist()),
+        tuple(clips[row] for row in rows.tolist()),
         np.where(known, np.searchsorted(trained, targets), UNRELATED),
         data.takes[rows],
         scores[np.ix_(rows, trained)],

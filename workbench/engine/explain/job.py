@@ -51,14 +51,13 @@ def explain(model: Model, clip: Clip, count: int = 5, progress: Progress = SILEN
     """The clip's result, its `count` nearest training examples, and what drove the result."""
     [example] = usable(model_examples(model, [clip], progress.part(0, 0.1)), progress)
     [result] = judge(model, [example], progress.muted())
-    notes = []
+    example, notes = example.on(result.channel), []
     own = _own_takes(model, clip)
     if own:
         notes.append("The model was trained on this sound, which flatters the result.")
     others = [index for index in range(len(model.trained_on)) if index not in own]
     neighbours = _neighbours(model, example, others, result.ranking, progress.part(0.1, 0.3))
-    [example] = [each for each in example.by_sensor if each.channel == result.channel]
-    with open_clip(replace(clip, channel=example.channel), progress) as source:
+    with open_clip(result.heard, progress) as source:
         examined = _examined(source)
         if source.duration_s > LONGEST_S:
             notes.append("Times and bands were tested on the loudest part of the recording.")
@@ -110,7 +109,9 @@ def _neighbours(
     else:
         ranks = {name: rank for rank, name in enumerate(ranking)}
         among = sorted(among, key=lambda index: ranks.get(clips[index].label, len(ranks)))
-        found = _compared(model, example.clip, [clips[i] for i in among[:_MOST_COMPARED]], progress)
+        found = _compared(
+            model, example.heard, [clips[i] for i in among[:_MOST_COMPARED]], progress
+        )
     return sorted(found, key=lambda each: -each.likeness)
 
 
@@ -141,7 +142,7 @@ def _examined(source: OpenClip) -> Clip:
         margin = round(0.05 * rate_hz)  # so that even a click fills a frame of any recipe
         stop = min(start + pieces[-1].stop + margin, stop)
         start += max(pieces[0].start - margin, 0)
-    channel = source.calibrated.name if len(source.info.channels) > 1 else ""
+    channel = source.calibrated.name if len(source.info.all_channels) > 1 else ""
     whole_band = replace(source.clip, low_hz=None, high_hz=None, channel=channel)
     return replace(whole_band, start_s=start / rate_hz, end_s=stop / rate_hz)
 

@@ -47,7 +47,8 @@ class Explanation:
     @property
     def sentence(self) -> str:
         """What the sound resembles and where. It makes no claim about the cause."""
-        return f"{self._resemblance()} {self._evidence()}"
+        where = f" It was heard on {self.result.channel}." if self.result.among_several else ""
+        return f"{self._resemblance()}{where} {self._evidence()}"
 
     def _resemblance(self) -> str:
         result = self.result

@@ -1,7 +1,7 @@
 """What a kind of model provides: features from a clip, arrays from examples, scores from both."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from workbench.core.arrays import Array, Arrays
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
+from workbench.dsp.prominence import STANDS_OUT_DB
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.features.base import Feature
 from workbench.engine.recognition.frame_features import Audio, frame_features
@@ -64,15 +65,34 @@ class Example:
     landmarks: Array | None = None  # what recognises a copy of it: see `dsp.landmarks`
     sensor: int = 0  # which of the front end's sensors, for a method that learns each apart
     others: tuple["Example", ...] = ()  # the same take on its other sensors
+    alone: bool = True  # whether the clip itself leads to this channel and no other
+    excess_db: Array = field(default_factory=lambda: np.zeros(0))  # see `dsp.prominence`
+
+    @property
+    def heard(self) -> Clip:
+        """The clip on the channel that was analysed."""
+        return self.clip if self.alone else replace(self.clip, channel=self.channel)
+
+    @property
+    def prominence_db(self) -> float:
+        return float(self.excess_db.max(initial=0))
+
+    @property
+    def stands_out(self) -> bool:
+        return self.prominence_db > STANDS_OUT_DB
 
     @property
     def by_sensor(self) -> tuple["Example", ...]:
         """An example for each sensor that was heard."""
         return (replace(self, others=()), *self.others) if self.others else (self,)
 
+    def on(self, channel: str | None) -> "Example":
+        """The example of the sensor with this name."""
+        return next(each for each in self.by_sensor if each.channel == channel)
+
     def take(self, rows: slice | Array) -> "Example":
-        """Some of the frames."""
-        return replace(self, values=self.values[rows], times_s=self.times_s[rows])
+        """Some of the first sensor's frames."""
+        return replace(self, values=self.values[rows], times_s=self.times_s[rows], others=())
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,15 +144,6 @@ class Scores:
     familiarity: Array | None = None
     probabilities: Array | None = None
     conditions: Sequence[str] = ()
-
-    def of(self, rows: list[int]) -> "Scores":
-        """Those of some examples."""
-        return Scores(
-            self.values[rows],
-            None if self.familiarity is None else self.familiarity[rows],
-            None if self.probabilities is None else self.probabilities[rows],
-            [self.conditions[row] for row in rows] if self.conditions else (),
-        )
 
 
 class Method(Settings, frozen=True):

@@ -71,6 +71,10 @@ class Listener:
                 self.landmarks.add(block)
             yield block
 
+    def band_powers(self) -> Array:
+        """What was heard, [frames, BANDS]."""
+        return np.concatenate([np.empty((0, BANDS), np.float32), *self._bands])
+
     def signature(self) -> Array | None:
         """The mean level of the louder frames in each mel band, [BANDS], in dB."""
         if not any(map(len, self._bands)):

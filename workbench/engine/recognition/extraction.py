@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache, cached
 
+from workbench.audio.held import held
 from workbench.core.attempts import attempt, usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -16,13 +17,21 @@ from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
 from workbench.dsp.frames import usable_band_hz
+from workbench.dsp.prominence import excess_db
 from workbench.engine.clips.channels import leading
 from workbench.engine.clips.sound import OpenClip, open_clip
 from workbench.engine.clips.survey import survey_open
 from workbench.engine.methods.base import Example, FrontEnd, Method
 from workbench.engine.recognition.device import Listener
+from workbench.engine.recognition.hearing import in_order
 from workbench.engine.recognition.recipe import Recipe
-from workbench.engine.recognition.sensors import Layout, layout_of, matched, usual_layout
+from workbench.engine.recognition.sensors import (
+    Layout,
+    layout_of,
+    matched,
+    of_one_kind,
+    usual_layout,
+)
 from workbench.engine.recognition.splits import even_sample
 
 CACHE_BYTES = 256 << 20
@@ -72,7 +81,8 @@ def choose_front_end(
         )
     front_end = recipe.front_end(rate_hz, next(iter(units)) if len(units) == 1 else "FS")
     if not recipe.method.every_sensor:
-        sensors = tuple(replace(s, rate_hz=float(rate_hz), unit=front_end.unit) for s in sensors)
+        shared = (replace(each, rate_hz=float(rate_hz), unit=front_end.unit) for each in sensors)
+        sensors = of_one_kind(tuple(shared))
     return replace(front_end, sensors=sensors)
 
 
@@ -154,7 +164,8 @@ def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Examp
     values.flags.writeable = False  # the cache hands the same array to every job
     times_s = times_s + source.start_s
     marks = listener.signature(), listener.landmarks.result()
-    return Example(source.clip, values, times_s, source.calibrated.name, *marks)
+    excess = excess_db(listener.band_powers())
+    return Example(source.clip, values, times_s, source.calibrated.name, *marks, excess_db=excess)
 
 
 def load_examples(
@@ -206,11 +217,33 @@ def _example(
 ) -> tuple[Example, str]:
     """The clip's example, and any warning about its file."""
     with open_clip(clip, progress) as source:
-        sensors = front_end.sensors
+        sensors, alone = front_end.sensors, len(source.sensors) == 1 and not source.info.groups
+        if sensors and not alone:
+            source.recording = held(source.recording, source.start, source.stop)
         if sensors and (method.every_sensor or sensors[0].chosen):
-            first, *others = _each_sensor(source, method, front_end, progress)
-            return replace(first, others=tuple(others)), source.damage
-        return extract_open(source, method, front_end), source.damage
+            found = list(_each_sensor(source, method, front_end, progress))
+        elif sensors and not alone:
+            found = _any_sensor(source, method, front_end, progress)
+        else:
+            found, alone = [extract_open(source, method, front_end)], True
+        first, *others = (replace(each, alone=alone) for each in found)
+        return replace(first, others=tuple(others)), source.damage
+
+
+def _any_sensor(
+    source: OpenClip, method: Method, front_end: FrontEnd, progress: Progress
+) -> list[Example]:
+    """An example for each sensor of the model's kind. One that works is enough."""
+    sensors = of_one_kind(layout_of(source), front_end.sensors[0])
+    found, errors = [], []
+    for _, one in _on_each(source, dict(enumerate(each.name for each in sensors)), progress):
+        try:
+            found.append(extract_open(one, method, front_end))
+        except InputError as error:
+            errors.append(error)
+    if not found:
+        raise errors[0]
+    return in_order(found)
 
 
 def _each_sensor(

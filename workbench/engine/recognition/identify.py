@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress, islice
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.methods.base import Example, FrontEnd, Scores
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import extract
-from workbench.engine.recognition.hearing import hear
+from workbench.engine.recognition.hearing import Weighing, distinct
 from workbench.engine.recognition.recipe import Recipe
 from workbench.project.model_file import Model, refusing_misfits
 
@@ -34,6 +35,13 @@ class Identification:
     channel: str | None = None
     error: str | None = None
     condition: str | None = None  # whose models scored it, if the model tells conditions apart
+    among_several: bool = False  # whether `channel` is one of several sensors
+    also: tuple["Identification", ...] = ()  # other classes, heard on other sensors
+
+    @property
+    def heard(self) -> Clip:
+        """The clip on the channel on which it was heard."""
+        return replace(self.clip, channel=self.channel or "") if self.among_several else self.clip
 
     @property
     def ranking(self) -> list[str]:
@@ -54,6 +62,7 @@ class Verification:
     channel: str | None = None
     error: str | None = None
     condition: str | None = None
+    heard: Clip | None = None  # the clip on `channel`
 
 
 @refusing_misfits
@@ -66,11 +75,12 @@ def identify(
     for batch, step in progress.batches(clips, _BATCH_CLIPS):
         found = model_examples(model, batch, step.part(0, 0.7))
         good = [each for each in found if isinstance(each, Example)]
-        signatures += [each.signature for each in good if each.signature is not None]
         judged = judge(model, good, step.part(0.7, 1))
         for clip, each in zip(batch, found, strict=True):
             if isinstance(each, Example):
                 results.append(next(judged))
+                signature = each.on(results[-1].channel).signature
+                signatures += [] if signature is None else [signature]
             else:
                 results.append(Identification(clip, model.name, error=str(each)))
     if warning := device.warning(model.arrays, np.array(signatures)):
@@ -91,14 +101,18 @@ def verify_results(model: Model, claim: str, named: Sequence[Identification]) ->
     index = class_index(model.classes, claim)
     claim = model.classes[index]
     results = []
-    for found in named:
+    for take in named:
+        elsewhere = (each for each in take.also if each.label == claim)
+        found = take if claim in take.accepted else next(elsewhere, take)
         threshold = model.thresholds_in(found.condition or "")[index]
         result = Verification(
             found.clip, model.name, claim, threshold, error=found.error, condition=found.condition
         )
         if not found.error:
             passed, score = claim in found.accepted, found.scores[claim]
-            result = replace(result, accepted=passed, score=score, channel=found.channel)
+            result = replace(
+                result, accepted=passed, score=score, channel=found.channel, heard=found.heard
+            )
         results.append(result)
     return results
 
@@ -150,19 +164,46 @@ def model_front_end(model: Model) -> FrontEnd:
 
 @one_blas_thread()
 def model_scores(model: Model, examples: Sequence[Example], progress: Progress = SILENT) -> Scores:
-    """The examples' scores against every class."""
-    return hear(Recipe.from_dict(model.recipe).method, model.arrays, examples, progress)[0]
+    """The scores against every class of examples, each on its first sensor."""
+    return Recipe.from_dict(model.recipe).method.score(model.arrays, examples, progress)
 
 
 def judge(
     model: Model, examples: Sequence[Example], progress: Progress = SILENT
 ) -> Iterator[Identification]:
-    """Score examples and apply the model's thresholds."""
+    """Score takes and apply the model's thresholds, each on the sensor that decides."""
     if not examples:
         return
-    with one_blas_thread():
-        method = Recipe.from_dict(model.recipe).method
-        scores, examples = hear(method, model.arrays, examples, progress)
+    every_sensor = Recipe.from_dict(model.recipe).method.every_sensor
+    by_take = [each.by_sensor if every_sensor else distinct(each) for each in examples]
+    heard = [each for own in by_take for each in own]
+    scores = model_scores(model, heard, progress)
+    results = enumerate(_results(model, heard, scores))
+    weighing = Weighing(model.classes, model.arrays)
+    faults = set() if every_sensor else set(compress(model.classes, ~weighing.background))
+
+    def weight(answer: tuple[int, Identification]) -> tuple[float, ...]:
+        row, result = answer
+        best, score = int(scores.values[row].argmax()), scores.values[row].max()
+        if every_sensor:
+            return (-score,)
+        familiarity = None if scores.familiarity is None else result.familiarity
+        return weighing.weight(heard[row], best, result.label is not None, familiarity, score)
+
+    for own in by_take:
+        answers = list(islice(results, len(own)))
+        if len(own) == 1:
+            yield answers[0][1]
+            continue
+        first, *rest = (result for _, result in sorted(answers, key=weight, reverse=True))
+        also: dict[str | None, Identification] = {}
+        for each in rest:
+            if each.label in faults and each.label != first.label:
+                also.setdefault(each.label, each)
+        yield replace(first, also=tuple(also.values()))
+
+
+def _results(model: Model, examples: Sequence[Example], scores: Scores) -> Iterator[Identification]:
     best = scores.values.argmax(axis=1)
     conditions = scores.conditions or [""] * len(examples)
     margins = scores.values - np.array([*map(model.thresholds_in, conditions)])
@@ -189,4 +230,5 @@ def judge(
             probabilities=chances,
             channel=example.channel,
             condition=conditions[row] or None,
+            among_several=not example.alone,
         )

@@ -10,7 +10,8 @@ from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import Example
-from workbench.engine.recognition.identify import model_examples, model_scores
+from workbench.engine.recognition.hearing import in_order
+from workbench.engine.recognition.identify import judge, model_examples
 from workbench.engine.recognition.recipe import Recipe
 from workbench.project.model_file import Model, refusing_misfits
 
@@ -28,6 +29,7 @@ class ScoreTrack:
     starts_s: Array
     window_s: float
     scores: Array
+    channels: tuple[str, ...] = ()  # on which each window was heard
 
     @property
     def centres_s(self) -> Array:
@@ -46,7 +48,6 @@ def score_over_time(
     """Score each window as a clip. With `max_windows`, a long clip gets longer windows."""
     method = Recipe.from_dict(model.recipe).method
     with open_clip(clip, progress) as source:
-        clip = replace(clip, channel=source.calibrated.name)  # one channel throughout
         start_s, duration_s = source.start_s, source.duration_s
     step_s = max(step_s, duration_s / max_windows) if max_windows else step_s
     window_s = min(max(window_s, step_s), duration_s)
@@ -58,22 +59,43 @@ def score_over_time(
         progress = progress.part(0.3, 1)
 
     scores = np.full((len(starts_s), len(model.classes)), np.nan)
+    channels = [""] * len(starts_s)
     for first in progress.each(range(0, len(starts_s), _BATCH_WINDOWS), "Scoring"):
         spans = [(float(s), float(s + window_s)) for s in starts_s[first : first + _BATCH_WINDOWS]]
         if whole is None:
             parts = [replace(clip, start_s=start, end_s=end) for start, end in spans]
             windows = model_examples(model, parts, progress.quiet())
         else:
-            windows = [whole.take(slice(*np.searchsorted(whole.times_s, span))) for span in spans]
+            windows = [_window(whole, span, (start_s, start_s + duration_s)) for span in spans]
         live = {
             first + index: window
             for index, window in enumerate(windows)
             if isinstance(window, Example) and len(window.values)
         }
-        if live:
-            scores[list(live)] = model_scores(model, [*live.values()], progress.quiet()).values
+        for row, found in zip(live, judge(model, [*live.values()], progress.quiet()), strict=True):
+            scores[row], channels[row] = [*found.scores.values()], found.channel or ""
     if whole is None and np.isnan(scores).all():
         usable(windows, progress)  # raises the reason
+    if len(heard := set(channels) - {""}) == 1:
+        clip = replace(clip, channel=heard.pop())
     return ScoreTrack(
-        clip, model.name, method.score_name, model.classes, starts_s, window_s, scores
+        clip,
+        model.name,
+        method.score_name,
+        model.classes,
+        starts_s,
+        window_s,
+        scores,
+        tuple(channels),
     )
+
+
+def _window(whole: Example, span_s: tuple[float, float], whole_s: tuple[float, float]) -> Example:
+    """The frames within a span, on each sensor that has any."""
+    parts = []
+    for each in whole.by_sensor:
+        part = each.take(slice(*np.searchsorted(each.times_s, span_s)))
+        rows = np.interp(span_s, whole_s, (0, len(each.excess_db))).round().astype(int)
+        parts.append(replace(part, excess_db=each.excess_db[slice(*rows)]))
+    first, *others = in_order([each for each in parts if len(each.values)]) or parts[:1]
+    return replace(first, others=tuple(others))

@@ -76,6 +76,13 @@ def matched(source: OpenClip, sensors: Layout) -> dict[int, str]:
     return found
 
 
+def of_one_kind(layout: Layout, like: ModelSensor | None = None) -> Layout:
+    """The sensors that are of the kind of a model's, or else the microphones, if there are any."""
+    is_vibration = bool(like and like.role == "vibration")
+    kind = tuple(each for each in layout if (each.role == "vibration") == is_vibration) or layout
+    return tuple(each for each in kind if like and each.unit == like.unit != "FS") or kind
+
+
 def _all_channels(source: OpenClip) -> Sequence[Channel]:
     return channels_of(source.clip) if source.info.groups else source.info.channels
 

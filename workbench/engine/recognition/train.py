@@ -17,6 +17,8 @@ from workbench.core.wording import as_text
 from workbench.engine.methods.base import IGNORED, Example, FrontEnd, Method, TrainingSet
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import choose_front_end, extract, opening_error
+from workbench.engine.recognition.hearing import steadiness
+from workbench.engine.recognition.nearest_sensor import on_nearest_sensors
 from workbench.engine.recognition.portraits import fit_portraits
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.sources import join_sources
@@ -44,7 +46,9 @@ def train(
             f"There is one class, so the model can only say {data.classes[0]!r} or unknown. "
             "Add takes of other sounds to tell them apart."
         )
-    model = fit_model(data, recipe, progress.part(0.3, 0.95))
+    start = 0.55 if any(each.others for each in data.examples) else 0.3
+    data = on_nearest_sensors(data, recipe.method, progress.part(0.3, start))
+    model = fit_model(data, recipe, progress.part(start, 0.95))
     arrays = model.arrays | device_profile(data)
     if recipe.method.mixtures(arrays) is None:
         arrays |= fit_portraits(data, progress.part(0.95, 1))
@@ -65,10 +69,14 @@ def _subjects(note: str) -> Iterator[str]:
 
 
 @one_blas_thread()
-def fit_model(data: TrainingSet, recipe: Recipe, progress: Progress = SILENT) -> Model:
-    """Fit the recipe's method and set its thresholds."""
-    arrays = recipe.method.fit(data, progress.part(0, 0.35))
-    if (fixed := recipe.method.fixed_threshold) is None:
+def fit_model(
+    data: TrainingSet, recipe: Recipe, progress: Progress = SILENT, with_thresholds: bool = True
+) -> Model:
+    """Fit the recipe's method and set its thresholds. Without them, every claim passes."""
+    arrays = recipe.method.fit(data, progress.part(0, 0.35 if with_thresholds else 1))
+    if not recipe.method.every_sensor:
+        arrays |= steadiness(data)
+    if (fixed := recipe.method.fixed_threshold if with_thresholds else -np.inf) is None:
         thresholds, familiarity, apart = set_thresholds(
             data, recipe, arrays, progress.part(0.35, 1)
         )

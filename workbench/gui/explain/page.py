@@ -87,8 +87,10 @@ class ExplainPage(Page):
         self.schedule_refresh()
 
     def _play(self) -> None:
+        found = self.explanation
         if self.clip:
-            self.session.play(self.clip)
+            is_current = found and found.result.clip == self.clip
+            self.session.play(found.result.heard if found and is_current else self.clip)
 
     def _clear(self) -> None:
         self.explanation, self.has_result = None, False

@@ -186,7 +186,9 @@ class IdentifyPage(Page):
             return
         clip = self._library_clips.get(result.clip, result.clip)
         self.session.select([clip])
-        self.session.set_current_clip(clip)  # for Play, Inspect and Explain
+        self.session.set_current_clip(
+            replace(clip, channel=result.heard.channel)
+        )  # for Play, Inspect and Explain
         ranking = ranking_plot(result, model, Recipe.from_dict(model.recipe).method.score_name)
 
         def show(over_time: Plot) -> None:
@@ -195,7 +197,7 @@ class IdentifyPage(Page):
         def show_alone(_error: str) -> None:
             self.figure.set_figure(ranking)
 
-        work = Call("workbench.api.recognition:score_curve", result.clip, model)
+        work = Call("workbench.api.recognition:score_curve", result.heard, model)
         self.session.jobs.run(work, show, key=self.figure, quick=True, on_error=show_alone)
 
     def _ask_for_takes(self) -> None:
@@ -203,7 +205,7 @@ class IdentifyPage(Page):
 
     def _inspect(self) -> None:
         for row in self.table.selected_rows()[:1]:
-            self.session.open_clip(self.results[row].clip)
+            self.session.open_clip(self.results[row].heard)
 
     def _label(self) -> None:
         chosen = [self.results[row] for row in self.table.selected_rows()]
