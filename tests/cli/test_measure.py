@@ -147,3 +147,19 @@ def test_a_calibrator_in_full_scale_leaves_pascals_alone_and_says_nothing_of_vol
     assert json.loads(run("calibrate volts.csv --json").stdout)["mv_per_pa"] == pytest.approx(
         50, 1e-3
     )
+
+
+def test_measure_and_check_both_fail_the_quieter_channel(tmp_path):
+    (tmp_path / "good").mkdir()
+    for seed in range(8):
+        sound = np.c_[tone(50, 90) + noise(50, seed=seed), noise(70, seed=seed)]
+        calibrated_take(tmp_path / "good", sound, f"{seed}.wav")
+    (tmp_path / "hiss.toml").write_text('metric = "laeq_db"\nlimit = 65\nbackground = 63')
+    calibrated_take(tmp_path, np.c_[noise(30), noise(30)], "rig.wav")
+    assert run("train good --recipe good-only --pa-per-fs 10 -o good.nwm").exit_code == 0
+    take = "good/0.wav --pa-per-fs 10 --limits hiss.toml --background rig.wav --json"
+    assert [row["verdict"] for row in json.loads(run(f"measure {take}").stdout)] == ["PASS", "FAIL"]
+    result = run(f"check good.nwm {take}")
+    (row,) = json.loads(result.stdout)
+    assert (result.exit_code, row["verdict"]) == (1, "FAIL")
+    assert "Channel 2: LAeq" in row["reason"]
