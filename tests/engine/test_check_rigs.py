@@ -72,6 +72,7 @@ def test_each_sensor_is_judged_against_its_own_good_takes(rig, tmp_path):
         (on_rig(0 * GOOD), "Channel 1 is dead"),
         (on_rig(0.01 * hiss(1)), "Channel 1 is dead"),
         (on_rig(4 * GOOD, far=0.01 * hiss(1)), "Channel 2 is dead"),
+        (with_tacho(GOOD, RATE), "Lacks Channel 2"),
         (GOOD, "Lacks Channel 2"),
     ],
 )
@@ -168,6 +169,11 @@ def test_a_tenth_of_strays_are_named_and_set_no_limit(tmp_path, faulty):
     model = load_model(tmp_path / "m.nwm")
     assert model.arrays["limits"] == pytest.approx(clean.arrays["limits"], rel=0.15)
     assert [v.verdict for v in verdicts(model, tmp_path, GOOD, faulty(60))] == ["PASS", "FAIL"]
+
+
+def test_a_cut_take_among_the_good_does_not_let_others_pass(tmp_path):
+    model = train([*good_parts(tmp_path, 14), save(tmp_path / "c.wav", GOOD[:10000])], "good-only")
+    assert verdicts(model, tmp_path, part(101, 0.6))[0].reason.startswith("Is truncated")
 
 
 def test_real_gears_on_a_rig_with_strays(tmp_path):

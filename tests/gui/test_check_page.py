@@ -93,3 +93,27 @@ def test_a_folder_is_calibrated_as_the_good_parts(
         settle()
         assert verdicts(page) == [expected]
         click(page, "Calibrate folders as good parts")
+
+
+def test_a_reused_name_and_a_restarted_watch_keep_every_row(
+    session, page, click, choose_file, qtbot, tmp_path
+):
+    save(take := tmp_path / "line/take.wav", 4 * part(100))
+    for expected in (["FAIL"], ["FAIL", "PASS"]):
+        choose_file(take.parent)
+        click(page, "Watch a Folder…")
+        qtbot.waitUntil(lambda wanted=expected: verdicts(page) == wanted, timeout=60_000)
+        click(page, "Stop Watching")
+        save(take, part(100))
+    page.results.reload()
+    assert verdicts(page) == ["FAIL", "PASS"]
+    page.table.select_row(0)
+    click(page.results, "Inspect")
+    assert "holds a later take" in session.messages[-1][0]
+
+
+def test_training_names_a_stray(session, page, click, settle, tmp_path):
+    session.add_clips([save(tmp_path / "good/odd.wav", 3 * part(50), label="good")])
+    click(page, "Train on Good Parts")
+    settle()
+    assert "1 stray among the good takes: odd.wav" in page.messages.text

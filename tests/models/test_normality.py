@@ -1,7 +1,15 @@
 import numpy as np
 import pytest
 
-from workbench.models.normality import ASPECTS, FAIL_LIMIT, PASS_LIMIT, deviations, fit
+from workbench.models.normality import (
+    ASPECTS,
+    FAIL_LIMIT,
+    PASS_LIMIT,
+    deviations,
+    fit,
+    of_sensor,
+    strays,
+)
 
 NAMES = [aspect.name for aspect in ASPECTS]
 
@@ -63,3 +71,19 @@ def test_a_single_take_gives_a_model_that_claims_no_test():
     model = trained(takes(1, 0))
     assert len(model["held_out"]) == 0
     assert deviations(model, takes(1, 0)).max() < 0.01
+
+
+def test_the_rate_holds_for_a_take_of_four_sensors():
+    rejected = []
+    for seed in range(0, 24, 4):
+        model = fit([takes(60, seed + n) for n in range(4)], [*map(str, range(60))], 0.05)
+        each = [deviations(of_sensor(model, n), takes(1000, 90 + n)) for n in range(4)]
+        rejected.append(np.mean(np.max(each, axis=(0, 2)) > 1))
+    assert 0.05 / 4 < np.mean(rejected) < 1.3 * 0.05
+
+
+def test_alike_strays_do_not_hide_each_other_and_clean_sets_have_few():
+    good = takes(50, 0)
+    good["spectrum"][:5] += np.tile([6, -6], 6)
+    assert strays(trained(good)) == [0, 1, 2, 3, 4]
+    assert sum(len(strays(trained(takes(50, seed)))) for seed in range(8)) <= 3

@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 from workbench.core.errors import InputError
+from workbench.core.replacing import allow
 from workbench.core.table import Cell, Table
 from workbench.engine.check.result import Batch
 from workbench.plots.check import COLUMNS, WRITTEN, verdict_table
@@ -18,6 +19,7 @@ def add_to_log(path: Path, batch: Batch) -> None:
     for row in verdict_table(batch, worst_first=False).rows:
         if _identity(list(row)) not in known:
             rows.append([len(rows) + 1, *row[1:]])
+    allow(path)  # every row that it held is kept
     Table("Verdicts", _COLUMNS, rows).save_csv(path)
 
 

@@ -15,7 +15,8 @@ from workbench.core.arrays import Array, Arrays
 PASS_LIMIT = 1.0
 FAIL_LIMIT = 1.2
 GROSS = 1.5  # times a fitted limit: further than chance takes most good parts
-FOLDS = 20
+FOLDS, FEW_FOLDS = 20, 5
+MANY_GROUPS = 200  # from here on, a model of four fifths of them is as good as one of all
 SUSPECT_SHARE = 0.15  # a tenth of strays, and room for good takes with a chance noise in them
 HEADROOM = 1.05  # over the worst good take that a limit covers
 PRIOR_TAKES = 6  # how many takes the prior width of an aspect's distances is worth
@@ -58,7 +59,8 @@ def fit(sensors: Sequence[Takes], groups: Sequence[str], false_reject_rate: floa
     Strays, which are far from the rest, play no part in it. `held_out` [takes] has every take's
     deviation, and is empty when all are of one group.
     """
-    fold = np.unique(groups, return_inverse=True)[1] % FOLDS
+    names, group = np.unique(groups, return_inverse=True)
+    fold = group % (FOLDS if len(names) < MANY_GROUPS else FEW_FOLDS)
     kept, distances = np.ones(len(fold), bool), np.empty((0, len(sensors), len(ASPECTS)))
     if fold.any():
         kept, distances = _without_strays(sensors, fold, false_reject_rate)
@@ -196,7 +198,9 @@ def _limits(distances: Array, kept: Array, false_reject_rate: float) -> Array:
     # Too few takes to spare one by the rate, yet a lone gross outlier must not set the limits.
     room = round(count**0.5 / 3) - int(np.sum(~kept))
     spare = max(spare, min(int(np.sum(worst > GROSS)), room))
-    return _covering(distances[np.argsort(worst)[: count - spare]], limits)
+    # Each sensor is another chance to pass the worst take. The tail's limits grow about as fast.
+    more = distances.shape[1] ** 0.1
+    return _covering(more * distances[np.argsort(worst)[: count - spare]], limits)
 
 
 def _covering(distances: Array, limits: Array) -> Array:

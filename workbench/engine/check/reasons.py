@@ -27,7 +27,7 @@ def why_invalid(model: Arrays, take: Take) -> str:
             f"Is dead: {-level_db:.0f} dB below the good parts. "
             "Check the sensor, the cable and that the part ran."
         )
-    if len(lengths_s) > 2 and length_s < SHORTEST_SHARE * lengths_s.min() ** 2 / lengths_s.max():
+    if len(lengths_s) > 2 and length_s < shortest_s(lengths_s):
         return (
             f"{TRUNCATED}: its signal lasts {length_s:.2f} s, and that of good takes at least "
             f"{lengths_s.min():.2f} s. Record it again."
@@ -37,6 +37,11 @@ def why_invalid(model: Arrays, take: Take) -> str:
             f"Has a dropout of {dropout_s * 1000:.0f} ms. Check the recorder and record it again."
         )
     return ""
+
+
+def shortest_s(lengths_s: Array) -> float:
+    """How short a take may be, beside good ones of these lengths."""
+    return float(SHORTEST_SHARE * lengths_s.min() ** 2 / lengths_s.max())
 
 
 def findings(model: Arrays, take: Take, deviations: Array) -> tuple[str, float | None]:

@@ -16,6 +16,7 @@ from workbench.core.wording import counted, listed
 from workbench.dsp.events.signature import SHORTEST_FRAMES, bands_hz, signature
 from workbench.dsp.events.tiles import grid_for
 from workbench.dsp.series import runs
+from workbench.engine.check.reasons import shortest_s
 from workbench.engine.check.result import GOOD_LABELS, Assurance
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.clips.survey import survey_open
@@ -114,8 +115,10 @@ class GoodOnly(Method, frozen=True):
         arrays = normality.fit(sensors, groups.tolist(), self.false_reject)
         strays = normality.strays(arrays)
         for index, takes in enumerate(sensors):
-            timing = np.delete(takes["timing"], strays if len(strays) < len(examples) else [], 0)
-            own = {"rate_hz": np.array([rates_hz[index]]), "timing": timing}
+            own = {
+                "rate_hz": np.array([rates_hz[index]]),
+                "timing": _usual(takes["timing"], strays),
+            }
             arrays |= normality.for_sensor(own, index)
         arrays["groups"] = groups[: len(arrays["held_out"])]
         progress.warn(assurance(arrays, self.false_reject).sentence)
@@ -156,6 +159,13 @@ def _layout(rate_hz: float) -> dict[str, int]:
     sizes = {name: len(bands) for name, bands in bands_hz(grid_for(rate_hz)).items()}
     times = {f"{name} at": sizes[name] for name in ("thumps", "clicks", "dips", "ends")}
     return sizes | times | {"timing": 2}
+
+
+def _usual(timing: Array, strays: list[int]) -> Array:
+    """The timings without those of strays, or of a few cut takes, which would let others pass."""
+    timing = np.delete(timing, strays, axis=0) if len(strays) < len(timing) else timing
+    lengths_s = np.quantile(timing[:, 0], [0.1, 0.9], method="nearest")
+    return timing[timing[:, 0] >= shortest_s(lengths_s)]
 
 
 def _timing_s(samples: Array, rate_hz: float) -> Array:
