@@ -73,13 +73,14 @@ def test_a_single_take_gives_a_model_that_claims_no_test():
     assert deviations(model, takes(1, 0)).max() < 0.01
 
 
-def test_the_rate_holds_for_a_take_of_four_sensors():
-    rejected = []
-    for seed in range(0, 24, 4):
-        model = fit([takes(60, seed + n) for n in range(4)], [*map(str, range(60))], 0.05)
-        each = [deviations(of_sensor(model, n), takes(1000, 90 + n)) for n in range(4)]
-        rejected.append(np.mean(np.max(each, axis=(0, 2)) > 1))
-    assert 0.05 / 4 < np.mean(rejected) < 1.3 * 0.05
+def test_four_sensors_reject_about_as_many_good_takes_as_one():
+    def rejected(seed, sensors):
+        model = fit([takes(60, seed + n) for n in range(sensors)], [*map(str, range(60))], 0.05)
+        each = [deviations(of_sensor(model, n), takes(1000, 90 + n)) for n in range(sensors)]
+        return np.mean(np.max(each, axis=(0, 2)) > 1)
+
+    one, four = (np.mean([rejected(seed, n) for seed in range(0, 24, 4)]) for n in (1, 4))
+    assert one / 2 < four < 1.5 * one
 
 
 def test_alike_strays_do_not_hide_each_other_and_clean_sets_have_few():

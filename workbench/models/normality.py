@@ -117,14 +117,12 @@ def _without_strays(sensors: Sequence[Takes], fold: Array, rate: float) -> tuple
     would not fail are then taken back, which widens the limits, until no more return.
     """
     bounds = np.array([aspect.stray for aspect in ASPECTS])
-    everyone = np.ones(len(fold), bool)
-    distances = of_all = _held_out(sensors, fold, everyone)
-    kept, suspects = everyone, int(SUSPECT_SHARE * len(fold))
-    for _ in range(2):  # the second choice is made without the first one's suspects
+    kept, suspects = np.ones(len(fold), bool), int(SUSPECT_SHARE * len(fold))
+    distances = np.stack([_apart(takes) for takes in sensors], axis=1)
+    for aside in (2 * suspects, suspects):  # a generous first choice, then a careful one
         worst = (distances / (bounds * _tail_limits(distances[kept], rate))).max(axis=(1, 2))
-        kept = worst.argsort().argsort() < len(fold) - suspects
-        if len(set(fold[kept])) < 2:
-            return everyone, of_all
+        kept = worst.argsort().argsort() < len(fold) - aside
+        kept |= len(set(fold[kept])) < 2  # holding out needs two groups
         distances = _held_out(sensors, fold, kept)
     while True:
         fitted = _tail_limits(distances[kept], rate)
@@ -134,7 +132,14 @@ def _without_strays(sensors: Sequence[Takes], fold: Array, rate: float) -> tuple
         if not back.any():
             return kept, distances
         kept = kept | back
-        distances = of_all if kept.all() else _held_out(sensors, fold, kept)
+        distances = _held_out(sensors, fold, kept)
+
+
+def _apart(takes: Takes) -> Array:
+    """Distances that ignore how values move together, which alike strays would teach the model."""
+    model = _describe(takes)
+    plain = {name: np.eye(len(a)) for name, a in model.items() if name.endswith(" precision")}
+    return _distances(model | plain, takes)
 
 
 def _held_out(sensors: Sequence[Takes], fold: Array, kept: Array) -> Array:
