@@ -92,7 +92,7 @@ def test_an_unplugged_drive_is_reported_and_its_takes_come_back(
 ):
     choose_file(drive := tmp_path / "takes")
     click(line, "Watch a Folder…")
-    qtbot.waitUntil(lambda: line.results.batch is not None, timeout=60_000)
+    qtbot.waitUntil(lambda: getattr(line._watch, "is_there", False), timeout=60_000)
     drive.rename(tmp_path / "unplugged")
     qtbot.waitUntil(lambda: "cannot be reached" in line.messages.text, timeout=60_000)
     click(line, "Stop Watching")
