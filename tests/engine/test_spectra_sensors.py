@@ -120,7 +120,7 @@ def test_each_sensor_keeps_its_own_unit(rig):
     before, after = rig("before", [0, 0], *rows), rig("after", [-4, 5], *rows)
     table = api.difference_table(api.difference(before, after))
     assert (
-        len({(row[0], row[-1]) for row in table.rows}) == len({row[-1] for row in table.rows}) == 2
+        len({(row[-2], row[-1]) for row in table.rows}) == len({row[-1] for row in table.rows}) == 2
     )
     report = before_after_report(before, after)
     assert "LAeq changed by −4.0 dB on Ear." in report.items[0].caption

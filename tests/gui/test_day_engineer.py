@@ -109,7 +109,9 @@ def calibrate(user, session):
 
 def compare_parts(user):
     page = user.difference("good-1.wav", "suspect-1.wav")
-    assert page.figure.figure.note.startswith("Compared with good-1.wav, suspect-1.wav is ")
+    assert page.figure.figure.note.startswith(
+        "Compared with good-1.wav, suspect-1.wav has bands that are higher on 2 of 3 sensors"
+    )
     user.click(page.figure, "Add to report")
     user.select("good-1.wav")
     rows = user.go("Measure").rows

@@ -35,12 +35,12 @@ def difference_table(found: Difference) -> Table:
     units = {each.other.unit for each in found.sensors}
     unit = found.other.unit if len(units) == 1 else "dB"
     columns = [
-        Column("Sensor"),
         Column("Band (Hz)", "g"),
         *(Column(f"{side.group} ({unit})", ".1f") for side in found.sides),
         Column("Difference (dB)", "+.1f"),
         Column("± (dB)", ".1f", "Half of the difference's 99% interval."),
         Column("Finding", tip="Given for 3 dB or more, and more than the interval."),
+        Column("Sensor"),
         Column("Levels in"),
     ]
     rows: list[list[Cell]] = []
@@ -51,8 +51,8 @@ def difference_table(found: Difference) -> Table:
         )
         for row, differs in zip(numbers.tolist(), _differs(each), strict=True):
             finding = ("higher" if row[3] > 0 else "lower") if differs else ""
-            rows.append([each.sensor, *row, finding, each.other.unit])
-    shown = range(0 if found.several else 1, len(columns) - (len(units) == 1))
+            rows.append([*row, finding, each.sensor, each.other.unit])
+    shown = range(len(columns) - (not found.several) - (len(units) == 1))
     return Table(_TITLE, columns, rows).only(shown)
 
 
