@@ -163,7 +163,7 @@ def report_the_fix(user):
     user.answer(Qt.Key.Key_R, "report.pdf")
     with pypdfium2.PdfDocument(user.folder / "report.pdf") as document:
         text = " ".join(" ".join(p.get_textpage().get_text_range() for p in document).split())
-    for said in ("suspect-1.wav against good-1.wav", "Measured on Channel 1", "Channel 2: 50 Pa"):
+    for said in ("suspect-1.wav against good-1.wav", "of 3 sensors", "Channel 2: 50 Pa"):
         assert said in text
 
 
