@@ -25,7 +25,7 @@ MOST_PANELS = 16
 
 @dataclass(frozen=True)
 class SpectrumStyle:
-    """`deviation` is shown by default for up to four curves and plots. `harmonics` includes the first."""
+    """`deviation` is on by default for a few curves and plots. `harmonics` includes the first."""
 
     scaling: Literal["density", "amplitude"] = "density"
     weighting: Weighting = "Z"
