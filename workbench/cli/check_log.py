@@ -16,9 +16,12 @@ def add_to_log(path: Path, batch: Batch) -> None:
     """Add the verdicts that the file lacks, after those of any earlier watch."""
     rows = _rows_in(path)
     known = {*map(_identity, rows)}
-    for row in verdict_table(batch, worst_first=False).rows:
-        if _identity(list(row)) not in known:
-            rows.append([len(rows) + 1, *row[1:]])
+    shown = verdict_table(batch, worst_first=False).rows
+    for cells, verdict in zip(shown, batch.verdicts, strict=True):
+        # The exact time tells takes apart.
+        row = [len(rows) + 1, *cells[1 : len(COLUMNS)], verdict.written]
+        if _identity(row) not in known:
+            rows.append(row)
     allow(path)  # every row that it held is kept
     Table("Verdicts", _COLUMNS, rows).save_csv(path)
 

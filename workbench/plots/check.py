@@ -15,6 +15,7 @@ from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, R
 
 TREND_TAKES = 15  # fewer show no trend
 DRIFT_SPREADS = 4.0  # standard errors between the first and the last quarter
+_TO_THE_SECOND = len("2000-01-01 00:00:00")
 
 _LOOKS: dict[Outcome, dict] = {
     "PASS": {"colour": Role.GOOD, "symbol": "circle", "size": 4.0},
@@ -54,7 +55,7 @@ def verdict_table(batch: Batch, worst_first: bool = True, short_names: bool = Fa
         for i, v in shown
     ]
     if watched := any(each.written for each in batch.verdicts):
-        rows = [(*row, v.written) for row, (_, v) in zip(rows, shown, strict=True)]
+        rows = [(*row, v.written[:_TO_THE_SECOND]) for row, (_, v) in zip(rows, shown, strict=True)]
     limits = f" and the limits {', '.join(batch.profiles)}" if batch.profiles else ""
     note = f"{batch.summary}, by {batch.model}{limits}. {batch.assurance.sentence}"
     return Table(

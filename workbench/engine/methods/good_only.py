@@ -134,7 +134,7 @@ class GoodOnly(Method, frozen=True):
         worst, sensors = np.empty((len(examples), 1)), np.array([e.sensor for e in examples])
         for sensor in np.unique(sensors).tolist():
             own, rows = normality.of_sensor(arrays, sensor), np.flatnonzero(sensors == sensor)
-            takes = unpack([examples[row] for row in rows], float(own["rate_hz"][0]))
+            takes = unpack([examples[row] for row in rows.tolist()], float(own["rate_hz"][0]))
             worst[rows, 0] = normality.deviations(own, takes).max(axis=1)
         return Scores(-worst)
 
