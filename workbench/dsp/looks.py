@@ -46,7 +46,7 @@ def _is_pulse_train(rows: Array) -> bool:
     sample = _thinned(rows.ravel())
     if not _has_two_levels(sample):
         return False
-    base = np.median(sample)
+    base = float(np.median(sample))
     extremes = np.array([rows.min(), rows.max()]) - base
     usual = np.quantile(sample, [0.01, 0.99]) - base  # past a spike, unless the pulses are sparse
     down, up = usual if np.ptp(usual) > 0.3 * np.ptp(extremes) else extremes

@@ -21,7 +21,7 @@ from workbench.gui.outputs import save_in_worker
 from workbench.gui.table_view import TableView
 from workbench.gui.theme import icon
 
-_KINDS = "Label files (*.txt *.TextGrid *.csv *.tsv);;All files (*)"
+_KINDS = "Label files (*.txt *.TextGrid *.csv *.tsv *.xlsx *.wav);;All files (*)"
 
 
 class LabelBox(QWidget):
@@ -160,9 +160,11 @@ class LabelsTable(TableView):
             self._state.select(None)
 
     def _import(self) -> None:
-        recording = self._state.recording
-        if recording and (path := forms.ask_open_path(self, "Import Labels", _KINDS)):
-            work = Call(import_regions, path, recording)
+        if (recording := self._state.recording) is None:
+            return
+        path, encoding = forms.ask_open_text(self, "Import Labels", _KINDS)
+        if path:
+            work = Call(import_regions, path, recording, encoding)
             self._session.jobs.run(work, lambda clips: self._add(path, clips), title="Importing")
 
     def _add(self, path: Path, clips: list[Clip]) -> None:

@@ -93,6 +93,7 @@ class InspectPage(Page):
     def reset(self) -> None:
         self._source = self._problem = None
         self.facts.clear()
+        self.display.fixed.setChecked(False)  # a level is in the units of its project
         self.loader.open(None)
         self.state.set_opened(None)
         self.state.set_recording(None)
