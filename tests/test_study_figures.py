@@ -25,6 +25,14 @@ def test_python_gives_the_commands_figure_and_table(manifest, kind, tmp_path):
     assert (a, b) == (c, d)
 
 
+def test_pooled_scores_are_overlaid_only_where_conditions_are_pooled(manifest, tmp_path):
+    (tmp_path / "own.csv").write_text("label,score\n1,3\n1,1\n0,2\n0,0\n")
+    study = workbench.study_scorers(manifest, score_lists=[tmp_path / "own.csv"])
+    plots = workbench.figure(study).plots
+    overlaid = [plot.title for plot in plots for mark in plot.marks if "own.csv" in mark.label]
+    assert len(plots) == len(study.conditions) > 2 and overlaid == ["All conditions"]
+
+
 def test_a_class_keeps_its_colour_under_a_filter(manifest, tmp_path):
     where = ("--where", "label=Car 03", "--by", "label")
     run("plot", "spectrum", manifest, *where, "-o", tmp_path / "one.svg")
