@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from click.testing import CliRunner
 
 import workbench
+from tests.commands import run_json
 from tests.synthetic import write_classes
-from workbench.cli.root import main
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.setup import ChannelSetup, Setup
@@ -94,6 +93,15 @@ def test_a_model_that_names_sounds_keeps_its_chosen_channel(tmp_path):
     found = workbench.identify(tmp_path / "m.nwm", clips)
     assert [(e.best, e.channel) for e in found] == [(c.label, "Channel 2") for c in clips]
 
+    # Boxes drawn while one microphone was shown do not choose it for good, but the option does.
+    regions = [replace(clip, channel="2", start_s=0.1, end_s=0.9) for clip in clips]
+    assert not workbench.train(regions, "vehicle-kld").sensors[0].chosen
+    rows = "".join(f"{clip.path.name},{clip.label},0.1,0.9\n" for clip in clips)
+    (tmp_path / "list.csv").write_text("file,label,start_s,end_s\n" + rows)
+    options = ("--recipe", "vehicle-kld", "--channel", 2, "-o", tmp_path / "spans.nwm")
+    assert run_json("train", tmp_path / "list.csv", *options)["sensors"] == ["Channel 2"]
+    assert workbench.load_model(tmp_path / "spans.nwm").sensors[0].chosen
+
 
 def sound(name, seed):
     """One second of quiet noise, with a knock, a squeak, a steady whine or nothing in it."""
@@ -164,8 +172,7 @@ def test_a_fault_near_the_quieter_microphone_is_named_with_its_channel(tmp_path,
 def test_two_faults_on_two_microphones_are_both_reported(tmp_path, mono_model):
     squeak = np.roll(sound("squeak", 71), RATE // 2)
     take = write(tmp_path / "a.wav", engine(1), sound("knock", 70), 0 * TIME, squeak, TACHO)
-    run = CliRunner().invoke(main, ["identify", str(mono_model), str(take.path), "--json"])
-    [row] = json.loads(run.stdout)
+    [row] = run_json("identify", mono_model, take.path)
     heard = {each["label"]: each["channel"] for each in (row, *row["also"])}
     assert heard == {"knock": "Channel 2", "squeak": "Channel 4"}
     for claim, channel in heard.items():

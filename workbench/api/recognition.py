@@ -48,12 +48,16 @@ def train(
     unknown: Data = (),
     seed: int = 0,
     setup: SetupLike = None,
+    channel: str | int | None = None,
     progress: Progress = SILENT,
 ) -> Model:
-    """Train on labelled recordings. `label` names another column; `unknown` is unrelated audio."""
-    clips = gather(data, where, label=label, setup=setup)
+    """Train on labelled recordings. `label` names another column; `unknown` is unrelated audio.
+
+    With `channel`, the model learns from that sensor, and uses it on later takes.
+    """
+    clips = gather(data, where, label=label, setup=setup, channel=channel)
     others = gather(unknown) if unknown else []
-    return training.train(clips, load_recipe(recipe), others, seed, progress)
+    return training.train(clips, load_recipe(recipe), others, seed, progress, bool(channel))
 
 
 def identify(

@@ -57,7 +57,10 @@ def train(
     if false_reject is not None:
         recipe = recipe.with_false_reject(false_reject)
     with progress_bar() as progress:
-        model = recognition.train(clips, recipe, unknown=unknown, seed=seed, progress=progress)
+        channel = click.get_current_context().params["channel"]
+        model = recognition.train(
+            clips, recipe, unknown=unknown, seed=seed, channel=channel, progress=progress
+        )
     recognition.save_model(model, output)
     if as_json:
         thresholds = dict(zip(model.classes, model.thresholds, strict=True))

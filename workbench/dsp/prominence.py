@@ -14,7 +14,8 @@ def excess_db(power: Array) -> Array:
     floor, loudest = _RANGE * power.max(initial=0), power.max(axis=1)
     if not floor > 0:
         return np.zeros(len(power), np.float32)
-    background = np.median(power[loudest > floor], axis=0) + floor  # padding is no background
+    ranked = np.sort(power[loudest > floor], axis=0)  # padding is no background
+    background = (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2 + floor
     return 10 * np.log10(np.maximum(power / background, 1)).mean(axis=1, dtype=np.float32)
 
 

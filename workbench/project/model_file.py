@@ -240,13 +240,15 @@ def _from_format_1(model: Model) -> Model:
 def _sensors_of_format_1(model: Model) -> tuple[ModelSensor, ...]:
     """A channel that was chosen for all of training, or else any sensor of the unit's kind."""
     channel, *others = {each.clip.channel.strip() for each in model.trained_on} or {""}
-    if channel and not others:
+    of_good_parts = "level centre" in model.arrays
+    of_takes = of_good_parts or any(each.clip.end_s is None for each in model.trained_on)
+    if channel and of_takes and not others:
         digits = channel.casefold().removeprefix("channel ")
         number = int(digits) if digits.isdecimal() and len(digits) < 9 else 0
         name = f"Channel {number}" if number else channel
         return (ModelSensor(number, name, "", model.unit, model.rate_hz, chosen=True),)
-    if "level centre" in model.arrays:
-        return ()  # a model of good parts, which learned the loudest
+    if of_good_parts:
+        return ()  # it learned the loudest
     role = "" if model.unit in ("FS", "Pa", "V", "mV") else "vibration"
     return (ModelSensor(0, "", role, model.unit, model.rate_hz),)
 

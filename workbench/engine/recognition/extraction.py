@@ -49,9 +49,12 @@ class _Format(NamedTuple):
 
 
 def choose_front_end(
-    clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT
+    clips: Sequence[Clip], recipe: Recipe, progress: Progress = SILENT, keep_channel: bool = False
 ) -> FrontEnd:
-    """The clips' sensors, their lowest rate, and their unit if all are calibrated alike."""
+    """The clips' sensors, their lowest rate, and their unit if all are calibrated alike.
+
+    A region's channel only says where it was heard, and binds no model unless `keep_channel`.
+    """
     found = [attempt(_format)(clip) for clip in progress.each(clips, "Opening")]
     formats = [(c, f) for c, f in zip(clips, found, strict=True) if not isinstance(f, InputError)]
     if not formats:
@@ -82,7 +85,8 @@ def choose_front_end(
     front_end = recipe.front_end(rate_hz, next(iter(units)) if len(units) == 1 else "FS")
     if not recipe.method.every_sensor:
         shared = (replace(each, rate_hz=float(rate_hz), unit=front_end.unit) for each in sensors)
-        sensors = of_one_kind(tuple(shared))
+        binds = keep_channel or any(clip.end_s is None for clip, _ in own)
+        sensors = of_one_kind(tuple(replace(s, chosen=s.chosen and binds) for s in shared))
     return replace(front_end, sensors=sensors)
 
 

@@ -36,11 +36,15 @@ def train(
     unknown: Sequence[Clip] = (),
     seed: int = 0,
     progress: Progress = SILENT,
+    keep_channel: bool = False,
 ) -> Model:
-    """A model of the labelled clips. `unknown` is unrelated audio, which it learns to reject."""
+    """A model of the labelled clips. `unknown` is unrelated audio, which it learns to reject.
+
+    With `keep_channel`, even a model of regions uses their one channel on later takes.
+    """
     progress, notes = progress.noting()
     _warn_of_two_names(clips, progress)
-    data = load_training_set(clips, recipe, unknown, seed, progress.part(0, 0.3))
+    data = load_training_set(clips, recipe, unknown, seed, progress.part(0, 0.3), keep_channel)
     if len(data.classes) == 1 and not recipe.method.sole_class:
         progress.warn(
             f"There is one class, so the model can only say {data.classes[0]!r} or unknown. "
@@ -106,10 +110,11 @@ def load_training_set(
     unknown: Sequence[Clip] = (),
     seed: int = 0,
     progress: Progress = SILENT,
+    keep_channel: bool = False,
 ) -> TrainingSet:
     """The examples of the usable, labelled clips, then those of the unrelated audio."""
     known = labelled(recipe.method.select(clips, progress), recipe, progress)
-    front_end = choose_front_end([*known, *unknown], recipe, progress.part(0, 0.1))
+    front_end = choose_front_end([*known, *unknown], recipe, progress.part(0, 0.1), keep_channel)
     unlabelled = [replace(clip, label="") for clip in unknown]
     results = extract([*known, *unlabelled], recipe.method, front_end, progress.part(0.1, 1))
     examples = usable(results[: len(known)], progress) + usable(results[len(known) :], progress)
