@@ -100,3 +100,11 @@ def test_a_model_that_the_other_window_changed_is_not_replaced(session, other):
     assert not session.models.update(model(3.0))
     assert session.messages == TOLD
     assert stored(session).model.thresholds == (2.0,)
+
+
+def test_the_title_from_one_window_and_the_author_from_the_other_are_both_kept(session, other):
+    ours, theirs = Contents(session), Contents(other)
+    theirs.set(title="Door", author="")
+    ours.set(title=ours.index.title, author="Kim")
+    index = read_index(other.store)
+    assert (index.title, index.author) == ("Door", "Kim")

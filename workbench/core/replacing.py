@@ -48,6 +48,11 @@ def is_output(path: Path) -> bool:
     return _is_marked("content", path)
 
 
+def was_written(path: Path) -> bool:
+    """Whether this program has ever put a file at this place."""
+    return _is_marked("place", path)
+
+
 def check_replaceable(path: Path, new: Path | None = None) -> None:
     """Raise InputError if putting `new` at `path` would destroy something of the user's.
 
@@ -60,7 +65,7 @@ def check_replaceable(path: Path, new: Path | None = None) -> None:
         raise refusal(path, f"is {kind}" if is_unedited or kind in _BY_KIND else "")
     if is_unedited or kind in _BY_KIND:
         return
-    if _is_marked("place", path):
+    if was_written(path):
         raise refusal(path, "has been edited, added to or saved by hand")
     # It may be a table from another computer, or from before there were marks.
     if not (kind == TABLE and (new is None or _are_headed_alike(path, new))):

@@ -19,7 +19,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from workbench.core.replacing import allow
+from workbench.audio.formats import is_recording
+from workbench.core.replacing import allow, was_written
 from workbench.core.text import CODE_PAGES
 from workbench.gui.layouts import tight_column
 from workbench.gui.plain import plain_tip
@@ -325,7 +326,8 @@ def ask_save_path(parent: QWidget, title: str, name: str, kinds: str = "") -> Pa
         path = path.with_suffix(Path(name).suffix)
         if path.exists():  # the dialog has not asked about replacing that file
             return ask_save_path(parent, title, path.name, kinds)
-    if path:
+    # The dialog has asked, but a recording that was made elsewhere cannot be made again.
+    if path and (not path.exists() or was_written(path) or not is_recording(path)):
         allow(path)
     return path
 

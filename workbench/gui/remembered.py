@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QSpinBox
@@ -107,5 +107,4 @@ def _control(widget: Any) -> _Control | None:
         parts = widget.state, widget.set_state, widget.edited
     else:
         return None
-    state, set_state, edited = parts
-    return _Control(state, set_state, edited, partial(set_state, state()))
+    return _Control(*parts, partial(cast(Any, parts[1]), parts[0]()))
