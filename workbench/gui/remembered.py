@@ -107,4 +107,5 @@ def _control(widget: Any) -> _Control | None:
         parts = widget.state, widget.set_state, widget.edited
     else:
         return None
-    return _Control(*parts, partial(cast(Any, parts[1]), parts[0]()))
+    state, set_state, edited = parts
+    return _Control(state, set_state, edited, partial(cast(Any, set_state), state()))
