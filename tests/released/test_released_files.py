@@ -1,4 +1,4 @@
-"""Files that released versions stored, of synthetic takes. Add a folder for each new format."""
+"""Files that released versions stored, of synthetic takes. `make.py` adds a new format's."""
 
 import json
 import shutil
@@ -7,10 +7,15 @@ from pathlib import Path
 import pytest
 
 import workbench
+from tests.released.make import rig_trials
 from tests.synthetic import write_classes
+from workbench.gui.check.kept import read_batch
+from workbench.project.store import Store
+from workbench.project.stored_models import read_index
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 MODELS = [path for folder in FOLDERS for path in sorted(folder.glob("*.nwm"))]
+MODELS = [path for path in MODELS if path.stem != "two-sensors"]
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -20,12 +25,35 @@ def test_a_released_model_gives_the_scores_that_it_gave(path, tmp_path):
     assert workbench.identify(path, take)[0].scores == pytest.approx(given, rel=5e-3, abs=0.02)
 
 
+@pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)
+def test_a_released_model_of_two_sensors_gives_the_verdicts_that_it_gave(folder, tmp_path):
+    given = json.loads((folder / "scores.json").read_text())["two-sensors"]
+    verdicts = workbench.check(folder / "two-sensors.nwm", rig_trials(tmp_path)).verdicts
+    assert [each.verdict for each in verdicts] == [e["verdict"] for e in given] == ["PASS", "FAIL"]
+    assert [list(each.sensors) for each in verdicts] == [["Near", "Far"]] * 2
+    for now, then in zip(verdicts, given, strict=True):
+        assert now.sensors == pytest.approx(then["sensors"], rel=5e-3, abs=0.02)
+
+
+@pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)
+def test_a_released_project_keeps_its_set_ups_and_settings(folder, tmp_path):
+    trials = rig_trials(tmp_path)
+    with Store(shutil.copy(folder / "project.nwp", tmp_path)) as store:
+        library, _ = store.load()
+        assert [each.clip for each in read_batch(store).verdicts] == trials
+        assert set(read_index(store).stamps.values()) == {library.stamp}
+        assert store.document("settings/Train") == {"Ignore": "squeak"}
+    *rig, logged = library.clips[5:]
+    assert rig == trials
+    assert logged.reading[:4] == (8000, "none", "gbk", "g")
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_a_released_project_opens_whole(folder, tmp_path):
     write_classes(tmp_path / "takes", takes=2, classes=["knock", "squeak"])
     path = shutil.copy(folder / "project.nwp", tmp_path)
     project = workbench.open_project(path)
-    *takes, region = project.clips
+    *takes, region = project.clips[:5]
     assert [(c.path, c.label) for c in takes] == [
         (c.path, c.label) for c in workbench.gather(tmp_path / "takes")
     ]
@@ -34,3 +62,6 @@ def test_a_released_project_opens_whole(folder, tmp_path):
     assert region.sensors == (workbench.Sensor("Channel 1", "Pa", 20.0),)
     assert project.model.id == workbench.load_model(folder / "good-only.nwm").id
     assert len(workbench.read_report(path).items) == 2
+    with Store(path) as store:
+        assert {each.verdict for each in read_batch(store).verdicts} == {"PASS", "FAIL"}
+    assert Path(path).read_bytes() == (folder / "project.nwp").read_bytes()
