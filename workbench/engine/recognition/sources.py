@@ -15,7 +15,7 @@ from workbench.dsp.features.cepstra import dct_basis
 from workbench.engine.methods.base import Example
 from workbench.engine.recognition.splits import deal_folds
 
-_ALIKE = 0.62  # of the usual distance between two takes of one class
+_ALIKE = 0.6  # of the usual distance between two takes of one class
 _LEAST_SOURCES = 5  # left in a class: with fewer, they are its kinds or devices, and not accidents
 _MOST_COMPARED = 1000  # neighbouring takes, since all pairs of them are
 
