@@ -32,6 +32,7 @@ class FrontEnd:
     unit: str = "FS"
     gain_db: tuple[float, ...] = ()  # an adapted model's correction, in the bands of `device`
     sensors: tuple[ModelSensor, ...] = ()  # without them, a clip is heard on its loudest sensor
+    finds_copies: bool = True  # whether examples get landmarks, which only splitting needs
 
     def of_sensor(self, index: int) -> "FrontEnd":
         """The front end for one of `sensors` alone, at its own rate and in its own unit."""

@@ -55,10 +55,12 @@ class Response:
 class Listener:
     """A clip's `treat`: it applies a model's correction, and takes the signature of the result."""
 
-    def __init__(self, before: Treatment, rate_hz: float, gain_db: tuple[float, ...]) -> None:
+    def __init__(
+        self, before: Treatment, rate_hz: float, gain_db: tuple[float, ...], marks: bool = True
+    ) -> None:
         self._before, self._rate_hz, self._gain_db = before, rate_hz, gain_db
         self._bands: list[Array] = []
-        self.landmarks = Landmarks(rate_hz)
+        self.landmarks = Landmarks(rate_hz) if marks else None
 
     def __call__(self, blocks: Iterable[Array], rate_hz: float) -> Iterator[Array]:
         blocks = self._before(blocks, rate_hz)
@@ -68,7 +70,8 @@ class Listener:
         for block in blocks:
             if listens:
                 self._bands.append(_band_powers(block, rate_hz))
-                self.landmarks.add(block)
+                if self.landmarks is not None:
+                    self.landmarks.add(block)
             yield block
 
     def band_powers(self) -> Array:

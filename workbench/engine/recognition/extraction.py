@@ -158,7 +158,9 @@ def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Examp
             f"{front_end.unit}. Calibrate it, or train on uncalibrated recordings."
         )
     before = source.treat
-    source.treat = listener = Listener(before, front_end.rate_hz, front_end.gain_db)
+    source.treat = listener = Listener(
+        before, front_end.rate_hz, front_end.gain_db, front_end.finds_copies
+    )
     try:
         values, times_s = method.extract(source, front_end)
     finally:
@@ -167,7 +169,7 @@ def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Examp
         raise InputError(f"{path}: gives features that are not finite. Export it again.")
     values.flags.writeable = False  # the cache hands the same array to every job
     times_s = times_s + source.start_s
-    marks = listener.signature(), listener.landmarks.result()
+    marks = listener.signature(), listener.landmarks.result() if listener.landmarks else None
     excess = excess_db(listener.band_powers())
     return Example(source.clip, values, times_s, source.calibrated.name, *marks, excess_db=excess)
 

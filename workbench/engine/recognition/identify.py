@@ -158,7 +158,10 @@ def model_front_end(model: Model) -> FrontEnd:
     """The model's front end, with its correction if it was adapted to another device."""
     front_end = Recipe.from_dict(model.recipe).front_end(model.rate_hz, model.unit)
     return replace(
-        front_end, gain_db=tuple(model.arrays.get(device.GAIN, ())), sensors=model.sensors
+        front_end,
+        gain_db=tuple(model.arrays.get(device.GAIN, ())),
+        sensors=model.sensors,
+        finds_copies=False,
     )
 
 
