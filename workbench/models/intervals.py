@@ -84,8 +84,8 @@ def eer_interval(scores: Array, is_target: Array, groups: Array, seed: int = 0) 
     # The EER is about the mean of the two rates, so each kind of trial has half of the weight.
     weights = np.where(is_target, 0.5 / len(kinds[0]), 0.5 / len(kinds[1]))
     shares = np.bincount(members, weights)
-    most = shares @ shares
-    low, high = _wilson(rates[0], rates.var() / (1 - most), weights @ weights, most)
+    least, most = float(weights @ weights), float(shares @ shares)
+    low, high = _wilson(rates[0], rates.var() / (1 - most), least, most)
     # The hull's EER, which is the one reported, lies below the crossing when trials are few.
     eer = Det.of(scores, is_target).eer
     return min(low, eer), max(high, eer)

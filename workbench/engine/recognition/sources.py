@@ -52,7 +52,7 @@ def join_sources(examples: Sequence[Example], takes: Array, sides: Sequence[int]
         sources = fcluster(tree, min(_ALIKE * usual, tree[-_LEAST_SOURCES, 2]), "distance")
         firsts: dict[int, int] = {}
         for rows, source in zip(found, sources, strict=True):
-            joined[rows] = firsts.setdefault(source, takes[rows[0]])
+            joined[rows] = firsts.setdefault(source, int(takes[rows[0]]))
     return np.unique(joined, return_inverse=True)[1]
 
 
