@@ -60,7 +60,8 @@ def _low_pass(step: int) -> Array:
 def _peaks(samples: Array) -> tuple[Array, Array]:
     """The times, in hops, and the bins of the spectrogram's peaks."""
     window = np.hanning(_LENGTH).astype(np.float32)
-    cells = np.abs(np.fft.rfft(frame(samples, _LENGTH, _HOP) * window))[:, :_BINS]
+    # With a scale factor, NumPy stays in float32.
+    cells = np.abs(np.fft.rfft(frame(samples, _LENGTH, _HOP) * window, norm="ortho"))[:, :_BINS]
     highest = np.pad(cells, _REACH)
     for shift in (1, 2, 4, 1):  # these widen a running maximum to 2 * _REACH + 1
         highest = np.maximum(highest[shift:], highest[:-shift])
