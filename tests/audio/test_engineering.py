@@ -146,7 +146,7 @@ def test_a_mat_file_finds_its_rate(tmp_path, variables, packed):
         variables | {"z": X * 1j, "cell": np.array(["a", 1], object)},
         do_compression=packed,
     )
-    info, samples = read(tmp_path / "a.mat", rate_hz=1)
+    info, samples = read(tmp_path / "a.mat")
     assert info.rate_hz == 8000
     np.testing.assert_allclose(samples, X, atol=1e-6)
 
@@ -196,5 +196,5 @@ def test_a_fast_mdf_channel_keeps_its_rate_behind_a_slow_one(tmp_path):
         file.save(tmp_path / "a.mf4")
     info, samples = read(tmp_path / "a.mf4", channel="Mic")
     assert (info.rate_hz, len(info.groups), info.channel_names) == (48000, 2, ["Speed", "Mic"])
-    assert "left out" in info.notes[0]
+    assert [each.name for each in info.timed] == ["Gear"]
     np.testing.assert_allclose(samples[:, 0], X[:, 1], atol=1e-6)

@@ -35,7 +35,7 @@ def test_every_recording_reads_right_or_is_refused_with_the_reason(row):
         with pytest.raises(MissingRate):
             open_recording(path)
     assert is_recording(path)
-    with open_recording(path, rate_hz=123) as recording:
+    with open_recording(path, None if row["sample_rate_hz"] else 123) as recording:
         info = recording.info
         first = np.concatenate(list(recording.blocks(block_frames=5000)))[:, 0].astype(float)
     assert info.rate_hz == pytest.approx(float(row["sample_rate_hz"] or 123), rel=1e-4)

@@ -53,7 +53,7 @@ def test_signals_as_programs_export_them(tmp_path, monkeypatch, text, channels):
     path = saved(tmp_path, text)
     assert is_recording(path)
     monkeypatch.setattr(delimited, "PART_CHARACTERS", 1500)
-    with open_recording(path, rate_hz=123) as recording:
+    with open_recording(path) as recording:
         assert recording.info.rate_hz == 8000
         assert [(each.name, each.unit) for each in recording.info.channels] == channels
         np.testing.assert_allclose(recording.read(0, 999), X[:, : len(channels)], atol=1e-6)
@@ -74,7 +74,7 @@ def test_a_rate_is_asked_for_where_there_is_none(tmp_path, text):
     ("text", "message"),
     [
         (
-            "t,x\n" + "".join(f"{n / 100},1\n" for n in range(50) if n != 20),
+            "t,x\n" + "".join(f"{n / 100},1\n" for n in range(500) if not 20 <= n < 470),
             "line 22: the times are not even",
         ),
         ("t,x\n0,1\n0.1,\n0.2,3\n", "line 3: column 2 has no finite number"),
@@ -85,7 +85,7 @@ def test_a_rate_is_asked_for_where_there_is_none(tmp_path, text):
 )
 def test_a_doubtful_signal_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
-        open_recording(saved(tmp_path, text), 8000)
+        open_recording(saved(tmp_path, text))
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.setup import SENSOR_ROLES, Role
 
 BLOCK_FRAMES = 1 << 16
+TAKEN = "Read with"  # how the sentence on what was taken starts
+
+Spans = tuple[tuple[int, int], ...]  # of frames, each from its first to past its last
 
 
 class MissingRate(InputError):
@@ -34,6 +39,8 @@ class Channel:
     position_m: tuple[float, float, float] | None = None
     pulses_per_rev: float | None = None
     name_in_file: str = ""  # if a set-up has renamed it
+    gaps: Spans = ()  # where samples were lost or marked invalid, and have been filled in
+    overloads: Spans = ()  # where the instrument wrote that it was over its range
 
     @property
     def is_sensor(self) -> bool:
@@ -43,6 +50,27 @@ class Channel:
     def is_called(self, name: str) -> bool:
         """Whether this is its name, or was before a set-up gave it another."""
         return name.strip().casefold() in (self.name.casefold(), self.name_in_file.casefold() or 0)
+
+
+def touches(spans: Spans, start: int, stop: int) -> bool:
+    """Whether any span has a frame from `start` to `stop`."""
+    return any(first < stop and start < end for first, end in spans)
+
+
+def gap_note(channel: Channel, rate_hz: float) -> str:
+    """A sentence on the gaps of a channel that has some."""
+    lost_s = sum(end - first for first, end in channel.gaps) / rate_hz
+    return (
+        f"{channel.name} has gaps: {lost_s:.3g} s of lost or invalid samples, the first at "
+        f"{channel.gaps[0][0] / rate_hz:.3f} s. They were filled in to keep the times."
+    )
+
+
+class Timed(NamedTuple):
+    """A channel's values in its unit, with their times from the start of the sound."""
+
+    times_s: Array
+    values: Array
 
 
 @dataclass(frozen=True)
@@ -60,6 +88,23 @@ class RecordingInfo:
     notes: tuple[str, ...] = ()  # what the user should know, such as a repaired header
     truncated: bool = False  # the file holds less than its header promises
     groups: tuple[tuple[Channel, ...], ...] = ()  # every group's channels, if there are several
+    timed: tuple[Channel, ...] = ()  # those with no fixed rate, which only `Recording.signal` reads
+    # What was taken where a format leaves room for doubt. The user can overrule each.
+    rate_from: str = ""
+    time_column: str = ""
+    unit_from: str = ""
+    encoding: str = ""
+
+    @property
+    def taken(self) -> str:
+        """A sentence on what was taken, or nothing."""
+        units = ", ".join(dict.fromkeys(each.unit for each in self.channels))
+        parts = (
+            self.rate_from and f"the rate {self.rate_hz:.10g} Hz from {self.rate_from}",
+            self.unit_from and f"the unit {units} from {self.unit_from}",
+            self.encoding and f"the encoding {self.encoding}",
+        )
+        return f"{TAKEN} {'; '.join(filter(None, parts))}." if any(parts) else ""
 
     @property
     def duration_s(self) -> float:
@@ -115,6 +160,13 @@ class Recording(ABC):
     @abstractmethod
     def read(self, start: int, stop: int) -> Array:
         """Float32 samples [frames, channels] as stored, cut to the frames that exist."""
+
+    def signal(self, channel: str) -> Timed:
+        """A whole channel of any group or of `info.timed`, such as a speed, by its name."""
+        index = self.info.channel_index(channel)
+        values = np.concatenate([block[:, index].astype(np.float64) for block in self.blocks()])
+        times_s = np.arange(len(values)) / self.info.rate_hz
+        return Timed(times_s, values * self.info.channels[index].scale)
 
     def close(self) -> None:  # noqa: B027 (formats held in memory have nothing to close)
         """Release the file."""

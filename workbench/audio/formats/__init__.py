@@ -4,10 +4,11 @@ import importlib
 import re
 import stat
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from workbench.audio.formats import cache, limits, sndfile, text, wav
-from workbench.audio.formats.track import Track, as_track
+from workbench.audio.formats import cache, limits, sndfile, takes, text, wav
+from workbench.audio.formats.track import Request, Track, as_track
 from workbench.audio.recording import FileChanged, Recording
 from workbench.core.atomic import scratch
 from workbench.core.errors import InputError
@@ -23,18 +24,19 @@ _SUFFIXES = {
     "tdms": ".tdms",
     "mat": ".mat",
     "mdf": ".mf4 .mdf",
-    "video": ".m4a .aac .wma .mp4 .m4v .mov .3gp .mkv .webm .avi .wmv .mts",
-    "text": ".csv .tsv .txt .asc .dat",
+    "video": ".m4a .aac .amr .awb .3ga .wma .mp4 .m4v .mov .3gp .mkv .webm .avi .wmv .mts",
+    "text": ".csv .tsv .txt .asc .dat .lvm",
 }
 _READERS = {suffix: name for name, each in _SUFFIXES.items() for suffix in each.split()}
 SUFFIXES = tuple(_READERS)
+_SOUND_SUFFIXES = frozenset(suffix for suffix, name in _READERS.items() if name != "text")
 _SIGNATURES = {
     "wav": rb"(RIFF|RIFX|RF64|BW64)....WAVE",
     "sndfile": rb"fLaC|OggS|FORM",
     "tdms": rb"TDSm",
     "mat": rb"MATLAB \d",
     "mdf": rb"MDF     |UnFinMF ",
-    "video": rb"....ftyp|\x1aE\xdf\xa3|RIFF....AVI ",
+    "video": rb"....ftyp|\x1aE\xdf\xa3|RIFF....AVI |#!AMR",
     "uff": rb"\s* -1 *\r?\n +\d+b?( |\r?\n)(?![ \d-]*\.)(?=.*[A-Za-z])",
 }
 _OTHER_FILES = {
@@ -51,7 +53,7 @@ def is_recording(path: str | Path) -> bool:
     """Whether a walk through a folder should take this file. It may still prove unreadable."""
     path = Path(path)
     reader = None if path.name.startswith(".") else _READERS.get(_suffix(path))
-    return text.is_signal(path) if reader == "text" else reader is not None
+    return takes.is_take(path, _SOUND_SUFFIXES) if reader == "text" else reader is not None
 
 
 def has_sound_suffix(path: Path) -> bool:
@@ -86,22 +88,24 @@ def open_recording(
     time_column: str = "",
     encoding: str = "",
 ) -> Recording:
-    """Open a recording: the group of channels that has `channel`, or else the first group.
+    """Open a recording: the group of channels that has `channel`, or else of a microphone.
 
-    `rate_hz` is used only for a file that states no rate; without it, that raises `MissingRate`.
+    `rate_hz` overrules the file. With neither, `MissingRate` is raised.
     A format that cannot be read in place is decoded on the first call, which `progress` can cancel.
     """
-    path = Path(path)
+    path, request = Path(path), Request(rate_hz, time_column.strip(), encoding, progress)
     try:
         _check_is_file(path)
         recording = None if _is_packed(path) else _open_in_place(path)
-        recording = recording or cache.open_decoded(path, _tracks(path), rate_hz, channel, progress)
+        recording = recording or cache.open_decoded(path, _tracks(path, request), request, channel)
     except (FileNotFoundError, NotADirectoryError) as error:
         raise FileChanged(
             f"{path}: does not exist. Check the name, and that its drive is connected."
         ) from error
     except OSError as error:
         raise unreadable(path, error) from error
+    if rate_hz:
+        recording.info = replace(recording.info, rate_hz=float(rate_hz), rate_from="the user")
     try:
         limits.check(recording.info)
     except InputError:
@@ -134,6 +138,11 @@ def _reader_name(path: Path) -> str:
     for name, signature in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             return name
+    if b"HEAD acoustics datafile" in head:
+        raise InputError(
+            f"{path}: is a HEAD acoustics file, which cannot be read. "
+            "In ArtemiS, export its time data as WAV or UFF 58."
+        )
     for signature, what in _OTHER_FILES.items():
         if re.match(signature, head, re.DOTALL):
             raise InputError(f"{path}: is not a recording but {what}.")
@@ -148,14 +157,14 @@ def _open_in_place(path: Path) -> Recording | None:
     return sndfile.open_in_place(path) if name == "sndfile" else None
 
 
-def _tracks(path: Path) -> Iterator[Track]:
+def _tracks(path: Path, request: Request) -> Iterator[Track]:
     if _is_packed(path):
-        yield from _unpacked_tracks(path)
+        yield from _unpacked_tracks(path, request)
     else:
-        yield from importlib.import_module(f"{__name__}.{_reader_name(path)}").tracks(path)
+        yield from importlib.import_module(f"{__name__}.{_reader_name(path)}").tracks(path, request)
 
 
-def _unpacked_tracks(path: Path) -> Iterator[Track]:
+def _unpacked_tracks(path: Path, request: Request) -> Iterator[Track]:
     with scratch(user_folder("cache"), _suffix(path).removesuffix(".gz")) as plain:
         _unpack(path, plain)
         try:
@@ -163,7 +172,7 @@ def _unpacked_tracks(path: Path) -> Iterator[Track]:
                 with recording:
                     yield as_track(recording)
             else:
-                yield from _tracks(plain)
+                yield from _tracks(plain, request)
         except InputError as error:
             raise InputError(str(error).replace(str(plain), str(path))) from error
 

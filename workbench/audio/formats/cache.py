@@ -7,7 +7,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import astuple, replace
 from itertools import islice
@@ -18,11 +18,18 @@ import numpy as np
 
 from workbench.audio.formats import limits
 from workbench.audio.formats.stored import Plane, StoredRecording
-from workbench.audio.formats.track import Track, named
-from workbench.audio.recording import Channel, MissingRate, Recording, RecordingInfo
+from workbench.audio.formats.track import Request, Track, named
+from workbench.audio.recording import (
+    Channel,
+    MissingRate,
+    Recording,
+    RecordingInfo,
+    Timed,
+    gap_note,
+)
 from workbench.core.atomic import atomic_write
 from workbench.core.errors import Cancelled, InputError
-from workbench.core.fingerprint import stamp
+from workbench.core.fingerprint import Stamp, stamp
 from workbench.core.folders import trim, user_folder
 from workbench.core.progress import Progress
 from workbench.core.version import VERSION
@@ -33,21 +40,61 @@ MAX_MEMORY_BYTES = 2 << 20
 Entry = dict[str, Any]  # one track in the index
 
 
-def open_decoded(
-    path: Path, tracks: Iterator[Track], rate_hz: float | None, channel: str, progress: Progress
-) -> Recording:
+_LAYOUT = 2  # of the index
+
+
+class _Decoded(StoredRecording):
+    """One group of a decoded file, which can also read the signals of the others."""
+
+    def __init__(
+        self, path: Path, opened: Stamp, file: io.BufferedIOBase, request: Request, channel: str
+    ) -> None:
+        self._index = _read_index(file)
+        info, group = _choose_group(path, self._index, request.rate_hz, channel)
+        super().__init__(
+            info, opened, file, [Plane(e["offset"], len(e["channels"])) for e in group]
+        )
+        self._first, self._request = group[0], request
+
+    @property
+    def key(self) -> Hashable:
+        return (super().key, repr(self._request))
+
+    def signal(self, channel: str) -> Timed:
+        info, entries = self.info, _in_order(self._index)
+        name = next((c.name for c in info.timed if c.is_called(channel)), "")
+        every = [*info.all_channels, *info.timed]
+        number = [each.name for each in every].index(name or info.channel_name(channel))
+        entry, column = [(e, n) for e in entries for n in range(len(e["channels"]))][number]
+        if entry["points"]:
+            offset, count = entry["points"]
+            self._file.seek(offset)
+            times_s, values = np.frombuffer(self._file.read(16 * count), "<f8").reshape(-1, 2).T
+        else:
+            plane = Plane(entry["offset"], len(entry["channels"]))
+            values = plane.read(self._file, 0, entry["frames"])[:, column].astype(np.float64)
+            is_open = every[number] in info.channels
+            rate_hz = info.rate_hz if is_open else entry["rate_hz"] or self._request.rate_hz
+            if not rate_hz:
+                raise MissingRate(f"{info.path}: states no rate for {channel}. Give the rate.")
+            times_s = entry["start_s"] + np.arange(len(values)) / rate_hz
+        return Timed(times_s - self._first["start_s"], values * every[number].scale)
+
+
+def open_decoded(path: Path, tracks: Iterator[Track], request: Request, channel: str) -> Recording:
     """The group that has `channel`. `tracks` is consumed only if the cache lacks the file."""
     opened = stamp(path)
     status = path.stat()
-    key = repr((VERSION, str(path.resolve()), opened, status.st_ino, status.st_ctime_ns))
+    key = repr(
+        (VERSION, _LAYOUT, request, str(path.resolve()), opened, status.st_ino, status.st_ctime_ns)
+    )
     cached = user_folder("cache") / "decoded" / f"{hashlib.sha256(key.encode()).hexdigest()}.f32"
-    file = _open_cached(cached) or _store(path, cached, _serialise(path, tracks, progress))
+    file = _open_cached(cached) or _store(path, cached, _serialise(path, tracks, request.progress))
     try:
-        info, planes = _choose_group(path, _read_index(file), rate_hz, channel)
+        return _Decoded(path, opened, file, request, channel)
     except InputError:
         file.close()
         raise
-    return StoredRecording(info, opened, file, planes)
 
 
 def _open_cached(cached: Path) -> io.BufferedIOBase | None:
@@ -82,8 +129,16 @@ def _serialise(path: Path, tracks: Iterator[Track], progress: Progress) -> Itera
                     data = block.astype("<f4", copy=False).tobytes()
                 yield data
             where = {"offset": 4 * first, "frames": (samples - first) // len(track.channels)}
+            points = None
+            if track.points is not None:
+                points = (4 * samples, len(track.points))
+                samples += 2 * track.points.size
+                limits.check_decoded(path, samples)
+                yield track.points.astype("<f8").tobytes()
             channels = [astuple(channel) for channel in track.channels]
-            index.append(vars(track) | where | {"channels": channels, "blocks": None})
+            index.append(
+                vars(track) | where | {"channels": channels, "blocks": None, "points": points}
+            )
     except (InputError, Cancelled):
         raise
     except Exception as error:  # the formats' libraries raise all kinds on a damaged file
@@ -125,20 +180,26 @@ def _store(path: Path, cached: Path, chunks: Iterator[bytes]) -> io.BufferedIOBa
 
 def _choose_group(
     path: Path, index: list[Entry], rate_hz: float | None, channel: str
-) -> tuple[RecordingInfo, list[Plane]]:
+) -> tuple[RecordingInfo, list[Entry]]:
     groups = _grouped(index)
+    if not groups and any(entry["points"] for entry in index):
+        raise InputError(f"{path}: its times are not evenly spaced. Export it at a fixed rate.")
     if not groups:
         raise InputError(f"{path}: holds no samples that can be read. Record or export it again.")
-    infos = _describe(path, groups, rate_hz)
-    name = infos[0].channel_name(channel if channel.strip() else infos[0].channels[0].name)
+    infos = _describe(path, index, rate_hz)
+    every = infos[0].all_channels
+    first = next((each for each in every if each.unit == "Pa"), every[0])
+    if any(each.is_called(channel) for each in infos[0].timed if channel.strip()):
+        raise InputError(f"{path}: {channel} has no fixed rate, and is no sound. Choose a sensor.")
+    name = infos[0].channel_name(channel if channel.strip() else first.name)
     number = next(n for n, info in enumerate(infos) if name in [c.name for c in info.channels])
     if groups[number][0]["rate_hz"] is None and rate_hz is None:
+        why = f" ({infos[number].rate_from})" if infos[number].rate_from else ""
         raise MissingRate(
-            f"{path}: holds {infos[number].frames} values but states no sample rate. If it is a "
-            "recording, give the rate (--rate, or a rate_hz column in the manifest)."
+            f"{path}: holds {infos[number].frames} values but states no sample rate{why}. If it is "
+            "a recording, give the rate (--rate, or a rate_hz column in the manifest)."
         )
-    planes = [Plane(entry["offset"], len(entry["channels"])) for entry in groups[number]]
-    return infos[number], planes
+    return infos[number], groups[number]
 
 
 def _grouped(index: list[Entry]) -> list[list[Entry]]:
@@ -149,23 +210,42 @@ def _grouped(index: list[Entry]) -> list[list[Entry]]:
     return list(groups.values())
 
 
-def _describe(path: Path, groups: list[list[Entry]], rate_hz: float | None) -> list[RecordingInfo]:
+def _in_order(index: list[Entry]) -> list[Entry]:
+    """The groups' tracks, and then those that have only their own times."""
+    timed = [entry for entry in index if entry["points"] and not entry["frames"]]
+    return [entry for group in _grouped(index) for entry in group] + timed
+
+
+def _channel(fields: list[Any]) -> Channel:
+    channel = Channel(*fields)
+    gaps, overloads = (tuple((a, b) for a, b in each) for each in (channel.gaps, channel.overloads))
+    return replace(channel, gaps=gaps, overloads=overloads)
+
+
+def _describe(path: Path, index: list[Entry], rate_hz: float | None) -> list[RecordingInfo]:
     """Each group's description, with channel names that differ across the whole file."""
-    channels = iter(named(Channel(*c) for group in groups for e in group for c in e["channels"]))
-    infos = [
-        RecordingInfo(
+    channels = iter(named(_channel(c) for entry in _in_order(index) for c in entry["channels"]))
+    infos = []
+    for group in _grouped(index):
+        own = tuple(islice(channels, sum(len(entry["channels"]) for entry in group)))
+        own_hz = float(rate_hz or group[0]["rate_hz"] or 0)
+        notes = [note for entry in group for note in entry["notes"]]
+        notes += [gap_note(each, own_hz) for each in own if each.gaps and own_hz][:4]
+        info = RecordingInfo(
             path,
-            float(rate_hz or 0) if group[0]["rate_hz"] is None else group[0]["rate_hz"],
+            own_hz,
             group[0]["frames"],
-            tuple(islice(channels, sum(len(entry["channels"]) for entry in group))),
+            own,
             group[0]["format"],
-            tuple(dict.fromkeys(note for entry in group for note in entry["notes"])),
+            tuple(dict.fromkeys(notes)),
             any(entry["truncated"] for entry in group),
+            rate_from=group[0]["rate_from"],
+            time_column=group[0]["time_column"],
+            unit_from=max(entry["unit_from"] for entry in group),
+            encoding=group[0]["encoding"],
         )
-        for group in groups
-    ]
-    if len(infos) == 1:
-        return infos
-    every = tuple(info.channels for info in infos)
+        infos.append(info)
+    every = tuple(info.channels for info in infos) if len(infos) > 1 else ()
     note = f"It has {len(infos)} groups of channels, by rate and length. A channel opens its group."
-    return [replace(info, groups=every, notes=(*info.notes, note)) for info in infos]
+    timed, more = tuple(channels), (note,) if every else ()
+    return [replace(each, groups=every, timed=timed, notes=each.notes + more) for each in infos]

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from workbench.audio.formats import limits, mat5, rates
-from workbench.audio.formats.track import Track, measured_channel
+from workbench.audio.formats import limits, makers, mat5, rates
+from workbench.audio.formats.clock import Clock, within_range
+from workbench.audio.formats.track import Request, Track, measured_channel
 from workbench.core.arrays import Array
 from workbench.core.cells import heading_key
 from workbench.core.errors import InputError
@@ -19,12 +21,23 @@ Variables = dict[str, Any]  # by dotted name: text, arrays, or HDF5 data sets th
 _BLOCK_SAMPLES = 1 << 20
 
 
-def tracks(path: Path) -> Iterator[Track]:
+def tracks(path: Path, request: Request) -> Iterator[Track]:
     """Each real vector or matrix, the longest first. Time runs along the longer side."""
     with _variables(path) as variables:
         arrays = {name: value for name, value in variables.items() if _is_series(value)}
         limits.check_decoded(path, sum(value.size for value in arrays.values()))
-        signals = [name for name in arrays if _key(name) not in rates.TIME_NAMES]
+        limits.check_channels(path, len(arrays), limits.MAX_TRACKS)
+        wanted = rates.chosen_time(request.time_column)[0]
+        if wanted not in ("", "none", *arrays):
+            raise InputError(f"{path}: has no vector {wanted!r} of times. Give its name, or none.")
+        said = {name: _stated(name, variables, wanted) for name in arrays}
+        clocks = {each.times for each in said.values()}
+        if not wanted:
+            clocks |= {name for name in arrays if _key(name) in rates.TIME_NAMES}
+        signals = [name for name in arrays if name not in clocks]
+        if signals and all(said[name].is_spectrum for name in signals):
+            raise InputError(f"{path}: is not a recording but a spectrum. Export the time signal.")
+        signals = [name for name in signals if not said[name].is_spectrum]
         signals.sort(key=lambda name: (-max(arrays[name].shape), name.count(".")))
         if not signals:
             raise InputError(
@@ -37,17 +50,40 @@ def tracks(path: Path) -> Iterator[Track]:
                 f"{path}: is not a recording but a spectrum over {axes[0]}. Save the time signal."
             )
         for name in signals:
-            yield _track(path, name, variables)
+            for track in _tracks(path, name, said[name], variables, request):
+                track.unit_from = said[name].unit_from if said[name].unit else ""
+                yield track
 
 
-def _track(path: Path, name: str, variables: Variables) -> Track:
+def _tracks(
+    path: Path, name: str, said: makers.Stated, variables: Variables, request: Request
+) -> Iterator[Track]:
     value = variables[name]
     count = value.size // max(value.shape)
     limits.check_channels(path, count)
-    unit = _beside(name, "units?", variables)
-    names = [name] if count == 1 else [f"{name} {n + 1}" for n in range(count)]
-    channels = [measured_channel(each, unit if isinstance(unit, str) else "") for each in names]
-    return Track("MAT", channels, _rate_hz(path, name, variables), _blocks(value, count))
+    channels = []
+    for ending in [""] if count == 1 else [f" {n + 1}" for n in range(count)]:
+        channel = measured_channel((said.name or name) + ending, said.unit)
+        known_as = name + ending if said.name else ""
+        channels.append(replace(channel, scale=channel.scale * said.factor, name_in_file=known_as))
+    track = Track("MAT", channels, said.rate_hz, _blocks(value, count), rate_from=said.rate_from)
+    if count == 1 and isinstance(value, np.ndarray) and np.isinf(value).any():
+        samples, channels[0] = within_range(value.ravel(), channels[0])
+        track.blocks = [samples]
+    if said.times and not (said.rate_hz or request.rate_hz):
+        unit = rates.chosen_time(request.time_column)[1] or rates.time_unit(_key(said.times))
+        times_s = rates.in_seconds(np.ravel(variables[said.times]), unit or "")
+        track.rate_from, track.time_column = rates.no_unit(said.times), said.times
+        if times_s is not None:
+            clock = Clock(times_s, f"the times in {said.times}")
+            if not clock.even_hz:
+                rows = np.concatenate(list(track.blocks)).reshape(len(times_s), count).T
+                for channel, row in zip(channels, rows, strict=True):
+                    yield replace(clock.track("MAT", channel, row), time_column=said.times)
+                return
+            track.rate_hz, track.rate_from = clock.even_hz, clock.source
+            track.start_s = float(times_s[0])
+    yield track
 
 
 def _blocks(value: Any, channels: int) -> Iterator[Array]:
@@ -57,30 +93,49 @@ def _blocks(value: Any, channels: int) -> Iterator[Array]:
         yield value[part] if value.shape[0] == max(value.shape) else value[:, part].T
 
 
-def _rate_hz(path: Path, name: str, variables: Variables) -> float | None:
-    if rate_hz := _scalar(_beside(name, f"({rates.RATE_NAMES})(_?hz)?", variables)):
-        return rate_hz
-    if step_s := _scalar(_beside(name, rates.STEP_NAMES, variables)):
-        return rates.nominal_rate(step_s)
-    times = _beside(name, "|".join(rates.TIME_NAMES), variables)
-    if not _is_series(times) or times.size != max(variables[name].shape):
-        return None
-    if rate_hz := rates.rate_of_times(np.ravel(times)):
-        return rate_hz
-    raise InputError(f"{path}: its times are not evenly spaced. Resample it at a fixed rate.")
+def _stated(name: str, variables: Variables, wanted: str) -> makers.Stated:
+    """What a maker's layout says, or else the variables beside it. `wanted` names its times."""
+    said = makers.stated(name, variables) or _stated_beside(name, variables)
+    times = variables.get(wanted or said.times)
+    if name != wanted and _is_series(times) and times.size == max(variables[name].shape):
+        return replace(said, times=wanted, rate_hz=None) if wanted else said
+    return replace(said, times="")
 
 
-def _beside(name: str, pattern: str, variables: Variables) -> Any:
+def _stated_beside(name: str, variables: Variables) -> makers.Stated:
+    def number(pattern: str) -> tuple[float, str]:
+        found = _beside(name, pattern, variables)
+        return makers.number_in(variables.get(found)), found
+
+    rate_hz: float | None
+    rate_hz, source = number(f"({rates.RATE_NAMES})(_?hz)?")
+    if not rate_hz:
+        step_s, source = number(rates.STEP_NAMES)
+        rate_hz = rates.nominal_rate(step_s)
+    times = _beside(name, f"({'|'.join(rates.TIME_NAMES)})(_[mun]?s)?", variables)
+    if not rate_hz and not _is_series(variables.get(times)):
+        rate_hz, source = number("rate(_?hz)?")
+    unit = variables.get(unit_from := _beside(name, "units?", variables))
+    return makers.Stated(
+        rate_hz or None,
+        f"the variable {source}" if rate_hz else "",
+        times,
+        unit if isinstance(unit, str) else "",
+        f"the variable {unit_from}",
+    )
+
+
+def _beside(name: str, pattern: str, variables: Variables) -> str:
     """The variable that describes this one: `mic_fs`, or else `fs` in the nearest structure."""
     own = re.escape(_key(name))
     scope = name
     while scope:
         scope = scope.rpartition(".")[0]
         for wanted in (f"{own}_?({pattern})|({pattern})_?{own}", pattern):
-            for other, value in variables.items():
+            for other in variables:
                 if other.rpartition(".")[0] == scope and re.fullmatch(wanted, _key(other)):
-                    return value
-    return None
+                    return other
+    return ""
 
 
 def _key(name: str) -> str:
@@ -93,10 +148,6 @@ def _is_real(value: Any) -> bool:
 
 def _is_series(value: Any) -> bool:
     return _is_real(value) and value.ndim in (1, 2) and value.size > 1
-
-
-def _scalar(value: Any) -> float | None:
-    return float(np.ravel(value)[0]) if _is_real(value) and value.size == 1 else None
 
 
 @contextmanager

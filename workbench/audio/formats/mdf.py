@@ -4,31 +4,56 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from workbench.audio.formats import limits
+from workbench.audio.formats.clock import Clock, is_sensed
 from workbench.audio.formats.extras import import_extra
-from workbench.audio.formats.rates import rate_of_times
-from workbench.audio.formats.track import Track, measured_channel
+from workbench.audio.formats.track import Request, Track, measured_channel
 from workbench.core.errors import InputError
 
+_OTHER_AXES = {2: "angle", 3: "distance", 4: "index"}  # by the master's kind of synchronisation
 
-def tracks(path: Path) -> Iterator[Track]:
-    """Each numeric channel of each group that has a fixed rate, in physical units."""
+
+def tracks(path: Path, request: Request) -> Iterator[Track]:
+    """Each numeric channel that runs over time, in physical units."""
     asammdf = import_extra(path, "asammdf", "mdf", "MDF")
     with path.open("rb") as stream, asammdf.MDF(stream) as file:
         sizes = [len(group.channels) * group.channel_group.cycles_nr for group in file.groups]
         limits.check_decoded(path, sum(sizes))
-        rates_hz = [rate_of_times(file.get_master(number)) for number in range(len(sizes))]
-        if not any(rates_hz):
-            raise InputError(
-                f"{path}: is not a recording: no group is sampled at a fixed rate. "
-                "Export the sound or vibration channels at a fixed rate."
+        axes = {number: _other_axis(file, number) for number, size in enumerate(sizes) if size}
+        clocks = {n: Clock(file.get_master(n), "") for n, axis in axes.items() if not axis}
+        other = " or ".join(sorted(set(axes.values()) - {""}))
+        if not any(clock.rate_hz for clock in clocks.values()):
+            cause = (
+                f"it is sampled by {other}, not by time" if other else "no group has a fixed rate"
             )
-        uneven = any(size and not rate_hz for size, rate_hz in zip(sizes, rates_hz, strict=True))
-        notes = ["Channels that have no fixed rate were left out."] * uneven
-        for number, rate_hz in enumerate(rates_hz):
-            for signal in _signals(file, number) if rate_hz else ():
-                channels = [measured_channel(signal.name, signal.unit)]
-                yield Track("MDF", channels, rate_hz, [signal.samples], str(number), notes)
+            raise InputError(
+                f"{path}: is not a recording: {cause}. "
+                "Export the sound or vibration channels at a fixed rate in time."
+            )
+        # Even groups come first, so that a channel's number does not depend on the others.
+        for number, clock in sorted(clocks.items(), key=lambda each: not each[1].even_hz):
+            for signal in _signals(file, number):
+                track = _track(signal, clock, number)
+                track.notes += [f"Channels sampled by {other} were left out."] * bool(other)
+                yield track
+
+
+def _other_axis(file: Any, group: int) -> str:
+    if (master := file.masters_db.get(group)) is None:
+        return ""
+    return _OTHER_AXES.get(getattr(file.groups[group].channels[master], "sync_type", 1), "")
+
+
+def _track(signal: Any, clock: Clock, group: int) -> Track:
+    channel, values = measured_channel(signal.name, signal.unit), signal.samples
+    if signal.invalidation_bits is not None:
+        values = np.where(np.asarray(signal.invalidation_bits), np.nan, values)
+    if clock.even_hz or is_sensed(channel):
+        return clock.track("MDF", channel, values, str(group))
+    points = np.column_stack([clock.times_s, values])[~np.isnan(values)]
+    return Track("MDF", [channel], None, points=points)
 
 
 def _signals(file: Any, group: int) -> Iterator[Any]:

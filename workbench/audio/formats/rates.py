@@ -1,10 +1,13 @@
 """Sample rates from the rounded steps and time columns that files hold."""
 
 import math
+import re
 
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.cells import heading_key
+from workbench.core.units import SECONDS
 
 STEP_PRECISION = 6e-6  # of a step that is written with six digits
 MAX_JITTER = 0.3  # in steps; one lost sample shifts the times by at least 0.5
@@ -12,10 +15,47 @@ MAX_JITTER = 0.3  # in steps; one lost sample shifts the times by at least 0.5
 # As `heading_key` spells them.
 TIME_NAMES = {"t", "time", "times", "timestamp", "time_stamp", "elapsed", "elapsed_time", "seconds"}
 TIME_NAMES |= {"relative_time", "x_value", "zeit", "temps", "tiempo", "tempo"}
+TIME_NAMES |= {"seconds_elapsed", "date_time", "datetime", "millis", "micros"}
+# A bare `rate` may be a shaft's or a serial line's, and counts only where none of these is.
 RATE_NAMES = (
-    r"fs|sr|f_?sample|(sampl(e|ing)_?)?rate|sampl(e|ing)_?freq(uency)?|abtast(rate|frequenz)"
+    r"fs|sr|f_?sample|(sampl(e|ing)|data|scan)_?rate|sampl(e|ing)_?freq(uency)?"
+    r"|abtast(rate|frequenz)"
 )
 STEP_NAMES = r"dt|delta_?[tx]|time_?step|(x_?)?increment|sampl(e|ing)_?(interval|period)"
+
+
+_NAMED_UNITS = {"seconds": "s", "seconds_elapsed": "s", "millis": "ms", "micros": "us"}
+
+
+def time_unit(name: str) -> str | None:
+    """The unit that a name such as `time_ms` gives: empty if none, None if it names no time."""
+    key = heading_key(name)
+    stem, _, unit = key.rpartition("_")
+    if key in TIME_NAMES:
+        return _NAMED_UNITS.get(key, "")
+    return unit if stem in TIME_NAMES and unit in SECONDS else None
+
+
+def chosen_time(given: str) -> tuple[str, str]:
+    """The name and the unit in the user's `stamp [ms]`."""
+    found = re.fullmatch(r"(.*?) ?[\[(](\w+)[\])]", given.strip())
+    return (found[1], found[2]) if found and found[2] in SECONDS else (given.strip(), "")
+
+
+def in_seconds(times: Array, unit: str) -> Array | None:
+    """Times in seconds. None if they state no unit, and seconds would be too slow for a signal."""
+    times = np.asarray(times, np.float64)
+    if unit.lower() in SECONDS or len(times) < 2:
+        return times * SECONDS.get(unit.lower(), 1.0)
+    for size in (1e-9, 1e-6, 1e-3):  # a date, counted from 1970
+        if 1e9 < times[0] * size < 4e9:
+            return (times - times[0]) * size
+    return None if times[-1] - times[0] > 0.5 * (len(times) - 1) else times
+
+
+def no_unit(name: str) -> str:
+    """Why a time column gives no rate."""
+    return f"{name} has no unit, and may not be in seconds; --time-column '{name} [ms]' gives one"
 
 
 def nominal_rate(step_s: float, precision: float = STEP_PRECISION) -> float | None:

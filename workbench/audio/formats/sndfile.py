@@ -12,7 +12,7 @@ import soundfile
 
 from workbench.audio.formats import limits
 from workbench.audio.formats.stored import WatchedRecording
-from workbench.audio.formats.track import CUT_SHORT, Track, named
+from workbench.audio.formats.track import CUT_SHORT, Request, Track, named
 from workbench.audio.recording import Channel, Recording, RecordingInfo
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
@@ -95,7 +95,7 @@ def open_in_place(path: Path) -> Recording | None:
     return None
 
 
-def tracks(path: Path) -> Iterator[Track]:
+def tracks(path: Path, request: Request) -> Iterator[Track]:
     """All that can be decoded from the start of the file."""
     with ExitStack() as stack:
         file = stack.enter_context(_open(path))

@@ -2,28 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from workbench.audio.formats import limits, rates
-from workbench.audio.formats.track import Track, measured_channel
+from workbench.audio.formats import limits, makers, rates
+from workbench.audio.formats.clock import Clock, within_range
+from workbench.audio.formats.track import Request, Track, measured_channel
 from workbench.core.arrays import Array
 from workbench.core.cells import clock_seconds, heading_key, is_doubtful, is_number, parse_number
 from workbench.core.delimited import Sheet, parse_parts
 from workbench.core.errors import InputError
-from workbench.core.text import read_start, read_text
+from workbench.core.text import read_decoded, read_start
 from workbench.core.units import SECONDS, is_known_unit, is_unit
 
 MIN_ROWS_IN_A_WALK = 100  # a shorter table that lies in a folder is no signal
 MIN_RATE_IN_A_WALK_HZ = 1000  # nor is a slower one with no physical unit: it is a curve of results
+MAX_LOG_RATE_HZ = 100  # a table with levels in dB that is no faster is a meter's log
 
 _COUNTERS = {"", "n", "i", "no", "nr", "index", "sample", "samples", "sample_number", "sequence"}
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
-_CLOCK = re.compile(r"(?:[\d./-]{8,10}[T ])?(\d\d?:\d\d:[\d.,]+)(?:Z|[+-]\d\d:\d\d)?")
+_CLOCK = re.compile(r"(?:[\d./-]{8,10}[T ]+)?(\d\d?:\d\d:[\d.,]+)(?:Z|[+-]\d\d:\d\d)?")
 _LEVEL = re.compile(r"l[acz](eq|peak|pk|[fsi]).*|leq|spl|db[acz]?|[\d_]+k?hz")
+_ABOVE = "a line above the table"
 _MANIFEST = "a manifest. Give it where a list of recordings is expected"
 _LABELS = "a label file. Import it as labels"
 _LEVELS = "a log of levels in dB, with no waveform. Use the meter's audio recording"
@@ -49,9 +52,10 @@ class _Column:
 def is_signal(path: Path) -> bool:
     """Whether the start of the file is a long table of numbers, and of no other kind we know."""
     try:
-        sheet = next(parse_parts(path, read_start(path), headless=True))
+        start = read_start(path)
+        sheet = next(_parts(path, start.rpartition("\n")[0] or start))  # the last line may be cut
         columns, clock = _layout(sheet)
-        rate_hz = _stated_rate(sheet) or (clock and rates.rate_of_times(_times_s(sheet, clock)))
+        rate_hz = _stated(sheet, columns)[0] or _rate_of(sheet, clock)
     except InputError:
         return False
     if len(sheet) < MIN_ROWS_IN_A_WALK:
@@ -62,69 +66,173 @@ def is_signal(path: Path) -> bool:
     return not any(any(cells[:5]) for n, cells in enumerate(sheet.columns) if n not in used)
 
 
-def tracks(path: Path) -> Iterator[Track]:
+def is_other_kind(path: Path, start: str) -> bool:
+    """Whether the start of a file is that of a manifest, labels, levels, scores or a spectrum."""
+    try:
+        _layout(next(_parts(path, start)))
+    except _OtherTable:
+        return True
+    except InputError:
+        pass
+    return bool(_kind_by_start(start))
+
+
+def is_headed_as_take(start: str) -> bool:
+    """Whether a line near the start heads just times and sensors, as `Time (s),Mic [Pa]` does."""
+    for line in start.splitlines()[:30]:
+        first, *rest = (_name_and_unit(cell.strip('" ')) for cell in re.split("[,;\t]", line))
+        if rates.time_unit(first[0]) is not None and any(is_known_unit(u) for _, u in rest):
+            return True
+    return False
+
+
+class _OtherTable(InputError):
+    """The table is of another kind that we know."""
+
+
+def _kind_by_start(text: str) -> str:
+    flags = re.MULTILINE | re.IGNORECASE
+    return next(
+        (what for start, what in _STARTS.items() if re.search(start, text[:8192], flags)), ""
+    )
+
+
+def _parts(path: Path, text: str) -> Iterator[Sheet]:
+    known = [
+        each.heading for each in makers.LAYOUTS if each.starts and text.startswith(each.starts)
+    ]
+    return parse_parts(path, text.replace("∞", "inf"), known, headless=True)
+
+
+def tracks(path: Path, request: Request) -> Iterator[Track]:
     """The columns of numbers, at the rate of the time column or the one stated above them."""
-    text = read_text(path)
-    parts = parse_parts(path, text, headless=True)
+    text, encoding, note = read_decoded(path, request.encoding)
+    parts = _parts(path, text)
     try:
         first = next(parts)
-        columns, clock = _layout(first)
-        channels = [measured_channel(column.name, column.unit) for column in columns]
-        track = Track("Text", channels, _stated_rate(first))
-        blocks = _blocks(chain([first], parts), columns, clock, track)
-        track.blocks = chain([next(blocks)], blocks)
+        columns, clock = _layout(first, request.time_column)
+        wanted = [*columns, clock] if clock and not request.rate_hz else columns
+        values, lines = _read(chain([first], parts), wanted, clock, request)
     except InputError:
-        for start, what in _STARTS.items():
-            if re.search(start, text[:8192], re.MULTILINE | re.IGNORECASE):
-                raise InputError(f"{path}: is not a recording but {what}.") from None
+        if what := _kind_by_start(text):
+            raise InputError(f"{path}: is not a recording but {what}.") from None
+        if is_headed_as_take(text[:8192]) and not re.search(r"(?m)^\W*\d", text):
+            raise InputError(f"{path}: has a header but no samples. Record it again.") from None
         raise
-    yield track
+    is_cut = not text.endswith("\n") and len(lines) > 2
+    if is_cut := is_cut and any(np.isnan(v[-1]) and not np.isnan(v[:-1]).any() for v in values):
+        values, lines = [each[:-1] for each in values], lines[:-1]
+    is_full = [not np.isnan(each).any() for each in values]
+    for column, each in zip(wanted, values, strict=True):
+        empty = np.isnan(each)
+        # A logger leaves a slower signal's cells empty between its readings.
+        is_slow = column is not clock and any(is_full[: len(columns)]) and empty.mean() >= 0.45
+        if empty.any() and not is_slow:
+            raise InputError(
+                f"{path}, line {lines[np.argmax(empty)]}: column {column.index + 1} has no finite "
+                "number. Fill the gap, or export the signal again."
+            )
+    times = values.pop() if len(wanted) > len(columns) else None
+    rate_hz, source, said = _stated(first, columns)
+    timing = None
+    if clock and times is not None and len(times) > 1:
+        timing = _clock(first, clock, times, lines)
+        name = clock.name or f"column {clock.index + 1}"
+        source = source if rate_hz or timing else rates.no_unit(name)
+    is_near = timing and timing.even_hz and rate_hz and abs(timing.even_hz / rate_hz - 1) <= 0.01
+    if timing and not (is_near and source == _ABOVE):
+        rate_hz, source = timing.rate_hz, timing.source
+    for column, maker, each in zip(columns, said, values, strict=True):
+        if maker.is_spectrum:
+            raise InputError(f"{path}: is not a recording but a spectrum. Export the time signal.")
+        channel = measured_channel(column.name, column.unit or maker.unit)
+        each, channel = within_range(each, channel)
+        track = Track("Text", [channel], rate_hz, [each])
+        start_s = float(timing.times_s[0]) if timing else 0.0
+        if len(rows := np.flatnonzero(~np.isnan(each))) < len(each):
+            at_s = timing.times_s[rows] if timing else rows / (request.rate_hz or rate_hz or 1)
+            track = Track("Text", [channel], None, points=np.column_stack([at_s, each[rows]]))
+        elif timing and not timing.even_hz:
+            track = timing.track("Text", channel, each)
+        track.start_s, track.rate_from, track.encoding = start_s, source, encoding
+        track.time_column = (clock.name or str(clock.index + 1)) if clock else ""
+        track.unit_from = "the header" if channel.unit != "FS" else ""
+        track.notes += [note.removeprefix(f"{path}: ")] * bool(note)
+        if is_cut:
+            track.cut_short()
+        yield track
 
 
-def _blocks(
-    parts: Iterator[Sheet], columns: list[_Column], clock: _Column | None, track: Track
-) -> Iterator[Array]:
-    """The samples. Once all the times have been seen, they settle the track's rate."""
-    times, lines = [], []
+def _read(
+    parts: Iterator[Sheet], columns: list[_Column], clock: _Column | None, request: Request
+) -> tuple[list[Array], Array]:
+    """Each column's numbers, NaN where a cell is empty, and each row's line."""
+    pieces, lines = [], []
     for part in parts:
-        if clock:
-            times.append(_times_s(part, clock))
-            lines.append(part.lines)
-        yield np.column_stack([_numbers(part, each) for each in columns])
-    if len(times_s := np.concatenate([[], *times])) < 2:
-        return
-    rate_hz = rates.rate_of_times(times_s)
-    if rate_hz is None:
-        line = int(np.concatenate(lines)[rates.first_uneven(times_s)])
+        request.progress.check()
+        with np.errstate(over="ignore"):
+            pieces.append(
+                [
+                    _times(part, each) if each is clock else part.numbers(each.index).astype("f4")
+                    for each in columns
+                ]
+            )
+        lines.append(np.asarray(part.lines, np.int32))
+    return [np.concatenate(each) for each in zip(*pieces, strict=True)], np.concatenate(lines)
+
+
+def _clock(sheet: Sheet, column: _Column, times: Array, lines: Array) -> Clock | None:
+    """The clock of a time column. None if its unit is in doubt."""
+    unit = _time_unit(sheet, column)
+    if (times_s := rates.in_seconds(times, unit)) is None:
+        return None
+    guess = "" if unit or times[0] > 1e11 else ", taken as seconds"
+    clock = Clock(times_s, f"the times in {column.name or f'column {column.index + 1}'}{guess}")
+    if not clock.rate_hz:
         raise InputError(
-            f"{part.path}, line {line}: the times are not evenly spaced. Export every sample, "
-            "with more digits in the time column."
+            f"{sheet.path}, line {lines[rates.first_uneven(times_s)]}: the times are not evenly "
+            "spaced. Export every sample with more digits in the time column, or give the rate."
         )
-    if not track.rate_hz or abs(rate_hz / track.rate_hz - 1) > 0.01:
-        track.rate_hz = rate_hz
+    return clock
 
 
-def _layout(sheet: Sheet) -> tuple[list[_Column], _Column | None]:
+def _layout(sheet: Sheet, time_column: str = "") -> tuple[list[_Column], _Column | None]:
     """The columns that are channels, and the one that is time."""
     columns = _columns(sheet)
-    cells = [[cell.strip() for cell in each[:20] if cell.strip()] for each in sheet.columns]
+    cells = [[cell.strip() for cell in each[:2000] if cell.strip()][:20] for each in sheet.columns]
     numeric = [each for each in columns if any(map(is_number, cells[each.index]))]
     clocks = [each for each in columns if any(map(_CLOCK.fullmatch, cells[each.index]))]
-    if what := _other_table(sheet, columns, numeric):
-        raise InputError(f"{sheet.path}: is not a recording but {what}.")
-    named = [each for each in numeric if each.key in rates.TIME_NAMES or each.unit in SECONDS]
-    clock = next(iter(named + clocks), None)
+    named = [c for c in numeric if rates.time_unit(c.name) is not None or c.unit in SECONDS]
+    clock = next(iter(sorted(named, key=lambda c: not _time_unit(sheet, c)) + clocks), None)
+    if what := _other_table(sheet, columns, numeric, clock):
+        raise _OtherTable(f"{sheet.path}: is not a recording but {what}.")
+    if time_column:
+        clock = _chosen(sheet, numeric + clocks, time_column)
+        named = [c for c in numeric if clock and (c in named or c.index == clock.index)]
     numeric = [each for each in numeric if each not in named]
     if len(numeric) > 1 and numeric[0].key in (*_COUNTERS, "x"):
-        steps = np.diff(_numbers(sheet, numeric[0], np.float64))
+        steps = np.diff(sheet.numbers(numeric[0].index))
         if len(steps) and np.all(steps == 1):
             numeric.pop(0)
-        elif clock is None and len(steps) > 3 and np.all(steps >= 0) and steps.any():
+        elif not (clock or time_column) and len(steps) > 3 and np.all(steps >= 0) and steps.any():
             clock = numeric.pop(0)
     if not numeric:
         raise InputError(f"{sheet.path}: has no column of samples. Export the signal with it.")
     limits.check_channels(sheet.path, len(numeric))
     return numeric, clock
+
+
+def _chosen(sheet: Sheet, columns: list[_Column], given: str) -> _Column | None:
+    name, unit = rates.chosen_time(given)
+    if name.casefold() == "none":
+        return None
+    for each in columns:
+        known = (each.key, heading_key(sheet.header[each.index]), str(each.index + 1))
+        if heading_key(name) in known:
+            return replace(each, unit=unit or each.unit)
+    raise InputError(
+        f"{sheet.path}: has no column {name!r} of times. Give its heading, its number, or none."
+    )
 
 
 def _columns(sheet: Sheet) -> list[_Column]:
@@ -152,7 +260,9 @@ def _name_and_unit(heading: str) -> tuple[str, str]:
     return heading, ""
 
 
-def _other_table(sheet: Sheet, columns: list[_Column], numeric: list[_Column]) -> str:
+def _other_table(
+    sheet: Sheet, columns: list[_Column], numeric: list[_Column], clock: _Column | None
+) -> str:
     """What the table is, with what to do, if it is not a signal."""
     keys = {column.key for column in columns}
     if "file" in keys:
@@ -162,8 +272,12 @@ def _other_table(sheet: Sheet, columns: list[_Column], numeric: list[_Column]) -
     if numeric[0].key.startswith("freq") or numeric[0].unit.lower() in ("hz", "khz"):
         return "a spectrum. Export the time signal"
     levels = [c for c in numeric if c.unit.lower().startswith("db") or _LEVEL.fullmatch(c.key)]
-    if levels and not any(is_known_unit(column.unit) for column in numeric):
-        return _LEVELS
+    if levels:
+        units = {column.unit for column in numeric if is_known_unit(column.unit)}
+        # A meter logs its supply voltage too, and a phone its level beside an accelerometer.
+        is_slow = (_rate_of(sheet, clock) or np.inf) <= MAX_LOG_RATE_HZ
+        if not units or (is_slow and units <= {"V", "mV"}):
+            return _LEVELS
     spans = (
         {"start", "end"} <= keys
         or {"begin_time", "end_time"} <= keys
@@ -187,25 +301,38 @@ def _are_spans(sheet: Sheet) -> bool:
     return ordered and not any("." in label for label in sheet.texts(2) if is_number(label))
 
 
-def _numbers(sheet: Sheet, column: _Column, dtype: type = np.float32) -> Array:
-    with np.errstate(over="ignore"):
-        values: Array = sheet.numbers(column.index).astype(dtype)
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        raise InputError(
-            f"{sheet.where(int(bad[0]))}: column {column.index + 1} has no finite number. "
-            "Fill the gap, or export the signal again."
-        )
-    return values
-
-
-def _times_s(sheet: Sheet, clock: _Column) -> Array:
+def _times(sheet: Sheet, clock: _Column) -> Array:
     if not len(sheet) or ":" not in sheet.columns[clock.index][0]:
-        return _numbers(sheet, clock, np.float64) * SECONDS.get(clock.unit, 1.0)
+        return sheet.numbers(clock.index)
     readings = map(_CLOCK.fullmatch, sheet.texts(clock.index))
     return np.array([found and clock_seconds(found[1]) for found in readings], np.float64)
 
 
-def _stated_rate(sheet: Sheet) -> float | None:
+def _time_unit(sheet: Sheet, clock: _Column) -> str:
+    if len(sheet) and ":" in sheet.columns[clock.index][0]:
+        return "s"
+    return clock.unit if clock.unit in SECONDS else rates.time_unit(clock.name) or ""
+
+
+def _rate_of(sheet: Sheet, clock: _Column | None) -> float | None:
+    times_s = rates.in_seconds(_times(sheet, clock), _time_unit(sheet, clock)) if clock else None
+    return None if times_s is None else Clock(times_s, "").rate_hz
+
+
+def _stated(sheet: Sheet, columns: list[_Column]) -> tuple[float | None, str, list[makers.Stated]]:
+    """The rate that the header states and where, and what a maker's layout says of each column."""
+    rows = [[cell.strip() for cell in line.split(sheet.separator)] for line in sheet.above]
+    cells = {f"{row[0]}.{n}": cell for row in rows for n, cell in enumerate(row) if cell}
+    for upper, lower in pairwise(rows):
+        cells |= {f"{head}.below": cell for head, cell in zip(upper, lower, strict=False)}
+    said = [makers.stated(f"{c.index}.{c.name}", cells) or makers.Stated() for c in columns]
+    if said[0].rate_hz:
+        return said[0].rate_hz, said[0].rate_from, said
+    rate_hz = _stated_rate(sheet, rates.RATE_NAMES) or _stated_rate(sheet, "rate")
+    return rate_hz, _ABOVE if rate_hz else "", said
+
+
+def _stated_rate(sheet: Sheet, rate_names: str) -> float | None:
     """The rate in a line above the table, such as `FS 44100` or `dt;0,001`."""
     for line in sheet.above:
         for found in re.finditer(
@@ -219,7 +346,7 @@ def _stated_rate(sheet: Sheet) -> float | None:
             value = float(found[2].replace(",", "."))
             if any(re.fullmatch(rates.STEP_NAMES, name) for name in names):
                 return rates.nominal_rate(value * SECONDS.get(unit, 1.0))
-            if any(re.fullmatch(rates.RATE_NAMES, name) for name in names):
+            if any(re.fullmatch(rate_names, name) for name in names):
                 if unit in ("khz", "ks"):
                     return round(value * 1000, 6)
                 # 48,000 Hz could be 48 Hz: ask.

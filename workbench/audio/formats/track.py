@@ -5,9 +5,20 @@ from dataclasses import dataclass, field, replace
 
 from workbench.audio.recording import Channel, Recording
 from workbench.core.arrays import Array
+from workbench.core.progress import SILENT, Progress
 from workbench.core.units import standard_unit
 
 CUT_SHORT = "The file is cut short or damaged. What comes before the break was read."
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user has said of a file, in place of what its reader would take."""
+
+    rate_hz: float | None = None
+    time_column: str = ""  # a name, perhaps with its unit in brackets; a number; or `none`
+    encoding: str = ""
+    progress: Progress = field(default=SILENT, repr=False)
 
 
 @dataclass
@@ -21,6 +32,12 @@ class Track:
     group: str = ""  # tracks are read side by side if this, their rate and their length agree
     notes: list[str] = field(default_factory=list)
     truncated: bool = False
+    start_s: float = 0.0  # of its first sample, on the file's clock
+    points: Array | None = None  # one channel's own times and values, [points, 2], if uneven
+    rate_from: str = ""  # or, with no rate, why there is none
+    time_column: str = ""
+    unit_from: str = ""
+    encoding: str = ""
 
     def cut_short(self) -> None:
         """Record that the file ended early."""

@@ -5,17 +5,19 @@ pyuff would hold the whole file in memory and garble Latin-1 units, so we read t
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from workbench.audio.formats.rates import nominal_rate, rate_of_times
-from workbench.audio.formats.track import Track, measured_channel
+from workbench.audio.formats.clock import Clock
+from workbench.audio.formats.rates import nominal_rate
+from workbench.audio.formats.track import Request, Track, measured_channel
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.text import decode
+from workbench.core.units import SECONDS
 
 _TIME_RESPONSE, _TIME_AXIS, _FREQUENCY_AXIS = 1, 17, 18
 _SINGLE, _DOUBLE = 2, 4
@@ -26,6 +28,9 @@ _FUNCTIONS = {
     8: "a correlation function",
     9: "a power spectral density",
 }
+# By the kind of data: its SI unit, and the powers of length and force in that.
+_SI_UNITS = {8: ("m", 1, 0), 11: ("m/s", 1, 0), 12: ("m/s²", 1, 0), 9: ("N", 0, 1), 13: ("N", 0, 1)}
+_SI_UNITS |= {15: ("Pa", -2, 1), 21: ("Pa", -2, 1)}
 _DIRECTIONS = {1: "+X", 2: "+Y", 3: "+Z", -1: "-X", -2: "-Y", -3: "-Z"}
 _DELIMITER = re.compile(rb"^ {0,4}-1 *\r?$", re.MULTILINE)
 _BLOCK_BYTES = 1 << 20
@@ -42,20 +47,28 @@ class _Function:
     double: bool
     points: int
     step_s: float | None  # None when each value comes with its time
+    start_s: float
+    axis_s: float  # the unit of its times
+    quantity: int  # the kind of data
 
 
-def tracks(path: Path) -> Iterator[Track]:
+def tracks(path: Path, request: Request) -> Iterator[Track]:
     """Each time record in the file."""
     kinds = set()
+    system: list[float] = []  # the file's units of length and force, to a metre and a newton
     with path.open("rb") as file:
         while opening := _next_function(file):
+            if opening[0] == b"164":
+                file.readline(_LINE_BYTES)
+                system = _numbers(file.readline(_LINE_BYTES))[:2].tolist()
+                continue
             function = _read_header(file)
             kinds.add(function.kind)
             binary = opening[0].lower() == b"58b"
             end = file.tell() + int(opening[4]) if binary else 0
             if not function.kind:
                 values = _binary(file, function, opening) if binary else _ascii(file)
-                yield _track(path, function, values, "UFF 58b" if binary else "UFF 58")
+                yield _track(function, system, values, "UFF 58b" if binary else "UFF 58")
             if end > file.tell():
                 file.seek(end)
     if "" not in kinds:
@@ -67,11 +80,11 @@ def tracks(path: Path) -> Iterator[Track]:
 
 
 def _next_function(file: BinaryIO) -> list[bytes]:
-    """The fields of the line that opens the next data set 58, or none at the end of the file."""
+    """The fields of the line that opens the next data set 58 or 164, or none at the end."""
     previous = b""
     while line := file.readline(_LINE_BYTES):
         fields = line.split()
-        if previous.strip() == b"-1" and re.match(rb"\s*58([bB] |\s*$)", line):
+        if previous.strip() == b"-1" and re.match(rb"\s*(58[bB] |(58|164)\s*$)", line):
             return fields
         previous = line if fields else previous
     return []
@@ -79,7 +92,7 @@ def _next_function(file: BinaryIO) -> list[bytes]:
 
 def _read_header(file: BinaryIO) -> _Function:
     lines = [(decode(file.readline(_LINE_BYTES)) or "").rstrip() for _ in range(11)]
-    number, layout = int(lines[5][:5]), lines[6].split()
+    number, layout = int(lines[5][:5]), _numbers(lines[6].encode()).tolist()
     coding, points, even = map(int, layout[:3])
     axis, axis_unit = int(lines[7].split()[0]), lines[7][47:].strip().lower()
     kind = ""
@@ -89,9 +102,10 @@ def _read_header(file: BinaryIO) -> _Function:
         number == _TIME_RESPONSE or (number == 0 and (axis == _TIME_AXIS or axis_unit == "s"))
     ):
         kind = _FUNCTIONS.get(number, "another kind of function")
-    step_s = float(layout[4].upper().replace("D", "E")) * (1e-3 if axis_unit == "ms" else 1)
-    unit = lines[8][46:].strip()
-    return _Function(_name(lines), unit, kind, coding == _DOUBLE, points, step_s if even else None)
+    axis_s = SECONDS.get(axis_unit, 1.0)
+    timing = (layout[4] * axis_s if even else None, layout[3] * axis_s, axis_s)
+    unit, quantity = lines[8][46:].strip(), int(lines[8][:10].strip() or 0)
+    return _Function(_name(lines), unit, kind, coding == _DOUBLE, points, *timing, quantity)
 
 
 def _name(lines: list[str]) -> str:
@@ -104,16 +118,22 @@ def _name(lines: list[str]) -> str:
     return f"{point} {next((v for k, v in _DIRECTIONS.items() if str(k) == direction), '')}"
 
 
-def _track(path: Path, function: _Function, values: Iterator[Array], name: str) -> Track:
-    track = Track(name, [measured_channel(function.name, function.unit)], None)
+def _track(function: _Function, system: list[float], values: Iterator[Array], name: str) -> Track:
+    channel, unit_from = measured_channel(function.name, function.unit), ""
+    if channel.unit == "FS" and function.quantity in _SI_UNITS and min(system, default=0) > 0:
+        unit, length, force = _SI_UNITS[function.quantity]
+        channel = replace(channel, unit=unit, scale=system[0] ** -length * system[1] ** -force)
+        unit_from = "its kind of data and data set 164"
     if function.step_s is not None:
-        track.rate_hz = nominal_rate(function.step_s)
+        track = Track(name, [channel], nominal_rate(function.step_s), start_s=function.start_s)
+        track.blocks = _counted(values, function.points, track)
     else:
         pairs = np.concatenate([np.zeros(0), *values])[: 2 * function.points]
-        track.rate_hz, values = rate_of_times(pairs[::2]), iter([pairs[1::2]])
-        if track.rate_hz is None:
-            raise InputError(f"{path}: its times are not evenly spaced. Export it at a fixed rate.")
-    track.blocks = _counted(values, function.points, track)
+        pairs = pairs[: len(pairs) // 2 * 2]
+        track = Clock(pairs[::2] * function.axis_s, "its times").track(name, channel, pairs[1::2])
+        if len(pairs) < 2 * function.points:
+            track.cut_short()
+    track.unit_from = unit_from
     return track
 
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from workbench.audio.formats import limits, sndfile
 from workbench.audio.formats.stored import Plane, StoredRecording
-from workbench.audio.formats.track import CUT_SHORT, Track
+from workbench.audio.formats.track import CUT_SHORT, Request, Track
 from workbench.audio.formats.wav_metadata import describe_channels
 from workbench.audio.recording import Recording, RecordingInfo
 from workbench.core.errors import InputError
@@ -17,7 +17,7 @@ from workbench.core.fingerprint import stamp
 
 PCM, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
 _WRAP = 1 << 32
-_KEPT_CHUNKS = (b"fmt ", b"ds64", b"bext", b"iXML")
+_KEPT_CHUNKS = (b"fmt ", b"ds64", b"bext", b"iXML", b"cue ")
 _MAX_CHUNKS = 1000
 _MAX_CHUNK_BYTES = 1 << 20
 _STRAY_BYTES = 512  # copying and tagging leave up to this much after the samples
@@ -30,6 +30,7 @@ class _Header:
     info: RecordingInfo
     plane: Plane | None  # None when the samples are compressed
     understated: bool  # there are more samples than the header states
+    chunks: dict[bytes, bytes]
 
 
 def open_in_place(path: Path) -> Recording | None:
@@ -41,7 +42,13 @@ def open_in_place(path: Path) -> Recording | None:
     return StoredRecording(header.info, opened, path.open("rb"), [header.plane])
 
 
-def tracks(path: Path) -> Iterator[Track]:
+def read_chunks(path: Path) -> tuple[RecordingInfo, dict[bytes, bytes]]:
+    """The description, and the chunks of metadata by name."""
+    header = _read_header(path, stamp(path)[0])
+    return header.info, header.chunks
+
+
+def tracks(path: Path, request: Request) -> Iterator[Track]:
     """A compressed WAV: libsndfile's samples, with the header's names and calibration."""
     header = _read_header(path, stamp(path)[0])
     info = header.info
@@ -50,7 +57,7 @@ def tracks(path: Path) -> Iterator[Track]:
             f"{path}: is a compressed WAV whose header states too small a data size, as after a "
             "loss of power. Repair it with the recorder's software."
         )
-    for track in sndfile.tracks(path):
+    for track in sndfile.tracks(path, request):
         if len(track.channels) == len(info.channels):
             track.channels = info.channels
         track.truncated = info.truncated
@@ -81,7 +88,7 @@ def _read_header(path: Path, file_bytes: int) -> _Header:
     name = f"{'RF64' if b'ds64' in chunks else 'WAV'}, {8 * frame_bytes // channels} bit {kind}"
     info = RecordingInfo(path, float(rate_hz), size // max(frame_bytes, 1), described, name)
     info = replace(info, notes=(*notes, *remarks), truncated=CUT_SHORT in notes)
-    return _Header(info, Plane(offset, channels, coding) if coding else None, size > stated)
+    return _Header(info, Plane(offset, channels, coding) if coding else None, size > stated, chunks)
 
 
 def _walk(file: BinaryIO, order: str, chunks: dict[bytes, bytes]) -> int | None:
@@ -95,6 +102,8 @@ def _walk(file: BinaryIO, order: str, chunks: dict[bytes, bytes]) -> int | None:
         end = file.tell() + size
         if name in _KEPT_CHUNKS:
             chunks.setdefault(name, file.read(min(size, _MAX_CHUNK_BYTES)))
+        elif name == b"LIST" and size >= 4 and file.read(4) == b"adtl":
+            chunks.setdefault(b"adtl", file.read(min(size - 4, _MAX_CHUNK_BYTES)))
         file.seek(end)
         # Some writers leave out the byte that pads a chunk to an even length.
         if size % 2 and _CHUNK_NAME.match(file.read(4)):
