@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather, is_project
-from workbench.engine.clips.survey import Survey, survey
+from workbench.engine.clips.survey import Survey, survey_groups
 from workbench.project.store import Store
 
 __all__ = ["Data", "Where", "class_order", "gather", "info"]
@@ -31,16 +30,13 @@ def info(
     progress: Progress = SILENT,
     *,
     setup: SetupLike = None,
+    time_column: str | int | None = None,
+    encoding: str | None = None,
+    unit: str | None = None,
 ) -> Survey:
     """A recording's format, and each channel's role, unit, levels and faults."""
     named = path if isinstance(path, Clip) else Clip(Path(path), os.fspath(path))
-    (clip,) = gather(named, rate_hz=rate_hz, setup=setup)
-    first = survey(clip, progress)
-    parts = [
-        first
-        if group == first.info.channels
-        else survey(replace(clip, channel=group[0].name), progress)
-        for group in first.info.groups or [first.info.channels]
-    ]
-    channels = tuple(channel for part in parts for channel in part.channels)
-    return Survey(first.info, channels, channels.index(first.chosen))
+    (clip,) = gather(
+        named, rate_hz=rate_hz, setup=setup, time_column=time_column, encoding=encoding, unit=unit
+    )
+    return survey_groups(clip, progress)

@@ -10,14 +10,17 @@ from itertools import takewhile
 from pathlib import Path
 
 from workbench.audio.formats import is_recording, open_recording
+from workbench.audio.formats.markers import read_markers
 from workbench.audio.recording import MissingRate
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
+from workbench.core.setup import SENSOR_ROLES
+from workbench.core.units import reference
 from workbench.engine.clips.dataset import gather
-from workbench.engine.clips.survey import survey
+from workbench.engine.clips.survey import survey_groups
 from workbench.engine.demo import make_demo
 from workbench.project.store import FileFacts, read_as
 
@@ -25,7 +28,10 @@ _BATCH = 200  # files whose facts are published together
 
 
 def collect(
-    paths: Sequence[Path], classes: Sequence[str] = (), progress: Progress = SILENT
+    paths: Sequence[Path],
+    classes: Sequence[str] = (),
+    encoding: str = "",
+    progress: Progress = SILENT,
 ) -> tuple[list[Clip], list[Clip]]:
     """The clips found in files and folders, and those listed in manifests.
 
@@ -37,10 +43,10 @@ def collect(
     real_folder = cache(os.path.realpath)  # so that a file has one path, however it was reached
     for path in progress.each(paths):
         try:
-            clips = gather(path)
+            clips = gather(path, encoding=encoding or None, progress=progress)
             is_manifest = not path.is_dir() and clips[0].path != path.absolute()
             if path.is_file() and not is_manifest:
-                _refuse_other_file(path, progress)
+                _refuse_other_file(path, encoding, progress)
         except InputError as error:
             progress.warn(str(error))
             continue
@@ -55,12 +61,29 @@ def collect(
     return found, listed
 
 
-def _refuse_other_file(path: Path, progress: Progress) -> None:
+def marked(clips: Sequence[Clip], progress: Progress = SILENT) -> list[Clip]:
+    """The markers that recorders left in these recordings, as labelled regions."""
+    return [
+        replace(clip, label=label, start_s=start_s, end_s=end_s)
+        for clip in progress.each(clips)
+        for start_s, end_s, label in read_markers(clip.path)
+    ]
+
+
+def collect_marked(
+    paths: Sequence[Path], classes: Sequence[str], encoding: str, progress: Progress = SILENT
+) -> tuple[list[Clip], list[Clip], list[Clip]]:
+    """What `collect` gives, and the markers in the recordings that it found."""
+    found, listed = collect(paths, classes, encoding, progress)
+    return found, listed, marked(found, progress.quiet())
+
+
+def _refuse_other_file(path: Path, encoding: str, progress: Progress) -> None:
     """A table or a document is kept out. A damaged recording comes in, to be flagged."""
     if is_recording(path):
         return
     try:
-        open_recording(path, progress=progress).close()
+        open_recording(path, progress=progress, encoding=encoding).close()
     except MissingRate:
         raise InputError(
             f"{path}: is no manifest and no signal. Add a “file” column, or one of times."
@@ -111,18 +134,26 @@ def _facts(known: Mapping[Path, FileFacts], progress: Progress, clip: Clip) -> F
 
 
 def _surveyed(facts: FileFacts, clip: Clip, progress: Progress) -> FileFacts:
-    found = survey(replace(clip, pa_per_fs=None, sensors=()), progress)  # the file's own facts
+    own = replace(clip, pa_per_fs=None, sensors=())  # the file's own facts
+    found = survey_groups(own, progress)
+    sensors = [each for each in found.channels if each.role in SENSOR_ROLES]
+    heard = [found.chosen] if clip.channel or not sensors else sensors
     broken = f"{clip.path}: holds samples that are not finite numbers. Export it again."
     return replace(
         facts,
         duration_s=found.info.duration_s,
         rate_hz=float(found.info.rate_hz),
         channels=len(found.channels),
+        sensors=len(sensors),
+        calibrated=sum(
+            each.unit not in ("", "FS") and reference(each.unit).quantity != "Voltage"
+            for each in sensors
+        ),
         unit=found.chosen.unit,
-        clipped=found.chosen.clipped,
-        silent=found.chosen.silent,
-        problem="" if found.chosen.finite else broken,
-        note=" ".join(found.info.notes),
+        clipped=any(each.clipped for each in heard),
+        silent=any(each.silent for each in heard),
+        problem="" if all(each.finite for each in heard) else broken,
+        note=" ".join(filter(None, [found.info.taken, *found.info.notes])),
     )
 
 

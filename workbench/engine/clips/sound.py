@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from workbench.audio.formats.wav import REPAIRED
-from workbench.audio.recording import BLOCK_FRAMES, Channel, Recording
+from workbench.audio.recording import BLOCK_FRAMES, Channel, Recording, gap_note, touches
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -19,7 +19,7 @@ from workbench.engine.clips.channels import described, leading, no_sensor, open_
 
 MAX_LOADED_S = 1800.0
 MAX_SAMPLE = 1e12  # the squares of larger values overflow in single precision
-RATES_HZ = (100, 2_000_000)  # beyond these, a small file can need hours or gigabytes
+RATES_HZ = (50, 2_000_000)  # beyond these, a small file can need hours or gigabytes
 _READ_FRAMES = 4 * BLOCK_FRAMES  # a usual take in one block
 
 Treatment = Callable[[Iterable[Array], float], Iterable[Array]]  # of blocks, at a rate
@@ -116,9 +116,12 @@ class OpenClip:
 
     @property
     def damage(self) -> str:
-        """A warning if the file is cut short or its header was repaired; else nothing."""
+        """A warning if the file is cut short, has gaps or its header was repaired; else nothing."""
         if self.info.truncated:
             return f"{self.clip.path}: is cut short. The part that is there was used."
+        for channel in (self.info.channels[index] for index in self.sensors):
+            if touches(channel.gaps, self.start, self.stop):
+                return f"{self.clip.path}: {gap_note(channel, self.info.rate_hz)}"
         return f"{self.clip.path}: {REPAIRED}" if REPAIRED in self.info.notes else ""
 
     def all_channels(self) -> Iterator[Array]:

@@ -1,10 +1,10 @@
 """One pass over a recording, for its levels and what is wrong with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.audio.recording import RecordingInfo
+from workbench.audio.recording import MissingRate, RecordingInfo, touches
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -30,10 +30,12 @@ class ChannelSurvey:
     clipped: bool
     silent: bool
     finite: bool
+    gaps: bool = False  # samples were lost or marked invalid
 
     @property
     def problems(self) -> tuple[str, ...]:
         found = {"not finite": not self.finite, "silent": self.silent, "clipped": self.clipped}
+        found["gaps"] = self.gaps
         return tuple(name for name, present in found.items() if present)
 
 
@@ -51,7 +53,7 @@ class Survey:
 
     @property
     def problems(self) -> tuple[str, ...]:
-        """Any of `not finite`, `silent`, `clipped` and `truncated`, for the chosen channel."""
+        """The chosen channel's: `not finite`, `silent`, `clipped`, `gaps` or `truncated`."""
         return (*self.chosen.problems, "truncated") if self.info.truncated else self.chosen.problems
 
 
@@ -59,6 +61,23 @@ def survey(clip: Clip, progress: Progress = SILENT) -> Survey:
     """Read the whole clip, be it sound or not. Raises `InputError` if it cannot be read."""
     with open_channels(clip, progress) as recording:
         return survey_open(OpenClip(clip, recording, progress), progress)
+
+
+def survey_groups(clip: Clip, progress: Progress = SILENT) -> Survey:
+    """The survey of a clip, with the channels of all its file's groups."""
+    first = survey(clip, progress)
+    channels: list[ChannelSurvey] = []
+    for group in first.info.groups or [first.info.channels]:
+        if group == first.info.channels:
+            chosen = len(channels) + first.channel
+            channels += first.channels
+            continue
+        try:
+            channels += survey(replace(clip, channel=group[0].name), progress).channels
+        except MissingRate:  # levels need no rate
+            other = replace(clip, channel=group[0].name, rate_hz=first.info.rate_hz)
+            channels += survey(other, progress).channels
+    return Survey(first.info, tuple(channels), chosen)
 
 
 def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
@@ -85,6 +104,7 @@ def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
         raise InputError(f"{source.clip.path}: is empty. Record or export it again.")
 
     clipped |= [each.found for each in crests]
+    clipped |= [touches(each.overloads, source.start, source.stop) for each in channels]
     finite = np.isfinite(squares)
     sums, squares, low, high = np.where(finite, [sums, squares, low, high], np.nan)
     scales = np.array([each.scale for each in channels])
@@ -94,7 +114,9 @@ def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
     silent = high - low <= SILENT_STEPS * steps
     found = zip(*(each.tolist() for each in (rms, peaks, clipped, silent, finite)), strict=True)
     results = tuple(
-        ChannelSurvey(c.name, c.role or "", c.unit, *row)
+        ChannelSurvey(
+            c.name, c.role or "", c.unit, *row, touches(c.gaps, source.start, source.stop)
+        )
         for c, row in zip(channels, found, strict=True)
     )
     if source.clip.channel:

@@ -72,7 +72,8 @@ def _rows(clip: Clip, sound_field: Field, progress: Progress) -> list[Measuremen
         names = {each.name: each.role or "" for each in sensors_of(clip, progress)}
     except InputError as error:
         return [Measurement(clip, error=str(error))]
-    if info.truncated or info.channels[0].unit == "FS":  # else they only name the calibration
+    is_damaged = info.truncated or any(each.gaps for each in info.channels)
+    if is_damaged or info.channels[0].unit == "FS":  # else they only name the calibration
         for note in info.notes:
             progress.warn(f"{clip.name}: {note}")
     rows: dict[str, Measurement] = {}

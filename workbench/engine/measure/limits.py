@@ -128,7 +128,7 @@ def _judgement(row: Measurement, profile: LimitProfile, progress: Progress) -> J
 def _flaws(row: Measurement, profile: LimitProfile) -> dict[str, bool]:
     """What bars a pass, each with whether a figure over the limit still fails the part."""
     metric = profile.limit_metric
-    flaws = dict.fromkeys(row.problems, True)
+    flaws = {"broken by gaps" if each == "gaps" else each: True for each in row.problems}
     if "clipped" in flaws:  # its harmonics can raise all but a level of the whole, flat band
         flaws["clipped"] = metric.is_level and metric.name.startswith("LZ") and not profile.low_hz
     if (profile.high_hz or 0) > row.rate_hz / 2:

@@ -10,8 +10,10 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from workbench.audio.formats import SUFFIXES
+from workbench.audio.recording import TAKEN
 from workbench.core.clip import Clip
 from workbench.core.wording import counted
+from workbench.core.workbook import WORKBOOK_SUFFIXES
 from workbench.gui import forms
 from workbench.gui.jobs import Call
 from workbench.gui.session import LARGE_EDIT, Session
@@ -20,7 +22,9 @@ from workbench.project.store import FileFacts, read_as
 
 RECHECK_EVERY_S = 5.0
 _JOBS = "workbench.engine.clips.intake"
-_KINDS = f"Recordings and manifests ({' '.join(f'*{s}' for s in SUFFIXES)} *.gz);;All files (*)"
+_ADDING = "Finding recordings"
+_PATTERNS = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, *WORKBOOK_SUFFIXES, ".gz"))
+_KINDS = f"Recordings and manifests ({_PATTERNS});;All files (*)"
 
 
 def _what_came(before: Library, after: Library, updated: int) -> str:
@@ -50,22 +54,27 @@ class Intake(QObject):
         session.project_changed.connect(self._check_all)
         session.clip_opened.connect(self._check_one)
 
+    @property
+    def is_adding(self) -> bool:
+        """Whether recordings are still being found."""
+        return any(job.title == _ADDING for job in self._session.jobs.running)
+
     def ask_files(self) -> None:
         """Ask for recordings or manifests, and add them."""
-        self.add(forms.ask_open_paths(self._widget, "Add Files", _KINDS))
+        self.add(*forms.ask_open_texts(self._widget, "Add Files", _KINDS))
 
     def ask_folder(self) -> None:
         """Ask for a folder, and add its recordings."""
         if folder := forms.ask_folder(self._widget, "Add Folder"):
             self.add([folder])
 
-    def add(self, paths: Sequence[Path]) -> None:
+    def add(self, paths: Sequence[Path], encoding: str = "") -> None:
         """Add files, folders and manifests."""
         if paths:
             # Once there is a model, a loose folder holds takes to be named, not a new class.
             classes = self._session.class_names if self._session.model else []
-            work = Call(f"{_JOBS}:collect", paths, classes)
-            self._session.jobs.run(work, self._add_collected, title="Finding recordings")
+            work = Call(f"{_JOBS}:collect_marked", paths, classes, encoding)
+            self._session.jobs.run(work, self._add_collected, title=_ADDING)
 
     def recheck(self) -> None:
         """Look for missing and changed files, unless that has just been done."""
@@ -135,10 +144,11 @@ class Intake(QObject):
         self._check_all()
         return True
 
-    def _add_collected(self, collected: tuple[list[Clip], list[Clip]]) -> None:
-        session, (found, listed) = self._session, collected
+    def _add_collected(self, collected: tuple[list[Clip], list[Clip], list[Clip]]) -> None:
+        session, (found, listed, markers) = self._session, collected
         before, size = session.library, len(found) + len(listed)
         add, swap = session.sized(size, lambda: before.merging(found, listed))
+        add += [each for each in markers if each.path not in before.by_path]
         if size and session.edit("Add Recordings", add, swap):
             session.notify(_what_came(before, session.library, len(swap)))
             if before.rows and 0 < len(add) <= LARGE_EDIT:
@@ -182,7 +192,14 @@ class Intake(QObject):
 
     def _take_facts(self, news: Mapping[Path, FileFacts]) -> None:
         session = self._session
+        guessed = [
+            p for p, f in news.items() if f.note.startswith(TAKEN) and p not in session.facts
+        ]
         changed = session.set_facts(news)
+        if guessed:
+            more = f" (and {counted(len(guessed) - 1, 'other')})" if guessed[1:] else ""
+            said = f"{guessed[0].name}{more}: {news[guessed[0]].note}"
+            session.notify(f"{said} To change this, open “How it is read” in the library.")
         for path in changed:
             text = f"{path}: has changed. Its labels are kept: check them, or relink the original."
             session.notify(text, "warning")
