@@ -70,7 +70,7 @@ def check(
     The status is 0 when all pass, and 1 otherwise.
     """
     from workbench.api import check as checking
-    from workbench.cli.check_log import add_to_log
+    from workbench.api.check_log import add_to_log
     from workbench.plots.check import verdict_table
 
     if watch and (len(data) > 1 or where or not Path(data[0]).is_dir()):
@@ -109,7 +109,7 @@ def _follow(
     looks: Iterator[Batch], csv_path: str | None, as_json: bool, progress: Progress
 ) -> Batch:
     """Print a line for each verdict and keep the CSV up to date, until told to stop."""
-    from workbench.cli.check_log import add_to_log
+    from workbench.api.check_log import add_to_log
     from workbench.plots.check import take_name
 
     batch, problem = next(looks), ""

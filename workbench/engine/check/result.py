@@ -38,7 +38,7 @@ class Assurance:
         aim = f"{AIM} {self.accepted * 100:.3g}% of good parts"
         if not self.takes:
             return f"{aim}, but one take cannot test that."
-        parts = f" of {self.parts} parts" if self.parts < self.takes else ""
+        parts = f" in {self.parts} groups" if self.parts < self.takes else ""
         strays = f" (counting {counted(self.strays, 'stray')})" if self.strays else ""
         return (
             f"{aim}. Held out, {self.rejected} of {self.takes} good takes{parts} did not pass"
