@@ -1,0 +1,157 @@
+"""Frames gathered into a map against rpm, road speed or time, and what can be read from one."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.signals import Signal
+from workbench.dsp.rotation.orders import LOBE_BINS, order_power
+from workbench.dsp.series import local_peaks, neighbours
+from workbench.dsp.spectrum import decibels
+
+RISING, STEADY, FALLING = 1, 0, -1
+
+_QUICK_CHANGE, _SLOW_CHANGE = 0.02, 0.002  # shares of the value, in a second
+_LINE_REACH = 1.3  # the ratio of speeds, on either side of a point, over which lines are followed
+_LEAST_PARTING_BINS = 8
+_LEAST_COLUMNS = 5
+_RIDGE_DB = 3.0
+
+
+def directions(signal: Signal, times_s: Array) -> Array:
+    """RISING, STEADY or FALLING at each time: run-up, cruise or coast-down. STEADY in gaps."""
+    now = signal.at(times_s)
+
+    def changes(offsets_s: Array) -> Array:
+        values = signal.at(times_s + offsets_s[:, None])
+        return np.diff(values, axis=0) / np.diff(offsets_s)[:, None]
+
+    # A gear change shows within half a second. A slow run-up needs five, and a median that the
+    # gear change next to it does not sway.
+    quick = changes(np.array([-0.25, 0.25]))[0]
+    steps = np.ma.masked_invalid(changes(np.linspace(-2.5, 2.5, 6)))
+    slow = np.ma.median(steps, axis=0).filled(0)
+    slow = np.where(np.abs(slow) > _SLOW_CHANGE * np.abs(now), slow, 0)
+    return np.sign(np.where(np.abs(quick) > _QUICK_CHANGE * np.abs(now), quick, slow)).astype(int)
+
+
+class Map:
+    """The mean over time of powers, in columns by some value. Its size is fixed at the start."""
+
+    def __init__(self, edges: Array, rows: int) -> None:
+        self.edges = edges
+        self._total, self._seconds = np.zeros((2, len(edges) - 1, rows))
+
+    def add(self, power: Array, spans_s: Array, against: Signal | None = None) -> None:
+        """Take frames [frames, rows], each by what `against` is during its span, or by time.
+
+        A frame is shared among the columns that it passes, so a fast sweep leaves none empty.
+        """
+        low, high = np.sort(spans_s if against is None else against.at(spans_s), axis=1).T
+        high = np.maximum(high, low + 1e-9 * (self.edges[-1] - self.edges[0]))
+        passed = np.clip((self.edges[:, None] - low) / (high - low), 0, 1)
+        seconds = np.nan_to_num(np.diff(passed, axis=0)) * np.diff(spans_s)[:, 0]
+        touched, known = np.flatnonzero(seconds.any(axis=1)), np.isfinite(power)
+        self._total[touched] += seconds[touched] @ np.where(known, power, 0)
+        self._seconds[touched] += seconds[touched] @ known
+
+    @property
+    def centres(self) -> Array:
+        """The value in the middle of each column."""
+        return (self.edges[:-1] + self.edges[1:]) / 2
+
+    @property
+    def power(self) -> Array:
+        """[columns, rows], NaN where nothing was measured."""
+        return self._total / np.where(self._seconds > 0, self._seconds, np.nan)
+
+    @property
+    def mean(self) -> Array:
+        """[rows]: the mean over all the time in the map, such as the mean order spectrum."""
+        seconds = self._seconds.sum(axis=0)
+        return self._total.sum(axis=0) / np.where(seconds > 0, seconds, np.nan)
+
+
+def strongest_orders(
+    mean: Array, resolution: float, frames: int, count: int = 6
+) -> tuple[Array, Array]:
+    """The orders and powers of the sharp peaks in a mean of `frames` spectra, strongest first.
+
+    A peak must stand above the dips on both its sides by more than noise would.
+    """
+    levels_db = decibels(mean.astype(np.float64))
+    levels_db[:LOBE_BINS] = levels_db[LOBE_BINS]  # without the offset, rumble would have a peak
+    peaks = local_peaks(levels_db)
+    reach = LOBE_BINS + 1
+    around = neighbours(levels_db, reach, "edge")[peaks]
+    dips_db = np.maximum(around[:, :reach].min(axis=1), around[:, -reach:].min(axis=1))
+    # Rounding and leakage make sharp lines that are far too faint to matter.
+    dips_db = np.maximum(dips_db, np.nanmax(levels_db, initial=-np.inf) - 70)
+    peaks = peaks[levels_db[peaks] - dips_db >= 2 + 30 / np.sqrt(max(frames, 1))]
+    # Grandke's interpolation, which is exact for a tone under a Hann window.
+    below, top, above = np.sqrt(mean[peaks + np.array([[-1], [0], [1]])])
+    orders = (peaks + 2 * (above - below) / (below + 2 * top + above)) * resolution
+    halves = np.round(2 * orders) / 2
+    orders = np.where(np.abs(orders - halves) < resolution / 5, halves, orders)
+    orders = np.round(orders, int(np.ceil(-np.log10(resolution))) + 1)
+    powers = order_power(mean, resolution, orders.tolist())
+    best = np.argsort(-powers)[: min(count, np.count_nonzero(np.isfinite(powers)))]
+    return orders[best], powers[best]
+
+
+@dataclass(frozen=True)
+class Ridges:
+    """How far two lines through a point of a map stand above what lies beside them."""
+
+    order_db: float  # the line of constant order
+    resonance_db: float  # the line of constant frequency
+
+    @property
+    def kind(self) -> Literal["order", "resonance", "both", "neither", "unknown"]:
+        """What the point lies on. It is unknown if the speed varies too little to tell."""
+        if np.isnan(self.order_db + self.resonance_db):
+            return "unknown"
+        if self.order_db >= _RIDGE_DB:
+            return "both" if self.resonance_db >= _RIDGE_DB else "order"
+        return "resonance" if self.resonance_db >= _RIDGE_DB else "neither"
+
+
+def ridges_at(power: Array, rpm: Array, column: int, row: int, by_order: bool) -> Ridges:
+    """Tell an order from a resonance in a map [columns, orders or frequencies from 0].
+
+    `rpm` is that of each column. A line's figure is the median, over the columns of like speed,
+    of its level above the median of the rows around it, so lines that cross it do not count.
+    """
+    ratios = rpm / rpm[column]
+    near = (ratios <= _LINE_REACH) & (ratios >= 1 / _LINE_REACH) & np.isfinite(power[:, row])
+    ratios = ratios[near]
+    if len(ratios) < _LEAST_COLUMNS:
+        return Ridges(np.nan, np.nan)
+    # Equal steps of speed, so that a long cruise does not outvote the rest.
+    rising = np.argsort(ratios)
+    steps = np.linspace(ratios.min(), ratios.max(), 64)
+    picked = np.unique(rising[np.searchsorted(ratios[rising], steps).clip(max=len(ratios) - 1)])
+    levels_db, ratios = decibels(power[np.flatnonzero(near)[picked]]), ratios[picked]
+    if row * np.ptp(ratios) < _LEAST_PARTING_BINS or len(ratios) < _LEAST_COLUMNS:
+        return Ridges(np.nan, np.nan)
+    level = np.ones_like(ratios)
+    order, fixed = (level, 1 / ratios) if by_order else (ratios, level)
+    # An order is sharp, whereas a resonance may be broad.
+    return Ridges(_ridge_db(levels_db, row, order, 0.05), _ridge_db(levels_db, row, fixed, 0.25))
+
+
+def _ridge_db(levels_db: Array, row: int, slope: Array, beside: float) -> float:
+    """Of the best line within a bin of `row`, since a cursor is seldom on the very top."""
+    reach = max(4 * LOBE_BINS, round(beside * row))
+    around = neighbours(levels_db, reach, "reflect")
+    heights_db = []
+    for start in row + np.linspace(-1, 1, 5):
+        rows = np.round(start * slope).astype(int)
+        inside = np.flatnonzero(rows < levels_db.shape[1])
+        cells = around[inside, rows[inside]]
+        cells = cells[np.isfinite(cells[:, reach])]
+        if len(cells) >= _LEAST_COLUMNS:
+            heights_db.append(float(np.median(cells[:, reach] - np.nanmedian(cells, axis=1))))
+    return max(heights_db, default=np.nan)
