@@ -111,7 +111,7 @@ def describe(clip: Clip, facts: FileFacts | None) -> str:
         lines.append(f"{clock(facts.duration_s)}, {facts.rate_hz:g} Hz, {channels}")
     lines += [calibration_text(clip, facts), facts.problem, facts.note]
     lines += [
-        "Clipped: it reaches full scale" if facts.clipped else "",
+        "Clipped: its crests are cut off" if facts.clipped else "",
         "Silent" if facts.silent else "",
     ]
     return "\n".join(filter(None, lines))
