@@ -200,7 +200,7 @@ def test_names_that_are_not_utf_8(desk):
 
 
 def test_an_unexpected_error_gives_one_line_and_a_log(desk, monkeypatch):
-    monkeypatch.setattr("workbench.api.data.survey", lambda *_: 1 / 0)
+    monkeypatch.setattr("workbench.api.data.survey_groups", lambda *_: 1 / 0)
     (line,) = run("info", "signal.csv", status=1).stderr.splitlines()
     assert "Unexpected error (ZeroDivisionError" in line and str(log_path()) in line
     assert "1 / 0" in log_path().read_text(encoding="utf-8")

@@ -1,7 +1,8 @@
 """Where makers' exports keep a signal's rate, unit and name. A new layout is a new row.
 
 A MAT file's variables go by their dotted names. In a text file a column is `NUMBER.HEADING`, the
-cell under a heading is `HEADING.below`, and a cell of a line above the table is `FIRST.NUMBER`.
+cell under a heading is `HEADING.below`, and a cell of a line above the table is `FIRST.NUMBER`,
+all in lower case.
 """
 
 import re
@@ -53,13 +54,13 @@ LAYOUTS = (
     ),
     Layout("Dewesoft", r"(Data\d+)_(.+)", times=r"\1_time_\2"),
     Layout("PicoScope", "[A-H]", step="Tinterval", fixed_unit="V"),
-    Layout("Rigol", r"\d+\.(CH\d|MATH)", step="Increment.below", unit=r"\1.below"),
+    Layout("Rigol", r"\d+\.(ch\d|math)", step="increment.below", unit=r"\1.below"),
     Layout(
         "LabVIEW",
         r"(\d+)\..*",
-        step=r"Delta_X.\1",
-        axis=r"X_Dimension.\1",
-        unit=r"Y_Unit_Label.\1",
+        step=r"delta_x.\1",
+        axis=r"x_dimension.\1",
+        unit=r"y_unit_label.\1",
         starts="LabVIEW Measurement",
         heading="X_Value",
     ),

@@ -96,7 +96,7 @@ def _blocks(value: Any, channels: int) -> Iterator[Array]:
 def _stated(name: str, variables: Variables, wanted: str) -> makers.Stated:
     """What a maker's layout says, or else the variables beside it. `wanted` names its times."""
     said = makers.stated(name, variables) or _stated_beside(name, variables)
-    times = variables.get(wanted or said.times)
+    times: Any = variables.get(wanted or said.times)
     if name != wanted and _is_series(times) and times.size == max(variables[name].shape):
         return replace(said, times=wanted, rate_hz=None) if wanted else said
     return replace(said, times="")

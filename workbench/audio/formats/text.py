@@ -210,6 +210,10 @@ def _layout(sheet: Sheet, time_column: str = "") -> tuple[list[_Column], _Column
         clock = _chosen(sheet, numeric + clocks, time_column)
         named = [c for c in numeric if clock and (c in named or c.index == clock.index)]
     numeric = [each for each in numeric if each not in named]
+    for each in numeric[1:]:  # a count of the samples may stand anywhere
+        is_named = each.key and each.key in (*_COUNTERS, "x") and len(sheet) > 3
+        if is_named and np.all(np.diff(sheet.numbers(each.index)) == 1):
+            numeric.remove(each)
     if len(numeric) > 1 and numeric[0].key in (*_COUNTERS, "x"):
         steps = np.diff(sheet.numbers(numeric[0].index))
         if len(steps) and np.all(steps == 1):
@@ -321,11 +325,12 @@ def _rate_of(sheet: Sheet, clock: _Column | None) -> float | None:
 
 def _stated(sheet: Sheet, columns: list[_Column]) -> tuple[float | None, str, list[makers.Stated]]:
     """The rate that the header states and where, and what a maker's layout says of each column."""
-    rows = [[cell.strip() for cell in line.split(sheet.separator)] for line in sheet.above]
+    rows = [[cell.strip('" ') for cell in line.split(sheet.separator)] for line in sheet.above]
     cells = {f"{row[0]}.{n}": cell for row in rows for n, cell in enumerate(row) if cell}
     for upper, lower in pairwise(rows):
         cells |= {f"{head}.below": cell for head, cell in zip(upper, lower, strict=False)}
-    said = [makers.stated(f"{c.index}.{c.name}", cells) or makers.Stated() for c in columns]
+    cells = {name.lower(): cell for name, cell in cells.items()}
+    said = [makers.stated(f"{c.index}.{c.name}".lower(), cells) or makers.Stated() for c in columns]
     if said[0].rate_hz:
         return said[0].rate_hz, said[0].rate_from, said
     rate_hz = _stated_rate(sheet, rates.RATE_NAMES) or _stated_rate(sheet, "rate")

@@ -112,11 +112,11 @@ def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
     is_16_bit = (np.array([low, high]) * 2**15 % 1 == 0).all(axis=0)
     steps = np.where(is_16_bit, 2.0**-15, 2.0**-23) * np.nan_to_num(limits)
     silent = high - low <= SILENT_STEPS * steps
-    found = zip(*(each.tolist() for each in (rms, peaks, clipped, silent, finite)), strict=True)
+    gaps = np.array([touches(each.gaps, source.start, source.stop) for each in channels])
+    columns = (rms, peaks, clipped, silent, finite, gaps)
+    found = zip(*(each.tolist() for each in columns), strict=True)
     results = tuple(
-        ChannelSurvey(
-            c.name, c.role or "", c.unit, *row, touches(c.gaps, source.start, source.stop)
-        )
+        ChannelSurvey(c.name, c.role or "", c.unit, *row)
         for c, row in zip(channels, found, strict=True)
     )
     if source.clip.channel:
