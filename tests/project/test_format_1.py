@@ -13,6 +13,7 @@ import workbench
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.setup import ChannelSetup, Setup
+from workbench.gui.check.kept import read_batch
 from workbench.project.library import Change, Library
 from workbench.project.store import FileFacts, Store, read_as
 from workbench.project.stored_models import read_index
@@ -121,6 +122,14 @@ def test_what_may_rest_on_a_tacho_is_worked_out_again(old, is_edited):
         assert read_index(store).stamps["a"] != library.stamp
     assert kept == ["events mono.wav", "rejected events rig.wav"]
     assert facts[library.clips[-1].path].read_as != read_as(library.clips[-1])
+
+
+@pytest.mark.parametrize(("channels", "outcome"), [(1, "PASS"), (2, "REVIEW")])
+def test_a_pass_that_a_tacho_may_have_earned_does_not_stand(old, channels, outcome):
+    ask(old, "UPDATE files SET facts = ?", json.dumps({"channels": channels}))
+    with Store(old) as store:
+        store.load()
+        assert {each.verdict for each in read_batch(store).verdicts} == {outcome, "FAIL"}
 
 
 def stamp(clip):

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from workbench.project.store import FileFacts
 
 _MAY_LACK_A_RATE = {".csv", ".tsv", ".txt", ".asc", ".dat", ".mat", ".tdms"}
-_SCANS, _MODELS = "events ", "models"
+_SCANS, _MODELS, _VERDICTS = "events ", "models", "verdicts/"
+_CHECK_AGAIN = "It passed on its loudest channel alone, which may be no sensor. Check it again."
+_DAMAGE = (ValueError, TypeError, KeyError, AttributeError)  # reported by whatever reads it next
 
 
 def overruled(clip: Clip, facts: FileFacts | None = None) -> bool:
@@ -53,11 +55,12 @@ def item_changes(
     facts: Mapping[Path, FileFacts],
     names: list[str],
     read: Callable[[str], bytes | None],
+    locate: Callable[[str, str], Path],
 ) -> dict[str, bytes | None]:
     """New contents for stored items, or None for those that go.
 
     Any file of several channels may hold a tacho. Its scan goes, though not the decisions on its
-    events, and a model trained on it is out of date.
+    events; a model trained on it is out of date; and its PASS is in need of review.
     """
     mono = {_SCANS + each.fingerprint for each in facts.values() if each.channels == 1}
     items: dict[str, bytes | None] = {
@@ -67,11 +70,20 @@ def item_changes(
         clip.path in facts and facts[clip.path].channels > 1 and not clip.channel
         for clip in after.labelled or after.recordings
     )
-    # A damaged list is reported by whatever reads it next.
-    with suppress(ValueError, TypeError, KeyError, AttributeError):
+    with suppress(*_DAMAGE):
         index = json.loads(read(_MODELS) or b"")
         for name, stamp in index["stamps"].items():
             if stamp == before.stamp:
                 index["stamps"][name] = -1 if is_doubtful else after.stamp
         items[_MODELS] = json.dumps(index).encode()
+    for name in (name for name in names if name.startswith(_VERDICTS)):
+        with suppress(*_DAMAGE):
+            verdicts = json.loads(read(name) or b"")
+            for each in verdicts:
+                known = facts.get(locate(*each["clip"]["path"]))
+                has_several = known.channels > 1 if known else is_doubtful
+                is_decided = each["by_ear"] or each["clip"]["channel"]
+                if each["verdict"] == "PASS" and has_several and not is_decided:
+                    each |= {"verdict": "REVIEW", "reason": _CHECK_AGAIN}
+            items[name] = json.dumps(verdicts).encode()
     return items

@@ -344,7 +344,8 @@ class Store:
     ) -> tuple[Change, dict[str, bytes | None]]:
         change = format_1.clip_changes(library, facts)
         after, names = library.changed(change), self._names()
-        return change, format_1.item_changes(library, after, facts, names, self._read_item)
+        items = format_1.item_changes(library, after, facts, names, self._read_item, self.locate)
+        return change, items
 
     @contextmanager
     def _writing(self, is_edit: bool = True) -> Iterator[None]:
