@@ -92,3 +92,13 @@ def test_sensors_at_every_rate_are_scanned(tmp_path):
     assert found.channels == ("Ear", "Strut")
     heard = {round(event.start_s): event.channel for event in found.events}
     assert heard == dict.fromkeys(range(1, 12, 2), "Ear") | {6: "Strut"}
+
+
+def test_of_channels_that_say_nothing_the_fastest_is_the_microphone(tmp_path):
+    with TdmsWriter(tmp_path / "a.tdms") as writer:
+        for name, samples, rate_hz in (("Gear", np.arange(130) // 30, 10), ("AI0", drive(), RATE)):
+            writer.write_segment(
+                [ChannelObject("Rig", name, samples, {"wf_increment": 1 / rate_hz})]
+            )
+    assert workbench.load_sound(workbench.gather(tmp_path / "a.tdms")[0]).channel.name == "AI0"
+    assert {event.channel for event in workbench.scan(tmp_path / "a.tdms").events} == {"AI0"}

@@ -60,8 +60,8 @@ def _is_pulse_train(rows: Array) -> bool:
     periods = periods[:: len(periods) // 50 + 1]
     low, high = np.quantile([period.max() for period in periods], [0.2, 0.8])
     is_plain = _has_two_levels(_thinned(np.concatenate(periods)))
-    is_plain = is_plain and np.mean([*map(_is_steep, periods)]) > 0.5
-    return bool(is_plain and low > 0.7 * high and np.mean([*map(_rings, periods)]) < 0.5)
+    is_steep = np.mean([*map(_is_steep, periods)]) > 0.5
+    return bool(is_plain and is_steep and low > 0.7 * high and np.mean([*map(_rings, periods)]) < 0.5)
 
 
 def _thinned(samples: Array) -> Array:

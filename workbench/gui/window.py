@@ -209,9 +209,7 @@ class MainWindow(QMainWindow):
         dialog.open()
 
     def _set_up(self, file: Path | None = None) -> None:
-        if any(
-            job.title == "Finding recordings" for job in self.session.jobs.running
-        ):
+        if self.library.intake.is_adding:  # the set-up came with its recordings
             QTimer.singleShot(100, self, partial(self._set_up, file))
         elif self.session.recordings:
             resolve_name("workbench.gui.setup.dialog:SetupDialog")(self.session, self, file).open()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 
 from workbench.audio.formats import open_recording
 from workbench.audio.formats.track import named
@@ -38,7 +38,17 @@ def open_channels(clip: Clip, progress: Progress = SILENT) -> Recording:
         return recording
     with recording:
         stated = _stated(recording.info, clip)
-    return opened(str(stated.index((leading(stated) or stated)[0]) + 1))
+    rivals = leading(stated) or stated[:1]
+    if known := [each for each in rivals if each.role_from]:
+        return opened(str(stated.index(known[0]) + 1))
+    # Nothing says which is the microphone, but a gear or a switch is logged slowly.
+    firsts = [*accumulate(map(len, recording.info.groups), initial=0)]
+    rates_hz = {}
+    for first, stop in pairwise(firsts):
+        if any(each in rivals for each in stated[first:stop]):
+            with opened(number := str(first + 1)) as group:
+                rates_hz[number] = group.info.rate_hz
+    return opened(max(rates_hz, key=rates_hz.__getitem__))
 
 
 def described(recording: Recording, clip: Clip) -> RecordingInfo:
