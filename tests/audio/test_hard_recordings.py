@@ -82,6 +82,11 @@ def test_a_videos_sound_keeps_its_times(name):
     assert onset / sound.rate_hz == pytest.approx(4.0, abs=0.025)
 
 
+def test_a_short_gap_in_a_tone_leaves_no_click():
+    samples = load_sound(Clip(hard("invalid_bits.mf4"))).samples
+    np.testing.assert_allclose(samples, 2**0.5 * np.sin(np.arange(8000) * np.pi / 4), atol=1e-5)
+
+
 def test_the_user_overrules_the_file():
     logger = hard("logger_ms.csv")
     assert info(logger, time_column="timestamp [ms]").info.rate_hz == 500

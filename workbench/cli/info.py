@@ -17,8 +17,6 @@ from workbench.core.errors import InputError
 @json_option
 def info(file: str, read: Reading, as_json: bool) -> None:
     """Describe a recording."""
-    from dataclasses import replace
-
     from workbench.api import data
     from workbench.audio.formats.markers import read_markers
     from workbench.core.clip import Clip
@@ -27,8 +25,6 @@ def info(file: str, read: Reading, as_json: bool) -> None:
     with progress_bar() as progress:
         survey = data.info(read(Clip(Path(file), file))[0], progress=progress)
         found, markers = survey.info, read_markers(file)
-        if "unit" in read.given:
-            found = replace(found, unit_from="the user")
         if not any(channel.finite for channel in survey.channels):
             raise InputError(f"{file}: holds samples that are not finite numbers. Export it again.")
         for note in found.notes:

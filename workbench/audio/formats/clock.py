@@ -14,6 +14,7 @@ from workbench.core.units import reference
 LOST_STEPS = 1.75  # a step of this many usual ones has lost a sample
 BRIDGED_S = 0.05  # a longer gap is left silent
 _INTERPOLATED = 4  # samples; a gap up to this long is drawn straight
+_EDGE, _SEARCHED = 8, 500  # samples that are compared at each edge, and searched on each side
 _MOST_SPANS = 1000
 _OVERLOAD = 9.9e37  # as instruments write it, if not as infinity
 
@@ -79,7 +80,7 @@ def is_sensed(channel: Channel) -> bool:
 def bridged(values: Array, channel: Channel, rate_hz: float) -> tuple[Array, list[Channel]]:
     """The values with each run of NaN filled, and the channel that lists those runs.
 
-    A short gap gets its mirrored neighbours, which keeps the level and adds no click.
+    A short gap gets the stretch nearby that fits its edges best, which keeps tones and the level.
     """
     lost = np.isnan(values)
     if not lost.any() or lost.all():
@@ -88,14 +89,22 @@ def bridged(values: Array, channel: Channel, rate_hz: float) -> tuple[Array, lis
     values[lost] = np.interp(np.flatnonzero(lost), kept, values[kept])
     mean = values[kept].mean()
     for start, stop in runs[runs[:, 1] - runs[:, 0] > _INTERPOLATED].tolist():
-        length = stop - start
-        if length > BRIDGED_S * rate_hz or start < length or stop + length > len(values):
-            values[start:stop] = mean
-            continue
-        before, after = values[start - length : start][::-1], values[stop : stop + length][::-1]
-        fade = np.linspace(0, np.pi / 2, length)
-        values[start:stop] = mean + (before - mean) * np.cos(fade) + (after - mean) * np.sin(fade)
+        is_short = stop - start <= BRIDGED_S * rate_hz
+        values[start:stop] = _best_fit(values, lost, start, stop, mean) if is_short else mean
     return values, [replace(channel, gaps=_spans(runs))]
+
+
+def _best_fit(values: Array, lost: Array, start: int, stop: int, mean: float) -> Array | float:
+    edges = np.r_[start - _EDGE : start, stop : stop + _EDGE]
+    lags = stop - start + _EDGE + np.arange(_SEARCHED)
+    lags = np.r_[-lags, lags]
+    lags = lags[(edges[0] + lags >= 0) & (edges[-1] + lags < len(values))]
+    if edges[0] < 0 or edges[-1] >= len(values) or not len(lags):
+        return mean
+    errors = np.square(values[edges + lags[:, None]] - values[edges]).sum(axis=1)
+    errors[lost[start + lags] | lost[stop - 1 + lags]] = np.inf
+    lag = lags[np.argmin(errors)]
+    return values[start + lag : stop + lag]
 
 
 def within_range(values: Array, channel: Channel) -> tuple[Array, Channel]:

@@ -77,7 +77,8 @@ def survey_groups(clip: Clip, progress: Progress = SILENT) -> Survey:
         except MissingRate:  # levels need no rate
             other = replace(clip, channel=group[0].name, rate_hz=first.info.rate_hz)
             channels += survey(other, progress).channels
-    return Survey(first.info, tuple(channels), chosen)
+    info = replace(first.info, unit_from="the user") if clip.unit else first.info
+    return Survey(info, tuple(channels), chosen)
 
 
 def survey_open(source: OpenClip, progress: Progress = SILENT) -> Survey:
