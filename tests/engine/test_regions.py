@@ -91,3 +91,9 @@ def test_a_label_files_code_page_is_named_and_can_be_chosen(recording, tmp_path)
     import_regions(path, recording, progress=Progress(warn=warnings.append))
     assert "was read as cp1252" in warnings[0]
     assert import_regions(path, recording, "gbk")[0].label == "异响"
+
+
+def test_a_recorders_marker_is_a_label(recording):
+    assert imported("marked.wav") == [(1, 1, "Marker", None)]
+    with pytest.raises(InputError, match="no markers"):
+        read_labels(recording.path)

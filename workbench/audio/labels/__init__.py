@@ -1,8 +1,10 @@
-"""Label files: Audacity, Raven, Praat TextGrid and CSV."""
+"""Label files: Audacity, Raven, Praat TextGrid, tables, and a WAV's markers."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
+from workbench.audio.formats import has_sound_suffix
+from workbench.audio.formats.markers import read_markers
 from workbench.audio.labels import audacity, tables, textgrid
 from workbench.audio.labels.region import Region, below_nyquist
 from workbench.core.atomic import atomic_write
@@ -35,6 +37,10 @@ def read_labels(
     Of a table that covers several recordings, only the rows of `recording` are read.
     """
     path, own = Path(path), None if recording is None else Path(recording)
+    if has_sound_suffix(path) and path.is_file():
+        if markers := read_markers(path):
+            return [Region(*marker) for marker in markers]
+        raise InputError(f"{path}: is a recording with no markers. Choose a label file.")
     if is_workbook(path):
         return tables.parse(read_table(path, tables.REQUIRED, headless=True), own)
     text = read_noting(path, encoding, progress, MAX_LABEL_BYTES)
