@@ -87,7 +87,16 @@ def listening():
     yield Result("Three orders of 10 s at 48 kHz, in the player's blocks, CPU time", cpu_time(play))
 
 
+def from_a_faulty_tacho():
+    for drive in rig.DRIVES:
+        trials = [(pulses, seed) for pulses in (1, 2, 24) for seed in (1, 2, 3)]
+        errors_db = np.concatenate([rig.errors_from_a_tacho_db(drive, *t, RATE_HZ) for t in trials])
+        name = f"Synthetic {drive} with lost pulses, worst cut in any frame"
+        yield Result(name, np.abs(errors_db).max(), "dB", "0.2")
+
+
 def run():
+    yield from from_a_faulty_tacho()
     if not importlib.util.find_spec("rota"):
         yield Result("rota-order is absent, so the comparison with it is skipped", np.nan, "")
     elif (DATA / "runup").exists():

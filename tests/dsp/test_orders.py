@@ -10,6 +10,7 @@ from workbench.dsp.rotation import maps
 from workbench.dsp.rotation.extraction import orders_alone, without_orders
 from workbench.dsp.rotation.orders import Tracking, order_frames
 from workbench.dsp.rotation.shaft import Shaft
+from workbench.dsp.rotation.tacho import shaft_from_tacho
 from workbench.dsp.spectrum import decibels
 from workbench.dsp.weighting import weighting_db
 
@@ -88,6 +89,24 @@ def test_cuts_and_the_overall_level_are_those_put_in(drive):
     )
     spans_s = joined(found, "spans_s")
     assert spans_s[1:, 0] == pytest.approx(spans_s[:-1, 1])
+
+
+def errors_from_a_tacho_db(drive, pulses_per_rev, seed, rate_hz=RATE_HZ):
+    """[frames, orders], from a tacho that loses one pulse in a hundred."""
+    engine = Engine(*DRIVES[drive], rate_hz)
+    numbers, phases = np.divmod(engine.turns * pulses_per_rev, 1)
+    kept = np.random.default_rng(seed).random(int(numbers[-1]) + 1) > 0.01
+    pulses = ((phases < 0.3) & kept[numbers.astype(int)]).astype(np.float32)
+    shaft = shaft_from_tacho([pulses], rate_hz, pulses_per_rev).shaft
+    found = tracked(engine.sound() + 0.002 * engine.noise(seed), shaft, rate_hz)
+    return cuts_db(found, LEVELS_DB) - list(LEVELS_DB.values())
+
+
+@pytest.mark.parametrize("drive", DRIVES)
+def test_cuts_are_right_with_a_tacho_that_loses_pulses(drive):
+    errors_db = errors_from_a_tacho_db(drive, 2, 0)
+    assert len(errors_db) > 280
+    assert np.abs(errors_db).max() < 0.2
 
 
 def test_nothing_above_the_highest_order_folds_into_the_map():
@@ -279,10 +298,18 @@ def real_run_up(path):
     return samples[:, 0].copy(), rate_hz, samples[:, 1] * (4820.0 / float(samples[:, 1].max()))
 
 
-def shaft_of(rpm, rate_hz, step=256):
-    return Shaft.from_rpm(Signal(np.arange(0, len(rpm), step) / rate_hz, rpm[::step]))
+def shaft_of(rpm, rate_hz, step=32):
+    means = rpm[: len(rpm) // step * step].reshape(-1, step).mean(axis=1, dtype=np.float64)
+    return Shaft.from_rpm(Signal((np.arange(len(means)) * step + (step - 1) / 2) / rate_hz, means))
 
 
 def test_the_real_run_up_is_led_by_its_second_order():
     sound, rate_hz, rpm = real_run_up(shared("data/runup/accel_with_rpm.wav"))
     assert strongest(tracked(sound, shaft_of(rpm, rate_hz), rate_hz))[0][0] == 2
+
+
+def test_the_road_tests_buzz_is_tied_to_the_engine():
+    samples, rate_hz = soundfile.read(shared("data/roadtest/before.flac"), dtype="float32")
+    shaft = shaft_from_tacho([samples[:, 4]], rate_hz, 2).shaft
+    found = tracked(samples[:, 0], shaft, rate_hz, envelope_hz=(1000, 7000))
+    assert strongest(found)[0][0] == 2

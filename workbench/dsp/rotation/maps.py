@@ -15,7 +15,7 @@ RISING, STEADY, FALLING = 1, 0, -1
 
 _QUICK_CHANGE, _SLOW_CHANGE = 0.02, 0.002  # shares of the value, in a second
 _LINE_REACH = 1.3  # the ratio of speeds, on either side of a point, over which lines are followed
-_LEAST_PARTING_BINS = 8
+_LEAST_PARTING_BINS = 2.5  # between the two lines, in half of the columns
 _LEAST_COLUMNS = 5
 _RIDGE_DB = 3.0
 
@@ -125,7 +125,8 @@ def ridges_at(power: Array, rpm: Array, column: int, row: int, by_order: bool) -
     of its level above the median of the rows around it, so lines that cross it do not count.
     """
     ratios = rpm / rpm[column]
-    near = (ratios <= _LINE_REACH) & (ratios >= 1 / _LINE_REACH) & np.isfinite(power[:, row])
+    reach = np.clip(1 + 4 * _LEAST_PARTING_BINS / max(row, 1), _LINE_REACH, 2)  # low lines part late
+    near = (ratios <= reach) & (ratios >= 1 / reach) & np.isfinite(power[:, row])
     ratios = ratios[near]
     if len(ratios) < _LEAST_COLUMNS:
         return Ridges(np.nan, np.nan)
@@ -134,7 +135,7 @@ def ridges_at(power: Array, rpm: Array, column: int, row: int, by_order: bool) -
     steps = np.linspace(ratios.min(), ratios.max(), 64)
     picked = np.unique(rising[np.searchsorted(ratios[rising], steps).clip(max=len(ratios) - 1)])
     levels_db, ratios = decibels(power[np.flatnonzero(near)[picked]]), ratios[picked]
-    if row * np.ptp(ratios) < _LEAST_PARTING_BINS or len(ratios) < _LEAST_COLUMNS:
+    if row * np.median(np.abs(ratios - 1)) < _LEAST_PARTING_BINS or len(ratios) < _LEAST_COLUMNS:
         return Ridges(np.nan, np.nan)
     level = np.ones_like(ratios)
     order, fixed = (level, 1 / ratios) if by_order else (ratios, level)
