@@ -91,8 +91,12 @@ def from_a_faulty_tacho():
     for drive in rig.DRIVES:
         trials = [(pulses, seed) for pulses in (1, 2, 24) for seed in (1, 2, 3)]
         errors_db = np.concatenate([rig.errors_from_a_tacho_db(drive, *t, RATE_HZ) for t in trials])
-        name = f"Synthetic {drive} with lost pulses, worst cut in any frame"
-        yield Result(name, np.abs(errors_db).max(), "dB", "0.2")
+        errors_db = np.abs(errors_db[np.isfinite(errors_db[:, 0])])
+        name = f"Synthetic {drive} with lost pulses, worst frame of five orders"
+        yield Result(name, np.delete(errors_db, rig.MASKED, axis=1).max(), "dB", "0.2")
+        masked_db = errors_db[:, rig.MASKED]
+        yield Result("And of order 2.5, 20 dB below order 2", masked_db.max(), "dB", "0.2")
+        yield Result("Its frames within 0.2 dB", 100 * np.mean(masked_db < 0.2), "%")
 
 
 def run():

@@ -17,7 +17,8 @@ _QUICK_CHANGE, _SLOW_CHANGE = 0.02, 0.002  # shares of the value, in a second
 _LINE_REACH = 1.3  # the ratio of speeds, on either side of a point, over which lines are followed
 _LEAST_PARTING_BINS = 2.5  # between the two lines, in half of the columns
 _LEAST_COLUMNS = 5
-_RIDGE_DB = 3.0
+_SIDES = np.array([[-1], [0], [1]])
+_RIDGE_DB, _FAINTEST_DB = 3.0, 1.5
 
 
 def directions(signal: Signal, times_s: Array) -> Array:
@@ -41,7 +42,7 @@ class Map:
     """The mean over time of powers, in columns by some value. Its size is fixed at the start."""
 
     def __init__(self, edges: Array, rows: int) -> None:
-        self.edges = edges
+        self.edges, self.frames = edges, 0
         self._total, self._seconds = np.zeros((2, len(edges) - 1, rows))
 
     def add(self, power: Array, spans_s: Array, against: Signal | None = None) -> None:
@@ -54,6 +55,7 @@ class Map:
         passed = np.clip((self.edges[:, None] - low) / (high - low), 0, 1)
         seconds = np.nan_to_num(np.diff(passed, axis=0)) * np.diff(spans_s)[:, 0]
         touched, known = np.flatnonzero(seconds.any(axis=1)), np.isfinite(power)
+        self.frames += int(np.count_nonzero(seconds.any(axis=0) & known.any(axis=1)))
         self._total[touched] += seconds[touched] @ np.where(known, power, 0)
         self._seconds[touched] += seconds[touched] @ known
 
@@ -74,31 +76,64 @@ class Map:
         return self._total.sum(axis=0) / np.where(seconds > 0, seconds, np.nan)
 
 
-def strongest_orders(
-    mean: Array, resolution: float, frames: int, count: int = 6
-) -> tuple[Array, Array]:
-    """The orders and powers of the sharp peaks in a mean of `frames` spectra, strongest first.
+def strongest_orders(picture: Map, resolution: float, count: int = 6) -> tuple[Array, Array]:
+    """The orders and mean powers of the sharp ridges of an order map, strongest first.
 
-    A peak must stand above the dips on both its sides by more than noise would.
+    A ridge counts if it stands out of the mean spectrum, or out of most columns. The second finds
+    faint orders under road noise, and works best in a map against rpm.
     """
-    levels_db = decibels(mean.astype(np.float64))
-    levels_db[:LOBE_BINS] = levels_db[LOBE_BINS]  # without the offset, rumble would have a peak
-    peaks = local_peaks(levels_db)
-    reach = LOBE_BINS + 1
-    around = neighbours(levels_db, reach, "edge")[peaks]
-    dips_db = np.maximum(around[:, :reach].min(axis=1), around[:, -reach:].min(axis=1))
-    # Rounding and leakage make sharp lines that are far too faint to matter.
-    dips_db = np.maximum(dips_db, np.nanmax(levels_db, initial=-np.inf) - 70)
-    peaks = peaks[levels_db[peaks] - dips_db >= 2 + 30 / np.sqrt(max(frames, 1))]
+    mean = picture.mean
+    if not picture.frames or np.isnan(mean[LOBE_BINS]):
+        return np.empty(0), np.empty(0)
+    clear, clear_lobes = _clear_peaks(mean, picture.frames)
+    faint, faint_lobes = _steady_peaks(picture.power)
+    new = np.abs(faint[:, None] - clear).min(axis=1, initial=len(mean)) > LOBE_BINS
+    peaks, lobes = np.append(clear, faint[new]), np.hstack([clear_lobes, faint_lobes[:, new]])
     # Grandke's interpolation, which is exact for a tone under a Hann window.
-    below, top, above = np.sqrt(mean[peaks + np.array([[-1], [0], [1]])])
+    below, top, above = np.sqrt(np.maximum(lobes, 0))
     orders = (peaks + 2 * (above - below) / (below + 2 * top + above)) * resolution
-    halves = np.round(2 * orders) / 2
-    orders = np.where(np.abs(orders - halves) < resolution / 5, halves, orders)
+    # A whole or half order is named as such. A ridge under 10 dB is placed only to half a bin.
+    strong = mean[peaks] > 10 * neighbours(mean, LOBE_BINS, "edge")[peaks].min(axis=1)
+    halves, doubt = np.round(2 * orders) / 2, np.where(strong, 0.1, 0.5) * resolution
+    orders = np.where(np.abs(orders - halves) < doubt, halves, orders)
     orders = np.round(orders, int(np.ceil(-np.log10(resolution))) + 1)
     powers = order_power(mean, resolution, orders.tolist())
     best = np.argsort(-powers)[: min(count, np.count_nonzero(np.isfinite(powers)))]
     return orders[best], powers[best]
+
+
+def _levels_db(power: Array) -> Array:
+    # Rounding and leakage make sharp lines that are far too faint to matter.
+    levels_db = np.maximum(decibels(power), decibels(np.nanmax(power)) - 70)
+    # Without the offset, rumble would have a peak.
+    levels_db[..., :LOBE_BINS] = levels_db[..., [LOBE_BINS]]
+    return levels_db
+
+
+def _clear_peaks(mean: Array, frames: int) -> tuple[Array, Array]:
+    """The bins that stand above the dips on both their sides by more than noise would.
+
+    With them comes the power [3, peaks] above the background, at each and beside it.
+    """
+    levels_db, reach = _levels_db(mean), LOBE_BINS + 1
+    peaks = local_peaks(levels_db)
+    around = neighbours(levels_db, reach, "edge")[peaks]
+    left_db, right_db = around[:, :reach].min(axis=1), around[:, -reach:].min(axis=1)
+    clear = levels_db[peaks] - np.maximum(left_db, right_db) >= 2 + 30 / np.sqrt(frames)
+    background_db = (left_db + right_db + _SIDES * (right_db - left_db) / LOBE_BINS) / 2
+    return peaks[clear], (mean[peaks + _SIDES] - 10 ** (background_db / 10))[:, clear]
+
+
+def _steady_peaks(power: Array) -> tuple[Array, Array]:
+    """The same, for the bins that stand out in most columns."""
+    around = neighbours(_levels_db(power), LOBE_BINS, "edge")
+    rises_db = around[..., LOBE_BINS] - (around[..., 0] + around[..., -1]) / 2
+    rises_db = np.ma.median(np.ma.masked_invalid(rises_db), axis=0).filled(np.nan)
+    sizes_db = np.ma.masked_invalid(np.abs(rises_db))
+    least_db = max(_FAINTEST_DB, 7.5 * np.ma.median(sizes_db))  # five standard deviations
+    peaks = local_peaks(rises_db)
+    peaks = peaks[(peaks >= 2 * LOBE_BINS) & (rises_db[peaks] >= least_db)]
+    return peaks, 10 ** (rises_db[peaks + _SIDES] / 10) - 1
 
 
 @dataclass(frozen=True)
@@ -125,7 +160,9 @@ def ridges_at(power: Array, rpm: Array, column: int, row: int, by_order: bool) -
     of its level above the median of the rows around it, so lines that cross it do not count.
     """
     ratios = rpm / rpm[column]
-    reach = np.clip(1 + 4 * _LEAST_PARTING_BINS / max(row, 1), _LINE_REACH, 2)  # low lines part late
+    reach = np.clip(
+        1 + 4 * _LEAST_PARTING_BINS / max(row, 1), _LINE_REACH, 2
+    )  # low lines part late
     near = (ratios <= reach) & (ratios >= 1 / reach) & np.isfinite(power[:, row])
     ratios = ratios[near]
     if len(ratios) < _LEAST_COLUMNS:
