@@ -50,3 +50,20 @@ def blocks_of(samples, frames=1 << 16):
 def errors(found, truth):
     """Each value's error as a share of the truth: NaN in gaps."""
     return np.abs(found.values / truth.at(found.times_s) - 1)
+
+
+def random_drive(seconds, seed):
+    """The rpm and the road speed of a drive through five gears."""
+    rng, times = np.random.default_rng(seed), np.arange(0, seconds, 0.05)
+    turning_points = np.cumsum(rng.uniform(4, 16, int(seconds / 4) + 3)) - 16
+    speed = np.interp(times, turning_points, rng.uniform(15, 120, len(turning_points)))
+    ratios = np.array([110, 66, 46, 35, 28])[np.searchsorted([28, 48, 70, 95], speed)]
+    ratios = np.convolve(np.pad(ratios, 4, "edge"), np.ones(9) / 9, "valid")
+    return Signal(times, speed * ratios), Signal(times, speed)
+
+
+def logged(signal, late_s, every_s=0.7, seed=0):
+    """As a slow, uneven logger keeps it: in whole numbers, on a clock that started late."""
+    steps = np.random.default_rng(seed).uniform(0.5, 1.5, int(signal.times_s[-1] / every_s))
+    times = np.cumsum(steps) * every_s
+    return Signal(times - late_s, np.round(signal.at(times)))
