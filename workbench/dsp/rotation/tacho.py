@@ -156,8 +156,15 @@ def _fitted(times_s: Array, turns: Array) -> tuple[Array, Array]:
     steps = np.minimum(np.diff(times_s) / _SMOOTH_S, 1 / _SMOOTH_TURNS)
     along = np.append(0, np.cumsum(steps))
     knots = np.interp(np.linspace(0, along[-1], max(int(along[-1]), 1) + 1), along, times_s)
-    spline = scipy.interpolate.make_lsq_spline(
-        times_s, turns, np.pad(knots, 3, "edge"), method="norm-eq"
-    )
+    for _ in range(4):
+        spline = scipy.interpolate.make_lsq_spline(
+            times_s, turns, np.pad(knots, 3, "edge"), method="norm-eq"
+        )
+        # More knots where it misses by more than the jitter, as in a gear change.
+        misses, firsts = np.abs(turns - spline(times_s)), np.searchsorted(times_s, knots[:-1])
+        counts = np.diff(firsts, append=len(times_s))
+        bent = np.maximum.reduceat(misses, firsts) > max(8 * np.median(misses), 2e-4)
+        middles = (firsts + counts // 2)[bent & (counts >= 3)]
+        knots = np.union1d(knots, (times_s[middles - 1] + times_s[middles]) / 2)
     rpm = 60 * spline(times_s, 1)
     return np.where(rpm > 0, rpm, np.nan), np.maximum.accumulate(spline(times_s))
