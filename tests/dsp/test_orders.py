@@ -103,7 +103,7 @@ def errors_from_a_tacho_db(drive, pulses_per_rev, seed, rate_hz=RATE_HZ):
     return cuts_db(found, LEVELS_DB) - list(LEVELS_DB.values())
 
 
-@pytest.mark.parametrize("drive", ["run-up"])
+@pytest.mark.parametrize("drive", DRIVES)
 def test_cuts_are_right_with_a_tacho_that_loses_pulses(drive):
     errors_db = errors_from_a_tacho_db(drive, 2, 0)
     errors_db = np.abs(errors_db[np.isfinite(errors_db[:, 0])])
