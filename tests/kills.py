@@ -59,7 +59,8 @@ def work(desk, activity, pipe):
 
     from workbench.core.table import Column, Table
     from workbench.engine.worker import Workers
-    from workbench.gui import app, forms
+    from workbench.gui.shell import app
+    from workbench.gui.widgets import forms
 
     application = app.prepare_application()
     window = app.start(Workers(), [desk / "work" / "project.nwp"])
@@ -172,8 +173,8 @@ def aftermath(desk, sent):
 def kill_many(desk, count):
     """What `count` kills did, over every activity. A damaged file raises its error."""
     context = multiprocessing.get_context("forkserver")  # so that Qt is imported only once
-    pages = [f"workbench.gui.{name}.page" for name in ("inspect", "check", "report")]
-    context.set_forkserver_preload([__name__, "workbench.gui.app", *pages])
+    pages = [f"workbench.gui.pages.{name}.page" for name in ("inspect", "check", "report")]
+    context.set_forkserver_preload([__name__, "workbench.gui.shell.app", *pages])
     prepare(desk)
     rng, found = random.Random(0), Counter()
     for activity in itertools.islice(itertools.cycle(ACTIVITIES), count):

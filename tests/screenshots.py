@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QAbstractButton
 
 from workbench.engine.worker import Workers
 from workbench.gui import theme
-from workbench.gui.app import prepare_application, start
+from workbench.gui.shell.app import prepare_application, start
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SIZE = (1366, 800)

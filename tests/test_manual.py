@@ -84,7 +84,7 @@ def files(tmp_path_factory):
 def reader(files, tmp_path, monkeypatch):
     """A folder of the files, no window, and Ctrl+C while a folder is watched."""
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "reader"))
-    monkeypatch.setattr("workbench.gui.app.run", lambda *_: 0)
+    monkeypatch.setattr("workbench.gui.shell.app.run", lambda *_: 0)
     watch = workbench.watch
 
     def briefly(*arguments, **settings):

@@ -6,8 +6,8 @@ import pytest
 import workbench
 from tests.commands import run
 from tests.fleet import make_fleet
-from workbench.plots.palette import series_colour
-from workbench.plots.spec import Figure
+from workbench.drawing.palette import series_colour
+from workbench.drawing.spec import Figure
 
 
 @pytest.fixture(scope="module")

@@ -20,11 +20,12 @@ from tests.benchmarks.heap import heap_mb
 from tests.benchmarks.timing import Result
 from tests.gui.random_use import settle, use
 from workbench.engine.worker import FINAL_KINDS, Lane, Task, Workers
-from workbench.gui import app, theme
+from workbench.gui import theme
 from workbench.gui.faults import log_path
-from workbench.gui.pages import PAGES
-from workbench.gui.playback.feeder import Feeder
-from workbench.gui.recipe_form import RecipeForm
+from workbench.gui.shell import app
+from workbench.gui.shell.tabs import PAGES
+from workbench.gui.widgets.playback.feeder import Feeder
+from workbench.gui.widgets.recipe_form import RecipeForm
 
 WARM_UP, ACTIONS, LEGS = 5000, 5000, 10
 WORKER_ROUNDS = 4

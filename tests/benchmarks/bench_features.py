@@ -18,11 +18,11 @@ from tests.benchmarks.bench_window import CALM_S, longest_stall
 from tests.benchmarks.timing import QUIET, Result, command_cost, timed
 from workbench.core.folders import user_folder
 from workbench.engine.worker import Workers
-from workbench.gui import app
-from workbench.gui.events.panel import EventsPanel
 from workbench.gui.faults import log_path
-from workbench.gui.report import ready
-from workbench.gui.takes import ALL
+from workbench.gui.pages.events.panel import EventsPanel
+from workbench.gui.pages.report import ready
+from workbench.gui.shell import app
+from workbench.gui.state.takes import ALL
 
 RATE_HZ, TAKE_S = 8000, 0.25
 MOST_TAUGHT = 400  # to the models that are only used, and whose training is not timed

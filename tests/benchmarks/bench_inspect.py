@@ -33,8 +33,8 @@ class Driver:
     """Opens a file in a new window, and moves about in it."""
 
     def __init__(self, workers):
-        from workbench.gui import app
-        from workbench.gui.inspect.page import InspectPage
+        from workbench.gui.pages.inspect.page import InspectPage
+        from workbench.gui.shell import app
 
         self.application = app.prepare_application()
         self.window = app.start(workers)

@@ -10,8 +10,8 @@ import numpy as np
 from tests.benchmarks.timing import Result, best_time
 from tests.plots import samples
 from workbench.core.table import Column, Table
-from workbench.plots.export import figure_bytes
-from workbench.plots.spec import Axis, Band, Figure, Line, Plot, Points, Rule
+from workbench.drawing.export import figure_bytes
+from workbench.drawing.spec import Axis, Band, Figure, Line, Plot, Points, Rule
 
 RANDOM = np.random.default_rng(0)
 
@@ -63,8 +63,8 @@ def window_results():
     from PySide6.QtWidgets import QApplication
 
     from workbench.gui import theme
-    from workbench.gui.plot.view import FigureView
-    from workbench.gui.table_view import TableView
+    from workbench.gui.widgets.plot.view import FigureView
+    from workbench.gui.widgets.table_view import TableView
 
     app = QApplication.instance() or QApplication([])
     theme.apply("light")

@@ -34,7 +34,7 @@ def many_takes(folder):
 def in_the_window(folder, reports, clips):
     from tests.benchmarks.bench_window import longest_stall
     from workbench.engine.worker import Workers
-    from workbench.gui import app
+    from workbench.gui.shell import app
     from workbench.project.store import Store
 
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

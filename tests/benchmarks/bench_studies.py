@@ -57,10 +57,10 @@ def million_trials():
 def window(clips, folder):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from workbench.engine.worker import Workers
-    from workbench.gui.app import prepare_application
-    from workbench.gui.evaluate.threshold import ThresholdView
-    from workbench.gui.session import Session
-    from workbench.gui.studies.scorers import ScorersPage
+    from workbench.gui.pages.evaluate.threshold import ThresholdView
+    from workbench.gui.pages.studies.scorers import ScorersPage
+    from workbench.gui.shell.app import prepare_application
+    from workbench.gui.state.session import Session
     from workbench.project.store import Store
 
     app, workers = prepare_application(), Workers()

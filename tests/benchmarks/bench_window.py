@@ -16,8 +16,9 @@ from tests.benchmarks.timing import Result
 from workbench.core.clip import Clip
 from workbench.core.folders import user_folder
 from workbench.engine.worker import Task, Workers
-from workbench.gui import app, theme
-from workbench.gui.pages import PAGES
+from workbench.gui import theme
+from workbench.gui.shell import app
+from workbench.gui.shell.tabs import PAGES
 
 RECORDINGS, CLASSES, LABELS = 20_000, 200, 100_000
 CALM_S = 0.2  # without a job, after which all is taken to be at rest
@@ -26,7 +27,7 @@ START = """
 import os
 from PySide6.QtCore import QTimer
 from workbench.cli import main
-from workbench.gui.window import MainWindow
+from workbench.gui.shell.window import MainWindow
 def painted(*_):
     QTimer.singleShot(0, lambda: os._exit(0))
 MainWindow.paintEvent = painted

@@ -9,8 +9,8 @@ from tests.acoustics import calibrated_take, impacts, noise, tone
 from workbench.api import measurement
 from workbench.cli import main
 from workbench.cli.root import plot
+from workbench.drawing.spec import Rule
 from workbench.plots.measurement_views import VIEWS
-from workbench.plots.spec import Rule
 
 KEYS = ("laeq_db", "lceq_db", "lzeq_db", "n_max_sone", "n5_sone", "n10_sone", "sharpness_acum")
 

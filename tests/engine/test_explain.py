@@ -10,8 +10,8 @@ from workbench.api.explain import explain, explanation_figure
 from workbench.api.recognition import identify, save_model, train
 from workbench.cli import main
 from workbench.core.progress import Progress
+from workbench.drawing.spec import Span
 from workbench.engine.recognition.device import RESCALING
-from workbench.plots.spec import Span
 
 KINDS = ("knock", "rattle", "squeak")
 

@@ -11,8 +11,8 @@ from workbench.api import spectra as api
 from workbench.cli import main
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.drawing.spec import Band, Image, Line, Points
 from workbench.plots.slopes import slope_over_time
-from workbench.plots.spec import Band, Image, Line, Points
 
 PINK = -3.0103
 

@@ -18,10 +18,10 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.setup import ChannelSetup, Setup
+from workbench.drawing.spec import Line, Rule
+from workbench.drawing.storage import from_bytes, to_bytes
 from workbench.engine.spectra.job import mean_spectra
 from workbench.plots.slopes import slope_over_time
-from workbench.plots.spec import Line, Rule
-from workbench.plots.storage import from_bytes, to_bytes
 
 RATE_HZ = 16000
 HISS = 0.02 * np.random.default_rng(0).standard_normal((2 * RATE_HZ, 16))

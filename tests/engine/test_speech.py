@@ -9,11 +9,11 @@ from workbench.audio.labels import read_labels
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
+from workbench.drawing.data import data_table
 from workbench.engine.clips.dataset import gather, relabel, select
 from workbench.engine.demo import make_demo
 from workbench.engine.recognition.frame_features import frame_features
 from workbench.engine.recognition.recipe import load_recipe
-from workbench.plots.data import data_table
 from workbench.plots.speech import correction_plot, mismatch_figure, noise_plot
 
 RATE_HZ = 8000

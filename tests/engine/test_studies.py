@@ -11,12 +11,12 @@ from workbench.api import recognition, studies
 from workbench.api.studies import ConditionTree, Grid
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
+from workbench.drawing.spec import Boxes, Points
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.studies import kl
 from workbench.engine.studies.sweep import PRESETS, Sweep, parse_values
 from workbench.engine.studies.timeline import likeliest_cells
 from workbench.plots.kl import kl_figure, kl_table
-from workbench.plots.spec import Boxes, Points
 
 GRID = Grid("features.cepstrum.coefficients", (1, 9, 100), "model.scorer", ("CORR", "KLD"))
 

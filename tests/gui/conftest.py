@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidge
 
 from workbench.core.clip import Clip
 from workbench.engine.worker import Workers
-from workbench.gui.session import Session
+from workbench.gui.state.session import Session
 from workbench.project.store import Store
 
 
@@ -139,11 +139,13 @@ def make_takes(tmp_path):
 @pytest.fixture
 def window(qtbot, session, monkeypatch, tmp_path):
     """The main window on `session`, 1366 by 768, with settings and untitled projects of its own."""
-    from workbench.gui.window import MainWindow
+    from workbench.gui.shell.window import MainWindow
 
     session.jobs.workers.warm_up()
-    monkeypatch.setattr("workbench.gui.projects.user_folder", lambda _: tmp_path)
-    monkeypatch.setattr("workbench.gui.playback.feeder.Feeder.send", lambda *_: None)  # no sound
+    monkeypatch.setattr("workbench.gui.shell.projects.user_folder", lambda _: tmp_path)
+    monkeypatch.setattr(
+        "workbench.gui.widgets.playback.feeder.Feeder.send", lambda *_: None
+    )  # no sound
     window = MainWindow(session)
     qtbot.addWidget(window)
     window.showNormal()

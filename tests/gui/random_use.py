@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from workbench.api.project import open_project
-from workbench.gui.library.arrangement import SORT_ORDERS
-from workbench.gui.pages import PAGES
+from workbench.gui.shell.tabs import PAGES
+from workbench.gui.state.arrangement import SORT_ORDERS
 
 TEXTS = ("", "rattle", "squeak", "<b>", "=1", "flagged", "2")
 KEYS = ("Down", "Up", "Left", "Right", "End", "Home", "Return", "Delete", "PageDown")

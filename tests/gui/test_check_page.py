@@ -3,8 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
 from tests.parts import good_parts, knock, mixed, part, save
-from workbench.gui.check.page import CheckPage
-from workbench.gui.measure.profiles import DOCUMENT
+from workbench.gui.pages.check.page import CheckPage
+from workbench.gui.pages.measure.profiles import DOCUMENT
 
 
 @pytest.fixture

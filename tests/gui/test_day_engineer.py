@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 
 from tests.gui.user import CTRL, LEFT, NONE, User, drop
 from tests.rattles import fault, rumble
-from workbench.gui.measure.calibrate import CalibrateDialog
+from workbench.gui.pages.measure.calibrate import CalibrateDialog
 
 RATE_HZ = 16000
 FULL_SCALE = np.array([20.0, 50.0, 200.0])  # two microphones in Pa, an accelerometer in m/s²

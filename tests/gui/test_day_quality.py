@@ -7,7 +7,7 @@ import pypdf
 from PySide6.QtCore import Qt
 
 from tests.parts import good_parts, knock, mixed, part, save
-from workbench.gui.check.page import CheckPage
+from workbench.gui.pages.check.page import CheckPage
 from workbench.project.store import Store
 
 LEFT = Qt.MouseButton.LeftButton

@@ -8,8 +8,8 @@ from tests.fleet import make_fleet
 from tests.gui.user import CTRL, User
 from tests.plots.pointer import click_at, drag
 from workbench.cli import main
-from workbench.gui.plot.export_dialog import ExportDialog
-from workbench.plots.spec import Points
+from workbench.drawing.spec import Points
+from workbench.gui.widgets.plot.export_dialog import ExportDialog
 
 
 class Researcher(User):

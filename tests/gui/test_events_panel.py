@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from tests.parts import drive, save
 from workbench.api.ready_made.diagnosis import diagnosis_report
 from workbench.api.recognition import train
-from workbench.gui.events.panel import EventsPanel
-from workbench.gui.report.ready import ReadyMade
-from workbench.gui.takes import SELECTED
+from workbench.gui.pages.events.panel import EventsPanel
+from workbench.gui.pages.report.ready import ReadyMade
+from workbench.gui.state.takes import SELECTED
 from workbench.project.store import FileFacts
 from workbench.report.document import clips_of
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 
 from tests.rattles import saved, takes
 from workbench.api.recognition import train
-from workbench.gui.explain.page import ExplainPage
+from workbench.gui.pages.explain.page import ExplainPage
 
 
 def test_it_follows_the_selection_and_plays_examples(qtbot, session, show, settle, click, tmp_path):

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from tests.plots import samples
 from tests.plots.pointer import click_at, drag, hover, pixel
+from workbench.drawing.palette import colour_map
+from workbench.drawing.spec import Figure
 from workbench.gui import theme
-from workbench.gui.plot.export_dialog import ExportDialog
-from workbench.gui.plot.view import FigureView
-from workbench.plots.palette import colour_map
-from workbench.plots.spec import Figure
+from workbench.gui.widgets.plot.export_dialog import ExportDialog
+from workbench.gui.widgets.plot.view import FigureView
 
 
 @pytest.fixture
@@ -175,7 +175,7 @@ def test_export_copy_and_csv(view, click, choose_file, settle, session, tmp_path
 
 
 def test_the_windows_side_loads_no_slow_library():
-    code = "import sys, workbench.gui.spectra.page, workbench.gui.plot.view; print(*sys.modules)"
+    code = "import sys, workbench.gui.pages.spectra.page, workbench.gui.widgets.plot.view; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

@@ -1,7 +1,7 @@
 import workbench
 from tests.engine.test_hearing import CLASSES, beside_engine, sound, write
 from tests.plots.pointer import click_row
-from workbench.gui.identify.page import IdentifyPage
+from workbench.gui.pages.identify.page import IdentifyPage
 
 
 def test_a_row_says_on_which_channel_it_was_heard_and_plays_that_one(

@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QApplication
 
 from workbench.audio.labels import LABEL_FORMATS
 from workbench.core.clip import Clip
+from workbench.drawing.spec import Image, Line, Span, Text
 from workbench.engine.inspect import picture
-from workbench.gui.inspect.page import InspectPage
-from workbench.gui.playback.feeder import Feeder
-from workbench.plots.spec import Image, Line, Span, Text
+from workbench.gui.pages.inspect.page import InspectPage
+from workbench.gui.widgets.playback.feeder import Feeder
 
 RATE = 16000
 LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier

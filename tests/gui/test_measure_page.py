@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from tests.acoustics import calibrated_take, impacts, noise, tone
 from workbench.api.measurement import measure
 from workbench.core.clip import Clip
+from workbench.drawing.spec import Rule, as_figure
 from workbench.engine.measure.job import DETAILED_ROWS
 from workbench.engine.measure.profile import LimitProfile, load_profile
-from workbench.gui.measure.calibrate import CalibrateDialog
-from workbench.gui.measure.page import MeasurePage
-from workbench.gui.measure.profiles import ProfilesDialog, stored_profiles
+from workbench.gui.pages.measure.calibrate import CalibrateDialog
+from workbench.gui.pages.measure.page import MeasurePage
+from workbench.gui.pages.measure.profiles import ProfilesDialog, stored_profiles
 from workbench.plots.measurement_views import VIEWS
-from workbench.plots.spec import Rule, as_figure
 from workbench.project.store import FileFacts
 
 

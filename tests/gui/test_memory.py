@@ -12,9 +12,11 @@ from PySide6.QtWidgets import QApplication, QMenu, QSpinBox, QWidget
 from tests.benchmarks.heap import heap_mb
 from tests.gui.random_use import turn
 from workbench.core.clip import Clip
-from workbench.gui import app, aside, theme
-from workbench.gui.plot.view import FigureView
-from workbench.plots.spec import Axis, Figure, Line, Plot
+from workbench.drawing.spec import Axis, Figure, Line, Plot
+from workbench.gui import theme
+from workbench.gui.shell import app
+from workbench.gui.state import aside
+from workbench.gui.widgets.plot.view import FigureView
 
 
 def test_closing_a_project_releases_it_and_its_results(window, session, make_takes, settle, qtbot):

@@ -16,10 +16,10 @@ from tests.parts import good_parts, part, save
 from tests.project.fuzz import make_project
 from workbench.api.project import open_project
 from workbench.engine.check.job import learn_good_parts
-from workbench.gui.check.kept import read_batch
-from workbench.gui.check.page import CheckPage
-from workbench.gui.pages import PAGES
-from workbench.gui.session import Session
+from workbench.gui.pages.check.kept import read_batch
+from workbench.gui.pages.check.page import CheckPage
+from workbench.gui.shell.tabs import PAGES
+from workbench.gui.state.session import Session
 from workbench.project.store import Store
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

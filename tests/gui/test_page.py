@@ -1,6 +1,6 @@
 from workbench.core.errors import InputError
-from workbench.gui import forms
-from workbench.gui.page import Call, Page, needs_classes
+from workbench.gui.pages.page import Call, Page, needs_classes
+from workbench.gui.widgets import forms
 
 
 def count_clips(clips, fail, progress):

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QToolButton
 
-from workbench.gui.pages import PAGES
+from workbench.gui.shell.tabs import PAGES
 
 
 def assert_sound(window, page):
@@ -66,13 +66,13 @@ def test_a_main_page_fits_a_full_hd_screen_at_twice_the_scale(
 
 def test_no_page_imports_a_slow_library():
     script = (
-        "import pkgutil, sys, workbench.gui.app, workbench.gui.pages\n"
-        "for page in workbench.gui.pages.PAGES.values(): pkgutil.resolve_name(page.source)\n"
+        "import pkgutil, sys, workbench.gui.shell.app, workbench.gui.shell.tabs\n"
+        "for page in workbench.gui.shell.tabs.PAGES.values(): pkgutil.resolve_name(page.source)\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     slow = {"scipy.signal", "scipy.stats", "sklearn", "numba", "librosa", "matplotlib", "pandas"}
-    assert "workbench.gui.report.page" in loaded
+    assert "workbench.gui.pages.report.page" in loaded
     assert not slow & set(loaded)
 
 

@@ -9,7 +9,7 @@ import soundfile
 from tests.gui.sound_server import RATE, sound_server
 from tests.synthetic import sine
 from workbench.core.clip import Clip
-from workbench.gui.playback.bar import TransportBar, clock_text
+from workbench.gui.widgets.playback.bar import TransportBar, clock_text
 
 FADE = 150  # frames
 

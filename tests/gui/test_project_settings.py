@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSpinBox
 
 from workbench.core.clip import Clip
 from workbench.core.setup import ChannelSetup, Setup
-from workbench.gui import forms
-from workbench.gui.page import OLD_FILES, Page
-from workbench.gui.pages import PAGES
+from workbench.gui.pages.page import OLD_FILES, Page
+from workbench.gui.shell.tabs import PAGES
+from workbench.gui.widgets import forms
 
 
 @pytest.fixture

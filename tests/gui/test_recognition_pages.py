@@ -6,10 +6,10 @@ import workbench
 from tests.commands import run_json
 from tests.plots.pointer import click_row
 from tests.synthetic import write_classes
-from workbench.gui.evaluate.page import EvaluatePage
-from workbench.gui.explain.page import ExplainPage
-from workbench.gui.identify.page import IdentifyPage
-from workbench.gui.models.page import ModelsPage
+from workbench.gui.pages.evaluate.page import EvaluatePage
+from workbench.gui.pages.explain.page import ExplainPage
+from workbench.gui.pages.identify.page import IdentifyPage
+from workbench.gui.pages.models.page import ModelsPage
 from workbench.project.store import FileFacts
 
 PAPER = "squeak-rattle-gmm"

@@ -12,12 +12,12 @@ from workbench.api.recognition import train
 from workbench.api.report import read_report
 from workbench.cli import main
 from workbench.core.table import Column, Table
+from workbench.drawing.palette import Palette
+from workbench.drawing.spec import Axis, Figure, Line, Plot
 from workbench.engine.check.job import check
 from workbench.gui import theme
-from workbench.gui.check.kept import write_batch
-from workbench.gui.report.page import ReportPage
-from workbench.plots.palette import Palette
-from workbench.plots.spec import Axis, Figure, Line, Plot
+from workbench.gui.pages.check.kept import write_batch
+from workbench.gui.pages.report.page import ReportPage
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 import workbench
-from workbench.gui import forms
+from workbench.gui.widgets import forms
 
 
 def test_the_dialog_may_replace_labels_and_an_export_but_no_recording(

@@ -13,8 +13,8 @@ from tests.gui.user import CTRL, LEFT, NONE, drop
 from tests.rattles import rumble
 from tests.rig import with_tacho
 from workbench.core.setup import ChannelSetup, Setup
-from workbench.gui.setup import cells
-from workbench.gui.setup.dialog import SetupDialog
+from workbench.gui.shell.setup import cells
+from workbench.gui.shell.setup.dialog import SetupDialog
 
 RATE_HZ = 16000
 SHIFT = Qt.KeyboardModifier.ShiftModifier

@@ -9,8 +9,8 @@ from tests.plots.pointer import click_at, drag
 from tests.rig import with_tacho
 from workbench.api import spectra as api
 from workbench.core.clip import Clip
-from workbench.gui.spectra.page import SpectraPage
-from workbench.plots.spec import Line
+from workbench.drawing.spec import Line
+from workbench.gui.pages.spectra.page import SpectraPage
 
 
 @pytest.fixture

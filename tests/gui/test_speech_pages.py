@@ -10,9 +10,9 @@ from workbench.audio.labels import read_labels
 from workbench.engine.clips.dataset import gather, select
 from workbench.engine.demo import make_demo
 from workbench.engine.recognition import device
-from workbench.gui.speech.mismatch import MismatchPage
-from workbench.gui.speech.noise import NoisePage
-from workbench.gui.speech.segments import SegmentsPage
+from workbench.gui.pages.speech.mismatch import MismatchPage
+from workbench.gui.pages.speech.noise import NoisePage
+from workbench.gui.pages.speech.segments import SegmentsPage
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QApplication
 from tests.fleet import make_fleet, make_journey
 from tests.plots.pointer import click_at
 from workbench.api import studies
+from workbench.drawing.spec import Cells, Points
 from workbench.engine.recognition.recipe import load_recipe
-from workbench.gui.speech.noise import NoisePage
-from workbench.gui.studies.conditions import ConditionsPage
-from workbench.gui.studies.kl import KlPage
-from workbench.gui.studies.quantity import QuantityPage
-from workbench.gui.studies.scorers import ScorersPage
-from workbench.gui.studies.sweep import SweepPage
-from workbench.plots.spec import Cells, Points
+from workbench.gui.pages.speech.noise import NoisePage
+from workbench.gui.pages.studies.conditions import ConditionsPage
+from workbench.gui.pages.studies.kl import KlPage
+from workbench.gui.pages.studies.quantity import QuantityPage
+from workbench.gui.pages.studies.scorers import ScorersPage
+from workbench.gui.pages.studies.sweep import SweepPage
 
 
 @pytest.fixture(scope="module")

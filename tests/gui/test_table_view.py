@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 from tests.plots.samples import CLIPS
 from workbench.core.table import Column, Table
-from workbench.gui.table_view import TableView
+from workbench.gui.widgets.table_view import TableView
 
 ROWS = [["=b", 10.0], ["<i>a long name that has markup</i>", 9.0], ["C", None], ["d", -100.0]]
 TABLE = Table("Scores", [Column("Name"), Column("Score", ".1f")], ROWS, CLIPS)

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from tests.shared import shared
 from workbench.engine.studies.scorers import unpacked_score_list
-from workbench.gui.inspect.page import InspectPage
-from workbench.gui.studies.scorers import ScorersPage
+from workbench.gui.pages.inspect.page import InspectPage
+from workbench.gui.pages.studies.scorers import ScorersPage
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
-from workbench.gui import forms, theme
-from workbench.plots.spec import Role
+from workbench.drawing.spec import Role
+from workbench.gui import theme
+from workbench.gui.widgets import forms
 
 
 def test_a_new_look_reaches_widgets_in_view_at_once_and_hidden_ones_soon(qtbot, show):

@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 
 from tests.gui.test_session import A, B, model, stored
 from workbench.core.clip import Clip
-from workbench.gui.library.editor import Editor
-from workbench.gui.report.contents import Contents
-from workbench.gui.session import Session
+from workbench.gui.pages.report.contents import Contents
+from workbench.gui.shell.library.editor import Editor
+from workbench.gui.state.session import Session
 from workbench.project.store import OVERTAKEN, Store
 from workbench.report.document import Item
 from workbench.report.stored import read_index

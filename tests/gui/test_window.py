@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QPlainTextEdit
 from workbench.api.project import open_project
 from workbench.cli import main
 from workbench.core.clip import Clip
-from workbench.gui import app
 from workbench.gui.faults import log_path
-from workbench.gui.job_status import time_left_text
-from workbench.gui.projects import last_project
-from workbench.gui.window import MainWindow
+from workbench.gui.shell import app
+from workbench.gui.shell.job_status import time_left_text
+from workbench.gui.shell.projects import last_project
+from workbench.gui.shell.window import MainWindow
 from workbench.project.store import Store
 
 CTRL = Qt.KeyboardModifier.ControlModifier

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from workbench.core.clip import Clip
-from workbench.plots.boxes import boxes, spread
-from workbench.plots.spec import (
+from workbench.drawing.boxes import boxes, spread
+from workbench.drawing.spec import (
     Axis,
     Band,
     Cells,

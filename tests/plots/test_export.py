@@ -16,13 +16,13 @@ from tests.plots import samples
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.table import Column, Table
-from workbench.plots import storage
-from workbench.plots.data import data_table
-from workbench.plots.drawing.grid import arrange
-from workbench.plots.export import figure_bytes, save_figure
-from workbench.plots.palette import colour_map
-from workbench.plots.paper.sheet import paper_lettering
-from workbench.plots.spec import (
+from workbench.drawing import storage
+from workbench.drawing.data import data_table
+from workbench.drawing.export import figure_bytes, save_figure
+from workbench.drawing.layout.grid import arrange
+from workbench.drawing.palette import colour_map
+from workbench.drawing.paper.sheet import paper_lettering
+from workbench.drawing.spec import (
     Axis,
     Cells,
     ColourBar,

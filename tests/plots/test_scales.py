@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from matplotlib.cbook import boxplot_stats
 from scipy.stats import norm
 
-from workbench.plots.boxes import boxes
-from workbench.plots.drawing.thinning import thin_line
-from workbench.plots.palette import Palette, colour_map, series_colour
-from workbench.plots.scales import to_position, to_value, view_range
-from workbench.plots.spec import Axis, Figure, Line, Plot
-from workbench.plots.ticks import ticks
+from workbench.drawing.boxes import boxes
+from workbench.drawing.layout.thinning import thin_line
+from workbench.drawing.palette import Palette, colour_map, series_colour
+from workbench.drawing.scales import to_position, to_value, view_range
+from workbench.drawing.spec import Axis, Figure, Line, Plot
+from workbench.drawing.ticks import ticks
 
 SCALES = ("linear", "log", "mel", "probit")
 

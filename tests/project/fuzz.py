@@ -25,7 +25,7 @@ from workbench.engine.measure import limits
 from workbench.engine.recognition.identify import identify
 from workbench.engine.recognition.recipe import load_recipe, recipe_names
 from workbench.engine.recognition.train import train
-from workbench.gui.check import kept
+from workbench.gui.pages.check import kept
 from workbench.plots.check import drift_figure, verdict_table
 from workbench.project.library import Change
 from workbench.project.model_file import load_model, model_from_bytes, model_to_bytes, save_model

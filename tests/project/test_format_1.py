@@ -13,7 +13,7 @@ import workbench
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.setup import ChannelSetup, Setup
-from workbench.gui.check.kept import read_batch
+from workbench.gui.pages.check.kept import read_batch
 from workbench.project.library import Change, Library
 from workbench.project.store import FileFacts, Store, read_as
 from workbench.project.stored_models import read_index

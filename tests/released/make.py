@@ -18,7 +18,7 @@ from tests.parts import RATE, knock, mixed, part, save
 from tests.synthetic import write_classes
 from workbench import ChannelSetup, Clip, Sensor, Setup
 from workbench.engine.clips.intake import examine
-from workbench.gui.check.kept import write_batch
+from workbench.gui.pages.check.kept import write_batch
 from workbench.project.library import Change, Library
 from workbench.project.store import FORMAT_VERSION, Store
 from workbench.project.stored_models import ModelIndex, write_models

@@ -9,7 +9,7 @@ import pytest
 import workbench
 from tests.released.make import rig_trials
 from tests.synthetic import write_classes
-from workbench.gui.check.kept import read_batch
+from workbench.gui.pages.check.kept import read_batch
 from workbench.project.store import Store
 from workbench.project.stored_models import read_index
 

@@ -22,9 +22,9 @@ from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
 from workbench.core.table import Column, Table
 from workbench.core.version import VERSION
-from workbench.plots.drawing.sheet import wrapped
-from workbench.plots.paper.sheet import font_families
-from workbench.plots.spec import Axis, Figure, Line, Plot, Span
+from workbench.drawing.layout.sheet import wrapped
+from workbench.drawing.paper.sheet import font_families
+from workbench.drawing.spec import Axis, Figure, Line, Plot, Span
 from workbench.report import sounds
 from workbench.report.privacy import hider
 from workbench.report.provenance import provenance_of

@@ -6,11 +6,11 @@ from workbench.api.arguments import ModelLike, as_model, one_clip
 from workbench.api.sound import spectrogram_figure
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
+from workbench.drawing.spec import Figure
 from workbench.engine.clips.dataset import SetupLike
 from workbench.engine.explain import job as explaining
 from workbench.engine.explain.result import Explanation
 from workbench.plots import explain as plots
-from workbench.plots.spec import Figure
 from workbench.project.model_file import Model
 
 _FRAME_S = 0.016

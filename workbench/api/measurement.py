@@ -6,6 +6,7 @@ from workbench.api.arguments import ProfileLike, as_profiles, gather_calibrated,
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.drawing.spec import Figure, Plot
 from workbench.dsp.meters.loudness import Field
 from workbench.dsp.weighting import WEIGHTINGS, Weighting
 from workbench.engine.clips.dataset import Data, SetupLike, Source
@@ -23,7 +24,6 @@ from workbench.engine.measure.profile import Background, LimitProfile, load_prof
 from workbench.engine.measure.result import Measurement
 from workbench.plots.measurement import level_plot, loudness_plot
 from workbench.plots.measurement_views import VIEWS
-from workbench.plots.spec import Figure, Plot
 
 __all__ = [
     "EVERYTHING",

@@ -6,6 +6,7 @@ from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.drawing.spec import Plot
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.evaluate import job as evaluating
 from workbench.engine.evaluate.result import Evaluation
@@ -18,7 +19,6 @@ from workbench.engine.recognition.portraits import portraits
 from workbench.engine.recognition.recipe import load_recipe, recipe_names
 from workbench.engine.recognition.score_track import score_over_time
 from workbench.plots.identification import score_track_plot
-from workbench.plots.spec import Plot
 from workbench.project.model_file import Model, load_model, save_model
 
 __all__ = [

@@ -5,9 +5,9 @@ from pathlib import Path
 from workbench.api.arguments import ModelLike, RecipeLike, as_model
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
+from workbench.drawing.spec import Figure, Plot
 from workbench.engine.clips.dataset import Data, gather
 from workbench.engine.recognition.recipe import load_recipe
-from workbench.plots.spec import Figure, Plot
 from workbench.report.document import Item, Report, clips_of, item_of
 from workbench.report.output import checked_path, save_report
 from workbench.report.provenance import provenance_of

@@ -5,6 +5,7 @@ from typing import Any
 
 from workbench.core.errors import InputError
 from workbench.core.table import Table
+from workbench.drawing.spec import Figure, Plot, as_figure
 from workbench.engine.check.result import Batch
 from workbench.engine.scan.result import Scan
 from workbench.engine.speech.result import MismatchStudy, NoiseStudy
@@ -16,7 +17,6 @@ from workbench.engine.studies.scorers import ScorerStudy
 from workbench.engine.studies.sweep import Sweep
 from workbench.engine.studies.timeline import Timeline
 from workbench.plots import check, conditions, events, kl, scorers, speech, speech_time, sweep
-from workbench.plots.spec import Figure, Plot, as_figure
 
 _Views = tuple[Callable[..., Figure | Plot], Callable[..., Table]]
 

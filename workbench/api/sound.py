@@ -8,12 +8,12 @@ from workbench.api.arguments import ModelLike, as_model, one_clip
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.drawing.spec import Axis, Figure, Plot
 from workbench.engine.inspect.listening import Listening, Part, save_heard
 from workbench.engine.inspect.picture import FFT_SIZES, MAX_STACKED, Picture, Pictures, View
 from workbench.engine.inspect.pyramid import build_pyramids
 from workbench.engine.inspect.reader import Reader
 from workbench.plots import sound
-from workbench.plots.spec import Axis, Figure, Plot
 
 COLUMNS, ROWS = 1200, 400  # few enough that a printed page keeps every one
 

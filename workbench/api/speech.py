@@ -6,6 +6,7 @@ from pathlib import Path
 from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test, one_clip
 from workbench.audio.labels import Region, write_labels
 from workbench.core.progress import SILENT, Progress
+from workbench.drawing.spec import Plot
 from workbench.engine.clips.dataset import Data, Source, Where, gather
 from workbench.engine.recognition import adapt as adapting
 from workbench.engine.recognition.recipe import Recipe, load_recipe
@@ -24,7 +25,6 @@ from workbench.engine.speech.result import (
 )
 from workbench.engine.speech.segments import Segmentation, find_segments
 from workbench.plots.slopes import slope_curve_plot
-from workbench.plots.spec import Plot
 from workbench.plots.speech_time import cue_plot, feature_plot
 from workbench.project.model_file import Model
 

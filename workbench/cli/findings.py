@@ -21,7 +21,7 @@ from workbench.cli.root import plot, study
 
 if TYPE_CHECKING:
     from workbench.core.table import Table
-    from workbench.plots.spec import Figure, Plot
+    from workbench.drawing.spec import Figure, Plot
 
 
 @dataclass(frozen=True)

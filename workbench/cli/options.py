@@ -195,8 +195,8 @@ def figure_options(required: bool = True) -> Decorator:
             style = {name: values.pop(name) for name in names}
 
             def save(shown: Any) -> None:
-                from workbench.plots.export import save_figure
-                from workbench.plots.spec import as_figure
+                from workbench.drawing.export import save_figure
+                from workbench.drawing.spec import as_figure
 
                 figure = as_figure(shown)
                 classes = figure.classes or _class_order(click.get_current_context())

@@ -26,8 +26,8 @@ from workbench.core.errors import InputError
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
     from workbench.core.table import Table
+    from workbench.drawing.spec import Figure
     from workbench.engine.spectra.result import Spectra
-    from workbench.plots.spec import Figure
 
 _weighting = click.option(
     "--weighting",

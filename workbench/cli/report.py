@@ -58,7 +58,7 @@ _output_options = combined(
 
 def _write(make: Callable[..., Report], output: tuple[str, ...], **changes: Any) -> None:
     from workbench.api.report import checked_path, save_report
-    from workbench.plots.presets import choose_preset
+    from workbench.drawing.presets import choose_preset
 
     paths = [checked_path(path) for path in output]
     choose_preset(changes["preset"])

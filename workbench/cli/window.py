@@ -20,7 +20,7 @@ def open_window(paths: Sequence[str | Path] = (), demo: str = "") -> None:
             "There is no display to open the window on. "
             "Run this on a desktop, or see `workbench --help` for commands that need none."
         )
-    from workbench.gui.app import run
+    from workbench.gui.shell.app import run
 
     sys.exit(run([Path(path) for path in paths], demo))
 

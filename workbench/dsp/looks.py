@@ -61,7 +61,9 @@ def _is_pulse_train(rows: Array) -> bool:
     low, high = np.quantile([period.max() for period in periods], [0.2, 0.8])
     is_plain = _has_two_levels(_thinned(np.concatenate(periods)))
     is_steep = np.mean([*map(_is_steep, periods)]) > 0.5
-    return bool(is_plain and is_steep and low > 0.7 * high and np.mean([*map(_rings, periods)]) < 0.5)
+    return bool(
+        is_plain and is_steep and low > 0.7 * high and np.mean([*map(_rings, periods)]) < 0.5
+    )
 
 
 def _thinned(samples: Array) -> Array:

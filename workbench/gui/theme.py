@@ -23,8 +23,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
 from workbench.core.folders import resource
-from workbench.plots.palette import Look, Palette, class_places
-from workbench.plots.spec import Colour, Role
+from workbench.drawing.palette import Look, Palette, class_places
+from workbench.drawing.spec import Colour, Role
 
 _RESTYLED_AT_ONCE = 300  # widgets: more than are ever in view
 

@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from workbench.core.arrays import Array
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import as_text
+from workbench.drawing.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule
 from workbench.engine.check.result import Batch, Outcome, Verdict
 from workbench.models.normality import FAIL_LIMIT, PASS_LIMIT
-from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule
 
 TREND_TAKES = 15  # fewer show no trend
 DRIFT_SPREADS = 4.0  # standard errors between the first and the last quarter

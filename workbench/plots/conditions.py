@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from workbench.core.table import Cell, Column, Table
+from workbench.drawing.spec import Axis, Colour, Figure, Plot, Role, Span
 from workbench.engine.studies.conditions import WAYS, ConditionStudy
 from workbench.engine.studies.rounds import ALL
 from workbench.engine.studies.timeline import Timeline
 from workbench.plots.evaluation import confusion_cells
 from workbench.plots.identification import UNKNOWN
-from workbench.plots.spec import Axis, Colour, Figure, Plot, Role, Span
 
 _SEPARATOR = " › "
 

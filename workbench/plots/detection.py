@@ -9,8 +9,8 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.table import Column, Table
 from workbench.core.wording import counted
+from workbench.drawing.spec import Axis, Colour, Figure, Line, Mark, Plot, Points, Role, Rule
 from workbench.models.det import Det, error_bound
-from workbench.plots.spec import Axis, Colour, Figure, Line, Mark, Plot, Points, Role, Rule
 
 THRESHOLD_HANDLE = "threshold"
 

@@ -6,8 +6,19 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.table import Cell, Column, Table
+from workbench.drawing.spec import (
+    Axis,
+    Cells,
+    ColourBar,
+    Figure,
+    Line,
+    Mark,
+    Plot,
+    Role,
+    Rule,
+    Span,
+)
 from workbench.engine.spectra.result import LEAST_CHANGE_DB, Difference, Timing
-from workbench.plots.spec import Axis, Cells, ColourBar, Figure, Line, Mark, Plot, Role, Rule, Span
 from workbench.plots.spectra import curve_line, level_axis, stepped_band, typical_clip
 
 MOST_SPANS = 200

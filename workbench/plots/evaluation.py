@@ -8,11 +8,11 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted, with_minus
+from workbench.drawing.spec import Axis, Cells, ColourBar, Plot
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.trials import Trials
 from workbench.plots.detection import det_plot
 from workbench.plots.identification import shown_name
-from workbench.plots.spec import Axis, Cells, ColourBar, Plot
 
 _MOST_PRINTED_CLASSES = 30
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import band_name, counted, joined
+from workbench.drawing.spec import Axis, Mark, Plot, Points, Role, Symbol
 from workbench.engine.scan.result import Event, Match, Scan
 from workbench.plots.identification import UNKNOWN
-from workbench.plots.spec import Axis, Mark, Plot, Points, Role, Symbol
 
 SYMBOLS: dict[str, Symbol] = {"impact": "circle", "squeak": "triangle", "buzz": "square"}
 

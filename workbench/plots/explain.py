@@ -7,8 +7,8 @@ import numpy as np
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
 from workbench.core.wording import as_text
+from workbench.drawing.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule, Span
 from workbench.engine.explain.result import Explanation, Influence
-from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule, Span
 
 _EFFECT = "Effect on score"
 _MOST_BOXES = 3  # times, and bands, that are boxed on the spectrogram

@@ -8,9 +8,9 @@ import numpy as np
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import as_text, listed
+from workbench.drawing.spec import Axis, Line, Plot, Points, Role
 from workbench.engine.recognition.identify import Identification, Verification
 from workbench.engine.recognition.score_track import ScoreTrack
-from workbench.plots.spec import Axis, Line, Plot, Points, Role
 from workbench.project.model_file import Model
 
 UNKNOWN = "unknown"

@@ -8,12 +8,12 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
+from workbench.drawing.boxes import boxes, spread
+from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Mark, Plot, Points
 from workbench.engine.studies.kl import KlStudy
 from workbench.engine.studies.rounds import ALL
 from workbench.models.det import Det, area_under_roc
-from workbench.plots.boxes import boxes, spread
 from workbench.plots.identification import shown_name
-from workbench.plots.spec import Axis, Cells, ColourBar, Figure, Mark, Plot, Points
 
 _KINDS = (("In class", True, -0.2, 0), ("Out of class", False, 0.2, 1))
 _WIDTH = 0.34

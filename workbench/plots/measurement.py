@@ -10,6 +10,7 @@ from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.units import reference
 from workbench.core.wording import counted
+from workbench.drawing.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule
 from workbench.dsp.meters.loudness import BARK
 from workbench.dsp.meters.prominence import HIGHEST_HZ, LOWEST_HZ, criterion_db
 from workbench.dsp.meters.traces import Trace
@@ -18,7 +19,6 @@ from workbench.engine.measure.metrics import METRICS, telling_kurtosis
 from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.measure.result import Measurement
 from workbench.plots.measurement_tables import basis_note, row_names
-from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule
 
 Rows = Sequence[Measurement]
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.errors import InputError
+from workbench.drawing.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Span, Symbol
 from workbench.dsp.weighting import Weighting
 from workbench.engine.measure.calibration import ToneCalibration
 from workbench.engine.measure.profile import LimitProfile
 from workbench.plots import measurement as draw
 from workbench.plots.measurement import Rows
 from workbench.plots.measurement_tables import VERDICTS, basis_note, row_names
-from workbench.plots.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Span, Symbol
 
 _MAX_NAMED = 12
 _LOOKS: dict[str, tuple[Role, Symbol]] = {

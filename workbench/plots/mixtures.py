@@ -7,10 +7,10 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
+from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Plot
 from workbench.engine.recognition.identify import class_index
 from workbench.engine.recognition.portraits import Portraits
 from workbench.models.mixture import Mixture, correlation
-from workbench.plots.spec import Axis, Cells, ColourBar, Figure, Plot
 
 Moment = Literal["mean", "variance", "correlation"]
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
+from workbench.drawing.scales import to_position
+from workbench.drawing.spec import Axis, Band, Dash, Figure, Line, Mark, Plot, Points, Symbol
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.studies.quantity import SIDES, QuantityStudy
 from workbench.engine.studies.rounds import ALL, find_condition
 from workbench.engine.studies.scorers import Outcome, ScorerStudy
 from workbench.plots.detection import det_plot, threshold_near
-from workbench.plots.scales import to_position
-from workbench.plots.spec import Axis, Band, Dash, Figure, Line, Mark, Plot, Points, Symbol
 
 _SYMBOLS: tuple[Symbol, ...] = ("circle", "square", "triangle", "cross")
 _DASHES: tuple[Dash, ...] = ("solid", "dotted")

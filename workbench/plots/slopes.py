@@ -9,10 +9,8 @@ from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import with_minus
-from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, OVERLAP, decibels, fit_slope
-from workbench.engine.spectra.result import MOST_SPECTROGRAMS, Band, History, MeanSpectrum, Spectra
-from workbench.plots.boxes import boxes, spread
-from workbench.plots.spec import (
+from workbench.drawing.boxes import boxes, spread
+from workbench.drawing.spec import (
     Axis,
     ColourBar,
     Figure,
@@ -25,6 +23,8 @@ from workbench.plots.spec import (
     Rule,
     Span,
 )
+from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, OVERLAP, decibels, fit_slope
+from workbench.engine.spectra.result import MOST_SPECTROGRAMS, Band, History, MeanSpectrum, Spectra
 from workbench.plots.spectra import (
     MOST_PANELS,
     USUAL_STYLE,

@@ -10,9 +10,9 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.units import reference
 from workbench.core.wording import with_minus
+from workbench.drawing.scales import to_position, to_value
+from workbench.drawing.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule
 from workbench.engine.inspect.picture import Picture, Waveform
-from workbench.plots.scales import to_position, to_value
-from workbench.plots.spec import Axis, ColourBar, Image, Line, Mark, Plot, Points, Role, Rule
 
 FrequencyScale = Literal["linear", "log", "mel"]
 

@@ -11,10 +11,10 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
+from workbench.drawing.spec import Axis, Band, Figure, Line, Mark, Plot, Points, Role, Rule, Text
 from workbench.dsp.spectrum import NOISE_BINS, decibels, prominent_peaks, tone_at
 from workbench.dsp.weighting import WEIGHTINGS, Weighting, weighting_db
 from workbench.engine.spectra.result import MeanSpectrum, Spectra
-from workbench.plots.spec import Axis, Band, Figure, Line, Mark, Plot, Points, Role, Rule, Text
 
 CURSOR = "cursor"
 RANGE_DB = 110.0

@@ -8,10 +8,10 @@ import numpy as np
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import with_minus
+from workbench.drawing.spec import Axis, Band, Cells, ColourBar, Figure, Line, Mark, Plot, Points
 from workbench.engine.recognition import device
 from workbench.engine.speech.result import MismatchStudy, NoisePoint, NoiseStudy, Tally
 from workbench.plots.identification import shown_name
-from workbench.plots.spec import Axis, Band, Cells, ColourBar, Figure, Line, Mark, Plot, Points
 from workbench.project.model_file import Model
 
 _RIGHT = ColourBar("Named rightly", "%", (0, 100))

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.core.table import Column, Table
+from workbench.drawing.spec import Axis, ColourBar, Figure, Image, Line, Plot, Span
 from workbench.engine.speech.curves import Cue, FrameCurves
 from workbench.engine.speech.segments import Segmentation
 from workbench.plots.identification import score_track_plot
-from workbench.plots.spec import Axis, ColourBar, Figure, Image, Line, Plot, Span
 
 _TIME = Axis("Time", "s")
 _CUES = {

@@ -3,8 +3,8 @@
 import numpy as np
 
 from workbench.core.table import Column, Table
+from workbench.drawing.spec import Axis, Cells, ColourBar, Line, Mark, Plot, Role
 from workbench.engine.studies.sweep import Sweep, SweepCell
-from workbench.plots.spec import Axis, Cells, ColourBar, Line, Mark, Plot, Role
 
 METRICS = {"accuracy": "Named rightly", "eer": "Equal error rate"}
 _ACRONYMS = ("mfcc", "lfcc", "lpc", "plp", "rasta")

@@ -14,9 +14,9 @@ from pptx.util import Pt
 
 from workbench.core.progress import Progress
 from workbench.core.table import Table
-from workbench.plots.drawing.sheet import wrapped
-from workbench.plots.presets import PRESETS
-from workbench.plots.spec import Figure
+from workbench.drawing.layout.sheet import wrapped
+from workbench.drawing.presets import PRESETS
+from workbench.drawing.spec import Figure
 from workbench.report.drawings import drawing
 from workbench.report.outline import PROGRAM, Outline, Section
 from workbench.report.tables import (

@@ -6,7 +6,17 @@ from dataclasses import dataclass, field, replace
 from workbench.core.clip import Clip
 from workbench.core.table import Table
 from workbench.core.version import VERSION
-from workbench.plots.spec import Cells, Figure, Image, Line, Plot, Points, Span, as_figure, title_of
+from workbench.drawing.spec import (
+    Cells,
+    Figure,
+    Image,
+    Line,
+    Plot,
+    Points,
+    Span,
+    as_figure,
+    title_of,
+)
 
 UNTITLED = "Noise report"
 FORMATS = {

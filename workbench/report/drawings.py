@@ -5,9 +5,9 @@ import hashlib
 from cachetools import LRUCache
 
 from workbench.core.progress import Progress
-from workbench.plots.export import figure_bytes
-from workbench.plots.spec import Figure
-from workbench.plots.storage import to_bytes
+from workbench.drawing.export import figure_bytes
+from workbench.drawing.spec import Figure
+from workbench.drawing.storage import to_bytes
 
 _drawn: LRUCache[tuple, tuple[bytes, list[str]]] = LRUCache(64 << 20, lambda kept: len(kept[0]))
 

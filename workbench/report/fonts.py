@@ -17,7 +17,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 
 from workbench.core.progress import Progress
-from workbench.plots.paper.sheet import font_families
+from workbench.drawing.paper.sheet import font_families
 
 REGULAR, BOLD = "Report", "Report-Bold"
 

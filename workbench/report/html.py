@@ -10,7 +10,7 @@ from workbench.core.clip import Clip
 from workbench.core.folders import resource
 from workbench.core.progress import Progress
 from workbench.core.table import Column, Table
-from workbench.plots.spec import Cells, Figure, Line, Points
+from workbench.drawing.spec import Cells, Figure, Line, Points
 from workbench.report.document import clips_of
 from workbench.report.drawings import drawing
 from workbench.report.outline import Outline, Section

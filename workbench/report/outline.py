@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted
-from workbench.plots.presets import choose_preset
-from workbench.plots.spec import Figure
+from workbench.drawing.presets import choose_preset
+from workbench.drawing.spec import Figure
 from workbench.report.document import UNTITLED, Item, Provenance, Report, Source, clips_of
 from workbench.report.privacy import hider, reworded
 from workbench.report.provenance import NOT_CALIBRATED

@@ -10,7 +10,7 @@ from reportlab.lib.units import mm
 
 from workbench.core.progress import Progress
 from workbench.core.table import Table
-from workbench.plots.spec import Figure
+from workbench.drawing.spec import Figure
 from workbench.report.drawings import drawing
 from workbench.report.fonts import Fonts
 from workbench.report.outline import PROGRAM, Outline, Section

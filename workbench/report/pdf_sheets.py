@@ -16,7 +16,7 @@ from pypdf.generic import (
 from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
-from workbench.plots.drawing.sheet import wrapped
+from workbench.drawing.layout.sheet import wrapped
 from workbench.report.fonts import REGULAR, Fonts
 from workbench.report.tables import INK, MUTED, RULE
 

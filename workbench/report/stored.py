@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from workbench.core.errors import InputError
-from workbench.plots.spec import Figure, Plot, as_figure
-from workbench.plots.storage import from_bytes, to_bytes
+from workbench.drawing.spec import Figure, Plot, as_figure
+from workbench.drawing.storage import from_bytes, to_bytes
 from workbench.project.store import Store
 from workbench.report.document import UNTITLED, Item, Provenance, Report
 

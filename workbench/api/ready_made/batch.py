@@ -10,12 +10,12 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
 from workbench.core.wording import counted
+from workbench.drawing.spec import Figure
 from workbench.engine.check.result import Batch
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.measure.profile import Background
 from workbench.models.normality import PASS_LIMIT
 from workbench.plots.check import MEANINGS, drift, drift_figure, verdict_table
-from workbench.plots.spec import Figure
 from workbench.project.model_file import Model
 from workbench.report.document import Item, Report, item_of
 from workbench.report.provenance import provenance_of

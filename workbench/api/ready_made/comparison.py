@@ -12,13 +12,13 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted, joined, with_minus
+from workbench.drawing.spec import ColourBar, Figure, Image
 from workbench.engine.clips.dataset import Data, SetupLike, gather
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.result import Measurement
 from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
 from workbench.plots.difference import difference_figure, difference_table, sensors_table
 from workbench.plots.measurement_tables import basis_note
-from workbench.plots.spec import ColourBar, Figure, Image
 from workbench.plots.spectra import typical_clip
 from workbench.report.document import Item, Report, item_of
 from workbench.report.provenance import only, provenance_of

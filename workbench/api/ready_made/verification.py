@@ -6,12 +6,12 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.core.wording import counted
+from workbench.drawing.spec import Figure
 from workbench.engine.clips.dataset import Data, Where, gather
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.studies.scorers import Outcome, ScorerStudy
 from workbench.plots.kl import kl_figure, kl_table
 from workbench.plots.scorers import ranking_figure, scorers_figure, scorers_table
-from workbench.plots.spec import Figure
 from workbench.report.document import Item, Report, item_of
 from workbench.report.provenance import provenance_of
 

@@ -1,0 +1,1 @@
+"""Plots as data, and the renderer for paper. Nothing here knows any acoustics."""

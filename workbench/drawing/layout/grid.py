@@ -1,0 +1,169 @@
+"""Where each plot of a figure goes: as large as fits, and never too small to read."""
+
+from dataclasses import dataclass
+
+from workbench.drawing.layout import layout
+from workbench.drawing.layout.legend import Legend
+from workbench.drawing.layout.sheet import Lettering, Rect, Sheet
+from workbench.drawing.layout.surround import Surround
+from workbench.drawing.palette import Palette
+from workbench.drawing.spec import Figure, Plot
+
+USUAL_DATA_PX = 140
+LEAST_DATA_PX = 90  # when that lets the whole figure be seen at once
+LEAST_STRIP_PX = 44  # of plots stacked on one time axis
+
+
+@dataclass(frozen=True)
+class Place:
+    """A plot's share of the sheet, and its data's."""
+
+    surround: Surround
+    outer: Rect
+    inner: Rect
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The plots' places, the legend that they share, and the size of the whole."""
+
+    places: list[Place]
+    legend: Legend
+    legend_corner: tuple[float, float]
+    width: float
+    height: float
+
+    def fits(self, width: float, height: float | None) -> bool:
+        """Whether it needs no more room than this."""
+        return self.width <= width and (height is None or self.height <= height)
+
+    def draw_legend(self, sheet: Sheet, palette: Palette) -> None:
+        """Draw the legend that the plots share."""
+        self.legend.draw(sheet, *self.legend_corner, palette)
+
+
+def arrange(
+    figure: Figure, lettering: Lettering, room: float, height: float | None, top: float = 0.0
+) -> Grid:
+    """Lay the plots out below `top`, in a width and height, or in more if they need more.
+
+    Plots of one kind wrap into fewer columns. Without a height, they take one that suits them.
+    """
+    roomy = _arranged(figure, lettering, room, height, top, USUAL_DATA_PX)
+    if roomy.fits(room, height):
+        return roomy
+    tight = _arranged(figure, lettering, room, height, top, LEAST_DATA_PX)
+    return tight if tight.fits(room, height) else roomy
+
+
+def _arranged(
+    figure: Figure, lettering: Lettering, room: float, height: float | None, top: float, least: int
+) -> Grid:
+    rows, lefts, rights, width = _columns(figure, lettering, room, least)
+    legend = Legend(layout.legends(figure).shared, lettering, room - lefts[0] - 16)
+    corner = lefts[0], top + 4
+    top += legend.height
+    free = None if height is None else height - top
+    heights = _heights(figure, rows, (width, side := width), free, least)
+    if all(plot.square for plot in figure.plots):
+        # Once it must scroll anyway, the plots may as well fill the width.
+        scrolls = len(rows) > 1 and len(lefts) > 1 and min(heights) <= least
+        for _ in range(0 if scrolls or height is None else 2):  # narrower titles may wrap
+            width = min(width, *heights)
+            heights = _heights(figure, rows, (width, width), free, least)
+        width = side = width if scrolls else min(width, *heights)
+        heights = [width] * len(rows)
+    squares = [at for at, row in enumerate(rows) if any(each.plot.square for each in row)]
+    while (lowest := min((heights[at] for at in squares), default=side)) < side:
+        heights = _heights(figure, rows, (width, side := lowest), free, least)
+    used = len(lefts) * width + sum(lefts) + sum(rights)
+    places = []
+    for row, high in zip(rows, heights, strict=True):
+        above, below = _above_and_below(row, width, side)
+        x = max(room - used, 0) // 2
+        # A last plot of another kind, alone in its row, takes the whole row.
+        alone = len(row) == 1 and _kind(row[0].plot) != _kind(figure.plots[0])
+        for surround, left, right in zip(row, lefts, rights, strict=False):
+            wide = used - left - right if alone else width
+            size = (min(wide, high),) * 2 if surround.plot.square else (wide, high)
+            outer = Rect(x, top, left + wide + right, above + high + below)
+            places.append(Place(surround, outer, Rect(x + left, top + above, size[0], size[1])))
+            x = outer.right
+        top += above + high + below
+    return Grid(places, legend, corner, used, top)
+
+
+def _columns(
+    figure: Figure, lettering: Lettering, room: float, least: int
+) -> tuple[list[list[Surround]], list[int], list[int], float]:
+    """The rows of plots, each column's left and right margin, and the width of the data."""
+    plots = figure.plots
+    count = max(min(figure.columns, len(plots)), 1)
+    may_wrap = len(set(map(_kind, plots))) == 1 or count == len(plots)
+    count = min(count, max(int(room // least), 1)) if may_wrap else count
+    legends = layout.legends(figure).own
+    while True:
+        bars, low = layout.shown_bars(figure, count), len(plots) > count
+        surrounds = [
+            Surround(plot, lettering, legends[i], bars[i], layout.labels_x(figure, i, count), low)
+            for i, plot in enumerate(plots)
+        ]
+        lefts = [round(max(each.left() for each in surrounds[c::count])) for c in range(count)]
+        rights = [round(max(each.right() for each in surrounds[c::count])) for c in range(count)]
+        width = (room - sum(lefts) - sum(rights)) // count
+        if width >= least or count == 1 or not may_wrap:
+            rows = [surrounds[start : start + count] for start in range(0, len(plots), count)]
+            return rows, lefts, rights, max(width, least)
+        count -= 1
+
+
+def _kind(plot: Plot) -> object:
+    return plot.x.label, plot.y.label, layout.colour_bar(plot)
+
+
+def _above_and_below(row: list[Surround], width: float, side: float) -> tuple[int, int]:
+    """A square plot's text wraps at its `side`, which may be less than the others' width."""
+    sized = [(each, side if each.plot.square else width) for each in row]
+    return round(max(s.top(w) for s, w in sized)), round(max(s.bottom(w) for s, w in sized))
+
+
+def _heights(
+    figure: Figure,
+    rows: list[list[Surround]],
+    widths: tuple[float, float],
+    room: float | None,
+    least: int,
+) -> list[float]:
+    width, shares = widths[0], layout.row_shares(figure, len(rows))
+    shares = [share / max(shares) for share in shares]
+    strips = len(rows) > 1 and figure.link_x and len(rows[0]) == 1
+    if room is None:
+        usual = max(
+            width
+            * (0.3 if strips else 0.75 if len(rows[0]) > 1 else 0.45 if len(rows) > 1 else 0.55),
+            LEAST_DATA_PX,
+        )
+        return [
+            max(_suited_height(each, width, max(usual * share, 70)) for each in row)
+            for row, share in zip(rows, shares, strict=True)
+        ]
+    free = room - sum(sum(_above_and_below(row, *widths)) for row in rows)
+    least = LEAST_STRIP_PX if strips else least if len(rows) > 1 else 2 * LEAST_STRIP_PX
+    # Short rows take their least first, so that the tall ones give way to them.
+    heights, left = [0.0] * len(rows), sum(shares)
+    for index in sorted(range(len(rows)), key=shares.__getitem__):
+        heights[index] = (
+            max(free * shares[index] / left, least * shares[index], LEAST_STRIP_PX) // 1
+        )
+        free, left = free - heights[index], left - shares[index]
+    return heights
+
+
+def _suited_height(surround: Surround, width: float, usual: float) -> float:
+    plot: Plot = surround.plot
+    if plot.square:
+        return width
+    if rows := len(plot.y.categories):
+        line = surround.lettering.line
+        return min(max(usual, min(rows * line, 1.2 * width)), max(rows * 3 * line, 70))
+    return usual

@@ -1,0 +1,1 @@
+"""The pages. They share one session, and never call each other."""

@@ -1,0 +1,214 @@
+"""Naming new takes with the current model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure, Plot
+from workbench.engine.check.result import is_good_only
+from workbench.engine.recognition.identify import Identification, verify_results
+from workbench.engine.recognition.recipe import Recipe
+from workbench.gui.pages.page import Call, Empty, Page, needs_model
+from workbench.gui.state.arrangement import duration_s
+from workbench.gui.state.aside import free_gradually
+from workbench.gui.state.session import Session
+from workbench.gui.state.takes import ALL, NEW, SELECTED
+from workbench.gui.widgets import forms
+from workbench.gui.widgets.drops import accept_files
+from workbench.plots.identification import (
+    identification_table,
+    ranking_plot,
+    verification_table,
+)
+from workbench.project.model_file import Model
+
+_SOURCES = (NEW, SELECTED, ALL)
+_LONG_S = 30.0
+_LONG = (
+    "This long recording gets one name for all of it. To name each sound in it, open it in "
+    "Inspect and press Find Events, on the Events tab."
+)
+
+
+class IdentifyPage(Page):
+    uses_model = True
+    uses_labels = False
+    icon = "magnify"
+
+    def __init__(self, session: Session) -> None:
+        about = "Drop new takes here to see which class each is most like, or that it is unknown."
+        super().__init__(session, "Identify takes", about)
+        self.results: list[Identification] = []
+        self._model: Model | None = None  # the one that made the results
+        self._library_clips: dict[Clip, Clip] = {}  # by the short-named copies that are scored
+        self.add_setting("Model", forms.ModelChoice(session))
+        self.source = self.add_setting(
+            "Takes", forms.Choice(_SOURCES), "Which of the library's recordings to name"
+        )
+        self.claim = self.add_setting(
+            "Claim", forms.Choice(), "Test whether each take is of one class, instead of naming it"
+        )
+        self.add_setting("", forms.button("Add New Takes…", self._ask_for_takes, "plus"))
+        self.add_run_button("Identify", lambda: self.identify(self._chosen()))
+        self.table, self.figure = self.add_table(1), self.add_figure(1)
+        self.table.spare = (
+            "Probability 3",
+            "Score 3",
+            "Third",
+            "Probability 2",
+            "Score 2",
+            "Second",
+        )
+        self.table.opens_clips = self.figure.opens_clips = False
+        self._row_buttons = [
+            forms.button(
+                "Explain", lambda: session.show_page("Explain"), tip="What drove this result"
+            ),
+            forms.button("Open in Inspect", self._inspect),
+            forms.button(
+                "Use as Labels", self._label, tip="Label the chosen takes as they were named"
+            ),
+        ]
+        for button in self._row_buttons:
+            self.add_detail(button).setEnabled(False)
+        self.advice = self.add_detail(forms.label(role="warning"))
+        self.advice.setMinimumWidth(80)  # a long path must not widen the column
+        self.table.row_selected.connect(self._show_reasons)
+        self.table.clip_activated.connect(session.play)
+        self.claim.changed.connect(self._fill_table)
+        self.setAcceptDrops(True)
+
+    def lacks(self) -> Empty | None:
+        if (model := self.session.model) and is_good_only(model.recipe):
+            return Empty(
+                "This model knows only good parts",
+                "It passes or fails takes. To name sounds, choose or train a model of classes.",
+                (("Go to Pass or Fail", lambda: self.session.show_page("Pass or fail")),),
+                "check-decagram-outline",
+            )
+        return needs_model(self.session)
+
+    def refresh(self) -> None:
+        classes = self.session.model.classes if self.session.model else ()
+        self.claim.set_options({"None": ""} | {f"Is {name}": name for name in classes})
+
+    def reset(self) -> None:
+        free_gradually(list(self.results))
+        self.results, self._model, self._library_clips = [], None, {}
+        self.advice.clear()
+        for button in self._row_buttons:
+            button.setEnabled(False)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self.session.model:
+            accept_files(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add_takes(accept_files(event))
+
+    def add_takes(self, paths: Sequence[Path]) -> None:
+        """Add recordings without labels, since their folder's name is no class, and name them."""
+
+        def added(found: tuple[list[Clip], list[Clip]]) -> None:
+            clips = [replace(clip, label="") for kind in found for clip in kind]
+            of_file = self.session.library.of_file
+            files = (each for path in {clip.path for clip in clips} for each in of_file(path))
+            held = {(each.path, each.start_s, each.end_s): each for each in files}
+            known = [held.get((clip.path, clip.start_s, clip.end_s)) for clip in clips]
+            new = [clip for clip, old in zip(clips, known, strict=True) if old is None]
+            if clips and self.session.add_clips(new, "Add New Takes"):
+                self.identify([old or clip for clip, old in zip(clips, known, strict=True)])
+
+        if paths:
+            work = Call("workbench.engine.clips.intake:collect", paths)
+            self.session.jobs.run(work, added, title="Finding takes", on_error=self.show_error)
+
+    def identify(self, clips: Sequence[Clip]) -> None:
+        model, sized = self.session.model, partial(self.session.sized, len(clips))
+        named = sized(lambda: [replace(clip, file=clip.path.name) for clip in clips])
+
+        def show(results: list[Identification]) -> None:
+            self._library_clips = sized(lambda: dict(zip(named, clips, strict=True)))
+            free_gradually(list(self.results))
+            self.results, self._model = results, model
+            self._fill_table()
+
+        self.run(
+            Call("workbench.engine.recognition.identify:identify", model, named),
+            show,
+            "Identifying",
+        )
+
+    def _chosen(self) -> Sequence[Clip]:
+        session, source = self.session, self.source.currentIndex()
+        clips: Sequence[Clip] = session.selection if source == 1 else session.clips
+        if source == 0 and session.model:
+            seen = {(each.clip.path, each.clip.start_s) for each in session.model.trained_on}
+            unseen = (clip for clip in clips if (clip.path, clip.start_s) not in seen)
+            clips = session.sized(len(clips), partial(list, unseen))
+        if not clips:
+            raise InputError(
+                "Choose recordings in the library first."
+                if source == 1
+                else "The model trained on every recording here. Drop new takes onto this page."
+            )
+        return clips
+
+    def _fill_table(self) -> None:
+        model, claim, results = self._model, self.claim.value(), self.results
+        if model is None:
+            return
+
+        def table() -> Table:
+            if claim in model.classes:
+                return verification_table(verify_results(model, claim, results))
+            return identification_table(results)
+
+        self.table.set_table(self.session.sized(len(results), table))
+        self.table.select_row(0)
+        self._show_reasons(0)
+
+    def _show_reasons(self, row: int) -> None:
+        result, model = self.results[row], self._model
+        for button in self._row_buttons:
+            button.setEnabled(not result.error)
+        is_long = duration_s(result.clip, self.session.facts.get(result.clip.path)) > _LONG_S
+        self.advice.setText(result.error or (_LONG if is_long else ""))
+        self.session.jobs.drop(self.figure)
+        if result.error or model is None:
+            self.figure.set_figure(None)
+            return
+        clip = self._library_clips.get(result.clip, result.clip)
+        self.session.select([clip])
+        self.session.set_current_clip(
+            replace(clip, channel=result.heard.channel)
+        )  # for Play, Inspect and Explain
+        ranking = ranking_plot(result, model, Recipe.from_dict(model.recipe).method.score_name)
+
+        def show(over_time: Plot) -> None:
+            self.figure.set_figure(Figure("", (ranking, over_time), columns=2))
+
+        def show_alone(_error: str) -> None:
+            self.figure.set_figure(ranking)
+
+        work = Call("workbench.api.recognition:score_curve", result.heard, model)
+        self.session.jobs.run(work, show, key=self.figure, quick=True, on_error=show_alone)
+
+    def _ask_for_takes(self) -> None:
+        self.add_takes(forms.ask_open_paths(self, "Add New Takes"))
+
+    def _inspect(self) -> None:
+        for row in self.table.selected_rows()[:1]:
+            self.session.open_clip(self.results[row].heard)
+
+    def _label(self) -> None:
+        chosen = [self.results[row] for row in self.table.selected_rows()]
+        pairs = ((self._library_clips[each.clip], each.label) for each in chosen if each.label)
+        swaps = ((clip, replace(clip, label=name)) for clip, name in pairs)
+        self.session.edit("Label Takes", swap=self.session.sized(len(chosen), lambda: list(swaps)))

@@ -1,0 +1,373 @@
+"""The base of every page: a main area, a details column, and the life of a result.
+
+A typical page:
+
+    class KlPage(Page):
+        def __init__(self, session: Session) -> None:
+            super().__init__(session, "KL divergence", "How far apart the classes lie.")
+            self.column = self.add_setting("Class", forms.column_choice(session), "What to compare")
+            self.seed = self.add_setting("Seed", forms.integer(0, 0, 9999), advanced=True)
+            self.add_run_button("Compare", self.compare)
+            self.figure, self.table = self.add_figure(), self.add_table()
+
+        def lacks(self) -> Empty | None:
+            return needs_classes(self.session, 2, demo="fleet")
+
+        def compare(self) -> None:
+            clips = self.session.training_clips(self.column.value())
+            work = Call("workbench.engine.studies.kl:study_kl", clips, load_recipe("vehicle-kld"))
+            self.run(work, self.show_result, "Comparing")
+
+        def show_result(self, result: KlStudy) -> None:
+            self.figure.set_figure(kl_figure(result))
+            self.table.set_table(kl_table(result))
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QPushButton,
+    QScrollArea,
+    QSplitter,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from workbench.core.errors import InputError
+from workbench.gui.state.aside import free_later
+from workbench.gui.state.jobs import Call, Job
+from workbench.gui.state.session import Session
+from workbench.gui.widgets import forms
+from workbench.gui.widgets.layouts import tight_column
+from workbench.gui.widgets.message_bar import MessageBar
+from workbench.gui.widgets.notices import (
+    Banner,
+    Empty,
+    EmptyView,
+    needs_classes,
+    needs_model,
+    needs_recordings,
+    waiting_for,
+)
+from workbench.gui.widgets.outputs import OutputView
+
+if TYPE_CHECKING:
+    from workbench.gui.widgets.plot.view import FigureView
+    from workbench.gui.widgets.table_view import TableView
+
+__all__ = ["Call", "Empty", "Page", "needs_classes", "needs_model", "needs_recordings"]
+
+W = TypeVar("W", bound=QWidget)
+
+DETAILS_WIDTH = 264
+_OLD_MODEL = "The library has changed since this model was trained."
+OLD_FILES = (
+    "Out of date: a recording has changed on disk, or is now read or calibrated another way."
+)
+
+
+class _Basis(NamedTuple):
+    """What a result was made from."""
+
+    labels: int = 0
+    files: int = 0
+    model: object = None
+
+
+class Page(QWidget):
+    """Override `lacks`, and `refresh` or `reset` if need be.
+
+    A page with a Run button shows `about` and that button until it has a result. The result is
+    marked stale when labels or files change, and, if `uses_model`, when the model does.
+    """
+
+    uses_model = False  # results come from the current model
+    uses_labels = True  # results come from the library's labels
+    uses_selection = False  # `refresh` is also called when the selection or the region changes
+    icon = "chart-bell-curve"  # of the view that invites the first run
+
+    def __init__(self, session: Session, title: str = "", about: str = "") -> None:
+        super().__init__()
+        self.session, self.title, self.about = session, title, about
+        self.run_button: QPushButton | None = None
+        self.job: Job | None = None
+        self.has_result = False
+        self.controls: dict[str, QWidget] = {}  # by name; the project remembers how they are set
+        self.made_from: object = None  # the job, or the result, that a report cites as the source
+        self._start: Callable[[], Any] = lambda: None
+        self._basis, self._file_changes = _Basis(), 0
+        self._outdated = True
+        self.messages = MessageBar()  # this page's errors and warnings
+        self.stale_banner = Banner(closable=False)
+        self.empty_view = EmptyView()
+        self.main = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._stack = QStackedWidget()
+        self._lay_out(self._make_details())
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._catch_up)
+        session.project_changed.connect(self._forget)
+        session.files_changed.connect(self._count_file_change)
+        session.calibration_changed.connect(self._count_file_change)
+        for signal in (session.library_changed, session.model_changed):
+            signal.connect(self.schedule_refresh)
+        for signal in (session.selection_changed, session.region_changed):
+            signal.connect(self._selection_changed)
+
+    # To override
+
+    def lacks(self) -> Empty | None:
+        """What stops the page from working, to show in place of the main area. Keep it quick."""
+        return needs_recordings(self.session)
+
+    def refresh(self) -> None:
+        """Follow the library and the model. Called only while shown, and if nothing is lacking."""
+
+    def reset(self) -> None:
+        """Forget what belonged to the last project. With a Run button, views are already empty."""
+
+    # Building
+
+    def add_main(self, widget: W, stretch: int = 1) -> W:
+        """Add a widget to the main area, under the others."""
+        self.main.addWidget(widget)
+        self._stretches.append(stretch)
+        self.main.setStretchFactor(self.main.count() - 1, stretch)
+        self.main.setSizes([1000 * each for each in self._stretches])
+        return widget
+
+    def add_figure(self, stretch: int = 2) -> FigureView:
+        """Add a view of figures, whose clicks open and play and which can add to the report."""
+        from workbench.gui.widgets.plot.view import FigureView
+
+        return self.add_main(FigureView(self.session), stretch)
+
+    def add_table(self, stretch: int = 1) -> TableView:
+        """Add a view of tables, wired like `add_figure`."""
+        from workbench.gui.widgets.table_view import TableView
+
+        return self.add_main(TableView(self.session), stretch)
+
+    def add_setting(self, name: str, widget: W, tip: str = "", advanced: bool = False) -> W:
+        """Add a control above the Run button, or in the Advanced fold. `name` may be empty.
+
+        The project keeps what the user sets it to: see `gui.remembered`.
+        """
+        key = name or (widget.text() if isinstance(widget, QCheckBox) else type(widget).__name__)
+        while key in self.controls:
+            key += "+"
+        self.controls[key] = widget
+        forms.add_row(self.advanced.form if advanced else self.form, name, widget, tip)
+        if advanced:
+            self.advanced.show()
+        return widget
+
+    def add_run_button(self, text: str, start: Callable[[], Any]) -> QPushButton:
+        """Add the page's one primary button, also on Ctrl+R. An InputError is shown in place."""
+        self._start = start
+        self.run_button = forms.button(text, self.start, tip=f"{text} (Ctrl+R)", primary=True)
+        self._column.insertWidget(self._column.indexOf(self.advanced) + 1, self.run_button)
+        return self.run_button
+
+    def add_detail(self, widget: W, stretch: int = 0) -> W:
+        """Add a widget, such as a summary of the result, at the end of the details column."""
+        self._column.insertWidget(self._column.count() - 1, widget, stretch * 100)
+        return widget
+
+    # Running
+
+    def start(self) -> None:
+        """Do what the Run button does."""
+        if self.run_button and self.lacks() is None:
+            with self.showing_errors():
+                self._start()
+
+    def run(
+        self,
+        work: Callable[..., Any],
+        on_done: Callable[[Any], Any],
+        title: str = "",
+        *,
+        on_partial: Callable[[Any], Any] | None = None,
+        quick: bool = False,
+    ) -> Job:
+        """Run the page's job, superseding its last one. See `Jobs.run`, which suits side jobs."""
+        self.messages.clear()
+        basis = self._present_basis()
+        self.job = self.session.jobs.run(
+            work,
+            partial(self._show, on_done, work, basis, True),
+            title=title or self.title,
+            key=self,
+            quick=quick,
+            on_partial=on_partial and partial(self._show, on_partial, work, basis, False),
+            on_error=self._end,
+            on_warning=self.messages.post,
+            on_cancel=self._end,
+        )
+        self.update_state()
+        return self.job
+
+    def mark_result(self, has_result: bool = True) -> None:
+        """Say that the main area has a fresh result that did not come through `run`, or none."""
+        self.has_result, self._basis = has_result, self._present_basis()
+        self.update_state()
+
+    def show_error(self, text: str) -> None:
+        """Show an error above the main area."""
+        self.messages.post(text, "error")
+
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        """End a `with` block at an InputError, and show that above the main area."""
+        try:
+            yield
+        except InputError as error:
+            self.show_error(str(error))
+
+    def schedule_refresh(self) -> None:
+        """Have `lacks` and `refresh` called soon, or when the page is next shown."""
+        self._outdated = True
+        self._soon.start()
+
+    def update_state(self) -> None:
+        """Bring the empty view, the Run button and the stale mark up to date."""
+        lacking = self.lacks()
+        empty = lacking or self._invitation()
+        if empty:
+            self.empty_view.set_empty(empty)
+        self._stack.setCurrentWidget(self.empty_view if empty else self.main_area)
+        if self.run_button:
+            self.run_button.setEnabled(lacking is None and self.job is None)
+        if not empty and (reason := self.stale_reason()):
+            again = ("Run Again", self.start) if self.run_button else None
+            train = ("Go to Train", lambda: self.session.show_page("Train"))
+            self.stale_banner.say(reason, "warning", train if reason == _OLD_MODEL else again)
+        else:
+            self.stale_banner.clear()
+
+    def stale_reason(self) -> str:
+        """Why what is shown is out of date, or "" if it is not."""
+        then, now = self._basis, self._present_basis()
+        if self.job:
+            return ""
+        if self.has_result and self.uses_model and then.model != now.model:
+            return "Out of date: the model has changed since this result was made."
+        if self.uses_model and self.session.model_is_stale:
+            return _OLD_MODEL
+        if self.has_result and self.uses_labels and then.labels != now.labels:
+            return "Out of date: the library has changed since this result was made."
+        return OLD_FILES if self.files_have_changed() else ""
+
+    def files_have_changed(self) -> bool:
+        """Whether a file has changed since the result. Pages with no Run button follow files."""
+        return bool(self.run_button) and self.has_result and self._basis.files != self._file_changes
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._catch_up()
+
+    def _invitation(self) -> Empty | None:
+        if self.has_result or not self.run_button:
+            return None
+        if self.job:
+            return waiting_for(self.session, self.job, self.about)
+        start = (self.run_button.text().replace("&&", "&"), self.start)
+        return Empty(self.title or start[0], self.about, (start,), self.icon)
+
+    def _present_basis(self) -> _Basis:
+        model = self.session.model
+        return _Basis(self.session.library.stamp, self._file_changes, model and model.id)
+
+    def _count_file_change(self) -> None:
+        self._file_changes += 1
+        self.schedule_refresh()
+
+    def _show(
+        self,
+        show: Callable[[Any], Any],
+        work: object,
+        basis: _Basis,
+        is_final: bool,
+        result: Any,
+    ) -> None:
+        if is_final:
+            self.job = None
+        self.has_result, self._basis, self.made_from = True, basis, work
+        self.update_state()
+        with self.showing_errors():
+            show(result)
+
+    def _end(self, error: str = "") -> None:
+        self.job = None
+        if error:
+            self.show_error(error)
+        self.update_state()
+
+    def _selection_changed(self) -> None:
+        if self.uses_selection:
+            self.schedule_refresh()
+
+    def _forget(self) -> None:
+        views = self.findChildren(OutputView) if self.run_button else []
+        if self.has_result:  # freeing every page's at once would stall the window
+            free_later([[*vars(each).values()] for each in (self, *views)])
+        self.has_result, self.made_from = False, None
+        self.messages.clear()
+        for view in views:
+            view.clear()
+        self.reset()
+
+    def _catch_up(self) -> None:
+        if self._outdated and self.isVisible():
+            self._outdated = False
+            self.update_state()
+            if self.lacks() is None:
+                with self.session.adjusting():
+                    self.refresh()
+
+    def _make_details(self) -> QWidget:
+        column = QWidget()
+        self._column = QVBoxLayout(column)
+        self._column.setContentsMargins(8, 8, 10, 8)
+        self._column.setSpacing(8)
+        if self.title:
+            self._column.addWidget(forms.label(self.title, "heading"))
+        self.form = forms.form_layout()
+        self._column.addLayout(self.form)
+        self.advanced = forms.Fold("Advanced")
+        self._column.addWidget(self.advanced)
+        self.advanced.hide()
+        self._column.addStretch(1)
+        self.details = QScrollArea(widgetResizable=True)
+        self.details.setMinimumWidth(DETAILS_WIDTH)
+        self.details.setWidget(column)
+        return self.details
+
+    def _lay_out(self, details: QWidget) -> None:
+        self._stretches: list[int] = []
+        # On a screen too small for it, the main area scrolls and the details stay in view.
+        self.main_area = QScrollArea(widgetResizable=True)
+        self.main_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.main_area.setWidget(self.main)
+        self._stack.addWidget(self.main_area)
+        self._stack.addWidget(self.empty_view)
+        left = QWidget()
+        stacked = tight_column(left, 2)
+        for widget in (self.messages, self.stale_banner, self._stack):
+            stacked.addWidget(widget, widget is self._stack)
+        self.splitter = QSplitter(childrenCollapsible=False)
+        self.splitter.addWidget(left)
+        self.splitter.addWidget(details)
+        self.splitter.setStretchFactor(0, 1)
+        self.splitter.setSizes([3 * DETAILS_WIDTH, DETAILS_WIDTH])
+        layout = tight_column(self)
+        layout.addWidget(self.splitter)

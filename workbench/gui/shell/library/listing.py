@@ -1,0 +1,255 @@
+"""The list of the library's clips, kept in step with the session's selection."""
+
+import time
+from collections import Counter
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from workbench.core.clip import Clip
+from workbench.gui.shell.library.rows import ICON_SIZE, RowPainter, Rows
+from workbench.gui.state.arrangement import SORT_ORDERS, View, arrange
+from workbench.gui.state.session import Session
+from workbench.gui.widgets.remembered import Remembered
+
+SLICE_S = 0.007
+_STEP = 2000  # rows between two chances to pause
+MOST_RANGES = 1000  # Qt takes seconds over a selection in many more pieces
+
+
+class _Order(QObject):
+    """The grouping and the order, for the project to remember. A filter would hide new imports."""
+
+    edited = Signal()
+
+    def __init__(self, listing: "Listing") -> None:
+        super().__init__(listing)
+        self._listing = listing
+
+    def state(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self._listing.view).items() if name != "words"}
+
+    def set_state(self, state: Any) -> None:
+        with suppress(msgspec.ValidationError):
+            view = replace(msgspec.convert(state, View), words=self._listing.view.words)
+            if view.sort_by in SORT_ORDERS:
+                self._listing.set_view(**vars(view))
+
+
+class Listing(QTableView):
+    """A click shows a clip in Inspect. A double click or Enter also goes there and plays it."""
+
+    arranged = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.view = View()
+        self._order = _Order(self)
+        self.flag_counts: Counter[str] = Counter()
+        self.rows = Rows(session)
+        self._work: Generator[None, None, None] | None = None
+        self._is_following = self._is_selecting = False
+        self._next_slice = QTimer(self, interval=0)
+        self._next_slice.timeout.connect(self._work_a_little)
+        self._facts_settled = QTimer(self, singleShot=True, interval=150)
+        self._facts_settled.timeout.connect(self._facts_arrived)
+        self.setModel(self.rows)
+        self.setItemDelegate(RowPainter(self.rows))
+        self.setAccessibleName("Library")
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        self.horizontalHeader().hide()
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setMinimumSectionSize(ICON_SIZE)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.selectionModel().selectionChanged.connect(self._user_selected)
+        session.library_changed.connect(self.rearrange)
+        session.facts_changed.connect(self._facts_settled.start)
+        session.selection_changed.connect(self._session_selected)
+        session.clip_opened.connect(self._reveal)
+        session.project_changed.connect(self.rows.closed.clear)
+        session.project_changed.connect(self.scrollToTop)
+        Remembered(session, "Library", {"View": self._order}, self)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the rows are still being worked out."""
+        return self._work is not None or self._facts_settled.isActive()
+
+    def set_view(self, **changes: Any) -> None:
+        """Change the filter, grouping or order."""
+        self.view = replace(self.view, **changes)
+        if "group_by" in changes or "words" in changes:
+            self.rows.closed.clear()
+        self.rearrange()
+        if changes.keys() - {"words"}:
+            self._order.edited.emit()
+
+    def rearrange(self) -> None:
+        """Work the rows out again: at once for a small library, else between frames."""
+        self._work = self._arrange()
+        self._next_slice.start()
+        if len(self._session.library.rows) < 10 * _STEP:
+            self._work_a_little()
+
+    def set_closed(self, names: set[str]) -> None:
+        """Close these groups and open the others."""
+        current = self.currentIndex().row()
+        heading = self.rows.rows[current] if current >= 0 else None
+        self.rows.closed.clear()
+        self.rows.closed.update(names)
+        self._rebuild(heading)
+        self._session_selected()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        heading = self._heading(self.indexAt(event.position().toPoint()).row())
+        if heading is not None and event.position().x() < ICON_SIZE + 6:
+            self.set_closed(self.rows.closed ^ {heading})
+        else:
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._activate(self.indexAt(event.position().toPoint()).row())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        row = self.currentIndex().row()
+        heading = self._heading(row)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._activate(row)
+        elif event.key() == Qt.Key.Key_Left and heading is not None:
+            self.set_closed(self.rows.closed | {heading})
+        elif event.key() == Qt.Key.Key_Right and heading is not None:
+            self.set_closed(self.rows.closed - {heading})
+        else:
+            super().keyPressEvent(event)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's search asks for every row's text. The filter does that job."""
+
+    def _heading(self, row: int) -> str | None:
+        entry = self.rows.rows[row] if row >= 0 else None
+        return entry if isinstance(entry, str) else None
+
+    def _activate(self, row: int) -> None:
+        if clip := self.rows.clip(row):
+            self._session.open_clip(clip)
+        elif (heading := self._heading(row)) is not None:
+            self.set_closed(self.rows.closed ^ {heading})
+
+    def _reveal(self, clip: Clip) -> None:
+        number = self.rows.library.numbers.get(clip, -1)
+        if number in self.rows.rows and not self.hasFocus():
+            self.scrollTo(self.rows.index(self.rows.rows.index(number)))
+        self.viewport().update()
+
+    def _facts_arrived(self) -> None:
+        self.viewport().update()
+        if self._work:  # starting again at every batch of facts might never finish
+            self._facts_settled.start()
+        else:
+            self.rearrange()
+
+    def _work_a_little(self) -> None:
+        deadline = time.perf_counter() + SLICE_S
+        for _ in self._work or ():
+            if time.perf_counter() > deadline:
+                return
+        self._work = None
+        self._next_slice.stop()
+
+    def _arrange(self) -> Generator[None, None, None]:
+        library, view, rows = self._session.library, self.view, self.rows
+        arrangement = yield from arrange(library, self._session.facts, view)
+        current = self.currentIndex().row()
+        rows.library, rows.groups, rows.group_by = library, arrangement.groups, view.group_by
+        self._rebuild(rows.rows[current] if current >= 0 else None)
+        self.flag_counts = arrangement.flag_counts
+        self.arranged.emit()
+        yield from self._follow_selection()
+
+    def _rebuild(self, current: str | int | None) -> None:
+        position = self.verticalScrollBar().value()
+        if self.rows.rebuild():
+            self.updateGeometries()
+            self.verticalScrollBar().setValue(position)
+            if current is not None and current in self.rows.rows:
+                self.setAutoScroll(False)
+                self.selectionModel().setCurrentIndex(
+                    self.rows.index(self.rows.rows.index(current)),
+                    QItemSelectionModel.SelectionFlag.NoUpdate,
+                )
+                self.setAutoScroll(True)
+        self.viewport().update()
+
+    def _session_selected(self) -> None:
+        if self._is_selecting:
+            return
+        if self._work:
+            self.rearrange()
+        else:
+            self._work = self._follow_selection()
+            self._next_slice.start()
+            self._work_a_little()
+
+    def _follow_selection(self) -> Generator[None, None, None]:
+        """Highlight the session's selection, and the headings of wholly selected groups."""
+        selection, rows = self._session.selection, self.rows
+        chosen: set[str | int | None] = set()
+        for first in range(0, len(selection), _STEP):
+            chosen.update(map(rows.library.numbers.get, selection[first : first + _STEP]))
+            yield
+        for name, members in rows.groups.items() if len(selection) > 1 else ():
+            if chosen.issuperset(members):
+                chosen.add(name)
+            yield
+        marked: list[int] = []
+        for first in range(0, len(rows.rows), _STEP) if chosen else ():
+            part = enumerate(rows.rows[first : first + _STEP], first)
+            marked += [row for row, entry in part if entry in chosen]
+            yield
+        ranges = _runs(marked)
+        if selection is not self._session.selection:  # the user has chosen again meanwhile
+            return
+        highlighted = QItemSelection()
+        for first, last in ranges[:MOST_RANGES]:
+            highlighted.select(rows.index(first), rows.index(last))
+        self._is_following = True
+        self.selectionModel().select(highlighted, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._is_following = False
+        if len(ranges) > MOST_RANGES:
+            self._user_selected()
+
+    def _user_selected(self) -> None:
+        if self._is_following:
+            return
+        rows, pieces = self.rows, self.selectionModel().selection()
+        spans = sorted((pieces.at(n).top(), pieces.at(n).bottom()) for n in range(pieces.count()))
+        # The rows may be a moment behind the library.
+        clips = list(filter(None, map(self._session.library.rows.get, rows.numbers_in(spans))))
+        self._is_selecting = True
+        try:
+            self._session.select(clips)
+        finally:
+            self._is_selecting = False
+        if any(first == last and self._heading(first) is not None for first, last in spans):
+            QTimer.singleShot(0, self, self._session_selected)
+        elif len(clips) == 1 and clips[0] != self._session.current_clip:
+            self._session.set_current_clip(clips[0])
+
+
+def _runs(rows: list[int]) -> list[tuple[int, int]]:
+    """The first and last of each run of consecutive rows."""
+    breaks = [n for n in range(1, len(rows)) if rows[n] != rows[n - 1] + 1]
+    edges = [0, *breaks, len(rows)] if rows else []
+    return [(rows[start], rows[stop - 1]) for start, stop in pairwise(edges)]

@@ -1,0 +1,1 @@
+"""The open project, its jobs and its models: what every page shares."""

@@ -1,0 +1,1 @@
+"""Controls and views that the shell and the pages share."""

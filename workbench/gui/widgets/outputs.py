@@ -1,0 +1,100 @@
+"""The toolbar and the ways out that plots and tables share."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolBar, QVBoxLayout, QWidget
+
+from workbench.gui.state.jobs import Call
+from workbench.gui.state.session import Session
+from workbench.gui.widgets import actions, forms
+from workbench.gui.widgets.plain import plain_tip
+
+_LOW_WINDOW_PX = 600
+
+
+class OutputView(QWidget):
+    """A `body` under a title, a read-out and a toolbar, and over a note.
+
+    The toolbar's actions are also its right-click menu.
+    """
+
+    def __init__(
+        self, body: QWidget, session: Session | None, parent: QWidget | None, toolbar: bool
+    ) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.opens_clips = True  # a click on something that has a sound opens and plays it
+        self._title, self.readout = forms.Elided("heading"), forms.Elided("muted")
+        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.toolbar = QToolBar()
+        self.toolbar.setIconSize(QSize(16, 16))
+        # Where room is short the title gives way, or Export would vanish into an overflow menu.
+        self.toolbar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+        self._own_actions: list[QAction] = []
+        self._note = forms.label("", "muted")
+        self._note.setContentsMargins(6, 3, 6, 3)
+        self._short_note = forms.Elided("muted")
+        self._short_note.setContentsMargins(6, 1, 6, 1)
+        header = QWidget()
+        row, column = QHBoxLayout(header), QVBoxLayout(self)
+        row.setContentsMargins(6, 0, 0, 0)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        for widget in (self._title, self.readout, self.toolbar):
+            row.addWidget(widget, widget is self.readout)
+        for part in (header, body, self._note, self._short_note):
+            column.addWidget(part, part is body)
+        header.setVisible(toolbar)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+
+    def clear(self) -> None:
+        """Let go of a result that is shown."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_note()
+        super().resizeEvent(event)
+
+    def _fit_note(self) -> None:
+        """In a low window the note keeps to one line, and is whole in its tooltip."""
+        is_low, has_note = self.window().height() < _LOW_WINDOW_PX, bool(self._note.text())
+        self._note.setVisible(has_note and not is_low)
+        self._short_note.setVisible(has_note and is_low)
+
+    def _add_action(self, text: str, icon: str, run: Callable[[], Any], keys: str = "") -> None:
+        """Add a button, with a shortcut that works while this view has the focus."""
+        action = actions.action(self, text, run, keys, icon)
+        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.toolbar.addAction(action)
+        self.addAction(action)
+        self._own_actions.append(action)
+
+    def _describe(self, title: str, note: str, has_content: bool) -> None:
+        self._title.setText(title)
+        self._note.setText(note)
+        self._short_note.setText(note)
+        self._short_note.setToolTip(plain_tip(note))
+        self._fit_note()
+        for action in self._own_actions:
+            action.setEnabled(has_content)
+
+    def _save_as(self, title: str, kind: str, writer: Callable[[Path], Call]) -> None:
+        """Ask for a file, and have the worker write it."""
+        name = file_name(title, f".{kind}")
+        path = forms.ask_save_path(self, "Export", name, f"{kind.upper()} (*.{kind})")
+        if path and self.session:
+            save_in_worker(self.session, writer(path), path.name)
+
+
+def file_name(title: str, suffix: str) -> str:
+    """A name for a file that every system accepts, made from a title."""
+    return ("-".join(re.findall(r"\w+", title.lower()))[:50] or "untitled") + suffix
+
+
+def save_in_worker(session: Session, work: Call, name: str) -> None:
+    """Run a job that writes a file, and say when it is there."""
+    session.jobs.run(work, lambda _: session.notify(f"Saved {name}."), title="Exporting")

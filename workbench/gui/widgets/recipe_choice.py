@@ -1,0 +1,65 @@
+"""A choice among the recipes that a page can run."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from workbench.engine.recognition.recipe import Recipe, built_in_tables, load_recipe
+from workbench.gui.state.aside import run_aside
+from workbench.gui.state.session import Session
+from workbench.gui.widgets import forms
+
+DOCUMENT = "recipes"  # the user's own recipes, kept in the project
+
+Suits = Callable[[Mapping[str, Any]], bool]  # whether a page can run a recipe with these tables
+
+
+def any_recipe(tables: Mapping[str, Any]) -> bool:
+    return True
+
+
+def names_classes(tables: Mapping[str, Any]) -> bool:
+    return bool(tables["model"]["kind"] != "good-only")
+
+
+def has_frames(tables: Mapping[str, Any]) -> bool:
+    return bool(tables.get("features"))
+
+
+def is_gaussian(tables: Mapping[str, Any]) -> bool:
+    return bool(tables["model"]["kind"] == "gaussian")
+
+
+class RecipeChoice(forms.Choice):
+    """The built-in recipes and the project's own, where they suit. `first` is a leading option."""
+
+    def __init__(self, session: Session, suits: Suits, value: str = "", first: str = "") -> None:
+        super().__init__()
+        self._session, self._suits, self._first = session, suits, first
+        self._list()
+        self.set_value(value)
+        session.project_changed.connect(self._list)
+        session.document_changed.connect(self._follow)
+
+    def recipe(self) -> Recipe:
+        """The chosen recipe. Raises InputError if it is damaged."""
+        name, own = self.value(), self._own()
+        read = partial(Recipe.from_dict, own[name]) if name in own else partial(load_recipe, name)
+        return run_aside(read, self._session.jobs)  # it may import its kind of model
+
+    def _own(self) -> dict[str, dict]:
+        own = self._session.document(DOCUMENT, {}, dict[str, dict])
+        return {
+            name: tables
+            for name, tables in own.items()
+            if isinstance(tables.get("model"), dict) and "kind" in tables["model"]
+        }
+
+    def _list(self) -> None:
+        offered = built_in_tables() | self._own()
+        names = [name for name, tables in offered.items() if self._suits(tables)]
+        self.set_options([*filter(None, [self._first]), *names])
+
+    def _follow(self, document: str) -> None:
+        if document == DOCUMENT:
+            self._list()
