@@ -4,6 +4,8 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication
+from workbench.gui.pages.studies.kl import KlPage
+from workbench.gui.pages.studies.quantity import QuantityPage
 
 from tests.fleet import make_fleet, make_journey
 from tests.plots.pointer import click_at
@@ -12,8 +14,6 @@ from workbench.drawing.spec import Cells, Points
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.gui.pages.speech.noise import NoisePage
 from workbench.gui.pages.studies.conditions import ConditionsPage
-from workbench.gui.pages.studies.kl import KlPage
-from workbench.gui.pages.studies.quantity import QuantityPage
 from workbench.gui.pages.studies.scorers import ScorersPage
 from workbench.gui.pages.studies.sweep import SweepPage
 

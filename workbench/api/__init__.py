@@ -1,31 +1,65 @@
 """The public Python names. Each module loads when one of its names is first used."""
 
 import importlib
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Entry(NamedTuple):
+    """What is known of an analysis before its module, in this package, is loaded."""
+
+    name: str
+    module: str
+    command: str  # empty if it has only its `plot` commands
+    tab: str  # its workspace and its page, if it has one
+    summary: str
+
+
+_ANALYSES = [  # in the order of the window's tabs
+    ("spectra", "spectra", "", "Spectra/Spectra", "Overlay and compare spectra"),
+    ("difference", "spectra", "", "", "Which bands differ, by how much and when"),
+    ("measure", "measurement", "measure", "Spectra/Measure", "Measure levels, slope and loudness"),
+    ("train", "recognition", "train", "Models/Train", "Train a model on labelled recordings"),
+    ("adapt", "speech", "adapt", "", "Fit a model to another device"),
+    ("study_sweep", "studies", "study sweep", "Models/Sweeps", "Two recipe settings as a grid"),
+    ("evaluate", "recognition", "evaluate", "Evaluate/Errors", "Cross-validate or test a recipe"),
+    ("study_kl", "studies", "study kl", "Evaluate/KL", "Divergence within and between classes"),
+    ("study_scorers", "studies", "study scorers", "Evaluate/Scorers", "DET curves by scorer"),
+    ("study_quantity", "studies", "study quantity", "Evaluate/Quantity", "Error by amount of data"),
+    ("study_conditions", "studies", "study conditions", "Evaluate/Conditions", "Condition first"),
+    ("timeline", "studies", "timeline", "", "The condition and the vehicle along a recording"),
+    ("mismatch_study", "speech", "study mismatch", "Evaluate/Mismatch", "Errors across devices"),
+    ("noise_study", "speech", "study noise", "Evaluate/Noise level", "Error against added noise"),
+    ("segments", "speech", "segments", "Evaluate/Segments", "Cut a recording into classes"),
+    ("identify", "recognition", "identify", "Check/Identify", "Name recordings with a model"),
+    ("verify", "recognition", "verify", "", "Test the claim that recordings are of one class"),
+    ("check", "check", "check", "Check/Pass or fail", "Pass or fail parts against good ones"),
+    ("explain", "explain", "explain", "Check/Explain", "What a sound resembles, and what shows it"),
+    ("scan", "scan", "scan", "", "Find and name the events in a long recording"),
+]
+ANALYSES = {row[0]: Entry(*row) for row in _ANALYSES}
 
 _PUBLIC = {
-    "api.check": "check strays watch",
+    "api.check": "strays watch",
     "api.data": "gather info",
-    "api.explain": "explain explanation_figure",
+    "api.explain": "explanation_figure",
     "api.measurement": "EVERYTHING LimitProfile Sensitivity calibrate_from_sensitivity "
-    "calibrate_from_tone load_profile measure measurement_figure save_profile",
+    "calibrate_from_tone load_profile measurement_figure save_profile",
     "api.project": "open_project",
-    "api.recognition": "evaluate identify load_model load_recipe portraits read_score_list "
-    "recipe_names save_model train verify with_threshold",
+    "api.recognition": "load_model load_recipe portraits read_score_list "
+    "recipe_names save_model with_threshold",
     "api.report": "Item Report export_report read_report report_item save_report",
     "api.ready_made.comparison": "before_after_report",
     "api.ready_made.diagnosis": "diagnosis_report",
     "api.ready_made.batch": "batch_report",
     "api.ready_made.verification": "verification_report",
     "api.results": "figure table",
-    "api.scan": "find_similar save_event_labels scan",
+    "api.scan": "find_similar save_event_labels",
     "api.sound": "curve_plot save_sound spectrogram_figure waveform_figure",
-    "api.spectra": "SpectrumStyle bands_figure bands_table difference difference_figure "
-    "difference_table overview_figure slope_figure slope_table spectra spectrum_figure "
+    "api.spectra": "SpectrumStyle bands_figure bands_table difference_figure "
+    "difference_table overview_figure slope_figure slope_table spectrum_figure "
     "spectrum_table",
-    "api.speech": "adapt mismatch_study noise_study save_segments segments",
-    "api.studies": "ConditionTree Grid study_conditions study_kl study_quantity study_scorers "
-    "study_sweep timeline",
+    "api.speech": "save_segments",
+    "api.studies": "ConditionTree Grid",
     "audio.formats": "open_recording",
     "audio.labels": "Region read_labels write_labels",
     "core.clip": "Clip Sensor",
@@ -44,6 +78,7 @@ _PUBLIC = {
     "project.setup_file": "load_setup save_setup",
 }
 MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
+MODULES |= {name: f"api.{entry.module}" for name, entry in ANALYSES.items()}
 
 
 def load(name: str) -> Any:

@@ -3,14 +3,16 @@
 from pathlib import Path
 
 from workbench.api.arguments import ModelLike, RecipeLike, as_model
+from workbench.api.inputs import origin_of
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot
 from workbench.engine.clips.dataset import Data, gather
 from workbench.engine.recognition.recipe import load_recipe
-from workbench.report.document import Item, Report, clips_of, item_of
+from workbench.project.result import Result
+from workbench.report.document import Item, Report
 from workbench.report.output import checked_path, save_report
-from workbench.report.provenance import provenance_of
+from workbench.report.provenance import item_from
 from workbench.report.stored import read_report
 
 __all__ = [
@@ -25,18 +27,25 @@ __all__ = [
 
 
 def report_item(
-    shown: Figure | Plot | Table,
+    shown: Figure | Plot | Table | Result,
     caption: str = "",
     *,
     data: Data = (),
     model: ModelLike | None = None,
     recipe: RecipeLike | None = None,
 ) -> Item:
-    """A figure or table with what it was made from: `data`, or else the clips that it leads to."""
-    clips = gather(data) if data else clips_of(shown)
-    loaded = None if model is None else as_model(model)
-    settings = None if recipe is None else load_recipe(recipe).to_dict()
-    return item_of(shown, provenance_of(clips, loaded, settings), caption)
+    """A figure, a table, or a result's usual figure, with what it was made from.
+
+    A result knows that. For the others it is `data`, or else the clips that they lead to.
+    """
+    if isinstance(shown, Result):
+        return item_from(shown.figure(), shown.origin, caption)
+    origin = origin_of(
+        data=gather(data) if data else [],
+        model=None if model is None else as_model(model),
+        recipe=None if recipe is None or model else load_recipe(recipe),
+    )
+    return item_from(shown, origin, caption)
 
 
 def export_report(

@@ -11,21 +11,16 @@ from workbench.engine.scan.result import Scan
 from workbench.engine.speech.result import MismatchStudy, NoiseStudy
 from workbench.engine.speech.segments import Segmentation
 from workbench.engine.studies.conditions import ConditionStudy
-from workbench.engine.studies.kl import KlStudy
-from workbench.engine.studies.quantity import QuantityStudy
 from workbench.engine.studies.scorers import ScorerStudy
 from workbench.engine.studies.sweep import Sweep
-from workbench.engine.studies.timeline import Timeline
-from workbench.plots import check, conditions, events, kl, scorers, speech, speech_time, sweep
+from workbench.plots import check, conditions, events, scorers, speech, speech_time, sweep
+from workbench.project.result import Result
 
 _Views = tuple[Callable[..., Figure | Plot], Callable[..., Table]]
 
 _VIEWS: dict[type, _Views] = {
-    KlStudy: (kl.kl_figure, kl.kl_table),
     ScorerStudy: (scorers.scorers_figure, scorers.scorers_table),
-    QuantityStudy: (scorers.quantity_figure, scorers.quantity_table),
     ConditionStudy: (conditions.conditions_plot, conditions.conditions_table),
-    Timeline: (conditions.timeline_figure, conditions.timeline_table),
     Sweep: (sweep.sweep_plot, sweep.sweep_table),
     MismatchStudy: (speech.mismatch_figure, speech.mismatch_table),
     NoiseStudy: (speech.noise_plot, speech.noise_table),
@@ -41,11 +36,15 @@ def figure(result: object, **options: Any) -> Figure:
     KL takes `condition`, and `by` "class", "condition" or "matrix". Scorers and quantity take
     `conditions`, the panels to draw. A sweep takes `metric`, "accuracy" or "eer".
     """
+    if isinstance(result, Result):
+        return result.figure(**options)
     return as_figure(_views(result)[0](result, **options))
 
 
 def table(result: object, **options: Any) -> Table:
     """The table that the matching command prints. KL and quantity take `condition`, and KL `by`."""
+    if isinstance(result, Result):
+        return result.table(**options)
     return _views(result)[1](result, **options)
 
 

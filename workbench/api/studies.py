@@ -8,15 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test
+from workbench.api.analysis import Analysis, View
+from workbench.api.arguments import RecipeLike, gather_test
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.clips.dataset import Data, Where, gather
-from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.recognition.recipe import has_frames, is_gaussian, load_recipe
 from workbench.engine.studies import conditions, kl, quantity, scorers, sweep
 from workbench.engine.studies.sweep import PRESET_RECIPE, PRESETS, Grid
 from workbench.engine.studies.timeline import Timeline, follow
 from workbench.engine.studies.tree import ConditionTree
+from workbench.plots.conditions import timeline_figure, timeline_table
+from workbench.plots.kl import kl_figure, kl_record, kl_table
+from workbench.plots.scorers import quantity_figure, quantity_table
 
 __all__ = [
     "ConditionTree",
@@ -71,11 +75,37 @@ def _tree(tree: TreeLike) -> ConditionTree | None:
     return ConditionTree.read(tree) if isinstance(tree, str | Path) else tree
 
 
-def study_kl(
-    data: Data, recipe: RecipeLike = VEHICLE_RECIPE, **options: Unpack[Options]
-) -> kl.KlStudy:
-    """Symmetric KL between takes, in and out of class. With `test`, from `data` to `test`."""
-    return kl.study_kl(**_arguments(data, recipe, **options))
+study_kl = Analysis(
+    "study_kl",
+    kl.study_kl,
+    [View("kl", kl_figure)],
+    [kl_table],
+    json=kl_record,
+    defaults={"recipe": VEHICLE_RECIPE},
+    about="See whether takes of one class lie closer together than those of different ones.",
+    title="KL divergence",
+    verb="Compare",
+    icon="chart-box-outline",
+    demo="fleet",
+    suits=has_frames,
+)
+study_quantity = Analysis(
+    "study_quantity",
+    quantity.study_quantity,
+    [View("quantity", quantity_figure)],
+    [quantity_table],
+    json=quantity.QuantityStudy.record,
+    defaults={"recipe": VEHICLE_RECIPE},
+    about="Find how little sound is enough, for training and for testing.",
+    title="Amount of data",
+    verb="Measure",
+    icon="chart-timeline-variant",
+    demo="fleet",
+    suits=is_gaussian,
+)
+timeline = Analysis(
+    "timeline", follow, [View("timeline", timeline_figure)], [timeline_table], json=Timeline.records
+)
 
 
 def study_scorers(
@@ -89,20 +119,6 @@ def study_scorers(
     """Every scorer's errors in every condition. `segment_s` cuts tests into shorter trials."""
     arguments = _arguments(data, recipe, **options)
     return scorers.study_scorers(segment_s=segment_s, score_lists=score_lists, **arguments)
-
-
-def study_quantity(
-    data: Data,
-    recipe: RecipeLike = VEHICLE_RECIPE,
-    *,
-    frames: Sequence[int] = quantity.FRAMES,
-    draws: int = quantity.DRAWS,
-    **options: Unpack[Options],
-) -> quantity.QuantityStudy:
-    """EER against the number of training frames and of test frames."""
-    return quantity.study_quantity(
-        frames=frames, draws=draws, **_arguments(data, recipe, **options)
-    )
 
 
 def study_conditions(
@@ -130,17 +146,3 @@ def study_sweep(
             raise InputError(f"There is no sweep {grid!r}. Choose from: {', '.join(PRESETS)}.")
         grid = PRESETS[grid]
     return sweep.study_sweep(grid=grid, **_arguments(data, recipe, **options))
-
-
-def timeline(
-    model: ModelLike,
-    recording: Data,
-    *,
-    tree: TreeLike = None,
-    progress: Progress = SILENT,
-) -> Timeline:
-    """The condition and the vehicle along one recording, by a model of a `vehicle-` recipe."""
-    clips = gather(recording)
-    if len(clips) > 1:
-        raise InputError(f"A timeline is of one recording, not {len(clips)}. Name one file.")
-    return follow(as_model(model), clips[0], _tree(tree), progress)

@@ -23,13 +23,24 @@ seed_option = click.option(
 )
 csv_option = click.option("--csv", "csv_path", metavar="FILE", help="Also save the table as CSV.")
 preset_option = click.option("--preset", metavar="NAME", help="column, page, slide or greyscale.")
-model_output_option = click.option(
-    "-o", "--output", required=True, metavar="MODEL", help="The .nwm file to write."
-)
 limits_option = click.option(
     "--limits", multiple=True, metavar="PROFILE", help="Also apply a limit profile. Repeats."
 )
 tree_option = click.option("--tree", metavar="FILE", help="A CSV of condition,parent rows.")
+
+
+OWN: dict[str, Decorator] = {}  # by analysis: options that its commands have, and its job has not
+
+
+def model_output_option(name: str = "output") -> Decorator:
+    """-o for a model."""
+    text = "The .nwm file to write."
+    return click.option("-o", "--output", name, required=True, metavar="MODEL", help=text)
+
+
+def time_option(flag: str, name: str) -> Decorator:
+    """A moment in a recording."""
+    return click.option(flag, name, type=AMOUNT, metavar="S", help="Seconds into the file.")
 
 
 def where_option(name: str, subject: str) -> Decorator:
@@ -102,8 +113,8 @@ def recording_options(command: Command) -> Command:
     """FILE and the options that say which part of it, received as `clip`."""
 
     @click.argument("file")
-    @click.option("--start", "start_s", type=AMOUNT, metavar="S", help="Seconds into the file.")
-    @click.option("--end", "end_s", type=AMOUNT, metavar="S", help="Seconds into the file.")
+    @time_option("--start", "start_s")
+    @time_option("--end", "end_s")
     @reading_options()
     @functools.wraps(command)
     def wrapper(file: str, read: Reading, **values: Any) -> Any:

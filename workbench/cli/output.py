@@ -62,14 +62,10 @@ def print_json(value: Any) -> None:
     """Print strict JSON: NaN and infinity become null, and NumPy values plain ones."""
     import json
 
-    import msgspec
-
-    def plain(other: Any) -> Any:
-        return other.tolist() if hasattr(other, "tolist") else str(other)
+    from workbench.project.result import plain
 
     # The escapes of `json` survive any console encoding, and any file name.
-    loose = json.dumps(msgspec.to_builtins(value, enc_hook=plain))
-    click.echo(json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=2))
+    click.echo(json.dumps(plain(value), indent=2))
 
 
 def print_table(table: Table, title: bool = False) -> None:

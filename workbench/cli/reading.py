@@ -10,7 +10,7 @@ import click
 from workbench.cli.guard import protect
 from workbench.cli.output import progress_bar
 
-_OPTIONS = {
+READING_OPTIONS = {
     "setup": click.option(
         "--setup", metavar="FILE", help="The channels' names, roles and calibrations, as TOML."
     ),
@@ -67,7 +67,7 @@ class Reading:
 
 def reading_options(*without: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """The options, but for those named, received as `read`, a `Reading`."""
-    names = [name for name in _OPTIONS if name not in without]
+    names = [name for name in READING_OPTIONS if name not in without]
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(command)
@@ -77,7 +77,7 @@ def reading_options(*without: str) -> Callable[[Callable[..., Any]], Callable[..
 
         decorated: Callable[..., Any] = wrapper
         for name in reversed(names):
-            decorated = _OPTIONS[name](decorated)
+            decorated = READING_OPTIONS[name](decorated)
         return decorated
 
     return decorate

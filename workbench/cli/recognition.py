@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 @main.command()
 @data_options(label=True, unknown=True)
-@model_output_option
+@model_output_option()
 @recipe_options()
 @click.option(
     "--false-reject", type=float, metavar="RATE", help="Share of good takes that may fail, as 0.02."

@@ -3,10 +3,12 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
+from workbench import api
 from workbench.cli.guard import GuardedCommand
 from workbench.core.errors import InputError
 from workbench.core.version import VERSION
@@ -21,6 +23,31 @@ class Program(click.Group):
 
     command_class = GuardedCommand
     group_class = type
+
+    def _entries(self) -> dict[str, str]:
+        """The analyses that are commands of this group, by the name of the command."""
+        group = "" if self.name == "main" else self.name
+        commands = {name: entry.command.rpartition(" ") for name, entry in api.ANALYSES.items()}
+        return {
+            last: name for name, (first, _, last) in commands.items() if last and first == group
+        }
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *self._entries()})
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name in self.commands or name not in self._entries():
+            return self.commands.get(name)
+        from workbench.cli.analysis import command_of
+
+        return command_of(api.load(self._entries()[name]))
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """From the table, since loading every analysis would take a second."""
+        texts = {command: api.ANALYSES[name].summary for command, name in self._entries().items()}
+        texts |= {name: each.get_short_help_str(80) for name, each in self.commands.items()}
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted(texts.items()))
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         # Jobs have threads of their own. Those of BLAS spin, and crawl while a core is busy.
@@ -53,6 +80,28 @@ class Program(click.Group):
             raise click.ClickException(report_fault(traceback.format_exc(), "")) from error
 
 
+class Plots(Program):
+    """Has a command for each view of each analysis."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *(view.name for _, view in _views())})
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        from workbench.cli.analysis import command_of
+
+        found = (command_of(*pair) for pair in _views(name) if pair[1].name == name)
+        return self.commands.get(name) or next(found, None)
+
+    format_commands = click.Group.format_commands
+
+
+def _views(likely: str = "") -> Iterator[tuple[Any, Any]]:
+    """Each analysis with each of its views, loading first the one that has this name."""
+    for name in sorted(api.ANALYSES, key=lambda name: likely not in name):
+        analysis = api.load(name)
+        yield from ((analysis, view) for view in getattr(analysis, "views", ()))
+
+
 @click.group(
     cls=Program,
     invoke_without_command=True,
@@ -72,7 +121,7 @@ def main(context: click.Context) -> None:
         open_window([])
 
 
-@main.group()
+@main.group(cls=Plots)
 def plot() -> None:
     """Draw a figure as PDF, SVG or PNG, or give its data as CSV."""
 

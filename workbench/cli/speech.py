@@ -61,7 +61,7 @@ def _rates(tally: Tally | None, prefix: str = "") -> dict[str, Any]:
 @main.command()
 @click.argument("model")
 @data_options()
-@model_output_option
+@model_output_option()
 @json_option
 def adapt(model: str, clips: list[Clip], output: str, as_json: bool) -> None:
     """Fit a model to another device, from unlabelled recordings made with it."""

@@ -45,37 +45,6 @@ _vehicle_options = combined(_study_data, recipe_options("vehicle-kld"), _pool_op
 
 
 @study_command(
-    "kl",
-    _vehicle_options,
-    click.option("--condition", metavar="NAME", help="Show this condition alone."),
-    click.option(
-        "--by",
-        type=click.Choice(["class", "condition", "matrix"]),
-        default="class",
-        help="Box plots by class or by condition, or the matrix of classes.",
-    ),
-)
-def kl(clips: list[Clip], condition: str | None, by: str, **options: Any) -> Findings:
-    """KL divergence between takes, within and between classes."""
-    from workbench.api.studies import study_kl
-    from workbench.engine.studies.rounds import ALL, find_condition
-    from workbench.plots.kl import kl_figure, kl_table, separations
-
-    result = study_kl(clips, **options)
-    name = find_condition(result.conditions, condition or ALL)
-    return Findings(
-        lambda: kl_figure(result, name, by),
-        lambda: kl_table(result, name, by),
-        lambda: {
-            "classes": separations(result, name, "class"),
-            "conditions": separations(result, name, "condition"),
-            "segmented": result.segmented,
-            "notes": result.notes,
-        },
-    )
-
-
-@study_command(
     "scorers",
     _vehicle_options,
     click.option(
@@ -130,44 +99,6 @@ def _figures(outcome: Outcome) -> dict[str, Any]:
         "true_trials": len(det.targets),
         "false_trials": len(det.nontargets),
     }
-
-
-@study_command(
-    "quantity",
-    _vehicle_options,
-    click.option(
-        "--frames",
-        type=click.IntRange(2),
-        multiple=True,
-        metavar="N",
-        help="A number of frames to try. Repeats. Default: 2 to 50.",
-    ),
-    click.option(
-        "--draws", type=click.IntRange(1, 1000), default=5, help="Random draws to average."
-    ),
-    _panels_option,
-)
-def quantity(
-    clips: list[Clip], frames: tuple[int, ...], shown: tuple[str, ...], **options: Any
-) -> Findings:
-    """EER against the amount of training data and of test data."""
-    from workbench.api.studies import study_quantity
-    from workbench.engine.studies.quantity import FRAMES, SIDES
-    from workbench.plots.scorers import quantity_figure, quantity_table
-
-    result = study_quantity(clips, frames=frames or FRAMES, **options)
-    eers = {
-        condition: {
-            side: dict(zip(result.scorers, curves.mean(axis=-1), strict=True))
-            for side, curves in zip(SIDES, both, strict=True)
-        }
-        for condition, both in zip(result.conditions, result.eers, strict=True)
-    }
-    return Findings(
-        lambda: quantity_figure(result, shown),
-        lambda: quantity_table(result, *shown[:1]),
-        lambda: {"frames": result.frames, "eer": eers, "notes": result.notes},
-    )
 
 
 @study_command(

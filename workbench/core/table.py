@@ -52,6 +52,11 @@ class Table:
             for row in self.rows
         ]
 
+    def records(self) -> list[dict[str, Cell]]:
+        """Each row's cells by their headings."""
+        headings = [column.heading for column in self.columns]
+        return [dict(zip(headings, row, strict=True)) for row in self.rows]
+
     def only(self, places: Iterable[int]) -> "Table":
         """The table with only the columns at these places."""
         kept = list(places)

@@ -1,6 +1,7 @@
 """Settings that check themselves and describe themselves to forms and the manual."""
 
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypedDict, TypeVar, Unpack
 
 import msgspec
 
@@ -13,9 +14,24 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A table of a recipe. Annotate each field with `about`."""
 
 
-def about(description: str, low: float | None = None, high: float | None = None) -> msgspec.Meta:
+class Details(TypedDict, total=False):
+    """How a setting is offered, where its name and type do not say enough."""
+
+    flag: str  # on the command line
+    metavar: str
+    label: str  # in the window
+    advanced: bool  # one fold deeper
+    lowest: str  # what the window shows for its lowest value
+    options: Mapping[str, Any] | Callable[[Any], Mapping[str, Any]]  # by text; or from the result
+    read: Callable[[Any], Any]  # makes a value of a name or a path
+    foreign: bool  # recordings that are from no rig of the user's, and so take no set-up
+
+
+def about(
+    description: str, low: float | None = None, high: float | None = None, **more: Unpack[Details]
+) -> msgspec.Meta:
     """A setting's one-line description and its allowed range."""
-    return msgspec.Meta(description=description, ge=low, le=high)
+    return msgspec.Meta(description=description, ge=low, le=high, extra=dict(more) or None)
 
 
 def parse_settings(values: Any, kind: type[S], where: str) -> S:

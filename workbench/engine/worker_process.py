@@ -10,26 +10,27 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from workbench.core.atomic import sweep
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
 from workbench.engine.pickling import Pieces, pickled, receive, send, unpickled
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
 UPDATE_INTERVAL_S = 0.05
 
 
-class Call:
-    """A job and its arguments, but for `progress`, which the worker adds.
+class Call(Generic[R]):
+    """A job and its arguments, but for `progress`, which the worker adds."""
 
-    The function may be named as "module:function", so that only the worker imports its module.
-    """
+    def __init__(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> None:
+        self.function: Callable[..., R] = function
+        self.args, self.kwargs = args, kwargs
 
-    def __init__(self, function: Callable[..., Any] | str, /, *args: Any, **kwargs: Any) -> None:
-        self.function, self.args, self.kwargs = function, args, kwargs
-
-    def __call__(self, progress: Progress) -> Any:
+    def __call__(self, progress: Progress) -> R:
         function = resolve_name(self.function) if isinstance(self.function, str) else self.function
         return function(*self.args, **self.kwargs, progress=progress)
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
 from workbench.drawing.boxes import boxes, spread
 from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Mark, Plot, Points
+from workbench.engine.settings import about
 from workbench.engine.studies.kl import KlStudy
 from workbench.engine.studies.rounds import ALL
 from workbench.models.det import Det, area_under_roc
@@ -22,8 +23,19 @@ _MOST_BEHIND = 50_000  # takes behind all of a matrix's cells
 _MOST_WRITTEN = 12  # classes whose matrix has room for numbers
 _FLATTERS = "Segments stand in for lone takes, which flatters the result."
 
+Condition = Annotated[
+    str, about("Show this condition alone", options=lambda study: {c: c for c in study.conditions})
+]
+By = Annotated[
+    Literal["class", "condition", "matrix"],
+    about(
+        "Box plots by class or by condition, or the matrix of classes",
+        options={"By class": "class", "By condition": "condition", "Matrix": "matrix"},
+    ),
+]
 
-def kl_figure(study: KlStudy, condition: str = ALL, by: str = "class") -> Figure:
+
+def kl_figure(study: KlStudy, condition: Condition = ALL, by: By = "class") -> Figure:
     """In-class and out-of-class box plots `by` class or condition, or the `matrix` of classes."""
     if by == "matrix":
         plot = _matrix_plot(study, condition)
@@ -151,7 +163,7 @@ def _separation(study: KlStudy, rows: Array) -> dict[str, Cell]:
     }
 
 
-def kl_table(study: KlStudy, condition: str = ALL, by: str = "class") -> Table:
+def kl_table(study: KlStudy, condition: Condition = ALL, by: By = "class") -> Table:
     """The separation of each class, or of each condition with the best first."""
     groups, strays = _groups(study, condition, by), np.nan_to_num(_in_class_medians(study))
     found = separations(study, condition, by)
@@ -171,8 +183,11 @@ def kl_table(study: KlStudy, condition: str = ALL, by: str = "class") -> Table:
     return Table("KL separation", columns, rows, clips, _FLATTERS if study.segmented else "")
 
 
-def kl_view(
-    study: KlStudy, condition: str, by: str, progress: Progress = SILENT
-) -> tuple[Figure, Table]:
-    """The figure and its table, as a job."""
-    return kl_figure(study, condition, by), kl_table(study, condition, by)
+def kl_record(study: KlStudy, condition: Condition = ALL) -> dict[str, Any]:
+    """The separations, as plain values."""
+    return {
+        "classes": separations(study, condition, "class"),
+        "conditions": separations(study, condition, "condition"),
+        "segmented": study.segmented,
+        "notes": study.notes,
+    }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from workbench.core.table import Cell, Column, Table
 from workbench.drawing.scales import to_position
 from workbench.drawing.spec import Axis, Band, Dash, Figure, Line, Mark, Plot, Points, Symbol
 from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.settings import about
 from workbench.engine.studies.quantity import SIDES, QuantityStudy
 from workbench.engine.studies.rounds import ALL, find_condition
 from workbench.engine.studies.scorers import Outcome, ScorerStudy
@@ -19,6 +21,22 @@ from workbench.plots.detection import det_plot, threshold_near
 _SYMBOLS: tuple[Symbol, ...] = ("circle", "square", "triangle", "cross")
 _DASHES: tuple[Dash, ...] = ("solid", "dotted")
 _HARDEST = "A row's sound is its hardest take."
+
+
+def condition_views(study: ScorerStudy | QuantityStudy) -> dict[str, tuple[str, ...]]:
+    """Choices of panels: each of a study's conditions alone, and then grids of them."""
+    conditions = study.conditions
+    views: dict[str, tuple[str, ...]] = {name: (name,) for name in conditions}
+    if len(conditions) > 5:
+        views["First four"] = tuple(conditions[1:5])
+    if len(conditions) > 2:
+        views["Side by side"] = ()
+    return views
+
+
+Panels = Annotated[
+    Sequence[str], about("Draw only this condition", flag="--condition", options=condition_views)
+]
 
 
 def hardest_clip(evaluation: Evaluation) -> Clip:
@@ -48,7 +66,7 @@ def _chosen(conditions: Sequence[str], names: Sequence[str]) -> list[str]:
     return [find_condition(conditions, n) for n in names] or list(conditions[1:] or conditions)
 
 
-def scorers_figure(study: ScorerStudy, conditions: Sequence[str] = ()) -> Figure:
+def scorers_figure(study: ScorerStudy, conditions: Panels = ()) -> Figure:
     """A DET curve for each scorer, in a panel for each condition, all on one scale.
 
     Imported lists are drawn in a panel of all conditions together, which is added for them.
@@ -166,7 +184,7 @@ def scorers_table(study: ScorerStudy) -> Table:
     return table if unrelated else table.only(range(len(columns) - 1))
 
 
-def quantity_figure(study: QuantityStudy, conditions: Sequence[str] = ()) -> Figure:
+def quantity_figure(study: QuantityStudy, conditions: Panels = ()) -> Figure:
     """EER against frames, in a panel for each condition. One condition's sides stand apart."""
     names = _chosen(study.conditions, conditions)
     places = [study.conditions.index(name) for name in names]
@@ -204,8 +222,9 @@ def _curves(study: QuantityStudy, place: int, side: int, alone: bool = True) -> 
     return marks
 
 
-def quantity_table(study: QuantityStudy, condition: str = ALL) -> Table:
-    """Each scorer's mean EER at each amount."""
+def quantity_table(study: QuantityStudy, condition: str = ALL, conditions: Panels = ()) -> Table:
+    """Each scorer's mean EER at each amount, in one condition: that of a lone panel."""
+    condition = conditions[0] if len(conditions) == 1 else condition
     name = find_condition(study.conditions, condition)
     place = study.conditions.index(name)
     columns = [Column("Few frames for"), Column("Frames"), Column("Sound (s)", ".2f")]

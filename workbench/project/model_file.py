@@ -22,7 +22,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.setup import Setup
 from workbench.core.version import VERSION
-from workbench.core.wording import as_text
+from workbench.core.wording import as_text, counted
 from workbench.project.format_1 import overruled
 from workbench.project.model_paths import finder, relative, unnamed
 
@@ -116,6 +116,15 @@ class Model:
     def name(self) -> str:
         """How results name the model that made them."""
         return f"{self.recipe['name']} {self.id}"
+
+    @property
+    def training(self) -> str:
+        """What it learned from, in words."""
+        return (
+            f"trained on {counted(len(self.recordings), 'recording')} "
+            f"(fingerprint {self.data_fingerprint[:8]}) at {self.rate_hz:g} Hz "
+            f"with seed {self.seed}, by version {self.program_version}"
+        )
 
 
 def refusing_misfits(job: Job) -> Job:

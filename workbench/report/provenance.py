@@ -12,53 +12,58 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
-from workbench.core.wording import counted
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure, Plot
 from workbench.engine.clips.channels import described, open_channels
 from workbench.engine.clips.sound import channels_of
-from workbench.project.model_file import Model
+from workbench.project.result import Origin
 from workbench.project.store import FileFacts
-from workbench.report.document import Provenance, Source
+from workbench.report.document import Item, Provenance, Source, clips_of, item_of
 
 NOT_CALIBRATED = "not calibrated"
+_UNKNOWN: Mapping[Path, FileFacts] = MappingProxyType({})
+
+
+def item_from(
+    shown: Figure | Plot | Table,
+    origin: Origin,
+    caption: str = "",
+    known: Mapping[Path, FileFacts] = _UNKNOWN,
+) -> Item:
+    """An item that cites its origin, and any other recording that it leads to."""
+    paths = {clip.path for clip in origin.clips}
+    others = [clip for clip in clips_of(shown) if clip.path not in paths]
+    origin = replace(origin, data={**origin.data, "shown": others})
+    return item_of(shown, provenance_of(origin, known), caption)
 
 
 def provenance_of(
-    clips: Iterable[Clip],
-    model: Model | None = None,
-    recipe: Mapping[str, Any] | None = None,
-    known: Mapping[Path, FileFacts] = MappingProxyType({}),
+    origin: Origin,
+    known: Mapping[Path, FileFacts] = _UNKNOWN,
     progress: Progress = SILENT,
 ) -> Provenance:
-    """The clips' files as they are now, with the model or the recipe. `known` saves reading."""
+    """An origin in words, with its files as they are now. `known` saves reading."""
     files: dict[object, dict[str, Clip]] = {}
-    for clip in clips:
+    for clip in origin.clips:
         files.setdefault((clip.path, clip.reading), {})[clip.channel] = clip
     sources = []
     for by_channel in progress.each(files.values(), "Listing"):
         clip = next(iter(by_channel.values()))
         source = _source(clip, by_channel, known.get(clip.path), progress)
         sources.append(replace(source, synthetic=_is_synthetic(clip)))
-    recipe = model.recipe if model else recipe or {}
+    seed = {"seed": origin.settings.get("seed")}
     return Provenance(
         tuple(dict.fromkeys(sources)),
-        recipe.get("name", ""),
-        "; ".join(_settings(recipe)),
-        model.name if model else "",
-        _training(model) if model else "",
+        origin.recipe.get("name", ""),
+        "; ".join(_settings({**origin.recipe, **seed})),
+        origin.model,
+        origin.training,
         datetime.date.today().isoformat(),
     )
 
 
 def _is_synthetic(clip: Clip) -> bool:
     return clip.column("source") == "synthetic"
-
-
-def _training(model: Model) -> str:
-    return (
-        f"trained on {counted(len(model.trained_on), 'recording')} "
-        f"(fingerprint {model.data_fingerprint[:8]}) at {model.rate_hz:g} Hz "
-        f"with seed {model.seed}, by version {model.program_version}"
-    )
 
 
 def _settings(tables: Mapping[str, Any], prefix: str = "") -> Iterable[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from workbench.api.arguments import Limits, ModelLike, as_model
 from workbench.api.check import check
+from workbench.api.inputs import origin_of
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
@@ -46,7 +47,9 @@ def batch_summary(
     """The same report, of verdicts that have been given already."""
     if not batch.verdicts:
         raise InputError("There are no verdicts yet. Check some takes first.")
-    basis = provenance_of([each.clip for each in batch.verdicts], model, progress=progress)
+    basis = provenance_of(
+        origin_of(data=[each.clip for each in batch.verdicts], model=model), progress=progress
+    )
     verdicts, total = verdict_table(batch), len(batch.verdicts)
     flagged = total - batch.counts["PASS"]
     shown: list[Figure | Table] = [

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.api.inputs import origin_of
 from workbench.api.measurement import measure
 from workbench.api.sound import spectrogram_figure
 from workbench.api.spectra import difference, spectrum_figure
@@ -48,7 +49,9 @@ def before_after_report(
     found = difference(*given, names, progress=progress.part(0, 0.3))
     for error in found.errors:
         progress.warn(error)
-    basis = provenance_of([*given[0], *given[1]], progress=progress.part(0.3, 0.35))
+    basis = provenance_of(
+        origin_of(before=given[0], after=given[1]), progress=progress.part(0.3, 0.35)
+    )
     measured = {
         each.sensor: [_measured(side, step) for side, step in part.shares(each.sides)]
         for each, part in progress.part(0.35, 0.8).shares(found.sensors)

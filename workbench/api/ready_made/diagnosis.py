@@ -9,6 +9,7 @@ from pathlib import Path
 
 from workbench.api.arguments import ModelLike, as_model
 from workbench.api.explain import explain_and_draw
+from workbench.api.inputs import origin_of
 from workbench.api.recognition import identify
 from workbench.api.scan import scan
 from workbench.api.spectra import spectra, spectrum_figure
@@ -52,7 +53,7 @@ def diagnosis_report(
     """
     model, clips, reviews = as_model(model), gather(data, where, setup=setup), reviews or {}
     progress, warnings = progress.noting()
-    basis = provenance_of(clips, model, progress=progress.part(0, 0.05))
+    basis = provenance_of(origin_of(data=clips, model=model), progress=progress.part(0, 0.05))
     lengths_s = {each.path: each.duration_s or 0 for each in basis.sources}
     is_long = [
         (clip.end_s or lengths_s[str(clip.path)]) - (clip.start_s or 0) > LONG_S

@@ -1,6 +1,7 @@
 """The ready-made verification study."""
 
 from workbench.api.arguments import RecipeLike
+from workbench.api.inputs import origin_of
 from workbench.api.studies import VEHICLE_RECIPE, study_kl, study_scorers
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -31,7 +32,7 @@ def verification_report(
     tested = gather(test, label=label) if test else []
     progress, warnings = progress.noting()
     study = study_scorers(clips, recipe, test=tested, seed=seed, progress=progress.part(0, 0.7))
-    basis = provenance_of([*clips, *tested], None, recipe.to_dict() | {"seed": seed})
+    basis = provenance_of(origin_of(data=clips, test=tested, recipe=recipe, seed=seed))
     shown: list[Figure | Table] = [scorers_figure(study), scorers_table(study)]
     if len(study.conditions) > 2:
         shown.insert(0, ranking_figure(study))

@@ -1,7 +1,7 @@
 """Recipes: TOML files that name the preprocessing, features, model and thresholds."""
 
 import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -159,3 +159,22 @@ def load_recipe(recipe: str | Path | Recipe = "default") -> Recipe:
             f"{recipe}: is no recipe. Give a TOML file or one of: {', '.join(recipe_names())}."
         )
     return Recipe.from_dict(read_settings(path), str(path))
+
+
+Suits = Callable[[Mapping[str, Any]], bool]  # whether a page can run a recipe with these tables
+
+
+def any_recipe(tables: Mapping[str, Any]) -> bool:
+    return True
+
+
+def names_classes(tables: Mapping[str, Any]) -> bool:
+    return bool(tables["model"]["kind"] != "good-only")
+
+
+def has_frames(tables: Mapping[str, Any]) -> bool:
+    return bool(tables.get("features"))
+
+
+def is_gaussian(tables: Mapping[str, Any]) -> bool:
+    return bool(tables["model"]["kind"] == "gaussian")

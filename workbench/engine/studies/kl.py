@@ -21,12 +21,15 @@ from workbench.engine.recognition.train import labelled
 from workbench.engine.studies.rounds import (
     ALL,
     NO_CONDITION,
+    Pool,
     find_condition,
     in_condition,
+    pooled,
     require_classes,
     segments,
 )
 from workbench.models.gaussian import symmetric_kl
+from workbench.project.result import Result
 
 MOST_TAKES = 2000  # distances grow with the square
 SEGMENTS = 4
@@ -37,7 +40,7 @@ Take = list[Example]
 
 
 @dataclass(frozen=True, eq=False)
-class KlStudy:
+class KlStudy(Result):
     """Symmetric KL between the Gaussians of takes; NaN for pairs that are not compared."""
 
     classes: tuple[str, ...]
@@ -69,15 +72,16 @@ def study_kl(
     test: Sequence[Clip] = (),
     unknown: Sequence[Clip] = (),
     seed: int = 0,
+    pool: Pool = False,
     progress: Progress = SILENT,
 ) -> KlStudy:
-    """Compare takes of one condition: all pairs, or those of a take in `clips` and one in `test`.
+    """Compare takes of one condition: all pairs, or those of a take in the data and one in `test`.
 
     Any recipe with frame features will do. Unrelated audio is out of class for everyone.
     """
     if not recipe.method.uses_frames:
         raise InputError(f"Recipe {recipe.name} has no frames to model. Choose vehicle-kld.")
-    progress, notes = progress.noting()
+    recipe, (progress, notes) = pooled(recipe, pool), progress.noting()
     method = recipe.method if isinstance(recipe.method, Gaussian) else Gaussian()
     apart = set(test)
     known = labelled([*dict.fromkeys([*clips, *test])], recipe, progress)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -13,16 +14,17 @@ from workbench.core.wording import listed
 from workbench.engine.methods.base import IGNORED
 from workbench.engine.methods.gaussian import SCORERS
 from workbench.engine.recognition.recipe import Recipe
-from workbench.engine.studies.rounds import Bench, Round, make_bench
+from workbench.engine.settings import about
+from workbench.engine.studies.rounds import Bench, Pool, Round, make_bench, pooled
 from workbench.models.det import Det
+from workbench.project.result import Result
 
 FRAMES = (2, 3, 5, 7, 10, 15, 20, 30, 40, 50)
-DRAWS = 5
 SIDES = ("training", "test")
 
 
 @dataclass(frozen=True, eq=False)
-class QuantityStudy:
+class QuantityStudy(Result):
     """EERs when one side has few frames and the other has all."""
 
     protocol: str
@@ -35,6 +37,17 @@ class QuantityStudy:
     clips: tuple[Clip, ...]
     notes: tuple[str, ...] = ()
 
+    def record(self) -> dict[str, Any]:
+        """The mean EERs by condition, side and scorer, as plain values."""
+        eers = {
+            condition: {
+                side: dict(zip(self.scorers, curves.mean(axis=-1), strict=True))
+                for side, curves in zip(SIDES, both, strict=True)
+            }
+            for condition, both in zip(self.conditions, self.eers, strict=True)
+        }
+        return {"frames": self.frames, "eer": eers, "notes": self.notes}
+
 
 def study_quantity(
     clips: Sequence[Clip],
@@ -42,15 +55,16 @@ def study_quantity(
     test: Sequence[Clip] = (),
     unknown: Sequence[Clip] = (),
     seed: int = 0,
-    frames: Sequence[int] = FRAMES,
-    draws: int = DRAWS,
+    pool: Pool = False,
+    frames: Annotated[Sequence[int], about("A number of frames to try", 2)] = FRAMES,
+    draws: Annotated[int, about("Random draws of each number of frames", 1, 1000)] = 5,
     progress: Progress = SILENT,
 ) -> QuantityStudy:
     """Draw frames at random, from each test and then from each model's training takes."""
-    if not frames or min(frames) < 2 or draws < 1:
-        raise InputError("A Gaussian needs 2 frames. Give counts from 2 up, and 1 draw or more.")
+    if not frames:
+        raise InputError("Give at least one number of frames.")
     progress, notes = progress.noting()
-    bench = make_bench(clips, recipe, test, unknown, seed, progress.part(0, 0.2))
+    bench = make_bench(clips, pooled(recipe, pool), test, unknown, seed, progress.part(0, 0.2))
     scorers, rng = tuple(SCORERS), np.random.default_rng(seed)
     tests = [example.values for example in bench.tests]
     pools = [_training_frames(bench, each) for each in bench.rounds]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from workbench.engine.evaluate.job import Plan, make_plan
 from workbench.engine.methods.base import IGNORED, Example
 from workbench.engine.methods.gaussian import Enrolment, Gaussian
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.settings import about
 from workbench.models.gaussian import Gaussians
 
 ALL = "All conditions"
@@ -38,6 +40,18 @@ def require_classes(names: Sequence[str]) -> None:
             f"There is only one class, {names[0]!r}, so there is nothing to tell it from. "
             "Add recordings of another."
         )
+
+
+Pool = Annotated[
+    bool,
+    about("Treat a class's takes alike, whatever their condition", label="Pool the conditions"),
+]
+
+
+def pooled(recipe: Recipe, pool: bool) -> Recipe:
+    """The recipe, with one model a class if `pool`, whatever the condition."""
+    is_changed = pool and recipe.kind == "gaussian"
+    return recipe.changed({"model.pool_conditions": True}) if is_changed else recipe
 
 
 def find_condition(conditions: Sequence[str], name: str) -> str:

@@ -22,9 +22,10 @@ from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.train import train
 from workbench.engine.studies.conditions import merged
 from workbench.engine.studies.rounds import gaussian_method, segments
-from workbench.engine.studies.tree import ConditionTree
+from workbench.engine.studies.tree import ConditionTree, Tree
 from workbench.models.gaussian import Gaussians, mean_log_likelihood, symmetric_kl
 from workbench.project.model_file import Model, refusing_misfits
+from workbench.project.result import Result
 
 WINDOW_S = 0.25
 # The evidence that a change of condition and of vehicle needs, in seconds times nats a frame.
@@ -51,7 +52,7 @@ class Leg:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Timeline(Result):
     """The legs of one recording, in order. Silence has none."""
 
     clip: Clip
@@ -76,9 +77,7 @@ class Timeline:
 
 
 @refusing_misfits
-def follow(
-    model: Model, clip: Clip, tree: ConditionTree | None = None, progress: Progress = SILENT
-) -> Timeline:
+def follow(model: Model, clip: Clip, tree: Tree = None, progress: Progress = SILENT) -> Timeline:
     """Find the likeliest run of conditions and vehicles, then verify each leg."""
     recipe, tree = Recipe.from_dict(model.recipe), tree or ConditionTree.paper()
     method, enrolment = gaussian_method(recipe), Enrolment.of(model.arrays)

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from workbench.core.delimited import read_table
 from workbench.core.errors import InputError
 from workbench.core.table import Column, Table
+from workbench.engine.settings import about
 
 MOST_NODES = 1000
 _PAPER = {
@@ -90,3 +92,9 @@ class ConditionTree:
         """Every node, each followed by what is in it."""
         places = {name: place for place, name in enumerate(self.parents)}
         return sorted(places, key=lambda name: [places[node] for node in self.path(name)])
+
+
+Tree = Annotated[
+    ConditionTree | None,
+    about("A CSV of condition,parent rows", read=ConditionTree.read, metavar="FILE"),
+]

@@ -1,27 +1,4 @@
-"""The base of every page: a main area, a details column, and the life of a result.
-
-A typical page:
-
-    class KlPage(Page):
-        def __init__(self, session: Session) -> None:
-            super().__init__(session, "KL divergence", "How far apart the classes lie.")
-            self.column = self.add_setting("Class", forms.column_choice(session), "What to compare")
-            self.seed = self.add_setting("Seed", forms.integer(0, 0, 9999), advanced=True)
-            self.add_run_button("Compare", self.compare)
-            self.figure, self.table = self.add_figure(), self.add_table()
-
-        def lacks(self) -> Empty | None:
-            return needs_classes(self.session, 2, demo="fleet")
-
-        def compare(self) -> None:
-            clips = self.session.training_clips(self.column.value())
-            work = Call("workbench.engine.studies.kl:study_kl", clips, load_recipe("vehicle-kld"))
-            self.run(work, self.show_result, "Comparing")
-
-        def show_result(self, result: KlStudy) -> None:
-            self.figure.set_figure(kl_figure(result))
-            self.table.set_table(kl_table(result))
-"""
+"""The base of every page: a main area, a details column, and the life of a result."""
 
 from __future__ import annotations
 
@@ -59,6 +36,7 @@ from workbench.gui.widgets.notices import (
     waiting_for,
 )
 from workbench.gui.widgets.outputs import OutputView
+from workbench.project.result import Origin, Result
 
 if TYPE_CHECKING:
     from workbench.gui.widgets.plot.view import FigureView
@@ -102,7 +80,6 @@ class Page(QWidget):
         self.job: Job | None = None
         self.has_result = False
         self.controls: dict[str, QWidget] = {}  # by name; the project remembers how they are set
-        self.made_from: object = None  # the job, or the result, that a report cites as the source
         self._start: Callable[[], Any] = lambda: None
         self._basis, self._file_changes = _Basis(), 0
         self._outdated = True
@@ -204,11 +181,11 @@ class Page(QWidget):
         basis = self._present_basis()
         self.job = self.session.jobs.run(
             work,
-            partial(self._show, on_done, work, basis, True),
+            partial(self._show, on_done, basis, True),
             title=title or self.title,
             key=self,
             quick=quick,
-            on_partial=on_partial and partial(self._show, on_partial, work, basis, False),
+            on_partial=on_partial and partial(self._show, on_partial, basis, False),
             on_error=self._end,
             on_warning=self.messages.post,
             on_cancel=self._end,
@@ -220,6 +197,11 @@ class Page(QWidget):
         """Say that the main area has a fresh result that did not come through `run`, or none."""
         self.has_result, self._basis = has_result, self._present_basis()
         self.update_state()
+
+    def cite(self, origin: Origin) -> None:
+        """Say what the page's figures and tables are made from. `run` does so for a `Result`."""
+        for view in self.findChildren(OutputView):
+            view.origin = origin
 
     def show_error(self, text: str) -> None:
         """Show an error above the main area."""
@@ -294,14 +276,15 @@ class Page(QWidget):
     def _show(
         self,
         show: Callable[[Any], Any],
-        work: object,
         basis: _Basis,
         is_final: bool,
         result: Any,
     ) -> None:
         if is_final:
             self.job = None
-        self.has_result, self._basis, self.made_from = True, basis, work
+        self.has_result, self._basis = True, basis
+        if isinstance(result, Result):
+            self.cite(result.origin)
         self.update_state()
         with self.showing_errors():
             show(result)
@@ -320,7 +303,8 @@ class Page(QWidget):
         views = self.findChildren(OutputView) if self.run_button else []
         if self.has_result:  # freeing every page's at once would stall the window
             free_later([[*vars(each).values()] for each in (self, *views)])
-        self.has_result, self.made_from = False, None
+        self.has_result = False
+        self.cite(Origin())
         self.messages.clear()
         for view in views:
             view.clear()

@@ -2,11 +2,10 @@
 
 from workbench.core.clip import Clip
 from workbench.engine.clips.dataset import relabel, select
-from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.recipe import Recipe, Suits, any_recipe
 from workbench.gui.pages.page import Page
 from workbench.gui.state.aside import run_aside
 from workbench.gui.widgets import forms
-from workbench.gui.widgets.recipe_choice import Suits, any_recipe
 from workbench.gui.widgets.recipe_form import RecipeForm
 
 

@@ -1,16 +1,26 @@
-"""The window's workspaces and their pages. A new page is one module and one line here."""
+"""The window's workspaces and their pages."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
+from pkgutil import resolve_name
+
+from workbench import api
+from workbench.gui.pages.page import Page
+from workbench.gui.state.session import Session
 
 
-@dataclass(frozen=True)
 class PageEntry:
-    """A tab, and the class under `workbench.gui` that is built when it is first opened."""
+    """A tab. Its page's modules are loaded when it is first needed."""
 
-    workspace: str
-    name: str
-    source: str
-    tip: str
+    def __init__(self, tab: str, tip: str, analysis: str = "") -> None:
+        self.workspace, self.name = tab.split("/")
+        self.tip, self._analysis = tip, analysis
+
+    def load(self) -> Callable[[Session], Page]:
+        """What builds the page."""
+        source = _CLASSES.get(self.name, "analysis:AnalysisPage")
+        page = resolve_name(f"workbench.gui.pages.{source}")
+        return page if self.name in _CLASSES else partial(page, analysis=api.load(self._analysis))
 
 
 WORKSPACE_ICONS = {
@@ -22,39 +32,31 @@ WORKSPACE_ICONS = {
     "Report": "file-document-outline",
 }
 
-_TABLE = {
-    "Inspect": [("Inspect", "inspect.page:InspectPage", "See, hear and label a recording")],
-    "Spectra": [
-        ("Spectra", "spectra.page:SpectraPage", "Overlay and compare spectra"),
-        ("Measure", "measure.page:MeasurePage", "Levels, loudness and other measurements"),
-    ],
-    "Models": [
-        ("Train", "models.page:ModelsPage", "Train a model, and see what it has learned"),
-        ("Sweeps", "studies.sweep:SweepPage", "Try two settings of a recipe as a grid"),
-    ],
-    "Evaluate": [
-        ("Errors", "evaluate.page:EvaluatePage", "DET curve, threshold and confusion matrix"),
-        ("KL", "studies.kl:KlPage", "Divergence within and between classes"),
-        ("Scorers", "studies.scorers:ScorersPage", "DET curves by scorer and condition"),
-        ("Quantity", "studies.quantity:QuantityPage", "Error against the amount of data"),
-        ("Conditions", "studies.conditions:ConditionsPage", "The condition tree and timeline"),
-        ("Mismatch", "speech.mismatch:MismatchPage", "Train in one condition, test in another"),
-        ("Noise level", "speech.noise:NoisePage", "Error against added noise"),
-        ("Segments", "speech.segments:SegmentsPage", "Cut a recording into named segments"),
-    ],
-    "Check": [
-        ("Identify", "identify.page:IdentifyPage", "Name new recordings with a model"),
-        ("Pass or fail", "check.page:CheckPage", "Verdicts for a batch, worst first"),
-        ("Explain", "explain.page:ExplainPage", "What a sound resembles, and what differs"),
-    ],
-    "Report": [("Report", "report.page:ReportPage", "Collect figures and tables, and export")],
+# The pages that have interaction of their own. Any other analysis gets the plain page.
+_CLASSES = {
+    "Inspect": "inspect.page:InspectPage",
+    "Spectra": "spectra.page:SpectraPage",
+    "Measure": "measure.page:MeasurePage",
+    "Train": "models.page:ModelsPage",
+    "Sweeps": "studies.sweep:SweepPage",
+    "Errors": "evaluate.page:EvaluatePage",
+    "Scorers": "studies.scorers:ScorersPage",
+    "Conditions": "studies.conditions:ConditionsPage",
+    "Mismatch": "speech.mismatch:MismatchPage",
+    "Noise level": "speech.noise:NoisePage",
+    "Segments": "speech.segments:SegmentsPage",
+    "Identify": "identify.page:IdentifyPage",
+    "Pass or fail": "check.page:CheckPage",
+    "Explain": "explain.page:ExplainPage",
+    "Report": "report.page:ReportPage",
 }
 
-PAGES = {
-    name: PageEntry(workspace, name, f"workbench.gui.pages.{source}", tip)
-    for workspace, rows in _TABLE.items()
-    for name, source, tip in rows
-}
+_ENTRIES = (
+    PageEntry("Inspect/Inspect", "See, hear and label a recording"),
+    *(PageEntry(each.tab, each.summary, name) for name, each in api.ANALYSES.items() if each.tab),
+    PageEntry("Report/Report", "Collect figures and tables, and export them"),
+)
+PAGES = {entry.name: entry for entry in _ENTRIES}
 
 
 def pages_of(workspace: str) -> list[PageEntry]:

@@ -1,7 +1,6 @@
 """The middle of the window: the chosen workspace's tabs and page."""
 
 from contextlib import suppress
-from pkgutil import resolve_name
 
 from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -14,7 +13,6 @@ from workbench.gui.state.session import Session
 from workbench.gui.widgets.layouts import tight_column
 from workbench.gui.widgets.remembered import Remembered
 
-_IMPORTS = [*(entry.source for entry in PAGES.values()), "charset_normalizer"]  # it reads recipes
 # The report stores its own, and a band that is fitted follows the curves until it is typed.
 _NOT_REMEMBERED = {"Report": ("Title", "Author", "Figures"), "Spectra": ("Fit from", "Fit to")}
 
@@ -49,7 +47,7 @@ class Workspaces(QWidget):
     def page(self, name: str) -> Page:
         """A page, built if need be."""
         if name not in self.pages:
-            page = resolve_name(PAGES[name].source)(self._session)
+            page = PAGES[name].load()(self._session)
             apart = _NOT_REMEMBERED.get(name, ())
             controls = {key: each for key, each in page.controls.items() if key not in apart}
             Remembered(self._session, name, controls, page)
@@ -63,9 +61,9 @@ class Workspaces(QWidget):
 
     def import_pages(self, first: int = 0) -> None:
         """Import the pages' modules one at a time, so that first opening a page is quick."""
-        if first < len(_IMPORTS):
+        if first < len(PAGES):
             with suppress(ImportError):  # it is reported when that page is opened
-                resolve_name(_IMPORTS[first])
+                [*PAGES.values()][first].load()
             QTimer.singleShot(50, self, lambda: self.import_pages(first + 1))
 
     def show_workspace(self, workspace: str) -> None:
@@ -115,10 +113,10 @@ class Workspaces(QWidget):
             self.page_tabs.setCurrentIndex(names.index(self._last[workspace]))
         self.page_tabs.setVisible(len(names) > 1)
 
-    def _prepare_report(self, item: object) -> None:
+    def _prepare_report(self, item: object, origin: object) -> None:
         if "Report" not in self.pages:
             self.page("Report")
-            self._session.report_requested.emit(item)  # it was not there to hear the first
+            self._session.report_requested.emit(item, origin)  # it was not there to hear the first
 
 
 def _tab_bar() -> QTabBar:

@@ -19,6 +19,7 @@ from workbench.gui.state.jobs import Jobs
 from workbench.gui.state.shelf import ModelShelf
 from workbench.project.library import Library
 from workbench.project.model_file import Model
+from workbench.project.result import Origin
 from workbench.project.store import (
     FileFacts,
     Store,
@@ -55,7 +56,7 @@ class Session(QObject):
     document_changed = Signal(str)  # the name of a document or blob
     clip_opened = Signal(object)  # for Inspect: show this Clip
     play_requested = Signal(object)  # for the player: play this Clip
-    report_requested = Signal(object)  # for Report: add this Figure, Plot or Table
+    report_requested = Signal(object, object)  # for Report: add this item, with its Origin
     page_requested = Signal(str)
     action_requested = Signal(str)
     message_posted = Signal(str, str)  # text, and "info", "warning" or "error"
@@ -372,9 +373,9 @@ class Session(QObject):
         """Play a clip without leaving the page."""
         self.play_requested.emit(clip)
 
-    def add_to_report(self, item: object) -> None:
+    def add_to_report(self, item: object, origin: Origin | None = None) -> None:
         """Hand a Figure, Plot, Table or Report to the Report page, which is built if need be."""
-        self.report_requested.emit(item)
+        self.report_requested.emit(item, origin or Origin())
 
     def show_page(self, name: str) -> None:
         """Go to a page ("Train", "Errors") or a workspace ("Models"): see `gui.pages`."""

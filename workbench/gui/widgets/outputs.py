@@ -13,6 +13,7 @@ from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import actions, forms
 from workbench.gui.widgets.plain import plain_tip
+from workbench.project.result import Origin
 
 _LOW_WINDOW_PX = 600
 
@@ -28,6 +29,7 @@ class OutputView(QWidget):
     ) -> None:
         super().__init__(parent)
         self.session = session
+        self.origin = Origin()  # of what is shown, which a report cites
         self.opens_clips = True  # a click on something that has a sound opens and plays it
         self._title, self.readout = forms.Elided("heading"), forms.Elided("muted")
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -54,6 +56,13 @@ class OutputView(QWidget):
 
     def clear(self) -> None:
         """Let go of a result that is shown."""
+
+    def add_control(self, control: QWidget, tip: str) -> QAction:
+        """Put a control in the toolbar, before its buttons. The action shows and hides it."""
+        control.setToolTip(plain_tip(tip))
+        if isinstance(control, forms.Choice):
+            control.setMinimumContentsLength(10)
+        return self.toolbar.insertWidget(self._own_actions[0], control)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_note()

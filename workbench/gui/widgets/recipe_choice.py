@@ -1,33 +1,13 @@
 """A choice among the recipes that a page can run."""
 
-from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
-from workbench.engine.recognition.recipe import Recipe, built_in_tables, load_recipe
+from workbench.engine.recognition.recipe import Recipe, Suits, built_in_tables, load_recipe
 from workbench.gui.state.aside import run_aside
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 
 DOCUMENT = "recipes"  # the user's own recipes, kept in the project
-
-Suits = Callable[[Mapping[str, Any]], bool]  # whether a page can run a recipe with these tables
-
-
-def any_recipe(tables: Mapping[str, Any]) -> bool:
-    return True
-
-
-def names_classes(tables: Mapping[str, Any]) -> bool:
-    return bool(tables["model"]["kind"] != "good-only")
-
-
-def has_frames(tables: Mapping[str, Any]) -> bool:
-    return bool(tables.get("features"))
-
-
-def is_gaussian(tables: Mapping[str, Any]) -> bool:
-    return bool(tables["model"]["kind"] == "gaussian")
 
 
 class RecipeChoice(forms.Choice):

@@ -8,12 +8,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.core.atomic import atomic_write
-from workbench.engine.recognition.recipe import Recipe, load_recipe, recipe_names
+from workbench.engine.recognition.recipe import Recipe, Suits, any_recipe, load_recipe, recipe_names
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.layouts import tight_column
 from workbench.gui.widgets.plain import plain_tip
-from workbench.gui.widgets.recipe_choice import DOCUMENT, RecipeChoice, Suits, any_recipe
+from workbench.gui.widgets.recipe_choice import DOCUMENT, RecipeChoice
 
 _UNITS = {"_hz": "Hz", "_ms": "ms", "_db": "dB", "_s": "s"}
 

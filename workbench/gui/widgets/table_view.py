@@ -151,7 +151,7 @@ class TableView(OutputView):
             add(
                 "Add to report",
                 "file-document-plus-outline",
-                lambda: session.add_to_report(self.table_in_view()),
+                lambda: session.add_to_report(self.table_in_view(), self.origin),
             )
         self.set_table(None)
 

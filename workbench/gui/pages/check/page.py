@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox
 
+from workbench.api.inputs import origin_of
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.engine.check.result import AIM, GOOD_LABELS, Batch, is_good_only
@@ -222,7 +223,9 @@ class CheckPage(Page):
     def _follow_batch(self) -> None:
         batch = self.results.batch
         model = judge_of(batch, self.session)
-        self.made_from = batch and [model, *(each.clip for each in batch.verdicts)]
+        self.cite(
+            origin_of(model=model, data=[each.clip for each in (batch.verdicts if batch else ())])
+        )
         self.mark_result(batch is not None)
 
     def summarise(self) -> None:

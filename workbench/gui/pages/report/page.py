@@ -7,7 +7,6 @@ from workbench.core.table import Table
 from workbench.drawing.presets import PRESETS
 from workbench.drawing.spec import Figure, Plot
 from workbench.gui.pages.page import Call, Empty, Page
-from workbench.gui.pages.report import origin
 from workbench.gui.pages.report.contents import Contents
 from workbench.gui.pages.report.items import ItemsPanel
 from workbench.gui.pages.report.preview import LAYING_OUT, Preview
@@ -16,8 +15,10 @@ from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.notices import waiting_for
 from workbench.gui.widgets.outputs import file_name, save_in_worker
-from workbench.report.document import FORMATS, Item, Report, item_of
+from workbench.project.result import Origin
+from workbench.report.document import FORMATS, Report
 from workbench.report.preview import Layout, lay_out
+from workbench.report.provenance import item_from
 from workbench.report.stored import INDEX, Index
 
 _EMPTY = (
@@ -90,7 +91,7 @@ class ReportPage(Page):
         self.preview.set_pages(None)
         self._follow()
 
-    def add(self, shown: Figure | Plot | Table | Report) -> None:
+    def add(self, shown: Figure | Plot | Table | Report, origin: Origin | None = None) -> None:
         """Keep a figure or table with what it was made from, or all of a report's items."""
         session = self.session
         if isinstance(shown, Report):
@@ -98,13 +99,7 @@ class ReportPage(Page):
             if self.contents.add(lambda: items, shown.title):
                 session.notify(f"Added “{shown.title}” to the report.")
             return
-        page = origin.shown_page(self.window())
-
-        def make() -> list[Item]:
-            inputs = origin.inputs_of(page, session)
-            return [item_of(shown, origin.provenance(shown, inputs, session))]
-
-        if self.contents.add(make):
+        if self.contents.add(lambda: [item_from(shown, origin or Origin(), known=session.facts)]):
             entry = self.contents.index.entries[-1]
             session.notify(f"Added “{entry.title or entry.kind}” to the report.")
 

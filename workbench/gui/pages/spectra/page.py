@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from workbench.api.inputs import origin_of
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
@@ -182,7 +183,9 @@ class SpectraPage(Page):
 
     def _show_difference(self, found: Difference) -> None:
         self._present(difference_figure(found), difference_table(found))
-        self.made_from = Spectra([side for each in found.sensors for side in each.sides])
+        self.cite(
+            origin_of(data=[c for e in found.sensors for side in e.sides for c in side.clips])
+        )
 
     def _present(self, figure: Figure | None, table: Table | None, hint: str = "") -> None:
         """A zoom is kept for as long as the view and its scales are."""
@@ -193,7 +196,7 @@ class SpectraPage(Page):
         self.figure.set_figure(figure, keep_view=view == self._shown_view)
         self.figure.canvas.set_hint(hint)
         self.table.set_table(table)
-        self.made_from = self.spectra
+        self.cite(origin_of(data=[clip for each in self.spectra.curves for clip in each.clips]))
         self._shown_view = view
 
     def update_state(self) -> None:

@@ -3,15 +3,16 @@
 from PySide6.QtWidgets import QCheckBox, QTabWidget
 
 from workbench.engine.recognition import device
+from workbench.engine.recognition.recipe import names_classes
 from workbench.engine.speech.result import MISMATCH_RECIPES, MismatchStudy
 from workbench.gui.pages.page import Call, Empty, Page, needs_recordings
-from workbench.gui.pages.speech.picker import labelled_by
 from workbench.gui.pages.training_form import Filter
 from workbench.gui.state.aside import free_gradually, run_aside
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.picker import labelled_by
 from workbench.gui.widgets.plot.view import FigureView
-from workbench.gui.widgets.recipe_choice import RecipeChoice, names_classes
+from workbench.gui.widgets.recipe_choice import RecipeChoice
 from workbench.gui.widgets.table_view import TableView
 from workbench.plots.speech import correction_plot, mismatch_figure, mismatch_table, mistake_table
 from workbench.project.model_file import Model

@@ -4,19 +4,20 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from workbench.core.clip import Clip
+from workbench.engine.recognition.recipe import names_classes
 from workbench.engine.speech.result import SNRS_DB, NoiseStudy
 from workbench.gui.pages.page import Call, Empty, Page, needs_recordings
-from workbench.gui.pages.speech.picker import (
+from workbench.gui.pages.training_form import Filter
+from workbench.gui.state.aside import free_gradually, run_aside
+from workbench.gui.state.session import Session
+from workbench.gui.widgets import forms
+from workbench.gui.widgets.picker import (
     RecordingPicker,
     detection_column,
     labelled_by,
     undescribed,
 )
-from workbench.gui.pages.training_form import Filter
-from workbench.gui.state.aside import free_gradually, run_aside
-from workbench.gui.state.session import Session
-from workbench.gui.widgets import forms
-from workbench.gui.widgets.recipe_choice import RecipeChoice, names_classes
+from workbench.gui.widgets.recipe_choice import RecipeChoice
 from workbench.plots.speech import noise_plot, noise_table
 
 

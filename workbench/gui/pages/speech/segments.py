@@ -8,16 +8,16 @@ from workbench.engine.clips.dataset import relabel
 from workbench.engine.speech.result import SHORTEST_S, WINDOW_S
 from workbench.engine.speech.segments import Segmentation
 from workbench.gui.pages.page import Call, Empty, Page, needs_recordings
-from workbench.gui.pages.speech.picker import (
+from workbench.gui.state.aside import run_aside
+from workbench.gui.state.session import Session
+from workbench.gui.widgets import forms
+from workbench.gui.widgets.outputs import file_name, save_in_worker
+from workbench.gui.widgets.picker import (
     RecordingPicker,
     detection_column,
     labelled_by,
     undescribed,
 )
-from workbench.gui.state.aside import run_aside
-from workbench.gui.state.session import Session
-from workbench.gui.widgets import forms
-from workbench.gui.widgets.outputs import file_name, save_in_worker
 from workbench.plots.speech_time import segment_figure, segment_table
 from workbench.project.model_file import Model
 

@@ -1,18 +1,16 @@
 """What the study pages share."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
-from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.recipe import Recipe, Suits, is_gaussian
 from workbench.gui.pages.page import Call, Empty, Page, needs_classes
 from workbench.gui.pages.training_form import TrainingForm
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.plain import plain_tip
 from workbench.gui.widgets.plot.view import FigureView
-from workbench.gui.widgets.recipe_choice import Suits, is_gaussian
 
 
 class StudyPage(Page):
@@ -63,13 +61,3 @@ def add_view_choice(figure: FigureView, options: forms.Options, tip: str) -> for
     choice.setToolTip(plain_tip(tip))
     figure.toolbar.insertWidget(figure.toolbar.actions()[0], choice)
     return choice
-
-
-def condition_views(conditions: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """Choices of panels: each of a study's conditions alone, and then grids of them."""
-    views: dict[str, tuple[str, ...]] = {name: (name,) for name in conditions}
-    if len(conditions) > 5:
-        views["First four"] = tuple(conditions[1:5])
-    if len(conditions) > 2:
-        views["Side by side"] = ()
-    return views

@@ -16,13 +16,19 @@ from workbench.engine.studies.scorers import (
 )
 from workbench.gui.pages.evaluate.threshold import ThresholdView
 from workbench.gui.pages.page import Call
-from workbench.gui.pages.studies.page import StudyPage, add_view_choice, condition_views
+from workbench.gui.pages.studies.page import StudyPage, add_view_choice
 from workbench.gui.state.aside import run_aside
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.gui.widgets.table_view import TableView
-from workbench.plots.scorers import nearest_outcome, ranking_figure, scorers_figure, scorers_table
+from workbench.plots.scorers import (
+    condition_views,
+    nearest_outcome,
+    ranking_figure,
+    scorers_figure,
+    scorers_table,
+)
 
 _OVERLAYS = "scores/"  # before the name of each score list that the project keeps
 
@@ -103,7 +109,7 @@ class ScorersPage(StudyPage):
 
     def _take(self, result: ScorerStudy) -> None:
         self.result = None
-        self.view.set_options({"Overview": None} | condition_views(result.conditions))
+        self.view.set_options({"Overview": None} | condition_views(result))
         names = (f"{each.scorer}, {each.condition}" for each in result.outcomes)
         self.outcome.set_options({name: index for index, name in enumerate(names)})
         self.result = result

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit
 
-from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.recognition.recipe import has_frames, load_recipe
 from workbench.engine.studies.sweep import (
     PRESET_RECIPE,
     PRESETS,
@@ -20,7 +20,6 @@ from workbench.gui.pages.page import Call
 from workbench.gui.pages.studies.page import StudyPage, add_view_choice
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
-from workbench.gui.widgets.recipe_choice import has_frames
 from workbench.plots.sweep import METRICS, setting_name, sweep_plot, sweep_table
 from workbench.project.model_file import Model
 

@@ -55,7 +55,7 @@ class FigureView(OutputView):
             add(
                 "Add to report",
                 "file-document-plus-outline",
-                lambda: session.add_to_report(self.figure_in_view()),
+                lambda: session.add_to_report(self.figure_in_view(), self.origin),
             )
         theme.notifier.changed.connect(self._restyle)
         self.set_figure(None)

@@ -16,9 +16,12 @@ from workbench.gui.widgets.layouts import tight_column
 class RecordingPicker(QWidget):
     """A recording from the library or from a file. Until one is picked, `suggest` offers one."""
 
-    def __init__(self, session: Session, role: str, suggest: Callable[[], Clip | None]) -> None:
+    def __init__(
+        self, session: Session, role: str, suggest: Callable[[], Clip | None] | None = None
+    ) -> None:
         super().__init__()
-        self._session, self._role, self._suggest = session, role, suggest
+        self._session, self._role = session, role
+        self._suggest = suggest or (lambda: next(reversed(undescribed(session)), None))
         self._picked: Clip | None = None
         self.name = forms.label()
         self.name.setMinimumWidth(60)

@@ -1,0 +1,153 @@
+"""An analysis, declared once. Its command, its function and its plain page come from this.
+
+A job's settings are its parameters that are annotated with `about`, and so are a view's options.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+from workbench import api
+from workbench.api.inputs import origin_of, public_signature, resolved
+from workbench.api.parameters import Parameter, parameters_of, with_defaults
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure, Plot, as_figure
+from workbench.engine.recognition.recipe import Suits, any_recipe
+from workbench.project.result import Result
+
+P = ParamSpec("P")
+R = TypeVar("R", bound=Result)
+
+
+@dataclass(frozen=True)
+class View:
+    """A figure of a result, and `workbench plot NAME`. Functions take the result, then options."""
+
+    name: str
+    figure: Callable[..., Figure | Plot]
+    table: Callable[..., Table] | None = None  # of its own, which its command then prints too
+    needs: Mapping[str, Any] = field(default_factory=dict)  # settings that the job must run with
+    record: Callable[..., Any] | None = None  # for JSON, if that is not the rows of its table
+
+
+@dataclass(eq=False)
+class Analysis(Generic[P, R]):
+    """Call it with paths, arrays or names, as a user does, or `run` it on what those stand for.
+
+    `name` is its key in `workbench.api.ANALYSES`.
+    """
+
+    name: str
+    job: Callable[P, R]
+    views: Sequence[View] = ()
+    tables: Sequence[Callable[..., Table]] = ()  # the command prints all, and saves the first
+    _: KW_ONLY
+    json: Callable[..., Any] | None = None  # if that is not the rows of the first table
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # such as the name of a recipe
+    saves: Mapping[str, Callable[[R, str], Any]] = field(default_factory=dict)  # by option
+    errors: Callable[[R], Iterable[str | None]] = lambda _: ()  # of inputs that were left out
+    about: str = ""  # for its page and its command, if its summary in the table is not enough
+    # For its page:
+    title: str = ""
+    verb: str = "Run"
+    icon: str = "chart-bell-curve"
+    demo: str = "faults"
+    suits: Suits = any_recipe
+
+    def __post_init__(self) -> None:
+        self.parameters = with_defaults(parameters_of(self.job), **self.defaults)
+        self.about = self.about or f"{api.ANALYSES[self.name].summary}."
+        self.__doc__, self.__name__ = self.job.__doc__, self.name
+        self.__signature__ = public_signature(self.parameters)
+
+    def __call__(self, *args: Any, progress: Progress = SILENT, **kwargs: Any) -> R:
+        run = cast(Callable[..., R], self.run)
+        return run(**self.resolve(*args, progress=progress, **kwargs), progress=progress)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return api.load, (self.name,)
+
+    def __repr__(self) -> str:
+        return f"<analysis workbench.{self.name}>"
+
+    def resolve(self, *args: Any, progress: Progress = SILENT, **kwargs: Any) -> dict[str, Any]:
+        """The job's arguments, from a user's: clips for paths, a recipe for its name, and so on."""
+        try:
+            given = self.__signature__.bind(*args, **kwargs)
+        except TypeError as error:
+            raise InputError(f"{self.name}: {error}. See help(workbench.{self.name}).") from None
+        given.apply_defaults()
+        return resolved(self.parameters, given.arguments, progress)
+
+    def run(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Check the settings, run the job, and tell its result what it was made from."""
+        given = inspect.signature(self.job).bind(*args, **kwargs)
+        given.apply_defaults()
+        values = {each.name: each.checked(given.arguments[each.name]) for each in self.parameters}
+        origin, progress = origin_of(self, **values), given.arguments["progress"]
+
+        def stamped(result: Any) -> Any:
+            if isinstance(result, Result):
+                object.__setattr__(result, "origin", origin)  # it is frozen, and nobody has it yet
+            return result
+
+        stamping = replace(progress, publish=lambda part: progress.publish(stamped(part)))
+        return cast(R, stamped(cast(Any, self.job)(**values, progress=stamping)))
+
+    def view(self, name: str = "") -> View | None:
+        """The view of this name, or else the first if there is one."""
+        for each in self.views:
+            if name in ("", each.name):
+                return each
+        if name:
+            names = ", ".join(each.name for each in self.views) or "none"
+            raise InputError(f"{self.name} has no view {name!r}. It has: {names}.")
+        return None
+
+    def options(self, view: str = "") -> dict[str, Parameter]:
+        """What a view's figure and table take besides the result."""
+        shown = self.view(view)
+        functions = [shown and shown.figure, shown and shown.table, *self.tables, self.json]
+        every = (p for each in filter(None, functions) for p in parameters_of(each)[1:])
+        return {each.name: each for each in sorted(every, key=lambda each: bool(each.help))}
+
+    def figure(self, result: R, view: str = "", **options: Any) -> Figure:
+        if (shown := self.view(view)) is None:
+            raise InputError(f"The result of {self.name} has no figure. Ask for its table.")
+        return as_figure(self.apply(shown.figure, result, view, **options))
+
+    def table(self, result: R, view: str = "", **options: Any) -> Table:
+        shown = self.view(view)
+        if (make := (shown and shown.table) or next(iter(self.tables), None)) is None:
+            raise InputError(f"The result of {self.name} has no table. Ask for its figure.")
+        return cast(Table, self.apply(make, result, view, **options))
+
+    def record(self, result: R, view: str = "", **options: Any) -> Any:
+        """What `--json` prints."""
+        shown = self.view(view)
+        if make := shown.record if shown and shown.table else self.json:
+            return self.apply(make, result, view, **options)
+        return self.table(result, view, **options).records()
+
+    def show(
+        self, result: R, view: str = "", progress: Progress = SILENT, **options: Any
+    ) -> tuple[Figure | None, Table | None]:
+        """A view's figure and table, as a job."""
+        shown = self.view(view)
+        figure = self.figure(result, view, progress=progress, **options) if shown else None
+        has_table = self.tables or (shown and shown.table)
+        return figure, self.table(result, view, **options) if has_table else None
+
+    def apply(self, make: Callable[..., Any], result: R, view: str = "", **options: Any) -> Any:
+        """Call one of a view's functions, with those of the options that it takes."""
+        progress, known = options.pop("progress", SILENT), self.options(view)
+        for name in options.keys() - known:
+            names = ", ".join(known) or "none"
+            raise InputError(f"{self.name} has no option {name!r} there. It has: {names}.")
+        taken = inspect.signature(make).parameters
+        options = {name: known[name].checked(value) for name, value in options.items()}
+        options["progress"] = progress
+        return make(result, **{name: value for name, value in options.items() if name in taken})

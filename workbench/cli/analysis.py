@@ -1,0 +1,139 @@
+"""The commands of a declared analysis: its own, and a `plot` command for each of its views."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from workbench.api import ANALYSES
+from workbench.api.analysis import Analysis, View
+from workbench.api.inputs import origin_of, public_name, reader_of, shared_names
+from workbench.api.parameters import REQUIRED, Parameter
+from workbench.cli import options
+from workbench.cli.guard import GuardedCommand, protect
+from workbench.cli.options import Decorator, Save, combined
+from workbench.cli.output import finish_batch, print_json, print_table, progress_bar
+from workbench.cli.reading import READING_OPTIONS
+from workbench.core.clip import Clip
+from workbench.engine.recognition.recipe import Recipe
+from workbench.project.model_file import Model
+
+_SHARED = READING_OPTIONS | {
+    "where": options.where_option("--where", "DATA"),
+    "test_where": options.where_option("--test-where", "--test"),
+    "label": click.option("--label", metavar="COLUMN", help="Column to use as the label."),
+    "start_s": options.time_option("--start", "start_s"),
+    "end_s": options.time_option("--end", "end_s"),
+}
+_METAVARS = {Model: "MODEL", Recipe: "R", Clip: "FILE", Path: "FILE", int: "N", float: "X"}
+
+
+def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
+    """The analysis's command, or that which plots one view."""
+    entry, shown = ANALYSES[analysis.name], view.name if view else ""
+    prints = view is None or view.table is not None
+    saves = analysis.saves if view is None else {}
+    settings = [each for each in analysis.parameters if not (view and each.name in view.needs)]
+    view_options = analysis.options(shown)
+
+    def run(
+        save: Save | None = None, csv_path: str | None = None, as_json: bool = False, **values: Any
+    ) -> None:
+        outputs = {flag: values.pop(_output_name(flag)) for flag in saves}
+        values = {name: value for name, value in values.items() if value not in (None, ())}
+        chosen = {name: values.pop(name) for name in view_options if name in values}
+        with progress_bar() as progress:
+            arguments = analysis.resolve(**values, **view.needs if view else {}, progress=progress)
+            protect(clip.path for clip in origin_of(**arguments).clips)
+            result = analysis.run(**arguments, progress=progress)
+        for flag, path in outputs.items():
+            if path:
+                saves[flag](result, path)
+        if prints:
+            _print(analysis, result, view, chosen, as_json)
+        if csv_path:
+            analysis.table(result, shown, **chosen).save_csv(csv_path)
+        if save:
+            save(analysis.figure(result, shown, **chosen))
+        finish_batch(analysis.errors(result))
+
+    decorators = [_option(each) for each in settings if _is_offered(each)]
+    decorators += [_SHARED[name] for name in shared_names(analysis.parameters)]
+    decorators += [_option(each) for each in view_options.values() if each.help]
+    decorators += [options.OWN[analysis.name]] if analysis.name in options.OWN else []
+    decorators += [_output_option(flag, save) for flag, save in saves.items()]
+    if analysis.views and "--output" not in saves:
+        decorators.append(options.figure_options(required=view is not None))
+    decorators += [options.csv_option, options.json_option] if prints else []
+    name = shown or entry.command.split()[-1]
+    text = view.figure.__doc__ if view and not entry.command.endswith(name) else analysis.about
+    return click.command(name, GuardedCommand, help=text)(combined(*decorators)(run))
+
+
+def _print(
+    analysis: Analysis, result: Any, view: View | None, chosen: Mapping[str, Any], as_json: bool
+) -> None:
+    shown = view.name if view else ""
+    if as_json:
+        print_json(analysis.record(result, shown, **chosen))
+        return
+    print_table(analysis.table(result, shown, **chosen))
+    for make in () if view else analysis.tables[1:]:
+        print_table(analysis.apply(make, result, **chosen), title=True)
+
+
+def _is_offered(parameter: Parameter) -> bool:
+    return bool(parameter.help) or parameter.default is REQUIRED
+
+
+def _option(parameter: Parameter) -> Decorator:
+    """What has no default is an argument, unless it has a flag."""
+    name, details, is_many = public_name(parameter), parameter.details, parameter.count is None
+    is_data = parameter.kind is Clip and is_many
+    metavar = details.get("metavar") or parameter.unit.upper() or _METAVARS.get(parameter.kind)
+    metavar = "DATA" if is_data else None if parameter.choices else metavar or "NAME"
+    if parameter.name == "recipe":
+        return options.recipe_options(parameter.default)
+    if parameter.default is REQUIRED and "flag" not in details:
+        shown = f"{metavar}..." if is_many else metavar
+        return click.argument(name, nargs=-1 if is_many else 1, required=True, metavar=shown)
+    flag = details.get("flag") or f"--{'-'.join(parameter.words)}"
+    text = f"{parameter.help}.{' Repeats.' * is_many}"
+    if parameter.kind is bool:
+        both = "/" in flag or parameter.default is False
+        flag = flag if both else f"{flag}/--no-{flag[2:]}"
+        return click.option(flag, name, is_flag=True, default=None, help=text)
+    if parameter.default not in (REQUIRED, None, (), "", 0):
+        values = parameter.default if parameter.count != 1 else [parameter.default]
+        text += f" Default: {', '.join(map(str, values))}."
+    return click.option(
+        flag,
+        name,
+        type=_type(parameter),
+        nargs=parameter.count or 1,
+        multiple=is_many,
+        required=parameter.default is REQUIRED,
+        metavar=metavar,
+        help=text,
+    )
+
+
+def _type(parameter: Parameter) -> Any:
+    if parameter.choices:
+        return click.Choice(parameter.choices, case_sensitive=False)
+    if parameter.kind in (int, float) and not reader_of(parameter):
+        ranged: Any = click.IntRange if parameter.kind is int else click.FloatRange
+        has_range = (parameter.low, parameter.high) != (None, None)
+        return ranged(parameter.low, parameter.high) if has_range else parameter.kind
+    return str
+
+
+def _output_name(flag: str) -> str:
+    return f"{flag[2:]}_path"
+
+
+def _output_option(flag: str, save: Any) -> Decorator:
+    if flag == "--output":
+        return options.model_output_option(_output_name(flag))
+    return click.option(flag, _output_name(flag), metavar="FILE", help=save.__doc__)

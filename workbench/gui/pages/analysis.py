@@ -1,0 +1,131 @@
+"""The plain page of a declared analysis. A page with more to it adds only its own interaction."""
+
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QSignalBlocker
+
+from workbench.api import ANALYSES
+from workbench.api.analysis import Analysis
+from workbench.api.parameters import REQUIRED
+from workbench.core.clip import Clip
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure
+from workbench.gui.pages.page import Call, Empty, Page, needs_classes, needs_model, needs_recordings
+from workbench.gui.pages.training_form import TrainingForm
+from workbench.gui.state.session import Session
+from workbench.gui.widgets import forms
+from workbench.gui.widgets.fields import fields_of, values_of
+from workbench.gui.widgets.picker import RecordingPicker
+from workbench.project.model_file import Model
+from workbench.project.result import Result
+
+R = TypeVar("R", bound=Result)
+
+
+class AnalysisPage(Page, Generic[R]):
+    """It runs on the labelled takes if the job trains, and else on the selection, or on all."""
+
+    def __init__(self, session: Session, analysis: Analysis[Any, R]) -> None:
+        title = analysis.title or ANALYSES[analysis.name].tab.split("/")[-1]
+        super().__init__(session, title, analysis.about)
+        self.analysis, self.icon = analysis, analysis.icon
+        self.result: R | None = None
+        given = {each.name: each for each in analysis.parameters}
+        self.uses_model = "model" in given and given["model"].default is REQUIRED
+        self.uses_labels = "recipe" in given
+        self.training = None
+        if recipe := given.get("recipe"):
+            self.training = TrainingForm(self, "test" in given, analysis.suits, recipe.default)
+            given.pop("seed", None)
+        self.pickers = {
+            name: self.add_setting(name.capitalize(), RecordingPicker(session, name), each.help)
+            for name, each in given.items()
+            if each.kind is Clip and each.count == 1 and each.help
+        }
+        self.fields = fields_of(list(given.values()))
+        for name, field in self.fields.items():
+            is_advanced = given[name].details.get("advanced", False)
+            self.add_setting(field.caption, field.widget, given[name].help, is_advanced)
+        self.add_run_button(analysis.verb, self.analyse)
+        self.build_views()
+
+    def build_views(self) -> None:
+        """Add the figure and the table, with the choice of view and its options."""
+        self.figure, self.table = self.add_figure(5), self.add_table(2)
+        views = {
+            each.name.replace("-", " ").capitalize(): each.name for each in self.analysis.views
+        }
+        self.figure.setVisible(bool(views))
+        self.view = forms.Choice(views)
+        every = {n: p for v in views.values() or [""] for n, p in self.analysis.options(v).items()}
+        self.options = fields_of(list(every.values()))
+        if len(views) > 1:
+            self.figure.add_control(self.view, "What to show")
+        self._controls = {
+            name: self.figure.add_control(field.widget, every[name].help)
+            for name, field in self.options.items()
+        }
+        for signal in (self.view.changed, *(field.changed for field in self.options.values())):
+            signal.connect(self.draw)
+
+    def lacks(self) -> Empty | None:
+        session, demo = self.session, self.analysis.demo
+        if self.training:
+            return needs_classes(session, 2, demo)
+        return needs_model(session, demo) if self.uses_model else needs_recordings(session, demo)
+
+    def refresh(self) -> None:
+        for picker in self.pickers.values():
+            picker.refresh()
+
+    def reset(self) -> None:
+        self.result = None
+
+    def arguments(self) -> dict[str, Any]:
+        """What the job is run with. Raises InputError if something is lacking."""
+        session = self.session
+        given = values_of(self.fields) | {name: each.clip() for name, each in self.pickers.items()}
+        if self.training:
+            clips, test, unknown = self.training.clips()
+            given |= {"clips": clips, "test": test, "unknown": unknown}
+            given |= {"recipe": self.training.recipe(), "seed": self.training.seed.value()}
+        chosen = session.readable(session.selection or session.recordings)
+        for each in self.analysis.parameters:
+            if each.default is REQUIRED and each.kind is Clip:
+                one = session.region or session.current_clip or session.recordings[0]
+                given.setdefault(each.name, one if each.count == 1 else chosen)
+            elif each.kind is Model and each.name == "model":
+                given["model"] = session.model
+        return {p.name: given[p.name] for p in self.analysis.parameters if p.name in given}
+
+    def analyse(self) -> None:
+        work = Call(self.analysis.run, **self.arguments())
+        self.run(work, self.take, on_partial=self.take)
+
+    def take(self, result: R) -> None:
+        """Show a result, which may be provisional."""
+        self.result = result
+        for field in self.options.values():
+            with QSignalBlocker(field.widget):
+                field.offer(result)
+        self.draw()
+
+    def draw(self) -> None:
+        """Have the worker make the view, since a result may be large."""
+        if self.result is None:
+            return
+        view = self.view.value() or ""
+        taken = self.analysis.options(view)
+        for name, control in self._controls.items():
+            control.setVisible(name in taken)
+        with self.showing_errors():
+            options = {n: field.value() for n, field in self.options.items() if n in taken}
+            work = Call(self.analysis.show, self.result, view, **options)
+            self.session.jobs.run(
+                work, self._set_views, key=self.figure, quick=True, on_error=self.show_error
+            )
+
+    def _set_views(self, shown: tuple[Figure | None, Table | None]) -> None:
+        self.figure.set_figure(shown[0])
+        self.table.set_table(shown[1])
+        self.table.setVisible(shown[1] is not None)
