@@ -94,7 +94,7 @@ def resolved(
                 value = _clips(each, value, shared, progress)
         elif read := reader_of(each):
             value = each.each(value, read)
-        arguments[each.name] = value
+        arguments[each.name] = True if each.details.get("implied_by") in shared else value
     return arguments
 
 

@@ -57,7 +57,9 @@ def train(
     """
     clips = gather(data, where, label=label, setup=setup, channel=channel)
     others = gather(unknown) if unknown else []
-    return training.train(clips, load_recipe(recipe), others, seed, progress, bool(channel))
+    return training.train(
+        clips, load_recipe(recipe), others, seed, progress, keep_channel=bool(channel)
+    )
 
 
 def identify(

@@ -24,6 +24,7 @@ class Details(TypedDict, total=False):
     lowest: str  # what the window shows for its lowest value
     options: Mapping[str, Any] | Callable[[Any], Mapping[str, Any]]  # by text; or from the result
     read: Callable[[Any], Any]  # makes a value of a name or a path
+    implied_by: str  # a keyword that jobs share, which turns this on
     foreign: bool  # recordings that are from no rig of the user's, and so take no set-up
 
 

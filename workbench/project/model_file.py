@@ -25,12 +25,14 @@ from workbench.core.version import VERSION
 from workbench.core.wording import as_text, counted
 from workbench.project.format_1 import overruled
 from workbench.project.model_paths import finder, relative, unnamed
+from workbench.project.result import Result
 
 Job = TypeVar("Job", bound=Callable[..., Any])
 
 FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2 << 30
 _HEADER = "model.json"
+_NOT_STORED = ("file", "origin")
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class ModelSensor:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Result):
     """All that is needed to score a recording. Change one with `dataclasses.replace`."""
 
     recipe: dict[str, Any]  # with every default written out
@@ -152,7 +154,7 @@ def model_to_bytes(model: Model, folder: Path) -> bytes:
     def spelled(path: Path) -> str:
         return as_text(relative(path, folder).as_posix())
 
-    header = {each.name: getattr(model, each.name) for each in fields(model) if each.name != "file"}
+    header = {f.name: getattr(model, f.name) for f in fields(model) if f.name not in _NOT_STORED}
     header |= {"arrays": {}, "format_version": FORMAT_VERSION, "id": model.id}
     header["data_fingerprint"] = model.data_fingerprint
     # Thousands of takes share one set-up.
@@ -210,6 +212,7 @@ def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
                 raise InputError(
                     f"{name}: was saved by a newer Noise Workbench. Update the program to open it."
                 )
+            header.pop("origin", None)
             model = msgspec.convert(header, Model, dec_hook=anchored)
             if "setups" in header:
                 setups = msgspec.convert(header["setups"], list[Setup | None])

@@ -33,7 +33,7 @@ def learn_good_parts(
 ) -> Model:
     """A good-only model of all these clips, whatever their labels."""
     good = [replace(clip, label=GoodOnly.sole_class) for clip in clips]
-    return train(good, load_recipe(RECIPE).with_false_reject(false_reject), progress=progress)
+    return train(good, load_recipe(RECIPE), progress=progress, false_reject=false_reject)
 
 
 @refusing_misfits

@@ -10,6 +10,7 @@ from workbench.core.clip import Clip
 from workbench.core.fingerprint import Stamp, stamp
 from workbench.core.wording import counted
 from workbench.models.det import error_bound
+from workbench.project.result import Result
 
 Outcome = Literal["FAIL", "INVALID", "REVIEW", "PASS"]
 OUTCOMES: tuple[Outcome, ...] = ("FAIL", "INVALID", "REVIEW", "PASS")  # worst first
@@ -100,7 +101,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Batch(Result):
     """Verdicts in the order of the takes, and the model that gave them."""
 
     verdicts: tuple[Verdict, ...]
@@ -108,6 +109,10 @@ class Batch:
     assurance: Assurance
     level_limit_db: float
     profiles: tuple[str, ...] = ()
+
+    def records(self) -> list[dict[str, Any]]:
+        """The verdicts, for JSON."""
+        return [each.as_json() | {"model": self.model} for each in self.verdicts]
 
     @property
     def all_passed(self) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.wording import band_name, joined
+from workbench.project.result import Result
 
 if TYPE_CHECKING:
     from workbench.engine.recognition.identify import Identification
@@ -32,7 +33,7 @@ class Influence:
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class Explanation(Result):
     """One result, its nearest training examples, and its drivers within the span `examined`."""
 
     result: Identification

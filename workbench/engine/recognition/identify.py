@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice
+from typing import Annotated
 
 import numpy as np
 
@@ -11,11 +12,14 @@ from workbench.core.errors import InputError
 from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.methods.base import Example, FrontEnd, Scores
+from workbench.engine.methods.gaussian import check_condition
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import extract
 from workbench.engine.recognition.hearing import Weighing, distinct
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.settings import about
 from workbench.project.model_file import Model, refusing_misfits
+from workbench.project.result import Results
 
 _BATCH_CLIPS = 256  # so that memory does not grow with the number of recordings
 
@@ -68,9 +72,9 @@ class Verification:
 @refusing_misfits
 def identify(
     model: Model, clips: Sequence[Clip], progress: Progress = SILENT
-) -> list[Identification]:
-    """A result for every clip, in order."""
-    results: list[Identification] = []
+) -> Results[Identification]:
+    """Name each recording, in order. A bad one has `error` set, and the rest go on."""
+    results: Results[Identification] = Results()
     signatures = []
     for batch, step in progress.batches(clips, _BATCH_CLIPS):
         found = model_examples(model, batch, step.part(0, 0.7))
@@ -89,11 +93,19 @@ def identify(
 
 
 def verify(
-    model: Model, claim: str, clips: Sequence[Clip], progress: Progress = SILENT
-) -> list[Verification]:
-    """Test, for every clip, the claim that it is of one class."""
+    model: Model,
+    claim: Annotated[str, about("The class that is claimed", metavar="LABEL")],
+    clips: Sequence[Clip],
+    progress: Progress = SILENT,
+    *,
+    condition: Annotated[str | None, about("Use the model's classes for this condition")] = None,
+) -> Results[Verification]:
+    """Test whether each recording is of the class `claim`, in `condition` if that is known."""
     class_index(model.classes, claim)  # refuse a wrong name before any work
-    return verify_results(model, claim, identify(model, clips, progress))
+    if condition:
+        check_condition(model, condition, progress)
+        clips = [replace(clip, condition=condition) for clip in clips]
+    return Results(verify_results(model, claim, identify(model, clips, progress)))
 
 
 def verify_results(model: Model, claim: str, named: Sequence[Identification]) -> list[Verification]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, islice
+from typing import Annotated
 
 import numpy as np
 
@@ -24,10 +25,12 @@ from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.sources import join_sources
 from workbench.engine.recognition.splits import find_takes
 from workbench.engine.recognition.thresholds import set_thresholds
+from workbench.engine.settings import about
 from workbench.project.model_file import Model, TrainingClip
 
 MAX_CLASSES = 2000
 _LOOKED_AT = 20
+_FALSE_REJECT = about("Share of good takes that may fail, as 0.02", metavar="RATE")
 
 
 def train(
@@ -36,12 +39,17 @@ def train(
     unknown: Sequence[Clip] = (),
     seed: int = 0,
     progress: Progress = SILENT,
-    keep_channel: bool = False,
+    *,
+    false_reject: Annotated[float | None, _FALSE_REJECT] = None,
+    keep_channel: Annotated[bool, about("", implied_by="channel")] = False,
 ) -> Model:
     """A model of the labelled clips. `unknown` is unrelated audio, which it learns to reject.
 
-    With `keep_channel`, even a model of regions uses their one channel on later takes.
+    With `keep_channel`, which naming a `channel` implies, even a model of regions uses their one
+    channel on later takes.
     """
+    if false_reject is not None:
+        recipe = recipe.with_false_reject(false_reject)
     progress, notes = progress.noting()
     _warn_of_two_names(clips, progress)
     data = load_training_set(clips, recipe, unknown, seed, progress.part(0, 0.3), keep_channel)

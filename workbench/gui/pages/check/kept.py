@@ -59,4 +59,5 @@ def _parts(batch: Batch | None) -> dict[str, Any]:
         return {}
     starts = enumerate(range(0, len(batch.verdicts), _PART_TAKES))
     parts = {f"{DOCUMENT}/{n}": batch.verdicts[at : at + _PART_TAKES] for n, at in starts}
-    return parts | {DOCUMENT: replace(batch, verdicts=())}
+    head = {name: value for name, value in vars(batch).items() if name != "origin"}
+    return parts | {DOCUMENT: head | {"verdicts": ()}}
