@@ -71,7 +71,7 @@ _PUBLIC = {
     "engine.clips.sound": "load_sound",
     "plots.detection": "det_plot detection_figure",
     "plots.evaluation": "class_table confusion_plot summary_table",
-    "plots.export": "save_figure",
+    "drawing.export": "save_figure",
     "plots.identification": "identification_table",
     "plots.mixtures": "heatmap_figure",
     "plots.scorers": "ranking_figure",
