@@ -5,7 +5,7 @@ A job's settings are its parameters that are annotated with `about`, and so are 
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, is_dataclass, replace
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from workbench import api
@@ -31,6 +31,7 @@ class View:
     table: Callable[..., Table] | None = None  # of its own, which its command then prints too
     needs: Mapping[str, Any] = field(default_factory=dict)  # settings that the job must run with
     record: Callable[..., Any] | None = None  # for JSON, if that is not the rows of its table
+    title: str = ""  # in the window, if its name will not do
 
 
 @dataclass(eq=False)
@@ -46,6 +47,8 @@ class Analysis(Generic[P, R]):
     tables: Sequence[Callable[..., Table]] = ()  # the command prints all, and saves the first
     _: KW_ONLY
     json: Callable[..., Any] | None = None  # if that is not the rows of the first table
+    csv: Callable[..., Table] | None = None  # if that is not the first table
+    positional: Sequence[str] = ()  # keywords that jobs share, which may also follow its own
     defaults: Mapping[str, Any] = field(default_factory=dict)  # such as the name of a recipe
     saves: Mapping[str, Callable[[R, str], Any]] = field(default_factory=dict)  # by option
     errors: Callable[[R], Iterable[str | None]] = lambda _: ()  # of inputs that were left out
@@ -61,7 +64,7 @@ class Analysis(Generic[P, R]):
         self.parameters = with_defaults(parameters_of(self.job), **self.defaults)
         self.about = self.about or f"{api.ANALYSES[self.name].summary}."
         self.__doc__, self.__name__ = self.job.__doc__, self.name
-        self.__signature__ = public_signature(self.parameters)
+        self.__signature__ = public_signature(self.parameters, self.positional)
 
     def __call__(self, *args: Any, progress: Progress = SILENT, **kwargs: Any) -> R:
         run = cast(Callable[..., R], self.run)
@@ -111,7 +114,8 @@ class Analysis(Generic[P, R]):
         """What a view's figure and table take besides the result."""
         shown = self.view(view)
         functions = [shown and shown.figure, shown and shown.table, *self.tables, self.json]
-        every = (p for each in filter(None, functions) for p in parameters_of(each)[1:])
+        taken = (p for each in filter(None, functions) for p in parameters_of(each)[1:])
+        every = (p for each in taken for p in _style_fields(each) or [each])
         return {each.name: each for each in sorted(every, key=lambda each: bool(each.help))}
 
     def figure(self, result: R, view: str = "", **options: Any) -> Figure:
@@ -150,4 +154,12 @@ class Analysis(Generic[P, R]):
         taken = inspect.signature(make).parameters
         options = {name: known[name].checked(value) for name, value in options.items()}
         options["progress"] = progress
+        for each in parameters_of(make)[1:]:
+            if styled := [p.name for p in _style_fields(each) if p.name in options]:
+                options[each.name] = replace(each.default, **{n: options[n] for n in styled})
         return make(result, **{name: value for name, value in options.items() if name in taken})
+
+
+def _style_fields(parameter: Parameter) -> Sequence[Parameter]:
+    """A dataclass that a view takes, with a default, stands for its fields."""
+    return parameters_of(parameter.kind) if is_dataclass(parameter.default) else ()

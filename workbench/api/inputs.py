@@ -65,7 +65,9 @@ def shared_names(parameters: Sequence[Parameter]) -> list[str]:
     return [name for name in (*shared, *Reading.__annotations__) if name not in names]
 
 
-def public_signature(parameters: Sequence[Parameter]) -> inspect.Signature:
+def public_signature(
+    parameters: Sequence[Parameter], positional: Sequence[str] = ()
+) -> inspect.Signature:
     """The job's own parameters, then those that jobs share."""
     of = inspect.Parameter
     own = [
@@ -74,8 +76,12 @@ def public_signature(parameters: Sequence[Parameter]) -> inspect.Signature:
         )
         for p in parameters
     ]
-    shared = [of(name, of.KEYWORD_ONLY, default=None) for name in shared_names(parameters)]
-    return inspect.Signature([*own, *shared, of("progress", of.KEYWORD_ONLY, default=SILENT)])
+    shared = [
+        of(name, of.POSITIONAL_OR_KEYWORD if name in positional else of.KEYWORD_ONLY, default=None)
+        for name in shared_names(parameters)
+    ]
+    every = [*own, *shared, of("progress", of.KEYWORD_ONLY, default=SILENT)]
+    return inspect.Signature(sorted(every, key=lambda each: each.kind))
 
 
 def resolved(
@@ -103,6 +109,8 @@ def origin_of(analysis: Views | None = None, **arguments: Any) -> Origin:
     origin, data, settings, recipes = Origin(analysis), {}, {}, dict[str, Any]()
     for name, value in arguments.items():
         items = value if isinstance(value, list | tuple) else [value]
+        if name == "clips" and isinstance(value, Mapping):
+            items = [clip for clips in value.values() for clip in clips]
         if items and isinstance(items[0], Clip):
             data[name] = items
         elif items and isinstance(items[0], Recipe):
@@ -118,6 +126,8 @@ def origin_of(analysis: Views | None = None, **arguments: Any) -> Origin:
 
 
 def _clips(parameter: Parameter, data: Any, shared: Mapping[str, Any], progress: Progress) -> Any:
+    if parameter.takes_mapping and isinstance(data, Mapping):
+        return {name: _clips(parameter, each, shared, progress) for name, each in data.items()}
     reading = {name: shared[name] for name in Reading.__annotations__ if name in shared}
     pa_per_fs = reading.pop("pa_per_fs", None)
     if parameter.details.get("foreign"):

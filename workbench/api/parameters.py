@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Integral, Real
@@ -39,6 +39,7 @@ class Parameter:
     default: Any
     is_keyword: bool
     is_optional: bool
+    takes_mapping: bool
     choices: tuple[Any, ...]
     help: str  # empty if it is for programs alone, and so has no option and no control
     low: float | None
@@ -112,7 +113,9 @@ def _parameter(given: inspect.Parameter, hint: Any) -> Parameter:
     if get_origin(hint) is Annotated:
         hint, meta = get_args(hint)
     kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-    kind, count = _one_of([each for each in kinds if each is not NoneType]), cast(int | None, 1)
+    # Recordings that may also come as a mapping of names to recordings are still recordings.
+    usual = [each for each in kinds if each is not NoneType and get_origin(each) is not Mapping]
+    kind, count = _one_of(usual), cast(int | None, 1)
     if get_origin(kind) in (Sequence, Collection, list, tuple):
         items = get_args(kind)
         count = len(items) if get_origin(kind) is tuple and ... not in items else None
@@ -125,6 +128,7 @@ def _parameter(given: inspect.Parameter, hint: Any) -> Parameter:
         given.default,
         given.kind is given.KEYWORD_ONLY,
         NoneType in kinds,
+        Mapping in map(get_origin, kinds),
         choices,
         meta.description or "",
         meta.ge,

@@ -53,9 +53,11 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
         if prints:
             _print(analysis, result, view, chosen, as_json)
         if csv_path:
-            analysis.table(result, shown, **chosen).save_csv(csv_path)
+            whole = analysis.csv(result) if analysis.csv and not view else None
+            (whole or analysis.table(result, shown, **chosen)).save_csv(csv_path)
         if save:
-            save(analysis.figure(result, shown, **chosen))
+            with progress_bar() as progress:
+                save(analysis.figure(result, shown, progress=progress, **chosen))
         finish_batch(analysis.errors(result))
 
     decorators = [_option(each) for each in settings if _is_offered(each)]
@@ -67,8 +69,10 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
         decorators.append(options.figure_options(required=view is not None))
     decorators += [options.csv_option, options.json_option] if prints else []
     name = shown or entry.command.split()[-1]
-    text = view.figure.__doc__ if view and not entry.command.endswith(name) else analysis.about
-    return click.command(name, GuardedCommand, help=text)(combined(*decorators)(run))
+    text = view.figure.__doc__ if view and not entry.command.endswith(name) else None
+    return click.command(name, GuardedCommand, help=text or analysis.about)(
+        combined(*decorators)(run)
+    )
 
 
 def _print(

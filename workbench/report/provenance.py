@@ -51,15 +51,23 @@ def provenance_of(
         clip = next(iter(by_channel.values()))
         source = _source(clip, by_channel, known.get(clip.path), progress)
         sources.append(replace(source, synthetic=_is_synthetic(clip)))
-    seed = {"seed": origin.settings.get("seed")}
+    settings = {name: _in_words(value) for name, value in origin.settings.items()}
     return Provenance(
         tuple(dict.fromkeys(sources)),
         origin.recipe.get("name", ""),
-        "; ".join(_settings({**origin.recipe, **seed})),
+        "; ".join(_settings({**origin.recipe, **settings})),
         origin.model,
         origin.training,
         datetime.date.today().isoformat(),
     )
+
+
+def _in_words(setting: Any) -> Any:
+    """A plain value, or the name of one that has a name. Anything else is not cited."""
+    if isinstance(setting, list | tuple):
+        parts = (each for each in map(_in_words, setting) if each is not None)
+        return ", ".join(f"{each:g}" if isinstance(each, float) else str(each) for each in parts)
+    return setting if isinstance(setting, int | float | str) else getattr(setting, "name", None)
 
 
 def _is_synthetic(clip: Clip) -> bool:
