@@ -76,7 +76,7 @@ def run_the_studies(day):
     day.save(page.table, "scorers.csv", "study scorers DATA")
 
     page = day.go("Quantity")
-    day.type(page.draws, "2")
+    day.type(page.fields["draws"].widget, "2")
     day.run(page)
     day.save(page.table, "quantity.csv", "study quantity DATA --draws 2")
 

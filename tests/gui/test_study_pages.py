@@ -4,14 +4,13 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication
-from workbench.gui.pages.studies.kl import KlPage
-from workbench.gui.pages.studies.quantity import QuantityPage
 
 from tests.fleet import make_fleet, make_journey
 from tests.plots.pointer import click_at
 from workbench.api import studies
 from workbench.drawing.spec import Cells, Points
 from workbench.engine.recognition.recipe import load_recipe
+from workbench.gui.pages.analysis import AnalysisPage
 from workbench.gui.pages.speech.noise import NoisePage
 from workbench.gui.pages.studies.conditions import ConditionsPage
 from workbench.gui.pages.studies.scorers import ScorersPage
@@ -37,15 +36,15 @@ def marks(view, kind, plot=0):
 
 
 def test_a_kl_outlier_plays_and_the_views_switch(session, played, show, click, settle, qtbot):
-    page = show(KlPage(session))
+    page = show(AnalysisPage(session, studies.study_kl))
     click(page.details, "Compare")
     settle()
     points = marks(page.figure, Points)[0]
     top = points.y.argmax()
     click_at(page.figure.panels[0], points.x[top], points.y[top])
     assert played == [points.clips[top]]
-    qtbot.keyClick(page.view, Qt.Key_End)
-    qtbot.keyClick(page.condition, Qt.Key_Down)
+    qtbot.keyClick(page.options["by"].widget, Qt.Key_End)
+    qtbot.keyClick(page.options["condition"].widget, Qt.Key_Down)
     settle()
     assert marks(page.figure, Cells)[0].values.shape == (4, 4)
     assert "ACWC" in page.figure.figure.plots[0].title
@@ -81,11 +80,11 @@ def test_scorers_match_the_api_take_overlays_and_lead_to_errors(
 
 def test_quantity_says_what_to_add_and_runs_pooled(session, fleet, show, click, settle, qtbot):
     session.add_clips(fleet[::3])
-    page = show(QuantityPage(session))
+    page = show(AnalysisPage(session, studies.study_quantity))
     click(page.details, "Measure")
     settle()
     assert "Add a second take of each, or pool" in page.messages.text
-    qtbot.keyClick(page.pooled, Qt.Key_Space)
+    qtbot.keyClick(page.fields["pool"].widget, Qt.Key_Space)
     click(page.details, "Measure")
     settle()
     assert len(page.table.table.rows) == 20
@@ -96,7 +95,8 @@ def test_pages_offer_the_recipes_that_they_can_run_and_the_projects_own(session,
     def offered(choice):
         return {choice.itemText(index) for index in range(choice.count())}
 
-    kl, scorers, noise = (show(page(session)) for page in (KlPage, ScorersPage, NoisePage))
+    kl = show(AnalysisPage(session, studies.study_kl))
+    scorers, noise = (show(page(session)) for page in (ScorersPage, NoisePage))
     kl.training.settings.set_recipe(load_recipe("whisper").changed({"name": "mine"}))
     vehicles = {f"vehicle-{name}" for name in ("euc", "corr", "lik", "kld")}
     assert offered(scorers.training.settings.choice) == vehicles

@@ -82,7 +82,8 @@ study_kl = Analysis(
     [kl_table],
     json=kl_record,
     defaults={"recipe": VEHICLE_RECIPE},
-    about="See whether takes of one class lie closer together than those of different ones.",
+    about="See whether takes of one class lie closer together than those of different ones. "
+    "It needs no training.",
     title="KL divergence",
     verb="Compare",
     icon="chart-box-outline",

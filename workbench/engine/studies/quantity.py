@@ -20,6 +20,11 @@ from workbench.models.det import Det
 from workbench.project.result import Result
 
 FRAMES = (2, 3, 5, 7, 10, 15, 20, 30, 40, 50)
+_MORE_FRAMES = (*FRAMES, 100, 200, 500, 1000, 2000, 5000)
+_UP_TO = {f"{n:,} frames": _MORE_FRAMES[: i + 1] for i, n in enumerate(_MORE_FRAMES) if n >= 50}
+Frames = Annotated[
+    Sequence[int], about("A number of frames to try", 2, label="Up to", options=_UP_TO)
+]
 SIDES = ("training", "test")
 
 
@@ -56,7 +61,7 @@ def study_quantity(
     unknown: Sequence[Clip] = (),
     seed: int = 0,
     pool: Pool = False,
-    frames: Annotated[Sequence[int], about("A number of frames to try", 2)] = FRAMES,
+    frames: Frames = FRAMES,
     draws: Annotated[int, about("Random draws of each number of frames", 1, 1000)] = 5,
     progress: Progress = SILENT,
 ) -> QuantityStudy:

@@ -1,11 +1,14 @@
 """The plain page of a declared analysis. A page with more to it adds only its own interaction."""
 
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from workbench.api import ANALYSES
 from workbench.api.analysis import Analysis
+from workbench.api.inputs import public_name
 from workbench.api.parameters import REQUIRED
 from workbench.core.clip import Clip
 from workbench.core.table import Table
@@ -14,7 +17,7 @@ from workbench.gui.pages.page import Call, Empty, Page, needs_classes, needs_mod
 from workbench.gui.pages.training_form import TrainingForm
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
-from workbench.gui.widgets.fields import fields_of, values_of
+from workbench.gui.widgets.fields import Field, fields_of, values_of
 from workbench.gui.widgets.picker import RecordingPicker
 from workbench.project.model_file import Model
 from workbench.project.result import Result
@@ -32,21 +35,23 @@ class AnalysisPage(Page, Generic[R]):
         self.result: R | None = None
         given = {each.name: each for each in analysis.parameters}
         self.uses_model = "model" in given and given["model"].default is REQUIRED
-        self.uses_labels = "recipe" in given
         self.training = None
-        if recipe := given.get("recipe"):
-            self.training = TrainingForm(self, "test" in given, analysis.suits, recipe.default)
+        if recipe := given.get("recipe") or given.get("recipes"):
+            name = recipe.default if recipe.count == 1 else recipe.default[0]
+            self.training = TrainingForm(self, "test" in given, analysis.suits, name)
             given.pop("seed", None)
+        self.uses_labels = self.training is not None
         self.pickers = {
-            name: self.add_setting(name.capitalize(), RecordingPicker(session, name), each.help)
+            name: self.add_setting(role.capitalize(), RecordingPicker(session, role), each.help)
             for name, each in given.items()
-            if each.kind is Clip and each.count == 1 and each.help
+            if each.kind is Clip and each.count == 1 and each.help and (role := public_name(each))
         }
         self.fields = fields_of(list(given.values()))
         for name, field in self.fields.items():
             is_advanced = given[name].details.get("advanced", False)
             self.add_setting(field.caption, field.widget, given[name].help, is_advanced)
         self.add_run_button(analysis.verb, self.analyse)
+        self.options: dict[str, Field] = {}
         self.build_views()
 
     def build_views(self) -> None:
@@ -66,7 +71,14 @@ class AnalysisPage(Page, Generic[R]):
             for name, field in self.options.items()
         }
         for signal in (self.view.changed, *(field.changed for field in self.options.values())):
-            signal.connect(self.draw)
+            signal.connect(lambda *_: self.draw())
+
+    def add_tabs(self, views: Mapping[str, QWidget]) -> QTabWidget:
+        """Show these views, which may include the figure and the table, one at a time."""
+        tabs = self.add_main(QTabWidget(documentMode=True))
+        for name, view in views.items():
+            tabs.addTab(view, name)
+        return tabs
 
     def lacks(self) -> Empty | None:
         session, demo = self.session, self.analysis.demo
@@ -88,12 +100,15 @@ class AnalysisPage(Page, Generic[R]):
         if self.training:
             clips, test, unknown = self.training.clips()
             given |= {"clips": clips, "test": test, "unknown": unknown}
-            given |= {"recipe": self.training.recipe(), "seed": self.training.seed.value()}
-        chosen = session.readable(session.selection or session.recordings)
+            recipe, seed = self.training.recipe(), self.training.seed.value()
+            given |= {"recipe": recipe, "recipes": [recipe], "seed": seed}
         for each in self.analysis.parameters:
-            if each.default is REQUIRED and each.kind is Clip:
-                one = session.region or session.current_clip or session.recordings[0]
-                given.setdefault(each.name, one if each.count == 1 else chosen)
+            if each.default is REQUIRED and each.kind is Clip and each.name not in given:
+                given[each.name] = (
+                    session.region or session.current_clip or session.recordings[0]
+                    if each.count == 1
+                    else session.readable(session.selection or session.recordings)
+                )
             elif each.kind is Model and each.name == "model":
                 given["model"] = session.model
         return {p.name: given[p.name] for p in self.analysis.parameters if p.name in given}
@@ -110,8 +125,8 @@ class AnalysisPage(Page, Generic[R]):
                 field.offer(result)
         self.draw()
 
-    def draw(self) -> None:
-        """Have the worker make the view, since a result may be large."""
+    def draw(self, **options: Any) -> None:
+        """Have the worker make the view, since a result may be large. Controls add to `options`."""
         if self.result is None:
             return
         view = self.view.value() or ""
@@ -119,13 +134,16 @@ class AnalysisPage(Page, Generic[R]):
         for name, control in self._controls.items():
             control.setVisible(name in taken)
         with self.showing_errors():
-            options = {n: field.value() for n, field in self.options.items() if n in taken}
-            work = Call(self.analysis.show, self.result, view, **options)
-            self.session.jobs.run(
-                work, self._set_views, key=self.figure, quick=True, on_error=self.show_error
-            )
+            chosen = {n: field.value() for n, field in self.options.items() if n in taken}
+            work = Call(self.analysis.show, self.result, view, **chosen | options)
+            self.fill(self.figure, work, self._set_views)
+
+    def fill(self, view: QWidget, work: Call[Any], show: Callable[[Any], Any]) -> None:
+        """Have the worker make what a view shows, in place of anything still being made for it."""
+        self.session.jobs.run(work, show, key=view, quick=True, on_error=self.show_error)
 
     def _set_views(self, shown: tuple[Figure | None, Table | None]) -> None:
         self.figure.set_figure(shown[0])
         self.table.set_table(shown[1])
-        self.table.setVisible(shown[1] is not None)
+        if self.table.parent() is self.main:
+            self.table.setVisible(shown[1] is not None)
