@@ -68,6 +68,7 @@ _PUBLIC = {
     "core.setup": "ChannelSetup Setup",
     "core.version": "VERSION",
     "engine.demo": "make_demo",
+    "engine.clips.arrays": "from_array",
     "engine.clips.sound": "load_sound",
     "plots.detection": "det_plot detection_figure",
     "plots.evaluation": "class_table confusion_plot summary_table",

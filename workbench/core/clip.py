@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
 
+from workbench.core.fingerprint import Stamp, fingerprint, stamp
 from workbench.core.setup import Setup
+from workbench.core.source import Source
 from workbench.core.wording import as_text
 
 DESCRIPTIVE_COLUMNS = ("label", "group", "condition", "fold")
@@ -47,11 +49,24 @@ class Clip:
     time_column: str = ""  # a name, a number from 1 or `none`, in place of the one that is found
     encoding: str = ""  # of a text file, in place of the one that is found
     unit: str = ""  # of the sensors' stored values, in place of the file's
+    source: Source | None = None  # an array or a stream, which `path` then only names
 
     @property
     def reading(self) -> tuple[object, ...]:
         """All that says how the file is read, as a key."""
         return _reading(self)
+
+    def fingerprint(self) -> str:
+        """A digest by which its recording is recognised. Raises OSError if its file is gone."""
+        return self.source.key if self.source else fingerprint(self.path)
+
+    def stamp(self) -> Stamp:
+        """What changes when its file is written to. Samples in memory never change."""
+        return (0, 0) if self.source else stamp(self.path)
+
+    def is_in(self, path: Path) -> bool:
+        """Whether its recording is this file, however that is spelled."""
+        return path.exists() and self.path.exists() and path.samefile(self.path)
 
     def read_like(self, other: "Clip") -> "Clip":
         """This clip, with the set-up, calibration and rate of another."""
@@ -60,7 +75,7 @@ class Clip:
     @property
     def name(self) -> str:
         """A short name for tables and legends."""
-        return as_text(self.path.name) + self.span
+        return as_text(self.source.name if self.source else self.path.name) + self.span
 
     @property
     def span(self) -> str:

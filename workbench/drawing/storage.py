@@ -18,6 +18,7 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.setup import Setup
+from workbench.core.source import Source
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Axis, ColourBar, Figure, Mark, Plot, Role
 
@@ -89,6 +90,8 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
         return {"is": "Role", "value": value.value}
     if isinstance(value, Setup):
         return {"is": "Setup", "value": msgspec.json.encode(value).decode()}
+    if isinstance(value, Source):
+        return None  # a stored figure holds no audio
     if isinstance(value, Path):
         return {"is": "Path", "value": str(value)}
     if isinstance(value, dict):

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip, Sensor
+from workbench.core.errors import InputError
 from workbench.core.setup import Setup
 
 _NUMBERS = ("start_s", "end_s", "low_hz", "high_hz", "rate_hz", "pa_per_fs")
@@ -19,6 +20,11 @@ _TEXTS = ("file", *DESCRIPTIVE_COLUMNS, "channel", "time_column", "encoding", "u
 
 def clip_to_json(clip: Clip, setups: Mapping[Setup, int]) -> dict[str, Any]:
     """All that a clip says but its path. Its set-up, which many share, goes by a number."""
+    if clip.source:
+        raise InputError(
+            f"{clip.path}: is in memory, and a project holds only the names of files. "
+            "Save it as a file, and add that."
+        )
     said: dict[str, Any] = {n: text for n in (*_TEXTS, "extra") if (text := getattr(clip, n))}
     if clip.sensors:
         said["sensors"] = [astuple(each) for each in clip.sensors]

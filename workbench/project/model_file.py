@@ -21,6 +21,7 @@ from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.setup import Setup
+from workbench.core.source import was_in_memory
 from workbench.core.version import VERSION
 from workbench.core.wording import as_text, counted
 from workbench.project.format_1 import overruled
@@ -160,7 +161,8 @@ def model_to_bytes(model: Model, folder: Path) -> bytes:
     # Thousands of takes share one set-up.
     setups = {setup: n for n, setup in enumerate({e.clip.setup: 0 for e in model.trained_on})}
     header |= {"setups": [*setups], "setup_of": [setups[e.clip.setup] for e in model.trained_on]}
-    header["trained_on"] = _with_clips(model, lambda e: replace(e.clip, setup=None)).trained_on
+    bare = _with_clips(model, lambda e: replace(e.clip, setup=None, source=None))  # no audio
+    header["trained_on"] = bare.trained_on
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), msgspec.json.encode(header, enc_hook=spelled))
@@ -201,6 +203,8 @@ def _with_clips(model: Model, change: Callable[[TrainingClip], Clip]) -> Model:
 
 def _read(source: Path | io.BytesIO, folder: Path, name: str) -> Model:
     def anchored(_: type, text: str) -> Path:
+        if was_in_memory(Path(text)):
+            return Path(text)
         return Path(os.path.normpath(folder.absolute() / text))
 
     try:

@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from workbench.core.fingerprint import fingerprint
+from workbench.core.source import was_in_memory
 from workbench.core.wording import as_text
 
 _MARK = re.compile(r"~[0-9a-f]{2}")
@@ -21,6 +22,8 @@ _MOST_CANDIDATES = 64
 
 def relative(path: Path, folder: Path) -> Path:
     """The path from a folder, or the whole path if it is on another drive."""
+    if was_in_memory(path):
+        return Path(path.name)
     same_drive = path.absolute().anchor == folder.absolute().anchor
     return Path(os.path.relpath(path, folder)) if same_drive else path
 

@@ -12,7 +12,6 @@ import soundfile
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import Progress
 from workbench.core.wording import listed
 from workbench.engine.clips.sound import open_clip
@@ -50,11 +49,11 @@ def excerpts(
         source = by_path.get(str(clip.path))
         if source and not source.fingerprint:  # it was unreadable, and the report says so
             continue
-        path = Path(source.now) if source and source.now else clip.path
+        moved = replace(clip, path=Path(source.now)) if source and source.now else clip
         try:
-            if source and fingerprint(path) != source.fingerprint:
+            if source and moved.fingerprint() != source.fingerprint:
                 raise InputError("changed")
-            excerpt = _read(replace(clip, path=path), progress)
+            excerpt = _read(moved, progress)
         except (InputError, OSError):
             lost.add(clip.path.name)
             continue

@@ -1,6 +1,7 @@
 """Opening a recording, whatever its format."""
 
 import importlib
+import math
 import re
 import stat
 from collections.abc import Iterator
@@ -9,11 +10,14 @@ from pathlib import Path
 
 from workbench.audio.formats import cache, limits, sndfile, takes, text, wav
 from workbench.audio.formats.track import Request, Track, as_track
+from workbench.audio.memory import ArraySource, Stream
 from workbench.audio.recording import FileChanged, Recording
 from workbench.core.atomic import scratch
+from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.folders import user_folder
 from workbench.core.progress import SILENT, Progress
+from workbench.core.source import was_in_memory
 from workbench.core.text import open_bytes, read_start, unreadable
 
 # Each reader is the module of that name. A file's first bytes count for more than its suffix.
@@ -80,7 +84,7 @@ def is_manifest(path: str | Path) -> bool:
 
 
 def open_recording(
-    path: str | Path,
+    path: str | Path | Clip,
     rate_hz: float | None = None,
     channel: str = "",
     progress: Progress = SILENT,
@@ -91,19 +95,18 @@ def open_recording(
     """Open a recording: the group of channels that has `channel`, or else of a microphone.
 
     `rate_hz` overrules the file. With neither, `MissingRate` is raised.
+    Of a clip, the whole recording is opened: its file, array or stream.
     A format that cannot be read in place is decoded on the first call, which `progress` can cancel.
     """
-    path, request = Path(path), Request(rate_hz, time_column.strip(), encoding, progress)
-    try:
-        _check_is_file(path)
-        recording = None if _is_packed(path) else _open_in_place(path)
-        recording = recording or cache.open_decoded(path, _tracks(path, request), request, channel)
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise FileChanged(
-            f"{path}: does not exist. Check the name, and that its drive is connected."
-        ) from error
-    except OSError as error:
-        raise unreadable(path, error) from error
+    clip = path if isinstance(path, Clip) else Clip(Path(path))
+    if isinstance(source := clip.source, Stream):
+        end_s = math.inf if clip.end_s is None else clip.end_s
+        recording = source.open(max(end_s * (rate_hz or source.rate_hz), 1), progress)
+    elif isinstance(source, ArraySource):
+        recording = source.open()
+    else:
+        request = Request(rate_hz, time_column.strip(), encoding, progress)
+        recording = _open_file(clip.path, request, channel)
     if rate_hz:
         recording.info = replace(recording.info, rate_hz=float(rate_hz), rate_from="the user")
     try:
@@ -112,6 +115,24 @@ def open_recording(
         recording.close()
         raise
     return recording
+
+
+def _open_file(path: Path, request: Request, channel: str) -> Recording:
+    try:
+        _check_is_file(path)
+        recording = None if _is_packed(path) else _open_in_place(path)
+        return recording or cache.open_decoded(path, _tracks(path, request), request, channel)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        if was_in_memory(path):
+            raise InputError(
+                f"{path.name}: cannot be played or read, as it was in memory, and a saved model "
+                "or figure holds no audio. To keep a sound, save it as a file and use that."
+            ) from None
+        raise FileChanged(
+            f"{path}: does not exist. Check the name, and that its drive is connected."
+        ) from error
+    except OSError as error:
+        raise unreadable(path, error) from error
 
 
 def _check_is_file(path: Path) -> None:

@@ -22,7 +22,7 @@ def open_channels(clip: Clip, progress: Progress = SILENT) -> Recording:
 
     def opened(channel: str) -> Recording:
         return open_recording(
-            clip.path,
+            clip,
             clip.rate_hz,
             channel,
             progress,

@@ -194,7 +194,7 @@ def _mean_square(reader: Reader, clip: Clip, progress: Progress) -> float:
 def save_heard(clip: Clip, listening: Listening, path: Path, progress: Progress = SILENT) -> Path:
     """Write what playing the clip gives, at the recording's rate."""
     for source in (clip, listening.beside):
-        if source is not None and path.exists() and path.samefile(source.path):
+        if source is not None and source.is_in(path):
             raise InputError(f"{path}: is the recording itself. Choose another name.")
     with Reader(clip) as reader:
         hearing, rate_hz = Hearing(reader, clip, listening), round(reader.info.rate_hz)

@@ -10,7 +10,6 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
-from workbench.core.fingerprint import fingerprint
 from workbench.core.folders import trim, user_folder
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
@@ -83,7 +82,7 @@ class Pyramid:
 
 def content_key(reader: Reader) -> str:
     """A name for the file's samples. The time stamp catches edits that a fingerprint skips."""
-    text = f"{_LAYOUT} {fingerprint(reader.clip.path)} {reader.stamp} {reader.info.frames}"
+    text = f"{_LAYOUT} {reader.clip.fingerprint()} {reader.stamp} {reader.info.frames}"
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from workbench.audio.recording import FileChanged
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
-from workbench.core.fingerprint import Stamp, stamp
+from workbench.core.fingerprint import Stamp
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
 from workbench.engine.clips.channels import described, leading, open_channels
@@ -96,7 +96,7 @@ class Reader:
 
     def _stamp_now(self) -> Stamp:
         try:
-            return stamp(self.clip.path)
+            return self.clip.stamp()
         except OSError as error:
             raise FileChanged(
                 f"{self.clip.path}: has been moved, deleted or unplugged. "

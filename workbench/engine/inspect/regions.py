@@ -98,7 +98,7 @@ def export_regions(
     progress: Progress = SILENT,
 ) -> Path:
     """Write the regions of a recording as a label file."""
-    if path.exists() and path.samefile(recording.path):
+    if recording.is_in(path):
         raise InputError(f"{path}: is the recording itself. Choose another name.")
     with open_clip(recording, progress) as source:
         info = source.info

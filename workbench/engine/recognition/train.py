@@ -11,7 +11,6 @@ from workbench.core.arrays import Arrays
 from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.fingerprint import fingerprint
 from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import as_text
@@ -64,7 +63,8 @@ def train(
     arrays = model.arrays | device_profile(data)
     if recipe.method.mixtures(arrays) is None:
         arrays |= fit_portraits(data, progress.part(0.95, 1))
-    prints = {path: fingerprint(path) for path in {each.clip.path for each in data.examples}}
+    recordings = {each.clip.path: each.clip for each in data.examples}
+    prints = {path: clip.fingerprint() for path, clip in recordings.items()}
     trained_on = tuple(
         # Other manifest columns may be private, and the model has no use for them.
         TrainingClip(replace(e.clip, file=as_text(e.clip.path.name), extra={}), prints[e.clip.path])
