@@ -70,7 +70,7 @@ def follow_an_outlier(day):
 def run_the_studies(day):
     page = day.go("Scorers")
     day.run(page)
-    day.pick(page.view, "Side by side")
+    day.pick(page.options["conditions"].widget, "Side by side")
     day.export(page.figure, "det.pdf", "plot scorers DATA", "greyscale")
     day.tab(page.tabs.tabBar(), "Rates")
     day.save(page.table, "scorers.csv", "study scorers DATA")
@@ -90,7 +90,7 @@ def run_the_studies(day):
     day.save(page.table, "sweep.csv", f"study sweep DATA --recipe vehicle-kld {grid}")
 
     page = day.go("Mismatch")
-    day.pick(page.recipes, "vehicle-lik")
+    day.pick(page.training.settings.choice, "vehicle-lik")
     day.run(page)
     day.export(page.figure, "mismatch.pdf", "plot mismatch DATA --recipe vehicle-lik")
     day.tab(page.tabs.tabBar(), "Rates")

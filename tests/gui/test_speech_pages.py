@@ -26,8 +26,8 @@ def voices(session):
 
 def test_the_mismatch_study_runs_and_a_mistake_opens(qtbot, session, voices, show, click, settle):
     page = show(MismatchPage(session))
-    page.recipes.set_value("speaker-lpc")
-    click(page, "Test on 100 frames")
+    page.training.settings.choice.set_value("speaker-lpc")
+    page.fields["test_frames"].widget.setValue(100)
     click(page.details, "Run Study")
     settle()
     expected = speech.mismatch_study(voices, "speaker-lpc", test_frames=100)
@@ -44,15 +44,15 @@ def test_the_mismatch_study_tests_on_a_part(session, voices, show, click, settle
     session.edit_clips([clip for clip in voices if clip.label and clip not in held], fold="a")
     session.edit_clips(held, fold="b")
     page = show(MismatchPage(session))
-    page.recipes.set_value("speaker-lpc")
-    page.only.choice.set_value(["fold=a"])
-    page.tested.choice.set_value(["fold=b"])
+    page.training.settings.choice.set_value("speaker-lpc")
+    page.training.only.choice.set_value(["fold=a"])
+    page.training.tested.choice.set_value(["fold=b"])
     click(page.details, "Run Study")
     settle()
     clips = session.training_clips()
     expected = speech.mismatch_study(clips, "speaker-lpc", where=["fold=a"], test_where=["fold=b"])
-    assert page.study.protocol == expected.protocol
-    assert [c.plain.accuracy for c in page.study.cells] == [
+    assert page.result.protocol == expected.protocol
+    assert [c.plain.accuracy for c in page.result.cells] == [
         c.plain.accuracy for c in expected.cells
     ]
 
@@ -75,13 +75,13 @@ def test_the_noise_study_mixes_in_the_chosen_file(
     qtbot, session, voices, show, click, settle, choose_file
 ):
     page = show(NoisePage(session))
-    assert page.noise.name.text() == "synthetic babble.wav"
+    assert page.pickers["noise"].name.text() == "synthetic babble.wav"
     choose_file(voices[-2].path)
     click(page, "File…")
-    page.levels.setValue(2)
+    page.fields["snrs_db"].widget.setText("20, −5")
     click(page.details, "Run Study")
     settle()
-    assert page.study.noise.path == voices[-2].path
+    assert page.result.noise.path == voices[-2].path
     assert [row[1] for row in page.table.table.rows] == [None, 20, -5]
     click_row(qtbot, page.table, 2)
     assert session.current_clip.path.name.endswith("at -5 dB SNR.wav")

@@ -64,6 +64,7 @@ def test_scorers_match_the_api_take_overlays_and_lead_to_errors(
     settle()
     assert any("theirs.csv" in mark.label for mark in page.figure.figure.plots[0].marks)
     click(page, "Remove Overlays")
+    settle()
     assert not any("theirs.csv" in mark.label for mark in page.figure.figure.plots[0].marks)
     session.undo_stack.undo()
     (tmp_path / "theirs.csv").unlink()
@@ -71,9 +72,11 @@ def test_scorers_match_the_api_take_overlays_and_lead_to_errors(
     click(page.details, "Compare")
     settle()
     assert "theirs.csv: EER 25.0%" in [mark.label for mark in page.figure.figure.plots[0].marks]
-    page.view.set_value(("NAWO",))
+    click(page, "Overview")
+    page.options["conditions"].widget.set_value(("NAWO",))
     settle()
     click_at(page.figure.panels[0], 0.1, 0.2)
+    settle()
     assert page.det.isVisible()
     assert {clip.condition for clip in page.det.errors.table.clips} == {"NAWO"}
 
@@ -100,10 +103,11 @@ def test_pages_offer_the_recipes_that_they_can_run_and_the_projects_own(session,
     kl.training.settings.set_recipe(load_recipe("whisper").changed({"name": "mine"}))
     vehicles = {f"vehicle-{name}" for name in ("euc", "corr", "lik", "kld")}
     assert offered(scorers.training.settings.choice) == vehicles
-    assert offered(noise.recipe) - offered(kl.training.settings.choice) == {"default"}
-    assert "good-only" not in offered(noise.recipe)
-    noise.recipe.set_value("mine")
-    assert noise.recipe.recipe().features == load_recipe("whisper").features
+    noise = noise.training.settings.choice
+    assert offered(noise) - offered(kl.training.settings.choice) == {"default"}
+    assert "good-only" not in offered(noise)
+    noise.set_value("mine")
+    assert noise.recipe().features == load_recipe("whisper").features
 
 
 def choose_node(page, name):
@@ -121,10 +125,10 @@ def test_the_tree_is_edited_undone_and_used(session, played, show, click, settle
     choose_node(page, "A/C on")
     qtbot.keyClick(editor.view, Qt.Key_Delete)
     assert editor.tree().path("ACWC") == ("Vehicle", "Windows closed", "ACWC")
-    page.level.set_value(1)
+    page.fields["depth"].widget.set_value(1)
     click(page.details, "Recognise")
     settle()
-    assert page.confusion.figure.plots[0].x.categories == ("Vehicle", "IDL")
+    assert page.figure.figure.plots[0].x.categories == ("Vehicle", "IDL")
     for name in ("ACWC", "Wind"):  # the first is taken
         choose_node(page, "NAWO")
         qtbot.keyClick(editor.view, Qt.Key_F2)

@@ -133,6 +133,8 @@ def _clips(parameter: Parameter, data: Any, shared: Mapping[str, Any], progress:
     if parameter.details.get("foreign"):
         reading.pop("setup", None)
         shared = {}
+        if parameter.count == 1:  # such as a noise to mix in, which is read as it is
+            reading, pa_per_fs = {}, None
     where = shared.get("test_where" if parameter.name == "test" else "where", ())
     clips = gather(data, where, label=shared.get("label"), progress=progress, **reading)
     clips = gather_calibrated(clips, (), pa_per_fs)

@@ -8,23 +8,12 @@ from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot, as_figure
 from workbench.engine.check.result import Batch
 from workbench.engine.scan.result import Scan
-from workbench.engine.speech.result import MismatchStudy, NoiseStudy
-from workbench.engine.speech.segments import Segmentation
-from workbench.engine.studies.conditions import ConditionStudy
-from workbench.engine.studies.scorers import ScorerStudy
-from workbench.engine.studies.sweep import Sweep
-from workbench.plots import check, conditions, events, scorers, speech, speech_time, sweep
+from workbench.plots import check, events
 from workbench.project.result import Result
 
 _Views = tuple[Callable[..., Figure | Plot], Callable[..., Table]]
 
 _VIEWS: dict[type, _Views] = {
-    ScorerStudy: (scorers.scorers_figure, scorers.scorers_table),
-    ConditionStudy: (conditions.conditions_plot, conditions.conditions_table),
-    Sweep: (sweep.sweep_plot, sweep.sweep_table),
-    MismatchStudy: (speech.mismatch_figure, speech.mismatch_table),
-    NoiseStudy: (speech.noise_plot, speech.noise_table),
-    Segmentation: (speech_time.segment_figure, speech_time.segment_table),
     Scan: (events.events_plot, events.events_table),
     Batch: (check.drift_figure, check.verdict_table),
 }

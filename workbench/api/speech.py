@@ -1,103 +1,103 @@
 """Adapting to a device, detection over time, and the mismatch and noise studies."""
 
-from collections.abc import Collection, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
-from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test, one_clip
-from workbench.audio.labels import Region, write_labels
+from workbench.api.analysis import Analysis, View
+from workbench.api.arguments import one_clip
+from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.drawing.spec import Plot
-from workbench.engine.clips.dataset import Data, Source, Where, gather
+from workbench.engine.clips.dataset import Source
 from workbench.engine.recognition import adapt as adapting
-from workbench.engine.recognition.recipe import Recipe, load_recipe
+from workbench.engine.recognition.recipe import names_classes
 from workbench.engine.spectra.history import followed
-from workbench.engine.speech import mismatch
-from workbench.engine.speech import noise as noise_levels
+from workbench.engine.speech import mismatch, noise
 from workbench.engine.speech.curves import cue_curves, feature_curves
-from workbench.engine.speech.result import (
-    BACKGROUND,
-    MISMATCH_RECIPES,
-    SHORTEST_S,
-    SNRS_DB,
-    WINDOW_S,
-    MismatchStudy,
-    NoiseStudy,
-)
-from workbench.engine.speech.segments import Segmentation, find_segments
+from workbench.engine.speech.result import MismatchStudy, NoiseStudy
+from workbench.engine.speech.segments import Segmentation, find_segments, trained_without
+from workbench.engine.speech.segments import save_segments as save_segments
 from workbench.plots.slopes import slope_curve_plot
-from workbench.plots.speech_time import cue_plot, feature_plot
-from workbench.project.model_file import Model
+from workbench.plots.speech import (
+    correction_plot,
+    correction_record,
+    correction_table,
+    mismatch_figure,
+    mismatch_table,
+    noise_plot,
+    noise_table,
+)
+from workbench.plots.speech_time import cue_plot, feature_plot, segment_figure, segment_table
+from workbench.project.model_file import Model, save_model
 
-Recipes = RecipeLike | Sequence[RecipeLike]
+MISMATCH_RECIPES = ("speaker-mfcc", "speaker-lpc", "speaker")
+
+adapt = Analysis(
+    "adapt",
+    adapting.adapt,
+    [View("correction", correction_plot)],
+    [correction_table],
+    json=correction_record,
+    saves={"--output": save_model},
+    about="Fit a model to another device, from unlabelled recordings made with it.",
+)
+mismatch_study = Analysis(
+    "mismatch_study",
+    mismatch.mismatch_study,
+    [View("mismatch", mismatch_figure)],
+    [mismatch_table],
+    json=MismatchStudy.records,
+    defaults={"recipes": MISMATCH_RECIPES},
+    about="Train on each device and test on each, to see what another device costs and how much "
+    "of it adapting wins back.",
+    title="Channel mismatch",
+    verb="Run Study",
+    icon="swap-horizontal",
+    demo="voices",
+    suits=names_classes,
+)
+noise_study = Analysis(
+    "noise_study",
+    noise.noise_study,
+    [View("noise", noise_plot)],
+    [noise_table],
+    json=NoiseStudy.records,
+    defaults={"recipes": ("whisper",)},
+    about="Train on the takes as recorded, then test with more and more of a noise mixed in.",
+    title="Error against noise",
+    verb="Run Study",
+    icon="volume-high",
+    demo="voices",
+    suits=names_classes,
+)
+segments = Analysis(
+    "segments",
+    find_segments,
+    [View("segments", segment_figure)],
+    [segment_table],
+    json=Segmentation.records,
+    saves={"--labels": save_segments},
+    about="Find where a recording holds each class, such as whisper, voiced speech and noise, "
+    "and have a second model name each segment.",
+    verb="Find Segments",
+    icon="chart-gantt",
+    demo="voices",
+)
 
 
-def adapt(model: ModelLike, data: Data, *, where: Where = (), progress: Progress = SILENT) -> Model:
-    """The model, fitted to the device that made these recordings. Their labels are not read."""
-    return adapting.adapt(as_model(model), gather(data, where), progress)
-
-
-def segments(
-    model: ModelLike,
-    recording: Source,
-    *,
-    name_with: ModelLike | None = None,
-    window_s: float = WINDOW_S,
-    shortest_s: float = SHORTEST_S,
-    skip: Collection[str] = BACKGROUND,
+def train_and_segment(
+    model: Model | Sequence[Clip],
+    clip: Clip,
+    name_with: Model | Sequence[Clip] | None,
     progress: Progress = SILENT,
+    **settings: Any,
 ) -> Segmentation:
-    """Cut a recording into the model's classes, and name all but those in `skip` by another."""
-    namer = None if name_with is None else as_model(name_with)
-    clip = one_clip(recording)
-    return find_segments(as_model(model), clip, namer, window_s, shortest_s, skip, progress)
-
-
-def save_segments(
-    result: Segmentation, path: str | Path, format: str | None = None, progress: Progress = SILENT
-) -> None:
-    """Write the segments as labels, in the format that the suffix names unless one is given."""
-    regions = [Region(each.start_s, each.end_s, each.text) for each in result.segments]
-    write_labels(path, regions, format)
-
-
-def mismatch_study(
-    data: Data,
-    recipes: Recipes = MISMATCH_RECIPES,
-    *,
-    by: str = "condition",
-    where: Where = (),
-    test: Data = (),
-    test_where: Where = (),
-    label: str | None = None,
-    test_frames: int | None = None,
-    seed: int = 0,
-    progress: Progress = SILENT,
-) -> MismatchStudy:
-    """Train in each value of the column `by` and test in each, before and after adapting."""
-    clips = gather(data, where, label=label)
-    tested = gather_test(data, test, test_where, label)
-    return mismatch.mismatch_study(
-        clips, _recipes(recipes), by, tested, test_frames, seed, progress
-    )
-
-
-def noise_study(
-    data: Data,
-    noise: Source,
-    recipes: Recipes = "whisper",
-    *,
-    snrs_db: Sequence[float] = SNRS_DB,
-    each_feature: bool = False,
-    where: Where = (),
-    label: str | None = None,
-    seed: int = 0,
-    progress: Progress = SILENT,
-) -> NoiseStudy:
-    """Error with `noise` mixed in at each level. `each_feature` adds each alone, and MFCC."""
-    clips = gather(data, where, label=label)
-    return noise_levels.noise_study(
-        clips, one_clip(noise), _recipes(recipes), snrs_db, each_feature, seed, progress
-    )
+    """`segments`, first training the `whisper` or `speaker` recipe on any takes given."""
+    if not isinstance(model, Model):
+        model = trained_without(clip, model, "whisper", progress.part(0, 0.2))
+    if not (name_with is None or isinstance(name_with, Model)):
+        name_with = trained_without(clip, name_with, "speaker", progress.part(0.2, 0.6))
+    return segments.run(model, clip, name_with, progress=progress.part(0.6, 1), **settings)
 
 
 def entropy_curve(clip: Source, model: Model | None = None, progress: Progress = SILENT) -> Plot:
@@ -125,7 +125,3 @@ def energy_ratio_curve(
 def feature_heatmap(clip: Source, model: Model | None = None, progress: Progress = SILENT) -> Plot:
     """A model's frame features over time, or the `whisper` recipe's if it has none."""
     return feature_plot(feature_curves(one_clip(clip), model, progress))
-
-
-def _recipes(recipes: Recipes) -> list[Recipe]:
-    return [*map(load_recipe, [recipes] if isinstance(recipes, str | Path | Recipe) else recipes)]

@@ -5,75 +5,27 @@ names another column to use as the label, and `unknown` is unrelated audio.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from dataclasses import replace
 
 from workbench.api.analysis import Analysis, View
-from workbench.api.arguments import RecipeLike, gather_test
-from workbench.core.errors import InputError
+from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.clips.dataset import Data, Where, gather
-from workbench.engine.recognition.recipe import has_frames, is_gaussian, load_recipe
+from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe, has_frames, is_gaussian
 from workbench.engine.studies import conditions, kl, quantity, scorers, sweep
-from workbench.engine.studies.sweep import PRESET_RECIPE, PRESETS, Grid
-from workbench.engine.studies.timeline import Timeline, follow
-from workbench.engine.studies.tree import ConditionTree
-from workbench.plots.conditions import timeline_figure, timeline_table
+from workbench.engine.studies.sweep import Grid as Grid
+from workbench.engine.studies.timeline import Timeline, enrol_without, follow
+from workbench.engine.studies.tree import ConditionTree as ConditionTree
+from workbench.plots.conditions import (
+    conditions_plot,
+    conditions_table,
+    timeline_figure,
+    timeline_table,
+)
 from workbench.plots.kl import kl_figure, kl_record, kl_table
-from workbench.plots.scorers import quantity_figure, quantity_table
+from workbench.plots.scorers import quantity_figure, quantity_table, scorers_figure, scorers_table
+from workbench.plots.sweep import sweep_plot, sweep_table
 
-__all__ = [
-    "ConditionTree",
-    "Grid",
-    "study_conditions",
-    "study_kl",
-    "study_quantity",
-    "study_scorers",
-    "study_sweep",
-    "timeline",
-]
-
-TreeLike = ConditionTree | str | Path | None
 VEHICLE_RECIPE = "vehicle-kld"
-
-
-class Options(TypedDict, total=False):
-    """The keywords that every study takes, as `evaluate` does."""
-
-    where: Where
-    test: Data
-    test_where: Where
-    label: str | None
-    unknown: Data
-    seed: int
-    progress: Progress
-
-
-def _arguments(
-    data: Data,
-    recipe: RecipeLike,
-    *,
-    where: Where = (),
-    test: Data = (),
-    test_where: Where = (),
-    label: str | None = None,
-    unknown: Data = (),
-    seed: int = 0,
-    progress: Progress = SILENT,
-) -> dict[str, Any]:
-    return {
-        "clips": gather(data, where, label=label),
-        "recipe": load_recipe(recipe),
-        "test": gather_test(data, test, test_where, label),
-        "unknown": gather(unknown) if unknown else [],
-        "seed": seed,
-        "progress": progress,
-    }
-
-
-def _tree(tree: TreeLike) -> ConditionTree | None:
-    return ConditionTree.read(tree) if isinstance(tree, str | Path) else tree
-
 
 study_kl = Analysis(
     "study_kl",
@@ -104,46 +56,62 @@ study_quantity = Analysis(
     demo="fleet",
     suits=is_gaussian,
 )
+study_scorers = Analysis(
+    "study_scorers",
+    scorers.study_scorers,
+    [View("scorers", scorers_figure)],
+    [scorers_table],
+    json=scorers.ScorerStudy.record,
+    defaults={"recipe": VEHICLE_RECIPE},
+    about="Compare the EUC, CORR, LIK and KLD scorers in each condition, on held-out takes.",
+    title="Scorers and conditions",
+    verb="Compare",
+    icon="chart-bell-curve-cumulative",
+    demo="fleet",
+    suits=is_gaussian,
+)
+study_conditions = Analysis(
+    "study_conditions",
+    conditions.study_conditions,
+    [View("conditions", conditions_plot)],
+    [conditions_table],
+    json=conditions.ConditionStudy.record,
+    defaults={"recipe": VEHICLE_RECIPE},
+    about="Recognise each take's condition, then verify it with that condition's models.",
+    verb="Recognise",
+    icon="file-tree",
+    demo="fleet",
+    suits=is_gaussian,
+)
+study_sweep = Analysis(
+    "study_sweep",
+    sweep.study_sweep,
+    [View("sweep", sweep_plot)],
+    [sweep_table],
+    json=sweep.Sweep.record,
+    defaults={"grid": "table-1", "recipe": PAPER_RECIPE},
+    saves={"--adopt": sweep.Sweep.save_best},
+    about="Try every pair of values of two recipe settings, on held-out takes.",
+    title="Sweep two settings",
+    verb="Sweep",
+    icon="grid",
+    suits=has_frames,
+)
 timeline = Analysis(
     "timeline", follow, [View("timeline", timeline_figure)], [timeline_table], json=Timeline.records
 )
 
 
-def study_scorers(
-    data: Data,
-    recipe: RecipeLike = VEHICLE_RECIPE,
-    *,
-    segment_s: float = 0,
-    score_lists: Sequence[str | Path] = (),
-    **options: Unpack[Options],
-) -> scorers.ScorerStudy:
-    """Every scorer's errors in every condition. `segment_s` cuts tests into shorter trials."""
-    arguments = _arguments(data, recipe, **options)
-    return scorers.study_scorers(segment_s=segment_s, score_lists=score_lists, **arguments)
-
-
-def study_conditions(
-    data: Data,
-    recipe: RecipeLike = VEHICLE_RECIPE,
-    *,
-    tree: TreeLike = None,
+def enrol_and_follow(
+    clips: Sequence[Clip],
+    recipe: Recipe,
+    clip: Clip,
+    tree: ConditionTree,
     depth: int = 0,
-    **options: Unpack[Options],
-) -> conditions.ConditionStudy:
-    """How well conditions are recognised. `depth` merges them at that level of the tree."""
-    arguments = _arguments(data, recipe, **options)
-    return conditions.study_conditions(tree=_tree(tree), depth=depth, **arguments)
-
-
-def study_sweep(
-    data: Data,
-    grid: Grid | str = "table-1",
-    recipe: RecipeLike = PRESET_RECIPE,
-    **options: Unpack[Options],
-) -> sweep.Sweep:
-    """Accuracy over a grid of two settings, or over the paper's `table-1` or `table-2`."""
-    if isinstance(grid, str):
-        if grid not in PRESETS:
-            raise InputError(f"There is no sweep {grid!r}. Choose from: {', '.join(PRESETS)}.")
-        grid = PRESETS[grid]
-    return sweep.study_sweep(grid=grid, **_arguments(data, recipe, **options))
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Timeline:
+    """`timeline`, with a model of the other takes, whose conditions are merged at `depth`."""
+    takes = conditions.merged(clips, tree, depth)
+    model = enrol_without(clip, takes, recipe, seed, progress.part(0, 0.6))
+    return timeline.run(model, replace(clip, condition=""), tree, progress.part(0.6, 1))

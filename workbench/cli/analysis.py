@@ -33,7 +33,7 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
     """The analysis's command, or that which plots one view."""
     entry, shown = ANALYSES[analysis.name], view.name if view else ""
     prints = view is None or view.table is not None
-    saves = analysis.saves if view is None else {}
+    saves = analysis.saves if entry.command.endswith(shown) else {}
     settings = [each for each in analysis.parameters if not (view and each.name in view.needs)]
     view_options = analysis.options(shown)
 
@@ -51,7 +51,7 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
             if path:
                 saves[flag](result, path)
         if prints:
-            _print(analysis, result, view, chosen, as_json)
+            _print(analysis, result, view, chosen, as_json, outputs.get("--output"))
         if csv_path:
             whole = analysis.csv(result) if analysis.csv and not view else None
             (whole or analysis.table(result, shown, **chosen)).save_csv(csv_path)
@@ -76,11 +76,17 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
 
 
 def _print(
-    analysis: Analysis, result: Any, view: View | None, chosen: Mapping[str, Any], as_json: bool
+    analysis: Analysis,
+    result: Any,
+    view: View | None,
+    chosen: Mapping[str, Any],
+    as_json: bool,
+    written: str | None,
 ) -> None:
     shown = view.name if view else ""
     if as_json:
-        print_json(analysis.record(result, shown, **chosen))
+        record = analysis.record(result, shown, **chosen)
+        print_json({"file": written} | record if written else record)
         return
     print_table(analysis.table(result, shown, **chosen))
     for make in () if view else analysis.tables[1:]:

@@ -26,7 +26,6 @@ preset_option = click.option("--preset", metavar="NAME", help="column, page, sli
 limits_option = click.option(
     "--limits", multiple=True, metavar="PROFILE", help="Also apply a limit profile. Repeats."
 )
-tree_option = click.option("--tree", metavar="FILE", help="A CSV of condition,parent rows.")
 
 
 OWN: dict[str, Decorator] = {}  # by analysis: options that its commands have, and its job has not

@@ -66,11 +66,17 @@ def _chosen(conditions: Sequence[str], names: Sequence[str]) -> list[str]:
     return [find_condition(conditions, n) for n in names] or list(conditions[1:] or conditions)
 
 
-def scorers_figure(study: ScorerStudy, conditions: Panels = ()) -> Figure:
+def scorers_figure(
+    study: ScorerStudy,
+    conditions: Panels = (),
+    ranking: Annotated[bool, about("Draw the ranking of conditions", label="Overview")] = False,
+) -> Figure:
     """A DET curve for each scorer, in a panel for each condition, all on one scale.
 
     Imported lists are drawn in a panel of all conditions together, which is added for them.
     """
+    if ranking:
+        return ranking_figure(study)
     names = _chosen(study.conditions, conditions)
     if study.imported and ALL not in names:
         names.append(ALL)
@@ -166,7 +172,7 @@ def scorers_table(study: ScorerStudy) -> Table:
         Column("From (%)", ".2f", "The EER's 95% interval, from resampling takes"),
         Column("To (%)", ".2f", "The EER's 95% interval, from resampling takes"),
         Column("minDCF", ".3f", "The least detection cost; 1 is that of a fixed answer"),
-        Column("Named rightly (%)", ".1f", "Tests whose own class scored highest"),
+        Column("Identification rate (%)", ".1f", "Tests whose own class scored highest"),
         Column("Unknown AUC", ".3f", "The chance that a known sound outscores an unrelated one"),
     ]
     rows: list[list[Cell]] = []

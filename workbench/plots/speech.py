@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from workbench.engine.speech.result import MismatchStudy, NoisePoint, NoiseStudy
 from workbench.plots.identification import shown_name
 from workbench.project.model_file import Model
 
-_RIGHT = ColourBar("Named rightly", "%", (0, 100))
+_RIGHT = ColourBar("Identification rate", "%", (0, 100))
 _LEAST_BAND_TAKES = 5
 _INTERVAL = Column("95% interval (%)", tip="It allows for clips of one take failing together")
 
@@ -55,13 +56,13 @@ def mismatch_table(study: MismatchStudy) -> Table:
     """A row for each recipe and pair of conditions. It leads to its first mistake, if any."""
     columns = [
         *map(Column, ("Recipe", "Trained on", "Tested on", "Recordings")),
-        Column("Right (%)", ".1f"),
+        Column("Identification rate (%)", ".1f"),
         _INTERVAL,
-        Column("Adapted (%)", ".1f", "Right after adapting to the test condition"),
+        Column("Adapted (%)", ".1f", "The rate after adapting to the test condition"),
         _INTERVAL,
     ]
     rows = [
-        (c.recipe, c.trained, c.tested, len(c.plain.answers), *_rate(c.plain), *_rate(c.adapted))
+        (c.recipe, c.trained, c.tested, len(c.plain), *_rate(c.plain), *_rate(c.adapted))
         for c in study.cells
     ]
     clips = [cell.plain.clips[0] for cell in study.cells]
@@ -69,7 +70,7 @@ def mismatch_table(study: MismatchStudy) -> Table:
 
 
 def mistake_table(study: MismatchStudy) -> Table:
-    """Every take that was named wrongly."""
+    """Every take that was misidentified."""
     headings = ("Recipe", "Trained on", "Tested on", "Adapted", "Recording", "Is", "Taken for")
     found = [
         ((cell.recipe, cell.trained, cell.tested, adapted), answer)
@@ -106,7 +107,7 @@ def noise_plot(study: NoiseStudy) -> Plot:
     return Plot(
         "Error against noise level",
         Axis("Signal-to-noise ratio", "dB", categories=[*map(_level, levels)]),
-        Axis("Named wrongly", "%", limits=(-0.03 * top, 1.05 * top)),
+        Axis("Identification error", "%", limits=(-0.03 * top, 1.05 * top)),
         marks,
         f"{_noise_note(study)} {note}",
     )
@@ -115,7 +116,7 @@ def noise_plot(study: NoiseStudy) -> Plot:
 def _error_marks(points: Sequence[NoisePoint], colour: int) -> list[Mark]:
     x = np.arange(len(points), dtype=float)
     errors = 100 * (1 - np.array([point.tally.accuracy for point in points]))
-    tips = [f"{p.system}: {len(p.tally.mistakes)} of {len(p.tally.answers)} wrong" for p in points]
+    tips = [f"{p.system}: {p.tally.errors} of {len(p.tally)} wrong" for p in points]
     clips = [point.sound for point in points]
     return [
         Line(x, errors, points[0].system, colour, width=2.2 if colour == 0 else 1.3),
@@ -142,10 +143,10 @@ def noise_table(study: NoiseStudy) -> Table:
             "SNR (dB)", "g", "The take's level over the added noise's; empty where none is added"
         ),
         Column("Recordings"),
-        Column("Wrong (%)", ".1f"),
+        Column("Error (%)", ".1f"),
         _INTERVAL,
     ]
-    rows = [(p.system, p.snr_db, len(p.tally.answers), *_rate(p.tally, True)) for p in study.points]
+    rows = [(p.system, p.snr_db, len(p.tally), *_rate(p.tally, True)) for p in study.points]
     clips = [point.sound for point in study.points]
     note = f"{_noise_note(study)} Rows with no SNR have no noise added."
     return Table("Error against noise level", columns, rows, clips, note)
@@ -158,3 +159,22 @@ def correction_plot(model: Model) -> Plot:
     line = Line(device.band_centres_hz(model.rate_hz), model.arrays[device.GAIN])
     title = f"Correction of model {model.name}"
     return Plot(title, Axis("Frequency", "Hz", "log"), Axis("Gain", "dB"), [line])
+
+
+def correction_table(model: Model) -> Table:
+    """How far an adapted model's filter reaches."""
+    gain_db = model.arrays[device.GAIN]
+    columns = [Column("Model"), *(Column(f"{end} gain (dB)", "+.1f") for end in ("Least", "Most"))]
+    row = (model.name, float(gain_db.min()), float(gain_db.max()))
+    return Table("Correction", columns, [row], note=model.notes[-1])
+
+
+def correction_record(model: Model) -> dict[str, Any]:
+    """An adapted model's filter, as plain values."""
+    curve = {"frequency_hz": device.band_centres_hz(model.rate_hz)}
+    return {
+        "model": model.name,
+        "notes": model.notes,
+        **curve,
+        "gain_db": model.arrays[device.GAIN],
+    }

@@ -1,15 +1,22 @@
 """A sweep as a heatmap and as a table."""
 
+from typing import Annotated, Literal
+
 import numpy as np
 
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Axis, Cells, ColourBar, Line, Mark, Plot, Role
+from workbench.engine.settings import about
 from workbench.engine.studies.sweep import Sweep, SweepCell
 
-METRICS = {"accuracy": "Named rightly", "eer": "Equal error rate"}
+_METRICS = {"accuracy": "Identification rate", "eer": "Equal error rate"}
 _ACRONYMS = ("mfcc", "lfcc", "lpc", "plp", "rasta")
 _UNITS = {"hz": "(Hz)", "ms": "(ms)", "db": "(dB)"}
 _OPTIMISTIC = "The best of many cells flatters: confirm it on new takes."
+_Metric = Annotated[
+    Literal["accuracy", "eer"],
+    about("What the cells show", options={text: key for key, text in _METRICS.items()}),
+]
 
 
 def setting_name(key: str) -> str:
@@ -31,7 +38,7 @@ def _axis(sweep: Sweep, key: str, values: tuple, inverted: bool = False) -> Axis
 
 
 def sweep_plot(
-    sweep: Sweep, metric: str = "accuracy", chosen: tuple[int, int] | None = None
+    sweep: Sweep, metric: _Metric = "accuracy", chosen: tuple[int, int] | None = None
 ) -> Plot:
     """The finished cells, each leading to its mistakes. The chosen one is framed."""
     grid, waiting = sweep.grid, SweepCell()
@@ -49,7 +56,7 @@ def sweep_plot(
     ]
     if best := sweep.best:
         texts[best[0]][best[1]] += "*"
-    bar = ColourBar(METRICS[metric], "%", (low, max(high, low + 5)))
+    bar = ColourBar(_METRICS[metric], "%", (low, max(high, low + 5)))
     fixed = "".join(f"; {setting_name(key)}: {value}" for key, value in grid.fixed.items())
     marks: list[Mark] = [Cells(values, bar, texts, [[c.mistaken for c in row] for row in cells])]
     if chosen:
@@ -69,7 +76,7 @@ def sweep_table(sweep: Sweep) -> Table:
     columns = [
         Column(setting_name(sweep.grid.row_key), tip=sweep.grid.row_key),
         Column(setting_name(sweep.grid.column_key), tip=sweep.grid.column_key),
-        Column("Named rightly (%)", ".1f"),
+        Column("Identification rate (%)", ".1f"),
         Column("From (%)", ".1f", "The 95% interval, allowing for groups"),
         Column("To (%)", ".1f", "The 95% interval, allowing for groups"),
         Column("EER (%)", ".2f", "Where misses equal false alarms"),

@@ -31,13 +31,13 @@ def verification_report(
     clips, recipe = gather(data, where, label=label), load_recipe(recipe)
     tested = gather(test, label=label) if test else []
     progress, warnings = progress.noting()
-    study = study_scorers(clips, recipe, test=tested, seed=seed, progress=progress.part(0, 0.7))
+    study = study_scorers.run(clips, recipe, tested, seed=seed, progress=progress.part(0, 0.7))
     basis = provenance_of(origin_of(data=clips, test=tested, recipe=recipe, seed=seed))
     shown: list[Figure | Table] = [scorers_figure(study), scorers_table(study)]
     if len(study.conditions) > 2:
         shown.insert(0, ranking_figure(study))
     try:
-        kl = study_kl(clips, recipe, test=tested, seed=seed, progress=progress.part(0.7, 1))
+        kl = study_kl.run(clips, recipe, tested, seed=seed, progress=progress.part(0.7, 1))
         shown += [kl_figure(kl), kl_figure(kl, by="matrix"), kl_table(kl)]
     except InputError as error:
         progress.warn(f"The KL divergences are left out. {error}")

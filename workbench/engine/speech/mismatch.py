@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import Annotated
 
 import numpy as np
 
@@ -18,44 +19,52 @@ from workbench.engine.recognition.adapt import adapt
 from workbench.engine.recognition.identify import model_examples
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.train import device_profile
-from workbench.engine.speech.result import Answer, MismatchCell, MismatchStudy, Tally
+from workbench.engine.settings import about
+from workbench.engine.speech.result import MismatchCell, MismatchStudy, Tally
 from workbench.project.model_file import Model
 
 MAX_CONDITIONS = 12
+_Device = Annotated[
+    str, about("The column that names the device", metavar="COLUMN", label="Device")
+]
+_TestFrames = Annotated[
+    int | None,
+    about("Score only so many frames of each take. The paper takes 100", 1, lowest="All"),
+]
 
 
 def mismatch_study(
     clips: Sequence[Clip],
     recipes: Sequence[Recipe],
-    column: str = "condition",
+    by: _Device = "condition",
     test: Sequence[Clip] = (),
-    test_frames: int | None = None,
+    test_frames: _TestFrames = None,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> MismatchStudy:
-    """Every pair of the conditions in `column`, before and after adapting.
+    """Every pair of the conditions in the column `by`, before and after adapting.
 
     Adapting uses the test condition's training takes, without their labels, never the tested ones.
     With `test_frames`, only so many frames from the start of each tested take are scored.
     """
     progress = progress.noting()[0]
-    conditions = _conditions([*clips, *test], column, progress)
-    clips, test = ([clip for clip in side if clip.column(column)] for side in (clips, test))
+    conditions = _conditions([*clips, *test], by, progress)
+    clips, test = ([clip for clip in side if clip.column(by)] for side in (clips, test))
     cells: list[MismatchCell] = []
     for recipe, step in each_recipe(recipes, progress):
-        if test_frames is not None and not (recipe.method.uses_frames and test_frames > 0):
+        if test_frames is not None and not recipe.method.uses_frames:
             raise InputError(
                 f"Recipe {recipe.name} cannot be tested on {test_frames} frames. "
                 "Test on whole recordings, or choose a recipe with frame features."
             )
         plan = plan_classes(clips, recipe, test, seed, step.part(0, 0.2))
-        cells += _cells(plan, recipe, column, test_frames, step.part(0.2, 1))
+        cells += _cells(plan, recipe, by, test_frames, step.part(0.2, 1))
         names = tuple(dict.fromkeys(cell.recipe for cell in cells))
-        study = MismatchStudy(column, names, conditions, tuple(cells), plan.protocol, test_frames)
+        study = MismatchStudy(by, names, conditions, tuple(cells), plan.protocol, test_frames)
         if all(cell.trained == cell.tested for cell in cells):
             raise InputError(
-                f"No {column} has two classes to train on and shares one with another {column}. "
-                f"Add takes of the same classes in each {column}."
+                f"No {by} has two classes to train on and shares one with another {by}. "
+                f"Add takes of the same classes in each {by}."
             )
         progress.publish(study)
     return study
@@ -86,11 +95,10 @@ def answers(
     examples: Sequence[Example],
     takes: Array,
     progress: Progress,
-) -> list[Answer]:
+) -> Tally:
     """The closest class to each example."""
     best = method.score(arrays, examples, progress.quiet()).values.argmax(axis=1)
-    rows = zip(examples, best, takes.tolist(), strict=True)
-    return [Answer(example.clip, classes[index], take) for example, index, take in rows]
+    return Tally([example.clip for example in examples], np.array(classes)[best], takes)
 
 
 def _conditions(clips: Sequence[Clip], column: str, progress: Progress) -> tuple[str, ...]:
@@ -117,10 +125,10 @@ def _cells(
     where = np.array([example.clip.column(column) for example in data.examples])
     labels = np.array([example.clip.label for example in data.examples])
     conditions = np.unique(where).tolist()
-    plain: dict[tuple[str, str], list[Answer]] = defaultdict(list)
-    adapted: dict[tuple[str, str], list[Answer]] = defaultdict(list)
+    plain: dict[tuple[str, str], list[Tally]] = defaultdict(list)
+    adapted: dict[tuple[str, str], list[Tally]] = defaultdict(list)
 
-    def test(model: Model, examples: Sequence[Example], takes: Array) -> list[Answer]:
+    def test(model: Model, examples: Sequence[Example], takes: Array) -> Tally:
         cut = [example.take(slice(test_frames)) for example in examples]
         return answers(recipe.method, model.arrays, model.classes, cut, takes, quiet)
 
@@ -137,17 +145,17 @@ def _cells(
             )
         for tested in np.unique(where[tests & known]).tolist():
             part = data.subset(tests & known & (where == tested))
-            plain[trained, tested] += test(model, part.examples, part.takes)
+            plain[trained, tested].append(test(model, part.examples, part.takes))
             unlabelled = [each.clip for each in data.subset(trains & (where == tested)).examples]
             if tested != trained and unlabelled and device.is_profiled(model.arrays):
                 fitted = adapt(model, unlabelled, quiet)
                 heard = model_examples(fitted, [each.clip for each in part.examples], quiet)
                 if len(examples := usable(heard, progress)) == len(heard):
-                    adapted[trained, tested] += test(fitted, examples, part.takes)
+                    adapted[trained, tested].append(test(fitted, examples, part.takes))
     for pair, found in sorted(plain.items()):
         # Rates before and after adapting must be of the same takes.
-        after = Tally(adapted[pair]) if len(adapted[pair]) == len(found) else None
-        yield MismatchCell(recipe.name, pair[0], pair[1], Tally(found), after)
+        after = Tally.joined(adapted[pair]) if len(adapted[pair]) == len(found) else None
+        yield MismatchCell(recipe.name, pair[0], pair[1], Tally.joined(found), after)
 
 
 def _fit(data: TrainingSet, recipe: Recipe, progress: Progress) -> Model:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 
@@ -21,17 +22,25 @@ from workbench.engine.evaluate.job import Plan
 from workbench.engine.methods.base import Example, FrontEnd, Method, TrainingSet
 from workbench.engine.recognition.extraction import extract_open
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.settings import about
 from workbench.engine.speech.mismatch import answers, each_recipe, plan_classes
-from workbench.engine.speech.result import SNRS_DB, Answer, NoisePoint, NoiseStudy, Tally
+from workbench.engine.speech.result import Answer, NoisePoint, NoiseStudy, Tally
 
 MAX_LEVELS = 30
-MAX_SNR_DB = 100.0
 _BASELINE_MFCC = {"filters": 26, "cepstra": 12, "energy": False}
 _SHORTEST_NOISE_S = 0.2
 _BATCH_CLIPS = 64
 _KEPT_MIXES = 500
 
 Level = float | None  # a signal-to-noise ratio in dB, or None for the take as recorded
+_Noise = Annotated[Clip, about("The recording to mix in", flag="--noise", foreign=True)]
+_Levels = Annotated[
+    Sequence[float],
+    about("The take's level over the noise's", -100, 100, flag="--snr", label="SNRs (dB)"),
+]
+_EachFeature = Annotated[
+    bool, about("Also test each feature alone, and MFCC", label="Each feature alone, and MFCC")
+]
 
 
 @dataclass(frozen=True)
@@ -64,16 +73,16 @@ class Mixer:
 
 def noise_study(
     clips: Sequence[Clip],
-    noise: Clip,
+    noise: _Noise,
     recipes: Sequence[Recipe],
-    snrs_db: Sequence[float] = SNRS_DB,
-    each_feature: bool = False,
+    snrs_db: _Levels = (20, 15, 10, 5, 0, -5),
+    each_feature: _EachFeature = False,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> NoiseStudy:
     """Cross-validate at each level. `each_feature` adds each feature alone, and MFCC."""
-    if not 0 < len(snrs_db) <= MAX_LEVELS or not all(abs(snr) <= MAX_SNR_DB for snr in snrs_db):
-        raise InputError(f"Give 1 to {MAX_LEVELS} noise levels, within ±{MAX_SNR_DB:g} dB.")
+    if not 0 < len(snrs_db) <= MAX_LEVELS:
+        raise InputError(f"Give 1 to {MAX_LEVELS} noise levels.")
     _load_noise(noise, None, progress)  # a bad noise is refused before any training
     progress = progress.noting()[0]
     levels: list[Level] = [None, *sorted(map(float, set(snrs_db)), reverse=True)]
@@ -89,7 +98,7 @@ def noise_study(
         mixer = Mixer(_load_noise(noise, front_end.rate_hz, progress), seed)
         found = _test(plan, recipe.method, systems, levels, mixer, step.part(0.15, 1))
         for (name, level), tally in found.items():
-            shown = (tally.mistakes or tally.answers)[0]
+            shown = tally.answers[tally.right.argmin()]
             sound = shown.clip if level is None else _save_mix(shown, level, mixer, front_end)
             points.append(NoisePoint(name, level, tally, sound))
         study = NoiseStudy(noise, tuple(points), plan.protocol)
@@ -145,7 +154,7 @@ def _test(
     progress: Progress,
 ) -> dict[tuple[str, Level], Tally]:
     data, quiet = plan.data, progress.quiet().muted()
-    found: dict[tuple[str, Level], list[Answer]] = defaultdict(list)
+    found: dict[tuple[str, Level], list[Tally]] = defaultdict(list)
     for (trains, tests), step in progress.shares(plan.rounds):
         part = data.subset(trains)
         parts = [
@@ -160,15 +169,14 @@ def _test(
             mixed = parallel_map(
                 partial(_in_noise, data, method, levels, mixer, quiet), batch, quiet
             )
-            examples = [example for each in mixed for example in each]
-            takes = data.takes[batch].repeat(len(levels))
             for system, arrays in zip(systems, models, strict=True):
-                named = answers(method, arrays, part.classes, system.hear(examples), takes, quiet)
-                for index, level in enumerate(levels):
-                    found[system.name, level] += named[index :: len(levels)]
+                for level, examples in zip(levels, zip(*mixed, strict=True), strict=True):
+                    heard, takes = system.hear(examples), data.takes[batch]
+                    tally = answers(method, arrays, part.classes, heard, takes, quiet)
+                    found[system.name, level].append(tally)
     if not found:
         raise InputError("No class has takes on both sides of a split. Add a second take of each.")
-    return {key: Tally(each) for key, each in found.items()}
+    return {key: Tally.joined(each) for key, each in found.items()}
 
 
 def _in_noise(

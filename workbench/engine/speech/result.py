@@ -1,18 +1,17 @@
-"""Defaults and results of the mismatch and noise studies, and of detection over time."""
+"""Results of the mismatch and noise studies, and of detection over time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.models.intervals import Interval, rate_interval
+from workbench.project.result import Result
 
-MISMATCH_RECIPES = ("speaker-mfcc", "speaker-lpc", "speaker")
-SNRS_DB = (20.0, 15.0, 10.0, 5.0, 0.0, -5.0)
-WINDOW_S = 0.5
-SHORTEST_S = 1.0
 BACKGROUND = ("noise", "silence", "background", "babble")  # classes whose segments go unnamed
 
 
@@ -29,34 +28,62 @@ class Answer:
         return self.best == self.clip.label
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tally:
-    """The answers behind one figure of a study. There is at least one."""
+    """The answers behind one figure of a study, as columns. There is at least one."""
 
-    answers: Sequence[Answer]
+    tested: Sequence[Clip]
+    best: Array  # the closest class to each
+    groups: Array  # the take of each
+
+    @classmethod
+    def joined(cls, parts: Sequence["Tally"]) -> "Tally":
+        best, groups = np.hstack([p.best for p in parts]), np.hstack([p.groups for p in parts])
+        return cls([clip for part in parts for clip in part.tested], best, groups)
+
+    def __len__(self) -> int:
+        return len(self.tested)
 
     @cached_property
+    def right(self) -> Array:
+        return np.asarray(self.best == np.array([clip.label for clip in self.tested]))
+
+    @property
+    def answers(self) -> list[Answer]:
+        return list(map(Answer, self.tested, self.best.tolist(), self.groups.tolist()))
+
+    @property
     def mistakes(self) -> list[Answer]:
         return [answer for answer in self.answers if not answer.right]
 
     @property
     def clips(self) -> list[Clip]:
         """Every clip, the mistaken ones first."""
-        return [answer.clip for answer in sorted(self.answers, key=lambda each: each.right)]
+        return [self.tested[row] for row in np.argsort(self.right, kind="stable")]
+
+    @property
+    def errors(self) -> int:
+        return int(np.count_nonzero(~self.right))
 
     @property
     def accuracy(self) -> float:
-        return 1 - len(self.mistakes) / len(self.answers)
+        return 1 - self.errors / len(self)
 
-    @cached_property
+    @property
     def takes(self) -> int:
-        return len({answer.take for answer in self.answers})
+        return len(np.unique(self.groups))
 
     @cached_property
     def interval(self) -> Interval:
         """A 95% interval of the accuracy that allows for takes."""
-        right, takes = np.array([(each.right, each.take) for each in self.answers]).T
-        return rate_interval(right, takes)
+        return rate_interval(self.right.astype(int), self.groups)
+
+
+def _rates(tally: Tally | None, prefix: str = "") -> dict[str, Any]:
+    return {
+        f"{prefix}accuracy": tally and tally.accuracy,
+        f"{prefix}accuracy_interval": tally and tally.interval,
+    }
 
 
 @dataclass(frozen=True)
@@ -71,7 +98,7 @@ class MismatchCell:
 
 
 @dataclass(frozen=True)
-class MismatchStudy:
+class MismatchStudy(Result):
     """Identification rates by training and test condition. A pair with no takes has no cell."""
 
     column: str
@@ -80,6 +107,15 @@ class MismatchStudy:
     cells: tuple[MismatchCell, ...]
     protocol: str
     test_frames: int | None = None
+
+    def records(self) -> list[dict[str, Any]]:
+        """The cells as plain values."""
+        return [
+            {"recipe": c.recipe, "train": c.trained, "test": c.tested, "recordings": len(c.plain)}
+            | _rates(c.plain)
+            | _rates(c.adapted, "adapted_")
+            for c in self.cells
+        ]
 
 
 @dataclass(frozen=True)
@@ -96,12 +132,19 @@ class NoisePoint:
 
 
 @dataclass(frozen=True)
-class NoiseStudy:
+class NoiseStudy(Result):
     """Error against the level of added noise."""
 
     noise: Clip
     points: tuple[NoisePoint, ...]
     protocol: str
+
+    def records(self) -> list[dict[str, Any]]:
+        """The points as plain values."""
+        return [
+            {"system": p.system, "snr_db": p.snr_db, "recordings": len(p.tally)} | _rates(p.tally)
+            for p in self.points
+        ]
 
 
 @dataclass(frozen=True)

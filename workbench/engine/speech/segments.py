@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 
+from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -17,74 +19,75 @@ from workbench.engine.recognition.identify import identify
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.recognition.score_track import ScoreTrack, score_over_time
 from workbench.engine.recognition.train import train
-from workbench.engine.speech.result import BACKGROUND, SHORTEST_S, WINDOW_S, Segment
+from workbench.engine.settings import about
+from workbench.engine.speech.result import BACKGROUND, Segment
 from workbench.models.smoothing import steady_states
 from workbench.project.model_file import Model
+from workbench.project.result import Result
 
 _STEPS_A_WINDOW = 5
 _SILENT = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Segmentation:
+class Segmentation(Result):
     """A recording's segments, and the scores they came from. Digital silence has no segment."""
 
     track: ScoreTrack
     segments: tuple[Segment, ...]
     namer: str = ""  # the second model
 
+    def records(self) -> list[dict[str, Any]]:
+        """The segments as plain values."""
+        return [
+            {"label": each.clip.label, "channel": each.clip.channel}
+            | {key: getattr(each, key) for key in ("start_s", "end_s", "name", "best")}
+            for each in self.segments
+        ]
+
+
+def save_segments(
+    result: Segmentation, path: str | Path, format: str | None = None, progress: Progress = SILENT
+) -> None:
+    """Save the segments as Audacity, Raven or Praat labels, by the suffix if no format is given."""
+    regions = [Region(each.start_s, each.end_s, each.text) for each in result.segments]
+    write_labels(path, regions, format)
+
 
 def find_segments(
     model: Model,
-    clip: Clip,
-    namer: Model | None = None,
-    window_s: float = WINDOW_S,
-    shortest_s: float = SHORTEST_S,
-    skip: Collection[str] = BACKGROUND,
+    clip: Annotated[Clip, about("The recording to cut")],
+    name_with: Annotated[Model | None, about("A second model, to name each segment")] = None,
+    window_s: Annotated[float, about("Sound scored at once", 0.05, 60, advanced=True)] = 0.5,
+    shortest_s: Annotated[float, about("No segment is shorter", 0, 3600)] = 1.0,
+    skip: Annotated[
+        Collection[str], about("A class to leave unnamed", metavar="CLASS", advanced=True)
+    ] = BACKGROUND,
     progress: Progress = SILENT,
 ) -> Segmentation:
-    """Cut a recording into the model's classes. `namer` names segments not of a `skip` class."""
+    """Cut a recording into the model's classes, and name all but those in `skip` by another."""
     if len(model.classes) < 2:
         raise InputError(
             f"{model.name}: has one class, so it has nothing to tell it from. "
             "Train with takes of the background as a second class."
         )
-    if not (0.05 <= window_s <= 60 and 0 <= shortest_s <= 3600):
-        raise InputError("Give a window of 0.05 to 60 s, and a shortest segment of 0 to 3600 s.")
     step_s = window_s / _STEPS_A_WINDOW
     track = score_over_time(model, clip, window_s, step_s, progress=progress.part(0, 0.8))
     segments = list(_segments(track, step_s, shortest_s))
-    if namer is None:
+    if name_with is None:
         return Segmentation(track, tuple(segments))
     skipped = {name.casefold() for name in skip}
     wanted = [each.clip for each in segments if each.clip.label.casefold() not in skipped]
-    found = {each.clip: each for each in identify(namer, wanted, progress.part(0.8, 1))}
+    found = {each.clip: each for each in identify(name_with, wanted, progress.part(0.8, 1))}
     if error := next((each.error for each in found.values() if each.error), None):
         progress.warn(f"Some segments could not be named. {error}")
     for index, segment in enumerate(segments):
         if named := found.get(segment.clip):
             segments[index] = replace(segment, name=named.label, best=named.best)
-    return Segmentation(track, tuple(segments), namer.name)
+    return Segmentation(track, tuple(segments), name_with.name)
 
 
-def train_and_find(
-    detector: Model | Sequence[Clip],
-    clip: Clip,
-    namer: Model | Sequence[Clip] | None = None,
-    window_s: float = WINDOW_S,
-    shortest_s: float = SHORTEST_S,
-    progress: Progress = SILENT,
-) -> Segmentation:
-    """`find_segments`, first training the `whisper` or `speaker` recipe on any takes given."""
-    if not isinstance(detector, Model):
-        detector = _trained_without(clip, detector, "whisper", progress.part(0, 0.2))
-    if not (namer is None or isinstance(namer, Model)):
-        namer = _trained_without(clip, namer, "speaker", progress.part(0.2, 0.6))
-    step = progress.part(0.6, 1)
-    return find_segments(detector, clip, namer, window_s, shortest_s, progress=step)
-
-
-def _trained_without(clip: Clip, takes: Sequence[Clip], recipe: str, progress: Progress) -> Model:
+def trained_without(clip: Clip, takes: Sequence[Clip], recipe: str, progress: Progress) -> Model:
     """A model of the takes that share neither file, content nor group with the clip."""
     files = {path for path in {each.path for each in takes} if _is_same_file(path, clip.path)}
     groups = {clip.group, *(each.group for each in takes if each.path in files)} - {""}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -12,11 +13,17 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.methods.base import IGNORED
 from workbench.engine.methods.gaussian import POOLED
 from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.settings import about
 from workbench.engine.studies.rounds import Bench, Round, gaussian_method, make_bench
-from workbench.engine.studies.tree import ConditionTree
+from workbench.engine.studies.tree import ConditionTree, Tree
 from workbench.models.det import Det
+from workbench.project.result import Result
 
 WAYS = ("given", "recognised", "pooled")
+_LEVELS = {"Each condition": 0} | {f"Tree level {depth}": depth for depth in range(1, 5)}
+_Depth = Annotated[
+    int, about("Merge conditions at this level of the tree", 0, label="Models for", options=_LEVELS)
+]
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Branch:
 
 
 @dataclass(frozen=True, eq=False)
-class ConditionStudy:
+class ConditionStudy(Result):
     """Each held-out recording's stated and recognised condition."""
 
     protocol: str
@@ -43,6 +50,16 @@ class ConditionStudy:
     overall: Branch  # `recognised` is the share given their own condition
     branches: tuple[Branch, ...]
     notes: tuple[str, ...] = ()
+
+    def record(self) -> dict[str, Any]:
+        """The rates, overall and under each node, as plain values."""
+        keys = ("path", "recordings", "recognised", "eers")
+        return {
+            "recognised": self.overall.recognised,
+            "eers": self.overall.eers,
+            "branches": [{key: getattr(each, key) for key in keys} for each in self.branches],
+            "notes": self.notes,
+        }
 
 
 def merged(clips: Sequence[Clip], tree: ConditionTree, depth: int) -> list[Clip]:
@@ -57,8 +74,8 @@ def study_conditions(
     test: Sequence[Clip] = (),
     unknown: Sequence[Clip] = (),
     seed: int = 0,
-    tree: ConditionTree | None = None,
-    depth: int = 0,
+    tree: Tree = None,
+    depth: _Depth = 0,
     progress: Progress = SILENT,
 ) -> ConditionStudy:
     """Recognise each held-out take's condition, then verify it with that condition's models."""

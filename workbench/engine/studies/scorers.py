@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -17,9 +18,20 @@ from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.score_list import ScoreList, read_with_keys
 from workbench.engine.methods.gaussian import SCORERS
 from workbench.engine.recognition.recipe import Recipe
-from workbench.engine.studies.rounds import ALL, Bench, find_condition, make_bench
+from workbench.engine.settings import about
+from workbench.engine.studies.rounds import ALL, Bench, Pool, find_condition, make_bench, pooled
 from workbench.models.det import Det
 from workbench.models.intervals import eer_interval
+from workbench.project.result import Result
+
+_Segment = Annotated[
+    float,
+    about("Cut tests into trials of this length", 0, 3600, label="Trial", lowest="Whole recording"),
+]
+_ScoreLists = Annotated[
+    Sequence[str | Path],
+    about("Another system's score list, or its key", flag="--overlay", metavar="SCORES.csv"),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +43,21 @@ class Outcome:
     evaluation: Evaluation
     interval: tuple[float, float] | None = None
 
+    def record(self) -> dict[str, Any]:
+        evaluation, det = self.evaluation, self.evaluation.det
+        return {
+            "eer": evaluation.eer,
+            "eer_interval": self.interval,
+            "min_dcf": det.min_dcf(),
+            "accuracy": evaluation.accuracy,
+            "unknown_auc": evaluation.unknown_auc,
+            "true_trials": len(det.targets),
+            "false_trials": len(det.nontargets),
+        }
+
 
 @dataclass(frozen=True, eq=False)
-class ScorerStudy:
+class ScorerStudy(Result):
     """Outcomes for all conditions together, then for each, the best separated first."""
 
     protocol: str
@@ -50,6 +74,17 @@ class ScorerStudy:
         name = find_condition(self.conditions, condition)
         return [each for each in self.outcomes if each.condition == name]
 
+    def record(self) -> dict[str, Any]:
+        """Each scorer's figures, over all conditions and in each, as plain values."""
+        found = {name: {o.scorer: o.record() for o in self.of(name)} for name in self.conditions}
+        return {
+            "scorers": found.pop(self.conditions[0]),
+            "conditions": found,
+            "imported": {each.name: {"eer": each.det.eer} for each in self.imported},
+            "protocol": self.protocol,
+            "notes": self.notes,
+        }
+
 
 def study_scorers(
     clips: Sequence[Clip],
@@ -57,12 +92,13 @@ def study_scorers(
     test: Sequence[Clip] = (),
     unknown: Sequence[Clip] = (),
     seed: int = 0,
-    segment_s: float = 0,
-    score_lists: Sequence[str | Path] = (),
+    pool: Pool = False,
+    segment_s: _Segment = 0,
+    score_lists: _ScoreLists = (),
     progress: Progress = SILENT,
 ) -> ScorerStudy:
     """Score held-out takes with every scorer. It publishes the curves before their intervals."""
-    progress, notes = progress.noting()
+    recipe, (progress, notes) = pooled(recipe, pool), progress.noting()
     imported = read_score_lists(score_lists, progress)
     bench = make_bench(clips, recipe, test, unknown, seed, progress.part(0, 0.7), segment_s)
     scores = bench.score(bench.rounds, bench.described, list(SCORERS))

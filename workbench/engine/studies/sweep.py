@@ -3,17 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
+from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.job import make_plan, run_plan
-from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe
+from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.settings import about
 from workbench.engine.studies.rounds import require_classes
+from workbench.project.result import Result
 
 MOST_CELLS = 400
 _MOST_MISTAKEN = 100
@@ -34,7 +37,6 @@ class Grid:
         return {self.row_key: self.rows[row], self.column_key: self.columns[column]}
 
 
-PRESET_RECIPE = PAPER_RECIPE
 PRESETS = {
     "table-1": Grid(
         "features.mfcc.filters",
@@ -48,6 +50,12 @@ PRESETS = {
 }
 
 
+def _preset(name: str) -> Grid:
+    if name not in PRESETS:
+        raise InputError(f"There is no sweep {name!r}. Choose from: {', '.join(PRESETS)}.")
+    return PRESETS[name]
+
+
 @dataclass(frozen=True)
 class SweepCell:
     """One recipe's held-out result, or why it has none."""
@@ -56,12 +64,12 @@ class SweepCell:
     accuracy_interval: tuple[float, float] | None = None
     eer: float | None = None
     unknown_auc: float | None = None
-    mistaken: tuple[Clip, ...] = ()  # the clips named wrongly, or else the nearest to being so
+    mistaken: tuple[Clip, ...] = ()  # the misidentified clips, or else the nearest to being so
     error: str | None = None
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Result):
     """The cells that have finished, by (row, column)."""
 
     recipe: Recipe
@@ -85,17 +93,36 @@ class Sweep:
         name = f"{self.recipe.name} ({words})"
         return self.recipe.changed(changes | {"name": name, "description": f"From a sweep: {name}"})
 
+    def save_best(self, path: str) -> None:
+        """Save the best cell as a TOML recipe."""
+        if self.best:
+            with atomic_write(path) as partial:
+                partial.write_text(self.recipe_at(*self.best).to_toml(), encoding="utf-8")
+
+    def record(self) -> dict[str, Any]:
+        """Each cell's settings and figures, as plain values."""
+        keys = ("accuracy", "accuracy_interval", "eer", "unknown_auc", "error")
+        cells = [
+            {"settings": self.grid.changes(*place)} | {key: getattr(cell, key) for key in keys}
+            for place, cell in self.cells.items()
+        ]
+        best = self.best and self.grid.changes(*self.best)
+        return {"cells": cells, "best": best, "protocol": self.protocol, "notes": self.notes}
+
 
 def study_sweep(
     clips: Sequence[Clip],
+    grid: Annotated[Grid, about("", read=_preset)],
     recipe: Recipe,
-    grid: Grid,
     test: Sequence[Clip] = (),
     unknown: Sequence[Clip] = (),
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Sweep:
-    """Evaluate every cell on the same splits, and publish the sweep as each one finishes."""
+    """Evaluate every cell on the same splits, and publish the sweep as each one finishes.
+
+    `grid` may name one of the squeak-and-rattle paper's: `table-1` or `table-2`.
+    """
     _check(recipe, grid)
     if labels := sorted({clip.label for clip in (*clips, *test)} - {""}):
         require_classes(labels)

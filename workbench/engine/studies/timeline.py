@@ -1,7 +1,7 @@
 """The condition and the vehicle along a long recording."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,6 @@ from workbench.engine.methods.gaussian import Enrolment, Gaussian
 from workbench.engine.recognition.identify import model_examples
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.train import train
-from workbench.engine.studies.conditions import merged
 from workbench.engine.studies.rounds import gaussian_method, segments
 from workbench.engine.studies.tree import ConditionTree, Tree
 from workbench.models.gaussian import Gaussians, mean_log_likelihood, symmetric_kl
@@ -95,22 +94,15 @@ def follow(model: Model, clip: Clip, tree: Tree = None, progress: Progress = SIL
     return Timeline(clip, model.name, whole.channel, tuple(legs))
 
 
-def enrol_and_follow(
-    clips: Sequence[Clip],
-    recipe: Recipe,
-    clip: Clip,
-    tree: ConditionTree,
-    depth: int = 0,
-    seed: int = 0,
-    progress: Progress = SILENT,
-) -> Timeline:
-    """`follow`, with a model of the clips that share neither the recording's file nor its group."""
+def enrol_without(
+    clip: Clip, clips: Sequence[Clip], recipe: Recipe, seed: int, progress: Progress
+) -> Model:
+    """A model of the clips that share neither the recording's file nor its group."""
     others = [c for c in clips if c.path != clip.path and (not c.group or c.group != clip.group)]
     if not others:
         raise InputError("There is nothing else to learn from. Add labelled takes of each vehicle.")
     gaussian_method(recipe)
-    model = train(merged(others, tree, depth), recipe, (), seed, progress.part(0, 0.6))
-    return follow(model, replace(clip, condition=""), tree, progress.part(0.6, 1))
+    return train(others, recipe, (), seed, progress)
 
 
 def _find_legs(

@@ -46,7 +46,7 @@ class AnalysisPage(Page, Generic[R]):
             for name, each in given.items()
             if each.kind is Clip and each.count == 1 and each.help and (role := public_name(each))
         }
-        self.fields = fields_of(list(given.values()))
+        self.fields = fields_of(list(given.values()), session)
         for name, field in self.fields.items():
             is_advanced = given[name].details.get("advanced", False)
             self.add_setting(field.caption, field.widget, given[name].help, is_advanced)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from workbench.api.parameters import Parameter
 from workbench.core.errors import InputError
+from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 
 _MOST = 2**31 - 1  # that a spin box holds
@@ -15,13 +16,15 @@ _MOST = 2**31 - 1  # that a spin box holds
 class Field:
     """`widget` holds the setting's value, and `caption` stands beside it."""
 
-    def __init__(self, parameter: Parameter) -> None:
+    def __init__(self, parameter: Parameter, session: Session | None = None) -> None:
         self._parameter, default, details = parameter, parameter.default, parameter.details
         self.caption = details.get("label") or " ".join(parameter.words).capitalize()
         self.widget: Any
         if "options" in details or parameter.choices:
             options = details.get("options") or {str(c).capitalize(): c for c in parameter.choices}
             self.widget = forms.Choice({} if callable(options) else options, default)
+        elif session and details.get("metavar") == "COLUMN":
+            self.widget = forms.column_choice(session, default)
         elif parameter.kind is bool:
             self.widget, self.caption = QCheckBox(self.caption), ""
             self.widget.setChecked(bool(default))
@@ -63,10 +66,10 @@ class Field:
             raise InputError(f"{self.caption}: give numbers between commas.") from None
 
 
-def fields_of(parameters: Sequence[Parameter]) -> dict[str, Field]:
-    """A field for each plain setting that is described."""
+def fields_of(parameters: Sequence[Parameter], session: Session | None = None) -> dict[str, Field]:
+    """A field for each plain setting that is described. A session lends its columns."""
     plain = (each for each in parameters if each.help and each.kind in (bool, int, float, str))
-    return {each.name: Field(each) for each in plain}
+    return {each.name: Field(each, session) for each in plain}
 
 
 def values_of(fields: Mapping[str, Field]) -> dict[str, Any]:

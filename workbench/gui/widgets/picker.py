@@ -1,13 +1,10 @@
 """Choosing the recordings that a page works on."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.engine.speech.result import BACKGROUND
-from workbench.gui.state.aside import run_aside
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.layouts import tight_column
@@ -16,12 +13,10 @@ from workbench.gui.widgets.layouts import tight_column
 class RecordingPicker(QWidget):
     """A recording from the library or from a file. Until one is picked, `suggest` offers one."""
 
-    def __init__(
-        self, session: Session, role: str, suggest: Callable[[], Clip | None] | None = None
-    ) -> None:
+    def __init__(self, session: Session, role: str) -> None:
         super().__init__()
         self._session, self._role = session, role
-        self._suggest = suggest or (lambda: next(reversed(undescribed(session)), None))
+        self.suggest = lambda: next(reversed(undescribed(session)), None)
         self._picked: Clip | None = None
         self.name = forms.label()
         self.name.setMinimumWidth(60)
@@ -36,7 +31,7 @@ class RecordingPicker(QWidget):
 
     def clip(self) -> Clip:
         """The recording. Raises InputError if there is none."""
-        if clip := self._picked or self._suggest():
+        if clip := self._picked or self.suggest():
             return clip
         raise InputError(
             f"Choose the {self._role}: select it in the library and press Use Selected, "
@@ -45,7 +40,7 @@ class RecordingPicker(QWidget):
 
     def refresh(self) -> None:
         """Show the name of the recording, which may be a new suggestion."""
-        clip = self._picked or self._suggest()
+        clip = self._picked or self.suggest()
         self.name.setText(clip.name if clip else "None chosen")
 
     def _pick(self, clip: Clip | None) -> None:
@@ -75,10 +70,3 @@ def detection_column(session: Session) -> str | None:
         if name not in ("group", "fold") and len(values) > 1 and values & set(BACKGROUND):
             return name
     return None
-
-
-def labelled_by(session: Session, column: str) -> list[Clip]:
-    """The clips to train on. Raises InputError if there are none."""
-    if clips := run_aside(lambda: session.training_clips(column), session.jobs):
-        return clips
-    raise InputError(f"No recording has a {column}. Give takes of two classes or more a {column}.")

@@ -2,48 +2,35 @@
 
 from collections import Counter
 from heapq import nlargest
+from typing import Any
 
-from PySide6.QtWidgets import QTabWidget
-
+from workbench.api import studies
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.studies.conditions import ConditionStudy, study_conditions
-from workbench.engine.studies.timeline import Timeline, enrol_and_follow, follow
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure
+from workbench.engine.studies.conditions import ConditionStudy
+from workbench.engine.studies.timeline import Timeline
 from workbench.gui import theme
+from workbench.gui.pages.analysis import AnalysisPage
 from workbench.gui.pages.page import Call, Empty
-from workbench.gui.pages.studies.page import StudyPage
 from workbench.gui.pages.studies.tree import TreeEditor
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.layouts import stacked
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.gui.widgets.table_view import TableView
-from workbench.plots.conditions import (
-    conditions_plot,
-    conditions_table,
-    timeline_figure,
-    timeline_table,
-)
 from workbench.plots.identification import shown_name
 
 _MOST_OFFERED = 30
 
 
-class ConditionsPage(StudyPage):
-    icon = "file-tree"
-
+class ConditionsPage(AnalysisPage[ConditionStudy]):
     def __init__(self, session: Session) -> None:
-        about = (
-            "Recognise each take's condition, then verify it with that condition's models. "
-            "A timeline follows the condition and the vehicle along a long recording."
-        )
-        super().__init__(session, "Conditions", about)
+        super().__init__(session, studies.study_conditions)
+        self.about += " A timeline follows the condition and the vehicle along a long recording."
         self.timeline: Timeline | None = None
         self._tabs_basis = self._basis
-        depths = {"Each condition": 0} | {f"Tree level {depth}": depth for depth in range(1, 5)}
-        tip = "Model each condition apart, or all those under one branch together"
-        self.level = self.add_setting("Models for", forms.Choice(depths), tip)
-        self.add_run_button("Recognise", self.recognise)
         self.recording = forms.LibraryChoice(session, self._recordings)
         session.facts_changed.connect(self.recording.outdate)
         session.selection_changed.connect(self.recording.outdate)
@@ -58,13 +45,11 @@ class ConditionsPage(StudyPage):
         self.source = self.add_setting("Timeline by", forms.Choice(sources), tip, advanced=True)
         self.editor = self.add_detail(TreeEditor(session), 1)
 
-        self.confusion, self.branches = FigureView(session), TableView(session)
         self.lanes, self.legs = FigureView(session), TableView(session)
         self.legs.toolbar.addAction(theme.icon("code-json"), "Save as JSON…", self._save_json)
-        self.tabs = self.add_main(QTabWidget(documentMode=True))
-        self.tabs.addTab(self.confusion, "Confusion")
-        self.tabs.addTab(self.branches, "By branch")
-        self.tabs.addTab(stacked(self.lanes, self.legs, 2), "Timeline")
+        timeline = stacked(self.lanes, self.legs, 2)
+        views = {"Confusion": self.figure, "By branch": self.table, "Timeline": timeline}
+        self.tabs = self.add_tabs(views)
         self.reset()
 
     def lacks(self) -> Empty | None:
@@ -74,29 +59,33 @@ class ConditionsPage(StudyPage):
         self.session.attempt(self.editor.refresh)
 
     def reset(self) -> None:
-        self.timeline = None
+        self.result = self.timeline = None
         for index in range(self.tabs.count()):
             self.tabs.setTabEnabled(index, False)
 
-    def recognise(self) -> None:
-        work = self.call(study_conditions, tree=self.editor.tree(), depth=self.level.value())
-        self.run(work, self._show_study, "Recognising")
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"tree": self.editor.tree()}
+
+    def take(self, result: ConditionStudy) -> None:
+        super().take(result)
+        self._open_tabs(0, 1)
 
     def follow(self) -> None:
         """Make the timeline of the chosen recording."""
         with self.showing_errors():
-            self.run(self._following(), self._show_timeline, "Following")
+            self.run(self._following(), self._take_timeline, "Following")
 
-    def _following(self) -> Call:
+    def _following(self) -> Call[Timeline]:
         clip, tree, model = self.recording.value(), self.editor.tree(), self.session.model
         if clip is None:
             raise InputError("There is no recording to follow. Add one to the library.")
         if not self.source.value() and self.session.library.label_counts:
-            settings = (tree, self.level.value(), self.training.seed.value())
-            return Call(enrol_and_follow, self.training.clips()[0], self.recipe(), clip, *settings)
+            given = self.arguments()
+            taken = {name: given[name] for name in ("clips", "recipe", "tree", "depth", "seed")}
+            return Call(studies.enrol_and_follow, clip=clip, **taken)
         if model is None:
             raise InputError("There is no model yet. Train one with a vehicle recipe.")
-        return Call(follow, model, clip, tree)
+        return Call(studies.timeline.run, model, clip, tree)
 
     def _recordings(self) -> dict[str, Clip]:
         session = self.session
@@ -114,19 +103,21 @@ class ConditionsPage(StudyPage):
         names = Counter(clip.name for clip in offered)
         return {c.name if names[c.name] == 1 else shown_name(c): c for c in offered}
 
-    def _show_study(self, study: ConditionStudy) -> None:
-        self.confusion.set_figure(conditions_plot(study))
-        self.branches.set_table(conditions_table(study))
-        self._open_tabs(0, 1)
+    def _take_timeline(self, timeline: Timeline) -> None:
+        def show(shown: tuple[Figure | None, Table | None]) -> None:
+            self.lanes.set_figure(shown[0])
+            self.legs.set_table(shown[1])
 
-    def _show_timeline(self, timeline: Timeline) -> None:
         self.timeline = timeline
-        self.lanes.set_figure(timeline_figure(timeline))
-        self.legs.set_table(timeline_table(timeline))
+        self.fill(self.lanes, Call(studies.timeline.show, timeline), show)
         self._open_tabs(2)
 
     def _open_tabs(self, *indices: int) -> None:
         """The page has one stale mark, so results from an older library are closed."""
+        if self.result:  # and each view cites its own result, not the latest
+            self.figure.origin = self.table.origin = self.result.origin
+        if self.timeline:
+            self.lanes.origin = self.legs.origin = self.timeline.origin
         old, new = self._tabs_basis, self._basis
         is_alike, self._tabs_basis = (old.labels, old.files) == (new.labels, new.files), new
         for index in range(self.tabs.count()):

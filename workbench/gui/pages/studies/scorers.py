@@ -4,74 +4,51 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QTabWidget
-
+from workbench.api.studies import study_scorers
 from workbench.engine.evaluate.score_list import ScoreList
 from workbench.engine.evaluate.trials import Trials
-from workbench.engine.studies.scorers import (
-    ScorerStudy,
-    packed_score_lists,
-    study_scorers,
-    unpacked_score_list,
-)
+from workbench.engine.studies.scorers import ScorerStudy, packed_score_lists, unpacked_score_list
+from workbench.gui.pages.analysis import AnalysisPage
 from workbench.gui.pages.evaluate.threshold import ThresholdView
 from workbench.gui.pages.page import Call
-from workbench.gui.pages.studies.page import StudyPage, add_view_choice
-from workbench.gui.state.aside import run_aside
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
-from workbench.gui.widgets.plot.view import FigureView
-from workbench.gui.widgets.table_view import TableView
-from workbench.plots.scorers import (
-    condition_views,
-    nearest_outcome,
-    ranking_figure,
-    scorers_figure,
-    scorers_table,
-)
+from workbench.plots.scorers import nearest_outcome
 
 _OVERLAYS = "scores/"  # before the name of each score list that the project keeps
 
 
-class ScorersPage(StudyPage):
-    icon = "chart-bell-curve-cumulative"
-
+class ScorersPage(AnalysisPage[ScorerStudy]):
     def __init__(self, session: Session) -> None:
-        about = "Compare the EUC, CORR, LIK and KLD scorers in each condition, on held-out takes."
-        super().__init__(session, "Scorers and conditions", about)
-        self.result: ScorerStudy | None = None
+        super().__init__(session, study_scorers)
         self._imported: tuple[ScoreList, ...] = ()
-        self.add_pooling()
-        tip = "Cut test recordings into trials of this length"
-        self.segment = self.add_setting("Trial", forms.number(0, 0, 3600, "s", 2), tip)
-        self.segment.setSpecialValueText("Whole recording")
-        self.add_run_button("Compare", self.compare)
         tip = "Draw another system's scores with all conditions. Choose its key too, if it has one"
         self.add_detail(forms.button("Overlay Scores…", self._ask_overlay, "file-import", tip))
         self.clearing = self.add_detail(forms.button("Remove Overlays", self._remove_overlays))
 
-        self.figure, self.table = FigureView(session), TableView(session)
-        self.det = ThresholdView(session)
-        self.tabs = self.add_main(QTabWidget(documentMode=True))
-        for widget, name in ((self.figure, "Curves"), (self.table, "Rates"), (self.det, "Trials")):
-            self.tabs.addTab(widget, name)
-        self.view = add_view_choice(self.figure, (), "Click a curve to hear its errors")
-        self.outcome = add_view_choice(self.det.figure, (), "Whose trials to explore")
+        self.det, self.outcome = ThresholdView(session), forms.Choice()
+        self.tabs = self.add_tabs({"Curves": self.figure, "Rates": self.table, "Trials": self.det})
+        self.det.figure.add_control(self.outcome, "Whose trials to explore")
         self.outcome.setMinimumContentsLength(18)
-        self.view.changed.connect(self._draw)
-        self.outcome.changed.connect(self._draw)
-        self.tabs.currentChanged.connect(self._draw)
+        self.outcome.changed.connect(self._list_trials)
+        self.tabs.currentChanged.connect(lambda _: self._list_trials())
+        self._listed: tuple[ScorerStudy, int] | None = None
+        self.overview, panels = (self.options[name].widget for name in ("ranking", "conditions"))
+        self.overview.setChecked(True)
+        panels.activated.connect(lambda _: self.overview.setChecked(False))
         self.figure.clicked.connect(self._open_curve)
         session.document_changed.connect(self._load_overlays)
         self._load_overlays()
 
     def reset(self) -> None:
-        self.result = None
+        self.result = self._listed = None
         self._load_overlays()
 
-    def compare(self) -> None:
-        work = self.call(study_scorers, segment_s=self.segment.value())
-        self.run(work, self._take, "Scoring", on_partial=self._take)
+    def take(self, result: ScorerStudy) -> None:
+        super().take(replace(result, imported=self._imported))
+        names = (f"{each.scorer}, {each.condition}" for each in result.outcomes)
+        self.outcome.set_options({name: index for index, name in enumerate(names)})
+        self._list_trials()
 
     def _ask_overlay(self) -> None:
         if paths := forms.ask_open_paths(self, "Overlay Scores", "Score lists (*.csv *.tsv *.txt)"):
@@ -105,31 +82,22 @@ class ScorersPage(StudyPage):
                 for name in names
             )
         self.clearing.setVisible(bool(names))
-        self._draw()
+        if self.result:
+            self.take(self.result)
 
-    def _take(self, result: ScorerStudy) -> None:
-        self.result = None
-        self.view.set_options({"Overview": None} | condition_views(result))
-        names = (f"{each.scorer}, {each.condition}" for each in result.outcomes)
-        self.outcome.set_options({name: index for index, name in enumerate(names)})
-        self.result = result
-        self._draw()
+    def _list_trials(self, threshold: float | None = None) -> None:
+        """Only while they are in view, since each outcome may have very many."""
 
-    def _draw(self) -> None:
-        """Only the tab in view, so that a result appears without a stall."""
-        if self.result is None:
-            return
-        study, tab = replace(self.result, imported=self._imported), self.tabs.currentWidget()
-        if tab is self.figure:
-            names = self.view.value()
-            shown = ranking_figure(study) if names is None else scorers_figure(study, names)
-            self.figure.set_figure(shown)
-        elif tab is self.table:
-            self.table.set_table(scorers_table(study))
-        else:
-            evaluation = study.outcomes[self.outcome.value()].evaluation
-            if self.det.trials is None or self.det.trials.evaluation is not evaluation:
-                self.det.set_trials(run_aside(partial(Trials.of, evaluation), self.session.jobs))
+        def show(trials: Trials) -> None:
+            self.det.set_trials(trials)
+            if threshold is not None:
+                self.det.set_threshold(threshold)
+
+        if self.result and self.tabs.currentWidget() is self.det:
+            wanted = self.result, self.outcome.value()
+            if wanted != self._listed or threshold is not None:
+                self._listed, evaluation = wanted, self.result.outcomes[wanted[1]].evaluation
+                self.fill(self.det, Call(self.analysis.apply, Trials.of, evaluation), show)
 
     def _open_curve(self, index: int, false_alarm: float, miss: float) -> None:
         """Show the errors at the clicked point of a curve."""
@@ -140,4 +108,4 @@ class ScorersPage(StudyPage):
         outcome, threshold = nearest_outcome(outcomes, false_alarm, miss)
         self.outcome.set_value(self.result.outcomes.index(outcome))
         self.tabs.setCurrentWidget(self.det)
-        self.det.set_threshold(threshold)
+        self._list_trials(threshold)

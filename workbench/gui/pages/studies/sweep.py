@@ -5,22 +5,23 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit
 
-from workbench.engine.recognition.recipe import has_frames, load_recipe
+from workbench.api.studies import study_sweep
+from workbench.engine.recognition.recipe import PAPER_RECIPE, load_recipe
+from workbench.engine.recognition.train import train
 from workbench.engine.studies.sweep import (
-    PRESET_RECIPE,
     PRESETS,
     Grid,
     Sweep,
     parse_values,
-    study_sweep,
     suggested_values,
     sweep_keys,
 )
+from workbench.gui.pages.analysis import AnalysisPage
 from workbench.gui.pages.page import Call
-from workbench.gui.pages.studies.page import StudyPage, add_view_choice
+from workbench.gui.pages.training_form import TrainingForm
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
-from workbench.plots.sweep import METRICS, setting_name, sweep_plot, sweep_table
+from workbench.plots.sweep import setting_name
 from workbench.project.model_file import Model
 
 _PRESETS = {"Paper's Table 1": "table-1", "Paper's Table 2": "table-2", "Your own": ""}
@@ -48,33 +49,24 @@ class _Side:
 
     def _suggest(self) -> None:
         key, page = self.key.value(), self._page
-        page.session.attempt(lambda: self.set(key, suggested_values(page.recipe(), key)))
+        page.session.attempt(lambda: self.set(key, suggested_values(page.training.recipe(), key)))
 
 
-class SweepPage(StudyPage):
-    icon = "grid"
-    demo = "faults"
+class SweepPage(AnalysisPage[Sweep]):
+    training: TrainingForm
 
     def __init__(self, session: Session) -> None:
-        about = "Try every pair of values of two recipe settings, on held-out takes."
-        super().__init__(session, "Sweep two settings", about, has_frames, PRESET_RECIPE)
-        self.result: Sweep | None = None
+        super().__init__(session, study_sweep)
         self.chosen: tuple[int, int] | None = None
-        self._data: tuple = ()
         self.preset = self.add_setting("Grid", forms.Choice(_PRESETS), "Which grid to run")
         self.rows, self.columns = _Side(self, "Rows"), _Side(self, "Columns")
-        self.add_run_button("Sweep", self.sweep)
         self.summary = self.add_detail(forms.label())
         tip = "Keep this cell's recipe in the project, and train a model with it"
         self.adopting = self.add_detail(forms.button("Adopt This Cell", self.adopt, "check", tip))
-        tip = "Select the recordings that this cell named wrongly, or else its closest call"
+        tip = "Select the recordings that this cell misidentified, or else its closest call"
         self.listing = self.add_detail(forms.button("Select Its Mistakes", self._select, tip=tip))
-        self.figure, self.table = self.add_figure(2), self.add_table(1)
-        metrics = {text: key for key, text in METRICS.items()}
-        self.measure = add_view_choice(self.figure, metrics, "What the cells show")
         self.figure.opens_clips = self.table.opens_clips = False
         self.figure.clips_clicked.connect(lambda clips: session.play(clips[0]))
-        self.measure.changed.connect(self._draw)
         self.figure.clicked.connect(lambda _, x, y: self._choose((round(y), round(x))))
         self.table.row_selected.connect(self._choose_row)
         self.table.clip_activated.connect(session.play)
@@ -85,29 +77,34 @@ class SweepPage(StudyPage):
         self.reset()
 
     def reset(self) -> None:
-        self.result, self.chosen, self._data = None, None, ()
+        self.result = self.chosen = None
         self._describe()
 
     def leave_preset(self) -> None:
         self.preset.set_value("")
 
-    def sweep(self) -> None:
-        preset = PRESETS.get(self.preset.value())
-        fixed = {k: v for k, v, _ in self.recipe().settings() if preset and k in preset.fixed}
-        work = self.call(study_sweep, grid=Grid(*self.rows.get(), *self.columns.get(), fixed))
-        clips, _, unknown = self.training.clips()
+    def arguments(self) -> dict[str, Any]:
+        given, preset = super().arguments(), PRESETS.get(self.preset.value())
+        fixed = {k: v for k, v, _ in given["recipe"].settings() if preset and k in preset.fixed}
+        return given | {"grid": Grid(*self.rows.get(), *self.columns.get(), fixed)}
+
+    def analyse(self) -> None:
+        super().analyse()
         self.reset()
-        self._data = (clips, unknown, self.training.seed.value(), self.session.library.stamp)
-        self.run(work, self._take, "Sweeping", on_partial=self._take)
+
+    def draw(self, **options: Any) -> None:
+        super().draw(chosen=self.chosen)
+        self._describe()
 
     def adopt(self) -> None:
         """Keep the chosen cell's recipe, and make a model of it the current one."""
         if self.result and (place := self.chosen or self.result.best):
-            recipe, (clips, unknown, seed, stamp) = self.result.recipe_at(*place), self._data
+            recipe, origin = self.result.recipe_at(*place), self.result.origin
+            clips, unknown = origin.data["clips"], origin.data.get("unknown", ())
             self.leave_preset()
             self.training.settings.set_recipe(recipe)
-            work = Call("workbench.engine.recognition.train:train", clips, recipe, unknown, seed)
-            keep = partial(self._keep, stamp)
+            work = Call(train, clips, recipe, unknown, origin.settings["seed"])
+            keep = partial(self._keep, self._basis.labels)
             self.session.jobs.run(work, keep, title="Training", key=self.adopting)
 
     def _select(self) -> None:
@@ -123,27 +120,17 @@ class SweepPage(StudyPage):
 
     def _use_preset(self) -> None:
         if grid := PRESETS.get(self.preset.value()):
-            self.training.settings.set_recipe(load_recipe(PRESET_RECIPE).changed(grid.fixed))
+            self.training.settings.set_recipe(load_recipe(PAPER_RECIPE).changed(grid.fixed))
             self.rows.set(grid.row_key, grid.rows)
             self.columns.set(grid.column_key, grid.columns)
 
     def _list_settings(self) -> None:
-        keys = sweep_keys(self.recipe())
+        keys = sweep_keys(self.training.recipe())
         options = {setting_name(key): key for key in keys}
         for side in (self.rows, self.columns):
             side.key.set_options(options)
         if self.rows.key.value() == self.columns.key.value():
             self.columns.key.set_value(keys[-1])
-
-    def _take(self, result: Sweep) -> None:
-        self.result = result
-        self.table.set_table(sweep_table(result))
-        self._draw()
-
-    def _draw(self) -> None:
-        if self.result:
-            self.figure.set_figure(sweep_plot(self.result, self.measure.value(), self.chosen))
-            self._describe()
 
     def _choose_row(self, row: int) -> None:
         if self.result:
@@ -152,7 +139,7 @@ class SweepPage(StudyPage):
     def _choose(self, place: tuple[int, int]) -> None:
         if self.result and place in self.result.cells:
             self.chosen = place
-            self._draw()
+            self.draw()
 
     def _describe(self) -> None:
         sweep = self.result
@@ -166,6 +153,6 @@ class SweepPage(StudyPage):
                 f"{setting_name(key)}: {value}" for key, value in sweep.grid.changes(*place).items()
             ]
             heading = "Best cell" if place == sweep.best else "Chosen cell"
-            outcome = cell.error or f"{cell.accuracy:.1%} named rightly"
+            outcome = cell.error or f"identification rate {cell.accuracy:.1%}"
             self.summary.setText("\n".join([f"{heading}: {outcome}", *lines]))
             self.adopting.setEnabled(not cell.error)
