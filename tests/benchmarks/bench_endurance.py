@@ -1,7 +1,8 @@
 """Random use of the window: it must not fail, grow, or show what it has not stored.
 
 Chance decides which results are on the pages, which is worth many megabytes. Growth is therefore
-measured in one fixed state, along the way, once a warm-up has loaded everything.
+measured in one fixed state, along the way, once a warm-up has loaded everything. Memory
+must level off. `ACTIONS=1000` in the environment shortens the run.
 """
 
 import os
@@ -12,22 +13,21 @@ from unittest import mock
 
 import numpy as np
 import psutil
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks.heap import heap_mb
 from tests.benchmarks.timing import Result
 from tests.gui.random_use import settle, use
+from workbench.core.faults import log_path
 from workbench.engine.worker import FINAL_KINDS, Lane, Task, Workers
-from workbench.gui import theme
-from workbench.gui.faults import log_path
 from workbench.gui.shell import app
 from workbench.gui.shell.tabs import PAGES
 from workbench.gui.widgets.playback.feeder import Feeder
 from workbench.gui.widgets.recipe_form import RecipeForm
 
-WARM_UP, ACTIONS, LEGS = 5000, 5000, 10
+WARM_UP = ACTIONS = int(os.environ.get("ACTIONS", 5000))
+LEGS = 10
 WORKER_ROUNDS = 4
 PATIENCE_S = 0.7
 SEED = int(os.environ.get("SEED", 0))
@@ -49,7 +49,6 @@ def tree_size(parent):
 def window_sizes(window):
     """The sizes with an empty project, the first page and each page's first recipe."""
     session, path, page = window.session, window.session.store.path, window.workspaces.name
-    theme.forget_rules()  # as the program does twice a minute
     as_left = {("heap as chance left it, project open", "MB"): heap_mb()}
     window.projects.new()
     session.show_page("Inspect")
@@ -61,8 +60,6 @@ def window_sizes(window):
     QPixmapCache.clear()
     QApplication.clipboard().clear()
     sys._clear_type_cache()
-    theme.forget_rules()
-    app.trim_heap(Qt.ApplicationState.ApplicationInactive)
     objects = {
         ("widgets", ""): len(QApplication.allWidgets()),
         ("Qt objects", ""): tree_size(window) + tree_size(session),

@@ -14,11 +14,11 @@ import numpy as np
 import soundfile
 
 import workbench
-from tests.benchmarks.bench_window import CALM_S, longest_stall
+from tests.benchmarks.bench_window import CALM_S, longest_stall, stall_result
 from tests.benchmarks.timing import QUIET, Result, command_cost, timed
+from workbench.core.faults import log_path
 from workbench.core.folders import user_folder
 from workbench.engine.worker import Workers
-from workbench.gui.faults import log_path
 from workbench.gui.pages.events.panel import EventsPanel
 from workbench.gui.pages.report import ready
 from workbench.gui.shell import app
@@ -113,6 +113,7 @@ class Library:
     """Ringing knocks whose pitch is their class, in two conditions, and one long recording."""
 
     def __init__(self, recordings, classes):
+        self.size = recordings
         self.name = f"{recordings:,} recordings of {classes} classes"
         self.folder = user_folder("data") / str(recordings)
         self.folder.mkdir()
@@ -194,7 +195,7 @@ def by_window(library, features):
             assert page.has_result or not page.run_button, feature.page
             name = f"{library.name}, window: {feature.function}"
             yield Result(name, opening_s + seconds - 2 * CALM_S)
-            yield Result(f"{name}, longest stall", max(opening_ms, ms), "ms", "100 ms")
+            yield stall_result(f"{name}, longest stall", np.maximum(opening_ms, ms), library.size)
     finally:
         window.close()
         workers.close()

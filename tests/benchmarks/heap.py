@@ -12,7 +12,7 @@ class Heap(ctypes.Structure):
 
 def heap_mb():
     """What malloc has handed out, or 0 without glibc."""
-    gc.collect()  # which leaves what the window has frozen, as its own passes do
+    gc.collect()
     try:
         info = ctypes.CDLL(None).mallinfo2
     except (AttributeError, TypeError):

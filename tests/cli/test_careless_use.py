@@ -15,7 +15,7 @@ from tests.cli.test_recognition_commands import SMALL
 from tests.commands import run, run_json
 from tests.synthetic import write_classes
 from workbench.cli.output import progress_bar
-from workbench.gui.faults import log_path
+from workbench.core.faults import log_path
 
 
 @pytest.fixture(scope="module")

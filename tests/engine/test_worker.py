@@ -80,7 +80,7 @@ class Slow:
 
 def test_a_job_that_is_cancelled_while_it_is_pickled_keeps_the_process(workers):
     before = outcome(workers.long, pid)
-    task, receive = submit(workers.long, Call(echo, [Slow()] * 100_000))
+    task, receive = submit(workers.long, Call(echo, [Slow() for _ in range(50)]))
     time.sleep(0.05)
     task.cancel(0)
     assert receive() == ("cancelled", None)

@@ -26,9 +26,9 @@ def verdicts(page):
 
 def test_an_empty_project_offers_the_demo(session, show, click, qtbot):
     page = show(CheckPage(session))
-    with qtbot.waitSignal(session.action_requested) as asked:
+    with qtbot.waitSignal(session.demo_requested) as asked:
         click(page, "Try a Synthetic Demo")
-    assert asked.args == ["demo:end_of_line"]
+    assert asked.args == ["end_of_line"]
 
 
 def test_train_check_listen_and_export(session, page, click, settle, qtbot, choose_file, tmp_path):

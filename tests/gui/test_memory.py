@@ -1,25 +1,19 @@
 """The window lets go of what it no longer needs. The benchmark endurance measures the whole."""
 
 import gc
-import sys
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pytest
-from PySide6.QtWidgets import QApplication, QMenu, QSpinBox, QWidget
+from PySide6.QtWidgets import QMenu
 
-from tests.benchmarks.heap import heap_mb
 from tests.gui.random_use import turn
 from workbench.core.clip import Clip
 from workbench.drawing.spec import Axis, Figure, Line, Plot
-from workbench.gui import theme
 from workbench.gui.shell import app
-from workbench.gui.state import aside
 from workbench.gui.widgets.plot.view import FigureView
 
 
-def test_closing_a_project_releases_it_and_its_results(window, session, make_takes, settle, qtbot):
+def test_closing_a_project_releases_it_and_its_results(window, session, make_takes, settle):
     session.add_clips(make_takes(count=6))
     folder = session.clips[0].path.parents[1]
     for name in ("Train", "Identify", "Errors", "Measure"):
@@ -29,8 +23,6 @@ def test_closing_a_project_releases_it_and_its_results(window, session, make_tak
     assert window.workspaces.pages["Errors"].det.figure.figure
     held = [weakref.ref(each) for each in (session.library, session.model)]
     window.projects.new()
-    assert len(aside._leaving) > 1  # a page's results a turn, or all would stall the window
-    qtbot.waitUntil(lambda: not aside._leaving)
     settle()
     turn()
     gc.collect()
@@ -59,44 +51,16 @@ def test_a_plot_that_is_taken_away_frees_its_data_without_a_collection(show):
     assert held() is None
 
 
-def test_counting_new_objects_does_not_disturb_a_thread_that_makes_tuples():
-    def make():
-        return sum(len(tuple(n for n in range(50))) for _ in range(50_000))
+def test_cycles_are_collected_however_old_they_are():
+    class Ring:
+        pass
 
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    gc.collect(0)
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            making = pool.submit(make)
-            while not making.done():
-                app._new_objects()
-    finally:
-        sys.setswitchinterval(interval)
-    assert making.result() == 50 * 50_000
-
-
-def test_the_last_of_many_objects_go_without_a_collection():
-    objects = [set()]
-    held = weakref.ref(objects[0])
-    aside.free_gradually(objects)
-    del objects
+    ring = Ring()
+    ring.next, held = ring, weakref.ref(ring)
+    gc.collect()
+    del ring
+    for _ in range(150):
+        young = [[] for _ in range(1000)]
+        app.collect_garbage()
+        young.append(young)
     assert held() is None
-
-
-@pytest.mark.skipif(not heap_mb(), reason="needs glibc")
-def test_deleted_spin_boxes_leave_no_style_rules(show):
-    holder, sheet = show(QWidget()), QApplication.instance().styleSheet()
-    QApplication.instance().setStyleSheet("QSpinBox { padding: 2px }")
-
-    def heap_after_many():
-        for box in [QSpinBox(holder) for _ in range(500)]:
-            box.show()
-            box.deleteLater()
-        turn()
-        theme.forget_rules()
-        return heap_mb()
-
-    sizes = [heap_after_many() for _ in range(4)]
-    QApplication.instance().setStyleSheet(sheet)
-    assert sizes[-1] - sizes[1] < 0.1

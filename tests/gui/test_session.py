@@ -6,7 +6,7 @@ import pytest
 
 from workbench.api.project import open_project
 from workbench.core.clip import Clip
-from workbench.gui.faults import log_path
+from workbench.core.faults import log_path
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.project.model_file import Model

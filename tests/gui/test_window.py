@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 from workbench.api.project import open_project
 from workbench.cli import main
 from workbench.core.clip import Clip
-from workbench.gui.faults import log_path
+from workbench.core.faults import log_path
 from workbench.gui.shell import app
 from workbench.gui.shell.job_status import time_left_text
 from workbench.gui.shell.projects import last_project

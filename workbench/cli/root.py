@@ -10,6 +10,7 @@ import click
 
 from workbench import api
 from workbench.cli.guard import GuardedCommand
+from workbench.cli.window import demo, open_command, open_window
 from workbench.core.errors import InputError
 from workbench.core.version import VERSION
 
@@ -75,7 +76,7 @@ class Program(click.Group):
         except Exception as error:
             import traceback
 
-            from workbench.gui.faults import report_fault
+            from workbench.core.faults import report_fault
 
             raise click.ClickException(report_fault(traceback.format_exc(), "")) from error
 
@@ -116,9 +117,11 @@ def main(context: click.Context) -> None:
     name is the label) and CSV manifests.
     """
     if context.invoked_subcommand is None:
-        from workbench.cli.window import open_window
+        open_window()
 
-        open_window([])
+
+main.add_command(open_command)
+main.add_command(demo)
 
 
 @main.group(cls=Plots)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from workbench.cli.root import main
+from workbench.cli.guard import GuardedCommand
 from workbench.core.errors import InputError
 from workbench.engine.demo import DEMOS
 
@@ -25,7 +25,7 @@ def open_window(paths: Sequence[str | Path] = (), demo: str = "") -> None:
     sys.exit(run([Path(path) for path in paths], demo))
 
 
-@main.command("open")
+@click.command("open", cls=GuardedCommand)
 @click.argument("paths", nargs=-1, metavar="PATH...")
 def open_command(paths: tuple[str, ...]) -> None:
     """Open a project, recordings, folders or manifests in the window."""
@@ -35,7 +35,7 @@ def open_command(paths: tuple[str, ...]) -> None:
     open_window(paths)
 
 
-@main.command()
+@click.command(cls=GuardedCommand)
 @click.argument("name", default="faults", type=click.Choice(list(DEMOS)), metavar="[NAME]")
 def demo(name: str) -> None:
     """Open a synthetic demo project in the window.

@@ -2,12 +2,10 @@
 
 import io
 import json
-import operator
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -36,7 +34,7 @@ def to_bytes(item: Figure | Plot | Table) -> bytes:
     """The item as a NumPy archive, whose entry `json` describes it."""
     arrays: dict[str, Any] = {}
     content = {"version": FORMAT_VERSION, "item": _encoded(item, arrays)}
-    text = json.dumps(content, default=operator.call)
+    text = json.dumps(content)
     arrays = {"json": np.frombuffer(text.encode(), np.uint8), **arrays}
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays, digest=np.array(_digest(arrays)))
@@ -99,8 +97,7 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, str):
         return str(value)
     assert isinstance(value, Sequence | np.ndarray)
-    # `json` calls back for each row and clip, which lets the window's thread run meanwhile.
-    return [each if type(each) in _PLAIN else partial(_encoded, each, arrays) for each in value]
+    return [_encoded(each, arrays) for each in value]
 
 
 def _decoded(value: Any, arrays: Mapping[str, Array]) -> Any:

@@ -1,6 +1,7 @@
 """Warm, killable worker processes. Each has a thread here that does its pickling and pipe I/O."""
 
 import multiprocessing
+import pickle
 import threading
 import time
 import traceback
@@ -9,9 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.core.errors import Cancelled
-from workbench.engine.pickling import pickled_gently, receive, send, unpickled
-from workbench.engine.worker_process import Call, serve
+from workbench.engine.worker_process import Call, serve, warm_up
 
 __all__ = ["FINAL_KINDS", "Call", "Lane", "Task", "Workers"]
 
@@ -55,20 +54,21 @@ class _Process:
 
     def run(self, task: Task) -> tuple[str, Any]:
         """The task's final report. Raises TimeoutError if it does not stop when asked."""
-        try:
-            send(self.requests, pickled_gently(task.work, lambda: task.kill_at is not None))
-        except Cancelled:
+        message = pickle.dumps(task.work, pickle.HIGHEST_PROTOCOL)
+        if task.kill_at is not None:
             return "cancelled", None
+        self.requests.send_bytes(message)
+        del message
         asked = False
         while True:
             if task.kill_at is not None:
                 if time.monotonic() > task.kill_at:
                     raise TimeoutError
                 if not asked:
-                    send(self.requests, deque())  # an empty message cancels
+                    self.requests.send_bytes(b"")  # an empty message cancels
                     asked = True
             if self.replies.poll(POLL_S):
-                kind, value = unpickled(receive(self.replies))
+                kind, value = self.replies.recv()
                 if kind in FINAL_KINDS:
                     return kind, value
                 task.report(kind, value)
@@ -174,9 +174,7 @@ class Workers:
         """Start a process in each lane, ahead of the first job."""
         for lane in (self.quick, self.long):
             if not lane.pids():
-                lane.submit(
-                    Task(Call("workbench.engine.clips.intake:collect", []), lambda *_: None)
-                )
+                lane.submit(Task(warm_up, lambda *_: None))
 
     def pids(self) -> list[int]:
         """The running processes."""

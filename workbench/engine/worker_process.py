@@ -1,6 +1,7 @@
 """What runs inside a worker process. It never imports Qt and never writes the project."""
 
 import os
+import pickle
 import queue
 import signal
 import threading
@@ -15,7 +16,6 @@ from typing import Any, Generic, ParamSpec, TypeVar
 from workbench.core.atomic import sweep
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
-from workbench.engine.pickling import Pieces, pickled, receive, send, unpickled
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -35,22 +35,27 @@ class Call(Generic[R]):
         return function(*self.args, **self.kwargs, progress=progress)
 
 
+def warm_up(progress: Progress) -> None:
+    """A job that loads what most first jobs need."""
+    import workbench.engine.clips.intake  # noqa: F401
+
+
 def serve(requests: Connection, replies: Connection) -> None:
     """Run each job that arrives, and send (kind, value) pairs back."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the parent
     sweep()  # after the last run of the program, or the worker that this one replaces
-    jobs: queue.SimpleQueue[tuple[Pieces, threading.Event]] = queue.SimpleQueue()
+    jobs: queue.SimpleQueue[tuple[bytes, threading.Event]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
     replier = _Replier(replies)
     while True:
         _run(*jobs.get(), replier)
 
 
-def _listen(requests: Connection, jobs: queue.SimpleQueue[tuple[Pieces, threading.Event]]) -> None:
+def _listen(requests: Connection, jobs: queue.SimpleQueue[tuple[bytes, threading.Event]]) -> None:
     cancelled = threading.Event()
     with suppress(EOFError, OSError):
         while True:
-            if message := receive(requests):
+            if message := requests.recv_bytes():
                 cancelled = threading.Event()
                 jobs.put((message, cancelled))
             else:
@@ -68,9 +73,9 @@ class _Replier:
         self._last_update = (0.0, "")
 
     def send(self, kind: str, value: Any) -> None:
-        message = pickled((kind, value))
+        message = pickle.dumps((kind, value), pickle.HIGHEST_PROTOCOL)
         with self._lock, suppress(OSError):
-            send(self._replies, message)
+            self._replies.send_bytes(message)
 
     def update(self, fraction: float, text: str) -> None:
         now, (then, last_text) = time.monotonic(), self._last_update
@@ -79,7 +84,7 @@ class _Replier:
             self.send("progress", (fraction, text))
 
 
-def _run(job: Pieces, cancelled: threading.Event, replier: _Replier) -> None:
+def _run(job: bytes, cancelled: threading.Event, replier: _Replier) -> None:
     progress = Progress(
         on_update=replier.update,
         warn=lambda text: replier.send("warning", text),
@@ -87,7 +92,7 @@ def _run(job: Pieces, cancelled: threading.Event, replier: _Replier) -> None:
         is_cancelled=cancelled.is_set,
     )
     try:
-        replier.send("done", unpickled(job)(progress=progress))
+        replier.send("done", pickle.loads(job)(progress=progress))
     except Cancelled:
         replier.send("cancelled", None)
     except InputError as error:

@@ -66,6 +66,7 @@ class FileFacts:
     unit: str = "FS"
     clipped: bool = False
     silent: bool = False
+    gaps: bool = False
     missing: bool = False
     needs_rate: bool = False
     problem: str = ""
@@ -260,11 +261,7 @@ class Store:
         for name, content in contents.items():
             db.execute("DELETE FROM items WHERE name = ?", (json.dumps(name),))
             if content is not None:
-                # Unlike a bound value, a blob is copied while other threads run.
-                query = "INSERT INTO items VALUES (?, zeroblob(?))"
-                row = db.execute(query, (json.dumps(name), len(content))).lastrowid or 0
-                with db.blobopen("items", "content", row) as blob:
-                    blob.write(content)
+                db.execute("INSERT INTO items VALUES (?, ?)", (json.dumps(name), content))
 
     def save_as(self, path: Path) -> None:
         """Go on in a copy at another path. The old file stays as it is."""

@@ -55,9 +55,8 @@ def packed(items: Iterable[Item]) -> tuple[list[Entry], dict[str, bytes | None]]
     blobs: dict[str, bytes | None] = {}
     for item in items:
         entries.append(entry := Entry(uuid.uuid4().hex[:12], item.kind, item.title, item.caption))
-        # By way of `json`, which keeps a file name that is not valid Unicode. Calling back
-        # for each source lets the window's thread run meanwhile.
-        basis = json.dumps(item.provenance, default=lambda part: vars(part)).encode()
+        # By way of `json`, which keeps a file name that is not valid Unicode.
+        basis = json.dumps(item.provenance, default=vars).encode()
         contents = to_bytes(item.shown) if item.shown else None, basis
         blobs |= dict(zip(entry.blob_names, contents, strict=True))
     return entries, blobs

@@ -20,7 +20,6 @@ from PySide6.QtWidgets import (
 )
 
 from workbench.core.errors import InputError
-from workbench.gui.state.aside import free_later
 from workbench.gui.state.jobs import Call, Job
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
@@ -44,6 +43,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Call", "Empty", "Page", "needs_classes", "needs_model", "needs_recordings"]
 
+R = TypeVar("R")
 W = TypeVar("W", bound=QWidget)
 
 DETAILS_WIDTH = 264
@@ -169,8 +169,8 @@ class Page(QWidget):
 
     def run(
         self,
-        work: Callable[..., Any],
-        on_done: Callable[[Any], Any],
+        work: Call[R],
+        on_done: Callable[[R], Any],
         title: str = "",
         *,
         on_partial: Callable[[Any], Any] | None = None,
@@ -301,8 +301,6 @@ class Page(QWidget):
 
     def _forget(self) -> None:
         views = self.findChildren(OutputView) if self.run_button else []
-        if self.has_result:  # freeing every page's at once would stall the window
-            free_later([[*vars(each).values()] for each in (self, *views)])
         self.has_result = False
         self.cite(Origin())
         self.messages.clear()

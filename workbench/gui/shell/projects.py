@@ -115,7 +115,9 @@ class Projects(QObject):
 
     def open_demo(self, name: str) -> None:
         """Make a demo's recordings if need be, and open its project."""
-        work = Call("workbench.engine.clips.intake:collect_demo", name)
+        from workbench.engine.clips.intake import collect_demo  # not before the window is up
+
+        work = Call(collect_demo, name)
         title = "Making the synthetic demo"
         self._session.jobs.run(work, partial(self._show_demo, name), title=title, key=self)
 

@@ -1,10 +1,9 @@
 """The main window: menus and workspace tabs, the library, the pages and the status bar."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
@@ -25,10 +24,10 @@ from workbench.gui.pages.page import DETAILS_WIDTH
 from workbench.gui.settings import settings
 from workbench.gui.shell.job_status import JobStatus
 from workbench.gui.shell.library.panel import LibraryPanel
-from workbench.gui.shell.menus import add_menus
+from workbench.gui.shell.menus import Menus
 from workbench.gui.shell.projects import Projects
 from workbench.gui.shell.workspaces import Workspaces
-from workbench.gui.state.session import Session
+from workbench.gui.state.session import Request, Session
 from workbench.gui.theme import icon
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.drops import accept_files
@@ -59,11 +58,14 @@ class MainWindow(QMainWindow):
         self._library_gave_way = False
         self._lay_out()
         self.workspaces.workspace_shown.connect(self._make_room)
-        add_menus(self, self._menu_bar)
+        self._menus = Menus(self, session, self.projects, self.library, self.workspaces)
+        panels = [self.dock.toggleViewAction(), self.details_toggle]
+        self._menus.fill(self._menu_bar, panels, self.focus_filter, self.reset_layout)
         self.setAcceptDrops(True)
         session.project_changed.connect(self.messages.clear)
         session.message_posted.connect(self._show_message)
         session.action_requested.connect(self._act)
+        session.demo_requested.connect(self.projects.open_demo)
         self.projects.renamed.connect(self._show_title)
         self._poll = QTimer(self, interval=OTHER_WINDOW_POLL_MS)
         self._poll.timeout.connect(self._follow_other_windows)
@@ -152,6 +154,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
         self.dock = QDockWidget("Library")
         self.dock.setObjectName("library")
+        self.dock.toggleViewAction().setShortcut("F9")
         self.dock.setFeatures(
             QDockWidget.DockWidgetFeature.DockWidgetMovable
             | QDockWidget.DockWidgetFeature.DockWidgetClosable
@@ -185,18 +188,17 @@ class MainWindow(QMainWindow):
             self._library_gave_way = False
             self.dock.show()
 
-    def _act(self, request: str) -> None:
-        name, _, demo = request.partition(":")
+    def _act(self, request: Request) -> None:
         intake = self.library.intake
-        {
+        actions: dict[Request, Callable[[], None]] = {
             "add_files": intake.ask_files,
             "add_folder": intake.ask_folder,
             "relink": intake.relink,
             "give_rate": intake.ask_rate,
             "calibrate": self._calibrate,
             "set_up": self._set_up,
-            "demo": lambda: self.projects.open_demo(demo),
-        }[name]()
+        }
+        actions[request]()
 
     def _show_message(self, text: str, level: str) -> None:
         if level == "info":  # in the status bar, so that the plots do not jump
@@ -205,18 +207,17 @@ class MainWindow(QMainWindow):
             self.messages.post(text, level)
 
     def _calibrate(self) -> None:
-        dialog = resolve_name("workbench.gui.pages.measure.calibrate:CalibrateDialog")(
-            self.session, self
-        )
-        dialog.open()
+        from workbench.gui.pages.measure.calibrate import CalibrateDialog
+
+        CalibrateDialog(self.session, self).open()
 
     def _set_up(self, file: Path | None = None) -> None:
+        from workbench.gui.shell.setup.dialog import SetupDialog
+
         if self.library.intake.is_adding:  # the set-up came with its recordings
             QTimer.singleShot(100, self, partial(self._set_up, file))
         elif self.session.recordings:
-            resolve_name("workbench.gui.shell.setup.dialog:SetupDialog")(
-                self.session, self, file
-            ).open()
+            SetupDialog(self.session, self, file).open()
         else:
             self.session.notify("Add the recordings first, then their set-up.", "warning")
 

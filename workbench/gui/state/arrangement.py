@@ -1,9 +1,8 @@
 """Filtering, sorting and grouping the library into rows. No Qt here."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 from workbench.core.clip import Clip
@@ -12,7 +11,6 @@ from workbench.project.library import Library
 from workbench.project.store import FileFacts
 
 SORT_ORDERS = ("Name", "Order added", "Duration", "Label", "Group", "Condition", "Fold")
-_STEP = 500  # rows between two chances to pause
 _UNREAD = FileFacts()
 
 
@@ -57,6 +55,8 @@ def flags(clip: Clip, facts: FileFacts | None) -> list[str]:
         found.append("clipped")
     if facts.silent:
         found.append("silent")
+    if facts.gaps:
+        found.append("gaps")
     return found
 
 
@@ -66,18 +66,13 @@ def duration_s(clip: Clip, facts: FileFacts | None) -> float:
     return max(0.0, end_s - (clip.start_s or 0))
 
 
-def arrange(
-    library: Library, facts: Mapping[Path, FileFacts], view: View
-) -> Generator[None, None, Arrangement]:
-    """Work out the rows. It yields often, so that the caller can spread it over many frames."""
+def arrange(library: Library, facts: Mapping[Path, FileFacts], view: View) -> Arrangement:
+    """Work out the rows."""
     result, groups = Arrangement(), dict[str, list[int]]()
     words, group_of = view.words.casefold().split(), _grouper(view.group_by)
-    numbers = yield from _by_name(library)
     sort_key = _sort_key(view.sort_by, facts)
     keys: dict[int, str | float] = {}
-    for count, number in enumerate(numbers):
-        if count % _STEP == 0:
-            yield
+    for number in _by_name(library):
         clip = library.rows[number]
         if number in library.whole:
             result.flag_counts.update(flags(clip, facts.get(clip.path)))
@@ -90,23 +85,14 @@ def arrange(
     for name in sorted(groups, key=lambda name: (not name, natural_key(name))):
         members = sorted(groups[name], key=keys.__getitem__) if sort_key else groups[name]
         result.groups[name] = members[::-1] if view.descending else members
-        yield
     return result
 
 
-def _by_name(library: Library) -> Generator[None, None, Iterator[int]]:
+def _by_name(library: Library) -> Iterator[int]:
     """Files by name, each followed by its regions in order of time."""
-    files = []
-    for count, (path, rows) in enumerate(library.by_path.items()):
-        if count % (_STEP // 5) == 0:
-            yield
+    for _, rows in sorted(library.by_path.items(), key=lambda file: natural_key(file[0].name)):
         starts = {n: -1.0 if n in library.whole else c.start_s or 0.0 for n, c in rows.items()}
-        if len(rows) > _STEP:
-            yield
-        files.append((natural_key(path.name), sorted(starts, key=starts.__getitem__)))
-    files.sort(key=lambda file: file[0])
-    yield
-    return chain.from_iterable(numbers for _, numbers in files)
+        yield from sorted(starts, key=starts.__getitem__)
 
 
 def _grouper(group_by: str) -> Callable[[Clip], str]:

@@ -6,14 +6,16 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from workbench.core.faults import report_fault
 from workbench.engine.worker import FINAL_KINDS, Call, Task, Workers
-from workbench.gui.faults import report_fault
 
 __all__ = ["Call", "Job", "Jobs"]
+
+R = TypeVar("R")
 
 # Nobody waits for a superseded job, so its process gets longer to stop and stay warm.
 SUPERSEDED_GRACE_S = 5.0
@@ -60,8 +62,8 @@ class Jobs(QObject):
 
     def run(
         self,
-        work: Callable[..., Any],
-        on_done: Callable[[Any], Any] | None = None,
+        work: Call[R],
+        on_done: Callable[[R], Any] | None = None,
         *,
         title: str = "",
         key: Hashable = None,
@@ -73,7 +75,6 @@ class Jobs(QObject):
     ) -> Job:
         """Run `work(progress=...)` in a worker, as in `run(Call(train, clips, seed=1), show)`.
 
-        `Call("workbench.engine.recognition.train:train", clips)` spares the window a slow import.
         `title` ("Training") is for the status bar, which does not show a job without one.
         A job supersedes the running one with the same `key`, which then calls nothing back.
         `quick` is for work of a second or so that the user waits for.
@@ -134,7 +135,7 @@ class Jobs(QObject):
         if job not in self.running:
             return False
         self.running.remove(job)
-        job.task.report = lambda *_: None  # a cycle would keep its arguments, for ever if frozen
+        job.task.report = lambda *_: None  # a cycle would keep its arguments until a collection
         return True
 
     def _report(self, job: Job, kind: str, value: Any) -> None:

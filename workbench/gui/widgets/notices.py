@@ -47,7 +47,7 @@ def needs_recordings(session: Session, demo: str = "faults") -> Empty | None:
         (
             ("Add Folder…", lambda: session.request("add_folder")),
             ("Add Files…", lambda: session.request("add_files")),
-            ("Try a Synthetic Demo", lambda: session.request(f"demo:{demo}")),
+            ("Try a Synthetic Demo", lambda: session.open_demo(demo)),
         ),
         "waveform",
     )

@@ -1,9 +1,6 @@
 """A choice among the recipes that a page can run."""
 
-from functools import partial
-
 from workbench.engine.recognition.recipe import Recipe, Suits, built_in_tables, load_recipe
-from workbench.gui.state.aside import run_aside
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 
@@ -24,8 +21,7 @@ class RecipeChoice(forms.Choice):
     def recipe(self) -> Recipe:
         """The chosen recipe. Raises InputError if it is damaged."""
         name, own = self.value(), self._own()
-        read = partial(Recipe.from_dict, own[name]) if name in own else partial(load_recipe, name)
-        return run_aside(read, self._session.jobs)  # it may import its kind of model
+        return Recipe.from_dict(own[name]) if name in own else load_recipe(name)
 
     def _own(self) -> dict[str, dict]:
         own = self._session.document(DOCUMENT, {}, dict[str, dict])

@@ -25,7 +25,6 @@ from workbench.core.table import FORMULA_STARTS, Cell, Table
 from workbench.drawing.export import save_table
 from workbench.drawing.spec import Role
 from workbench.gui import theme
-from workbench.gui.state.aside import run_aside
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import actions
@@ -40,7 +39,6 @@ _NOTHING = Table("", (), ())
 _SAMPLED_ROWS = 60
 _CHECKED_ROWS = 20_000  # at most, for a column that says nothing
 _NO_CHANNEL = (None, "", "Channel 1")
-_MANY_ROWS = 3000
 _VERDICTS = {"PASS": Role.GOOD, "FAIL": Role.BAD, "REVIEW": Role.WARNING, "INVALID": Role.MUTED}
 
 
@@ -200,11 +198,7 @@ class TableView(OutputView):
     def copy(self) -> None:
         """Put the selected rows, or all of them, on the clipboard for a spreadsheet."""
         table, rows = self.model.table, self.selected_rows() or self.model.order.tolist()
-        if self.session and len(rows) > _MANY_ROWS:
-            text = run_aside(lambda: _tabbed(table, rows), self.session.jobs)
-        else:
-            text = _tabbed(table, rows)
-        QGuiApplication.clipboard().setText(text)
+        QGuiApplication.clipboard().setText(_tabbed(table, rows))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

@@ -1,7 +1,7 @@
 """Bringing recordings into the library, and keeping track of their files."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,13 +15,13 @@ from workbench.core.clip import Clip
 from workbench.core.wording import counted
 from workbench.core.workbook import WORKBOOK_SUFFIXES
 from workbench.gui.state.jobs import Call
-from workbench.gui.state.session import LARGE_EDIT, Session
+from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.project.library import Library
 from workbench.project.store import FileFacts, read_as
 
 RECHECK_EVERY_S = 5.0
-_JOBS = "workbench.engine.clips.intake"
+MOST_SELECTED = 500  # of the clips that have just been added
 _ADDING = "Finding recordings"
 _PATTERNS = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, *WORKBOOK_SUFFIXES, ".gz"))
 _KINDS = f"Recordings and manifests ({_PATTERNS});;All files (*)"
@@ -70,10 +70,12 @@ class Intake(QObject):
 
     def add(self, paths: Sequence[Path], encoding: str = "") -> None:
         """Add files, folders and manifests."""
+        from workbench.engine.clips.intake import collect_marked  # not before the window is up
+
         if paths:
             # Once there is a model, a loose folder holds takes to be named, not a new class.
             classes = self._session.class_names if self._session.model else []
-            work = Call(f"{_JOBS}:collect_marked", paths, classes, encoding)
+            work = Call(collect_marked, paths, classes, encoding)
             self._session.jobs.run(work, self._add_collected, title=_ADDING)
 
     def recheck(self) -> None:
@@ -98,6 +100,8 @@ class Intake(QObject):
 
     def relink(self) -> None:
         """Ask where the missing files are. With none missing, ask for the selected clip's file."""
+        from workbench.engine.clips.intake import find_moved
+
         session = self._session
         lost = {
             p: f for p, f in session.facts.items() if f.missing and p in session.library.by_path
@@ -105,7 +109,7 @@ class Intake(QObject):
         chosen = session.selection[0] if session.selection else session.current_clip
         if len(lost) > 1:
             if folder := forms.ask_folder(self._widget, "Choose the Folder That the Files Are In"):
-                work = Call(f"{_JOBS}:find_moved", lost, folder)
+                work = Call(find_moved, lost, folder)
                 session.jobs.run(work, partial(self._found, len(lost)), title="Searching")
         elif old := next(iter(lost), chosen and chosen.path):
             if new := forms.ask_open_path(self._widget, f"Where Is {old.name}?", _KINDS):
@@ -123,21 +127,18 @@ class Intake(QObject):
 
     def _move(self, moved: Mapping[Path, Path]) -> bool:
         session, library = self._session, self._session.library
-
-        def swaps() -> list[tuple[Clip, Clip]]:
-            return [
-                (clip, replace(clip, path=new, file=str(new)))
-                for old, new in moved.items()
-                for clip in library.of_file(old)
-            ]
-
+        swaps = (
+            (clip, replace(clip, path=new, file=str(new)))
+            for old, new in moved.items()
+            for clip in library.of_file(old)
+        )
         # The old fingerprints come along, so that a different file is noticed as a change.
         facts = {
             new: replace(known, missing=False, problem="", read_as="")
             for old, new in moved.items()
             if (known := session.facts.get(old))
         }
-        if not session.edit("Relink", swap=session.sized(len(moved), swaps)):
+        if not session.edit("Relink", swap=swaps):
             return False
         session.set_facts(facts)
         session.models.relink()
@@ -146,12 +147,12 @@ class Intake(QObject):
 
     def _add_collected(self, collected: tuple[list[Clip], list[Clip], list[Clip]]) -> None:
         session, (found, listed, markers) = self._session, collected
-        before, size = session.library, len(found) + len(listed)
-        add, swap = session.sized(size, lambda: before.merging(found, listed))
+        before = session.library
+        add, swap = before.merging(found, listed)
         add += [each for each in markers if each.path not in before.by_path]
-        if size and session.edit("Add Recordings", add, swap):
+        if (found or listed) and session.edit("Add Recordings", add, swap):
             session.notify(_what_came(before, session.library, len(swap)))
-            if before.rows and 0 < len(add) <= LARGE_EDIT:
+            if before.rows and 0 < len(add) <= MOST_SELECTED:
                 session.select(filter(session.library.numbers.__contains__, add))  # to describe
             if add:
                 session.set_current_clip(add[0])
@@ -163,8 +164,7 @@ class Intake(QObject):
     def _check_one(self, clip: Clip) -> None:
         session = self._session
         if clip.path in session.facts and (recording := session.library.first_of(clip.path)):
-            work = Call(f"{_JOBS}:examine", [recording], {clip.path: session.facts[clip.path]})
-            session.jobs.run(work, key=(self, "one"), on_partial=self._take_facts)
+            self._read([recording], {clip.path: session.facts[clip.path]}, key=(self, "one"))
 
     def _examine(self) -> None:
         session, facts = self._session, self._session.facts
@@ -183,12 +183,17 @@ class Intake(QObject):
             unread = (
                 c for c in edited if c.path not in facts or facts[c.path].read_as != read_as(c)
             )
-            firsts = (library.first_of(clip.path) or clip for clip in unread)
-            clips, is_news = session.sized(len(edited), lambda: list(firsts)), True
+            clips, is_news = [library.first_of(clip.path) or clip for clip in unread], True
         if clips:
-            work = Call(f"{_JOBS}:examine", clips, facts)
-            title = "Reading recordings" if is_news else ""
-            session.jobs.run(work, title=title, key=self, on_partial=self._take_facts)
+            self._read(clips, facts, self, "Reading recordings" if is_news else "")
+
+    def _read(
+        self, clips: list[Clip], known: Mapping[Path, FileFacts], key: Hashable, title: str = ""
+    ) -> None:
+        from workbench.engine.clips.intake import examine
+
+        work = Call(examine, clips, known)
+        self._session.jobs.run(work, title=title, key=key, on_partial=self._take_facts)
 
     def _take_facts(self, news: Mapping[Path, FileFacts]) -> None:
         session = self._session

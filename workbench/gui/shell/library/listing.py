@@ -1,8 +1,6 @@
 """The list of the library's clips, kept in step with the session's selection."""
 
-import time
 from collections import Counter
-from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -19,8 +17,6 @@ from workbench.gui.state.arrangement import SORT_ORDERS, View, arrange
 from workbench.gui.state.session import Session
 from workbench.gui.widgets.remembered import Remembered
 
-SLICE_S = 0.007
-_STEP = 2000  # rows between two chances to pause
 MOST_RANGES = 1000  # Qt takes seconds over a selection in many more pieces
 
 
@@ -55,12 +51,9 @@ class Listing(QTableView):
         self._order = _Order(self)
         self.flag_counts: Counter[str] = Counter()
         self.rows = Rows(session)
-        self._work: Generator[None, None, None] | None = None
         self._is_following = self._is_selecting = False
-        self._next_slice = QTimer(self, interval=0)
-        self._next_slice.timeout.connect(self._work_a_little)
         self._facts_settled = QTimer(self, singleShot=True, interval=150)
-        self._facts_settled.timeout.connect(self._facts_arrived)
+        self._facts_settled.timeout.connect(self.rearrange)
         self.setModel(self.rows)
         self.setItemDelegate(RowPainter(self.rows))
         self.setAccessibleName("Library")
@@ -84,8 +77,8 @@ class Listing(QTableView):
 
     @property
     def is_busy(self) -> bool:
-        """Whether the rows are still being worked out."""
-        return self._work is not None or self._facts_settled.isActive()
+        """Whether the rows have yet to show what was found in files."""
+        return self._facts_settled.isActive()
 
     def set_view(self, **changes: Any) -> None:
         """Change the filter, grouping or order."""
@@ -97,11 +90,15 @@ class Listing(QTableView):
             self._order.edited.emit()
 
     def rearrange(self) -> None:
-        """Work the rows out again: at once for a small library, else between frames."""
-        self._work = self._arrange()
-        self._next_slice.start()
-        if len(self._session.library.rows) < 10 * _STEP:
-            self._work_a_little()
+        """Work the rows out again."""
+        library, view, rows = self._session.library, self.view, self.rows
+        arrangement = arrange(library, self._session.facts, view)
+        current = self.currentIndex().row()
+        rows.library, rows.groups, rows.group_by = library, arrangement.groups, view.group_by
+        self._rebuild(rows.rows[current] if current >= 0 else None)
+        self.flag_counts = arrangement.flag_counts
+        self.arranged.emit()
+        self._session_selected()
 
     def set_closed(self, names: set[str]) -> None:
         """Close these groups and open the others."""
@@ -153,31 +150,6 @@ class Listing(QTableView):
             self.scrollTo(self.rows.index(self.rows.rows.index(number)))
         self.viewport().update()
 
-    def _facts_arrived(self) -> None:
-        self.viewport().update()
-        if self._work:  # starting again at every batch of facts might never finish
-            self._facts_settled.start()
-        else:
-            self.rearrange()
-
-    def _work_a_little(self) -> None:
-        deadline = time.perf_counter() + SLICE_S
-        for _ in self._work or ():
-            if time.perf_counter() > deadline:
-                return
-        self._work = None
-        self._next_slice.stop()
-
-    def _arrange(self) -> Generator[None, None, None]:
-        library, view, rows = self._session.library, self.view, self.rows
-        arrangement = yield from arrange(library, self._session.facts, view)
-        current = self.currentIndex().row()
-        rows.library, rows.groups, rows.group_by = library, arrangement.groups, view.group_by
-        self._rebuild(rows.rows[current] if current >= 0 else None)
-        self.flag_counts = arrangement.flag_counts
-        self.arranged.emit()
-        yield from self._follow_selection()
-
     def _rebuild(self, current: str | int | None) -> None:
         position = self.verticalScrollBar().value()
         if self.rows.rebuild():
@@ -193,34 +165,14 @@ class Listing(QTableView):
         self.viewport().update()
 
     def _session_selected(self) -> None:
+        """Highlight the session's selection, and the headings of wholly selected groups."""
         if self._is_selecting:
             return
-        if self._work:
-            self.rearrange()
-        else:
-            self._work = self._follow_selection()
-            self._next_slice.start()
-            self._work_a_little()
-
-    def _follow_selection(self) -> Generator[None, None, None]:
-        """Highlight the session's selection, and the headings of wholly selected groups."""
         selection, rows = self._session.selection, self.rows
-        chosen: set[str | int | None] = set()
-        for first in range(0, len(selection), _STEP):
-            chosen.update(map(rows.library.numbers.get, selection[first : first + _STEP]))
-            yield
-        for name, members in rows.groups.items() if len(selection) > 1 else ():
-            if chosen.issuperset(members):
-                chosen.add(name)
-            yield
-        marked: list[int] = []
-        for first in range(0, len(rows.rows), _STEP) if chosen else ():
-            part = enumerate(rows.rows[first : first + _STEP], first)
-            marked += [row for row, entry in part if entry in chosen]
-            yield
-        ranges = _runs(marked)
-        if selection is not self._session.selection:  # the user has chosen again meanwhile
-            return
+        chosen: set[str | int | None] = set(map(rows.library.numbers.get, selection))
+        if len(selection) > 1:
+            chosen |= {name for name, members in rows.groups.items() if chosen.issuperset(members)}
+        ranges = _runs([row for row, entry in enumerate(rows.rows) if entry in chosen])
         highlighted = QItemSelection()
         for first, last in ranges[:MOST_RANGES]:
             highlighted.select(rows.index(first), rows.index(last))
@@ -235,8 +187,7 @@ class Listing(QTableView):
             return
         rows, pieces = self.rows, self.selectionModel().selection()
         spans = sorted((pieces.at(n).top(), pieces.at(n).bottom()) for n in range(pieces.count()))
-        # The rows may be a moment behind the library.
-        clips = list(filter(None, map(self._session.library.rows.get, rows.numbers_in(spans))))
+        clips = [rows.library.rows[number] for number in rows.numbers_in(spans)]
         self._is_selecting = True
         try:
             self._session.select(clips)

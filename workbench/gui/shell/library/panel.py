@@ -19,9 +19,15 @@ from workbench.gui.widgets.actions import action
 from workbench.gui.widgets.notices import Banner
 from workbench.gui.widgets.plain import plain_tip
 
+_WARNED = {
+    "unreadable": "unreadable",
+    "clipped": "clipped",
+    "silent": "silent",
+    "gaps": "with gaps",
+}
 FILTER_TIP = (
     "Shows the clips that have every word in their name or description. Also try condition=idle, "
-    "unlabelled, uncalibrated, flagged, clipped, silent, missing or unreadable. (Ctrl+F)"
+    "unlabelled, uncalibrated, flagged, clipped, silent, gaps, missing or unreadable. (Ctrl+F)"
 )
 
 
@@ -185,7 +191,7 @@ class LibraryPanel(QWidget):
 
     def _show_problems(self) -> None:
         counts = self.listing.flag_counts
-        flagged = [f"{counts[f]:,} {f}" for f in ("unreadable", "clipped", "silent") if counts[f]]
+        flagged = [f"{counts[flag]:,} {said}" for flag, said in _WARNED.items() if counts[flag]]
         if counts["missing"]:
             text = f"{counted(counts['missing'], 'file')} missing"
             self.problems.say(text, "error", ("Relink…", self.intake.relink))

@@ -30,6 +30,7 @@ FLAG_ICONS = {
     "partly calibrated": ("gauge-low", Role.WARNING),
     "clipped": ("square-wave", Role.WARNING),
     "silent": ("volume-off", Role.WARNING),
+    "gaps": ("dots-horizontal", Role.WARNING),
     "no rate": ("help-circle-outline", Role.WARNING),
     "missing": ("link-variant-off", Role.BAD),
     "unreadable": ("alert-circle-outline", Role.BAD),
@@ -113,6 +114,7 @@ def describe(clip: Clip, facts: FileFacts | None) -> str:
     lines += [
         "Clipped: its crests are cut off" if facts.clipped else "",
         "Silent" if facts.silent else "",
+        "Gaps: samples were lost or marked invalid" if facts.gaps else "",
     ]
     return "\n".join(filter(None, lines))
 

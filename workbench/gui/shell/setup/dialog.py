@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -182,11 +183,7 @@ class SetupDialog(QDialog):
     def _change(self, text: str, changed: Callable[[Clip], Clip]) -> None:
         """Change the targets, and their regions, which may name a channel."""
         session, targets = self._session, self.targets.value()
-
-        def swaps() -> list[tuple[Clip, Clip]]:
-            regions = (each for clip in targets for each in session.regions(clip))
-            return [(clip, changed(clip)) for clip in (*targets, *regions)]
-
-        if session.edit(text, swap=session.sized(len(targets), swaps)):
+        clips = chain(targets, chain.from_iterable(map(session.regions, targets)))
+        if session.edit(text, swap=((clip, changed(clip)) for clip in clips)):
             session.notify(f"Changed the set-up of {counted(len(targets), 'recording')}.")
             self.accept()

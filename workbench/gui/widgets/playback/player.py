@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.faults import report_fault
 from workbench.engine.inspect.listening import Listening
-from workbench.gui.faults import report_fault
 from workbench.gui.state.session import Session
 from workbench.gui.widgets.playback.device import DeviceError
 from workbench.gui.widgets.playback.feeder import Feeder, Order
