@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 import workbench
 from tests.benchmarks import plain_script
 from tests.benchmarks.timing import DATA, Result, best_time, command_time
+from workbench.engine.features.frames import Audio, frame_features
 from workbench.engine.features.mfcc import Mfcc
 from workbench.engine.recognition.extraction import load_examples
-from workbench.engine.recognition.frame_features import Audio, frame_features
 from workbench.models.em import fit_mixture
 
 MANIFEST = DATA / "knocks/manifest.csv"

@@ -14,7 +14,7 @@ from spafe.utils.preprocessing import SlidingWindow
 from tests.benchmarks.timing import DATA, QUIET, Result, best_time
 from workbench.api import recognition, speech
 from workbench.engine.clips.dataset import gather, select
-from workbench.engine.recognition.frame_features import frame_features
+from workbench.engine.features.frames import frame_features
 from workbench.engine.recognition.recipe import load_recipe
 
 RATE_HZ = 8000

@@ -11,10 +11,10 @@ from workbench.api.check import check, watch
 from workbench.api.recognition import identify, load_model, load_recipe, save_model, train
 from workbench.api.scan import scan
 from workbench.core.errors import InputError
-from workbench.engine.check.result import Assurance
 from workbench.engine.check.watch import Watch, look
 from workbench.engine.demo import end_of_line
 from workbench.engine.measure.profile import profile_from_dict
+from workbench.engine.methods.good_parts import Assurance
 from workbench.plots.check import drift, drift_figure, verdict_table
 
 GOOD = part(100)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.synthetic import band_noise
+from workbench.engine.features.frames import Audio, frame_features
 from workbench.engine.features.mfcc import Mfcc
-from workbench.engine.recognition.frame_features import Audio, frame_features
 
 SOUND = band_noise(1800, 0, seconds=1).astype(np.float32)
 PAPER = Audio(highpass_hz=100)

@@ -44,7 +44,7 @@ def heard():
     recipe = load_recipe("good-only")
 
     def heard(trained, take):
-        [found] = extract([take], recipe.method, choose_front_end(trained, recipe))
+        [found] = extract([take], recipe.method.embedder, choose_front_end(trained, recipe))
         if isinstance(found, InputError):
             return str(found)
         return [(each.sensor, each.channel) for each in found.by_sensor]

@@ -124,8 +124,9 @@ def test_more_rows_than_fit_are_shared_evenly_between_classes(taught, tmp_path, 
 def test_a_saved_model_scores_the_same_unless_its_descriptor_is_another(model, taught, tmp_path):
     save_model(model, tmp_path / "model.nwm")
     assert identify(load_model(tmp_path / "model.nwm"), taught[:2]) == identify(model, taught[:2])
+    save_model(replace(model, arrays=model.arrays | {"version": np.array(99)}), tmp_path / "m.nwm")
     with pytest.raises(InputError, match="Train it again"):
-        identify(replace(model, arrays=model.arrays | {"version": np.array(99)}), taught[:1])
+        identify(tmp_path / "m.nwm", taught[:1])
 
 
 def test_silent_and_tiny_clips_say_so(model, tmp_path):

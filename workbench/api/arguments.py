@@ -10,7 +10,8 @@ from workbench.engine.clips.dataset import Data, SetupLike, Source, Where, gathe
 from workbench.engine.measure.calibration import with_pa_per_fs
 from workbench.engine.measure.profile import Background, LimitProfile, load_profile
 from workbench.engine.recognition.recipe import Recipe
-from workbench.project.model_file import Model, load_model
+from workbench.engine.recognition.stored import load_model
+from workbench.project.model_file import Model
 
 ModelLike = Model | str | Path
 RecipeLike = Recipe | str | Path

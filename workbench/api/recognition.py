@@ -11,15 +11,20 @@ from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.evaluate import job as evaluating
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.score_list import read_score_list
-from workbench.engine.methods.gaussian import check_condition
 from workbench.engine.recognition import identify as identifying
 from workbench.engine.recognition import train as training
-from workbench.engine.recognition.identify import Identification, Verification, with_threshold
+from workbench.engine.recognition.identify import (
+    Identification,
+    Verification,
+    check_condition,
+    with_threshold,
+)
 from workbench.engine.recognition.portraits import portraits
 from workbench.engine.recognition.recipe import load_recipe, recipe_names
 from workbench.engine.recognition.score_track import score_over_time
+from workbench.engine.recognition.stored import load_model
 from workbench.plots.identification import score_track_plot
-from workbench.project.model_file import Model, load_model, save_model
+from workbench.project.model_file import Model, save_model
 
 __all__ = [
     "evaluate",

@@ -11,6 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from workbench.core.arrays import Array, Arrays
+from workbench.models.shapes import Shapes
 
 PASS_LIMIT = 1.0
 FAIL_LIMIT = 1.2
@@ -50,6 +51,7 @@ ASPECTS = (
     Aspect("dips", 1.0, 1.5, rises_only=True, brief=True, optional=True, stray=3.0),
     Aspect("ends", 1.0, 1.5, rises_only=True, brief=True, optional=True, stray=3.0),
 )
+_ASPECTS_OF_FORMAT_1 = 7
 Takes = Mapping[str, Array]  # for each aspect, [takes, values]
 
 
@@ -81,6 +83,24 @@ def of_sensor(model: Arrays, sensor: int) -> Arrays:
     """The model with this sensor's arrays in place of the first sensor's."""
     prefix = _prefix(sensor)
     return model | {n.removeprefix(prefix): a for n, a in model.items() if n.startswith(prefix)}
+
+
+def check(model: Arrays, sensor: int, sizes: Mapping[str, int]) -> Shapes:
+    """Check a stored sensor's arrays, for aspects with so many values."""
+    shapes = Shapes(model, _prefix(sensor))
+    aspects = (
+        ASPECTS
+        if "dips centre" in shapes or "ends centre" in shapes
+        else ASPECTS[:_ASPECTS_OF_FORMAT_1]
+    )
+    shapes.numbers("limits", len(aspects), above=0)
+    for aspect in aspects:
+        size = sizes[aspect.name]
+        shapes.numbers(f"{aspect.name} centre", size)
+        shapes.numbers(f"{aspect.name} spread", size, above=0)
+        if aspect.joint:
+            shapes.numbers(f"{aspect.name} precision", size, size)
+    return shapes
 
 
 def deviations(model: Arrays, takes: Takes) -> Array:

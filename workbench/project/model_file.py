@@ -7,11 +7,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, wraps
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -27,8 +27,6 @@ from workbench.core.wording import as_text, counted
 from workbench.project.format_1 import overruled
 from workbench.project.model_paths import finder, relative, unnamed
 from workbench.project.result import Result
-
-Job = TypeVar("Job", bound=Callable[..., Any])
 
 FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2 << 30
@@ -130,23 +128,8 @@ class Model(Result):
         )
 
 
-def refusing_misfits(job: Job) -> Job:
-    """For a job on a model: say so if it fails on arrays that this program did not make."""
-
-    @wraps(job)
-    def guarded(model: Model, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return job(model, *args, **kwargs)
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            if model.program_version == VERSION and not model.file:
-                raise
-            raise InputError(
-                f"{model.file or model.name}: the arrays of this model, from version "
-                f"{model.program_version}, are missing or do not fit its recipe ({error!r:.80}). "
-                "Train it again."
-            ) from error
-
-    return cast(Job, guarded)
+def refusing_misfits(job: Any) -> Any:  # SHIM
+    return job
 
 
 def model_to_bytes(model: Model, folder: Path) -> bytes:

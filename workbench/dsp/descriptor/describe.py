@@ -13,7 +13,7 @@ from workbench.dsp.mel import mel_bank, mel_edges_hz
 from workbench.dsp.stft import stft
 
 VERSION = 1
-SPECTRUM_BANDS = 128
+SPECTRUM_BANDS, CHARACTER_VALUES = 128, 426
 STEP_S = 0.002  # of the finest frames; every other length is a multiple of it
 RUMBLE_HZ = 300.0  # bands below this count less, as they do for the ear
 TOP = 0.475  # of the sample rate: above it, recorders' and resamplers' filters differ

@@ -10,17 +10,17 @@ from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
 from workbench.engine.check.reasons import Take, findings, why_invalid
-from workbench.engine.check.result import OUTCOMES, RECIPE, Batch, Outcome, Verdict, is_good_only
+from workbench.engine.check.result import OUTCOMES, RECIPE, Batch, Outcome, Verdict
 from workbench.engine.measure import limits
 from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.good_only import GoodOnly, assurance, unpack
 from workbench.engine.recognition.identify import model_examples
-from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.recognition.recipe import load_recipe, method_of
 from workbench.engine.recognition.train import train
 from workbench.models import normality
 from workbench.models.normality import ASPECTS, FAIL_LIMIT, PASS_LIMIT
-from workbench.project.model_file import Model, refusing_misfits
+from workbench.project.model_file import Model
 
 MOMENT_S = 0.3  # played on each side of a click
 _STEP_CLIPS = 256
@@ -36,7 +36,6 @@ def learn_good_parts(
     return train(good, load_recipe(RECIPE), progress=progress, false_reject=false_reject)
 
 
-@refusing_misfits
 def check(
     model: Model,
     clips: Sequence[Clip],
@@ -44,7 +43,7 @@ def check(
     progress: Progress = SILENT,
 ) -> Batch:
     """A verdict for every clip, in order. A recording that cannot be judged is INVALID."""
-    if not is_good_only(model.recipe):
+    if not method_of(model).gives_verdicts:
         raise InputError(
             f"The model {model.name} names sounds and gives no verdicts. "
             f"Train one on good parts with the recipe {RECIPE}."
@@ -68,7 +67,7 @@ def check(
 
 def strays_of(model: Model) -> list[Clip]:
     """The takes that a good-only model found too unlike its other good parts to learn from."""
-    found = normality.strays(model.arrays) if is_good_only(model.recipe) else []
+    found = normality.strays(model.arrays) if method_of(model).gives_verdicts else []
     return [model.trained_on[index].clip for index in found]
 
 

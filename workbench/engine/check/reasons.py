@@ -8,10 +8,10 @@ from workbench.core.arrays import Array, Arrays
 from workbench.core.wording import band_name
 from workbench.dsp.events.signature import RANKS, RIPPLE_DB, bands_hz
 from workbench.dsp.events.tiles import grid_for
+from workbench.engine.methods.good_parts import shortest_s
 from workbench.models.normality import ASPECTS, PASS_LIMIT, Aspect, differences
 
 DEAD_DB = -30.0  # from the good parts' level
-SHORTEST_SHARE = 0.8  # of the shortest good take, when all are about as long
 MOST_FINDINGS = 2
 TRUNCATED = "Is truncated"
 
@@ -37,11 +37,6 @@ def why_invalid(model: Arrays, take: Take) -> str:
             f"Has a dropout of {dropout_s * 1000:.0f} ms. Check the recorder and record it again."
         )
     return ""
-
-
-def shortest_s(lengths_s: Array) -> float:
-    """How short a take may be, beside good ones of these lengths."""
-    return float(SHORTEST_SHARE * lengths_s.min() ** 2 / lengths_s.max())
 
 
 def findings(model: Arrays, take: Take, deviations: Array) -> tuple[str, float | None]:

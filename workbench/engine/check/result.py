@@ -8,43 +8,12 @@ from typing import Any, Literal
 
 from workbench.core.clip import Clip
 from workbench.core.fingerprint import Stamp, stamp
-from workbench.core.wording import counted
-from workbench.models.det import error_bound
+from workbench.engine.methods.good_parts import Assurance
 from workbench.project.result import Result
 
 Outcome = Literal["FAIL", "INVALID", "REVIEW", "PASS"]
 OUTCOMES: tuple[Outcome, ...] = ("FAIL", "INVALID", "REVIEW", "PASS")  # worst first
 RECIPE = "good-only"
-AIM = "The limits aim to reject at most"
-GOOD_LABELS = frozenset({"good", "ok", "pass", "passed", "normal", "healthy", "reference"})
-
-
-@dataclass(frozen=True)
-class Assurance:
-    """The false-reject rate that was accepted, and what held-out good takes showed."""
-
-    accepted: float
-    rejected: int
-    takes: int
-    parts: int
-    strays: int = 0  # among the rejected, since they may be good parts after all
-
-    @property
-    def bound(self) -> float:
-        """The rate's one-sided 95% upper bound. Takes of one part count as one trial."""
-        return error_bound(self.rejected * self.parts / max(self.takes, 1), self.parts)
-
-    @property
-    def sentence(self) -> str:
-        aim = f"{AIM} {self.accepted * 100:.3g}% of good parts"
-        if not self.takes:
-            return f"{aim}, but one take cannot test that."
-        parts = f" in {self.parts} groups" if self.parts < self.takes else ""
-        strays = f" (counting {counted(self.strays, 'stray')})" if self.strays else ""
-        return (
-            f"{aim}. Held out, {self.rejected} of {self.takes} good takes{parts} did not pass"
-            f"{strays}, which shows a rate under {self.bound * 100:.2g}% with 95% confidence."
-        )
 
 
 @dataclass(frozen=True)
@@ -109,6 +78,7 @@ class Batch(Result):
     assurance: Assurance
     level_limit_db: float
     profiles: tuple[str, ...] = ()
+    from_folder: bool = False  # and so not read as a project's library says
 
     def records(self) -> list[dict[str, Any]]:
         """The verdicts, for JSON."""
@@ -159,6 +129,6 @@ def time_of(file: Stamp) -> str:
     return time.astimezone().isoformat(" ", "milliseconds")
 
 
-def is_good_only(recipe: dict[str, Any]) -> bool:
+def is_good_only(recipe: dict[str, Any]) -> bool:  # SHIM
     """Whether a model with this recipe can give verdicts."""
     return bool(recipe["model"]["kind"] == RECIPE)

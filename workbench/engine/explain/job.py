@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.audio.recording import Recording, RecordingInfo
+from workbench.audio.memory import InMemory
+from workbench.audio.recording import RecordingInfo
 from workbench.core.arrays import Array
 from workbench.core.attempts import usable
 from workbench.core.clip import Clip
-from workbench.core.fingerprint import fingerprint
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
+from workbench.core.source import was_in_memory
 from workbench.dsp.descriptor.describe import likeness
 from workbench.dsp.descriptor.erasing import Eraser, balanced_choices
 from workbench.dsp.descriptor.pieces import loudest_pieces
@@ -19,12 +20,7 @@ from workbench.dsp.series import runs
 from workbench.engine.clips.sound import OpenClip, open_clip
 from workbench.engine.explain.result import Explanation, Influence, Neighbour, is_failure
 from workbench.engine.methods.base import Example
-from workbench.engine.methods.descriptor import (
-    Descriptor,
-    PlainDescriptor,
-    character,
-    training_likeness,
-)
+from workbench.engine.methods.descriptor import comparer
 from workbench.engine.recognition.device import rescaled
 from workbench.engine.recognition.extraction import extract, extract_open
 from workbench.engine.recognition.identify import (
@@ -33,8 +29,8 @@ from workbench.engine.recognition.identify import (
     model_front_end,
     model_scores,
 )
-from workbench.engine.recognition.recipe import Recipe
-from workbench.project.model_file import Model, refusing_misfits
+from workbench.engine.recognition.recipe import method_of
+from workbench.project.model_file import Model
 
 Spans = list[tuple[float, float]]
 
@@ -46,7 +42,6 @@ _THROUGHOUT = 0.45  # of the time
 _MOST_COMPARED = 400  # training files read for a model that keeps no descriptors
 
 
-@refusing_misfits
 def explain(model: Model, clip: Clip, count: int = 5, progress: Progress = SILENT) -> Explanation:
     """The clip's result, its `count` nearest training examples, and what drove the result."""
     [example] = usable(model_examples(model, [clip], progress.part(0, 0.1)), progress)
@@ -57,6 +52,11 @@ def explain(model: Model, clip: Clip, count: int = 5, progress: Progress = SILEN
         notes.append("The model was trained on this sound, which flatters the result.")
     others = [index for index in range(len(model.trained_on)) if index not in own]
     neighbours = _neighbours(model, example, others, result.ranking, progress.part(0.1, 0.3))
+    if any(was_in_memory(e.clip.path) and not e.clip.source for e in model.trained_on):
+        progress.warn(
+            "The model learned from arrays, and its file holds no audio, so those examples "
+            "cannot be played."
+        )
     with open_clip(result.heard, progress) as source:
         examined = _examined(source)
         if source.duration_s > LONGEST_S:
@@ -90,7 +90,7 @@ def _strongest(edges: Array, effects: Array, least: float) -> Spans:
 
 def _own_takes(model: Model, clip: Clip) -> set[int]:
     """The training clips that overlap this one."""
-    mark = fingerprint(clip.path)
+    mark = clip.fingerprint()
     return {
         index
         for index, each in enumerate(model.trained_on)
@@ -103,8 +103,7 @@ def _neighbours(
 ) -> list[Neighbour]:
     """The training clips at these indices, nearest first."""
     clips = [each.clip for each in model.trained_on]
-    if isinstance(Recipe.from_dict(model.recipe).method, Descriptor):
-        values = training_likeness(model.arrays, example, len(clips))
+    if (values := method_of(model).likeness(model, example)) is not None:
         found = [Neighbour(clips[i], float(values[i])) for i in among if values[i] > 0]
     else:
         ranks = {name: rank for rank, name in enumerate(ranking)}
@@ -116,9 +115,10 @@ def _neighbours(
 
 
 def _compared(model: Model, clip: Clip, clips: list[Clip], progress: Progress) -> list[Neighbour]:
-    """The likeness of each readable clip, by the default recipe's descriptor."""
+    """The likeness of each readable clip, for a model that keeps nothing of them."""
     front_end = replace(model_front_end(model), gain_db=(), sensors=())
-    own, *others = extract([clip, *clips], PlainDescriptor(), front_end, progress)
+    embedder = comparer(method_of(model))
+    own, *others = extract([clip, *clips], embedder, front_end, progress)
     readable = [each for each in others if isinstance(each, Example)]
     if len(readable) < len(others):
         progress.warn(
@@ -127,7 +127,8 @@ def _compared(model: Model, clip: Clip, clips: list[Clip], progress: Progress) -
         )
     if not readable or not isinstance(own, Example):
         return []
-    values = likeness(character(own)[None], np.stack([character(each) for each in readable]))[0]
+    vectors = np.stack([embedder.vector(each) for each in (own, *readable)])
+    values = likeness(vectors[:1], vectors[1:])[0]
     return [Neighbour(e.clip, value) for e, value in zip(readable, values.tolist(), strict=True)]
 
 
@@ -154,7 +155,7 @@ def _influences(
 
     Erasing one part at a time would find nothing in a sound that repeats.
     """
-    method, front_end = Recipe.from_dict(model.recipe).method.for_scoring(), model_front_end(model)
+    embedder, front_end = method_of(model).embedder.for_scoring(), model_front_end(model)
     front_end = front_end.of_sensor(sensor)
     samples, rate_hz = source.samples(front_end.rate_hz), front_end.rate_hz
     # Erasing can raise a peak, which must not pass for clipping.
@@ -163,8 +164,8 @@ def _influences(
 
     def effects(parts: Array, step: Progress) -> Array:
         def trial(erased: Array) -> Example:
-            sound = _InMemory(info, samples - erased.astype(np.float32) @ parts)
-            found = extract_open(OpenClip(Clip(info.path), sound, step), method, front_end)
+            sound = InMemory(info, (samples - erased.astype(np.float32) @ parts)[:, None])
+            found = extract_open(OpenClip(Clip(info.path), sound, step), embedder, front_end)
             return replace(found, values=rescaled(found.values, model.arrays), sensor=sensor)
 
         choices = balanced_choices(len(parts))
@@ -186,11 +187,3 @@ def _leads(scores: Array, target: int) -> Array:
     """The target's score over the mean of the others', which cancels what harms them all."""
     others = np.delete(scores, target, axis=1)
     return scores[:, target] - (others.mean(axis=1) if others.size else 0)
-
-
-class _InMemory(Recording):
-    def __init__(self, info: RecordingInfo, samples: Array) -> None:
-        self.info, self._samples = info, samples
-
-    def read(self, start: int, stop: int) -> Array:
-        return self._samples[start:stop, None]

@@ -1,6 +1,6 @@
-"""What a kind of model provides: features from a clip, arrays from examples, scores from both."""
+"""A method is an embedder, which turns a clip into numbers, and a classifier of those numbers."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -10,13 +10,14 @@ from workbench.core.arrays import Array, Arrays
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
+from workbench.core.wording import listed
 from workbench.dsp.prominence import STANDS_OUT_DB
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.features.base import Feature
-from workbench.engine.recognition.frame_features import Audio, frame_features
+from workbench.engine.features.frames import Audio, frame_features
 from workbench.engine.settings import Settings
 from workbench.models.mixture import Mixture
-from workbench.project.model_file import ModelSensor
+from workbench.project.model_file import Model, ModelSensor
 
 IGNORED = -1  # the target of unrelated audio
 _KEPT_S = 60.0  # a longer clip is read twice to find its peak
@@ -147,46 +148,88 @@ class Scores:
     conditions: Sequence[str] = ()
 
 
-class Method(Settings, frozen=True):
-    """The `[model]` table of a recipe. By default it works on the recipe's frame features."""
+@dataclass(frozen=True)
+class Embedder:
+    """Turns a clip into rows of numbers. This one gives the recipe's frame features."""
 
-    score_name: ClassVar[str] = "Score"
     uses_frames: ClassVar[bool] = True
-    held_out_folds: ClassVar[int] = 5
     # Whether each sensor is learned apart. Then a take needs them all, and has its worst score.
     every_sensor: ClassVar[bool] = False
-    sole_class: ClassVar[str] = ""  # if set, unlabelled recordings train as this class
-    fixed_threshold: ClassVar[float | None] = None  # for a method whose `fit` sets its own limits
+    # Whether `vector` has a fixed scale, on which sounds can be compared with no training.
+    compares: ClassVar[bool] = False
 
-    def extraction_key(self) -> Hashable:
-        """Whichever of this method's own settings change what `extract` gives."""
-        return None if self.uses_frames else self
-
-    def extract(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
+    def embed(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
         """A clip's values, and their times from its start. Raises `InputError` if it has none."""
         audio, rate_hz = front_end.audio, front_end.rate_hz
+        require_length(source, audio.frame_ms)
         blocks = source.blocks(rate_hz, front_end.calibrated)
         if audio.peak_normalise:
             kept = list(blocks) if source.duration_s < _KEPT_S else None
             peak = max(np.abs(block).max(initial=1e-9) for block in kept or blocks)
             blocks = (each / peak for each in kept or source.blocks(rate_hz, front_end.calibrated))
         values, times_s = frame_features(blocks, rate_hz, audio, front_end.features)
-        if source.duration_s * 1000 < audio.frame_ms:
-            raise InputError(
-                f"{source.clip.path}: is too short to analyse ({source.duration_s * 1000:.3g} ms)."
-                f" Use at least {audio.frame_ms:g} ms."
-            )
         if not len(values):
-            raise InputError(f"{source.clip.path}: is silent. Check the channel and the recording.")
+            raise silent(source)
         return values, times_s
 
-    def for_scoring(self) -> "Method":
-        """This method, without whatever `extract` adds only for training."""
+    def names(self, front_end: FrontEnd) -> list[str]:
+        """A name for each value in a row."""
+        return front_end.names
+
+    def vector(self, example: Example) -> Array:
+        """The whole clip as one vector: here each value's mean, then its deviation."""
+        return np.r_[example.values.mean(axis=0), example.values.std(axis=0)]
+
+    def for_scoring(self) -> "Embedder":
+        """This embedder, without whatever it adds only for training."""
         return self
 
     def as_recorded(self, example: Example) -> Example:
-        """The example as `for_scoring` would have extracted it."""
+        """The example as `for_scoring` would have embedded it."""
         return example
+
+
+def require_length(source: OpenClip, shortest_ms: float) -> None:
+    """Refuse a clip that is too short to embed."""
+    if source.duration_s * 1000 < shortest_ms:
+        raise InputError(
+            f"{source.clip.path}: is too short to analyse ({source.duration_s * 1000:.3g} ms). "
+            f"Use at least {shortest_ms:g} ms."
+        )
+
+
+def numbered(sizes: Mapping[str, int]) -> list[str]:
+    """Names for the values of parts with these sizes."""
+    return [f"{part} {at + 1}" if n > 1 else part for part, n in sizes.items() for at in range(n)]
+
+
+def silent(source: OpenClip) -> InputError:
+    return InputError(f"{source.clip.path}: is silent. Check the channel and the recording.")
+
+
+class Method(Settings, frozen=True):
+    """A recipe's `[model]` table: an `embedder`, and a classifier with `fit` and `score`."""
+
+    score_name: ClassVar[str] = "Score"
+    held_out_folds: ClassVar[int] = 5
+    gives_verdicts: ClassVar[bool] = False  # it passes or fails parts, and names no sounds
+    sole_class: ClassVar[str] = ""  # if set, unlabelled recordings train as this class
+    fixed_threshold: ClassVar[float | None] = None  # for a method whose `fit` sets its own limits
+
+    @property
+    def embedder(self) -> Embedder:
+        return Embedder()
+
+    @property
+    def uses_frames(self) -> bool:
+        return self.embedder.uses_frames
+
+    def for_scoring(self) -> Embedder:  # SHIM
+        return self.embedder.for_scoring()
+
+    def pooled(self) -> "Method":
+        """This method with one model a class, whatever the condition."""
+        return self
 
     def enrolments(self, data: TrainingSet) -> Array:
         """A number for each example, shared by those that are modelled together."""
@@ -204,35 +247,21 @@ class Method(Settings, frozen=True):
         """Score examples, each of one sensor, against every class."""
         raise NotImplementedError
 
+    def check(self, model: Model, front_end: FrontEnd) -> None:
+        """Raise `Misfit` if a stored model's arrays are not such as `fit` makes."""
+
+    def conditions(self, arrays: Arrays) -> list[str]:
+        """The conditions that have models of their own."""
+        return []
+
     def mixtures(self, arrays: Arrays) -> list[Mixture] | None:
         """Each class as a mixture over the recipe's frame features, if that is what it is."""
         return None
 
-
-def pack_mixtures(mixtures: Sequence[Mixture], prefix: str = "") -> Arrays:
-    """Mixtures of any sizes as named arrays."""
-    parts = {
-        name: np.concatenate([getattr(mixture, name) for mixture in mixtures])
-        for name in ("weights", "means", "covariances")
-    }
-    parts["sizes"] = np.array([len(mixture.weights) for mixture in mixtures])
-    return {prefix + name: array for name, array in parts.items()}
+    def likeness(self, model: Model, example: Example) -> Array | None:
+        """How like the example each training clip is, from 0 to 1, if the model itself can say."""
+        return None
 
 
-def unpack_mixtures(arrays: Arrays, prefix: str = "") -> list[Mixture]:
-    """The reverse of `pack_mixtures`."""
-    cuts = np.cumsum(arrays[f"{prefix}sizes"])[:-1]
-    parts = (np.split(arrays[prefix + name], cuts) for name in ("weights", "means", "covariances"))
-    return [Mixture(*part) for part in zip(*parts, strict=True)]
-
-
-def joined_frames(examples: Sequence[Example]) -> tuple[Array, Array]:
-    """All the examples' frames, and how many each has."""
-    frames = [example.values for example in examples]
-    return np.concatenate(frames), np.array([*map(len, frames)])
-
-
-def mean_per_example(values: Array, counts: Array) -> Array:
-    """Average values [all frames, ...] over each example's own frames."""
-    sums = np.add.reduceat(values, np.cumsum(counts) - counts, dtype=np.float64)
-    return (sums.T / counts).T
+def no_such_condition(name: str, known: Sequence[str]) -> str:
+    return f"The model has no condition {name!r}. It has: {listed(known, 20)}."

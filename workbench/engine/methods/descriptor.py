@@ -1,52 +1,62 @@
 """The default recogniser: one descriptor a sound, learned with noisy variations of each example."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
 
 from workbench.core.arrays import Array, Arrays
-from workbench.core.errors import InputError
 from workbench.core.progress import Progress
-from workbench.dsp.descriptor.describe import SPECTRUM_BANDS, VERSION, describe, level_db
+from workbench.dsp.descriptor.describe import (
+    CHARACTER_VALUES,
+    SPECTRUM_BANDS,
+    VERSION,
+    describe,
+    level_db,
+)
 from workbench.dsp.descriptor.pieces import loudest_pieces
 from workbench.dsp.descriptor.variations import noise_alone, variations
 from workbench.engine.clips.sound import OpenClip
-from workbench.engine.methods.base import IGNORED, Example, FrontEnd, Method, Scores, TrainingSet
+from workbench.engine.methods.base import (
+    IGNORED,
+    Embedder,
+    Example,
+    FrontEnd,
+    Method,
+    Scores,
+    TrainingSet,
+    numbered,
+    require_length,
+    silent,
+)
+from workbench.models.ensemble import NOISE_ALONE, Ensemble
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
-from workbench.models.panel import NOISE_ALONE, Descriptors, Lessons, Member, consult, fit_panel
+from workbench.models.shapes import Shapes
+from workbench.project.model_file import Model
 
-SHORTEST_S = 0.005
+SHORTEST_MS = 5
 _BATCH_CLIPS = 512
 # An example's columns. A recorded piece has its share of the clip, and its variations have none.
-_SHARE, _LEVEL, _SPECTRUM, _CHARACTER = 0, 1, 2, 2 + SPECTRUM_BANDS
+_SIZES = {"share": 1, "level_db": 1, "spectrum": SPECTRUM_BANDS, "character": CHARACTER_VALUES}
+_SHARE = 0
 
 
-class Descriptor(Method, frozen=True):
-    """It has no settings: whatever depends on the data is found by leaving takes out."""
+@dataclass(frozen=True)
+class DescriptorEmbedder(Embedder):
+    """A row for each of a clip's loudest pieces and, if it `varies`, for their noisy variations."""
 
-    score_name: ClassVar[str] = "Log-likelihood ratio"
-    uses_frames: ClassVar[bool] = False
-    held_out_folds: ClassVar[int] = 3
-    varies: ClassVar[bool] = True
+    varies: bool = False
+    uses_frames = False
+    compares = True
 
-    def for_scoring(self) -> Method:
-        return PlainDescriptor()
-
-    def as_recorded(self, example: Example) -> Example:
-        return example.take(example.values[:, _SHARE] > 0)
-
-    def extract(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
-        path, rate_hz = source.clip.path, front_end.rate_hz
-        if source.duration_s < SHORTEST_S:
-            raise InputError(
-                f"{path}: is too short to analyse ({source.duration_s * 1000:.3g} ms). "
-                f"Use at least {SHORTEST_S * 1000:g} ms."
-            )
+    def embed(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
+        require_length(source, SHORTEST_MS)
+        rate_hz = front_end.rate_hz
         pieces = loudest_pieces(source.blocks(rate_hz, front_end.calibrated), rate_hz)
         if not pieces:
-            raise InputError(f"{path}: is silent. Check the channel and the recording.")
+            raise silent(source)
         peaks = np.array([piece.peak for piece in pieces])
         values, times_s = [], []
         for piece, share in zip(pieces, peaks / peaks.sum(), strict=True):
@@ -56,6 +66,29 @@ class Descriptor(Method, frozen=True):
             values.append(rows)
             times_s += [(piece.start + len(piece.samples) / 2) / rate_hz] * len(rows)
         return np.concatenate(values), np.array(times_s)
+
+    def names(self, front_end: FrontEnd) -> list[str]:
+        return numbered(_SIZES)
+
+    def vector(self, example: Example) -> Array:
+        return example.values[:, _SHARE] @ _features(example.values)["character"]
+
+    def for_scoring(self) -> Embedder:
+        return DescriptorEmbedder()
+
+    def as_recorded(self, example: Example) -> Example:
+        return example.take(example.values[:, _SHARE] > 0)
+
+
+class Descriptor(Method, frozen=True):
+    """It has no settings: whatever depends on the data is found by leaving takes out."""
+
+    score_name: ClassVar[str] = "Log-likelihood ratio"
+    held_out_folds: ClassVar[int] = 3
+
+    @property
+    def embedder(self) -> Embedder:
+        return DescriptorEmbedder(varies=True)
 
     def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
         noise = _noise_rows(data.front_end.rate_hz)
@@ -68,19 +101,19 @@ class Descriptor(Method, frozen=True):
         takes = np.r_[data.takes, -1 - np.arange(len(noise))][owners]
         recorded = values[:, _SHARE] > 0
         sources = np.cumsum(recorded | (targets == NOISE_ALONE))
-        lessons = Lessons(_descriptors(values), targets, takes, sources, recorded)
-        arrays = fit_panel(lessons, data.seed, progress)
-        return arrays | {
+        ensemble = Ensemble.fit(
+            _features(values), targets, takes, sources, recorded, data.seed, progress
+        )
+        return ensemble.arrays() | {
             "version": np.array(VERSION),
             "class_count": np.array(len(data.classes)),
-            "owners": np.where(recorded, owners, -1)[arrays["varied_rows"]],
+            "owners": np.where(recorded, owners, -1)[ensemble.members["varied"].rows],
         }
 
     def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
-        if arrays["version"] != VERSION:
-            raise InputError("Another version of the program made this model. Train it again.")
+        ensemble = Ensemble.of(arrays)
         starts = progress.each(range(0, len(examples), _BATCH_CLIPS), "Scoring")
-        batches = [_consult(arrays, examples[start : start + _BATCH_CLIPS]) for start in starts]
+        batches = [_predict(ensemble, examples[at : at + _BATCH_CLIPS]) for at in starts]
         logits, support = (np.concatenate(each) for each in zip(*batches, strict=True))
         count = int(arrays["class_count"])
         familiarity = support[np.arange(len(logits)), logits[:, :count].argmax(1)]
@@ -90,43 +123,44 @@ class Descriptor(Method, frozen=True):
         probabilities = np.exp(log_softmax(logits[:, :count])) if count > 1 else None
         return Scores(log_likelihood_ratios(logits)[:, :count], familiarity, probabilities)
 
+    def check(self, model: Model, front_end: FrontEnd) -> None:
+        shapes, count = Shapes(model.arrays), len(model.classes)
+        shapes.require("version", shapes.integers("version") == VERSION, "is another version's")
+        shapes.integers("class_count", low=count, high=count)
+        ensemble = Ensemble.checked(model.arrays, _SIZES)
+        shapes.require("class_count", ensemble.class_count - count in (0, 1))
+        rows = len(ensemble.members["varied"].rows)
+        shapes.integers("owners", rows, low=-1, high=len(model.trained_on) - 1)
 
-class PlainDescriptor(Descriptor, frozen=True):
-    """The same without the variations, which only training needs."""
-
-    varies: ClassVar[bool] = False
-
-
-def character(example: Example) -> Array:
-    """A clip's character as one vector, for `dsp.descriptor.describe.likeness`."""
-    return example.values[:, _SHARE] @ example.values[:, _CHARACTER:]
-
-
-def training_likeness(arrays: Arrays, example: Example, count: int) -> Array:
-    """How like the example each of the `count` training clips is, from 0 to 1."""
-    pieces = _pieces(example)
-    likeness = pieces[:, _SHARE] @ Member.stored(arrays, "varied").likeness(pieces[:, _CHARACTER:])
-    by_clip, owners = np.zeros(count), arrays["owners"]
-    np.maximum.at(by_clip, owners[owners >= 0], likeness[owners >= 0])
-    return by_clip
+    def likeness(self, model: Model, example: Example) -> Array:
+        pieces, varied = _pieces(example), Ensemble.of(model.arrays).members["varied"]
+        likeness = pieces[:, _SHARE] @ varied.likeness(_features(pieces)["character"])
+        by_clip, owners = np.zeros(len(model.trained_on)), model.arrays["owners"]
+        np.maximum.at(by_clip, owners[owners >= 0], likeness[owners >= 0])
+        return by_clip
 
 
-def _consult(arrays: Arrays, examples: Sequence[Example]) -> list[Array]:
+def comparer(method: Method | None) -> Embedder:
+    """What compares sounds: the method's embedder if that can, and else the default descriptor."""
+    if method is None or not method.embedder.compares:
+        return DescriptorEmbedder()
+    return method.embedder.for_scoring()
+
+
+def _predict(ensemble: Ensemble, examples: Sequence[Example]) -> list[Array]:
     """Logits and support, each averaged over a clip's pieces."""
     pieces = [_pieces(example) for example in examples]
     values, counts = np.concatenate(pieces), np.array([len(each) for each in pieces])
     firsts, shares = np.cumsum(counts) - counts, values[:, _SHARE, None]
-    return [
-        np.add.reduceat(each * shares, firsts) for each in consult(arrays, _descriptors(values))
-    ]
+    return [np.add.reduceat(each * shares, firsts) for each in ensemble.predict(_features(values))]
 
 
 def _pieces(example: Example) -> Array:
     return example.values[example.values[:, _SHARE] > 0]
 
 
-def _descriptors(values: Array) -> Descriptors:
-    return Descriptors(*np.split(values, [_LEVEL, _SPECTRUM, _CHARACTER], axis=1)[1:])
+def _features(values: Array) -> dict[str, Array]:
+    return dict(zip(_SIZES, np.split(values, np.cumsum([*_SIZES.values()])[:-1], 1), strict=True))
 
 
 def _rows(batches: Iterable[Array], rate_hz: float, calibrated: bool) -> Array:

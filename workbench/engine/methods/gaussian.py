@@ -5,13 +5,21 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal
 
+import msgspec
 import numpy as np
 
 from workbench.core.arrays import Array, Arrays
-from workbench.core.errors import InputError
-from workbench.core.progress import SILENT, Progress
+from workbench.core.progress import Progress
 from workbench.core.wording import listed
-from workbench.engine.methods.base import IGNORED, Example, Method, Scores, TrainingSet
+from workbench.engine.methods.base import (
+    IGNORED,
+    Example,
+    FrontEnd,
+    Method,
+    Scores,
+    TrainingSet,
+    no_such_condition,
+)
 from workbench.engine.settings import about
 from workbench.models.gaussian import (
     Gaussians,
@@ -21,7 +29,8 @@ from workbench.models.gaussian import (
     symmetric_kl,
 )
 from workbench.models.mixture import Mixture
-from workbench.project.model_file import Model, refusing_misfits
+from workbench.models.shapes import Shapes
+from workbench.project.model_file import Model
 
 POOLED = -1  # in place of a condition's index: the models of all conditions together
 _LEAST_VARIANCE = 1e-6  # for a feature that never varies
@@ -134,6 +143,9 @@ class Gaussian(Method, frozen=True):
     pool_conditions: Annotated[bool, about("One model a class, whatever the condition")] = False
     variance_floor: Annotated[float, about("Added share of a typical variance", 1e-6, 1)] = 1e-3
 
+    def pooled(self) -> Method:
+        return msgspec.structs.replace(self, pool_conditions=True)
+
     def describe(self, sets: Sequence[Array]) -> Gaussians:
         """The Gaussian of each set of frames, with no floor."""
         return Gaussians.fit(sets, self.covariance == "full")
@@ -186,31 +198,26 @@ class Gaussian(Method, frozen=True):
         enrolment = Enrolment.of(arrays)
         tests = self.describe([example.values for example in examples])
         stated = [example.clip.condition for example in examples]
-        if any(enrolment.conditions):
+        if known := self.conditions(arrays):
             for name in sorted(set(stated) - {""}):
                 if enrolment.find([name])[0] == POOLED:
-                    progress.warn(f"{_no_such(name, enrolment)} The closest of them was used.")
+                    progress.warn(f"{no_such_condition(name, known)} The closest of them was used.")
         places = enrolment.place(tests, stated)
         used = [enrolment.conditions[place] for place in places]
         return Scores(enrolment.score(tests, places, [self.scorer])[0], conditions=used)
+
+    def check(self, model: Model, front_end: FrontEnd) -> None:
+        shapes, count = Shapes(model.arrays, n=len(front_end.names)), len(model.classes)
+        shapes.gaussians("cells", self.covariance == "full")
+        shapes.numbers("counts", "cells", above=0)
+        shapes.numbers("floor", "n", above=0)
+        shapes.integers("places", "cells", high=len(shapes.of_kind("U", "conditions", "any")) - 1)
+        shapes.require("classes", {*shapes.integers("classes", "cells")} == {*range(count)})
+
+    def conditions(self, arrays: Arrays) -> list[str]:
+        return [name for name in arrays["conditions"].tolist() if name]
 
     def mixtures(self, arrays: Arrays) -> list[Mixture]:
         enrolment = Enrolment.of(arrays)
         parts = (enrolment.cells[enrolment.classes == c] for c in np.unique(enrolment.classes))
         return [Mixture(p.counts / p.counts.sum(), p.means, p.covariances) for p in parts]
-
-
-@refusing_misfits
-def check_condition(model: Model, condition: str, progress: Progress = SILENT) -> None:
-    """Refuse a condition that the model lacks, and warn if it has none."""
-    if model.recipe["model"]["kind"] != "gaussian" or not any(model.arrays["conditions"].tolist()):
-        progress.warn(f"The model does not tell conditions apart, so {condition!r} is not used.")
-    elif (enrolment := Enrolment.of(model.arrays)).find([condition])[0] == POOLED:
-        raise InputError(
-            f"{_no_such(condition, enrolment)} Name one, or none to have it recognised."
-        )
-
-
-def _no_such(condition: str, enrolment: Enrolment) -> str:
-    names = listed([name for name in enrolment.conditions if name], 20)
-    return f"The model has no condition {condition!r}. It has: {names}."

@@ -5,22 +5,15 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from workbench.core.arrays import Arrays
+from workbench.core.arrays import Array, Arrays
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import Progress
-from workbench.engine.methods.base import (
-    Example,
-    Method,
-    Scores,
-    TrainingSet,
-    joined_frames,
-    mean_per_example,
-    pack_mixtures,
-    unpack_mixtures,
-)
+from workbench.engine.methods.base import Example, FrontEnd, Method, Scores, TrainingSet
 from workbench.engine.settings import about
 from workbench.models.em import fit_mixture
 from workbench.models.mixture import Mixture
+from workbench.models.shapes import Shapes
+from workbench.project.model_file import Model
 
 FRAMES_PER_COMPONENT = 10
 
@@ -75,5 +68,45 @@ class Gmm(Method, frozen=True):
             values -= values.mean(axis=1, keepdims=True)
         return Scores(values)
 
+    def check(self, model: Model, front_end: FrontEnd) -> None:
+        shapes = Shapes(model.arrays, n=len(front_end.names))
+        check_mixtures(shapes, len(model.classes), self.covariance == "full")
+
     def mixtures(self, arrays: Arrays) -> list[Mixture]:
         return unpack_mixtures(arrays)
+
+
+def pack_mixtures(mixtures: Sequence[Mixture], prefix: str = "") -> Arrays:
+    """Mixtures of any sizes as named arrays."""
+    parts = {
+        name: np.concatenate([getattr(mixture, name) for mixture in mixtures])
+        for name in ("weights", "means", "covariances")
+    }
+    parts["sizes"] = np.array([len(mixture.weights) for mixture in mixtures])
+    return {prefix + name: array for name, array in parts.items()}
+
+
+def unpack_mixtures(arrays: Arrays, prefix: str = "") -> list[Mixture]:
+    """The reverse of `pack_mixtures`."""
+    cuts = np.cumsum(arrays[f"{prefix}sizes"])[:-1]
+    parts = (np.split(arrays[prefix + name], cuts) for name in ("weights", "means", "covariances"))
+    return [Mixture(*part) for part in zip(*parts, strict=True)]
+
+
+def check_mixtures(shapes: Shapes, count: int, full: bool = False) -> None:
+    """Check what `pack_mixtures` made of so many mixtures."""
+    shapes.sizes["components"] = int(shapes.integers("sizes", count, low=1).sum())
+    shapes.numbers("weights", "components", above=0)
+    shapes.gaussians("components", full)
+
+
+def joined_frames(examples: Sequence[Example]) -> tuple[Array, Array]:
+    """All the examples' frames, and how many each has."""
+    frames = [example.values for example in examples]
+    return np.concatenate(frames), np.array([*map(len, frames)])
+
+
+def mean_per_example(values: Array, counts: Array) -> Array:
+    """Average values [all frames, ...] over each example's own frames."""
+    sums = np.add.reduceat(values, np.cumsum(counts) - counts, dtype=np.float64)
+    return (sums.T / counts).T

@@ -1,6 +1,6 @@
 """A model of good parts alone. Its score is minus the deviation from them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, ClassVar
@@ -16,13 +16,22 @@ from workbench.core.wording import counted, listed
 from workbench.dsp.events.signature import SHORTEST_FRAMES, bands_hz, signature
 from workbench.dsp.events.tiles import grid_for
 from workbench.dsp.series import runs
-from workbench.engine.check.reasons import shortest_s
-from workbench.engine.check.result import GOOD_LABELS, Assurance
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.clips.survey import survey_open
-from workbench.engine.methods.base import Example, FrontEnd, Method, Scores, TrainingSet
+from workbench.engine.methods.base import (
+    Embedder,
+    Example,
+    FrontEnd,
+    Method,
+    Scores,
+    TrainingSet,
+    numbered,
+)
+from workbench.engine.methods.good_parts import GOOD_LABELS, Assurance, shortest_s
 from workbench.engine.settings import about
 from workbench.models import normality
+from workbench.models.shapes import Shapes
+from workbench.project.model_file import Model
 
 LONGEST_S = 600.0
 FEW_TAKES = 10
@@ -38,41 +47,13 @@ _PROBLEMS = {
 }
 
 
-class GoodOnly(Method, frozen=True):
-    """Compares a take with good parts in level, spectrum, texture, tones, clicks and dips."""
+class SignatureEmbedder(Embedder):
+    """One row for a take: its level, spectrum, texture, tones, clicks, dips and timing."""
 
-    false_reject: Annotated[float, about("Share of good parts that may not pass", 0.0001, 0.5)] = (
-        0.02
-    )
-    labels: Annotated[str, about("Labels of the good parts, between commas, if not plain")] = ""
+    uses_frames = False
+    every_sensor = True
 
-    score_name: ClassVar[str] = "Minus deviation"
-    uses_frames: ClassVar[bool] = False
-    every_sensor: ClassVar[bool] = True
-    sole_class: ClassVar[str] = "good"
-    fixed_threshold: ClassVar[float | None] = -normality.PASS_LIMIT
-
-    def extraction_key(self) -> Hashable:
-        return "good-only"
-
-    def select(self, clips: Sequence[Clip], progress: Progress) -> Sequence[Clip]:
-        present = {clip.label.casefold() for clip in clips}
-        wanted = {name.strip().casefold() for name in self.labels.split(",")} - {""}
-        good = present & (wanted or GOOD_LABELS)
-        if not wanted and len(present) == 1:
-            good = present
-        if not good:
-            names = ", ".join(sorted({clip.label or "(none)" for clip in clips})[:12])
-            raise InputError(
-                f"It is not clear which recordings are the good parts: their labels are {names}. "
-                "Label them good, give only them, or list their labels in the setting model.labels."
-            )
-        kept = [replace(c, label=self.sole_class) for c in clips if c.label.casefold() in good]
-        if len(kept) < len(clips):
-            progress.warn(f"Left out {len(clips) - len(kept)} recordings that are not good parts.")
-        return kept
-
-    def extract(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
+    def embed(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
         path, rate_hz = source.clip.path, source.info.rate_hz
         if source.duration_s > LONGEST_S:
             raise InputError(
@@ -96,6 +77,44 @@ class GoodOnly(Method, frozen=True):
         parts["timing"] = timing
         values = np.concatenate([parts[name] for name in _layout(front_end.rate_hz)])
         return values.astype(np.float32), np.array([source.duration_s / 2])
+
+    def names(self, front_end: FrontEnd) -> list[str]:
+        return numbered(_layout(front_end.rate_hz))
+
+
+class GoodOnly(Method, frozen=True):
+    """Compares a take with good parts in level, spectrum, texture, tones, clicks and dips."""
+
+    false_reject: Annotated[float, about("Share of good parts that may not pass", 0.0001, 0.5)] = (
+        0.02
+    )
+    labels: Annotated[str, about("Labels of the good parts, between commas, if not plain")] = ""
+
+    score_name: ClassVar[str] = "Minus deviation"
+    gives_verdicts: ClassVar[bool] = True
+    sole_class: ClassVar[str] = "good"
+    fixed_threshold: ClassVar[float | None] = -normality.PASS_LIMIT
+
+    @property
+    def embedder(self) -> Embedder:
+        return SignatureEmbedder()
+
+    def select(self, clips: Sequence[Clip], progress: Progress) -> Sequence[Clip]:
+        present = {clip.label.casefold() for clip in clips}
+        wanted = {name.strip().casefold() for name in self.labels.split(",")} - {""}
+        good = present & (wanted or GOOD_LABELS)
+        if not wanted and len(present) == 1:
+            good = present
+        if not good:
+            names = ", ".join(sorted({clip.label or "(none)" for clip in clips})[:12])
+            raise InputError(
+                f"It is not clear which recordings are the good parts: their labels are {names}. "
+                "Label them good, give only them, or list their labels in the setting model.labels."
+            )
+        kept = [replace(c, label=self.sole_class) for c in clips if c.label.casefold() in good]
+        if len(kept) < len(clips):
+            progress.warn(f"Left out {len(clips) - len(kept)} recordings that are not good parts.")
+        return kept
 
     def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
         examples, groups = data.of_class(0), data.takes[data.targets == 0]
@@ -137,6 +156,17 @@ class GoodOnly(Method, frozen=True):
             takes = unpack([examples[row] for row in rows.tolist()], float(own["rate_hz"][0]))
             worst[rows, 0] = normality.deviations(own, takes).max(axis=1)
         return Scores(-worst)
+
+    def check(self, model: Model, front_end: FrontEnd) -> None:
+        whole, count = Shapes(model.arrays), np.size(model.arrays.get("held_out"))
+        whole.require("held_out", len(model.classes) == 1 and count in (0, len(model.trained_on)))
+        whole.numbers("held_out", count)
+        whole.integers("groups", count)
+        for sensor in range(len(model.sensors) or 1):
+            rate_hz = front_end.of_sensor(sensor).rate_hz
+            shapes = normality.check(model.arrays, sensor, _layout(rate_hz))
+            shapes.require("rate_hz", shapes.numbers("rate_hz", 1)[0] == rate_hz)
+            shapes.numbers("timing", "takes", 2)
 
 
 def assurance(arrays: Arrays, accepted: float) -> Assurance:

@@ -9,21 +9,21 @@ import numpy as np
 from workbench.core.arrays import Array, Arrays
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import Progress
-from workbench.engine.methods.base import (
-    Example,
-    Method,
-    Scores,
-    TrainingSet,
+from workbench.engine.methods.base import Example, FrontEnd, Method, Scores, TrainingSet
+from workbench.engine.methods.gmm import (
+    FRAMES_PER_COMPONENT,
+    check_mixtures,
     joined_frames,
     mean_per_example,
     pack_mixtures,
     unpack_mixtures,
 )
-from workbench.engine.methods.gmm import FRAMES_PER_COMPONENT
 from workbench.engine.settings import about
 from workbench.models.em import fit_mixture
 from workbench.models.map_adaptation import adapt_means, cohort_normalise, log_likelihood_ratios
 from workbench.models.mixture import Mixture
+from workbench.models.shapes import Shapes
+from workbench.project.model_file import Model
 
 _BACKGROUND_FRAMES_PER_COMPONENT = 300  # more would slow the fit and hardly change it
 _BLOCK_FRAMES = 4096
@@ -41,9 +41,12 @@ class Ubm(Method, frozen=True):
     iterations: Annotated[int, about("Most EM iterations", 1, 1000)] = 10
     normalise: Annotated[bool, about("Standardise each score by the take's other scores")] = True
 
+    def _columns(self, front_end: FrontEnd) -> list[tuple[int, int]]:
+        edges = np.cumsum([0, *(len(each.all_names()) for each in front_end.features)])
+        return [span for span in pairwise(edges) for _ in range(self.backgrounds)]
+
     def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
-        edges = np.cumsum([0, *(len(each.all_names()) for each in data.front_end.features)])
-        columns = [span for span in pairwise(edges) for _ in range(self.backgrounds)]
+        columns = self._columns(data.front_end)
         pooled = np.concatenate([example.values for example in data.examples])
         own = [data.frames(index) for index in range(len(data.classes))]
         components = min(self.components, max(len(pooled) // FRAMES_PER_COMPONENT, 1))
@@ -91,3 +94,10 @@ class Ubm(Method, frozen=True):
         values = cohort_normalise(ratios) if self.normalise else ratios
         # A stranger is nobody's true claim, but has a try at every class.
         return Scores(values, familiarity=values.max(axis=1))
+
+    def check(self, model: Model, front_end: FrontEnd) -> None:
+        columns, whole = self._columns(front_end), Shapes(model.arrays)
+        whole.require("columns", np.all(whole.integers("columns", len(columns), 2) == columns))
+        for index, (start, stop) in enumerate(columns):
+            check_mixtures(shapes := Shapes(model.arrays, f"{index}.", n=stop - start), 1)
+            shapes.numbers("class_means", len(model.classes), "components", "n")

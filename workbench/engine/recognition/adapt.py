@@ -11,7 +11,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.recognition import device
 from workbench.engine.recognition.identify import model_examples
-from workbench.project.model_file import Model, refusing_misfits
+from workbench.project.model_file import Model
 
 ENOUGH_RECORDINGS = 20
 MOST_RECORDINGS = 1000  # more would hardly change their mean spectrum
@@ -19,7 +19,6 @@ _ADAPTED = (device.GAIN, device.RESCALING)
 _NOTE = "Adapted to another device"
 
 
-@refusing_misfits
 def adapt(model: Model, clips: Sequence[Clip], progress: Progress = SILENT) -> Model:
     """The model with a filter that makes these clips' device sound like the training device.
 

@@ -17,6 +17,7 @@ from workbench.dsp.frames import POWER_FLOOR, Frames, frame, usable_band_hz
 from workbench.dsp.landmarks import Landmarks
 from workbench.dsp.mel import mel_bank, mel_edges_hz
 from workbench.engine.clips.sound import Treatment
+from workbench.models.shapes import Shapes
 
 BANDS = 40
 GAIN, RESCALING = "device.gain_db", "device.rescaling"  # in an adapted model only
@@ -146,6 +147,19 @@ def find_response(arrays: Arrays, signatures: Array) -> Response:
 def is_profiled(arrays: Arrays) -> bool:
     """Whether a model kept what `profile` gives."""
     return _MEANS in arrays
+
+
+def check(arrays: Arrays, feature_count: int) -> None:
+    """Check whatever a stored model keeps of its device."""
+    shapes = Shapes(arrays)
+    if is_profiled(arrays):
+        shapes.numbers(_MEANS, "classes", BANDS)
+        shapes.numbers(_MIX, "classes")
+        shapes.numbers(_SCATTER, BANDS, above=0)
+        shapes.of_kind("f", _USUAL)
+    optional = {GAIN: [BANDS], MOMENTS: [2, feature_count], RESCALING: [2, feature_count]}
+    for name in optional.keys() & arrays.keys():
+        shapes.numbers(name, *optional[name])
 
 
 def moments(values: Sequence[Array]) -> Array:

@@ -21,7 +21,7 @@ from workbench.dsp.prominence import excess_db
 from workbench.engine.clips.channels import leading
 from workbench.engine.clips.sound import OpenClip, open_clip
 from workbench.engine.clips.survey import survey_open
-from workbench.engine.methods.base import Example, FrontEnd, Method
+from workbench.engine.methods.base import Embedder, Example, FrontEnd
 from workbench.engine.recognition.device import Listener
 from workbench.engine.recognition.hearing import in_order
 from workbench.engine.recognition.recipe import Recipe
@@ -72,7 +72,7 @@ def choose_front_end(
     # Unrelated audio comes from anywhere, and says nothing of the rig.
     own = [(c, f.layout) for c, f in formats if c.label] or [(c, f.layout) for c, f in formats]
     sensors = usual_layout([layout for _, layout in own], recipe.audio.rate_hz)
-    if recipe.method.every_sensor and len(sensors) > 1:
+    if recipe.method.embedder.every_sensor and len(sensors) > 1:
         sensors = _in_use(sensors, [clip for clip, _ in own], progress)
         units = {unit for _, layout in own for unit in _mixed_units(layout, sensors)}
         units = units | {"FS"} if units else {sensors[0].unit}
@@ -83,7 +83,7 @@ def choose_front_end(
             "not used. Calibrate all of them, or choose one channel."
         )
     front_end = recipe.front_end(rate_hz, next(iter(units)) if len(units) == 1 else "FS")
-    if not recipe.method.every_sensor:
+    if not recipe.method.embedder.every_sensor:
         shared = (replace(each, rate_hz=float(rate_hz), unit=front_end.unit) for each in sensors)
         binds = keep_channel or any(clip.end_s is None for clip, _ in own)
         sensors = of_one_kind(tuple(replace(s, chosen=s.chosen and binds) for s in shared))
@@ -125,17 +125,18 @@ def _mixed_rates_warning(by_rate: dict[float, list[Clip]], rate_hz: float) -> st
 
 
 def extract(
-    clips: Sequence[Clip], method: Method, front_end: FrontEnd, progress: Progress = SILENT
+    clips: Sequence[Clip], embedder: Embedder, front_end: FrontEnd, progress: Progress = SILENT
 ) -> list[Example | InputError]:
     """An example for each clip, or the reason why there is none.
 
-    Only a sample of many clips gets what the method adds for training, as a model uses no more.
+    Only a sample of many clips gets what the embedder adds for training, as a model uses no more.
     """
-    plain = method.for_scoring()
-    varied = set() if plain == method else set(even_sample(clips, MOST_VARIED))
+    embedder = getattr(embedder, "embedder", embedder)  # SHIM
+    plain = embedder.for_scoring()
+    varied = set() if plain == embedder else set(even_sample(clips, MOST_VARIED))
 
     def one(clip: Clip) -> Example:
-        example, damage = _example(clip, method if clip in varied else plain, front_end, progress)
+        example, damage = _example(clip, embedder if clip in varied else plain, front_end, progress)
         if damage:
             progress.warn(damage)
         others = tuple(replace(each, clip=clip) for each in example.others)
@@ -144,8 +145,9 @@ def extract(
     return parallel_map(attempt(one), clips, progress, "Analysing")
 
 
-def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Example:
+def extract_open(source: OpenClip, embedder: Embedder, front_end: FrontEnd) -> Example:
     """The example of an open clip, after checking that it suits the front end."""
+    embedder = getattr(embedder, "embedder", embedder)  # SHIM
     path, rate_hz = source.clip.path, source.info.rate_hz
     if usable_band_hz(rate_hz) < 0.98 * usable_band_hz(front_end.rate_hz):
         raise InputError(
@@ -162,7 +164,7 @@ def extract_open(source: OpenClip, method: Method, front_end: FrontEnd) -> Examp
         before, front_end.rate_hz, front_end.gain_db, front_end.finds_copies
     )
     try:
-        values, times_s = method.extract(source, front_end)
+        values, times_s = embedder.embed(source, front_end)
     finally:
         source.treat = before
     if not np.isfinite(values).all():
@@ -179,7 +181,9 @@ def load_examples(
 ) -> tuple[list[Example], FrontEnd]:
     """The examples of the usable clips, in a band that all of them have."""
     front_end = choose_front_end(clips, recipe, progress.part(0, 0.1))
-    examples = usable(extract(clips, recipe.method, front_end, progress.part(0.1, 1)), progress)
+    examples = usable(
+        extract(clips, recipe.method.embedder, front_end, progress.part(0.1, 1)), progress
+    )
     return examples, front_end
 
 
@@ -192,10 +196,10 @@ def opening_error(clip: Clip) -> InputError | None:
 def _identity(clip: Clip) -> Hashable:
     """What decides a clip's samples."""
     try:
-        status = clip.path.stat()
+        status = None if clip.source else clip.path.stat()  # an array's path holds its digest
     except (OSError, ValueError):
         return object()  # never cached: opening the file gives the reason
-    file = (clip.path, status.st_size, status.st_mtime_ns, status.st_ino)
+    file = (clip.path, status and (status.st_size, status.st_mtime_ns, status.st_ino))
     span = (clip.start_s, clip.end_s, clip.low_hz, clip.high_hz)
     return (file, span, clip.channel, clip.reading)
 
@@ -215,36 +219,36 @@ def _bytes(kept: tuple[Example, str]) -> int:
 
 @cached(
     LRUCache(CACHE_BYTES, _bytes),
-    key=lambda clip, method, front_end, _: (_identity(clip), method.extraction_key(), front_end),
+    key=lambda clip, embedder, front_end, _: (_identity(clip), embedder, front_end),
     lock=_lock,
 )
 def _example(
-    clip: Clip, method: Method, front_end: FrontEnd, progress: Progress
+    clip: Clip, embedder: Embedder, front_end: FrontEnd, progress: Progress
 ) -> tuple[Example, str]:
     """The clip's example, and any warning about its file."""
     with open_clip(clip, progress) as source:
         sensors, alone = front_end.sensors, len(source.sensors) == 1 and not source.info.groups
         if sensors and not alone:
             source.recording = held(source.recording, source.start, source.stop)
-        if sensors and (method.every_sensor or sensors[0].chosen):
-            found = list(_each_sensor(source, method, front_end, progress))
+        if sensors and (embedder.every_sensor or sensors[0].chosen):
+            found = list(_each_sensor(source, embedder, front_end, progress))
         elif sensors and not alone:
-            found = _any_sensor(source, method, front_end, progress)
+            found = _any_sensor(source, embedder, front_end, progress)
         else:
-            found, alone = [extract_open(source, method, front_end)], True
+            found, alone = [extract_open(source, embedder, front_end)], True
         first, *others = (replace(each, alone=alone) for each in found)
         return replace(first, others=tuple(others)), source.damage
 
 
 def _any_sensor(
-    source: OpenClip, method: Method, front_end: FrontEnd, progress: Progress
+    source: OpenClip, embedder: Embedder, front_end: FrontEnd, progress: Progress
 ) -> list[Example]:
     """An example for each sensor of the model's kind. One that works is enough."""
     sensors = of_one_kind(layout_of(source), front_end.sensors[0])
     found, errors = [], []
     for _, one in _on_each(source, dict(enumerate(each.name for each in sensors)), progress):
         try:
-            found.append(extract_open(one, method, front_end))
+            found.append(extract_open(one, embedder, front_end))
         except InputError as error:
             errors.append(error)
     if not found:
@@ -253,12 +257,12 @@ def _any_sensor(
 
 
 def _each_sensor(
-    source: OpenClip, method: Method, front_end: FrontEnd, progress: Progress
+    source: OpenClip, embedder: Embedder, front_end: FrontEnd, progress: Progress
 ) -> Iterator[Example]:
     """An example for each of the model's sensors. A fault in any is the whole take's."""
     for index, one in _on_each(source, matched(source, front_end.sensors), progress):
         try:
-            yield replace(extract_open(one, method, front_end.of_sensor(index)), sensor=index)
+            yield replace(extract_open(one, embedder, front_end.of_sensor(index)), sensor=index)
         except InputError as error:
             path, name = f"{source.clip.path}: ", one.calibrated.name
             if len(front_end.sensors) == 1 or not str(error).startswith(path):

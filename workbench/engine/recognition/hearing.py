@@ -11,8 +11,8 @@ import numpy as np
 
 from workbench.core.arrays import Array, Arrays
 from workbench.dsp.prominence import STANDS_OUT_DB, is_same_sound
-from workbench.engine.check.result import GOOD_LABELS
 from workbench.engine.methods.base import Example, TrainingSet
+from workbench.engine.methods.good_parts import GOOD_LABELS
 
 STEADY = "hearing.steady"  # for each class, whether its takes hold nothing that stands out
 _NO_FAULT = GOOD_LABELS | {"background", "ambient", "baseline", "quiet", "silence"}

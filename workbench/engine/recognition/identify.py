@@ -11,14 +11,13 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.methods.base import Example, FrontEnd, Scores
-from workbench.engine.methods.gaussian import check_condition
+from workbench.engine.methods.base import Example, FrontEnd, Scores, no_such_condition
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import extract
 from workbench.engine.recognition.hearing import Weighing, distinct
-from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.recognition.recipe import Recipe, method_of
 from workbench.engine.settings import about
-from workbench.project.model_file import Model, refusing_misfits
+from workbench.project.model_file import Model
 from workbench.project.result import Results
 
 _BATCH_CLIPS = 256  # so that memory does not grow with the number of recordings
@@ -69,7 +68,6 @@ class Verification:
     heard: Clip | None = None  # the clip on `channel`
 
 
-@refusing_misfits
 def identify(
     model: Model, clips: Sequence[Clip], progress: Progress = SILENT
 ) -> Results[Identification]:
@@ -129,6 +127,16 @@ def verify_results(model: Model, claim: str, named: Sequence[Identification]) ->
     return results
 
 
+def check_condition(model: Model, condition: str, progress: Progress = SILENT) -> None:
+    """Refuse a condition that the model lacks, and warn if it has none."""
+    if not (known := method_of(model).conditions(model.arrays)):
+        progress.warn(f"The model does not tell conditions apart, so {condition!r} is not used.")
+    elif condition.casefold() not in map(str.casefold, known):
+        raise InputError(
+            f"{no_such_condition(condition, known)} Name one, or none to have it recognised."
+        )
+
+
 def class_index(classes: Sequence[str], name: str) -> int:
     """Where a class stands, found whatever its letter case."""
     if name in classes:
@@ -154,7 +162,7 @@ def model_examples(
     model: Model, clips: Sequence[Clip], progress: Progress = SILENT
 ) -> list[Example | InputError]:
     """The clips' features, made as the model's training made them."""
-    method = Recipe.from_dict(model.recipe).method.for_scoring()
+    embedder = method_of(model).embedder.for_scoring()
 
     def rescaled(each: Example) -> Example:
         values = device.rescaled(each.values, model.arrays)
@@ -162,13 +170,13 @@ def model_examples(
 
     return [
         each if isinstance(each, InputError) else rescaled(each)
-        for each in extract(clips, method, model_front_end(model), progress)
+        for each in extract(clips, embedder, model_front_end(model), progress)
     ]
 
 
 def model_front_end(model: Model) -> FrontEnd:
     """The model's front end, with its correction if it was adapted to another device."""
-    front_end = Recipe.from_dict(model.recipe).front_end(model.rate_hz, model.unit)
+    front_end = Recipe.of(model).front_end(model.rate_hz, model.unit)
     return replace(
         front_end,
         gain_db=tuple(model.arrays.get(device.GAIN, ())),
@@ -180,7 +188,7 @@ def model_front_end(model: Model) -> FrontEnd:
 @one_blas_thread()
 def model_scores(model: Model, examples: Sequence[Example], progress: Progress = SILENT) -> Scores:
     """The scores against every class of examples, each on its first sensor."""
-    return Recipe.from_dict(model.recipe).method.score(model.arrays, examples, progress)
+    return method_of(model).score(model.arrays, examples, progress)
 
 
 def judge(
@@ -189,7 +197,7 @@ def judge(
     """Score takes and apply the model's thresholds, each on the sensor that decides."""
     if not examples:
         return
-    every_sensor = Recipe.from_dict(model.recipe).method.every_sensor
+    every_sensor = method_of(model).embedder.every_sensor
     by_take = [each.by_sensor if every_sensor else distinct(each) for each in examples]
     heard = [each for own in by_take for each in own]
     scores = model_scores(model, heard, progress)

@@ -19,7 +19,7 @@ def on_nearest_sensors(data: TrainingSet, method: Method, progress: Progress) ->
     A fault is learned where other takes' model best knows it: a background that every class
     shares tells it nothing. What is good, or is to be ignored, is so on all the sensors.
     """
-    if method.every_sensor or all(each.alone for each in data.examples):
+    if method.embedder.every_sensor or all(each.alone for each in data.examples):
         return data
     everywhere = [t == IGNORED or means_no_fault(data.classes[t]) for t in data.targets.tolist()]
     offered = [

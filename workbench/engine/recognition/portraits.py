@@ -7,11 +7,13 @@ import numpy as np
 from workbench.core.arrays import Arrays
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
-from workbench.engine.methods.base import Example, TrainingSet, unpack_mixtures
+from workbench.engine.methods.base import Example, TrainingSet
+from workbench.engine.methods.gmm import check_mixtures, unpack_mixtures
 from workbench.engine.recognition.extraction import extract
 from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe, load_recipe
 from workbench.models.mixture import Mixture
-from workbench.project.model_file import Model, refusing_misfits
+from workbench.models.shapes import Shapes
+from workbench.project.model_file import Model
 
 _PREFIX = "portrait_"
 _CLIPS_PER_CLASS = 12
@@ -29,10 +31,9 @@ class Portraits:
     decides: bool  # whether the model scores with these mixtures, or they only describe its data
 
 
-@refusing_misfits
 def portraits(model: Model) -> Portraits:
     """The model's own mixtures, or those that were fitted beside it."""
-    recipe = Recipe.from_dict(model.recipe)
+    recipe = Recipe.of(model)
     own = recipe.method.mixtures(model.arrays)
     if own is not None:
         return Portraits(
@@ -46,6 +47,13 @@ def portraits(model: Model) -> Portraits:
     )
 
 
+def check_portraits(model: Model) -> None:
+    """Check what `fit_portraits` added to a stored model, if anything."""
+    if "sizes" in (shapes := Shapes(model.arrays, _PREFIX)):
+        shapes.of_kind("U", "features", "n")
+        check_mixtures(shapes, len(model.classes))
+
+
 def fit_portraits(data: TrainingSet, progress: Progress) -> Arrays:
     """Small mixtures of the paper's features, for a method that has no mixtures of its own."""
     recipe = load_recipe(PAPER_RECIPE).changed(_SETTINGS)
@@ -57,7 +65,9 @@ def fit_portraits(data: TrainingSet, progress: Progress) -> Arrays:
         for row in rng.permutation(np.flatnonzero(data.targets == target))[:_CLIPS_PER_CLASS]
     ]
     quiet = progress.quiet().muted()
-    found = extract([data.examples[row].clip for row in rows], recipe.method, front_end, quiet)
+    found = extract(
+        [data.examples[row].clip for row in rows], recipe.method.embedder, front_end, quiet
+    )
     kept = {row: each for row, each in zip(rows, found, strict=True) if isinstance(each, Example)}
     targets = data.targets[list(kept)]
     if len(set(targets)) < len(data.classes):

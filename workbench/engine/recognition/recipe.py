@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,10 +15,11 @@ from workbench.core.folders import resource
 from workbench.core.settings_file import read_settings
 from workbench.engine.features import FEATURES
 from workbench.engine.features.base import Feature
+from workbench.engine.features.frames import Audio
 from workbench.engine.methods import METHODS
 from workbench.engine.methods.base import FrontEnd, Method
-from workbench.engine.recognition.frame_features import Audio
 from workbench.engine.settings import Settings, about, parse_settings
+from workbench.project.model_file import Model
 
 PAPER_RECIPE = "squeak-rattle-gmm"
 _type_info = cache(msgspec.inspect.type_info)
@@ -77,6 +78,11 @@ class Recipe:
         thresholds = parse_settings(tables.thresholds, Thresholds, f"{where}, [thresholds]")
         return cls(tables.name, tables.description, audio, features, kind, method, thresholds)
 
+    @classmethod
+    def of(cls, model: Model) -> "Recipe":
+        """The recipe that a model was trained with."""
+        return cls.from_dict(model.recipe, model.file)
+
     def to_dict(self) -> dict[str, Any]:
         """Every setting written out, so that later defaults cannot change a stored model."""
         return {
@@ -91,16 +97,16 @@ class Recipe:
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_dict())
 
+    @property
+    def tables(self) -> dict[str, Any]:
+        """Each table of settings, by the prefix of its keys."""
+        features = {f"features.{name}": each for name, each in self.features.items()}
+        rest = {"model": self.method, "thresholds": self.thresholds}
+        return {"audio": self.audio} | features | rest
+
     def settings(self) -> Iterator[tuple[str, Any, msgspec.inspect.Type]]:
         """Each setting's dotted key, value and described type."""
-        features = {f"features.{name}": each for name, each in self.features.items()}
-        tables = {
-            "audio": self.audio,
-            **features,
-            "model": self.method,
-            "thresholds": self.thresholds,
-        }
-        for prefix, table in tables.items():
+        for prefix, table in self.tables.items():
             described = _type_info(type(table))
             assert isinstance(described, msgspec.inspect.StructType)
             for field in described.fields:
@@ -125,6 +131,10 @@ class Recipe:
         if hasattr(self.method, "false_reject"):
             return self.changed({"model.false_reject": rate})
         return self.changed({"thresholds.rule": "false-reject", "thresholds.false_reject": rate})
+
+    def pooled(self) -> "Recipe":
+        """This recipe with one model a class, whatever the condition."""
+        return replace(self, method=self.method.pooled())
 
     def front_end(self, rate_hz: float, unit: str = "FS") -> FrontEnd:
         return FrontEnd(self.audio, tuple(self.features.values()), rate_hz, unit)
@@ -159,6 +169,11 @@ def load_recipe(recipe: str | Path | Recipe = "default") -> Recipe:
             f"{recipe}: is no recipe. Give a TOML file or one of: {', '.join(recipe_names())}."
         )
     return Recipe.from_dict(read_settings(path), str(path))
+
+
+def method_of(model: Model) -> Method:
+    """The embedder and classifier of a model."""
+    return Recipe.of(model).method
 
 
 Suits = Callable[[Mapping[str, Any]], bool]  # whether a page can run a recipe with these tables

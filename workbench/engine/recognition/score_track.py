@@ -13,7 +13,7 @@ from workbench.engine.methods.base import Example
 from workbench.engine.recognition.hearing import in_order
 from workbench.engine.recognition.identify import judge, model_examples
 from workbench.engine.recognition.recipe import Recipe
-from workbench.project.model_file import Model, refusing_misfits
+from workbench.project.model_file import Model
 
 _BATCH_WINDOWS = 256
 
@@ -36,7 +36,6 @@ class ScoreTrack:
         return self.starts_s + self.window_s / 2
 
 
-@refusing_misfits
 def score_over_time(
     model: Model,
     clip: Clip,
@@ -46,7 +45,7 @@ def score_over_time(
     progress: Progress = SILENT,
 ) -> ScoreTrack:
     """Score each window as a clip. With `max_windows`, a long clip gets longer windows."""
-    method = Recipe.from_dict(model.recipe).method
+    method = Recipe.of(model).method
     with open_clip(clip, progress) as source:
         start_s, duration_s = source.start_s, source.duration_s
     step_s = max(step_s, duration_s / max_windows) if max_windows else step_s

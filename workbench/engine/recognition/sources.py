@@ -97,7 +97,8 @@ def _ungrouped(
     """For each kind, the takes that are wholly of it and have no group, in the order of names."""
     loose = [row for row, each in enumerate(examples) if not each.clip.group]
     members: dict[int, Take] = defaultdict(list)
-    for row in sorted(loose, key=lambda row: natural_key(str(examples[row].clip.path))):
+    names = ["" if e.clip.source else str(e.clip.path) for e in examples]  # arrays stay as given
+    for row in sorted(loose, key=lambda row: natural_key(names[row])):
         members[takes[row]].append(row)
     sizes, found = np.bincount(takes), defaultdict(list)
     for take, rows in members.items():

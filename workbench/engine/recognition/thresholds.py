@@ -172,5 +172,5 @@ def _pieces(whole: Example, method: Method, data: TrainingSet, progress: Progres
     with open_clip(whole.clip) as source:
         edges_s = (source.start_s + np.linspace(0, source.duration_s, _PIECES + 1)).tolist()
     clips = [replace(whole.clip, start_s=a, end_s=b) for a, b in itertools.pairwise(edges_s)]
-    pieces = extract(clips, method, data.front_end, progress.quiet())
+    pieces = extract(clips, method.embedder, data.front_end, progress.quiet())
     return [piece for piece in pieces if isinstance(piece, Example)]

@@ -86,7 +86,7 @@ def fit_model(
 ) -> Model:
     """Fit the recipe's method and set its thresholds. Without them, every claim passes."""
     arrays = recipe.method.fit(data, progress.part(0, 0.35 if with_thresholds else 1))
-    if not recipe.method.every_sensor:
+    if not recipe.method.embedder.every_sensor:
         arrays |= steadiness(data)
     if (fixed := recipe.method.fixed_threshold if with_thresholds else -np.inf) is None:
         thresholds, familiarity, apart = set_thresholds(
@@ -124,7 +124,9 @@ def load_training_set(
     known = labelled(recipe.method.select(clips, progress), recipe, progress)
     front_end = choose_front_end([*known, *unknown], recipe, progress.part(0, 0.1), keep_channel)
     unlabelled = [replace(clip, label="") for clip in unknown]
-    results = extract([*known, *unlabelled], recipe.method, front_end, progress.part(0.1, 1))
+    results = extract(
+        [*known, *unlabelled], recipe.method.embedder, front_end, progress.part(0.1, 1)
+    )
     examples = usable(results[: len(known)], progress) + usable(results[len(known) :], progress)
     return training_set(examples, recipe.method, front_end, seed)
 
@@ -140,7 +142,7 @@ def training_set(
     classes = tuple(sorted({example.clip.label for example in examples} - {""}))
     indices = {name: index for index, name in enumerate(classes)}
     targets = np.array([indices.get(example.clip.label, IGNORED) for example in examples])
-    takes = join_sources(examples, find_takes([*map(method.as_recorded, examples)]), sides)
+    takes = join_sources(examples, find_takes([*map(method.embedder.as_recorded, examples)]), sides)
     return TrainingSet(examples, targets, takes, classes, front_end, seed)
 
 

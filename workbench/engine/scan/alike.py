@@ -16,9 +16,9 @@ from workbench.core.progress import SILENT, Progress
 from workbench.dsp.descriptor.describe import likeness
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import Example
-from workbench.engine.methods.descriptor import PlainDescriptor, character
+from workbench.engine.methods.descriptor import comparer
 from workbench.engine.recognition.extraction import choose_front_end, extract
-from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.recognition.recipe import load_recipe, method_of
 from workbench.engine.scan.job import find_events, name_events, shortest_s
 from workbench.engine.scan.result import Match, Scan
 from workbench.project.model_file import Model
@@ -39,16 +39,16 @@ def scan_for_review(
             scan = name_events(scan, model, progress.part(0.7, 0.9))
         except InputError as error:
             progress.warn(f"The events have no names. {error}")
-    return group_events(scan, progress.part(0.9, 1))
+    return group_events(scan, progress.part(0.9, 1), model)
 
 
-def group_events(scan: Scan, progress: Progress = SILENT) -> Scan:
+def group_events(scan: Scan, progress: Progress = SILENT, model: Model | None = None) -> Scan:
     """The scan, with a group number for each unnamed event. The largest group is 1."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
     unnamed = [index for index, event in enumerate(scan.events) if not event.label]
-    rows, values = _characters([scan.events[index].clip for index in unnamed], progress)
+    rows, values = _vectors([scan.events[index].clip for index in unnamed], model, progress)
     clusters = [1] * len(rows)
     if len(rows) > 1:
         # Two more values, far apart, keep impacts, squeaks and buzzes in groups of their own.
@@ -71,6 +71,7 @@ def find_similar(
     recordings: Sequence[Clip],
     sensitivity: str = "normal",
     progress: Progress = SILENT,
+    model: Model | None = None,
 ) -> list[Match]:
     """The events and short takes among `recordings` that are most like `example`, best first."""
     search = progress.part(0, 0.7)
@@ -90,7 +91,7 @@ def find_similar(
         for each in found
         if not _holds(example, each) and (each.event or each.clip.path != example.path)
     ]
-    rows, values = _characters([query, *(each.clip for each in others)], progress.part(0.7, 1))
+    rows, values = _vectors([query, *(each.clip for each in others)], model, progress.part(0.7, 1))
     if rows[:1] != [0]:
         raise InputError(f"{example.path}: the selection holds no sound. Select another part.")
     alike = likeness(values[:1], values[1:])[0].tolist()
@@ -123,12 +124,15 @@ def _without_repeats(matches: Sequence[Match]) -> list[Match]:
     return [m for m in matches if whole.setdefault(m.clip.path, not m.event) == (not m.event)]
 
 
-def _characters(clips: Sequence[Clip], progress: Progress) -> tuple[list[int], Array]:
-    """The indices of the clips that could be described, and their characters."""
+def _vectors(
+    clips: Sequence[Clip], model: Model | None, progress: Progress
+) -> tuple[list[int], Array]:
+    """The indices of the clips that could be embedded, and their vectors."""
     if not clips:
         return [], np.empty((0, 0))
     one_a_file = list({(clip.path, clip.channel): clip for clip in clips}.values())
     front_end = choose_front_end(one_a_file, load_recipe("default"), progress.quiet().muted())
-    found = extract(clips, PlainDescriptor(), replace(front_end, unit="FS"), progress)
-    described = {row: character(e) for row, e in enumerate(found) if isinstance(e, Example)}
+    embedder = comparer(method_of(model) if model else None)
+    found = extract(clips, embedder, replace(front_end, unit="FS"), progress)
+    described = {row: embedder.vector(e) for row, e in enumerate(found) if isinstance(e, Example)}
     return list(described), np.array([*described.values()])

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QCheckBox
 from workbench.api.inputs import origin_of
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.check.result import AIM, GOOD_LABELS, Batch, is_good_only
+from workbench.engine.check.result import Batch, is_good_only
+from workbench.engine.methods.good_parts import AIM, GOOD_LABELS
 from workbench.gui.pages.check.controls import LimitChoices
 from workbench.gui.pages.check.kept import DOCUMENT, judge_of, summary_job
 from workbench.gui.pages.check.results import Results
