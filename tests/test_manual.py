@@ -4,6 +4,7 @@ A page's examples run in order, in a folder of its own. A block with `title="NAM
 that name for the later ones.
 """
 
+import ast
 import importlib
 import json
 import re
@@ -12,6 +13,7 @@ import shutil
 import sys
 import textwrap
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import click
@@ -20,6 +22,7 @@ from click.testing import CliRunner
 
 import workbench
 from tests.manual_files import make_files
+from workbench import api
 from workbench.cli import main
 from workbench.engine.features import FEATURES
 from workbench.engine.methods import METHODS
@@ -56,11 +59,12 @@ def prose(page):
     return FENCE.sub("", read(page))
 
 
+@cache
 def commands(group=main, words=()):
     """Every command and group, by the words that follow `workbench`."""
     found = {words: group}
-    for name, command in getattr(group, "commands", {}).items():
-        found |= commands(command, (*words, name))
+    for name in group.list_commands(None) if isinstance(group, click.Group) else ():
+        found |= commands(group.get_command(None, name), (*words, name))
     return found
 
 
@@ -128,7 +132,9 @@ def plug_in(path, page, monkeypatch):
     """Import a module as if it were in the package, and make the table entries that name it."""
     package = importlib.import_module(".".join(path.parent.parts))
     monkeypatch.setattr(package, "__path__", [*package.__path__, str(path.parent.resolve())])
-    monkeypatch.setattr(main.commands["plot"], "commands", dict(main.commands["plot"].commands))
+    for row in re.findall(rf'`(\("{path.stem}", .+?\)),`', prose(page)):
+        monkeypatch.setitem(api.ANALYSES, path.stem, api.Entry(*ast.literal_eval(row)))
+        monkeypatch.setitem(api.MODULES, path.stem, f"api.{path.stem}")
     module = importlib.import_module(f"{package.__name__}.{path.stem}").__name__
     table = FEATURES if path.parent.name == "features" else METHODS
     for name, source in re.findall(rf'`"(.+?)": "({module}:\w+)"`', prose(page)):

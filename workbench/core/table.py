@@ -1,16 +1,21 @@
 """A table of results, described once for the terminal, the window, CSV and reports."""
 
 import csv
+import html
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
-from workbench.core.wording import with_minus
+from workbench.core.errors import InputError
+from workbench.core.wording import counted, with_minus
 
 Cell = str | float | int | None
+
+_INLINE_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Column:
         return cell if isinstance(cell, str) else with_minus(self.show(cell))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Table:
     """Rows of plain values. `clips`, when given, holds the sound behind each row."""
 
@@ -56,6 +61,30 @@ class Table:
         """Each row's cells by their headings."""
         headings = [column.heading for column in self.columns]
         return [dict(zip(headings, row, strict=True)) for row in self.rows]
+
+    def to_pandas(self) -> Any:
+        """The table as a pandas DataFrame, with numbers at full precision."""
+        try:
+            import pandas
+        except ImportError:
+            raise InputError("This needs pandas. Install it, or use the table's rows.") from None
+        return pandas.DataFrame(list(self.rows), columns=[each.heading for each in self.columns])
+
+    def __repr__(self) -> str:
+        size = f"{counted(len(self.rows), 'row')}, {counted(len(self.columns), 'column')}"
+        return f"<Table {self.title!r}: {size}>"
+
+    def _repr_html_(self) -> str:
+        from tabulate import tabulate
+
+        first = replace(self, rows=self.rows[:_INLINE_ROWS]).shown_rows(Column.typeset)
+        headings = [each.heading for each in self.columns]
+        body = tabulate(first, headings, "html", disable_numparse=True)  # which escapes them
+        cut = f"The first {len(first)} of {len(self.rows):,} rows." * (len(first) < len(self.rows))
+        title, note = html.escape(self.title), html.escape(f"{cut} {self.note}".strip())
+        # Without these classes, a notebook would typeset what stands between two dollar signs.
+        plain = "tex2jax_ignore mathjax_ignore"
+        return f'<div class="{plain}"><b>{title}</b>{body}<small>{note}</small></div>'
 
     def only(self, places: Iterable[int]) -> "Table":
         """The table with only the columns at these places."""

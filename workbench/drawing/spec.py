@@ -6,10 +6,17 @@ Coordinates are always in data units: the axis applies its own scale.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
+from workbench.core.wording import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Page
+
+_INLINE_DPI = 120
 
 
 class Role(Enum):
@@ -164,8 +171,27 @@ class Text:
 Mark = Line | Points | Band | Rule | Span | Boxes | Image | Cells | Text
 
 
-@dataclass(frozen=True)
-class Plot:
+class _Drawable:
+    """What a plot and a figure can do in a notebook."""
+
+    def to_matplotlib(self, ax: "Axes | Sequence[Axes] | None" = None) -> "Page":
+        """A matplotlib figure of it. Give `ax`, one for each plot, to draw in your own."""
+        from workbench.drawing.paper.axes import to_matplotlib
+
+        return to_matplotlib(as_figure(cast(Plot | Figure, self)), ax)
+
+    def _repr_png_(self) -> bytes:
+        from workbench.drawing.export import figure_bytes
+
+        return figure_bytes(cast(Plot | Figure, self), "png", dpi=_INLINE_DPI)
+
+    def __repr__(self) -> str:
+        figure = as_figure(cast(Plot | Figure, self))
+        return f"<{type(self).__name__} {title_of(figure)!r}: {counted(len(figure.plots), 'plot')}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Plot(_Drawable):
     """One pair of axes. Labelled lines, points, bands and boxes make the legend."""
 
     title: str
@@ -176,8 +202,8 @@ class Plot:
     square: bool = False
 
 
-@dataclass(frozen=True)
-class Figure:
+@dataclass(frozen=True, repr=False)
+class Figure(_Drawable):
     """Plots in a grid, filled by rows. Neighbours with equal colour bars share one.
 
     `classes` is the order in which class names take their colours. The window fills it in.

@@ -1,7 +1,10 @@
 """What every result can do: show itself, and say what it was made from."""
 
+import base64
+import html
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -11,6 +14,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
 from workbench.core.version import VERSION
+from workbench.core.wording import counted
 from workbench.drawing.spec import Figure
 
 T = TypeVar("T")
@@ -44,7 +48,7 @@ class Origin:
         return [clip for clips in self.data.values() for clip in clips]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """The base of what an analysis returns. `options` are those of its `plot` command."""
 
@@ -62,6 +66,29 @@ class Result:
         """What its command prints with `--json`. Where that is a list, it is under `rows`."""
         record = plain(self._views().record(self, view, **options))
         return record if isinstance(record, dict) else {"rows": record}
+
+    def __init_subclass__(cls) -> None:
+        # Set on the class itself, or `dataclass` would write one that prints every array.
+        cls.__repr__ = vars(cls).get("__repr__", Result.__repr__)  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        origin = self.origin
+        parts = (
+            isinstance(self, list) and counted(len(self), "row"),
+            origin.clips and f"of {counted(len(origin.clips), 'clip')}",
+            (maker := origin.model or origin.recipe.get("name")) and f"by {maker!r:.60}",
+        )
+        return f"<{' '.join(filter(None, (type(self).__name__, *parts)))}>"
+
+    def _repr_html_(self) -> str:
+        """Its figure above its table, as far as it has them."""
+        parts = [f"<code>{html.escape(repr(self))}</code>"]
+        with suppress(InputError):
+            picture = base64.b64encode(self.figure()._repr_png_()).decode()
+            parts.append(f'<br><img alt="Its figure" src="data:image/png;base64,{picture}">')
+        with suppress(InputError):
+            parts.append(self.table()._repr_html_())
+        return "".join(parts)
 
     def _views(self) -> Views:
         if self.origin.analysis is None:

@@ -29,13 +29,13 @@ _FALLBACKS = (
     *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Noto Sans CJK SC", "Noto Sans CJK JP"),
     *("SimHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS"),
 )
-_DASHES: dict[str, Any] = {
+DASHES: dict[str, Any] = {
     "solid": "-",
     "dashed": (0, (4, 2)),
     "dotted": (0, (1, 1.6)),
     "dash-dotted": (0, (4, 1.5, 1, 1.5)),
 }
-_MARKERS = {"circle": "o", "square": "s", "triangle": "^", "cross": "X"}
+MARKERS = {"circle": "o", "square": "s", "triangle": "^", "cross": "X"}
 _ALIGNMENTS: dict[float, Any] = {LEFT: "left", CENTRE: "center", RIGHT: "right"}
 
 
@@ -101,7 +101,7 @@ class PaperSheet:
     def curve(self, x: Any, y: Any, colour: str, width: float, dash: Dash) -> None:
         """A line through points, broken at NaN."""
         thickness = 0.9 * width * self._point_a_px
-        line = Line2D(x, y, color=colour, linewidth=thickness, linestyle=_DASHES[dash])
+        line = Line2D(x, y, color=colour, linewidth=thickness, linestyle=DASHES[dash])
         line.set_solid_capstyle("butt")
         self._add(line)
 
@@ -135,7 +135,7 @@ class PaperSheet:
         self._add(written)
 
     def symbol(self, x: Any, y: Any, symbol: Symbol, colour: str, size: float = 6.0) -> None:
-        markers = Line2D(np.atleast_1d(x), np.atleast_1d(y), linestyle="", marker=_MARKERS[symbol])
+        markers = Line2D(np.atleast_1d(x), np.atleast_1d(y), linestyle="", marker=MARKERS[symbol])
         markers.set(color=colour, alpha=0.85, markersize=(size + 1) * self._point_a_px, mew=0)
         self._add(markers)
 
