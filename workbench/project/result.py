@@ -74,8 +74,8 @@ class Result:
     def __repr__(self) -> str:
         origin = self.origin
         parts = (
-            isinstance(self, list) and counted(len(self), "row"),
-            origin.clips and f"of {counted(len(origin.clips), 'clip')}",
+            counted(len(self), "row") if isinstance(self, list) else "",
+            f"of {counted(len(origin.clips), 'clip')}" if origin.clips else "",
             (maker := origin.model or origin.recipe.get("name")) and f"by {maker!r:.60}",
         )
         return f"<{' '.join(filter(None, (type(self).__name__, *parts)))}>"
