@@ -69,9 +69,9 @@ def road_tests():
 
 
 def noise():
-    sounds = (engines.road_noise(60 * 4000, seed) for seed in range(100, 110))
+    sounds = (engines.road_noise(60 * 4000, seed) for seed in range(100, 130))
     shares = [rpm_from_sound(lambda each=each: [each], 4000, 2).sure_share for each in sounds]
-    yield Result("10 minutes of synthetic noise: sure", 100 * np.mean(shares), "%", "0")
+    yield Result("30 minutes of synthetic noise: sure", 100 * np.mean(shares), "%", "0")
 
 
 def offset_of(log, rpm, through_gears):

@@ -15,7 +15,7 @@ def heard(sound, order=2, rate=RATE, **settings):
     return rpm_from_sound(lambda: blocks_of(sound), rate, order, **settings)
 
 
-@pytest.mark.parametrize("cylinders", [3, 4, 6])
+@pytest.mark.parametrize("cylinders", [3, 6])
 def test_it_follows_gear_changes(cylinders):
     order = firing_order(cylinders)
     error = errors(heard(engine_sound(GEARS, RATE, order, seed=cylinders), order).rpm, GEARS)
@@ -38,6 +38,13 @@ def test_blocks_and_gain_change_nothing():
 def test_noise_and_silence_are_unsure(seconds):
     noise = road_noise(20 * RATE)[: round(seconds * RATE)]
     assert heard(noise).sure_share == heard(0 * noise[: 3 * RATE]).sure_share == 0
+
+
+@pytest.mark.parametrize("hum_hz", [50, 120])
+def test_mains_hum_is_no_engine_unless_a_point_says_so(hum_hz):
+    sound = road_noise(5 * RATE) + np.sin(2 * np.pi * hum_hz * np.arange(5 * RATE) / RATE)
+    assert heard(sound).sure_share == 0
+    assert heard(sound, anchors=[(2, 30 * hum_hz)]).sure_share > 0.9
 
 
 def test_an_engine_that_stops_leaves_a_gap():

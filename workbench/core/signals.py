@@ -47,4 +47,4 @@ class Signal:
     def spans_s(self) -> Array:
         """[stretches, 2]: the start and end of each stretch without a gap."""
         edges = np.flatnonzero(np.diff(np.isfinite(self.values), prepend=False, append=False))
-        return self.times_s[edges.reshape(-1, 2) - [0, 1]]
+        return self.times_s[edges.reshape(-1, 2) - np.arange(2)]

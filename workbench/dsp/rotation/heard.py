@@ -23,7 +23,10 @@ _FORBIDDEN = 1e4
 _DECIDED, _AHEAD = 300, 150  # frames that are settled at a time, and those seen beyond them
 _RIVAL = round(0.03 / STEP)  # a path this far away is another answer
 _LEAST_LEAD = 6.0  # over the best such path
-_LEAST_FIT = 1.0
+_LEAST_FIT = 1.0  # a frame: the best path through noise gets about 0.8
+_LEAST_EVIDENCE = 50.0  # above that, over a stretch
+_LEAST_FRAMES = 6
+_HUM_HZ = np.outer([50, 60], [1, 2, 3, 4]).ravel()
 _ANCHOR_HOLDS_S = 5.0  # a jump costs more near an anchor, fading over this time
 _ANCHORS_JOIN_S = 3.0
 
@@ -76,6 +79,10 @@ def rpm_from_sound(
         is_sure[max(jump - 2, 0) : jump + 2] = False
     times_s, rpm = np.arange(len(steps)) * HOP_S, comb.rpm[0] * np.exp(steps * STEP)
     pinned = sorted(pins)
+    for start, stop in runs(is_sure):
+        if not any(start <= frame < stop for frame in pinned):
+            is_hum = _is_hum(rpm[start:stop] * order / 60)
+            is_sure[start:stop] = stop - start >= _LEAST_FRAMES and not is_hum
     for frame, following in zip(pinned, pinned[1:] + pinned[-1:], strict=True):
         last = following if (following - frame) * HOP_S <= _ANCHORS_JOIN_S else frame
         is_sure[max(frame - 1, 0) : last + 2] = True
@@ -108,11 +115,18 @@ def _searched(
 def _is_sure(leads: Array, fits: Array) -> Array:
     """Where no other path comes close, and the path fits better than one through noise would."""
     around = neighbours(fits, 15, "symmetric").mean(axis=-1)
-    is_sure = (leads > _LEAST_LEAD) & (around > _LEAST_FIT)
+    is_sure = around > _LEAST_FIT
     for start, stop in runs(is_sure):
-        is_sure[start:stop] = (fits[start:stop] - _LEAST_FIT).sum() > _JUMP
+        is_sure[start:stop] = (fits[start:stop] - _LEAST_FIT).sum() > _LEAST_EVIDENCE
+    is_sure &= leads > _LEAST_LEAD
     # A path that glides from one clear stretch to another fits nothing on the way.
     return is_sure & (neighbours(fits, 2, "symmetric").mean(axis=-1) > 0.25 * around)
+
+
+def _is_hum(track_hz: Array) -> bool:
+    """Whether a whole stretch keeps to the frequency of the mains or a multiple of it."""
+    is_on = np.abs(track_hz[:, None] - _HUM_HZ) < np.maximum(0.006 * _HUM_HZ, 0.7)
+    return bool(is_on.mean(axis=0).max() > 0.8)
 
 
 def _path(scores: Iterable[Array], pins: dict[int, int]) -> Iterator[tuple[int, float, float]]:

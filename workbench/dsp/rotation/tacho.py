@@ -16,7 +16,7 @@ from workbench.dsp.rotation.shaft import Shaft
 from workbench.dsp.series import neighbours, runs
 
 _PIECE_S, _MARGIN_S = 20, 4
-_LEAST_TURNS = 10
+_LEAST_TURNS, _LEAST_S = 10, 0.5  # of smooth turning: a voice or a creak manages less
 _ROUGH = 0.06  # the most by which a turn's speed differs from the mean of its neighbours'
 _FAINT = 0.05  # of the strongest pulses: hum or crosstalk while the shaft stands
 _SMOOTH_S, _SMOOTH_TURNS = 0.1, 3
@@ -108,7 +108,7 @@ class _Counter:
         size = max(round(self.places), 1)
         teeth = np.arange(-(-counts[0] // size) * size, counts[-1] // size * size).reshape(-1, size)
         edge = np.searchsorted(counts, teeth, "right") - 1
-        is_whole = ~is_break[edge].any(axis=1)
+        is_whole = is_break[edge].sum(axis=1) == 0
         present = (counts[edge] == teeth).sum(axis=1)
         # A tooth that was filled in is not where an uneven one would be.
         is_used = ~is_whole | (present >= 0.9 * present.max(initial=0))
@@ -119,7 +119,9 @@ class _Counter:
 def _shaft(times_s: Array, turns: Array, heights: Array) -> Shaft:
     """Join the stretches of smooth turning, with gaps between them."""
     stretches = [
-        slice(a, b + 1) for a, b in runs(_is_smooth(times_s, turns)) if b - a >= _LEAST_TURNS
+        slice(first, last + 1)
+        for first, last in runs(_is_smooth(times_s, turns))
+        if last - first >= _LEAST_TURNS and times_s[last] - times_s[first] >= _LEAST_S
     ]
     strengths = [np.median(heights[each]) for each in stretches]
     least, total, parts = _FAINT * max(strengths, default=0), 0.0, [np.empty((3, 0))]
