@@ -9,6 +9,7 @@ import soundfile
 from tests.gui.sound_server import RATE, sound_server
 from tests.synthetic import sine
 from workbench.core.clip import Clip
+from workbench.core.setup import ChannelSetup, Setup
 from workbench.gui.widgets.playback.bar import TransportBar, clock_text
 
 FADE = 150  # frames
@@ -101,8 +102,9 @@ def test_loop_pause_and_slow_motion_from_the_bar(
 
 def test_a_switch_keeps_the_position_and_the_level_difference(qtbot, bar, server, finish, tmp_path):
     ramp = np.linspace(0.1, 0.9, RATE * 3 // 2)
-    first = replace(write(tmp_path / "a.wav", [ramp, ramp]), pa_per_fs=1.0)
-    second = replace(write(tmp_path / "b.wav", [ramp, -ramp]), pa_per_fs=4.0)
+    pair = Setup(tuple(ChannelSetup(n, role="microphone") for n in (1, 2)))  # or they are clocks
+    first = replace(write(tmp_path / "a.wav", [ramp, ramp]), pa_per_fs=1.0, setup=pair)
+    second = replace(write(tmp_path / "b.wav", [ramp, -ramp]), pa_per_fs=4.0, setup=pair)
     bar.player.set_reference(second)
     bar.player.play(first)
     qtbot.waitUntil(lambda: bar.player.position_s > 0, timeout=30_000)
