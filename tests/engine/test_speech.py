@@ -11,6 +11,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.drawing.data import data_table
 from workbench.engine.clips.dataset import gather, relabel, select
+from workbench.engine.clips.sound import load_sound
 from workbench.engine.demo import make_demo
 from workbench.engine.recognition.frame_features import frame_features
 from workbench.engine.recognition.recipe import load_recipe
@@ -190,7 +191,7 @@ def test_noise_raises_the_error_and_each_point_leads_to_its_mix(folder, clips):
     assert points["whisper: entropy alone", None].tally.accuracy == pytest.approx(expected)
 
     point = points["whisper", -10]
-    clean, mix = (soundfile.read(c.path)[0] for c in (point.tally.mistakes[0].clip, point.sound))
+    clean, mix = (load_sound(c).samples for c in (point.tally.mistakes[0].clip, point.sound))
     assert 10 * np.log10(clean.var() / (mix - clean).var()) == pytest.approx(-10, abs=0.05)
 
 
@@ -199,7 +200,7 @@ def test_a_silent_or_brief_noise_and_impossible_levels_are_refused(voices, tmp_p
         speech.noise_study(voices, write(tmp_path / "dead.wav", np.zeros(RATE_HZ)))
     with pytest.raises(InputError, match="too short"):
         speech.noise_study(voices, replace(voices[0], end_s=0.01))
-    with pytest.raises(InputError, match="noise levels"):
+    with pytest.raises(InputError, match="from -100 up to 100"):
         speech.noise_study(voices, voices[0], snrs_db=[float("nan")])
 
 

@@ -8,6 +8,7 @@ from tests.plots.pointer import click_row
 from workbench.api import recognition, speech
 from workbench.audio.labels import read_labels
 from workbench.engine.clips.dataset import gather, select
+from workbench.engine.clips.sound import load_sound
 from workbench.engine.demo import make_demo
 from workbench.engine.recognition import device
 from workbench.gui.pages.speech.mismatch import MismatchPage
@@ -84,7 +85,8 @@ def test_the_noise_study_mixes_in_the_chosen_file(
     assert page.result.noise.path == voices[-2].path
     assert [row[1] for row in page.table.table.rows] == [None, 20, -5]
     click_row(qtbot, page.table, 2)
-    assert session.current_clip.path.name.endswith("at -5 dB SNR.wav")
+    assert session.current_clip.name.endswith("at -5 dB SNR")
+    assert load_sound(session.current_clip).samples.any()
 
 
 def test_segments_are_found_named_exported_and_added(

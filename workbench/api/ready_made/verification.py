@@ -1,15 +1,16 @@
 """The ready-made verification study."""
 
+from typing import Unpack
+
 from workbench.api.arguments import RecipeLike
-from workbench.api.inputs import origin_of
+from workbench.api.inputs import Reading
 from workbench.api.studies import VEHICLE_RECIPE, study_kl, study_scorers
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.core.wording import counted
 from workbench.drawing.spec import Figure
-from workbench.engine.clips.dataset import Data, Where, gather
-from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.clips.dataset import Data, Where
 from workbench.engine.studies.scorers import Outcome, ScorerStudy
 from workbench.plots.kl import kl_figure, kl_table
 from workbench.plots.scorers import ranking_figure, scorers_figure, scorers_table
@@ -26,18 +27,19 @@ def verification_report(
     label: str | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
+    **reading: Unpack[Reading],
 ) -> Report:
     """Each scorer's errors by condition, and the KL divergence within and between classes."""
-    clips, recipe = gather(data, where, label=label), load_recipe(recipe)
-    tested = gather(test, label=label) if test else []
+    given = study_scorers.resolve(data, recipe, where=where, test=test, label=label, **reading)
+    shared = {name: given[name] for name in ("clips", "recipe", "test")} | {"seed": seed}
     progress, warnings = progress.noting()
-    study = study_scorers.run(clips, recipe, tested, seed=seed, progress=progress.part(0, 0.7))
-    basis = provenance_of(origin_of(data=clips, test=tested, recipe=recipe, seed=seed))
+    study = study_scorers.run(**shared, progress=progress.part(0, 0.7))
+    basis = provenance_of(study.origin)
     shown: list[Figure | Table] = [scorers_figure(study), scorers_table(study)]
     if len(study.conditions) > 2:
         shown.insert(0, ranking_figure(study))
     try:
-        kl = study_kl.run(clips, recipe, tested, seed=seed, progress=progress.part(0.7, 1))
+        kl = study_kl.run(**shared, progress=progress.part(0.7, 1))
         shown += [kl_figure(kl), kl_figure(kl, by="matrix"), kl_table(kl)]
     except InputError as error:
         progress.warn(f"The KL divergences are left out. {error}")

@@ -1,7 +1,5 @@
 """Error against noise level: train on the takes as recorded, and test with noise mixed in."""
 
-import hashlib
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +8,12 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.audio.wav_out import write_wav
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.folders import user_folder
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
+from workbench.engine.clips.arrays import from_array
 from workbench.engine.clips.sound import load_sound, open_clip
 from workbench.engine.evaluate.job import Plan
 from workbench.engine.methods.base import Example, FrontEnd, Method, TrainingSet
@@ -30,7 +27,6 @@ MAX_LEVELS = 30
 _BASELINE_MFCC = {"filters": 26, "cepstra": 12, "energy": False}
 _SHORTEST_NOISE_S = 0.2
 _BATCH_CLIPS = 64
-_KEPT_MIXES = 500
 
 Level = float | None  # a signal-to-noise ratio in dB, or None for the take as recorded
 _Noise = Annotated[Clip, about("The recording to mix in", flag="--noise", foreign=True)]
@@ -99,7 +95,7 @@ def noise_study(
         found = _test(plan, recipe.method, systems, levels, mixer, step.part(0.15, 1))
         for (name, level), tally in found.items():
             shown = tally.answers[tally.right.argmin()]
-            sound = shown.clip if level is None else _save_mix(shown, level, mixer, front_end)
+            sound = shown.clip if level is None else _mix_clip(shown, level, mixer, front_end)
             points.append(NoisePoint(name, level, tally, sound))
         study = NoiseStudy(noise, tuple(points), plan.protocol)
         progress.publish(study)
@@ -192,23 +188,19 @@ def _in_noise(
     with open_clip(clean.clip, progress) as source:
         samples = source.samples(front_end.rate_hz, front_end.calibrated)
 
-        def example(snr_db: float) -> Example:
-            mix = mixer.mix(samples, snr_db, int(data.takes[row]))
-            source.treat = lambda *_: [mix]
-            return extract_open(source, method, front_end)
+    def example(snr_db: float) -> Example:
+        mix = mixer.mix(samples, snr_db, int(data.takes[row]))
+        with open_clip(from_array(mix, front_end.rate_hz, unit=front_end.unit), progress) as mixed:
+            return replace(extract_open(mixed, method, front_end), clip=clean.clip)
 
-        return [clean if level is None else example(level) for level in levels]
+    return [clean if level is None else example(level) for level in levels]
 
 
-def _save_mix(answer: Answer, snr_db: float, mixer: Mixer, front_end: FrontEnd) -> Clip:
-    """A tested mix as a file in the cache, so that it can be opened and played."""
+def _mix_clip(answer: Answer, snr_db: float, mixer: Mixer, front_end: FrontEnd) -> Clip:
+    """A tested mix as a clip in memory, which can be opened and played."""
     clip = answer.clip
     mix = mixer.mix(load_sound(clip, front_end.rate_hz).samples, snr_db, answer.take)
-    mixes = user_folder("cache") / "mixes"
-    path = mixes / hashlib.sha256(mix.tobytes()).hexdigest()[:16]
-    path /= f"{clip.path.stem[:60]} at {snr_db:g} dB SNR.wav"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_wav(path, [mix / max(np.abs(mix).max(), 1)], front_end.rate_hz)
-    for old in sorted(mixes.iterdir(), key=lambda each: -each.stat().st_mtime)[_KEPT_MIXES:]:
-        shutil.rmtree(old, ignore_errors=True)
-    return Clip(path, path.name, clip.label)
+    name = f"{clip.path.stem} at {snr_db:g} dB SNR"
+    return from_array(
+        mix / max(np.abs(mix).max(), 1), front_end.rate_hz, label=clip.label, name=name
+    )

@@ -89,7 +89,7 @@ def find_segments(
 
 def trained_without(clip: Clip, takes: Sequence[Clip], recipe: str, progress: Progress) -> Model:
     """A model of the takes that share neither file, content nor group with the clip."""
-    files = {path for path in {each.path for each in takes} if _is_same_file(path, clip.path)}
+    files = {path for path, each in {c.path: c for c in takes}.items() if _is_same(each, clip)}
     groups = {clip.group, *(each.group for each in takes if each.path in files)} - {""}
     others = [each for each in takes if each.path not in files and each.group not in groups]
     if lost := sorted({each.label for each in takes} - {each.label for each in others}):
@@ -100,9 +100,11 @@ def trained_without(clip: Clip, takes: Sequence[Clip], recipe: str, progress: Pr
     return train(others, load_recipe(recipe), progress=progress)
 
 
-def _is_same_file(one: Path, other: Path) -> bool:
+def _is_same(one: Clip, other: Clip) -> bool:
+    if one.source or other.source:
+        return one.source == other.source
     try:
-        return filecmp.cmp(one, other, shallow=False)
+        return filecmp.cmp(one.path, other.path, shallow=False)
     except OSError:  # reading it will say why
         return False
 

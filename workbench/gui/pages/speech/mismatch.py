@@ -54,9 +54,12 @@ class MismatchPage(AnalysisPage[MismatchStudy]):
             self.by.set_value("condition")
 
     def arguments(self) -> dict[str, Any]:
-        self.refresh()
-        usual = {"recipes": [*map(load_recipe, MISMATCH_RECIPES)]} if self.usual.isChecked() else {}
-        return super().arguments() | usual
+        given = super().arguments()
+        if given["by"] == self.training.column.value():  # the library has no other column
+            given["by"] = "condition"
+        if self.usual.isChecked():
+            given["recipes"] = [*map(load_recipe, MISMATCH_RECIPES)]
+        return given
 
     def take(self, result: MismatchStudy) -> None:
         is_first = self.result is None
