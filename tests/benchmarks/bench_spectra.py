@@ -8,9 +8,9 @@ import numpy as np
 import soundfile
 from scipy import signal
 
+import workbench as api
 from tests.benchmarks.timing import DATA, Result, best_time, command_time
 from tests.dsp.test_spectrum import noise
-from workbench.api import spectra as api
 from workbench.dsp import spectrum
 
 RATE_HZ = 48000

@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import workbench
 from tests.acoustics import calibrated_take, impacts, noise, tone
-from workbench.api import measurement
 from workbench.cli import main
 from workbench.cli.root import plot
 from workbench.drawing.spec import Rule
-from workbench.plots.measurement_views import VIEWS
 
 KEYS = ("laeq_db", "lceq_db", "lzeq_db", "n_max_sone", "n5_sone", "n10_sone", "sharpness_acum")
 
@@ -37,7 +36,7 @@ def test_a_row_for_each_channel_and_each_bad_input():
     assert first["n10_sone"] == pytest.approx(4, rel=0.02)
     assert "gone.wav" in gone["error"]
     assert [gone[key] for key in (*KEYS, "slope_db_per_octave")] == [None] * 8
-    (same,) = measurement.measure("rattle.wav", pa_per_fs=10)
+    (same,) = workbench.measure("rattle.wav", pa_per_fs=10)
     assert {key: rattle[key] for key in same.values} == same.values
 
 
@@ -88,16 +87,16 @@ def test_limits_judge_each_row_and_are_drawn():
     assert verdicts("rattle.wav two.wav") == ["FAIL"] * 3
     assert verdicts("rattle.wav two.wav --background-span 0 0.4") == ["FAIL", *["BACKGROUND"] * 2]
     assert verdicts("rattle.wav --background calibrator.wav") == ["BACKGROUND"]
-    shown = measurement.measurement_figure(
+    shown = workbench.measurement_figure(
         "loudness", "rattle.wav", pa_per_fs=10, profile="door.toml"
     )
     assert {2, 3} <= {mark.value for mark in shown.marks if isinstance(mark, Rule)}
     assert all(word in shown.title for word in ("N10", "Nmax", "1 event"))
 
 
-@pytest.mark.parametrize("kind", VIEWS)
+@pytest.mark.parametrize("kind", [view.name for view in workbench.measure.views])
 def test_every_view_is_a_plot_command(kind, tmp_path):
-    assert kind in plot.commands
+    assert plot.get_command(None, kind).name == kind
     data = "rattle.wav two.wav --pa-per-fs 10 --limits door.toml"
     assert run(f"plot {kind} {data} -o data.csv").exit_code == 0
     assert len((tmp_path / "data.csv").read_text("utf-8").splitlines()) > 3
@@ -105,8 +104,8 @@ def test_every_view_is_a_plot_command(kind, tmp_path):
 
 def test_curves_for_inspect_are_in_the_files_seconds(tmp_path):
     clip = calibrated_take(tmp_path, noise(30, 2) + impacts([1.5], 2), start_s=1.0)
-    for curve in (measurement.level_curve, measurement.loudness_curve):
-        line = curve(clip, None).marks[0]
+    for kind in ("level", "loudness"):
+        line = workbench.curve_plot(clip, kind).marks[0]
         assert line.x[line.y.argmax()] == pytest.approx(1.51, abs=0.015)
 
 
@@ -139,8 +138,8 @@ def test_a_calibrator_in_full_scale_leaves_pascals_alone_and_says_nothing_of_vol
     meter = calibrated_take(tmp_path, tone(1000, 94) * 10 / 2, "meter.wav")
     (row,) = json.loads(run("measure pascals.csv --calibrator calibrator.wav --json").stdout)
     assert row["laeq_db"] == pytest.approx(94, abs=0.02)
-    found = measurement.calibrate_from_tone("calibrator.wav")
-    (row,) = measurement.measure(replace(meter, unit="Pa", pa_per_fs=None), calibration=found)
+    found = workbench.calibrate_from_tone("calibrator.wav")
+    (row,) = workbench.measure(replace(meter, unit="Pa", pa_per_fs=None), calibration=found)
     assert row.values["laeq_db"] == pytest.approx(87.98, abs=0.02)
     result = run("measure volts.csv --calibrator calibrator.wav")
     assert (result.exit_code, "is in V, and the calibrator" in result.stderr) == (2, True)

@@ -9,7 +9,6 @@ import pytest
 import workbench
 from tests.acoustics import RATE, ansys, calibrated_take, impacts, modulated_tone, noise, spl, tone
 from tests.shared import shared
-from workbench.api import measurement
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
@@ -147,12 +146,12 @@ def test_a_speed_is_never_measured_as_sound(tmp_path):
     columns = np.c_[np.arange(8000) / 8000, tone(1000, 94, 1, 8000) / 20, np.full(8000, 3000)]
     path, header = tmp_path / "run.csv", "t [s],Mic [V],speed [rpm]"
     np.savetxt(path, columns, delimiter=",", header=header, comments="")
-    (row,) = measurement.measure(path, pa_per_fs=20)
+    (row,) = workbench.measure(path, pa_per_fs=20)
     assert (row.clip.channel, row.values["laeq_db"]) == ("Mic", pytest.approx(94, abs=0.05))
 
 
 def test_the_real_run_up_has_one_row():
-    (row,) = measurement.measure(shared("data/runup/accel_with_rpm.wav"), analyses=["levels"])
+    (row,) = workbench.measure(shared("data/runup/accel_with_rpm.wav"), analyses=["levels"])
     assert (row.role, row.problems) == ("microphone", ())
 
 
@@ -250,7 +249,7 @@ def test_a_calibrator_put_on_each_microphone_in_turn_gives_each_its_factor(take)
     turns = np.r_[np.c_[on, leak, leak], np.c_[leak, on, leak]]
     found = calibrate_from_tone(take(turns * gains, "calibrator.wav", pa_per_fs=None))
     clip = take(np.column_stack([tone(1000, 70)] * 3) * gains, pa_per_fs=None)
-    rows = measurement.measure(clip, calibration=found, analyses=["levels"])
+    rows = workbench.measure(clip, calibration=found, analyses=["levels"])
     assert [row.values["laeq_db"] for row in rows] == pytest.approx([70] * 3, abs=0.02)
 
 
@@ -265,7 +264,7 @@ def test_one_factor_overrides_each_microphones_own_but_not_an_accelerometers(tak
     sensors = (Sensor("Channel 1", "Pa", 100.0), Sensor("Channel 2", "m/s²", 100.0))
     clip = take(np.column_stack([tone(1000, 94)] * 2), sensors=sensors)
     for factor, expected in ((None, [114, 140]), (10, [94, 140])):
-        rows = measurement.measure(clip, pa_per_fs=factor)
+        rows = workbench.measure(clip, pa_per_fs=factor)
         assert [row.values["lzeq_db"] for row in rows] == pytest.approx(expected, abs=0.05)
 
 
@@ -276,12 +275,12 @@ def test_a_manifest_calibrates_an_accelerometer(take, heading, level_db):
     path = take(np.column_stack([tone(1000, 94)] * 2)).path
     manifest, header = path.with_name("list.csv"), f"file,channel,pa_per_fs,{heading}\n"
     manifest.write_text(f"{header}{path.name},1,100,\n{path.name},2,,100\n", encoding="utf-8")
-    levels_db = [row.values["lzeq_db"] for row in measurement.measure(manifest)]
+    levels_db = [row.values["lzeq_db"] for row in workbench.measure(manifest)]
     assert levels_db == pytest.approx([114, level_db], abs=0.05)
     for cells, cause in (("1,1", "two calibrations"), (",-1", "positive")):
         manifest.write_text(f"{header}{path.name},1,{cells}\n", encoding="utf-8")
         with pytest.raises(InputError, match=f"line 2: .*{cause}"):
-            measurement.measure(manifest)
+            workbench.measure(manifest)
 
 
 def test_a_steady_tone_is_drawn_on_an_axis_of_10_db(take):

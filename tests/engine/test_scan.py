@@ -11,7 +11,6 @@ from workbench.api.scan import find_similar, scan
 from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
 from workbench.dsp.events import bursts
-from workbench.engine.scan.alike import scan_for_review
 from workbench.plots.events import events_plot, events_table
 
 CHARACTERS = ["impact", "squeak"] * 3
@@ -101,7 +100,9 @@ def test_a_model_of_a_wider_band_is_refused_but_review_goes_on(tmp_path, model):
     clip, warnings = save(tmp_path / "a.wav", soxr.resample(drive(), RATE, 8000), 8000), []
     with pytest.raises(InputError, match="8000 Hz"):
         scan(clip, model)
-    assert len(scan_for_review(clip, model, "normal", Progress(warn=warnings.append)).events) == 6
+    assert (
+        len(scan(clip, model, must_name=False, progress=Progress(warn=warnings.append)).events) == 6
+    )
     assert "no names" in warnings[0]
 
 

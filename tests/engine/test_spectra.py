@@ -6,8 +6,8 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
+import workbench as api
 from tests.dsp.test_spectrum import noise, tone
-from workbench.api import spectra as api
 from workbench.cli import main
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -252,7 +252,7 @@ def test_the_other_commands_print_their_findings(plot):
     [
         (("slope", "--band", "9000", "12000"), "below 8000 Hz"),
         (("slope", "--band", "nan", "100"), "not a number"),
-        (("spectrum", "--resolution", "0"), "out of range"),
+        (("spectrum", "--resolution", "0"), "not in the range"),
         (("spectrum", "--by", "speed"), "No recording has a speed"),
         (("difference", "--by", "file"), "--between"),
     ],

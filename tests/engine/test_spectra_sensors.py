@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import soundfile
 
+import workbench as api
 from tests.commands import run
 from tests.rig import with_tacho
 from tests.shared import shared
-from workbench.api import spectra as api
 from workbench.api.measurement import measure
 from workbench.api.ready_made.comparison import before_after_report
 from workbench.api.sound import curve_plot

@@ -123,7 +123,7 @@ def test_what_leaves_the_panel_shows_the_review(
 ):
     press("nrlbolt\n")
     added = []
-    session.report_requested.connect(added.append)
+    session.report_requested.connect(lambda shown, _: added.append(shown))
     for tool in ("Add to report", "Add a plot of the events to the report"):
         click(panel, tool)
     table, plot = added

@@ -13,7 +13,6 @@ from workbench.engine.measure.profile import LimitProfile, load_profile
 from workbench.gui.pages.measure.calibrate import CalibrateDialog
 from workbench.gui.pages.measure.page import MeasurePage
 from workbench.gui.pages.measure.profiles import ProfilesDialog, stored_profiles
-from workbench.plots.measurement_views import VIEWS
 from workbench.project.store import FileFacts
 
 
@@ -38,7 +37,7 @@ def type_over(qtbot, box, text):
 def test_calibrate_from_a_tone_then_read_loudness(session, takes, show, settle, click):
     session.select(takes[:2])
     page = show(MeasurePage(session))
-    page.view.set_value(VIEWS["loudness"])
+    page.view.set_value("loudness")
     settle()
     assert "no calibration" in page.no_figure.empty.text
     assert page.readout.values["n10_sone"].text() == "–"
@@ -103,8 +102,9 @@ def test_a_new_profile_judges_and_is_drawn(session, takes, show, settle, click, 
     assert Rule in map(type, page.figure.figure.plots[1].marks)
     page.table.select_row(1)
     assert page.readout.passed.text().startswith("PASS")
-    for view in VIEWS.values():
-        page.view.set_value(view)
+    for view in measure.views:
+        page.view.set_value(view.name)
+        settle()
         assert page.figure.isVisible()
         assert as_figure(page.figure.figure).plots[0].marks
 

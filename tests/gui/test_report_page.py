@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QLabel
 
 from workbench.api.ready_made.diagnosis import diagnosis_report
 from workbench.api.recognition import train
-from workbench.api.report import read_report
 from workbench.cli import main
 from workbench.core.table import Column, Table
 from workbench.drawing.palette import Palette
@@ -17,7 +16,11 @@ from workbench.drawing.spec import Axis, Figure, Line, Plot
 from workbench.engine.check.job import check
 from workbench.gui import theme
 from workbench.gui.pages.check.kept import write_batch
+from workbench.gui.pages.inspect.page import InspectPage
+from workbench.gui.pages.measure.page import MeasurePage
 from workbench.gui.pages.report.page import ReportPage
+from workbench.gui.pages.spectra.page import SpectraPage
+from workbench.report.stored import read_report
 
 
 @pytest.fixture
@@ -36,9 +39,10 @@ def stored(session):
     return [(item.title, item.caption) for item in read_report(session.store.path).items]
 
 
-def test_items_are_ordered_captioned_and_removed_with_undo(page, session, qtbot, click):
+def test_items_are_ordered_captioned_and_removed_with_undo(page, session, qtbot, settle):
     for title in "ABC":
         session.add_to_report(table(title))
+    settle()
     qtbot.waitUntil(page.items.isVisible)
     qtbot.keyClicks(page.items.caption, "<b>louder")
     page.items.list.setFocus()
@@ -78,15 +82,47 @@ def test_an_item_keeps_the_basis_of_its_result(window, session, make_takes, sett
     settle()
     session.edit_clips(session.clips, "Calibrate", pa_per_fs=5.0)
     click(window, "Add to report")
+    settle()
     (item,) = read_report(session.store.path).items
     assert item.provenance.recipe == "vehicle-kld"
     assert [s.calibration for s in item.provenance.sources] == ["20 Pa at full scale"] * 8
+
+
+def test_items_from_spectra_measure_inspect_and_events_cite_their_basis(
+    window, session, make_takes, settle, click
+):
+    def cited(view):
+        settle()
+        next(each for each in view.actions() if each.text() == "Add to report").trigger()
+        settle()
+        found = read_report(session.store.path).items[-1].provenance
+        return len(found.sources), found.model, found.settings
+
+    session.add_clips(clips := make_takes())
+    session.models.add(train(clips))
+    session.show_page("Spectra")
+    settle()
+    assert cited(window.findChild(SpectraPage).table) == (8, "", "resolution_hz=5; equalise=false")
+    session.show_page("Measure")
+    settle()
+    assert cited(window.findChild(MeasurePage).table) == (1, "", "field=free")
+    session.show_page("Inspect")
+    session.set_current_clip(clips[0])
+    settle()
+    inspect = window.findChild(InspectPage)
+    assert cited(inspect.stage.view) == (1, "", "fft_size=1024; above_background=false")
+    inspect.curves.choices["features"].setChecked(True)
+    assert cited(inspect.stage.view)[1] == session.model.name
+    inspect.events.find_events()
+    count, model, settings = cited(inspect.events.table)
+    assert (count, model, "sensitivity=normal" in settings) == (1, session.model.name, True)
 
 
 def test_sounds_follow_a_moved_project(window, session, make_takes, settle, tmp_path_factory):
     session.add_clips(clips := make_takes(count=1))
     settle()
     session.add_to_report(table("Takes", clips))
+    settle()
     moved = tmp_path_factory.mktemp("moved")
     shutil.copy(session.store.path, moved)
     shutil.move(clips[0].path.parent.parent, moved)
@@ -119,8 +155,9 @@ def test_ready_made_reports_say_what_they_lack_and_join_the_report(
     assert "of 5 takes passed" in stored(session)[0][1]
 
 
-def test_a_damaged_item_is_named(page, session, tmp_path):
+def test_a_damaged_item_is_named(page, session, settle, tmp_path):
     session.add_to_report(table("Levels"))
+    settle()
     session.set_blob(page.contents.index.entries[0].blob_names[0], b"junk")
     words = ["report", str(session.store.path), "-o", str(tmp_path / "r.pdf")]
     result = CliRunner().invoke(main, words)
@@ -128,7 +165,7 @@ def test_a_damaged_item_is_named(page, session, tmp_path):
 
 
 def test_a_class_has_one_colour_in_the_window_its_report_and_a_models_report(
-    page, session, make_takes
+    page, session, make_takes, settle
 ):
     clips = make_takes(["squeak", "rattle"])
     for added in (clips[:4], clips[4:]):
@@ -136,6 +173,7 @@ def test_a_class_has_one_colour_in_the_window_its_report_and_a_models_report(
     line = Line(np.arange(2.0), np.arange(2.0), "squeak", "squeak")
     plot = Plot("Early", Axis("x"), Axis("y"), [line])
     session.add_to_report(Figure("", [plot], classes=theme.classes()))
+    settle()
     session.models.add(model := train(clips))
     reports = read_report(session.store.path), diagnosis_report(model, clips[:1])
     figures = [i.shown for report in reports for i in report.items if i.kind == "Figure"]

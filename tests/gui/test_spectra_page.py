@@ -5,9 +5,9 @@ import pytest
 import soundfile
 from PySide6.QtCore import Qt
 
+import workbench as api
 from tests.plots.pointer import click_at, drag
 from tests.rig import with_tacho
-from workbench.api import spectra as api
 from workbench.core.clip import Clip
 from workbench.drawing.spec import Line
 from workbench.gui.pages.spectra.page import SpectraPage
@@ -77,12 +77,23 @@ def test_kept_curves_stay_beside_a_new_selection(page, session, settle, click, c
 def test_unticking_hides_a_curve_and_calibrating_changes_the_unit(page, session, settle, qtbot):
     page.settings.curves.setCurrentRow(0)
     qtbot.keyClick(page.settings.curves, Qt.Key_Space)
+    settle()
     assert labels(page) == ["squeak (4)"]
     session.edit_clips(session.clips, pa_per_fs=10.0)
     settle()
     assert page.table.table.rows == [
         ["squeak", "Total", None, pytest.approx(97.1, abs=0.1), "dB re 20 µPa"]
     ]
+
+
+def test_curves_hidden_in_one_project_are_shown_in_the_next(page, session, settle, qtbot, tmp_path):
+    clips = session.clips
+    page.settings.curves.setCurrentRow(0)
+    qtbot.keyClick(page.settings.curves, Qt.Key_Space)
+    session.open(tmp_path / "next.nwp")
+    session.add_clips(clips)
+    settle()
+    assert labels(page) == ["rattle (4)", "squeak (4)"]
 
 
 def test_a_curve_plays_and_a_click_beside_it_puts_the_cursor_on_the_peak(page, session, settle):
@@ -94,14 +105,17 @@ def test_a_curve_plays_and_a_click_beside_it_puts_the_cursor_on_the_peak(page, s
     click_at(panel, 1000, squeak.y.max() - 3)
     assert played == [session.clips[4]]
     click_at(panel, 505, page.figure.range()[1][0] + 1)
+    settle()
     assert page.table.table.rows[0][1:4] == ["Cursor", 500, pytest.approx(-17, abs=0.1)]
     drag(panel, (500, -40), (985, -40))
+    settle()
     assert page.settings.cursor.value() == pytest.approx(1000, abs=0.1)
 
 
-def test_dragging_the_band_refits_as_the_api_does(page, session, choose):
+def test_dragging_the_band_refits_as_the_api_does(page, session, choose, settle):
     choose(page.settings.view, "Slope")
     drag(page.figure.panels[0], (100, -60), (2000, -60))
+    settle()
     band_hz = page.settings.band_hz
     assert band_hz == pytest.approx((2000, 7200), rel=0.03)
     assert page.settings.low.value() == pytest.approx(band_hz[0], abs=0.1)

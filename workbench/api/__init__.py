@@ -35,6 +35,9 @@ _ANALYSES = [  # in the order of the window's tabs
     ("check", "check", "check", "Check/Pass or fail", "Pass or fail parts against good ones"),
     ("explain", "explain", "explain", "Check/Explain", "What a sound resembles, and what shows it"),
     ("scan", "scan", "scan", "", "Find and name the events in a long recording"),
+    ("waveform", "sound", "", "", "Draw a recording's waveform"),
+    ("spectrogram", "sound", "", "", "Draw a recording's spectrogram"),
+    ("curve", "sound", "", "", "Draw a curve over time"),
 ]
 ANALYSES = {row[0]: Entry(*row) for row in _ANALYSES}
 
@@ -42,12 +45,11 @@ _PUBLIC = {
     "api.check": "strays watch",
     "api.data": "gather info",
     "api.explain": "explanation_figure",
-    "api.measurement": "EVERYTHING LimitProfile Sensitivity calibrate_from_sensitivity "
-    "calibrate_from_tone load_profile measurement_figure save_profile",
+    "api.measurement": "calibrate_from_tone measurement_figure",
     "api.project": "open_project",
     "api.recognition": "load_model load_recipe portraits read_score_list "
     "recipe_names save_model with_threshold",
-    "api.report": "Item Report export_report read_report report_item save_report",
+    "api.report": "export_report report_item",
     "api.ready_made.comparison": "before_after_report",
     "api.ready_made.diagnosis": "diagnosis_report",
     "api.ready_made.batch": "batch_report",
@@ -55,9 +57,6 @@ _PUBLIC = {
     "api.results": "figure table",
     "api.scan": "find_similar save_event_labels",
     "api.sound": "curve_plot save_sound spectrogram_figure waveform_figure",
-    "api.spectra": "SpectrumStyle bands_figure bands_table difference_figure "
-    "difference_table overview_figure slope_figure slope_table spectrum_figure "
-    "spectrum_table",
     "api.speech": "save_segments",
     "api.studies": "ConditionTree Grid",
     "audio.formats": "open_recording",
@@ -70,13 +69,22 @@ _PUBLIC = {
     "engine.demo": "make_demo",
     "engine.clips.arrays": "from_array",
     "engine.clips.sound": "load_sound",
+    "engine.measure.calibration": "Sensitivity calibrate_from_sensitivity",
+    "engine.measure.job": "EVERYTHING",
+    "engine.measure.profile": "LimitProfile load_profile save_profile",
     "plots.detection": "det_plot detection_figure",
+    "plots.difference": "difference_figure difference_table",
     "plots.evaluation": "class_table confusion_plot summary_table",
     "drawing.export": "save_figure",
     "plots.identification": "identification_table",
     "plots.mixtures": "heatmap_figure",
     "plots.scorers": "ranking_figure",
+    "plots.slopes": "overview_figure slope_figure slope_table",
+    "plots.spectra": "SpectrumStyle bands_figure bands_table spectrum_figure spectrum_table",
     "project.setup_file": "load_setup save_setup",
+    "report.document": "Item Report",
+    "report.output": "save_report",
+    "report.stored": "read_report",
 }
 MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 MODULES |= {name: f"api.{entry.module}" for name, entry in ANALYSES.items()}

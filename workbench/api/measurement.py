@@ -1,113 +1,118 @@
 """Calibrating and measuring recordings."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
+from typing import Annotated, Any
 
-from workbench.api.arguments import ProfileLike, as_profiles, gather_calibrated, one_clip
+from workbench.api.analysis import Analysis, View
+from workbench.api.arguments import as_profiles, gather_calibrated, one_clip
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.drawing.spec import Figure, Plot
 from workbench.dsp.meters.loudness import Field
-from workbench.dsp.weighting import WEIGHTINGS, Weighting
-from workbench.engine.clips.dataset import Data, SetupLike, Source
+from workbench.dsp.weighting import Weighting
+from workbench.engine.clips.dataset import Data, Source
 from workbench.engine.measure import calibration as calibrating
 from workbench.engine.measure import job as measuring
-from workbench.engine.measure import limits
-from workbench.engine.measure.calibration import (
-    Calibration,
-    Sensitivity,
-    ToneCalibration,
-    calibrate_from_sensitivity,
-)
+from workbench.engine.measure.calibration import Calibration, ToneCalibration
 from workbench.engine.measure.job import EVERYTHING, USUAL
-from workbench.engine.measure.profile import Background, LimitProfile, load_profile, save_profile
-from workbench.engine.measure.result import Measurement
-from workbench.plots.measurement import level_plot, loudness_plot
-from workbench.plots.measurement_views import VIEWS
-
-__all__ = [
-    "EVERYTHING",
-    "USUAL",
-    "LimitProfile",
-    "Sensitivity",
-    "calibrate_from_sensitivity",
-    "calibrate_from_tone",
-    "level_curve",
-    "load_profile",
-    "loudness_curve",
-    "measure",
-    "measurement_figure",
-    "save_profile",
-]
+from workbench.engine.measure.limits import Measurements, measure_against
+from workbench.engine.measure.metrics import METRICS
+from workbench.engine.measure.profile import Background, LimitProfile, load_profile
+from workbench.engine.settings import about
+from workbench.plots import measurement as draw
+from workbench.plots.measurement_tables import measurement_record, measurement_table
+from workbench.plots.measurement_views import limit_plot, overview
 
 
-def measure(
-    data: Data,
+def _measure(
+    clips: Sequence[Clip],
     *,
-    pa_per_fs: float | None = None,
+    pa_per_fs: Annotated[float | None, about("Pascals at full scale")] = None,
     calibration: Calibration | None = None,
-    field: Field | None = None,
-    profile: ProfileLike | None = None,
+    field: Annotated[
+        Field | None, about("Free: sound from the front. Diffuse: from all sides, as in a cabin")
+    ] = None,
+    profile: Annotated[
+        LimitProfile | None,
+        about(
+            "A limit profile. Everything is measured through its filter, and judged",
+            flag="--limits",
+            metavar="TOML",
+            read=load_profile,
+        ),
+    ] = None,
     background: Background = None,
     analyses: Collection[str] = USUAL,
-    setup: SetupLike = None,
+    everything: Annotated[
+        bool, about("Add roughness, tones, repetition rate and kurtosis", flag="--all")
+    ] = False,
     progress: Progress = SILENT,
-) -> list[Measurement]:
+) -> Measurements:
     """Measure each sensor of each recording, in order. A bad input's row has an `error`.
 
     `pa_per_fs`, or a `calibration` from a tone or a `Sensitivity`, overrides any other.
     `field` is free unless the profile says otherwise.
-    With a limit `profile`, everything is measured through its filter, and each row is judged.
     `background` is a take of the empty rig, or the start and end of a still stretch of each take.
     """
-    clips = gather_calibrated(data, (), pa_per_fs, setup)
+    clips = gather_calibrated(clips, (), pa_per_fs)
     if calibration is not None:
         if pa_per_fs is not None:
             raise InputError("Calibrate in one way: by a factor, a calibrator or a sensitivity.")
         clips = [calibrating.with_calibration(clip, calibration, progress) for clip in clips]
     if unknown := set(analyses) - set(EVERYTHING):
         raise InputError(f"There is no analysis {min(unknown)!r}. Choose {', '.join(EVERYTHING)}.")
-    if (profile := _profile(profile, background)) is None:
-        return measuring.measure(clips, analyses, field or "free", progress)
+    analyses = EVERYTHING if everything else analyses
+    if not (profiles := as_profiles(profile or (), background)):
+        return Measurements(measuring.measure(clips, analyses, field or "free", progress))
+    (profile,) = profiles
     if field not in (None, profile.field):
         raise InputError(f"{profile.name} is for the {profile.field} field. Leave the field out.")
-    return limits.measure_against(clips, profile, analyses, progress)
+    return Measurements(measure_against(clips, profile, analyses, progress), profile)
+
+
+def _view(name: str, title: str, figure: Callable[..., Plot | Figure], *analyses: str) -> View:
+    return View(name, figure, needs={"analyses": analyses, "everything": False}, title=title)
+
+
+measure = Analysis(
+    "measure",
+    _measure,
+    [
+        _view("overview", "Level and loudness", overview, "levels", "loudness", "events"),
+        _view("level", "Level", draw.level_plot, "levels"),
+        _view("loudness", "Loudness", draw.loudness_plot, "loudness", "events"),
+        _view("specific-loudness", "Specific loudness", draw.specific_loudness_plot, "loudness"),
+        _view("loudness-map", "Loudness map", draw.loudness_map_plot, "loudness"),
+        _view("third-octaves", "Third-octave levels", draw.third_octave_plot, "bands"),
+        _view("kurtosis", "Band kurtosis", draw.kurtosis_plot, "bands"),
+        _view("envelope", "Envelope spectrum", draw.envelope_plot, "envelope"),
+        _view("roughness", "Roughness", draw.roughness_plot, "roughness"),
+        _view("prominence", "Prominence ratio", draw.prominence_plot, "tones"),
+        _view("limits", "Against the limit", limit_plot),
+    ],
+    [measurement_table],
+    json=lambda rows: [measurement_record(row) for row in rows],
+    csv=lambda rows: measurement_table(rows, list(METRICS)),
+    errors=lambda rows: (row.error for row in rows),
+    about="Measure levels, slope and loudness. Without --channel, every sensor gets a row.",
+)
 
 
 def measurement_figure(
-    kind: str,
-    data: Data,
-    *,
-    weighting: Weighting = "A",
-    pa_per_fs: float | None = None,
-    calibration: Calibration | None = None,
-    field: Field | None = None,
-    profile: ProfileLike | None = None,
-    background: Background = None,
-    setup: SetupLike = None,
-    progress: Progress = SILENT,
+    kind: str, data: Data, *, weighting: Weighting = "A", progress: Progress = SILENT, **more: Any
 ) -> Plot | Figure:
-    """One of the plots in `plots.measurement_views.VIEWS`, such as `level` or `envelope`."""
-    if kind not in VIEWS:
-        raise InputError(f"There is no plot {kind!r}. Choose {', '.join(VIEWS)}.")
-    if weighting not in WEIGHTINGS:
-        raise InputError(f"There is no weighting {weighting!r}. Choose A, C or Z.")
-    view, profile = VIEWS[kind], _profile(profile, background)
-    rows = measure(
-        data,
-        pa_per_fs=pa_per_fs,
-        calibration=calibration,
-        setup=setup,
-        field=field,
-        profile=profile,
-        analyses=view.analyses,
-        progress=progress,
-    )
+    """One of the views of `measure`, such as `level` or `envelope`, with any of its settings."""
+    view = measure.view(kind)
+    assert view is not None
+    rows = measure(data, **view.needs, **more, progress=progress)
     if all(row.error for row in rows):
         raise InputError(rows[0].error)
     for error in filter(None, (row.error for row in rows)):
         progress.warn(error)
-    return view.draw(rows, weighting, profile)
+    options = {"weighting": weighting} if "weighting" in measure.options(kind) else {}
+    shown: Plot | Figure = measure.apply(view.figure, rows, kind, **options)
+    return shown
 
 
 def calibrate_from_tone(
@@ -115,18 +120,3 @@ def calibrate_from_tone(
 ) -> ToneCalibration:
     """The calibration, with its `pa_per_fs`, that a calibrator at `level_db` gives."""
     return calibrating.calibrate_from_tone(one_clip(recording), level_db, progress)
-
-
-def level_curve(clip: Clip, model: object = None, progress: Progress = SILENT) -> Plot:
-    """A clip's A-weighted Fast and Slow levels over time."""
-    return level_plot([measuring.measure_channel(clip, ["levels"], progress=progress)])
-
-
-def loudness_curve(clip: Clip, model: object = None, progress: Progress = SILENT) -> Plot:
-    """A calibrated clip's free-field loudness over time."""
-    analyses = VIEWS["loudness"].analyses
-    return loudness_plot([measuring.measure_channel(clip, analyses, progress=progress)])
-
-
-def _profile(profile: ProfileLike | None, background: Background) -> LimitProfile | None:
-    return next(iter(as_profiles(() if profile is None else profile, background)), None)

@@ -1,5 +1,6 @@
 """Reports: a project's own, or one put together from figures and tables."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from workbench.api.arguments import ModelLike, RecipeLike, as_model
@@ -9,21 +10,12 @@ from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot
 from workbench.engine.clips.dataset import Data, gather
 from workbench.engine.recognition.recipe import load_recipe
-from workbench.project.result import Result
+from workbench.project.result import Origin, Result
+from workbench.project.store import FileFacts
 from workbench.report.document import Item, Report
 from workbench.report.output import checked_path, save_report
 from workbench.report.provenance import item_from
-from workbench.report.stored import read_report
-
-__all__ = [
-    "Item",
-    "Report",
-    "checked_path",
-    "export_report",
-    "read_report",
-    "report_item",
-    "save_report",
-]
+from workbench.report.stored import Entry, packed, read_report
 
 
 def report_item(
@@ -46,6 +38,18 @@ def report_item(
         recipe=None if recipe is None or model else load_recipe(recipe),
     )
     return item_from(shown, origin, caption)
+
+
+def packed_for_project(
+    shown: Figure | Plot | Table | Report,
+    origin: Origin,
+    known: Mapping[Path, FileFacts],
+    progress: Progress = SILENT,
+) -> tuple[list[Entry], dict[str, bytes | None]]:
+    """A report's items, or one that cites its origin, as a project keeps them."""
+    return packed(
+        shown.items if isinstance(shown, Report) else [item_from(shown, origin, known=known)]
+    )
 
 
 def export_report(

@@ -2,37 +2,42 @@
 
 import os
 from pathlib import Path
+from typing import Annotated
 
-from workbench.api.arguments import ModelLike, as_model, gather_calibrated, one_clip
+from workbench.api.analysis import Analysis, View
 from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.clips.dataset import Data, SetupLike, Source, Where, gather
-from workbench.engine.scan import alike as scan_alike
+from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
+from workbench.engine.scan import alike
 from workbench.engine.scan.job import find_events
-from workbench.engine.scan.result import Match, Scan
+from workbench.engine.scan.result import SENSITIVITIES, Match, Scan, Sensitivity
+from workbench.engine.settings import about
+from workbench.plots.events import events_plot, events_table
+from workbench.project.model_file import Model
 
 
-def scan(
-    file: Source,
-    model: ModelLike | None = None,
+def _scan(
+    file: Clip,
+    model: Annotated[Model | None, about("Name the events with this model")] = None,
     *,
-    channel: str | int | None = None,
-    sensitivity: str = "normal",
-    group: bool = False,
-    rate_hz: float | None = None,
-    pa_per_fs: float | None = None,
-    setup: SetupLike = None,
+    sensitivity: Annotated[
+        Sensitivity,
+        about(
+            "High finds fainter events, and more that are only noise",
+            options={f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES},
+        ),
+    ] = "normal",
+    group: Annotated[bool, about("Number the unnamed events that sound alike")] = False,
+    must_name: bool = True,
     progress: Progress = SILENT,
 ) -> Scan:
     """The events in one recording, on every sensor unless one is given.
 
-    A `model` names them. With `group`, unnamed events that sound alike share a number.
+    Without `must_name`, a model that does not suit the recording only brings a warning.
     """
-    loaded = None if model is None else as_model(model)
-    (clip,) = gather_calibrated(one_clip(file, channel, rate_hz, setup), (), pa_per_fs)
-    found = find_events(clip, loaded, sensitivity, progress.part(0, 0.8 if group else 1))
-    return scan_alike.group_events(found, progress.part(0.8, 1)) if group else found
+    found = find_events(file, model, sensitivity, progress.part(0, 0.8 if group else 1), must_name)
+    return alike.group_events(found, progress.part(0.8, 1)) if group else found
 
 
 def find_similar(
@@ -45,15 +50,26 @@ def find_similar(
     progress: Progress = SILENT,
 ) -> list[Match]:
     """The events and short takes in `data` that sound most like `example`, best first."""
-    return scan_alike.find_similar(
+    return alike.find_similar(
         gather(example)[0], gather(data, where, setup=setup), sensitivity, progress
     )
 
 
 def save_event_labels(found: Scan, path: str | os.PathLike[str]) -> None:
-    """Write the events as a label file of the kind that its suffix says."""
+    """Save the events as Audacity (.txt) or Praat (.TextGrid) labels."""
     regions = [
         Region(e.start_s, e.end_s, e.label or e.character, e.low_hz, e.high_hz)
         for e in found.events
     ]
     write_labels(Path(path), regions, None, found.span_s[1])
+
+
+scan = Analysis(
+    "scan",
+    _scan,
+    [View("events", events_plot, needs={"group": False})],
+    [events_table],
+    json=lambda found: [event.as_json() for event in found.events],
+    saves={"--labels": save_event_labels},
+    about="Find the events in a long recording, and name them if a model is given.",
+)

@@ -2,59 +2,53 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from pkgutil import resolve_name
+from typing import Annotated, Any
 
-from workbench.api.arguments import ModelLike, as_model, one_clip
+from workbench.api import analysis
+from workbench.api.analysis import Analysis
+from workbench.api.arguments import ModelLike, one_clip
+from workbench.api.curves import CURVES
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.drawing.spec import Axis, Figure, Plot
+from workbench.drawing.spec import Axis, Figure, Plot, as_figure
+from workbench.engine.clips.dataset import Source
 from workbench.engine.inspect.listening import Listening, Part, save_heard
 from workbench.engine.inspect.picture import FFT_SIZES, MAX_STACKED, Picture, Pictures, View
 from workbench.engine.inspect.pyramid import build_pyramids
 from workbench.engine.inspect.reader import Reader
+from workbench.engine.settings import about
 from workbench.plots import sound
+from workbench.project.model_file import Model
+from workbench.project.result import Result
 
 COLUMNS, ROWS = 1200, 400  # few enough that a printed page keeps every one
 
-
-@dataclass(frozen=True)
-class Curve:
-    """`job` names a function of a clip, a model and a progress handle that gives a plot."""
-
-    title: str
-    job: str
-    about: str
-    needs_model: bool = False
+_AllChannels = Annotated[bool, about("Stack every channel")]
 
 
-CURVES = {
-    "level": Curve("Level", "measurement:level_curve", "The time-weighted level."),
-    "loudness": Curve(
-        "Loudness", "measurement:loudness_curve", "ISO 532-1. It needs a calibration."
-    ),
-    "tilt": Curve("Spectral slope", "speech:tilt_curve", "How the spectrum rises or falls."),
-    "entropy": Curve("Entropy", "speech:entropy_curve", "How evenly the spectrum is spread."),
-    "flatness": Curve("Flatness", "speech:flatness_curve", "High for noise and low for tones."),
-    "energy-ratio": Curve("Energy ratio", "speech:energy_ratio_curve", "High band against low."),
-    "features": Curve("Features", "speech:feature_heatmap", "The features of each frame."),
-    "scores": Curve("Class scores", "recognition:score_curve", "Each class's score.", True),
-}
+@dataclass(frozen=True, eq=False)
+class Drawing(Result):
+    """A result that is no more than its figure."""
+
+    shown: Figure
 
 
-def spectrogram_figure(
-    recording: str | Path | Clip,
+def _spectrogram(
+    clip: Clip,
     *,
-    all_channels: bool = False,
-    scale: sound.FrequencyScale = "linear",
-    fft_size: int = 1024,
-    range_db: float | None = None,
-    top_db: float | None = None,
-    above_background: bool = False,
+    all_channels: _AllChannels = False,
+    low_hz: Annotated[float | None, about("The lowest frequency shown", 0)] = None,
+    high_hz: Annotated[float | None, about("The highest frequency shown", 0)] = None,
+    scale: Annotated[sound.FrequencyScale, about("Of frequency")] = "linear",
+    fft_size: Annotated[int, about("A power of two, 64 to 16384")] = 1024,
+    range_db: Annotated[float | None, about("What the colours cover", 1, 300)] = None,
+    top_db: Annotated[float | None, about("The brightest level", -300, 300)] = None,
+    above_background: Annotated[bool, about("Subtract each band's running background")] = False,
     progress: Progress = SILENT,
-) -> Figure:
+) -> Drawing:
     """Spectrograms in which each pixel holds its highest level. A `Clip` narrows time and band."""
-    clip = one_clip(recording)
+    clip = replace(clip, low_hz=low_hz or clip.low_hz, high_hz=high_hz or clip.high_hz)
     if fft_size not in FFT_SIZES:
         raise InputError(
             f"{fft_size} is not an FFT size. Give one of {', '.join(map(str, FFT_SIZES))}."
@@ -72,36 +66,63 @@ def spectrogram_figure(
         )
         picture = _exact(reader, view, progress)
     plots = sound.spectrogram_plots(picture, axis, display, sound.top_levels_db(picture))
-    return Figure(clip.name, plots, link_x=True)
+    return Drawing(Figure(clip.name, plots, link_x=True))
 
 
-def waveform_figure(
-    recording: str | Path | Clip, *, all_channels: bool = False, progress: Progress = SILENT
-) -> Figure:
+def _waveform(
+    clip: Clip, *, all_channels: _AllChannels = False, progress: Progress = SILENT
+) -> Drawing:
     """Waveforms that keep every peak, however long the recording."""
-    clip = one_clip(recording)
     with Reader(clip, progress) as reader:
         view = _view(reader, all_channels)
         _exact(reader, view, progress)
         alone = [_exact(reader, replace(view, channels=(c,)), progress) for c in view.channels]
-    return Figure(clip.name, [sound.waveform_plot(each) for each in alone], link_x=True)
+    return Drawing(Figure(clip.name, [sound.waveform_plot(each) for each in alone], link_x=True))
 
 
-def curve_plot(
-    recording: str | Path | Clip,
-    kind: str,
-    model: ModelLike | None = None,
+def _curve(
+    kind: Annotated[str, about("", metavar="KIND")],
+    clip: Clip,
+    model: Annotated[Model | None, about("For scores, and for the model's own features")] = None,
     progress: Progress = SILENT,
-) -> Plot:
+) -> Drawing:
     """One of `CURVES` over time."""
     if kind not in CURVES:
         raise InputError(f"There is no curve {kind!r}. Choose {', '.join(CURVES)}.")
     if model is None and CURVES[kind].needs_model:
         raise InputError(f"The {kind} curve needs a model. Train one, or give its file.")
-    loaded = None if model is None else as_model(model)
-    job = resolve_name(f"workbench.api.{CURVES[kind].job}")
-    plot: Plot = job(one_clip(recording), loaded, progress=progress)
-    return plot
+    return Drawing(as_figure(CURVES[kind].draw(clip, model, progress)))
+
+
+def _shown(drawing: Drawing) -> Figure:
+    return drawing.shown
+
+
+spectrogram = Analysis("spectrogram", _spectrogram, [analysis.View("spectrogram", _shown)])
+waveform = Analysis("waveform", _waveform, [analysis.View("waveform", _shown)])
+curve = Analysis(
+    "curve",
+    _curve,
+    [analysis.View("curve", _shown)],
+    about=f"Draw a curve over time. KIND is one of {', '.join(CURVES)}.",
+)
+
+
+def spectrogram_figure(recording: Source, **settings: Any) -> Figure:
+    """The figure of `spectrogram`."""
+    return spectrogram(recording, **settings).shown
+
+
+def waveform_figure(recording: Source, **settings: Any) -> Figure:
+    """The figure of `waveform`."""
+    return waveform(recording, **settings).shown
+
+
+def curve_plot(
+    recording: Source, kind: str, model: ModelLike | None = None, progress: Progress = SILENT
+) -> Plot:
+    """The plot of `curve`."""
+    return curve(kind, recording, model, progress=progress).shown.plots[0]
 
 
 def save_sound(

@@ -2,107 +2,109 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Annotated, Any
 
-from workbench.api.arguments import gather_calibrated
+from workbench.api.analysis import Analysis, View
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure
 from workbench.dsp.spectrum import RESOLUTION_HZ
-from workbench.engine.clips.dataset import Data, SetupLike, Where
+from workbench.engine.settings import about
 from workbench.engine.spectra.difference import compare
-from workbench.engine.spectra.groups import Groups, grouped
+from workbench.engine.spectra.groups import Groups, groups_of, two_of
 from workbench.engine.spectra.history import with_histories
-from workbench.engine.spectra.job import mean_spectra
-from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
+from workbench.engine.spectra.job import RESOLUTION_LIMITS_HZ, mean_spectra
+from workbench.engine.spectra.result import Band, Difference, Spectra
+from workbench.plots import slopes
+from workbench.plots import spectra as plots
 from workbench.plots.difference import difference_figure, difference_table
-from workbench.plots.slopes import checked_band_hz, overview_figure, slope_figure, slope_table
-from workbench.plots.spectra import (
-    SpectrumStyle,
-    bands_figure,
-    bands_table,
-    spectrum_figure,
-    spectrum_table,
-)
+from workbench.plots.spectra import Deviation, Weighted
 
-__all__ = [
-    "SpectrumStyle",
-    "bands_figure",
-    "bands_table",
-    "checked_band_hz",
-    "difference",
-    "difference_figure",
-    "difference_table",
-    "groups_of",
-    "overview_figure",
-    "slope_figure",
-    "slope_table",
-    "spectra",
-    "spectrum_figure",
-    "spectrum_table",
+_By = Annotated[
+    str | None, about("A curve for each value. `file` for each recording", metavar="COLUMN")
 ]
+_Resolution = Annotated[
+    float,
+    about(
+        "Between spectral lines. A finer one parts close tones and reaches lower bands",
+        *RESOLUTION_LIMITS_HZ,
+        options={f"{hz:g} Hz": hz for hz in (0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 25.0, 50.0)},
+    ),
+]
+_Equalise = Annotated[
+    bool,
+    about(
+        "Scale each recording to a total of 0 dB, to compare shapes whatever the gain or unit",
+        label="Equalise levels",
+    ),
+]
+_Octave = Annotated[
+    bool,
+    about(
+        "Whole octaves of IEC 61260-1, not thirds",
+        label="Bands",
+        options={"Third octaves": False, "Octaves": True},
+    ),
+]
+_Band = Annotated[Band | None, about("The band to fit, in Hz", metavar="LOW HIGH")]
 
 
-def spectra(
-    data: Data | Mapping[str, Data],
-    by: str | None = None,
-    where: Where = (),
+def _spectra(
+    clips: Sequence[Clip] | Mapping[str, Sequence[Clip]],
+    by: _By = None,
     *,
-    resolution_hz: float = RESOLUTION_HZ,
-    equalise: bool = False,
+    resolution_hz: _Resolution = RESOLUTION_HZ,
+    equalise: _Equalise = False,
     over_time: bool = False,
-    pa_per_fs: float | None = None,
-    setup: SetupLike = None,
+    usually_by: str | None = None,
     progress: Progress = SILENT,
 ) -> Spectra:
     """Mean spectra of every sensor, for each name of a mapping or each value of the column `by`.
 
-    `by` is "label" if there are two labels or more, else "file". `equalise` scales each recording
-    to a total of 0 dB. `over_time` adds what slope over time and spectrograms need. A recording
-    that cannot be used is left out, with its message in `errors`.
+    Without `by`, it is `usually_by` if a recording has that column, else "label" if there are two
+    labels or more, else "file". `over_time` adds what slope over time and spectrograms need.
+    A recording that cannot be used is left out, with its message in `errors`.
     """
-    if isinstance(data, Mapping):
-        groups = {
-            name: gather_calibrated(each, where, pa_per_fs, setup) for name, each in data.items()
-        }
+    if isinstance(clips, Mapping):
+        groups = {name: list(each) for name, each in clips.items()}
     else:
-        groups = groups_of(gather_calibrated(data, where, pa_per_fs, setup), by)
+        groups = groups_of(clips, by, usually_by)
     share = 0.7 if over_time else 1.0
     found = _some_spectra(groups, resolution_hz, equalise, progress.part(0, share))
     return with_histories(found, progress.part(share, 1)) if over_time else found
 
 
-def difference(
-    reference: Data,
-    other: Data,
+def _difference(
+    reference: Sequence[Clip],
+    other: Sequence[Clip] | None = None,
     names: tuple[str, str] = ("Before", "After"),
     *,
-    resolution_hz: float = RESOLUTION_HZ,
-    equalise: bool = False,
-    pa_per_fs: float | None = None,
-    setup: SetupLike = None,
+    by: _By = None,
+    between: Annotated[
+        tuple[str, str] | None, about("Which two, if there are more", metavar="REFERENCE OTHER")
+    ] = None,
+    resolution_hz: _Resolution = RESOLUTION_HZ,
+    equalise: _Equalise = False,
     progress: Progress = SILENT,
 ) -> Difference:
     """Which bands of `other` differ from `reference`, by how many dB, and when.
 
-    Each side is one recording or several. Each sensor is compared with itself: the result's
-    `sensors` has them all, and its `sentence` says it in words.
+    Each side is one recording or several. With no `other`, the sides are two of the curves that
+    `spectra` would draw. Each sensor is compared with itself: the result's `sensors` has them all,
+    and its `sentence` says it in words.
     """
-    sides: list[Sequence[MeanSpectrum]] = []
-    errors: list[str] = []
-    for index, (name, data) in enumerate(zip(names, (reference, other), strict=True)):
-        part = progress.part(0.35 * index, 0.35 * (index + 1))
-        found = _some_spectra(
-            {name: gather_calibrated(data, (), pa_per_fs, setup)}, resolution_hz, equalise, part
+    if other is None:
+        names, (reference, other) = two_of(reference, by, between)
+    first, second = (
+        _some_spectra({name: list(clips)}, resolution_hz, equalise, part)
+        for (name, clips), part in progress.part(0, 0.7).shares(
+            list(zip(names, (reference, other), strict=True))
         )
-        sides.append(found.curves)
-        errors += found.errors
-    return replace(compare(sides[0], sides[1], progress.part(0.7, 1)), errors=errors)
-
-
-def groups_of(clips: list[Clip], by: str | None = None) -> Groups:
-    """The clips of each curve that `spectra` would draw."""
-    has_classes = len({clip.label for clip in clips} - {""}) > 1
-    return grouped(clips, by or ("label" if has_classes else "file"))
+    )
+    found = compare(first.curves, second.curves, progress.part(0.7, 1))
+    return replace(found, errors=[*first.errors, *second.errors])
 
 
 def _some_spectra(
@@ -112,3 +114,66 @@ def _some_spectra(
     if not found.curves:
         raise InputError(found.errors[0])
     return found
+
+
+def _bands(
+    found: Spectra, octave: _Octave = False, weighting: Weighted = "Z", deviation: Deviation = None
+) -> Figure:
+    """Overlay third-octave or octave band levels."""
+    style = plots.SpectrumStyle(weighting=weighting, deviation=deviation)
+    return plots.bands_figure(found, 1 if octave else 3, style)
+
+
+def _bands_table(found: Spectra, octave: _Octave = False, weighting: Weighted = "Z") -> Table:
+    return plots.bands_table(found, 1 if octave else 3, weighting)
+
+
+def _slope(
+    found: Spectra,
+    band_hz: _Band = None,
+    over_time: Annotated[bool, about("Show slope over time in place of box plots")] = False,
+    progress: Progress = SILENT,
+) -> Figure:
+    """Spectral slopes in dB per octave, and their spread."""
+    found = with_histories(found, progress) if over_time else found
+    return slopes.slope_figure(found, band_hz, over_time)
+
+
+def _slope_table(found: Spectra, band_hz: _Band = None) -> Table:
+    return slopes.slope_table(found, slopes.checked_band_hz(found, band_hz))
+
+
+def _overview(found: Spectra, band_hz: _Band = None, progress: Progress = SILENT) -> Figure:
+    """Spectrogram, spectrum and slope by condition.
+
+    These are the vehicle paper's Figures 4 and 7. Without conditions it goes by class or file.
+    """
+    return slopes.overview_figure(with_histories(found, progress), band_hz)
+
+
+def _findings(found: Difference) -> Table:
+    return replace(difference_table(found), note=found.sentence)
+
+
+def _record(found: Difference) -> dict[str, Any]:
+    return {"sentence": found.sentence, "bands": difference_table(found).records()}
+
+
+spectra = Analysis(
+    "spectra",
+    _spectra,
+    [
+        View("spectrum", plots.spectrum_figure, plots.spectrum_table),
+        View("bands", _bands, _bands_table),
+        View("slope", _slope, _slope_table),
+        View("by-condition", _overview, _slope_table, {"usually_by": "condition"}),
+    ],
+    positional=["where"],
+    errors=lambda found: found.errors,
+)
+difference = Analysis(
+    "difference",
+    _difference,
+    [View("difference", difference_figure, _findings, record=_record)],
+    errors=lambda found: found.errors,
+)

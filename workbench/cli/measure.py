@@ -1,4 +1,4 @@
-"""`workbench measure`, `calibrate`, and the plots of measurements."""
+"""`workbench calibrate`, and the same ways to calibrate for `measure` and its plots."""
 
 from __future__ import annotations
 
@@ -8,39 +8,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from workbench.cli.background import background_options
-from workbench.cli.options import (
-    Command,
-    Save,
-    combined,
-    csv_option,
-    data_options,
-    figure_options,
-    json_option,
-)
-from workbench.cli.output import finish_batch, print_json, print_table, progress_bar
+from workbench.cli.options import OWN, Command, combined, json_option
+from workbench.cli.output import print_json, progress_bar
 from workbench.cli.reading import Reading, reading_options
-from workbench.cli.root import main, plot
+from workbench.cli.root import main
 from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from workbench.core.clip import Clip
     from workbench.engine.measure.calibration import Calibration
 
-_PLOTS = {
-    "overview": "Level and loudness over time.",
-    "level": "Fast and Slow levels over time.",
-    "loudness": "Loudness over time, with N10, Nmax and the event count.",
-    "specific-loudness": "Stationary loudness by critical band.",
-    "loudness-map": "Specific loudness over time.",
-    "third-octaves": "Third-octave levels, from filters.",
-    "kurtosis": "Kurtosis by third-octave band.",
-    "envelope": "The envelope spectrum, with the repetition rate.",
-    "roughness": "Roughness over time.",
-    "prominence": "Tones and their prominence ratios.",
-    "limits": "Each channel's value against a limit profile.",
-}
 _CALIBRATOR_READING = ("rate_hz", "time_column", "unit", "encoding")
-_WEIGHTED = {"overview": "A", "level": "A", "third-octaves": "Z"}
 
 
 def _number_option(flag: str, name: str, metavar: str, text: str) -> Any:
@@ -58,7 +36,8 @@ _factor_options = combined(
 
 def _calibration(tone: Clip | None, values: dict[str, Any]) -> Calibration | None:
     """The calibration by a tone or a sensitivity. Takes the `_factor_options` out of `values`."""
-    from workbench.api import measurement
+    from workbench.api.measurement import calibrate_from_tone
+    from workbench.engine.measure.calibration import Sensitivity
 
     names = ("level_db", "mv_per_pa", "full_scale_v", "gain_db")
     level_db, mv_per_pa, full_scale_v, gain_db = (values.pop(name) for name in names)
@@ -67,25 +46,20 @@ def _calibration(tone: Clip | None, values: dict[str, Any]) -> Calibration | Non
     if level_db is not None and tone is None:
         raise InputError("--calibrator-level needs the calibrator's recording. Name it.")
     if mv_per_pa is not None:
-        return measurement.Sensitivity(mv_per_pa, full_scale_v, gain_db or 0)
+        return Sensitivity(mv_per_pa, full_scale_v, gain_db or 0)
     if (full_scale_v, gain_db) != (None, None):
         raise InputError("--input-range and --gain go with --sensitivity. Give that too.")
     if tone is None:
         return None
     with progress_bar() as progress:
-        return measurement.calibrate_from_tone(tone, 94 if level_db is None else level_db, progress)
+        return calibrate_from_tone(tone, 94 if level_db is None else level_db, progress)
 
 
 def _measuring_options(command: Command) -> Command:
-    """Every way to calibrate, as `pa_per_fs` or `calibration`; and the field and the limits."""
+    """A calibrator or a sensitivity, received as `calibration`, and the background."""
 
-    @_number_option("--pa-per-fs", "pa_per_fs", "X", "Pascals at full scale.")
     @click.option("--calibrator", metavar="FILE", help="A recording of the calibrator's tone.")
     @_factor_options
-    @click.option("--field", type=click.Choice(["free", "diffuse"]), help="Default: free.")
-    @click.option(
-        "--limits", "profile", metavar="TOML", help="A limit profile to filter and judge by."
-    )
     @background_options
     @functools.wraps(command)
     def wrapper(calibrator: str | None, **values: Any) -> Any:
@@ -98,35 +72,7 @@ def _measuring_options(command: Command) -> Command:
     return wrapper
 
 
-@main.command()
-@data_options(factor=False)
-@_measuring_options
-@click.option(
-    "--all", "everything", is_flag=True, help="Add roughness, tones, repetition rate and kurtosis."
-)
-@csv_option
-@json_option
-def measure(
-    clips: list[Clip], everything: bool, csv_path: str | None, as_json: bool, **settings: Any
-) -> None:
-    """Measure levels, slope and loudness.
-
-    Without --channel, every sensor gets a row.
-    """
-    from workbench.api import measurement
-    from workbench.engine.measure.metrics import METRICS
-    from workbench.plots.measurement_tables import measurement_record, measurement_table
-
-    analyses = measurement.EVERYTHING if everything else measurement.USUAL
-    with progress_bar() as progress:
-        rows = measurement.measure(clips, analyses=analyses, progress=progress, **settings)
-    if as_json:
-        print_json([measurement_record(row) for row in rows])
-    else:
-        print_table(measurement_table(rows))
-    if csv_path:
-        measurement_table(rows, list(METRICS)).save_csv(csv_path)
-    finish_batch(row.error for row in rows)
+OWN["measure"] = _measuring_options
 
 
 @main.command()
@@ -158,22 +104,3 @@ def calibrate(tone: str | None, read: Reading, as_json: bool, **values: Any) -> 
         print_json({"pa_per_fs": pa_per_fs, "full_scale_db": peak_db} | record)
     else:
         click.echo(text)
-
-
-def _add_plot(kind: str, about: str) -> None:
-    options = [data_options(factor=False), _measuring_options]
-    if default := _WEIGHTED.get(kind):
-        choice = click.Choice(["A", "C", "Z"], case_sensitive=False)
-        options.append(click.option("--weighting", type=choice, default=default, show_default=True))
-
-    @plot.command(kind, help=about)
-    @combined(*options, figure_options())
-    def draw(clips: list[Clip], save: Save, **settings: Any) -> None:
-        from workbench.api.measurement import measurement_figure
-
-        with progress_bar() as progress:
-            save(measurement_figure(kind, clips, progress=progress, **settings))
-
-
-for _kind, _about in _PLOTS.items():
-    _add_plot(_kind, _about)

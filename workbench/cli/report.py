@@ -57,8 +57,8 @@ _output_options = combined(
 
 
 def _write(make: Callable[..., Report], output: tuple[str, ...], **changes: Any) -> None:
-    from workbench.api.report import checked_path, save_report
     from workbench.drawing.presets import choose_preset
+    from workbench.report.output import checked_path, save_report
 
     paths = [checked_path(path) for path in output]
     choose_preset(changes["preset"])
@@ -74,7 +74,7 @@ def _write(make: Callable[..., Report], output: tuple[str, ...], **changes: Any)
 @_output_options
 def project(path: str, **options: Any) -> None:
     """The report put together in the window. The word `project` is optional."""
-    from workbench.api.report import read_report
+    from workbench.report.stored import read_report
 
     if not path.lower().endswith(".nwp"):
         raise InputError(

@@ -26,9 +26,10 @@ _TITLE = "Difference by third-octave band"
 
 
 def difference_figure(found: Difference) -> Figure:
-    """Both sides' bands, their difference, and where one was found, its course over time.
+    """Show which bands differ, by how much and when.
 
-    Several sensors get a map of their differences, above the one that changed most.
+    The data is two recordings, two folders, or anything with two classes. The first is the
+    reference. Several sensors get a map of their differences, above the one that changed most.
     """
     plots = [_levels_plot(found), _difference_plot(found)]
     if found.timing:

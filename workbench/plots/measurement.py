@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -15,12 +15,16 @@ from workbench.dsp.meters.loudness import BARK
 from workbench.dsp.meters.prominence import HIGHEST_HZ, LOWEST_HZ, criterion_db
 from workbench.dsp.meters.traces import Trace
 from workbench.dsp.weighting import Weighting, weighting_power
+from workbench.engine.measure.limits import Measurements
 from workbench.engine.measure.metrics import METRICS, telling_kurtosis
 from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.measure.result import Measurement
+from workbench.engine.settings import about
 from workbench.plots.measurement_tables import basis_note, row_names
 
-Rows = Sequence[Measurement]
+Weighted = Annotated[
+    Weighting, about("A follows the ear at low levels, C at high levels, and Z is flat")
+]
 
 MAX_OVERLAID = 8
 _LEVEL_RANGE_DB = 90  # under the highest level; a decay into digital silence has no end
@@ -28,7 +32,7 @@ _TIME = Axis("Time", "s")
 _FREQUENCY = Axis("Frequency", "Hz", "log")
 
 
-def level_plot(rows: Rows, weighting: Weighting = "A", profile: LimitProfile | None = None) -> Plot:
+def level_plot(rows: Measurements, weighting: Weighted = "A") -> Plot:
     """The Fast level over time and, for one measurement, the Slow level and the Leq."""
     shown = _Shown(rows, "levels", same_unit=True)
     marks: list[Mark] = [
@@ -42,15 +46,15 @@ def level_plot(rows: Rows, weighting: Weighting = "A", profile: LimitProfile | N
         marks += _value_rules(shown.only, f"{prefix}eq_db")
     drawn = [k for k in METRICS if k.startswith(prefix) and METRICS[k].is_level and "peak" not in k]
     y = Axis(f"{weighting}-weighted level", shown.rows[0].reference.level_unit)
-    if profile and reference(profile.unit).text == shown.rows[0].reference.text:
-        marks += limit_rules(profile, drawn)
+    if (profile := rows.profile) and reference(profile.unit).text == shown.rows[0].reference.text:
+        marks += limit_rules(rows.profile, drawn)
     heights = np.concatenate([np.ravel(m.y) for m in marks if isinstance(m, Line)])
     if np.ptp(heights) < 1 and not profile:  # a calibrator's tone must look as steady as it is
         y = replace(y, limits=(float(heights.mean()) - 5, float(heights.mean()) + 5))
     return shown.plot("Level" if shown.only else "Fast level", _TIME, y, marks)
 
 
-def loudness_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
+def loudness_plot(rows: Measurements) -> Plot:
     """Loudness over time. N10 comes with the peak and the event count, as it misses rare events."""
     shown = _Shown(rows, "loudness")
     shown.names = [f"{shown.names[at]}: {rattle_summary(row)}" for at, row, _ in shown]
@@ -62,7 +66,7 @@ def loudness_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
     if row := shown.only:
         marks += _value_rules(row, "n10_sone")
         title += f": {rattle_summary(row)}"
-    marks += limit_rules(profile, [key for key in METRICS if key.endswith("_sone")])
+    marks += limit_rules(rows.profile, [key for key in METRICS if key.endswith("_sone")])
     return shown.plot(title, _TIME, _from_zero("Loudness", "sone", marks), marks)
 
 
@@ -77,7 +81,7 @@ def rattle_summary(row: Measurement) -> str:
     return ", ".join(parts)
 
 
-def specific_loudness_plot(rows: Rows) -> Plot:
+def specific_loudness_plot(rows: Measurements) -> Plot:
     """Where along the ear the stationary loudness arises."""
     shown = _Shown(rows, "loudness")
     marks = [
@@ -89,7 +93,7 @@ def specific_loudness_plot(rows: Rows) -> Plot:
     return shown.plot(shown.titled("Specific loudness", "n_sone", "sharpness_acum"), x, y, marks)
 
 
-def loudness_map_plot(rows: Rows) -> Plot:
+def loudness_map_plot(rows: Measurements) -> Plot:
     """The first measurement's specific loudness over time."""
     shown = _Shown(rows, "loudness", most=1)
     pattern, start_s = shown.results[0].pattern, shown.rows[0].start_s
@@ -100,7 +104,7 @@ def loudness_map_plot(rows: Rows) -> Plot:
     return shown.plot("Specific loudness over time", _TIME, y, [image])
 
 
-def third_octave_plot(rows: Rows, weighting: Weighting = "Z") -> Plot:
+def third_octave_plot(rows: Measurements, weighting: Weighted = "Z") -> Plot:
     """The level in each third-octave band."""
     shown = _Shown(rows, "bands", same_unit=True)
     marks = []
@@ -111,18 +115,18 @@ def third_octave_plot(rows: Rows, weighting: Weighting = "Z") -> Plot:
     return shown.plot("Third-octave levels", _FREQUENCY, y, marks)
 
 
-def kurtosis_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
+def kurtosis_plot(rows: Measurements) -> Plot:
     """Which third-octave bands hold impacts."""
     shown = _Shown(rows, "bands")
     marks: list[Mark] = [
         replace(shown.line(at, found.bands.edges_hz, telling_kurtosis(found)), steps=True)
         for at, _, found in shown
     ]
-    marks += [Rule("y", 3, "Gaussian noise", Role.MUTED), *limit_rules(profile, ["kurtosis"])]
+    marks += [Rule("y", 3, "Gaussian noise", Role.MUTED), *limit_rules(rows.profile, ["kurtosis"])]
     return shown.plot("Band kurtosis", _FREQUENCY, Axis("Kurtosis", scale="log"), marks)
 
 
-def envelope_plot(rows: Rows) -> Plot:
+def envelope_plot(rows: Measurements) -> Plot:
     """The envelope spectrum, whose first line is a rattle's repetition rate."""
     shown = _Shown(rows, "envelope")
     marks: list[Mark] = [
@@ -136,7 +140,7 @@ def envelope_plot(rows: Rows) -> Plot:
     return shown.plot(title, Axis("Modulation frequency", "Hz", "log"), y, marks)
 
 
-def roughness_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
+def roughness_plot(rows: Measurements) -> Plot:
     """Roughness over time, at the middle of each frame."""
     shown = _Shown(rows, "roughness")
     marks: list[Mark] = [
@@ -145,11 +149,11 @@ def roughness_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
     ]
     if shown.only:
         marks += _value_rules(shown.only, "roughness_asper", "Mean")
-    marks += limit_rules(profile, ["roughness_asper"])
+    marks += limit_rules(rows.profile, ["roughness_asper"])
     return shown.plot("Roughness", _TIME, _from_zero("Roughness", "asper", marks), marks)
 
 
-def prominence_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
+def prominence_plot(rows: Measurements) -> Plot:
     """Each tone's prominence ratio, against the criterion of ECMA-418-1."""
     shown = _Shown(rows, "tones")
     corners_hz = np.array([LOWEST_HZ, 1000, HIGHEST_HZ])
@@ -161,7 +165,7 @@ def prominence_plot(rows: Rows, profile: LimitProfile | None = None) -> Plot:
         tips = [f"{tone.frequency_hz:.0f} Hz, {tone.ratio_db:.1f} dB" for tone in tones]
         name = "Tones" if shown.only else shown.names[at]
         marks.append(Points(hz, ratio_db, name, at, size=7, tips=tips, clips=[row.clip] * len(hz)))
-    marks += limit_rules(profile, ["prominence_db"])
+    marks += limit_rules(rows.profile, ["prominence_db"])
     title = "Prominence ratio" + (": no tones" if not any(shown.results) else "")
     return shown.plot(title, _FREQUENCY, _from_zero("Prominence ratio", "dB", marks), marks)
 
@@ -183,7 +187,7 @@ class _Shown:
     """The measurements that have one analysis, as many as can be told apart."""
 
     def __init__(
-        self, rows: Rows, analysis: str, same_unit: bool = False, most: int = MAX_OVERLAID
+        self, rows: Measurements, analysis: str, same_unit: bool = False, most: int = MAX_OVERLAID
     ) -> None:
         usable = [row for row in rows if getattr(row.details, analysis, None) is not None]
         if not usable:

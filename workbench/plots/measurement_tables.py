@@ -14,6 +14,7 @@ SUMMARY = (
     *("slope_db_per_octave", "n5_sone", "sharpness_acum", "crest_db", "roughness_asper"),
     *("prominence_db", "tone_hz", "repetition_hz", "kurtosis"),
 )
+_AS_STATES = {"gaps": "broken by gaps"}
 _SPARE = (
     *("kurtosis", "repetition_hz", "slope_db_per_octave", "lceq_db", "n5_sone", "crest_db"),
     *("lzeq_db", "tone_hz", "prominence_db", "roughness_asper", "sharpness_acum"),
@@ -51,7 +52,7 @@ def basis_note(rows: Sequence[Measurement]) -> str:
         notes.append(f"{heard[0].sound_field.capitalize()} field.")
     if raw := sum(not row.is_calibrated for row in good):
         notes.append("Not calibrated." if raw == len(good) else "Some are not calibrated.")
-    if problems := {problem: None for row in good for problem in row.problems}:
+    if problems := {_AS_STATES.get(each, each): None for row in good for each in row.problems}:
         notes.append(f"{'It is' if len(good) == 1 else 'Some are'} {' or '.join(problems)}.")
     return " ".join(notes)
 

@@ -1,17 +1,15 @@
-"""The named views of a measurement, for the window and the command line, and two small plots."""
+"""Measurements at a glance and against a limit, and a calibrator's tone."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from workbench.core.errors import InputError
 from workbench.drawing.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Span, Symbol
-from workbench.dsp.weighting import Weighting
 from workbench.engine.measure.calibration import ToneCalibration
-from workbench.engine.measure.profile import LimitProfile
+from workbench.engine.measure.limits import Measurements
 from workbench.plots import measurement as draw
-from workbench.plots.measurement import Rows
+from workbench.plots.measurement import Weighted
 from workbench.plots.measurement_tables import VERDICTS, basis_note, row_names
 
 _MAX_NAMED = 12
@@ -23,28 +21,19 @@ _LOOKS: dict[str, tuple[Role, Symbol]] = {
 }
 
 
-@dataclass(frozen=True)
-class View:
-    """A plot, and the analyses that it needs."""
-
-    title: str
-    analyses: Sequence[str]
-    draw: Callable[[Rows, Weighting, LimitProfile | None], Plot | Figure]
-
-
-def overview(rows: Rows, weighting: Weighting = "A", profile: LimitProfile | None = None) -> Figure:
+def overview(rows: Measurements, weighting: Weighted = "A") -> Figure:
     """Level over time and, where there is a calibrated sound, loudness under it."""
-    plots = [draw.level_plot(rows, weighting, profile)]
+    plots = [draw.level_plot(rows, weighting)]
     if any(row.details and row.details.loudness for row in rows):
-        plots.append(draw.loudness_plot(rows, profile))
+        plots.append(draw.loudness_plot(rows))
     if plots[0].note != plots[-1].note:
         return Figure("", plots, link_x=True)
     return Figure("", [replace(plot, note="") for plot in plots], note=plots[0].note, link_x=True)
 
 
-def limit_plot(rows: Rows, profile: LimitProfile | None) -> Plot:
+def limit_plot(rows: Measurements) -> Plot:
     """Every channel's value against the profile's limit."""
-    if profile is None:
+    if (profile := rows.profile) is None:
         raise InputError("This plot needs a limit profile. Choose one.")
     metric, names = profile.limit_metric, row_names(rows)
     named = len(rows) <= _MAX_NAMED
@@ -81,24 +70,3 @@ def calibration_plot(found: ToneCalibration) -> Plot:
     marks = (Span(steady_s, label="Steady", colour=Role.GOOD), Line(times_s, level_db))
     y = Axis("Tone", "dB", limits=(found.level_db - 12, found.level_db + 6))
     return Plot("", Axis("Time", "s"), y, marks)
-
-
-_LOUDNESS = ("loudness", "events")
-# fmt: off
-VIEWS = {
-    "overview": View("Level and loudness", ("levels", *_LOUDNESS), overview),
-    "level": View("Level", ("levels",), draw.level_plot),
-    "loudness": View("Loudness", _LOUDNESS, lambda r, w, p: draw.loudness_plot(r, p)),
-    "specific-loudness": View(
-        "Specific loudness", ("loudness",), lambda r, w, p: draw.specific_loudness_plot(r)),
-    "loudness-map": View(
-        "Loudness map", ("loudness",), lambda r, w, p: draw.loudness_map_plot(r)),
-    "third-octaves": View(
-        "Third-octave levels", ("bands",), lambda r, w, p: draw.third_octave_plot(r, w)),
-    "kurtosis": View("Band kurtosis", ("bands",), lambda r, w, p: draw.kurtosis_plot(r, p)),
-    "envelope": View("Envelope spectrum", ("envelope",), lambda r, w, p: draw.envelope_plot(r)),
-    "roughness": View("Roughness", ("roughness",), lambda r, w, p: draw.roughness_plot(r, p)),
-    "prominence": View("Prominence ratio", ("tones",), lambda r, w, p: draw.prominence_plot(r, p)),
-    "limits": View("Against the limit", (), lambda r, w, p: limit_plot(r, p)),
-}
-# fmt: on

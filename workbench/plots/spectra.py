@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from workbench.core.table import Cell, Column, Table
 from workbench.drawing.spec import Axis, Band, Figure, Line, Mark, Plot, Points, Role, Rule, Text
 from workbench.dsp.spectrum import NOISE_BINS, decibels, prominent_peaks, tone_at
 from workbench.dsp.weighting import WEIGHTINGS, Weighting, weighting_db
+from workbench.engine.settings import about
 from workbench.engine.spectra.result import MeanSpectrum, Spectra
 
 CURSOR = "cursor"
@@ -22,18 +23,47 @@ MOST_WITH_DEVIATION = 4
 MOST_HARMONICS = 50
 MOST_PANELS = 16
 
+Weighted = Annotated[
+    Weighting,
+    about(
+        "A follows the ear at moderate levels, and C at high ones",
+        options={"Z (none)": "Z", "A": "A", "C": "C"},
+    ),
+]
+Deviation = Annotated[
+    bool | None,
+    about(
+        "Shade one standard deviation above and below. Usually up to four curves get it",
+        options={"Up to four curves": None, "Always": True, "Never": False},
+    ),
+]
+
 
 @dataclass(frozen=True)
 class SpectrumStyle:
-    """`deviation` is on by default for a few curves and plots. `harmonics` includes the first."""
+    """How spectra are drawn and read."""
 
-    scaling: Literal["density", "amplitude"] = "density"
-    weighting: Weighting = "Z"
-    scale: Literal["log", "linear", "mel"] = "log"
-    deviation: bool | None = None
-    peaks: int = 0
-    cursor_hz: float | None = None
-    harmonics: int = 1
+    scaling: Annotated[
+        Literal["density", "amplitude"],
+        about("Density suits noise. As amplitude, a tone reads its RMS level"),
+    ] = "density"
+    weighting: Weighted = "Z"
+    scale: Annotated[
+        Literal["log", "linear", "mel"],
+        about(
+            "The scale of the frequency axis",
+            label="Frequency",
+            options={"Logarithmic": "log", "Linear": "linear", "Mel": "mel"},
+        ),
+    ] = "log"
+    deviation: Deviation = None
+    peaks: Annotated[
+        int, about("Mark this many of each curve's clearest peaks", 0, 50, lowest="Off")
+    ] = 0
+    cursor_hz: Annotated[float | None, about("Read the level here", 0.01, 5e5, lowest="Off")] = None
+    harmonics: Annotated[
+        int, about("Also read at multiples of the cursor, up to this one", 1, MOST_HARMONICS)
+    ] = 1
 
     def __post_init__(self) -> None:
         for value, known in (
@@ -61,7 +91,7 @@ USUAL_STYLE = SpectrumStyle()
 
 
 def spectrum_figure(spectra: Spectra, style: SpectrumStyle = USUAL_STYLE) -> Figure:
-    """Mean spectra overlaid, on one plot for each sensor and unit."""
+    """Overlay mean spectra, on one plot for each sensor and unit."""
     banded = style.shows_deviation(spectra)
     plots = panel_plots(spectra, lambda curves: spectrum_plot(curves, style, banded))
     resolution_hz = spectra.curves[0].resolution_hz

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.api.inputs import origin_of
 from workbench.api.measurement import measure
 from workbench.api.sound import spectrogram_figure
-from workbench.api.spectra import difference, spectrum_figure
+from workbench.api.spectra import difference
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
@@ -20,7 +20,7 @@ from workbench.engine.measure.result import Measurement
 from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
 from workbench.plots.difference import difference_figure, difference_table, sensors_table
 from workbench.plots.measurement_tables import basis_note
-from workbench.plots.spectra import typical_clip
+from workbench.plots.spectra import spectrum_figure, typical_clip
 from workbench.report.document import Item, Report, item_of
 from workbench.report.provenance import only, provenance_of
 

@@ -12,7 +12,7 @@ from workbench.api.explain import explain_and_draw
 from workbench.api.inputs import origin_of
 from workbench.api.recognition import identify
 from workbench.api.scan import scan
-from workbench.api.spectra import spectra, spectrum_figure
+from workbench.api.spectra import spectra
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -161,7 +161,7 @@ def _take_items(
     items = [item_of(_closest_only(identification_table(results)), basis)]
     if groups:
         drawn = sorted(nlargest(_MOST_NAMED, groups, lambda name: len(groups[name])))
-        figure = spectrum_figure(spectra({name: groups[name] for name in drawn}, progress=progress))
+        figure = spectra({name: groups[name] for name in drawn}, progress=progress).figure()
         which = (
             "by result" if len(drawn) == len(groups) else f"for the {len(drawn)} commonest results"
         )

@@ -9,7 +9,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
-from workbench.dsp.meters.loudness import FIELDS, MAX_LOW_BAND_DB, Field
+from workbench.dsp.meters.loudness import MAX_LOW_BAND_DB, Field
 from workbench.engine.clips.sound import open_clip, sensors_of
 from workbench.engine.clips.survey import survey_open
 from workbench.engine.measure.analyses import ANALYSES, Signal
@@ -35,8 +35,6 @@ def measure(
 
     A clip's band is filtered out first. What cannot be measured gets a row with an `error`.
     """
-    if sound_field not in FIELDS:
-        raise InputError(f"{sound_field!r} is no sound field. Choose {' or '.join(FIELDS)}.")
     if "events" in analyses:  # Python can fail when two threads first import a package, here scipy
         import_module("workbench.engine.scan.job")
     rows: list[Measurement] = []

@@ -1,6 +1,6 @@
 """Judging every sensor of a take against a limit profile, for `measure` and `check` alike."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
@@ -17,6 +17,7 @@ from workbench.engine.measure.profile import (
     save_profile,
 )
 from workbench.engine.measure.result import Judgement, Measurement, Outcome
+from workbench.project.result import Results
 
 __all__ = [
     "LimitProfile",
@@ -43,6 +44,16 @@ def judge(clip: Clip, profile: LimitProfile, progress: Progress = SILENT) -> Jud
     if worst.outcome == "invalid":
         raise InputError(f"{clip.path}: {worst.reason}")
     return worst
+
+
+class Measurements(Results[Measurement]):
+    """A row for each sensor of each recording, and the profile that judged them, if one did."""
+
+    def __init__(
+        self, rows: Iterable[Measurement] = (), profile: LimitProfile | None = None
+    ) -> None:
+        super().__init__(rows)
+        self.profile = profile
 
 
 def measure_against(
@@ -143,11 +154,11 @@ def _background(row: Measurement, profile: LimitProfile, progress: Progress) -> 
     if row.file_channels == 1:
         clip = replace(clip, channel="1")  # whatever each file calls it
     try:
-        stat = clip.path.stat()
+        stamp = clip.stamp()
     except OSError as error:
         raise InputError(f"{clip.path}: cannot be opened. Check its name.") from error
     progress.check()
-    found = _measured(clip, profile, (stat.st_mtime_ns, stat.st_size))
+    found = _measured(clip, profile, stamp)
     if found.error:
         raise InputError(found.error)
     if found.reference.text != row.reference.text:

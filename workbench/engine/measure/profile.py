@@ -13,6 +13,7 @@ from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.settings_file import read_settings
+from workbench.core.source import Source
 from workbench.dsp.meters.loudness import Field
 from workbench.engine.measure.metrics import METRICS, Metric
 from workbench.engine.settings import Settings, about, parse_settings
@@ -40,6 +41,7 @@ class LimitProfile(Settings, frozen=True):
     background_take: str | None = None  # a recording of the rig without a part
     background_start_s: _Time | None = None  # in that recording, or else in each take
     background_end_s: _Time | None = None
+    background_source: Source | None = None  # if that take is in memory; never stored
 
     @property
     def limit_metric(self) -> Metric:
@@ -74,13 +76,15 @@ class LimitProfile(Settings, frozen=True):
             take, span = None, source
         start_s, end_s = (None if each is None else float(each) for each in span)
         named = {"background_take": take, "background_start_s": start_s, "background_end_s": end_s}
-        return profile_from_dict(self.as_dict() | named, self.name)
+        profile = profile_from_dict(self.as_dict() | named, self.name)
+        return msgspec.structs.replace(profile, background_source=getattr(source, "source", None))
 
     def background_of(self, clip: Clip) -> Clip:
         """Where a clip's background is heard: on the same sensor, calibrated and filtered alike."""
         path = Path(self.background_take or clip.path)
         start_s, end_s = self.background_start_s, self.background_end_s
-        place = Clip(path, channel=clip.channel, start_s=start_s, end_s=end_s)
+        source = self.background_source if self.background_take else clip.source
+        place = Clip(path, channel=clip.channel, start_s=start_s, end_s=end_s, source=source)
         return self.filtered(place.read_like(clip))
 
     def filtered(self, clip: Clip) -> Clip:
@@ -89,7 +93,8 @@ class LimitProfile(Settings, frozen=True):
 
     def as_dict(self) -> dict[str, Any]:
         """The settings that have a value, for TOML or JSON."""
-        return {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}
+        said = msgspec.structs.asdict(self) | {"background_source": None}
+        return {k: v for k, v in said.items() if v is not None}
 
 
 def profile_from_dict(values: Any, source: str = "Limit profile") -> LimitProfile:

@@ -23,10 +23,10 @@ from workbench.dsp.events.bursts import (
 )
 from workbench.dsp.events.character import character
 from workbench.dsp.events.tiles import BLOCK_FRAMES, SILENT_POWER, Grid, band_power_blocks, grid_for
-from workbench.engine.check.result import is_good_only
 from workbench.engine.clips.channels import leading, open_channels
 from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip, open_clip
 from workbench.engine.recognition.identify import identify
+from workbench.engine.recognition.recipe import method_of
 from workbench.engine.scan.result import SENSITIVITIES, Event, Scan
 from workbench.project.model_file import Model
 
@@ -46,11 +46,12 @@ def find_events(
     model: Model | None = None,
     sensitivity: str = "normal",
     progress: Progress = SILENT,
+    must_name: bool = True,
 ) -> Scan:
     """The events in the clip's channel, or in any sensor if it names none."""
     if sensitivity not in SENSITIVITIES:
         raise InputError(f"{sensitivity!r} is no sensitivity. Choose {', '.join(SENSITIVITIES)}.")
-    if model and is_good_only(model.recipe):
+    if model and method_of(model).gives_verdicts:
         raise InputError(
             f"The model {model.name} names no sounds. Scan with another, or with none."
         )
@@ -69,7 +70,13 @@ def find_events(
         share = search.part(count / (1 + len(others)), (count + 1) / (1 + len(others)))
         with open_channels(replace(clip, channel=name), progress) as recording:
             scan = _with_more(scan, recording, sensitivity, share)
-    return name_events(scan, model, progress.part(0.8, 1)) if model else scan
+    try:
+        return name_events(scan, model, progress.part(0.8, 1)) if model else scan
+    except InputError as error:
+        if must_name:
+            raise
+        progress.warn(f"The events have no names. {error}")
+        return scan
 
 
 def _other_rates(source: OpenClip) -> list[str]:
@@ -87,7 +94,8 @@ def _scanned(source: OpenClip, sensitivity: str, progress: Progress) -> Scan:
     steps = progress.part(0.9, 1).each(bursts, "Describing events")
     events = tuple(_event(source, burst, grid) for burst in steps)
     span_s = (source.start_s, source.start_s + source.duration_s)
-    return Scan(source.clip, span_s, tuple(source.info.channels[i].name for i in channels), events)
+    names = tuple(source.info.channels[index].name for index in channels)
+    return Scan(source.clip, span_s, names, events, sensitivity=sensitivity)
 
 
 def _with_more(scan: Scan, recording: Recording, sensitivity: str, progress: Progress) -> Scan:

@@ -1,13 +1,15 @@
 """The events found in a recording."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from workbench.core.clip import Clip
+from workbench.project.result import Result
 
 # The standard deviations by which a sound must stand out in a recording of a minute, and the
 # level of a band, in dB from the A-weighted background, below which its sounds are masked.
 SENSITIVITIES = {"low": (7.0, -22.0), "normal": (5.0, -22.0), "high": (4.4, -35.0)}
+Sensitivity = Literal["low", "normal", "high"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Scan:
+class Scan(Result):
     """A recording's events in order of time. `model` names the model that named them."""
 
     clip: Clip
@@ -47,6 +49,7 @@ class Scan:
     model: str = ""
     labelled: int = 0  # events that have their name from the user's review
     rejected: int = 0  # events that the review has taken out
+    sensitivity: str = ""
 
 
 @dataclass(frozen=True)

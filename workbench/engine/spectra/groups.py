@@ -26,6 +26,29 @@ def grouped(clips: Sequence[Clip], by: str) -> Groups:
     return dict(sorted(groups.items())) | ({f"(no {by})": rest} if rest else {})
 
 
+def groups_of(clips: Sequence[Clip], by: str | None, usually_by: str | None = None) -> Groups:
+    """The clips by `by`, or by `usually_by` if any has it, or else by class or by file."""
+    if not by and usually_by and any(clip.column(usually_by) for clip in clips):
+        by = usually_by
+    has_classes = len({clip.label for clip in clips} - {""}) > 1
+    return grouped(clips, by or ("label" if has_classes else "file"))
+
+
+def two_of(
+    clips: Sequence[Clip], by: str | None, between: Sequence[str] | None
+) -> tuple[tuple[str, str], list[list[Clip]]]:
+    """The names and the clips of two groups. Unless they are named, the first seen is first."""
+    groups = groups_of(clips, by)
+    first_seen = sorted(groups, key=lambda name: clips.index(groups[name][0]))
+    names = between or first_seen
+    if len(names) != 2 or not set(names) <= set(groups):
+        raise InputError(
+            f"A difference needs two of these: {', '.join(first_seen[:12])}. "
+            "Give two recordings or folders, or name two with --between."
+        )
+    return (names[0], names[1]), [groups[name] for name in names]
+
+
 def on_like_sensors(groups: Groups) -> Groups:
     """The groups, with single selections that lie on different channels taken on every sensor.
 

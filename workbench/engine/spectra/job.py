@@ -112,7 +112,7 @@ def mean_spectra(
     `equalise` scales every recording to a total of 0 dB, which compares shapes in any units.
     A recording that cannot be used is left out, so there may be no curve at all.
     """
-    _check(groups, resolution_hz)
+    _check(groups)
     named = [(name, clip) for name, clips in groups.items() for clip in clips]
     sums: dict[str, _Sums] = defaultdict(dict)
     errors = []
@@ -168,12 +168,7 @@ def _common(sensors: Sequence[ModelSensor]) -> ModelSensor:
     return ModelSensor(0, "Various channels", sensors[0].role, "")
 
 
-def _check(groups: Groups, resolution_hz: float) -> None:
-    low, high = RESOLUTION_LIMITS_HZ
-    if not low <= resolution_hz <= high:
-        raise InputError(
-            f"A resolution of {resolution_hz:g} Hz is out of range. Give {low:g} to {high:g} Hz."
-        )
+def _check(groups: Groups) -> None:
     if not any(groups.values()):
         raise InputError("No recordings were given. Name files, folders or a manifest.")
     if len(groups) > MOST_CURVES:

@@ -23,6 +23,7 @@ from workbench.dsp.spectrum import (
 from workbench.dsp.weighting import Weighting, weighting_power
 from workbench.engine.spectra.sensors import aligned
 from workbench.project.model_file import ModelSensor
+from workbench.project.result import Result
 
 Band = tuple[float, float]
 
@@ -108,7 +109,7 @@ class MeanSpectrum:
 
 
 @dataclass(frozen=True, eq=False)
-class Spectra:
+class Spectra(Result):
     """Curves to overlay, and a message for each recording that had to be left out."""
 
     curves: Sequence[MeanSpectrum]
@@ -186,7 +187,7 @@ class Timing:
 
 
 @dataclass(frozen=True, eq=False)
-class Difference:
+class Difference(Result):
     """How one spectrum differs from a reference, in third-octave bands.
 
     With several sensors, it is that of the one that changed most, and `sensors` has them all.

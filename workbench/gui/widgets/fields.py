@@ -19,6 +19,7 @@ class Field:
     def __init__(self, parameter: Parameter, session: Session | None = None) -> None:
         self._parameter, default, details = parameter, parameter.default, parameter.details
         self.caption = details.get("label") or " ".join(parameter.words).capitalize()
+        self.help = parameter.help
         self.widget: Any
         if "options" in details or parameter.choices:
             options = details.get("options") or {str(c).capitalize(): c for c in parameter.choices}

@@ -7,11 +7,14 @@ from typing import Any
 from PySide6.QtCore import QItemSelection, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
+from workbench.api.inputs import origin_of
+from workbench.api.scan import scan as scanning
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Role, Span
-from workbench.engine.check.result import is_good_only
-from workbench.engine.scan.result import SENSITIVITIES, Match, Scan
+from workbench.engine.recognition.recipe import method_of
+from workbench.engine.scan.alike import find_similar
+from workbench.engine.scan.result import Match, Scan
 from workbench.engine.scan.review import Decision
 from workbench.gui.pages.events.review import REJECTED, Review
 from workbench.gui.state.jobs import Call
@@ -20,6 +23,7 @@ from workbench.gui.theme import icon
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.actions import bind
 from workbench.gui.widgets.completion import completions
+from workbench.gui.widgets.fields import fields_of
 from workbench.gui.widgets.layouts import tight_column
 from workbench.gui.widgets.message_bar import MessageBar
 from workbench.gui.widgets.remembered import Remembered
@@ -27,6 +31,7 @@ from workbench.gui.widgets.table_view import TableView
 from workbench.plots.events import events_plot, events_table, matches_table
 from workbench.project.library import whole_file
 from workbench.project.model_file import Model
+from workbench.project.result import Origin
 
 _REVIEW = Column("Review", tip="A labelled event is in the library, and trains as a file does")
 _KEYS = "N next, Enter play, A accept, L label, G label group, R reject, U undo."
@@ -55,7 +60,7 @@ class EventsPanel(QWidget):
         self.scan: Scan | None = None
         self.matches: Sequence[Match] | None = None
         self._recording: Clip | None = None
-        self._searched_label = ""
+        self._searched_label, self._searched = "", Origin()
         self._base: Table | None = None
         self._clips: list[Clip] = []
         self._decisions: list[Decision] = []
@@ -94,13 +99,12 @@ class EventsPanel(QWidget):
     def _make_controls(self) -> QHBoxLayout:
         tip = "Search every channel of this recording. The current model names what is found."
         self.find_button = forms.button("Find Events", self.find_events, "", tip, True)
-        self.sensitivity = forms.Choice(
-            {f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES}, "normal"
-        )
+        field = fields_of(scanning.parameters)["sensitivity"]
+        self.sensitivity = field.widget
         self.sensitivity.setMinimumContentsLength(13)
         self.sensitivity.setMinimumWidth(80)  # a small screen squeezes the row, and does not scroll
-        self.sensitivity.setAccessibleName("Sensitivity")
-        self.sensitivity.setToolTip("High finds fainter events, and more that are only noise")
+        self.sensitivity.setAccessibleName(field.caption)
+        self.sensitivity.setToolTip(field.help)
         tip = "Search every recording of the project for sounds like the selection (M)"
         self.more_button = forms.button("More Like This", self.find_more, "magnify-plus", tip)
         self.back_button = forms.button("Back to Events", self._leave_matches, "arrow-left")
@@ -140,9 +144,10 @@ class EventsPanel(QWidget):
     def find_events(self) -> None:
         """Scan the current recording, name its events and group the rest."""
         if self._recording:
-            recording, namer = self._holder(self._recording), self._namer()
-            work = "workbench.engine.scan.alike:scan_for_review"
-            self._run(Call(work, recording, namer, self.sensitivity.value()), self._found)
+            given = self._holder(self._recording), self._namer()
+            sensitivity = self.sensitivity.value()
+            work = Call(scanning.run, *given, sensitivity=sensitivity, group=True, must_name=False)
+            self._run(work, self._found)
 
     def find_more(self) -> None:
         """Search the project for sounds like the selection."""
@@ -150,13 +155,14 @@ class EventsPanel(QWidget):
         if example := session.region:
             label = example.label or self._review.decisions([example])[0].label
             recordings = session.readable(session.recordings)
-            work = "workbench.engine.scan.alike:find_similar"
-            call = Call(work, example, recordings, self.sensitivity.value())
-            self._run(call, lambda matches: self._matched(matches, label))
+            sensitivity = self.sensitivity.value()
+            origin = origin_of(example=example, data=recordings, sensitivity=sensitivity)
+            work = Call(find_similar, example, recordings, sensitivity)
+            self._run(work, lambda matches: self._matched(matches, label, origin))
 
     def _namer(self) -> Model | None:
         model = self.session.model
-        return None if model is None or is_good_only(model.recipe) else model
+        return None if model is None or method_of(model).gives_verdicts else model
 
     def _run(self, work: Call, on_done: Callable[[Any], None]) -> None:
         self.messages.clear()
@@ -171,8 +177,8 @@ class EventsPanel(QWidget):
             self._show()
             self.table.view.setFocus()
 
-    def _matched(self, matches: Sequence[Match], label: str) -> None:
-        self.matches, self._searched_label = matches, label
+    def _matched(self, matches: Sequence[Match], label: str, origin: Origin) -> None:
+        self.matches, self._searched_label, self._searched = matches, label, origin
         self._show()
         self.table.view.setFocus()
 
@@ -182,7 +188,15 @@ class EventsPanel(QWidget):
 
     def _report(self) -> None:
         if scan := self.scan:
-            self.session.add_to_report(events_plot(self._review.of(scan.clip.path).applied(scan)))
+            reviewed = self._review.of(scan.clip.path).applied(scan)
+            self.session.add_to_report(events_plot(reviewed), self._origin(scan))
+
+    def _origin(self, scan: Scan) -> Origin:
+        """A scan that the project kept has none of its own, and may be of an earlier model."""
+        model = self.session.model
+        model = model if model and model.name == scan.model else None
+        origin = origin_of(file=scan.clip, model=model, sensitivity=scan.sensitivity)
+        return scan.origin if scan.origin.data and scan.model else replace(origin, model=scan.model)
 
     def _reviewed_table(self, shown: Table) -> Table:
         order = self.table.model.order.tolist()
@@ -308,9 +322,11 @@ class EventsPanel(QWidget):
 
     def _show(self) -> None:
         if self.matches is not None:
-            self._base = matches_table(self.matches)
+            self._base, self.table.origin = matches_table(self.matches), self._searched
+        elif self.scan:
+            self._base, self.table.origin = events_table(self.scan), self._origin(self.scan)
         else:
-            self._base = events_table(self.scan) if self.scan else None
+            self._base = None
         self._clips = list(filter(None, self._base.clips)) if self._base else []
         self._decisions = self._review.decisions(self._clips)
         self._fill()

@@ -1,7 +1,8 @@
 """What the project remembers of scans, and of the user's decisions on their events."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from copy import copy
+from dataclasses import fields, make_dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,8 @@ from workbench.project.store import read_as
 
 REJECTED = "rejected events "
 _EVENTS = "events "
+_KEPT = [each for each in fields(Scan) if each.name != "origin"]
+_Stored = make_dataclass("_Stored", [(each.name, each.type, copy(each)) for each in _KEPT])
 
 
 class Review:
@@ -29,16 +32,18 @@ class Review:
         """The recording's last scan, unless that was under another set-up."""
         content = self._session.blob(_EVENTS + self._key(recording.path))
         try:
-            scan = msgspec.msgpack.decode(
-                content or b"", type=Scan, dec_hook=lambda *_: recording.path
+            stored = msgspec.msgpack.decode(
+                content or b"", type=_Stored, dec_hook=lambda *_: recording.path
             )
         except msgspec.DecodeError:  # there is none, or another version wrote it
             return None
+        scan = Scan(**vars(stored))
         then, now = (read_as(replace(clip, channel="")) for clip in (scan.clip, recording))
         return scan if then == now else None
 
     def store(self, scan: Scan) -> None:
-        content = msgspec.msgpack.encode(scan, enc_hook=lambda _: "")
+        kept = {each.name: getattr(scan, each.name) for each in _KEPT}
+        content = msgspec.msgpack.encode(kept, enc_hook=lambda _: "")
         self._session.set_blob(_EVENTS + self._key(scan.clip.path), content)
 
     def of(self, path: Path) -> Reviewed:

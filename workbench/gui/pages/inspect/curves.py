@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from workbench.api.sound import CURVES, curve_plot
+from workbench.api.curves import CURVES
+from workbench.api.sound import Drawing, curve
 from workbench.core.clip import Clip
 from workbench.drawing.spec import Plot
 from workbench.engine.inspect.regions import span_s
@@ -14,6 +15,7 @@ from workbench.gui.pages.inspect.state import Inspection
 from workbench.gui.state.jobs import Call
 from workbench.gui.theme import icon
 from workbench.project.library import whole_file
+from workbench.project.model_file import Model
 
 WHOLE_S = 300.0  # a longer recording gets curves of the part in view, once the view rests
 _REST_MS = 300
@@ -28,7 +30,7 @@ class Curves(QToolButton):
     def __init__(self, state: Inspection) -> None:
         super().__init__(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._state, self._session = state, state.session
-        self._plots: dict[str, Plot] = {}
+        self._drawn: dict[str, Drawing] = {}
         self._asked: dict[str, tuple[Clip, object]] = {}
         self.setIcon(icon("chart-timeline-variant"))
         self.setText("Curves")
@@ -49,7 +51,12 @@ class Curves(QToolButton):
 
     @property
     def plots(self) -> list[Plot]:
-        return [self._plots[kind] for kind in CURVES if kind in self._plots]
+        return [self._drawn[kind].shown.plots[0] for kind in CURVES if kind in self._drawn]
+
+    @property
+    def model(self) -> Model | None:
+        """The model, if a curve that is drawn comes from it."""
+        return self._session.model if any(CURVES[kind].uses_model for kind in self._drawn) else None
 
     def _follow(self) -> None:
         model = self._session.model
@@ -66,7 +73,7 @@ class Curves(QToolButton):
                 continue
             self._asked[kind] = (clip, model_id)
             self._session.jobs.run(
-                Call(curve_plot, clip, kind, model),
+                Call(curve.run, kind, clip, model),
                 partial(self._show, kind),
                 title=CURVES[kind].title,
                 key=(self, kind),
@@ -91,12 +98,12 @@ class Curves(QToolButton):
         detailed = last_s - first_s <= 4 * max(end_s - start_s, WHOLE_S)
         return first_s <= start_s and end_s <= last_s and detailed
 
-    def _show(self, kind: str, plot: Plot) -> None:
-        self._plots[kind] = plot
+    def _show(self, kind: str, drawing: Drawing) -> None:
+        self._drawn[kind] = drawing
         self.changed.emit()
 
     def _drop(self, kind: str) -> None:
         self._session.jobs.drop((self, kind))
         self._asked.pop(kind, None)
-        if self._plots.pop(kind, None):
+        if self._drawn.pop(kind, None):
             self.changed.emit()

@@ -11,10 +11,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 from workbench.audio.recording import Channel, RecordingInfo
 from workbench.core.clip import Clip
 from workbench.core.errors import Cancelled, InputError
+from workbench.core.faults import report_fault
 from workbench.core.progress import Progress
 from workbench.engine.inspect.picture import Pictures, View
 from workbench.engine.inspect.reader import Reader
-from workbench.gui.faults import report_fault
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,9 @@ class InspectPage(Page):
         self.stage.set_events(self.events.spans)
         self.events.spans_changed.connect(lambda: self.stage.set_events(self.events.spans))
         self.curves = Curves(self.state)
-        self.curves.changed.connect(lambda: self.stage.set_curves(self.curves.plots))
+        self.curves.changed.connect(
+            lambda: self.stage.set_curves(self.curves.plots, self.curves.model)
+        )
         self.curves.failed.connect(self.show_error)
 
     def _build_details(self) -> None:
@@ -157,7 +159,7 @@ class InspectPage(Page):
         """What decides how the file is read. Labels do not, nor does a channel that is open."""
         recording, opened = self._recording_of(clip), self.state.opened
         channel = clip.channel if is_region(clip) else ""
-        source = Clip(clip.path, channel=recording.channel).read_like(recording)
+        source = Clip(clip.path, channel=recording.channel, source=clip.source).read_like(recording)
         if opened and opened.clip.path == clip.path and opened.info.groups and channel:
             names = [each.name for each in opened.channels]
             source = replace(source, channel=opened.clip.channel if channel in names else channel)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -9,6 +10,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from workbench.api.inputs import origin_of
 from workbench.core.clip import Clip
 from workbench.drawing.layout.overlays import name_rows
 from workbench.drawing.scales import heading
@@ -23,6 +25,7 @@ from workbench.gui.widgets.plot.panel import Panel
 from workbench.gui.widgets.plot.sheet import pen
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.plots import sound
+from workbench.project.model_file import Model
 
 MOST_SPANS = 400  # in all the plots together
 PROVISIONAL = "Provisional"
@@ -47,6 +50,7 @@ class Stage(QWidget):
         self.panes: list[Pane] = []
         self.draft: Box | None = None  # shown in place of the selection during a drag
         self._curves: Sequence[Plot] = ()
+        self._model: Model | None = None  # that the curves come from
         self._events: Sequence[Span] = ()
         self.tops_db: dict[str, float] = {}
         self._display = state.display  # that the panes were made for
@@ -109,8 +113,8 @@ class Stage(QWidget):
         self._draw()
         self._resized.start()  # the plots' sizes are known only now
 
-    def set_curves(self, curves: Sequence[Plot]) -> None:
-        self._curves = curves
+    def set_curves(self, curves: Sequence[Plot], model: Model | None = None) -> None:
+        self._curves, self._model = curves, model
         self._heights.clear()
         self._make_panes()
         self.redraw()
@@ -212,7 +216,19 @@ class Stage(QWidget):
         ]
         heights = [pane.height for pane in self.panes]
         self.view.set_figure(Figure(opened.clip.path.name, plots, link_x=True, row_heights=heights))
+        self.view.origin = origin_of(
+            clip=self._state.whole(), model=self._model, **self._settings()
+        )
         self._adopt_panels()
+
+    def _settings(self) -> dict[str, Any]:
+        """Those that a report cites, which are the spectrogram's."""
+        shown = self._display
+        return (
+            {"fft_size": shown.fft_size, "above_background": shown.above_background}
+            if shown.spectrogram
+            else {}
+        )
 
     def _spans(self, index: int, regions: Sequence[Clip], events: Sequence[Span]) -> list[Span]:
         state, pane = self._state, self.panes[index]

@@ -7,12 +7,13 @@ from operator import attrgetter
 
 from PySide6.QtWidgets import QStackedWidget
 
+from workbench.api.inputs import origin_of
+from workbench.api.measurement import measure
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
-from workbench.core.errors import InputError
-from workbench.dsp.meters.loudness import FIELDS
-from workbench.dsp.weighting import WEIGHTINGS
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure
 from workbench.engine.measure.job import EVERYTHING, USUAL, combined
-from workbench.engine.measure.limits import worst_row
+from workbench.engine.measure.limits import Measurements, worst_row
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.measure.result import Measurement
@@ -20,16 +21,16 @@ from workbench.gui.pages.measure.calibrate import CalibrateDialog, calibration_s
 from workbench.gui.pages.measure.profiles import DOCUMENT, ProfilesDialog, stored_profiles
 from workbench.gui.pages.measure.readout import Readout
 from workbench.gui.pages.page import Call, Empty, Page, needs_recordings
-from workbench.gui.state.aside import run_aside
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.fields import fields_of
 from workbench.gui.widgets.notices import EmptyView
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.plots.measurement import MAX_OVERLAID
-from workbench.plots.measurement_tables import SUMMARY, measurement_table, spare_headings
-from workbench.plots.measurement_views import VIEWS
+from workbench.plots.measurement_tables import SUMMARY, spare_headings
 
 _SCOPES = {"Selection": "selection", "Box in Inspect": "region", "Whole library": "library"}
+_MEASURING = Empty("Measuring…", icon="timer-sand")
 _SOUND = attrgetter(*(each.name for each in fields(Clip) if each.name not in DESCRIPTIVE_COLUMNS))
 
 
@@ -63,11 +64,12 @@ class MeasurePage(Page):
     def _add_controls(self) -> None:
         add, choice = self.add_setting, forms.Choice
         self.scope = add("Of", choice(_SCOPES), "Each sensor gets a row")
-        self.view = add("Plot", choice({view.title: view for view in VIEWS.values()}))
-        tip = "A follows the ear at low levels, C at high levels, and Z is flat"
-        self.weighting = add("Weighting", choice(WEIGHTINGS), tip)
-        tip = "Free: sound from the front. Diffuse: from all sides, as in a cabin"
-        self.field = add("Field", choice({name.capitalize(): name for name in FIELDS}), tip)
+        self.view = add("Plot", choice({view.title: view.name for view in measure.views}))
+        declared = fields_of([*measure.options().values(), *measure.parameters])
+        self.weighting, self.field = (
+            add(each.caption, each.widget, each.help)
+            for each in (declared["weighting"], declared["field"])
+        )
         tip = "With a profile, everything is measured through its filter"
         self.profile = add("Limits", choice(), tip)
         self.columns = add("Table", choice({"Summary": SUMMARY, "Every metric": tuple(METRICS)}))
@@ -122,9 +124,12 @@ class MeasurePage(Page):
     def measure(self) -> None:
         """Measure afresh."""
         self._request = (self.clips(), self.field.value(), self.profile.value())
-        self.session.jobs.drop(self.figure)
+        for view in (self.figure, self.table):
+            self.session.jobs.drop(view)
         self.rows, self.has_result = [], False  # the last figures must not pass for these
         self.readout.show_row(None)
+        self.table.set_table(None)
+        self._say(_MEASURING)
         self.run(self._call(self._request[0], USUAL), self._show_usual, "Measuring")
 
     def calibrate(self) -> None:
@@ -143,26 +148,38 @@ class MeasurePage(Page):
             return
         chosen = self.table.selected_rows() or list(range(len(self.rows)))
         view, places = self.view.value(), chosen[:MAX_OVERLAID]
+        analyses = measure.views[self.view.currentIndex()].needs["analyses"]
         self.readout.show_row(worst_row([self.rows[at] for at in chosen]))
         lacking = [at for at in places if not (self.rows[at].details or self.rows[at].error)]
-        if view.analyses and lacking:
-            work = self._call([self.rows[at].clip for at in lacking], EVERYTHING, judged=False)
+        if analyses and lacking:
+            more = self._call([self.rows[at].clip for at in lacking], EVERYTHING, judged=False)
             done = partial(self._replace_rows, lacking)
-            self.session.jobs.run(work, done, title="Measuring", key=self.figure)
-        if view.analyses and (lacking or (self.job and not set(view.analyses) <= set(USUAL))):
-            self._say(Empty("Measuring…", icon="timer-sand"))
+            self.session.jobs.run(more, done, title="Measuring", key=self.figure)
+        elif analyses:
+            self.session.jobs.drop(self.figure)  # a plot of an earlier choice
+        if analyses and (lacking or (self.job and not set(analyses) <= set(USUAL))):
+            self._say(_MEASURING)
             return
-        rows = [self.rows[at] for at in chosen] if view.analyses else self.rows
-        try:
-            make = partial(view.draw, rows, self.weighting.value(), self._request[2])
-            self.figure.set_figure(self.session.sized(len(rows), make))
-        except InputError as error:
-            needs_factor = any(not (row.is_calibrated or row.error) for row in rows)
-            remedy = (("Calibrate…", self.calibrate),) if needs_factor else ()
-            actions = remedy if view.analyses else (("Limits…", self.edit_profiles),)
-            self._say(Empty("Nothing to plot", str(error), actions, self.icon))
-            return
+        rows = [self.rows[at] for at in chosen] if analyses else self.rows
+        options = (
+            {"weighting": self.weighting.value()} if "weighting" in measure.options(view) else {}
+        )
+        work = Call(measure.figure, Measurements(rows, self._request[2]), view, **options)
+        explain = partial(self._explain, rows if analyses else None)
+        self.session.jobs.run(
+            work, self._show_figure, key=self.figure, quick=True, on_error=explain
+        )
+
+    def _show_figure(self, figure: Figure) -> None:
+        self.figure.set_figure(figure)
         self._figures.setCurrentWidget(self.figure)
+
+    def _explain(self, rows: Sequence[Measurement] | None, cause: str) -> None:
+        """Say why these rows have no plot, or with None, why there is none against the limit."""
+        needs_factor = any(not (row.is_calibrated or row.error) for row in rows or ())
+        remedy = (("Calibrate…", self.calibrate),) if needs_factor else ()
+        actions = remedy if rows else (("Limits…", self.edit_profiles),)
+        self._say(Empty("Nothing to plot", cause, actions, self.icon))
 
     def _outdate(self) -> None:
         self._request = ((), *self._request[1:])
@@ -172,15 +189,18 @@ class MeasurePage(Page):
         self.no_figure.set_empty(empty)
         self._figures.setCurrentWidget(self.no_figure)
 
-    def _call(self, clips: Sequence[Clip], analyses: Collection[str], judged: bool = True) -> Call:
+    def _call(
+        self, clips: Sequence[Clip], analyses: Collection[str], judged: bool = True
+    ) -> Call[Measurements]:
         _, field, profile = self._request
         if profile and not judged:
             clips, profile = [profile.filtered(clip) for clip in clips], None
-        job = "workbench.api.measurement:measure"
-        return Call(job, list(clips), field=field, profile=profile, analyses=analyses)
+        return Call(measure.run, list(clips), field=field, profile=profile, analyses=analyses)
 
-    def _show_usual(self, rows: list[Measurement]) -> None:
+    def _show_usual(self, rows: Measurements) -> None:
         self.rows = rows
+        _, field, profile = self._request
+        self.cite(origin_of(data=self._request[0], field=field, profile=profile))
         rest = [name for name in EVERYTHING if name not in USUAL]
         self.job = self.session.jobs.run(
             self._call(self._request[0], rest, judged=False),
@@ -192,13 +212,13 @@ class MeasurePage(Page):
             on_cancel=self._stop_rest,
         )
         self.update_state()
-        self._fill_table(keep_choice=False)
+        self._fill_table()
 
     def _show_rest(self, rest: list[Measurement]) -> None:
         if len(rest) != len(self.rows):
             self._stop_rest("A recording changed while it was measured. Measure again.")
             return
-        self.rows = run_aside(lambda: list(map(combined, self.rows, rest)), self.session.jobs)
+        self.rows = list(map(combined, self.rows, rest))
         self._stop_rest()
 
     def _stop_rest(self, error: str = "") -> None:
@@ -210,10 +230,13 @@ class MeasurePage(Page):
             self.rows[at] = replace(row, judgement=self.rows[at].judgement)
         self.draw()
 
-    def _fill_table(self, keep_choice: bool = True) -> None:
-        chosen = self.table.selected_rows() if keep_choice else []
-        make = partial(measurement_table, self.rows, self.columns.value())
-        table = self.session.sized(len(self.rows), make)
+    def _fill_table(self) -> None:
+        rows = Measurements(replace(row, details=None) if row.details else row for row in self.rows)
+        work = Call(measure.table, rows, keys=self.columns.value())
+        self.session.jobs.run(work, self._show_table, key=self.table, quick=True)
+
+    def _show_table(self, table: Table) -> None:
+        chosen = self.table.selected_rows()
         self.table.spare = spare_headings(table) if self.columns.value() == SUMMARY else ()
         self.table.set_table(table)
         if chosen:
@@ -221,9 +244,7 @@ class MeasurePage(Page):
         self.draw()
 
     def _show_calibration(self) -> None:
-        session, clips = self.session, self.clips()
-        state = session.sized(len(clips) // 20, lambda: calibration_state(session, clips))
-        self.calibration.setText(state)
+        self.calibration.setText(calibration_state(self.session, self.clips()))
 
     def _follow_profiles(self, name: str) -> None:
         if name == DOCUMENT:

@@ -8,11 +8,9 @@ from typing import Any
 import msgspec
 
 from workbench.core.errors import InputError
-from workbench.gui.state.aside import run_aside
 from workbench.gui.state.session import Session
 from workbench.project.store import OVERTAKEN
-from workbench.report.document import Item
-from workbench.report.stored import INDEX, Entry, Index, packed, read_index
+from workbench.report.stored import INDEX, Entry, Index, read_index
 
 
 class Contents:
@@ -28,9 +26,10 @@ class Contents:
         self.index = Index()
         self._session.attempt(lambda: setattr(self, "index", read_index(self._session.store)))
 
-    def add(self, make: Callable[[], Sequence[Item]], title: str = "") -> bool:
-        """Append what `make` gives, off this thread. `title` names an untitled report."""
-        entries, blobs = run_aside(lambda: packed(make()), self._session.jobs)
+    def add(
+        self, entries: Sequence[Entry], blobs: Mapping[str, bytes | None], title: str = ""
+    ) -> bool:
+        """Append packed items. `title` names an untitled report."""
 
         def extended(index: Index) -> Index:
             named = title if title and index.title == Index().title else index.title
@@ -86,11 +85,7 @@ class Contents:
         session = self._session
 
         def put(items: Mapping[str, Any]) -> None:
-            write = partial(session.store.put, items)
-            if blobs:
-                run_aside(write, session.jobs)
-            else:
-                write()
+            session.store.put(items)
             session.document_changed.emit(INDEX)
 
         def edit() -> None:

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QSplitter
 
+from workbench.api.report import export_report, packed_for_project
 from workbench.core.table import Table
 from workbench.drawing.presets import PRESETS
 from workbench.drawing.spec import Figure, Plot
@@ -18,8 +19,7 @@ from workbench.gui.widgets.outputs import file_name, save_in_worker
 from workbench.project.result import Origin
 from workbench.report.document import FORMATS, Report
 from workbench.report.preview import Layout, lay_out
-from workbench.report.provenance import item_from
-from workbench.report.stored import INDEX, Index
+from workbench.report.stored import INDEX, Entry, Index
 
 _EMPTY = (
     "Every figure and table has an Add to report button at its top right. "
@@ -38,6 +38,7 @@ class ReportPage(Page):
         self.items, self.preview = ItemsPanel(self.contents), Preview(session)
         self._previewed: tuple[Index, list[str]] | None = None
         self._row_to_show = -1
+        self._waiting: list[tuple[Figure | Plot | Table | Report, Origin]] = []  # to be added
         halves = self.add_main(QSplitter(childrenCollapsible=False))
         halves.addWidget(self.items)
         halves.addWidget(self.preview)
@@ -87,21 +88,35 @@ class ReportPage(Page):
             )
 
     def reset(self) -> None:
-        self._previewed = None
+        self._previewed, self._waiting = None, []
         self.preview.set_pages(None)
         self._follow()
 
     def add(self, shown: Figure | Plot | Table | Report, origin: Origin | None = None) -> None:
         """Keep a figure or table with what it was made from, or all of a report's items."""
-        session = self.session
         if isinstance(shown, Report):
-            items = shown.coloured(session.class_names).items
-            if self.contents.add(lambda: items, shown.title):
-                session.notify(f"Added “{shown.title}” to the report.")
+            shown = shown.coloured(self.session.class_names)
+        self._waiting.append((shown, origin or Origin()))
+        self._add_next()
+
+    def _add_next(self, error: str = "") -> None:
+        """One at a time, since the quick worker would take the newest first."""
+        session, key = self.session, (self, "add")
+        if error:
+            session.notify(error, "error")
+        if not self._waiting or session.jobs.is_running(key):
             return
-        if self.contents.add(lambda: [item_from(shown, origin or Origin(), known=session.facts)]):
-            entry = self.contents.index.entries[-1]
-            session.notify(f"Added “{entry.title or entry.kind}” to the report.")
+        shown, origin = self._waiting.pop(0)
+        title = shown.title if isinstance(shown, Report) else ""
+
+        def keep(made: tuple[list[Entry], dict[str, bytes | None]]) -> None:
+            if self.contents.add(*made, title):
+                entry = made[0][-1]
+                session.notify(f"Added “{title or entry.title or entry.kind}” to the report.")
+            self._add_next()
+
+        work = Call(packed_for_project, shown, origin, session.facts)
+        session.jobs.run(work, keep, key=key, quick=True, on_error=self._add_next)
 
     def add_ready_made(self) -> None:
         """Make the chosen ready-made report, and append its items."""
@@ -117,7 +132,7 @@ class ReportPage(Page):
         suffix = self.format.value()
         name = file_name(self.contents.index.title, suffix)
         if path := forms.ask_save_path(self, "Export", name, f"{FORMATS[suffix]} (*{suffix})"):
-            work = Call("workbench.api.report:export_report", self.session.store.path, path)
+            work = Call(export_report, self.session.store.path, path)
             save_in_worker(self.session, work, path.name)
 
     def _store_settings(self) -> None:

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
+from workbench.api.ready_made.comparison import before_after_report
+from workbench.api.ready_made.diagnosis import diagnosis_report
+from workbench.api.ready_made.verification import verification_report
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.engine.spectra.groups import on_like_sensors
 from workbench.gui.pages.check.kept import DOCUMENT, read_batch, summary_job
 from workbench.gui.pages.events.review import Review
-from workbench.gui.state.aside import run_aside
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.state.takes import ALL, NEW, SELECTED, chosen_takes
 from workbench.gui.widgets import forms
+from workbench.report.document import Report
 
 DIAGNOSIS, COMPARISON = "Fault diagnosis", "Before and after"
 VERIFICATION, BATCH = "Verification study", "Batch check"
@@ -54,26 +57,22 @@ class ReadyMade(QWidget):
         self.sides.changed.connect(self._follow)
         self._follow()
 
-    def job(self) -> Call:
+    def job(self) -> Call[Report]:
         """The job that makes the chosen report. Raises InputError if something is lacking."""
         kind, session = self.kind.value(), self._session
         if kind == COMPARISON:
-            return Call("workbench.api.ready_made.comparison:before_after_report", *self._sides())
+            return Call(before_after_report, *self._sides())
         if kind == VERIFICATION:
             if not (clips := session.training_clips(column := self.column.value())):
                 raise InputError("No recording has a class. Label some in the library.")
-            return Call(
-                "workbench.api.ready_made.verification:verification_report", clips, label=column
-            )
+            return Call(verification_report, clips, label=column)
         if kind == BATCH:
-            return summary_job(run_aside(lambda: read_batch(session.store), session.jobs), session)
+            return summary_job(read_batch(session.store), session)
         if (model := session.model) is None:
             raise InputError("A diagnosis needs a model. Train one under Models.")
         if not (takes := chosen_takes(session, self.takes.value())):
             raise InputError("There are no such takes. Add new recordings, or select some.")
-        reviews = session.sized(len(takes), lambda: Review(session).for_report(takes))
-        work = "workbench.api.ready_made.diagnosis:diagnosis_report"
-        return Call(work, model, takes, reviews=reviews)
+        return Call(diagnosis_report, model, takes, reviews=Review(session).for_report(takes))
 
     def _ways_to_compare(self) -> dict[str, str]:
         return {"Two selected": ""} | {f"By {name}": name for name in self._session.columns()}

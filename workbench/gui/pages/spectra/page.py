@@ -1,29 +1,35 @@
 """Overlaid spectra, bands, slopes and differences, which follow the library's selection."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from workbench.api.inputs import origin_of
+from workbench.api.spectra import difference
+from workbench.api.spectra import spectra as analysis
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure
+from workbench.engine.spectra.difference import compare
 from workbench.engine.spectra.groups import Groups, on_like_sensors
+from workbench.engine.spectra.history import with_histories
 from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
 from workbench.gui.pages.page import Call, Page
 from workbench.gui.pages.spectra import settings as views
 from workbench.gui.pages.spectra.overlay import chosen_groups
 from workbench.gui.pages.spectra.settings import Settings
 from workbench.gui.state.session import Session
+from workbench.gui.widgets.fields import values_of
 from workbench.plots import slopes
 from workbench.plots import spectra as plots
-from workbench.plots.difference import difference_figure, difference_table
 
 QUICK_CLIPS = 24
 LISTED_ERRORS = 50
 SNAP = 0.03  # of its frequency, how far a dropped cursor looks for a peak
+
+Shown = tuple[Figure | None, Table | None]
 
 
 class SpectraPage(Page):
@@ -40,7 +46,7 @@ class SpectraPage(Page):
         self._kept: Groups = {}
         self._made: dict[str, tuple[Sequence[Clip], list[MeanSpectrum]]] = {}
         self._analysis: dict[str, Any] = {}
-        self._shown_view: object = None
+        self._shown_view: tuple[str, object] = ("", None)
         self.settings.analysis_changed.connect(self.schedule_refresh)
         self.settings.display_changed.connect(self._display)
         self.settings.kept.connect(self._keep)
@@ -66,22 +72,19 @@ class SpectraPage(Page):
     def reset(self) -> None:
         self._groups, self._kept, self._made = {}, {}, {}
         self.settings.band_hz = None
+        for each in (self.settings.curves, self.settings.sensors):
+            each.hidden.clear()
         self._present(None, None)
 
     def refresh(self) -> None:
         settings = self.settings
-        analysis = {
-            "resolution_hz": settings.resolution.value(),
-            "equalise": settings.equalise.isChecked(),
-        }
-        if analysis != self._analysis:
-            self._analysis, self._made = analysis, {}
+        if (wanted := values_of(settings.fields)) != self._analysis:
+            self._analysis, self._made = wanted, {}
         settings.release.setEnabled(bool(self._kept))
         self._stop()
         self.messages.clear()
-        session, by = self.session, settings.overlay.value()
         try:
-            chosen = session.sized(len(session.clips) // 50, lambda: chosen_groups(session, by))
+            chosen = chosen_groups(self.session, settings.overlay.value())
         except InputError as error:
             self._groups = {}
             self._list_curves()
@@ -93,9 +96,16 @@ class SpectraPage(Page):
             name: clips for name, clips in self._groups.items() if name not in self._made
         }:
             self._present(None, None, "Working out spectra…")
-            work = Call("workbench.engine.spectra.job:mean_spectra", missing, **analysis)
-            quick = sum(map(len, missing.values())) <= QUICK_CLIPS
-            self.run(work, lambda found: self._adopt(missing, found), "Spectra", quick=quick)
+            self.job = self.session.jobs.run(
+                Call(analysis.run, missing, **wanted),
+                partial(self._adopt, missing),
+                title="Spectra",
+                key=self,
+                quick=sum(map(len, missing.values())) <= QUICK_CLIPS,
+                on_error=lambda text: self._adopt(missing, Spectra([], [text])),  # the rest stay
+                on_warning=self.messages.post,
+                on_cancel=self._end,
+            )
         else:
             self._list_curves()
 
@@ -103,6 +113,7 @@ class SpectraPage(Page):
         return [curve for name in self._groups for curve in self._made.get(name, ((), []))[1]]
 
     def _adopt(self, groups: Groups, found: Spectra) -> None:
+        self.job = None
         for name, clips in groups.items():
             self._made[name] = clips, [curve for curve in found.curves if curve.group == name]
         self._list_curves()
@@ -121,43 +132,34 @@ class SpectraPage(Page):
                 self.schedule_refresh()
             return
         self._stop()
-        spectra, view, style = self.spectra, self.settings.view.value(), self.settings.style()
+        spectra, view = self.spectra, self.settings.view.value()
         if not spectra.curves:
             self._present(None, None, "Choose recordings in the library, or tick a curve.")
-        elif view == views.SPECTRUM:
-            self._make(
-                lambda: (
-                    plots.spectrum_figure(spectra, style),
-                    plots.spectrum_table(spectra, style),
-                )
-            )
-        elif view == views.BANDS:
-            each = self.settings.per_octave.value()
-            table = partial(plots.bands_table, spectra, each, style.weighting)
-            self._make(lambda: (plots.bands_figure(spectra, each, style), table()))
         elif view == views.DIFFERENCE:
             self._compare(spectra)
-        elif view != views.SLOPE and not spectra.has_histories:
+        elif view in (views.SLOPE_OVER_TIME, views.OVERVIEW) and not spectra.has_histories:
             self._present(None, None, "Following the recordings over time…")
-            self.run(
-                Call("workbench.engine.spectra.history:with_histories", spectra),
-                self._add_histories,
-            )
+            self.run(Call(with_histories, spectra), self._add_histories)
         else:
-            self._show_slopes(spectra)
+            self.settings.show_band(spectra.slope_band_hz(self.settings.band_hz))
+            name, options = self.settings.shown()
+            self._draw(Call(analysis.show, spectra, name, **options), spectra.curves)
 
-    def _show_slopes(self, spectra: Spectra) -> None:
-        view, band_hz = self.settings.view.value(), spectra.slope_band_hz(self.settings.band_hz)
-        self.settings.show_band(band_hz)
-        if view == views.OVERVIEW:
-            figure = partial(slopes.overview_figure, spectra, band_hz)
-        else:
-            figure = partial(slopes.slope_figure, spectra, band_hz, view == views.SLOPE_OVER_TIME)
-        self._make(lambda: (figure(), slopes.slope_table(spectra, band_hz)))
+    def _draw(self, work: Call[Shown], curves: Sequence[MeanSpectrum]) -> None:
+        """Have the worker make a figure and a table of these curves."""
 
-    def _make(self, work: Callable[[], tuple[Figure, Table]]) -> None:
-        # The work on a curve is ten times that on an edited clip.
-        self._present(*self.session.sized(10 * len(self._curves()), work))
+        def present(shown: Shown) -> None:
+            self.job = None
+            self._present(*shown)
+            self.cite(origin_of(data=[c for each in curves for c in each.clips], **self._analysis))
+
+        def refuse(cause: str) -> None:
+            """A band that is being dragged may be too narrow for a moment, so its plot stays."""
+            is_same = self._shown_view[0] == self.settings.view.value()
+            present((self.figure.figure if is_same else None, None))
+            self.table.set_table(Table("", (), (), note=cause))
+
+        self.job = self.session.jobs.run(work, present, key=self, quick=True, on_error=refuse)
 
     def _add_histories(self, found: Spectra) -> None:
         completed = {curve.name: curve for curve in found.curves}
@@ -175,17 +177,11 @@ class SpectraPage(Page):
         else:
             self._present(None, None, "Comparing…")
             sides = curves[self.settings.reference.value()], curves[self.settings.other.value()]
-            self.run(
-                Call("workbench.engine.spectra.difference:compare", *sides),
-                self._show_difference,
-                "Comparing",
-            )
+            self.run(Call(compare, *sides), self._show_difference, "Comparing")
 
     def _show_difference(self, found: Difference) -> None:
-        self._present(difference_figure(found), difference_table(found))
-        self.cite(
-            origin_of(data=[c for e in found.sensors for side in e.sides for c in side.clips])
-        )
+        curves = [side for each in found.sensors for side in each.sides]
+        self._draw(Call(difference.show, found), curves)
 
     def _present(self, figure: Figure | None, table: Table | None, hint: str = "") -> None:
         """A zoom is kept for as long as the view and its scales are."""
@@ -195,8 +191,7 @@ class SpectraPage(Page):
             figure = replace(figure, hidden=names)
         self.figure.set_figure(figure, keep_view=view == self._shown_view)
         self.figure.canvas.set_hint(hint)
-        self.table.set_table(table)
-        self.cite(origin_of(data=[clip for each in self.spectra.curves for clip in each.clips]))
+        self.table.set_table(table and replace(table, note=""))  # the figure has the same note
         self._shown_view = view
 
     def update_state(self) -> None:
@@ -231,7 +226,8 @@ class SpectraPage(Page):
             self._display()
         elif figure := self.figure.figure:
             self.settings.show_cursor(value)
-            self.figure.set_figure(plots.with_cursor(figure, self.settings.style()), True)
+            style = plots.SpectrumStyle(**self.settings.shown()[1])
+            self.figure.set_figure(plots.with_cursor(figure, style), True)
 
     def _dropped(self, handle: str, value: Any) -> None:
         if handle == plots.CURSOR:

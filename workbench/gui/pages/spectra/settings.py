@@ -1,36 +1,28 @@
 """The Spectra page's controls."""
 
 import re
+from typing import Any
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
 
-from workbench.dsp.spectrum import RESOLUTION_HZ
+from workbench.api.spectra import spectra
 from workbench.engine.spectra.result import Band
 from workbench.gui.pages.page import Page
 from workbench.gui.pages.spectra.overlay import CurveList, overlay_choice
 from workbench.gui.widgets import forms
-from workbench.plots.spectra import MOST_HARMONICS, SpectrumStyle
+from workbench.gui.widgets.fields import fields_of, values_of
 
 SPECTRUM, BANDS, SLOPE, SLOPE_OVER_TIME, OVERVIEW, DIFFERENCE = VIEWS = (
     *("Spectrum", "Octave bands", "Slope", "Slope over time", "Overview", "Difference"),
 )
-_RESOLUTIONS_HZ = (0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 25.0, 50.0)
-_TOP_HZ = 500_000
-_TIPS = {
-    "Reference": "The good part, or the state before.",
-    "Compared": "The suspect part, or the state after.",
-    "Scaling": "Density suits noise. As amplitude, a tone reads its RMS level.",
-    "Bands": "The base-ten bands of IEC 61260-1.",
-    "Weighting": "A follows the ear at moderate levels, and C at high ones.",
-    "Frequency": "The scale of the frequency axis.",
-    "Deviation": "Shade one standard deviation above and below.",
-    "Peaks": "Mark this many of each curve's clearest peaks.",
-    "Cursor": "Click beside a curve to place it. When dropped, it finds the nearest peak.",
-    "Harmonics": "Also read at multiples of the cursor, up to this one.",
-    "Fit from": "Where the slope's band starts. You can also drag its edges.",
-    "Fit to": "Where the slope's band ends. You can also drag its edges.",
+_DECLARED = {  # the view of `spectra` that each is
+    SPECTRUM: "spectrum",
+    BANDS: "bands",
+    SLOPE: "slope",
+    SLOPE_OVER_TIME: "slope",
+    OVERVIEW: "by-condition",
 }
+_TOP_HZ = 500_000
 
 
 class Settings(QObject):
@@ -44,7 +36,6 @@ class Settings(QObject):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._page = page
-        self._views: dict[QWidget, tuple[str, ...]] = {}
         self.band_hz: Band | None = None  # until the user sets one, the usual band
         self.view = page.add_setting("Show", forms.Choice(VIEWS))
         self.view.changed.connect(self._show_rows)
@@ -55,17 +46,12 @@ class Settings(QObject):
         self._show_rows()
         self.list_curves([], [])
 
-    def style(self) -> SpectrumStyle:
-        """How spectra and bands are to look."""
-        return SpectrumStyle(
-            scaling=self.scaling.value(),
-            weighting=self.weighting.value(),
-            scale=self.scale.value(),
-            deviation=self.deviation.value(),
-            peaks=self.peaks.value(),
-            cursor_hz=self.cursor.value() or None,
-            harmonics=self.harmonics.value(),
-        )
+    def shown(self) -> tuple[str, dict[str, Any]]:
+        """The chosen view of `spectra`, and its options."""
+        view = _DECLARED[self.view.value()]
+        options = values_of(self.options) | {"band_hz": self.band_hz}
+        options["over_time"] = self.view.value() == SLOPE_OVER_TIME
+        return view, {name: options[name] for name in spectra.options(view)}
 
     def show_band(self, band_hz: Band) -> None:
         """Put a band in the two boxes, without a signal."""
@@ -110,50 +96,29 @@ class Settings(QObject):
         add("", forms.row(self.keep, self.release))
 
     def _add_display(self) -> None:
-        scalings = {"Density": "density", "Amplitude": "amplitude"}
-        weightings = {"Z (none)": "Z", "A": "A", "C": "C"}
-        self.reference, self.other = forms.Choice(), forms.Choice()
-        self.scaling, self.weighting = forms.Choice(scalings), forms.Choice(weightings)
-        self.per_octave = forms.Choice({"Third octaves": 3, "Octaves": 1})
-        self.scale = forms.Choice({"Logarithmic": "log", "Linear": "linear", "Mel": "mel"})
-        self.deviation = forms.Choice({"Up to four curves": None, "Always": True, "Never": False})
-        self.peaks = forms.integer(0, 0, 50)
-        self.cursor = forms.number(0, 0, _TOP_HZ, "Hz")
-        self.harmonics = forms.integer(1, 1, MOST_HARMONICS)
-        self.low, self.high = (forms.number(1, 0.1, _TOP_HZ, "Hz") for _ in range(2))
-        for box in (self.peaks, self.cursor):
-            box.setSpecialValueText("Off")
-        fits = SLOPE, SLOPE_OVER_TIME, OVERVIEW
-        for name, widget, views in (
-            ("Reference", self.reference, (DIFFERENCE,)),
-            ("Compared", self.other, (DIFFERENCE,)),
-            ("Scaling", self.scaling, (SPECTRUM,)),
-            ("Bands", self.per_octave, (BANDS,)),
-            ("Weighting", self.weighting, (SPECTRUM, BANDS)),
-            ("Frequency", self.scale, (SPECTRUM,)),
-            ("Deviation", self.deviation, (SPECTRUM, BANDS)),
-            ("Peaks", self.peaks, (SPECTRUM,)),
-            ("Cursor", self.cursor, (SPECTRUM,)),
-            ("Harmonics", self.harmonics, (SPECTRUM,)),
-            ("Fit from", self.low, fits),
-            ("Fit to", self.high, fits),
-        ):
-            self._views[self._page.add_setting(name, widget, _TIPS[name])] = views
-            signal = widget.changed if isinstance(widget, forms.Choice) else widget.valueChanged
-            signal.connect(self._band_typed if views is fits else self.display_changed)
+        add = self._page.add_setting
+        self.reference = add("Reference", forms.Choice(), "The good part, or the state before.")
+        self.other = add("Compared", forms.Choice(), "The suspect part, or the state after.")
+        for side in (self.reference, self.other):
+            side.changed.connect(self.display_changed)
+        self.options = fields_of([*(spectra.options("bands") | spectra.options()).values()])
+        for field in self.options.values():
+            add(field.caption, field.widget, field.help)
+            field.changed.connect(self.display_changed)
+        self.cursor = self.options["cursor_hz"].widget
+        self.cursor.setMinimum(0)
+        self.cursor.setToolTip("Click beside a curve to place it. When dropped, it finds a peak.")
+        tip = "Where the slope's band {}. You can also drag its edges."
+        self.low = add("Fit from", forms.number(1, 0.1, _TOP_HZ, "Hz"), tip.format("starts"))
+        self.high = add("Fit to", forms.number(1, 0.1, _TOP_HZ, "Hz"), tip.format("ends"))
+        for box in (self.low, self.high):
+            box.valueChanged.connect(self._band_typed)
 
     def _add_analysis(self) -> None:
-        choices = {f"{each:g} Hz": each for each in _RESOLUTIONS_HZ}
-        tip = "Between spectral lines. A finer one parts close tones and reaches lower bands."
-        self.resolution = self._page.add_setting(
-            "Resolution", forms.Choice(choices, RESOLUTION_HZ), tip, True
-        )
-        tip = (
-            "Scale each recording to a total of 0 dB, to compare shapes whatever the gain or unit."
-        )
-        self.equalise = self._page.add_setting("", QCheckBox("Equalise levels"), tip, True)
-        self.resolution.changed.connect(self.analysis_changed)
-        self.equalise.toggled.connect(self.analysis_changed)
+        self.fields = fields_of([each for each in spectra.parameters if each.name != "by"])
+        for field in self.fields.values():
+            self._page.add_setting(field.caption, field.widget, field.help, advanced=True)
+            field.changed.connect(self.analysis_changed)
 
     def _band_typed(self) -> None:
         low_hz, high_hz = sorted((self.low.value(), self.high.value()))
@@ -161,5 +126,10 @@ class Settings(QObject):
         self.display_changed.emit()
 
     def _show_rows(self) -> None:
-        for widget, views in self._views.items():
-            self._page.form.setRowVisible(widget, self.view.value() in views)
+        is_difference = self.view.value() == DIFFERENCE
+        taken = {} if is_difference else spectra.options(_DECLARED[self.view.value()])
+        rows = {field.widget: name in taken for name, field in self.options.items()}
+        rows |= dict.fromkeys((self.low, self.high), "band_hz" in taken)
+        rows |= dict.fromkeys((self.reference, self.other), is_difference)
+        for widget, is_shown in rows.items():
+            self._page.form.setRowVisible(widget, is_shown)

@@ -1,0 +1,66 @@
+"""The curves that can be drawn over the time of one recording."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from workbench.core.clip import Clip
+from workbench.core.progress import Progress
+from workbench.drawing.spec import Plot
+from workbench.engine.measure.job import measure_channel
+from workbench.engine.measure.limits import Measurements
+from workbench.engine.spectra.history import followed
+from workbench.engine.speech.curves import cue_curves, feature_curves
+from workbench.plots.measurement import level_plot, loudness_plot
+from workbench.plots.slopes import slope_curve_plot
+from workbench.plots.speech_time import cue_plot, feature_plot
+from workbench.project.model_file import Model
+
+
+class Curve(NamedTuple):
+    title: str
+    draw: Callable[[Clip, Model | None, Progress], Plot]
+    about: str
+    uses_model: bool = False
+    needs_model: bool = False
+
+
+def _level(clip: Clip, _: Model | None, progress: Progress) -> Plot:
+    return level_plot(Measurements([measure_channel(clip, ["levels"], progress=progress)]))
+
+
+def _loudness(clip: Clip, _: Model | None, progress: Progress) -> Plot:
+    row = measure_channel(clip, ["loudness", "events"], progress=progress)
+    return loudness_plot(Measurements([row]))
+
+
+def _tilt(clip: Clip, _: Model | None, progress: Progress) -> Plot:
+    return slope_curve_plot(followed(clip, progress))
+
+
+def _cue(name: str, clip: Clip, _: Model | None, progress: Progress) -> Plot:
+    return cue_plot(cue_curves(clip, name, progress), name)
+
+
+def _features(clip: Clip, model: Model | None, progress: Progress) -> Plot:
+    return feature_plot(feature_curves(clip, model, progress))
+
+
+def _scores(clip: Clip, model: Model | None, progress: Progress) -> Plot:
+    from workbench.api.recognition import score_curve  # which the window need not load to start
+
+    return score_curve(clip, model, progress)
+
+
+CURVES = {
+    "level": Curve("Level", _level, "The time-weighted level."),
+    "loudness": Curve("Loudness", _loudness, "ISO 532-1. It needs a calibration."),
+    "tilt": Curve("Spectral slope", _tilt, "How the spectrum rises or falls."),
+    "entropy": Curve("Entropy", partial(_cue, "entropy"), "How evenly the spectrum is spread."),
+    "flatness": Curve("Flatness", partial(_cue, "flatness"), "High for noise and low for tones."),
+    "energy-ratio": Curve("Energy ratio", partial(_cue, "energy ratio"), "High band against low."),
+    "features": Curve("Features", _features, "The features of each frame.", uses_model=True),
+    "scores": Curve(
+        "Class scores", _scores, "Each class's score.", uses_model=True, needs_model=True
+    ),
+}
