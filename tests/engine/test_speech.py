@@ -13,7 +13,7 @@ from workbench.drawing.data import data_table
 from workbench.engine.clips.dataset import gather, relabel, select
 from workbench.engine.clips.sound import load_sound
 from workbench.engine.demo import make_demo
-from workbench.engine.recognition.frame_features import frame_features
+from workbench.engine.features.frames import frame_features
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.plots.speech import correction_plot, mismatch_figure, noise_plot
 

@@ -15,8 +15,8 @@ from workbench.core.errors import InputError
 @figure_options()
 def plot_correction(model: str, save: Save) -> None:
     """The filter of a model that was adapted to another device."""
+    from workbench.engine.recognition.stored import load_model
     from workbench.plots.speech import correction_plot
-    from workbench.project.model_file import load_model
 
     save(correction_plot(load_model(model)))
 

@@ -16,11 +16,11 @@ from workbench.dsp.features import cues
 from workbench.dsp.frames import Frames, usable_band_hz
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.features.base import Feature
-from workbench.engine.methods.base import FrontEnd, Method
+from workbench.engine.features.frames import Audio
+from workbench.engine.methods.base import Embedder, FrontEnd
 from workbench.engine.recognition.extraction import extract
-from workbench.engine.recognition.frame_features import Audio
 from workbench.engine.recognition.identify import model_front_end
-from workbench.engine.recognition.recipe import Recipe, load_recipe
+from workbench.engine.recognition.recipe import load_recipe, method_of
 from workbench.project.model_file import Model
 
 Cue = Literal["entropy", "flatness", "energy ratio"]
@@ -93,7 +93,7 @@ def feature_curves(
     clip: Clip, model: Model | None = None, progress: Progress = SILENT
 ) -> FrameCurves:
     """The model's frame features, or the `whisper` recipe's if it has none."""
-    if model and Recipe.from_dict(model.recipe).method.uses_frames:
+    if model and method_of(model).uses_frames:
         return _curves(clip, model_front_end(model), progress)
     recipe = load_recipe("whisper")
     return _curves(clip, recipe.front_end(_rate_hz(clip, recipe.audio.rate_hz)), progress)
@@ -112,7 +112,7 @@ def _rate_hz(clip: Clip, highest_hz: float) -> float:
 
 def _curves(clip: Clip, front_end: FrontEnd, progress: Progress) -> FrameCurves:
     """The frames, averaged in runs if there are more than a screen or a page could show."""
-    [example] = usable(extract([clip], Method(), front_end, progress), progress)
+    [example] = usable(extract([clip], Embedder(), front_end, progress), progress)
     step_s = front_end.audio.frame_samples(front_end.rate_hz)[1] / front_end.rate_hz
     frames = np.rint((example.times_s - example.times_s[0]) / step_s).astype(int)
     run = int(frames[-1]) // MAX_COLUMNS + 1

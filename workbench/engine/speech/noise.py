@@ -191,7 +191,7 @@ def _in_noise(
     def example(snr_db: float) -> Example:
         mix = mixer.mix(samples, snr_db, int(data.takes[row]))
         with open_clip(from_array(mix, front_end.rate_hz, unit=front_end.unit), progress) as mixed:
-            return replace(extract_open(mixed, method, front_end), clip=clean.clip)
+            return replace(extract_open(mixed, method.embedder, front_end), clip=clean.clip)
 
     return [clean if level is None else example(level) for level in levels]
 

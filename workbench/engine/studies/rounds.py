@@ -48,12 +48,6 @@ Pool = Annotated[
 ]
 
 
-def pooled(recipe: Recipe, pool: bool) -> Recipe:
-    """The recipe, with one model a class if `pool`, whatever the condition."""
-    is_changed = pool and recipe.kind == "gaussian"
-    return recipe.changed({"model.pool_conditions": True}) if is_changed else recipe
-
-
 def find_condition(conditions: Sequence[str], name: str) -> str:
     """The study's own spelling of a condition."""
     for each in conditions:

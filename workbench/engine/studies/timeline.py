@@ -23,7 +23,7 @@ from workbench.engine.recognition.train import train
 from workbench.engine.studies.rounds import gaussian_method, segments
 from workbench.engine.studies.tree import ConditionTree, Tree
 from workbench.models.gaussian import Gaussians, mean_log_likelihood, symmetric_kl
-from workbench.project.model_file import Model, refusing_misfits
+from workbench.project.model_file import Model
 from workbench.project.result import Result
 
 WINDOW_S = 0.25
@@ -75,10 +75,9 @@ class Timeline(Result):
             partial.write_bytes(msgspec.json.format(msgspec.json.encode(self.records())))
 
 
-@refusing_misfits
 def follow(model: Model, clip: Clip, tree: Tree = None, progress: Progress = SILENT) -> Timeline:
     """Find the likeliest run of conditions and vehicles, then verify each leg."""
-    recipe, tree = Recipe.from_dict(model.recipe), tree or ConditionTree.paper()
+    recipe, tree = Recipe.of(model), tree or ConditionTree.paper()
     method, enrolment = gaussian_method(recipe), Enrolment.of(model.arrays)
     [whole] = usable(model_examples(model, [clip], progress.part(0, 0.8)), progress)
     cells, parts, described = _find_legs(whole, recipe, enrolment, progress.part(0.8, 1))
