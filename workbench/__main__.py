@@ -1,9 +1,14 @@
 """`python -m workbench`, and the entry point of the frozen program."""
 
 import multiprocessing
+import os
 
 if __name__ == "__main__":
     multiprocessing.freeze_support()
+    if "WORKBENCH_HELPER" in os.environ:
+        from workbench.core.processes import serve
+
+        serve()
 
     from workbench.cli import main
 

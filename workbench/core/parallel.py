@@ -1,4 +1,4 @@
-"""Spreading array work over the cores."""
+"""Spreading work on large arrays over the cores, on threads."""
 
 import os
 import threading
@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
-from time import perf_counter
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -16,11 +15,6 @@ from workbench.core.progress import SILENT, Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-_REUSED_BYTES = 16 << 20
-_TRIAL_S = 0.01
-_FEW_A_CORE = 4  # items, of which none can be spared for a trial
-_LEAST_RUN, _TRIALS_A_RUN = 64, 30
 
 
 class _Thread(threading.local):
@@ -31,7 +25,9 @@ _thread = _Thread()
 
 
 def core_count() -> int:
-    """The cores that this process may use."""
+    """The cores that this thread may use: one, if it is doing its share of a map."""
+    if _thread.is_mapping:
+        return 1
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -54,52 +50,34 @@ def one_blas_thread() -> Iterator[None]:
             yield
 
 
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Maps run in place meanwhile, because the other cores are busy."""
+    with one_blas_thread():
+        before, _thread.is_mapping = _thread.is_mapping, True
+        try:
+            yield
+        finally:
+            _thread.is_mapping = before
+
+
 def parallel_map(
     work: Callable[[T], R], items: Sequence[T], progress: Progress = SILENT, text: str = ""
 ) -> list[R]:
     """`work` on every item, in order, on one thread a core. A nested call runs in place.
 
     Decoding, FFTs and matrix products release the interpreter lock. On small arrays, though,
-    passing it between threads can double the time, so short trials choose between one and all.
+    passing it between threads can double the time, so batches of clips go to `process_map`.
     """
-    if _thread.is_mapping:
-        return [work(item) for item in progress.each(items, text)]
-    # Once glibc has freed a block this large, it reuses smaller ones instead of mapping new pages.
-    bytes(_REUSED_BYTES)
+    threads = min(core_count(), len(items))
+    pool = ThreadPoolExecutor(max(threads, 1), "map", setattr, (_thread, "is_mapping", True))
     results: list[R] = []
-
-    def run(mapper: Callable[..., Iterator[R]], count: int, most_s: float = float("inf")) -> float:
-        """Do the next items, and give the seconds that each took."""
-        first, began = len(results), perf_counter()
-        progress.update(first / len(items), text)
-        for result in mapper(work, items[first : first + count]):
-            results.append(result)
-            progress.update(len(results) / len(items), text)
-            if perf_counter() - began > most_s:
-                break
-        return (perf_counter() - began) / max(len(results) - first, 1)
-
-    cores = core_count()
-    with _pool(cores) as pool:
-        while len(items) - len(results) > _FEW_A_CORE * cores:
-            alone_s = run(map, len(items), _TRIAL_S)
-            count = int(_TRIAL_S / alone_s) + 1
-            is_faster = alone_s > _TRIAL_S or run(pool.map, max(count, 2 * cores)) < alone_s
-            run(pool.map if is_faster else map, _TRIALS_A_RUN * count + _LEAST_RUN * cores)
-        if len(results) < len(items):
-            run(pool.map, len(items))
-    return results
-
-
-@contextmanager
-def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    progress.update(0, text)
     with one_blas_thread():
-        pool = ThreadPoolExecutor(
-            threads, initializer=setattr, initargs=(_thread, "is_mapping", True)
-        )
-        _thread.is_mapping = True
         try:
-            yield pool
+            for result in (pool.map if threads > 1 else map)(work, items):
+                results.append(result)
+                progress.update(len(results) / len(items), text)
         finally:
-            _thread.is_mapping = False
             pool.shutdown(cancel_futures=True)
+    return results
