@@ -33,6 +33,7 @@ Noted = tuple[Any, list[str]]  # a result, and the warnings that came with it
 MANY = 24  # items; fewer are either soon done, or long enough for threads
 MOST_PROCESSES = 8  # as each takes about 100 MB
 _MOST_AT_ONCE = 16  # items in one message
+_MOST_BYTES = 4 << 20  # of an array, since every message that needs it has a copy
 _START_AFTER_S = 0.1  # for each further helper, so that a short job starts few or none
 _IDLE_S = 60  # after which a helper ends
 _MARK = "WORKBENCH_HELPER"  # makes `workbench.__main__` call `serve`
@@ -48,7 +49,7 @@ def process_map(
     `work` is a module's function or a `partial` of one. It may run twice, so it changes nothing.
     """
     count = min(core_count(), MOST_PROCESSES)
-    if count > 1 and len(items) >= MANY and _MARK not in os.environ and _can_leave(work):
+    if count > 1 and len(items) >= MANY and _MARK not in os.environ and _can_leave((work, items)):
         noted = _Batch(work, items).run(count - 1, progress, text)
     else:
         noted = parallel_map(partial(_noted, work, progress.quiet()), items, progress, text)
@@ -62,8 +63,8 @@ def _noted(work: Callable[[T, Progress], Any], progress: Progress, item: T) -> N
     return work(item, replace(progress, warn=warnings.append)), warnings
 
 
-def _can_leave(work: object) -> bool:
-    """A user's own code stays in the user's process, which alone has its present state."""
+def _can_leave(job: object) -> bool:
+    """Not with a user's own code, whose present state only this process has, or a long array."""
 
     class Ours(pickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
@@ -71,9 +72,10 @@ def _can_leave(work: object) -> bool:
                 raise pickle.PicklingError
             return NotImplemented
 
+    arrays: list[pickle.PickleBuffer] = []
     with suppress(pickle.PicklingError, AttributeError, TypeError):
-        Ours(io.BytesIO()).dump(work)
-        return True
+        Ours(io.BytesIO(), _PROTOCOL, buffer_callback=arrays.append).dump(job)
+        return all(each.raw().nbytes <= _MOST_BYTES for each in arrays)
     return False
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from workbench.core.arrays import Arrays
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.parallel import parallel_map
+from workbench.core.processes import process_map
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
 from workbench.engine.check.reasons import Take, findings, why_invalid
@@ -54,7 +55,8 @@ def check(
         share = 1 / (1 + len(profiles))
         judged = list(_against_model(model, some, step.part(0, share)))
         if profiles:
-            judged = _against_profiles(judged, profiles, step.part(share, 1))
+            work = partial(_against_profiles, profiles)
+            judged = process_map(work, judged, step.part(share, 1), "Applying limits")
         verdicts += judged
     return Batch(
         tuple(verdicts),
@@ -132,18 +134,15 @@ def _in_file_time(take: Take, clip: Clip) -> Take:
 
 
 def _against_profiles(
-    verdicts: Sequence[Verdict], profiles: Sequence[LimitProfile], progress: Progress
-) -> list[Verdict]:
-    def one(verdict: Verdict) -> Verdict:
-        if verdict.verdict == "INVALID":
-            return verdict
-        found: list[tuple[Outcome, str]] = [(verdict.verdict, verdict.reason)]
-        found += [_limit_outcome(verdict.clip, each, progress.quiet()) for each in profiles]
-        found.sort(key=lambda pair: OUTCOMES.index(pair[0]))
-        reason = " ".join(text for outcome, text in found if outcome != "PASS")
-        return replace(verdict, verdict=found[0][0], reason=reason or verdict.reason)
-
-    return parallel_map(one, verdicts, progress, "Applying limits")
+    profiles: Sequence[LimitProfile], verdict: Verdict, progress: Progress
+) -> Verdict:
+    if verdict.verdict == "INVALID":
+        return verdict
+    found: list[tuple[Outcome, str]] = [(verdict.verdict, verdict.reason)]
+    found += [_limit_outcome(verdict.clip, each, progress.quiet()) for each in profiles]
+    found.sort(key=lambda pair: OUTCOMES.index(pair[0]))
+    reason = " ".join(text for outcome, text in found if outcome != "PASS")
+    return replace(verdict, verdict=found[0][0], reason=reason or verdict.reason)
 
 
 def _limit_outcome(clip: Clip, profile: LimitProfile, progress: Progress) -> tuple[Outcome, str]:

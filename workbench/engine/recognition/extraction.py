@@ -2,18 +2,20 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
 from workbench.audio.held import held
 from workbench.core.attempts import attempt, usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.parallel import parallel_map
+from workbench.core.processes import process_map
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
 from workbench.dsp.frames import usable_band_hz
@@ -34,10 +36,13 @@ from workbench.engine.recognition.sensors import (
 )
 from workbench.engine.recognition.splits import even_sample
 
+R = TypeVar("R")
+
 CACHE_BYTES = 256 << 20
 MOST_VARIED = 1500
 _SLOW_HZ = 4000
 _LISTENED_TO = 7  # takes, to tell an unused input from a sensor
+_CLIPS_AT_ONCE = 1000  # whose results are kept even if the job is then cancelled
 
 _lock = threading.Lock()
 
@@ -55,7 +60,7 @@ def choose_front_end(
 
     A region's channel only says where it was heard, and binds no model unless `keep_channel`.
     """
-    found = [attempt(_format)(clip) for clip in progress.each(clips, "Opening")]
+    found = _each(_format, [(clip,) for clip in clips], _formats, progress, "Opening")
     formats = [(c, f) for c, f in zip(clips, found, strict=True) if not isinstance(f, InputError)]
     if not formats:
         raise next(error for error in found if isinstance(error, InputError))
@@ -135,14 +140,42 @@ def extract(
     plain = embedder.for_scoring()
     varied = set() if plain == embedder else set(even_sample(clips, MOST_VARIED))
 
-    def one(clip: Clip) -> Example:
-        example, damage = _example(clip, embedder if clip in varied else plain, front_end, progress)
+    tasks = [(clip, embedder if clip in varied else plain, front_end) for clip in clips]
+
+    def own(clip: Clip, found: tuple[Example, str] | InputError) -> Example | InputError:
+        if isinstance(found, InputError):
+            return found
+        example, damage = found
         if damage:
             progress.warn(damage)
         others = tuple(replace(each, clip=clip) for each in example.others)
         return replace(example, clip=clip, others=others)
 
-    return parallel_map(attempt(one), clips, progress, "Analysing")
+    return list(map(own, clips, _each(_example, tasks, _examples, progress, "Analysing")))
+
+
+def _each(
+    work: Callable[..., R], tasks: Sequence[Any], cache: LRUCache, progress: Progress, text: str
+) -> list[R | InputError]:
+    """`work(clip, *more, progress)` for each task that the cache, in this process, lacks."""
+    results = []
+    for some, step in progress.batches(tasks, _CLIPS_AT_ONCE):
+        keys = [(_identity(clip), *more) for clip, *more in some]
+        with _lock:
+            found = [*map(cache.get, keys)]
+        new = [index for index, each in enumerate(found) if each is None]
+        made = process_map(partial(_attempted, work), [some[index] for index in new], step, text)
+        for index, result in zip(new, made, strict=True):
+            found[index] = result
+            if not isinstance(result, InputError):
+                with _lock, suppress(ValueError):  # if it is larger than the whole cache
+                    cache[keys[index]] = result
+        results += found
+    return results
+
+
+def _attempted(work: Callable[..., R], task: Any, progress: Progress) -> R | InputError:
+    return attempt(lambda clip: work(clip, *task[1:], progress))(task[0])
 
 
 def extract_open(source: OpenClip, embedder: Embedder, front_end: FrontEnd) -> Example:
@@ -204,9 +237,8 @@ def _identity(clip: Clip) -> Hashable:
     return (file, span, clip.channel, clip.reading)
 
 
-@cached(LRUCache(100_000), key=_identity, lock=_lock)
-def _format(clip: Clip) -> _Format:
-    with open_clip(clip) as source:
+def _format(clip: Clip, progress: Progress = SILENT) -> _Format:
+    with open_clip(clip, progress) as source:
         offered = [source.info.channels[index] for index in source.sensors]
         units = frozenset(each.unit for each in leading(offered) or offered)
         return _Format(source.info.rate_hz, units, layout_of(source))
@@ -217,11 +249,10 @@ def _bytes(kept: tuple[Example, str]) -> int:
     return sum(array.nbytes + 400 for array in arrays if array is not None)
 
 
-@cached(
-    LRUCache(CACHE_BYTES, _bytes),
-    key=lambda clip, embedder, front_end, _: (_identity(clip), embedder, front_end),
-    lock=_lock,
-)
+_formats: LRUCache = LRUCache(100_000)
+_examples: LRUCache = LRUCache(CACHE_BYTES, _bytes)
+
+
 def _example(
     clip: Clip, embedder: Embedder, front_end: FrontEnd, progress: Progress
 ) -> tuple[Example, str]:
@@ -236,7 +267,8 @@ def _example(
             found = _any_sensor(source, embedder, front_end, progress)
         else:
             found, alone = [extract_open(source, embedder, front_end)], True
-        first, *others = (replace(each, alone=alone) for each in found)
+        bare = replace(clip, source=None)  # so that the cache holds no samples
+        first, *others = (replace(each, clip=bare, alone=alone) for each in found)
         return replace(first, others=tuple(others)), source.damage
 
 
