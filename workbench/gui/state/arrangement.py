@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from workbench.core.clip import Clip
@@ -12,6 +13,7 @@ from workbench.project.store import FileFacts
 
 SORT_ORDERS = ("Name", "Order added", "Duration", "Label", "Group", "Condition", "Fold")
 _UNREAD = FileFacts()
+_name_key = lru_cache(1 << 16)(natural_key)  # every edit sorts the same names again
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,15 @@ class View:
 class Arrangement:
     """The row numbers in each group, and counts over all of the library's recordings."""
 
-    groups: dict[str, list[int]] = field(default_factory=dict)
-    flag_counts: Counter[str] = field(default_factory=Counter)
+    groups: dict[str, list[int]]
+    flag_counts: Counter[str]
 
 
 def calibrated_sensors(clip: Clip, facts: FileFacts | None) -> tuple[int, int]:
     """How many of the sensors in a clip's file are calibrated, and how many there are."""
     facts = facts or _UNREAD
     sensors = facts.sensors or len(clip.sensors) or 1
-    if clip.pa_per_fs or not all(each.channel for each in clip.sensors):
+    if clip.pa_per_fs or (clip.sensors and not all(each.channel for each in clip.sensors)):
         return sensors, sensors
     return min(facts.calibrated + len(clip.sensors), sensors), sensors
 
@@ -68,20 +70,21 @@ def duration_s(clip: Clip, facts: FileFacts | None) -> float:
 
 def arrange(library: Library, facts: Mapping[Path, FileFacts], view: View) -> Arrangement:
     """Work out the rows."""
-    result, groups = Arrangement(), dict[str, list[int]]()
+    groups, found = dict[str, list[int]](), list[str]()
     words, group_of = view.words.casefold().split(), _grouper(view.group_by)
     sort_key = _sort_key(view.sort_by, facts)
     keys: dict[int, str | float] = {}
     for number in _by_name(library):
         clip = library.rows[number]
         if number in library.whole:
-            result.flag_counts.update(flags(clip, facts.get(clip.path)))
+            found += flags(clip, facts.get(clip.path))
         elif not view.regions:
             continue
         if not words or _matches(clip, facts.get(clip.path), words):
             groups.setdefault(group_of(clip), []).append(number)
             if sort_key:
                 keys[number] = sort_key(number, clip)
+    result = Arrangement({}, Counter(found))
     for name in sorted(groups, key=lambda name: (not name, natural_key(name))):
         members = sorted(groups[name], key=keys.__getitem__) if sort_key else groups[name]
         result.groups[name] = members[::-1] if view.descending else members
@@ -90,9 +93,12 @@ def arrange(library: Library, facts: Mapping[Path, FileFacts], view: View) -> Ar
 
 def _by_name(library: Library) -> Iterator[int]:
     """Files by name, each followed by its regions in order of time."""
-    for _, rows in sorted(library.by_path.items(), key=lambda file: natural_key(file[0].name)):
-        starts = {n: -1.0 if n in library.whole else c.start_s or 0.0 for n, c in rows.items()}
-        yield from sorted(starts, key=starts.__getitem__)
+    for _, rows in sorted(library.by_path.items(), key=lambda file: _name_key(file[0].name)):
+        if len(rows) == 1:
+            yield from rows
+        else:
+            starts = {n: -1.0 if n in library.whole else c.start_s or 0.0 for n, c in rows.items()}
+            yield from sorted(starts, key=starts.__getitem__)
 
 
 def _grouper(group_by: str) -> Callable[[Clip], str]:
@@ -112,7 +118,7 @@ def _sort_key(
         return lambda number, _: number
     if sort_by == "Duration":
         return lambda _, clip: duration_s(clip, facts.get(clip.path))
-    return lambda _, clip: natural_key(clip.column(sort_by))
+    return lambda _, clip: _name_key(clip.column(sort_by))
 
 
 def _matches(clip: Clip, facts: FileFacts | None, words: list[str]) -> bool:

@@ -14,6 +14,7 @@ from workbench.audio.recording import TAKEN
 from workbench.core.clip import Clip
 from workbench.core.wording import counted
 from workbench.core.workbook import WORKBOOK_SUFFIXES
+from workbench.gui.state.aside import run_aside
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
@@ -148,7 +149,9 @@ class Intake(QObject):
     def _add_collected(self, collected: tuple[list[Clip], list[Clip], list[Clip]]) -> None:
         session, (found, listed, markers) = self._session, collected
         before = session.library
-        add, swap = before.merging(found, listed)
+        add, swap = run_aside(
+            partial(before.merging, found, listed), session.jobs, len(before.rows)
+        )
         add += [each for each in markers if each.path not in before.by_path]
         if (found or listed) and session.edit("Add Recordings", add, swap):
             session.notify(_what_came(before, session.library, len(swap)))

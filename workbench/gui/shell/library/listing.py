@@ -14,9 +14,11 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from workbench.core.clip import Clip
 from workbench.gui.shell.library.rows import ICON_SIZE, RowPainter, Rows
 from workbench.gui.state.arrangement import SORT_ORDERS, View, arrange
+from workbench.gui.state.aside import MANY_CLIPS
 from workbench.gui.state.session import Session
 from workbench.gui.widgets.remembered import Remembered
 
+FACTS_SETTLE_MS = 150
 MOST_RANGES = 1000  # Qt takes seconds over a selection in many more pieces
 
 
@@ -35,7 +37,7 @@ class _Order(QObject):
     def set_state(self, state: Any) -> None:
         with suppress(msgspec.ValidationError):
             view = replace(msgspec.convert(state, View), words=self._listing.view.words)
-            if view.sort_by in SORT_ORDERS:
+            if view.sort_by in SORT_ORDERS and view != self._listing.view:
                 self._listing.set_view(**vars(view))
 
 
@@ -52,8 +54,8 @@ class Listing(QTableView):
         self.flag_counts: Counter[str] = Counter()
         self.rows = Rows(session)
         self._is_following = self._is_selecting = False
-        self._facts_settled = QTimer(self, singleShot=True, interval=150)
-        self._facts_settled.timeout.connect(self.rearrange)
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._arrange)
         self.setModel(self.rows)
         self.setItemDelegate(RowPainter(self.rows))
         self.setAccessibleName("Library")
@@ -68,7 +70,7 @@ class Listing(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.selectionModel().selectionChanged.connect(self._user_selected)
         session.library_changed.connect(self.rearrange)
-        session.facts_changed.connect(self._facts_settled.start)
+        session.facts_changed.connect(lambda: self._soon.start(FACTS_SETTLE_MS))
         session.selection_changed.connect(self._session_selected)
         session.clip_opened.connect(self._reveal)
         session.project_changed.connect(self.rows.closed.clear)
@@ -77,8 +79,8 @@ class Listing(QTableView):
 
     @property
     def is_busy(self) -> bool:
-        """Whether the rows have yet to show what was found in files."""
-        return self._facts_settled.isActive()
+        """Whether the rows have yet to be worked out again."""
+        return self._soon.isActive()
 
     def set_view(self, **changes: Any) -> None:
         """Change the filter, grouping or order."""
@@ -90,15 +92,11 @@ class Listing(QTableView):
             self._order.edited.emit()
 
     def rearrange(self) -> None:
-        """Work the rows out again."""
-        library, view, rows = self._session.library, self.view, self.rows
-        arrangement = arrange(library, self._session.facts, view)
-        current = self.currentIndex().row()
-        rows.library, rows.groups, rows.group_by = library, arrangement.groups, view.group_by
-        self._rebuild(rows.rows[current] if current >= 0 else None)
-        self.flag_counts = arrangement.flag_counts
-        self.arranged.emit()
-        self._session_selected()
+        """Work the rows out again: at once if they are few, else once for a run of changes."""
+        if len(self._session.library.rows) < MANY_CLIPS:
+            self._arrange()
+        else:
+            self._soon.start(0)
 
     def set_closed(self, names: set[str]) -> None:
         """Close these groups and open the others."""
@@ -150,6 +148,16 @@ class Listing(QTableView):
             self.scrollTo(self.rows.index(self.rows.rows.index(number)))
         self.viewport().update()
 
+    def _arrange(self) -> None:
+        library, view, rows = self._session.library, self.view, self.rows
+        arrangement = arrange(library, self._session.facts, view)
+        current = self.currentIndex().row()
+        rows.library, rows.groups, rows.group_by = library, arrangement.groups, view.group_by
+        self._rebuild(rows.rows[current] if current >= 0 else None)
+        self.flag_counts = arrangement.flag_counts
+        self.arranged.emit()
+        self._session_selected()
+
     def _rebuild(self, current: str | int | None) -> None:
         position = self.verticalScrollBar().value()
         if self.rows.rebuild():
@@ -166,7 +174,7 @@ class Listing(QTableView):
 
     def _session_selected(self) -> None:
         """Highlight the session's selection, and the headings of wholly selected groups."""
-        if self._is_selecting:
+        if self._is_selecting or self.rows.library is not self._session.library:
             return
         selection, rows = self._session.selection, self.rows
         chosen: set[str | int | None] = set(map(rows.library.numbers.get, selection))
@@ -187,7 +195,8 @@ class Listing(QTableView):
             return
         rows, pieces = self.rows, self.selectionModel().selection()
         spans = sorted((pieces.at(n).top(), pieces.at(n).bottom()) for n in range(pieces.count()))
-        clips = [rows.library.rows[number] for number in rows.numbers_in(spans)]
+        # The rows may be a moment behind the library.
+        clips = list(filter(None, map(self._session.library.rows.get, rows.numbers_in(spans))))
         self._is_selecting = True
         try:
             self._session.select(clips)
