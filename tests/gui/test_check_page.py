@@ -95,6 +95,20 @@ def test_a_folder_is_calibrated_as_the_good_parts(
         click(page, "Calibrate folders as good parts")
 
 
+def test_kept_verdicts_are_stale_once_their_takes_are_read_another_way(
+    session, page, show, click, settle
+):
+    click(page, "Check")
+    settle()
+    assert not show(CheckPage(session)).stale_banner.isVisible()
+    session.edit_clips([page.results.batch.verdicts[0].clip], pa_per_fs=10.0)
+    reopened = show(CheckPage(session))  # which has only what the project kept
+    assert "calibrated another way" in reopened.stale_banner.text
+    click(reopened, "Run Again")
+    settle()
+    assert not reopened.stale_banner.isVisible()
+
+
 def test_a_reused_name_and_a_restarted_watch_keep_every_row(
     session, page, click, choose_file, qtbot, tmp_path
 ):

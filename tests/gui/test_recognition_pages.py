@@ -31,10 +31,13 @@ def test_training_gives_the_apis_model_and_its_heatmaps(qtbot, session, show, cl
     assert session.model.id == workbench.train(takes, PAPER).id
     assert page.figure.figure.plots[0].marks[0].values.shape == (3, 39)
 
-    qtbot.keyClicks(page.moment, "Corr")
+    moment, subject = (page.options[name].widget for name in ("moment", "per_component"))
+    qtbot.keyClicks(moment, "Corr")
+    settle()
     assert [plot.title for plot in page.figure.figure.plots] == list(session.model.classes)
-    page.moment.set_value("variance")
-    qtbot.keyClicks(page.subject, "Per")
+    moment.set_value("variance")
+    qtbot.keyClicks(subject, "Per")
+    settle()
     assert page.figure.figure.plots[0].marks[0].values.shape == (36, 39)
 
     session.edit_clips(session.clips[:1], label="other")

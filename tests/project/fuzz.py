@@ -17,6 +17,7 @@ import tomli_w
 
 from tests.audio.fuzz import fuzz, mutated
 from tests.parts import good_parts, knock, mixed, part, save
+from workbench.api.inputs import origin_of
 from workbench.api.project import open_project
 from workbench.api.report import export_report
 from workbench.core.progress import SILENT
@@ -116,7 +117,7 @@ def wrong_project(data, rng):
 
 def make_project(path, clips, model):
     """A project with clips, a model, verdicts, and a report of a table and a figure."""
-    batch, basis = check(model, clips[-3:]), provenance_of(clips[:2], model)
+    batch, basis = check(model, clips[-3:]), provenance_of(origin_of(clips=clips[:2], model=model))
     entries, blobs = stored.packed(item_of(f(batch), basis) for f in (verdict_table, drift_figure))
     with Store(path, create=True) as store:
         store.apply(Change({}, dict(enumerate(clips))))

@@ -2,34 +2,50 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from workbench.api.analysis import Analysis, View
 from workbench.api.arguments import Limits, ModelLike, as_model, as_profiles, gather_calibrated
+from workbench.api.inputs import origin_of
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.check import job as checking
 from workbench.engine.check.result import Batch
 from workbench.engine.check.watch import SETTLE_S, Watch, look
-from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
-from workbench.engine.measure.profile import Background
+from workbench.engine.clips.dataset import SetupLike, gather
+from workbench.engine.measure.profile import Background, LimitProfile, load_profile
+from workbench.engine.settings import about
+from workbench.plots.check import drift_figure, verdict_table
+from workbench.project.model_file import Model
+
+_LIMITS = about("Also apply a limit profile", metavar="PROFILE", read=load_profile)
+_SETTLE = about("How long a watched file must stay unchanged", 0.1, 3600)
 
 
-def check(
-    model: ModelLike,
-    data: Data,
+def _check(
+    model: Model,
+    clips: Sequence[Clip],
     *,
-    where: Where = (),
-    limits: Limits = (),
+    limits: Annotated[Sequence[LimitProfile], _LIMITS] = (),
     background: Background = None,
-    setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> Batch:
     """A verdict for each recording, in order, from a `good-only` model and any limit profiles."""
-    return checking.check(
-        as_model(model), gather(data, where, setup=setup), as_profiles(limits, background), progress
-    )
+    return checking.check(model, clips, as_profiles(limits, background), progress)
+
+
+check = Analysis(
+    "check",
+    _check,
+    [View("drift", drift_figure)],
+    [verdict_table],
+    json=Batch.records,
+    about="Give each recording PASS, FAIL, REVIEW or INVALID, against a good-only model. "
+    "The status is 0 when all pass, and 1 otherwise.",
+)
 
 
 def strays(model: ModelLike) -> list[Clip]:
@@ -44,7 +60,7 @@ def watch(
     limits: Limits = (),
     background: Background = None,
     channel: str | None = None,
-    settle_s: float = SETTLE_S,
+    settle_s: Annotated[float, _SETTLE] = SETTLE_S,
     pa_per_fs: float | None = None,
     setup: SetupLike = None,
     progress: Progress = SILENT,
@@ -63,6 +79,7 @@ def watch(
         if watched.is_there is not True:  # warn once of each thing, until the folder next goes
             once, _ = progress.quiet().noting()
         watched, batch = look(watched, loaded, profiles, rig, once)
-        yield batch
+        clips = [each.clip for each in batch.verdicts]
+        yield replace(batch, origin=origin_of(check, model=loaded, clips=clips, limits=profiles))
         progress.check()
         time.sleep(min(0.5, settle_s / 2))

@@ -1,31 +1,33 @@
 """Why a model gave its result."""
 
-from pathlib import Path
+from typing import Annotated
 
-from workbench.api.arguments import ModelLike, as_model, one_clip
+from workbench.api.analysis import Analysis, View
 from workbench.api.sound import spectrogram_figure
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.drawing.spec import Figure
-from workbench.engine.clips.dataset import SetupLike
 from workbench.engine.explain import job as explaining
 from workbench.engine.explain.result import Explanation
+from workbench.engine.settings import about
 from workbench.plots import explain as plots
 from workbench.project.model_file import Model
 
 _FRAME_S = 0.016
 
 
-def explain(
-    model: ModelLike,
-    recording: str | Path | Clip,
+def _explain(
+    model: Model,
+    clip: Clip,
     *,
-    examples: int = 5,
-    setup: SetupLike = None,
+    examples: Annotated[int, about("How many training examples to list", 0)] = 5,
     progress: Progress = SILENT,
 ) -> Explanation:
     """What a recording resembles, its nearest training examples, and the times and bands."""
-    return explaining.explain(as_model(model), one_clip(recording, setup=setup), examples, progress)
+    found = explaining.explain(model, clip, examples, progress)
+    for note in found.notes:
+        progress.warn(note)
+    return found
 
 
 def explanation_figure(found: Explanation, progress: Progress = SILENT) -> Figure:
@@ -38,9 +40,19 @@ def explanation_figure(found: Explanation, progress: Progress = SILENT) -> Figur
     return plots.explanation_figure(found, drawn.plots[0])
 
 
+explain = Analysis(
+    "explain",
+    _explain,
+    [View("explain", explanation_figure)],
+    [plots.explanation_table],
+    json=plots.explanation_record,
+    about="Say what a recording resembles, and which times and bands show it.",
+)
+
+
 def explain_and_draw(
     model: Model, clip: Clip, progress: Progress = SILENT
 ) -> tuple[Explanation, Figure]:
-    """Both of the above as one job."""
-    found = explain(model, clip, progress=progress.part(0, 0.9))
+    """An explanation and its figure, with its notes left unsaid."""
+    found = explaining.explain(model, clip, progress=progress.part(0, 0.9))
     return found, explanation_figure(found, progress.part(0.9, 1))

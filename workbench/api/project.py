@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from workbench.api.recognition import load_model
 from workbench.core.clip import Clip
 from workbench.project.model_file import Model
 from workbench.project.store import Store, readable
@@ -25,6 +26,6 @@ def open_project(path: str | Path) -> Project:
     with Store(path) as store:
         library, facts = store.load()
         index = read_index(store)
-        models = {name: read_model(store, name, facts) for name in index.stamps}
+        models = {name: load_model.run(read_model(store, name, facts)) for name in index.stamps}
     training = readable(library.labelled, facts)
     return Project(store.path, library.clips, tuple(training), models, models.get(index.current))

@@ -1,123 +1,168 @@
-"""Training, identifying, verifying and evaluating."""
+"""Training, identifying, verifying and evaluating, and the errors of another system's scores."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from workbench.api.arguments import ModelLike, RecipeLike, as_model, gather_test
+from numpy.typing import ArrayLike
+
+from workbench.api.analysis import Analysis, View
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.drawing.spec import Plot
-from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure, Plot, as_figure
+from workbench.engine.check.job import strays_of
 from workbench.engine.evaluate import job as evaluating
+from workbench.engine.evaluate import score_list as scores_of
 from workbench.engine.evaluate.result import Evaluation
-from workbench.engine.evaluate.score_list import read_score_list
+from workbench.engine.evaluate.score_list import Alike, ScoreList
 from workbench.engine.recognition import identify as identifying
 from workbench.engine.recognition import train as training
-from workbench.engine.recognition.identify import (
-    Identification,
-    Verification,
-    check_condition,
-    with_threshold,
-)
+from workbench.engine.recognition.identify import Identification, with_threshold
 from workbench.engine.recognition.portraits import portraits
-from workbench.engine.recognition.recipe import load_recipe, recipe_names
+from workbench.engine.recognition.recipe import load_recipe, method_of, recipe_names
 from workbench.engine.recognition.score_track import score_over_time
-from workbench.engine.recognition.stored import load_model
-from workbench.plots.identification import score_track_plot
+from workbench.plots import detection, evaluation, identification
+from workbench.plots.mixtures import heatmap_figure
 from workbench.project.model_file import Model, save_model
+from workbench.project.result import Origin
 
-__all__ = [
-    "evaluate",
-    "identify",
-    "load_model",
-    "load_recipe",
-    "portraits",
-    "read_score_list",
-    "recipe_names",
-    "save_model",
-    "score_curve",
-    "train",
-    "verify",
-    "with_threshold",
-]
+__all__ = ["load_recipe", "portraits", "recipe_names", "save_model", "with_threshold"]
 
 _CURVE_WINDOWS = 1500
 
 
-def train(
-    data: Data,
-    recipe: RecipeLike = "default",
-    *,
-    where: Where = (),
-    label: str | None = None,
-    unknown: Data = (),
-    seed: int = 0,
-    setup: SetupLike = None,
-    channel: str | int | None = None,
-    progress: Progress = SILENT,
-) -> Model:
-    """Train on labelled recordings. `label` names another column; `unknown` is unrelated audio.
+def _loaded(path: Model, progress: Progress = SILENT) -> Model:
+    """Read a `.nwm` file."""
+    return replace(path)  # the door has read it
 
-    With `channel`, the model learns from that sensor, and uses it on later takes.
+
+def _model_record(model: Model) -> dict[str, Any]:
+    return {
+        "file": model.file,
+        "model": model.name,
+        "recordings": len(model.recordings),
+        "condition_thresholds": model.condition_thresholds,
+        "strays": [str(clip.path) + clip.span for clip in strays_of(model)],
+        "sensors": [each.name for each in model.sensors],
+        "classes": model.classes,
+        "thresholds": dict(zip(model.classes, model.thresholds, strict=True)),
+        "notes": model.notes,
+    }
+
+
+def _errors(results: Sequence[Any]) -> list[str | None]:
+    return [each.error for each in results]
+
+
+def _save_scores(result: Evaluation, path: str) -> None:
+    """Save every trial as a score list."""
+    evaluation.trial_table(result).save_csv(path)
+
+
+load_model = Analysis(
+    "load_model",
+    _loaded,
+    [View("heatmap", heatmap_figure)],
+    [identification.model_table],
+    json=_model_record,
+)
+train = Analysis(
+    "train",
+    training.train,
+    load_model.views,
+    load_model.tables,
+    json=_model_record,
+    defaults={"recipe": "default"},
+    saves={"--output": save_model},
+)
+identify = Analysis(
+    "identify",
+    identifying.identify,
+    tables=[identification.identification_table],
+    json=identification.identification_records,
+    errors=_errors,
+    about="Name each recording, or call it unknown.",
+)
+verify = Analysis(
+    "verify",
+    identifying.verify,
+    tables=[identification.verification_table],
+    json=identification.verification_records,
+    errors=_errors,
+    about="Test the claim that each recording is of class LABEL.",
+)
+evaluate = Analysis(
+    "evaluate",
+    evaluating.evaluate,
+    [View("det", evaluation.errors_figure), View("confusion", evaluation.confusion_plot)],
+    [evaluation.summary_table, evaluation.class_table],
+    json=Evaluation.record,
+    defaults={"recipe": "default"},
+    saves={"--scores": _save_scores},
+    about="Train and test on separate takes, to see how often the recipe errs and on what.",
+    title="Errors on held-out takes",
+    verb="Evaluate",
+)
+read_score_list = Analysis(
+    "read_score_list",
+    scores_of.read_score_list,
+    [View("det", detection.score_list_figure)],
+    [detection.score_list_table],
+    json=detection.score_list_record,
+)
+
+
+def score_list(
+    true: ArrayLike | None = None,
+    false: ArrayLike | None = None,
+    *,
+    labels: ArrayLike | None = None,
+    scores: ArrayLike | None = None,
+    name: str = "Scores",
+    alike: Alike | None = None,
+    progress: Progress = SILENT,
+) -> ScoreList:
+    """What `read_score_list` gives, from the scores of `true` claims and of `false` ones.
+
+    Or give every trial's `scores`, and `labels` such as 1 and 0, or True and False.
     """
-    clips = gather(data, where, label=label, setup=setup, channel=channel)
-    others = gather(unknown) if unknown else []
-    return training.train(
-        clips, load_recipe(recipe), others, seed, progress, keep_channel=bool(channel)
-    )
+    given = [each is not None for each in (true, false, labels, scores)]
+    if given not in ([True, True, False, False], [False, False, True, True]):
+        raise InputError("Give the true and the false scores, or else `labels=` and `scores=`.")
+    if given[0]:
+        labels, scores = scores_of.labelled_scores(true, false)
+    found = scores_of.from_arrays(name, labels, scores, alike, progress)
+    return replace(found, origin=Origin(read_score_list, settings={"alike": alike}))
 
 
-def identify(
-    model: ModelLike,
-    data: Data,
-    *,
-    where: Where = (),
-    setup: SetupLike = None,
-    progress: Progress = SILENT,
-) -> list[Identification]:
-    """Name each recording, in order. A bad one has `error` set, and the rest go on."""
-    return identifying.identify(as_model(model), gather(data, where, setup=setup), progress)
+def heatmaps(model: Model, component: int, **options: Any) -> tuple[Figure, int]:
+    """A model's figure, and how many components each of its classes has at least."""
+    fewest = min(len(each.weights) for each in portraits(model).mixtures)
+    return train.figure(model, component=min(component, fewest), **options), fewest
 
 
-def verify(
-    model: ModelLike,
-    claim: str,
-    data: Data,
-    *,
-    where: Where = (),
-    condition: str | None = None,
-    setup: SetupLike = None,
-    progress: Progress = SILENT,
-) -> list[Verification]:
-    """Test whether each recording is of the class `claim`, in `condition` if that is known."""
-    model = as_model(model)
-    if condition:
-        check_condition(model, condition, progress)
-    clips = [
-        replace(clip, condition=condition or clip.condition)
-        for clip in gather(data, where, setup=setup)
-    ]
-    return identifying.verify(model, str(claim), clips, progress)
+def takes_table(
+    results: Sequence[Identification], model: Model, claim: str, progress: Progress = SILENT
+) -> Table:
+    """The table of `identify`, or that of `verify` if there is a claim, with short names."""
+    if claim in model.classes:
+        table = identification.verification_table(identifying.verify_results(model, claim, results))
+    else:
+        table = identification.identification_table(results)
+    rows = [[each.clip.name, *row[1:]] for each, row in zip(results, table.rows, strict=True)]
+    return replace(table, rows=rows)
 
 
-def evaluate(
-    data: Data,
-    recipe: RecipeLike = "default",
-    *,
-    where: Where = (),
-    test: Data = (),
-    test_where: Where = (),
-    label: str | None = None,
-    unknown: Data = (),
-    seed: int = 0,
-    setup: SetupLike = None,
-    progress: Progress = SILENT,
-) -> Evaluation:
-    """Cross-validate, by `fold` if the data has it, or else test on `test`."""
-    clips = gather(data, where, label=label, setup=setup)
-    tested = gather_test(data, test, test_where, label, setup)
-    others = gather(unknown) if unknown else []
-    return evaluating.evaluate(clips, load_recipe(recipe), tested, others, seed, progress)
+def reasons_figure(result: Identification, model: Model, progress: Progress = SILENT) -> Figure:
+    """A result's closest classes, beside their scores over time if those can be had."""
+    score_name = method_of(model).score_name
+    ranking = identification.ranking_plot(result, model, score_name)
+    try:
+        return Figure("", (ranking, score_curve(result.heard, model, progress)), columns=2)
+    except InputError:
+        return as_figure(ranking)
 
 
 def score_curve(clip: Clip, model: Model | None, progress: Progress = SILENT) -> Plot:
@@ -125,4 +170,4 @@ def score_curve(clip: Clip, model: Model | None, progress: Progress = SILENT) ->
     if model is None:
         raise InputError("Scores over time need a model. Train one under Models.")
     track = score_over_time(model, clip, max_windows=_CURVE_WINDOWS, progress=progress)
-    return score_track_plot(track)
+    return identification.score_track_plot(track)

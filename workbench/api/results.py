@@ -6,16 +6,14 @@ from typing import Any
 from workbench.core.errors import InputError
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot, as_figure
-from workbench.engine.check.result import Batch
 from workbench.engine.scan.result import Scan
-from workbench.plots import check, events
+from workbench.plots import events
 from workbench.project.result import Result
 
 _Views = tuple[Callable[..., Figure | Plot], Callable[..., Table]]
 
 _VIEWS: dict[type, _Views] = {
     Scan: (events.events_plot, events.events_table),
-    Batch: (check.drift_figure, check.verdict_table),
 }
 
 

@@ -6,6 +6,7 @@ import pkgutil
 from workbench.cli.root import main
 
 for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+    if _module.name != "analysis":  # which loads the API, and adds no command by itself
+        importlib.import_module(f"{__name__}.{_module.name}")
 
 __all__ = ["main"]

@@ -39,7 +39,7 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
 
     def run(
         save: Save | None = None, csv_path: str | None = None, as_json: bool = False, **values: Any
-    ) -> None:
+    ) -> Any:
         outputs = {flag: values.pop(_output_name(flag)) for flag in saves}
         values = {name: value for name, value in values.items() if value not in (None, ())}
         chosen = {name: values.pop(name) for name in view_options if name in values}
@@ -59,15 +59,17 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
             with progress_bar() as progress:
                 save(analysis.figure(result, shown, progress=progress, **chosen))
         finish_batch(analysis.errors(result))
+        return result
 
-    decorators = [_option(each) for each in settings if _is_offered(each)]
+    decorators = [option_of(each) for each in settings if _is_offered(each)]
     decorators += [_SHARED[name] for name in shared_names(analysis.parameters)]
-    decorators += [_option(each) for each in view_options.values() if each.help]
+    decorators += [option_of(each) for each in view_options.values() if each.help]
     decorators += [options.OWN[analysis.name]] if analysis.name in options.OWN else []
     decorators += [_output_option(flag, save) for flag, save in saves.items()]
     if analysis.views and "--output" not in saves:
         decorators.append(options.figure_options(required=view is not None))
     decorators += [options.csv_option, options.json_option] if prints else []
+    decorators += filter(None, [options.OWN.get((analysis.name, shown))])
     name = shown or entry.command.split()[-1]
     text = view.figure.__doc__ if view and not entry.command.endswith(name) else None
     return click.command(name, GuardedCommand, help=text or analysis.about)(
@@ -97,7 +99,7 @@ def _is_offered(parameter: Parameter) -> bool:
     return bool(parameter.help) or parameter.default is REQUIRED
 
 
-def _option(parameter: Parameter) -> Decorator:
+def option_of(parameter: Parameter) -> Decorator:
     """What has no default is an argument, unless it has a flag."""
     name, details, is_many = public_name(parameter), parameter.details, parameter.count is None
     is_data = parameter.kind is Clip and is_many

@@ -28,7 +28,9 @@ limits_option = click.option(
 )
 
 
-OWN: dict[str, Decorator] = {}  # by analysis: options that its commands have, and its job has not
+# Options that are no parameter of a job: by analysis, for all its commands, or by analysis and view
+# ("" for its own command). The latter kind wraps the finished command, which returns the result.
+OWN: dict[str | tuple[str, str], Decorator] = {}
 
 
 def model_output_option(name: str = "output") -> Decorator:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import NormalDist
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -10,9 +11,14 @@ from workbench.core.arrays import Array
 from workbench.core.table import Column, Table
 from workbench.core.wording import counted
 from workbench.drawing.spec import Axis, Colour, Figure, Line, Mark, Plot, Points, Role, Rule
+from workbench.engine.evaluate.result import metrics
+from workbench.engine.evaluate.score_list import ScoreList
+from workbench.engine.settings import about
 from workbench.models.det import Det, error_bound
 
 THRESHOLD_HANDLE = "threshold"
+Prior = Annotated[float, about("Prior of a true claim, for minDCF", 1e-6, 0.999999)]
+Cost = Annotated[float, about("Cost of this error, for minDCF", 1e-6)]
 
 # Evenly spaced on a probit axis, so that a million trials draw as fast as a thousand.
 _SHARES = np.array([NormalDist().cdf(z) for z in np.linspace(-5, 5, 600)])
@@ -147,8 +153,25 @@ def threshold_near(det: Det, false_alarm: float, miss: float) -> float:
     return float(thresholds[np.argmin(distances)])
 
 
-def metrics_table(curves: Mapping[str, Det], **costs: float) -> Table:
-    """The trial counts and the four standard metrics of each system."""
+def score_list_figure(trials: ScoreList) -> Figure:
+    """A score list's DET curve and histograms."""
+    return detection_figure(trials.det, title=trials.name)
+
+
+def score_list_record(
+    trials: ScoreList, prior: Prior = 0.01, miss_cost: Cost = 1.0, false_alarm_cost: Cost = 1.0
+) -> dict[str, Any]:
+    """The trial counts and the four standard metrics, for JSON."""
+    costs, spoofs = (prior, miss_cost, false_alarm_cost), trials.against_spoofs
+    apart = {"against_spoofs": metrics(spoofs, *costs)} if spoofs else {}
+    return metrics(trials.det, *costs) | {"nan_scores": trials.unscored} | apart
+
+
+def score_list_table(
+    trials: ScoreList, prior: Prior = 0.01, miss_cost: Cost = 1.0, false_alarm_cost: Cost = 1.0
+) -> Table:
+    """The same figures, with a row of their own for any spoofs."""
+    curves = {trials.name: trials.det, f"{trials.name}, against spoofs": trials.against_spoofs}
     columns = (
         Column("System"),
         Column("True trials"),
@@ -158,16 +181,18 @@ def metrics_table(curves: Mapping[str, Det], **costs: float) -> Table:
         Column("Cllr", ".4f", "The cost in bits of reading scores as log-likelihood ratios"),
         Column("minCllr", ".4f", "Cllr after the best calibration"),
     )
+    costs = prior, miss_cost, false_alarm_cost
     rows = [
         (
             name,
             len(d.targets),
             len(d.nontargets),
             100 * d.eer,
-            d.min_dcf(**costs),
+            d.min_dcf(*costs),
             d.cllr,
             d.min_cllr,
         )
         for name, d in curves.items()
+        if d
     ]
     return Table("Detection metrics", columns, rows)

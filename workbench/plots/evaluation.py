@@ -8,13 +8,19 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted, with_minus
-from workbench.drawing.spec import Axis, Cells, ColourBar, Plot
+from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Plot
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.trials import Trials
-from workbench.plots.detection import det_plot
+from workbench.plots.detection import at_threshold, det_plot, detection_figure
 from workbench.plots.identification import shown_name
 
 _MOST_PRINTED_CLASSES = 30
+
+
+def errors_figure(result: Evaluation) -> Figure:
+    """The DET curve and score histograms of a recipe on DATA, or of one score list."""
+    det, figure = result.det, detection_figure(result.det, result.score_name, result.title)
+    return at_threshold(figure, det, det.eer_threshold) if det.complete else figure
 
 
 def confusion_cells(clips: list[list[list[Clip]]], share_name: str) -> Cells:
@@ -28,13 +34,13 @@ def confusion_cells(clips: list[list[list[Clip]]], share_name: str) -> Cells:
 
 
 def confusion_plot(result: Evaluation) -> Plot:
-    """Each class's takes by the class that they came closest to."""
+    """The confusion matrix: each class's clips by the class that they came closest to."""
     size = len(result.classes)
     clips: list[list[list[Clip]]] = [[[] for _ in range(size)] for _ in range(size)]
     for row in np.flatnonzero(result.known):
         clips[result.targets[row]][result.best[row]].append(result.clips[row])
     return Plot(
-        f"Confusion matrix: {result.accuracy:.1%} right",
+        f"Confusion matrix: identification rate {result.accuracy:.1%}",
         Axis("Closest class", categories=result.classes),
         Axis("True class", categories=result.classes, inverted=True),
         [confusion_cells(clips, "Share of the true class")],
@@ -64,7 +70,7 @@ def summary_table(result: Evaluation) -> Table:
     """The headline figures, with 95% intervals."""
     known, named = result.known, result.named
     rows: list[tuple[Cell, ...]] = [
-        ("Named rightly", *_percent(result.accuracy, result.accuracy_interval))
+        ("Identification rate", *_percent(result.accuracy, result.accuracy_interval))
     ]
     if result.eer is not None:
         rows.append(("Equal error rate", *_percent(result.eer, result.eer_interval)))
@@ -129,7 +135,7 @@ def comparison_table(results: Mapping[str, Evaluation]) -> Table:
     interval = Column("95% interval (%)")
     columns = (
         Column("Recipe"),
-        Column("Named rightly (%)", ".1f"),
+        Column("Identification rate (%)", ".1f"),
         interval,
         Column("EER (%)", ".1f"),
         interval,

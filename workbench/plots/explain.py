@@ -1,6 +1,7 @@
 """An explanation as a figure and as tables."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from workbench.core.table import Column, Table
 from workbench.core.wording import as_text
 from workbench.drawing.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule, Span
 from workbench.engine.explain.result import Explanation, Influence
+from workbench.plots.identification import fields_of
 
 _EFFECT = "Effect on score"
 _MOST_BOXES = 3  # times, and bands, that are boxed on the spectrogram
@@ -52,6 +54,26 @@ def neighbours_table(found: Explanation) -> Table:
     ]
     rows = [(e.clip.name, e.clip.label or "(to ignore)", e.likeness) for e in found.neighbours]
     return Table("Nearest training examples", columns, rows, [e.clip for e in found.neighbours])
+
+
+def explanation_table(found: Explanation) -> Table:
+    """The nearest training examples, with the explanation in words as the note."""
+    return replace(neighbours_table(found), note=found.sentence)
+
+
+def explanation_record(found: Explanation) -> dict[str, Any]:
+    """The explanation, for JSON."""
+    nearest = [
+        {"file": each.clip.path, "likeness": each.likeness}
+        | fields_of(each.clip, "label", "start_s", "end_s")
+        for each in found.neighbours
+    ]
+    return (
+        {"file": found.result.clip.file}
+        | fields_of(found.result, "model", "label", "best", "channel")
+        | fields_of(found, "sentence", "times_s", "bands_hz", "notes")
+        | {"examples": nearest}
+    )
 
 
 def _part(found: Explanation, span_s: tuple[float, float], band_hz: tuple[float, float]) -> Clip:

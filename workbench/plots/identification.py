@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -79,6 +80,31 @@ def _batch_table(
         rows = [[*row, cause] for row, cause in zip(rows, causes, strict=True)]
     note = f"Model {results[0].model}." if results else ""
     return Table(title, columns, rows, [each.heard or each.clip for each in results], note)
+
+
+def identification_records(results: Sequence[Identification]) -> list[dict[str, Any]]:
+    """The results, for JSON."""
+    keys = ("label", "best", "familiarity", "scores", "probabilities")
+    return [
+        _record(each, keys) | {"also": [fields_of(o, "label", "channel") for o in each.also]}
+        for each in results
+    ]
+
+
+def verification_records(results: Sequence[Verification]) -> list[dict[str, Any]]:
+    """The results, for JSON."""
+    return [_record(each, ("accepted", "score", "threshold")) for each in results]
+
+
+def _record(result: Identification | Verification, keys: Sequence[str]) -> dict[str, Any]:
+    where = fields_of(result.clip, "file", "start_s", "end_s") | {"model": result.model}
+    found = fields_of(result, *keys, "channel", "condition")
+    return where | (dict.fromkeys(found) | {"error": result.error} if result.error else found)
+
+
+def fields_of(result: object, *names: str) -> dict[str, Any]:
+    """Some of a result's attributes, for JSON."""
+    return {name: getattr(result, name) for name in names}
 
 
 def shown_name(clip: Clip) -> str:

@@ -1,7 +1,7 @@
 """Heatmaps of the classes' Gaussian mixtures, all classes on one scale."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -10,27 +10,44 @@ from workbench.core.errors import InputError
 from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Plot
 from workbench.engine.recognition.identify import class_index
 from workbench.engine.recognition.portraits import Portraits
+from workbench.engine.recognition.portraits import portraits as portraits_of
+from workbench.engine.settings import about
 from workbench.models.mixture import Mixture, correlation
+from workbench.project.model_file import Model
 
 Moment = Literal["mean", "variance", "correlation"]
 
 MOST_PANELS = 24
 
+_MOMENT = about("Which moment of each class's Gaussian mixture to show")
+_SUBJECT = about(
+    "Show each Gaussian, heaviest first, not the mixture as a whole",
+    options={"Whole mixture": False, "Per component": True},
+)
+_COMPONENT = about("Whose correlations to show, counting from the heaviest", 1)
+_RELATIVE = about(
+    "Scale each feature by its spread over all classes, or energy would drown the rest",
+    flag="--relative/--raw",
+    label="One scale",
+)
+_CLASSES = about(
+    "Show only these classes",
+    flag="--class",
+    options=lambda model: {"All classes": ()} | {name: (name,) for name in model.classes},
+)
+
 
 def heatmap_figure(
-    portraits: Portraits,
-    moment: Moment = "mean",
+    portraits: Portraits | Model,
+    moment: Annotated[Moment, _MOMENT] = "mean",
     *,
-    per_component: bool = False,
-    component: int = 1,
-    relative: bool = True,
-    classes: Sequence[str] = (),
+    per_component: Annotated[bool, _SUBJECT] = False,
+    classes: Annotated[Sequence[str], _CLASSES] = (),
+    component: Annotated[int, _COMPONENT] = 1,
+    relative: Annotated[bool, _RELATIVE] = True,
 ) -> Figure:
-    """Means, variances or correlations, of each whole mixture or of its components.
-
-    Components are numbered from the heaviest; `component` picks whose correlations to show.
-    `relative` scales each feature by its spread over all classes, or energy would drown the rest.
-    """
+    """Heatmaps of the means, variances or correlations of a model's Gaussian mixtures."""
+    portraits = portraits_of(portraits) if isinstance(portraits, Model) else portraits
     chosen = [class_index(portraits.classes, name) for name in classes]
     chosen = chosen or list(range(len(portraits.classes)))
     notes = [f"Model {portraits.model_name}."]

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from workbench.api.arguments import Limits, ModelLike, as_model
+from workbench.api.arguments import ModelLike, as_model
 from workbench.api.check import check
 from workbench.api.inputs import origin_of
 from workbench.core.errors import InputError
@@ -13,8 +14,7 @@ from workbench.core.table import Column, Table
 from workbench.core.wording import counted
 from workbench.drawing.spec import Figure
 from workbench.engine.check.result import Batch
-from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
-from workbench.engine.measure.profile import Background
+from workbench.engine.clips.dataset import Data
 from workbench.models.normality import PASS_LIMIT
 from workbench.plots.check import MEANINGS, drift, drift_figure, verdict_table
 from workbench.project.model_file import Model
@@ -23,21 +23,15 @@ from workbench.report.provenance import provenance_of
 
 
 def batch_report(
-    model: ModelLike,
-    data: Data,
-    *,
-    where: Where = (),
-    limits: Limits = (),
-    background: Background = None,
-    setup: SetupLike = None,
-    progress: Progress = SILENT,
+    model: ModelLike, data: Data, *, progress: Progress = SILENT, **options: Any
 ) -> Report:
-    """How many takes passed, those that did not with the worst first, and drift over the batch."""
-    model, clips = as_model(model), gather(data, where, setup=setup)
+    """How many takes passed, those that did not with the worst first, and drift over the batch.
+
+    It takes the keywords of `check`.
+    """
+    model = as_model(model)
     progress, warnings = progress.noting()
-    batch = check(
-        model, clips, limits=limits, background=background, progress=progress.part(0, 0.9)
-    )
+    batch = check(model, data, progress=progress.part(0, 0.9), **options)
     return batch_summary(batch, model, warnings, progress=progress.part(0.9, 1))
 
 

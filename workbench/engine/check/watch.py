@@ -90,7 +90,8 @@ def look(
         if (each := seen[clip]).held and is_due(each):
             given.append(each.held)
             seen[clip] = _Seen(each.stamp, each.since_s, None)
-    return replace(watch, seen=seen, is_there=is_there), replace(batch, verdicts=tuple(given))
+    batch = replace(batch, verdicts=tuple(given), from_folder=True)
+    return replace(watch, seen=seen, is_there=is_there), batch
 
 
 def check_folder(
@@ -101,7 +102,8 @@ def check_folder(
     progress: Progress = SILENT,
 ) -> Batch:
     """The verdicts of all that a folder holds now."""
-    return check(model, _calibrated(gather(folder), rig), profiles, progress)
+    batch = check(model, _calibrated(gather(folder), rig), profiles, progress)
+    return replace(batch, from_folder=True)
 
 
 def _calibrated(clips: list[Clip], rig: Clip | None) -> list[Clip]:

@@ -41,7 +41,7 @@ def evaluate(
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Evaluation:
-    """Cross-validate, or train on `clips` and test on `test`. Each round sets its thresholds."""
+    """Cross-validate, by `fold` if given, or test on `test`. Each round sets its thresholds."""
     progress, notes = progress.noting()
     analysing = 0.15 if recipe.method.uses_frames else 0.8  # of the time, for the time left
     plan = make_plan(clips, recipe, test, unknown, seed, progress.part(0, analysing))
@@ -67,8 +67,8 @@ def make_plan(
     ends = np.interp(np.cumsum([0, *map(len, sides)]), (0, sum(map(len, sides))), (0.1, 1)).tolist()
     for index, side in enumerate(sides):
         step = progress.part(ends[index], ends[index + 1])
-        method = recipe.method.for_scoring() if index == 1 else recipe.method
-        examples += usable(extract(side, method, front_end, step), progress)
+        embedder = recipe.method.embedder.for_scoring() if index == 1 else recipe.method.embedder
+        examples += usable(extract(side, embedder, front_end, step), progress)
         side_of += [index] * (len(examples) - len(side_of))
     data = training_set(examples, recipe.method, front_end, seed, side_of)
     known = data.targets != IGNORED

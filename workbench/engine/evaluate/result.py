@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.models.det import Det, area_under_roc
 from workbench.models.intervals import Interval, eer_interval, rate_interval
+from workbench.project.result import Result
 
 UNRELATED = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Result):
     """Every test clip against every class. A score is NaN where training lacked the class."""
 
     recipe: dict
@@ -98,3 +100,17 @@ class Evaluation:
         count = len(self.classes)
         cells = (self.targets * count + self.best)[self.known]
         return np.bincount(cells, minlength=count * count).reshape(count, count)
+
+    def record(self) -> dict[str, Any]:
+        """The figures, for JSON."""
+        keys = ("accuracy", "accuracy_interval", "eer", "eer_interval", "unknown_auc", "protocol")
+        figures = {key: getattr(self, key) for key in (*keys, "classes", "confusion", "notes")}
+        figures |= {"recipe": self.recipe["name"], "recordings": int(self.known.sum())}
+        return figures | (metrics(self.det) if self.det.complete else {})
+
+
+def metrics(det: Det, *costs: float) -> dict[str, Any]:
+    """The four standard metrics and the trial counts, for JSON. `costs` are those of minDCF."""
+    figures = {"eer": det.eer, "min_dcf": det.min_dcf(*costs), "cllr": det.cllr}
+    counts = {"true_trials": len(det.targets), "false_trials": len(det.nontargets)}
+    return {**figures, "min_cllr": det.min_cllr, **counts}

@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 
@@ -18,15 +18,21 @@ from workbench.core.text import read_start
 from workbench.core.workbook import is_workbook
 from workbench.engine.evaluate import trial_key
 from workbench.engine.evaluate.trial_key import FALSE, LABELS, SPOOF, TRUE, UNKNOWN, are_truths
+from workbench.engine.settings import about
 from workbench.models.det import Det, area_under_roc
+from workbench.project.result import Result
 
+Alike = Literal["higher", "lower"]
+
+_KEY = about("The trials' labels, if the list only names its trials")
+_ALIKE = about("Which scores mean more alike. Default: higher, or lower if headed `distance`")
 _SCORES = ("score", "llr", "y_score", "similarity")
 _DISTANCES = ("distance", "dist")
 _FRACTION = r'(^|[\s,;|"])[-+]?\d*[.,]\d+([eE][-+]?\d+)?($|[\s,;|"])'
 
 
 @dataclass(frozen=True, eq=False)
-class ScoreList:
+class ScoreList(Result):
     """Trials with a score, and how many had none. A higher score means more alike."""
 
     name: str
@@ -38,11 +44,11 @@ class ScoreList:
 
 
 def read_score_list(
-    path: str | Path,
-    key: str | Path | None = None,
+    path: Annotated[str | Path, about("The score list", metavar="SCORES.csv")],
+    key: Annotated[str | Path | None, _KEY] = None,
     *,
-    alike: Literal["higher", "lower"] | None = None,
-    encoding: str = "",
+    alike: Annotated[Alike | None, _ALIKE] = None,
+    encoding: Annotated[str, about("Of the files, such as gbk")] = "",
     progress: Progress = SILENT,
 ) -> ScoreList:
     """A `label,score` list. Without a header, the last two columns are the label and the score.
@@ -64,9 +70,52 @@ def read_score_list(
         label, score = _columns(sheet)
         truths = trial_key.truths(sheet, label)
     lower = alike == "lower" if alike else score == sheet.find(*_DISTANCES)
-    found = _trials(Path(path), -sheet.numbers(score) if lower else sheet.numbers(score), truths)
+    return _scored(path, sheet.numbers(score), truths, alike, lower, progress)
+
+
+def from_arrays(
+    name: str, labels: Any, scores: Any, alike: Alike | None, progress: Progress = SILENT
+) -> ScoreList:
+    """The list of these trials, whose labels are spelled in any way that a file may spell them."""
+    if alike not in (None, *get_args(Alike)):
+        raise InputError(f"alike cannot be {alike!r}. Give one of higher, lower.")
+    values, labels = _numbers(scores), np.ravel(labels)
+    if len(labels) != len(values):
+        raise InputError(f"{name}: {len(labels):,} labels do not fit {len(values):,} scores.")
+    if labels.dtype == object:  # as pandas keeps text
+        labels = labels.astype(str)
+    kinds, places = np.unique(labels, return_inverse=True)
+    truths = trial_key.truths_of([*map(str, kinds)], places, lambda row: f"{name}, trial {row + 1}")
+    found = _scored(name, values, truths, alike, alike == "lower", progress)
+    return replace(found, name=name)
+
+
+def labelled_scores(true: Any, false: Any) -> tuple[Array, Array]:
+    """The labels and the scores of true claims followed by false ones."""
+    sides = _numbers(true), _numbers(false)
+    return np.repeat([1, 0], [*map(len, sides)]), np.concatenate(sides)
+
+
+def _numbers(scores: Any) -> Array:
+    try:
+        return np.asarray(scores, float).ravel()
+    except (TypeError, ValueError):
+        raise InputError(f"Scores must be an array of numbers, not {scores!r:.60}.") from None
+
+
+def _scored(
+    path: str | Path,
+    scores: Array,
+    truths: Array,
+    alike: Alike | None,
+    lower: bool,
+    progress: Progress,
+) -> ScoreList:
+    found = _trials(Path(path), -scores if lower else scores, truths)
     if alike is None:
         _check_direction(path, found.det, lower, progress)
+    if found.unscored:
+        progress.warn(f"{path}: left out {found.unscored} trials whose score is NaN.")
     if found.against_spoofs:
         progress.warn(
             f"{path}: its {len(found.against_spoofs.nontargets):,} spoofs are kept apart from "

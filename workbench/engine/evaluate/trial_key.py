@@ -1,6 +1,6 @@
 """What a trial's label means, and labels that are kept in a file apart from the scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,12 +24,16 @@ _TRUTHS = {
 
 def truths(sheet: Sheet, column: int) -> Array:
     """TRUE, FALSE or SPOOF for each row."""
-    texts, kinds = sheet.kinds(column)
+    return truths_of(*sheet.kinds(column), sheet.where)
+
+
+def truths_of(texts: Sequence[str], kinds: Array, where: Callable[[int], str]) -> Array:
+    """The same for rows whose labels are `texts[kinds]`. `where` names a row for a message."""
     found = np.array([_truth(text) for text in texts], np.int8).take(kinds)
     if (unknown := found == UNKNOWN).any():
         row = int(unknown.argmax())
         raise InputError(
-            f"{sheet.where(row)}: the label is {texts[kinds[row]][:40]!r}. "
+            f"{where(row)}: the label is {texts[kinds[row]][:40]!r}. "
             "Write 1 for a true claim, and 0 or -1 for a false one."
         )
     return found

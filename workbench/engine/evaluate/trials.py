@@ -1,16 +1,13 @@
 """Looking up the trials that a threshold gets wrong, fast enough to follow a drag."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.evaluate.job import evaluate
 from workbench.engine.evaluate.result import Evaluation
-from workbench.engine.recognition.recipe import Recipe
 from workbench.models.det import Det
 from workbench.models.intervals import Interval, counts_interval
 
@@ -65,15 +62,8 @@ class Trials:
         ]
 
 
-def evaluate_trials(
-    clips: Sequence[Clip],
-    recipe: Recipe,
-    test: Sequence[Clip] = (),
-    unknown: Sequence[Clip] = (),
-    seed: int = 0,
-    progress: Progress = SILENT,
-) -> Trials:
-    """`evaluate`, with the sorting and resampling done too, so that the window only draws."""
-    result = evaluate(clips, recipe, test, unknown, seed, progress)
+def trials_of(evaluate: Callable[..., Evaluation], progress: Progress = SILENT) -> Trials:
+    """Run an evaluation, and do its sorting and resampling too, so that the window only draws."""
+    result = evaluate(progress=progress)
     _ = result.eer_interval, result.best
     return Trials.of(result)

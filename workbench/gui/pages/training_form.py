@@ -4,7 +4,6 @@ from workbench.core.clip import Clip
 from workbench.engine.clips.dataset import relabel, select
 from workbench.engine.recognition.recipe import Recipe, Suits, any_recipe
 from workbench.gui.pages.page import Page
-from workbench.gui.state.aside import run_aside
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.recipe_form import RecipeForm
 
@@ -58,20 +57,12 @@ class TrainingForm:
     def clips(self) -> tuple[list[Clip], list[Clip], list[Clip]]:
         """What to train on, what to test on, and the unrelated audio."""
         tested = self.tested.where() if self.tested else []
-        choices = self.column.value(), self.ignored.value(), self.only.where(), tested
-        return run_aside(lambda: self._split(*choices), self._session.jobs)
-
-    def _split(
-        self, column: str, ignored: str, only: list[str], tested: list[str]
-    ) -> tuple[list[Clip], list[Clip], list[Clip]]:
+        column, ignored, only = self.column.value(), self.ignored.value(), self.only.where()
         clips = self._session.training_clips(column)
         clips = clips if column == "label" else relabel(clips, column)
         unknown = [clip for clip in clips if clip.label == ignored]
         known = [clip for clip in clips if clip.label != ignored] if ignored else clips
         test = select(known, tested) if tested else []
         apart = set(test)
-        return (
-            select([c for c in known if c not in apart] if test else known, only),
-            test,
-            unknown,
-        )
+        trained = [clip for clip in known if clip not in apart] if test else known
+        return select(trained, only), test, unknown

@@ -50,6 +50,11 @@ class Field:
             self.widget.set_options(options(result))
             self.widget.setEnabled(self.widget.count() > 1)
 
+    def set_value(self, value: Any) -> None:
+        """Set a tick, a choice, a number or a text."""
+        names = ("setChecked", "set_value", "setValue", "setText")
+        next(getattr(self.widget, name) for name in names if hasattr(self.widget, name))(value)
+
     def value(self) -> Any:
         """What is set. Raises InputError if what was typed is no such value."""
         parameter, widget = self._parameter, self.widget
@@ -87,7 +92,9 @@ def _number_box(parameter: Parameter) -> QWidget:
         box: Any = forms.integer(int(value), int(low), int(high), parameter.unit)
     else:
         # Enough decimals that showing a value never changes it.
-        decimals = next((d for d in range(2, 12) if round(value, d) == value), 12)
+        decimals = next(
+            (d for d in range(2 if parameter.unit else 4, 12) if round(value, d) == value), 12
+        )
         box = forms.number(value, low, high, parameter.unit, decimals)
     box.setSpecialValueText(parameter.details.get("lowest", "Automatic" * parameter.is_optional))
     return box

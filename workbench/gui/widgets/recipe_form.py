@@ -1,21 +1,21 @@
 """Choosing a recipe and changing its settings."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import msgspec.inspect as described
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
+from workbench.api.parameters import parameters_of
 from workbench.core.atomic import atomic_write
 from workbench.engine.recognition.recipe import Recipe, Suits, any_recipe, load_recipe, recipe_names
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.fields import Field, fields_of, values_of
 from workbench.gui.widgets.layouts import tight_column
 from workbench.gui.widgets.plain import plain_tip
 from workbench.gui.widgets.recipe_choice import DOCUMENT, RecipeChoice
-
-_UNITS = {"_hz": "Hz", "_ms": "ms", "_db": "dB", "_s": "s"}
 
 
 class RecipeForm(QWidget):
@@ -28,7 +28,7 @@ class RecipeForm(QWidget):
         super().__init__()
         self._session = session
         self.choice = RecipeChoice(session, suits, name)
-        self._fields: dict[str, Any] = {}
+        self._fields: dict[str, Field] = {}
         self._usual: dict[str, Any] = {}
         self._body = QWidget()
         self._layout = tight_column(self)
@@ -42,11 +42,11 @@ class RecipeForm(QWidget):
 
     def recipe(self) -> Recipe:
         """The recipe as set. Raises InputError if its settings contradict each other."""
-        return self._base.changed({key: _value(field) for key, field in self._fields.items()})
+        return self._base.changed(values_of(self._fields))
 
     def state(self) -> dict[str, Any]:
         """The settings that differ from those of the chosen recipe."""
-        values = {key: _value(field) for key, field in self._fields.items()}
+        values = values_of(self._fields)
         return {key: value for key, value in values.items() if value != self._usual.get(key)}
 
     def set_state(self, state: Any) -> None:
@@ -54,7 +54,7 @@ class RecipeForm(QWidget):
         values = self._usual | (state if isinstance(state, dict) else {})
         for key, field in self._fields.items():
             if key in values:
-                _set(field, values[key])
+                field.set_value(values[key])
 
     def set_recipe(self, recipe: Recipe) -> None:
         """Show a recipe, and keep it in the project if it is not a built-in one."""
@@ -79,17 +79,20 @@ class RecipeForm(QWidget):
         self._base, self._fields = recipe, {}
         self.choice.setToolTip(plain_tip(recipe.description))
         body = QWidget()
-        form, section = forms.form_layout(body), ""
-        for key, value, kind in recipe.settings():
-            table, _, name = key.rpartition(".")
-            if isinstance(kind, described.Metadata) and (field := _field(name, value, kind.type)):
-                if table != section:
-                    section = table
-                    form.addRow(forms.label(_heading(table), "heading"))
-                tip = (kind.extra_json_schema or {}).get("description", "")
-                forms.add_row(form, _caption(name), field, f"{tip} ({key})")
+        form, values = forms.form_layout(body), {key: v for key, v, _ in recipe.settings()}
+        for prefix, table in recipe.tables.items():
+            declared = [
+                replace(each, default=values[key])
+                for each in parameters_of(type(table))
+                if (key := f"{prefix}.{each.name}") in values
+            ]
+            if fields := fields_of(declared):
+                form.addRow(forms.label(_heading(prefix), "heading"))
+            for name, field in fields.items():
+                key = f"{prefix}.{name}"
+                forms.add_row(form, field.caption, field.widget, f"{field.help} ({key})")
+                field.changed.connect(self.edited)
                 self._fields[key] = field
-                _signal(field).connect(self.edited)
         self._layout.insertWidget(0, body)  # `replaceWidget` leaks the old layout item
         self._body.hide()
         self._body.deleteLater()
@@ -115,48 +118,3 @@ class RecipeForm(QWidget):
 def _heading(table: str) -> str:
     parent, _, name = table.rpartition(".")
     return name.upper().replace("_", "-") if parent else name.capitalize()
-
-
-def _caption(name: str) -> str:
-    for suffix in _UNITS:
-        name = name.removesuffix(suffix)
-    return name.replace("_", " ").capitalize()
-
-
-def _field(name: str, value: Any, kind: described.Type) -> QWidget | None:
-    unit = next((unit for suffix, unit in _UNITS.items() if name.endswith(suffix)), "")
-    match kind:
-        case described.BoolType():
-            box = QCheckBox()
-            box.setChecked(value)
-            return box
-        case described.LiteralType(values=values):
-            return forms.Choice({str(each): each for each in values}, value)
-        case described.IntType(ge=low, le=high):
-            return forms.integer(value, low or 0, high or 10**6, unit)
-        case described.FloatType(ge=low, le=high):
-            # Enough decimals that showing a value never changes it.
-            decimals = next(
-                (d for d in range(1 if unit else 4, 12) if round(value, d) == value), 12
-            )
-            return forms.number(value, low or 0, high or 1e6, unit, decimals)
-    return None
-
-
-def _signal(field: Any) -> Any:
-    if isinstance(field, QCheckBox):
-        return field.toggled
-    return field.changed if isinstance(field, forms.Choice) else field.valueChanged
-
-
-def _set(field: Any, value: Any) -> None:
-    if isinstance(field, QCheckBox):
-        field.setChecked(value)
-    elif isinstance(field, forms.Choice):
-        field.set_value(value)
-    else:
-        field.setValue(value)
-
-
-def _value(field: Any) -> Any:
-    return field.isChecked() if isinstance(field, QCheckBox) else field.value()

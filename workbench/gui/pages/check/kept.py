@@ -6,12 +6,15 @@ from typing import Any
 
 import msgspec
 
+from workbench.api.ready_made.batch import batch_summary
 from workbench.core.errors import InputError
 from workbench.engine.check.result import Batch, Verdict
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
+from workbench.project.library import Library
 from workbench.project.model_file import Model
 from workbench.project.store import Store
+from workbench.report.document import Report
 
 DOCUMENT = "verdicts"
 _PART_TAKES = 100
@@ -47,11 +50,20 @@ def judge_of(batch: Batch | None, session: Session) -> Model | None:
     return session.models.get(batch.model) if batch and known else None
 
 
-def summary_job(batch: Batch | None, session: Session) -> Call:
+def is_read_otherwise(batch: Batch, library: Library) -> bool:
+    """Whether the library now has another set-up or calibration for a take that it gave."""
+    for verdict in () if batch.from_folder else batch.verdicts:
+        readings = [clip.reading for clip in library.of_file(verdict.clip.path)]
+        if readings and verdict.clip.reading not in readings:
+            return True
+    return False
+
+
+def summary_job(batch: Batch | None, session: Session) -> Call[Report]:
     """The job that makes a report of the verdicts as they stand."""
     if batch is None:
         raise InputError("There are no verdicts yet. Check a batch under Check, Pass or fail.")
-    return Call("workbench.api.ready_made.batch:batch_summary", batch, judge_of(batch, session))
+    return Call(batch_summary, batch, judge_of(batch, session))
 
 
 def _parts(batch: Batch | None) -> dict[str, Any]:

@@ -9,13 +9,17 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox
 
+from workbench.api.check import check
 from workbench.api.inputs import origin_of
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.check.result import Batch, is_good_only
+from workbench.engine.check.job import learn_good_parts
+from workbench.engine.check.result import Batch
+from workbench.engine.check.watch import check_folder, look
 from workbench.engine.methods.good_parts import AIM, GOOD_LABELS
+from workbench.engine.recognition.recipe import method_of
 from workbench.gui.pages.check.controls import LimitChoices
-from workbench.gui.pages.check.kept import DOCUMENT, judge_of, summary_job
+from workbench.gui.pages.check.kept import DOCUMENT, is_read_otherwise, judge_of, summary_job
 from workbench.gui.pages.check.results import Results
 from workbench.gui.pages.page import OLD_FILES, Call, Empty, Page, needs_recordings
 from workbench.gui.state.session import Session
@@ -40,7 +44,9 @@ def _means_good(label: str) -> bool:
 
 def _rig_of(model: Model | None) -> Clip | None:
     """A good part, if the user calibrated all of them alike."""
-    clips = [each.clip for each in model.trained_on] if model and is_good_only(model.recipe) else []
+    if not (model and method_of(model).gives_verdicts):
+        return None
+    clips = [each.clip for each in model.trained_on]
     calibrations = {clip.reading for clip in clips}
     return clips[0] if len(calibrations) == 1 and any(clips[0].reading) else None
 
@@ -56,6 +62,7 @@ class CheckPage(Page):
         super().__init__(session, "Pass or fail", _ABOUT)
         self._watch: Any = None  # a folder's name at first, then what has been seen in it
         self._watched_by: tuple[Model, list[Any], Clip | None] | None = None
+        self._is_read_otherwise = False  # than when the kept verdicts were given
         self._timer = QTimer(self, singleShot=True, interval=LOOK_MS)
         self._timer.timeout.connect(self._look)
         self.table, self.figure = self.add_table(1), self.add_figure(1)
@@ -93,7 +100,7 @@ class CheckPage(Page):
 
     def lacks(self) -> Empty | None:
         model = self.session.model
-        if model and is_good_only(model.recipe):
+        if model and method_of(model).gives_verdicts:
             return None
         if job := next((job for job in self.session.jobs.running if job.key == self.rate), None):
             return waiting_for(self.session, job, title="Learning from the good parts")
@@ -132,7 +139,7 @@ class CheckPage(Page):
             return ""
         if batch and batch.model != model.name:
             return _OTHER_MODEL
-        if self.files_have_changed():
+        if self._is_read_otherwise or self.files_have_changed():
             return OLD_FILES
         # Labelling a shift's takes changes nothing that this model has learned.
         if session.model_is_stale and self.good.value() is not False:
@@ -171,7 +178,7 @@ class CheckPage(Page):
             return
         stamp = session.library.stamp
         session.jobs.run(
-            Call("workbench.engine.check.job:learn_good_parts", clips, self.rate.value() / 100),
+            Call(learn_good_parts, clips, self.rate.value() / 100),
             lambda model: session.models.add(model, stamp),
             title="Training",
             key=self.rate,
@@ -191,11 +198,10 @@ class CheckPage(Page):
         """Judge the chosen recordings. Unreadable ones are not left out: they are INVALID."""
         model = self.session.model
         if self._watch is None and model and (takes := self._chosen()):
-            work = Call("workbench.api.check:check", model, takes, limits=self.limits.value())
             if isinstance(takes, Path):
-                work = Call(
-                    "workbench.engine.check.watch:check_folder", takes, *self._judges(model)
-                )
+                work = Call(check_folder, takes, *self._judges(model))
+            else:
+                work = Call(check.run, model, takes, limits=self.limits.value())
             self.run(work, self._checked, "Checking")
 
     def _judges(self, model: Model) -> tuple[Model, list[Any], Clip | None]:
@@ -224,9 +230,9 @@ class CheckPage(Page):
     def _follow_batch(self) -> None:
         batch = self.results.batch
         model = judge_of(batch, self.session)
-        self.cite(
-            origin_of(model=model, data=[each.clip for each in (batch.verdicts if batch else ())])
-        )
+        clips = [each.clip for each in batch.verdicts] if batch else []
+        self.cite(origin_of(model=model, data=clips))
+        self._is_read_otherwise = bool(batch and is_read_otherwise(batch, self.session.library))
         self.mark_result(batch is not None)
 
     def summarise(self) -> None:
@@ -257,7 +263,7 @@ class CheckPage(Page):
     def _look(self) -> None:
         if self._watched_by:
             self.session.jobs.run(
-                Call("workbench.engine.check.watch:look", self._watch, *self._watched_by),
+                Call(look, self._watch, *self._watched_by),
                 self._looked,
                 key=self._timer,
                 on_error=self._lose_watch,

@@ -7,10 +7,11 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
+from workbench.api.check import check
 from workbench.engine.check.result import Batch, Outcome, Verdict
 from workbench.gui.pages.check import kept
 from workbench.gui.pages.check.controls import Tally
-from workbench.gui.state.aside import free_gradually, run_aside
+from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.layouts import tight_column
@@ -60,7 +61,6 @@ class Results(QWidget):
 
     def clear(self) -> None:
         """Show no batch, and leave the project as it is."""
-        free_gradually(list(self._rows))
         self._replaced = None
         self._show(None)
 
@@ -68,14 +68,13 @@ class Results(QWidget):
         """Show the project's batch."""
         session, found = self._session, list[Batch | None]()
         if session.store.names(kept.DOCUMENT):
-            read = partial(kept.read_batch, session.store)
-            session.attempt(lambda: found.append(run_aside(read, session.jobs)))
+            session.attempt(lambda: found.append(kept.read_batch(session.store)))
         self._show(found[0] if found else None)
 
     def begin(self, batch: Batch) -> bool:
         """Keep a new batch in place of the last one, which Undo brings back."""
-        self._replaced, jobs = self.batch, self._session.jobs
-        other: list[Batch | None] = [run_aside(partial(batch.with_decisions, self.batch), jobs)]
+        self._replaced = self.batch
+        other: list[Batch | None] = [batch.with_decisions(self.batch)]
 
         def swap() -> None:
             shown = self.batch
@@ -99,26 +98,23 @@ class Results(QWidget):
     def _keep(self, change: Callable[[Batch | None], Batch | None]) -> None:
         session = self._session
         session.catch_up()
-        batch = run_aside(partial(change, self.batch), session.jobs)
-        run_aside(partial(kept.write_batch, session.store, batch, self.batch), session.jobs)
+        batch = change(self.batch)
+        kept.write_batch(session.store, batch, self.batch)
         self._show(batch)
 
     def _show(self, batch: Batch | None) -> None:
         table, chosen, bar = self._table, self.current, self._table.view.verticalScrollBar()
         scrolled = bar.value()
-
-        def draw(batch: Batch) -> tuple:
-            rows = [batch.verdicts[index] for index in batch.worst_first]
-            return rows, verdict_table(batch, short_names=True), drift_figure(batch)
-
-        # The work on a take is a tenth of that on an edited clip.
-        size = len(batch.verdicts) // 10 if batch else 0
-        rows, verdicts, drift = (
-            self._session.sized(size, partial(draw, batch)) if batch else ([], None, None)
-        )
+        rows = [batch.verdicts[index] for index in batch.worst_first] if batch else []
+        verdicts = batch and verdict_table(batch, short_names=True)
         self.batch, self._rows = batch, rows
         table.set_table(verdicts)
-        self._figure.set_figure(drift)
+        self._session.jobs.drop(self._figure)
+        if batch:
+            work = Call(check.apply, drift_figure, batch)
+            self._session.jobs.run(work, self._figure.set_figure, key=self._figure, quick=True)
+        else:
+            self._figure.set_figure(None)
         self.tally.set_batch(batch)
         self.setVisible(batch is not None)
         if verdicts:

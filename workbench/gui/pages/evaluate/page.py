@@ -1,26 +1,29 @@
 """Testing a recipe on held-out takes, and exploring its errors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
+from workbench.api.inputs import origin_of
+from workbench.api.recognition import evaluate, train
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
 from workbench.engine.evaluate.result import Evaluation
-from workbench.engine.evaluate.trials import Trials
+from workbench.engine.evaluate.trials import Trials, trials_of
 from workbench.engine.recognition.identify import with_threshold
 from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe, load_recipe
+from workbench.gui.pages.analysis import AnalysisPage
 from workbench.gui.pages.evaluate.threshold import ThresholdView
-from workbench.gui.pages.page import Call, Empty, Page, needs_classes
+from workbench.gui.pages.page import Call, Empty, needs_classes
 from workbench.gui.pages.training_form import TrainingForm
-from workbench.gui.state.aside import run_aside
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.layouts import stacked
+from workbench.gui.widgets.outputs import OutputView
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.gui.widgets.table_view import TableView
 from workbench.plots.evaluation import (
@@ -34,29 +37,31 @@ from workbench.plots.evaluation import (
 from workbench.project.model_file import Model
 
 
-class EvaluatePage(Page):
+class EvaluatePage(AnalysisPage[Evaluation]):
+    training: TrainingForm
+
     def __init__(self, session: Session) -> None:
-        about = "Train and test on separate takes, to see how often the recipe errs and on what."
-        super().__init__(session, "Errors on held-out takes", about)
-        self.result: Evaluation | None = None
         self._trials: Trials | None = None  # of all classes, which take long to sort
         self._compared: dict[str, Evaluation] = {}  # every recipe tried on the same data
-        self._data: tuple[list[Clip], list[Clip], list[Clip], int] = ([], [], [], 0)
         self._followed: Model | None = None
-        self.training = TrainingForm(self, testing=True)
-        self.add_run_button("Evaluate", lambda: self.evaluate(self.training.recipe()))
+        super().__init__(session, evaluate)
 
+    def build_views(self) -> None:
+        session = self.session
         self.det = ThresholdView(session)
         self.confusion, self.comparison = FigureView(session), FigureView(session)
         self.confusion.opens_clips = False
         self.cell, self.summary, self.by_class, self.recipes = (
             TableView(session) for _ in range(4)
         )
-        self.tabs = self.add_main(QTabWidget(documentMode=True))
-        self.tabs.addTab(self.det, "DET and threshold")
-        self.tabs.addTab(stacked(self.confusion, self.cell, 3), "Confusion")
-        self.tabs.addTab(stacked(self.by_class, self.summary, 2), "By class")
-        self.tabs.addTab(stacked(self.comparison, self.recipes, 3), "Recipes compared")
+        self.tabs = self.add_tabs(
+            {
+                "DET and threshold": self.det,
+                "Confusion": stacked(self.confusion, self.cell, 3),
+                "By class": stacked(self.by_class, self.summary, 2),
+                "Recipes compared": stacked(self.comparison, self.recipes, 3),
+            }
+        )
         self._result_details = self.add_detail(self._make_result_details())
         self._result_details.hide()
         self.tabs.currentChanged.connect(self._fill_tab)
@@ -69,33 +74,35 @@ class EvaluatePage(Page):
     def refresh(self) -> None:
         model = self.session.model
         if model and (self._followed is None or model.recipe != self._followed.recipe):
-            self.session.attempt(
-                lambda: self.training.settings.set_recipe(Recipe.from_dict(model.recipe))
-            )
+            show = self.training.settings.set_recipe
+            self.session.attempt(lambda: show(Recipe.of(model)))
         self._followed = model
 
     def reset(self) -> None:
-        self.result, self._compared, self._data = None, {}, ([], [], [], 0)
+        self.result, self._compared = None, {}
         self._followed = self._trials = None
         self.det.clear()
         self._result_details.hide()
 
-    def evaluate(self, recipe: Recipe, compare: bool = False) -> None:
-        """With `compare`, the result joins the comparison, and the other tabs stay as they are."""
-        clips, test, unknown = self.training.clips()
-        data = (clips, test, unknown, self.training.seed.value())
-        work = Call("workbench.engine.evaluate.trials:evaluate_trials", clips, recipe, *data[1:])
-        self.run(work, partial(self._show_result, data, compare), "Evaluating")
+    def analyse(self, rival: Recipe | None = None) -> None:
+        """A `rival`'s result joins the comparison, and the other tabs stay as they are."""
+        given = self.arguments() | ({"recipe": rival} if rival else {})
+        work = Call(trials_of, Call(evaluate.run, **given))
+        self.run(work, partial(self._show_result, rival is not None), "Evaluating")
 
-    def _show_result(self, data: tuple, compare: bool, trials: Trials) -> None:
+    def _show_result(self, compare: bool, trials: Trials) -> None:
         result = trials.evaluation
-        if data != self._data:
-            self._data, self._compared, compare = data, {}, False
+        if self.result is None or _tried_on(result) != _tried_on(self.result):
+            self._compared, compare = {}, False
         self._compared[self._name_among_compared(result.recipe)] = result
         if compare:
             self.tabs.setCurrentIndex(self.tabs.count() - 1)
         else:
             self.result, self._trials = result, trials
+            for view in self.findChildren(OutputView):
+                self.session.jobs.drop(view)
+                view.clear()
+            self.cite(result.origin)
             with QSignalBlocker(self.claimed):
                 self.claimed.set_options(
                     {"All classes": None} | {name: name for name in result.classes}
@@ -103,9 +110,12 @@ class EvaluatePage(Page):
                 self.claimed.setCurrentIndex(0)
             self.det.set_trials(trials)
             eer = "" if result.eer is None else f", EER {result.eer:.1%}"
-            self.headline.setText(f"{result.accuracy:.1%} named rightly{eer}")
+            self.headline.setText(f"Identification rate {result.accuracy:.1%}{eer}")
             self.paper_button.setVisible(result.recipe["name"] != PAPER_RECIPE)
             self._result_details.show()
+        recipes = [Recipe.from_dict(each.recipe) for each in self._compared.values()]
+        compared = replace(result.origin, recipe=origin_of(recipes=recipes).recipe)
+        self.comparison.origin = self.recipes.origin = compared
         self._fill_tab()
 
     def _name_among_compared(self, recipe: Mapping[str, Any]) -> str:
@@ -117,18 +127,25 @@ class EvaluatePage(Page):
         return f"{name} ({len(self._compared) + 1})" if name in self._compared else name
 
     def _fill_tab(self) -> None:
-        """Draw only the tab in view, so that a result appears without a stall."""
+        """Have only the tab in view made, and only once for each result."""
         index, result = self.tabs.currentIndex(), self.result
-        if result and index == 1:
-            self.confusion.set_figure(confusion_plot(result))
-            hint = "Click a cell above to list and play its recordings."
-            self.cell.set_table(replace(confusion_table(result), note=hint))
-        elif result and index == 2:
-            self.by_class.set_table(run_aside(lambda: class_table(result), self.session.jobs))
-            self.summary.set_table(summary_table(result))
+        if result and index == 1 and not self.confusion.figure:
+            self._fill(self.confusion, confusion_plot, self.confusion.set_figure)
+            self._fill(self.cell, confusion_table, self._show_confusions)
+        elif result and index == 2 and not self.by_class.table:
+            self._fill(self.by_class, class_table, self.by_class.set_table)
+            self._fill(self.summary, summary_table, self.summary.set_table)
         elif result and index == 3:
             self.comparison.set_figure(comparison_plot(self._compared))
             self.recipes.set_table(comparison_table(self._compared))
+
+    def _fill(self, view: QWidget, make: Callable[..., Any], show: Callable[[Any], Any]) -> None:
+        assert self.result
+        self.fill(view, Call(evaluate.apply, make, self.result), show)
+
+    def _show_confusions(self, table: Table) -> None:
+        hint = "Click a cell above to list and play its recordings."
+        self.cell.set_table(replace(table, note=hint))
 
     def _show_cell(self, clips: Sequence[Clip]) -> None:
         self.cell.set_table(_clip_table("Recordings in the cell", clips))
@@ -174,14 +191,9 @@ class EvaluatePage(Page):
             if session.models.update(with_threshold(model, threshold, name)):
                 session.notify(done)
         else:
-            clips, _, unknown, seed = self._data
-            work = Call(
-                "workbench.engine.recognition.train:train",
-                clips,
-                Recipe.from_dict(result.recipe),
-                unknown,
-                seed,
-            )
+            data, seed = _tried_on(result)
+            recipe, unknown = Recipe.from_dict(result.recipe), data.get("unknown", ())
+            work = Call(train.run, data["clips"], recipe, unknown, seed)
             session.jobs.run(work, keep, title="Training", key=self.adopt_threshold)
 
     def _make_result_details(self) -> QWidget:
@@ -191,7 +203,7 @@ class EvaluatePage(Page):
         self.claimed, self.threshold = forms.Choice(), forms.number(0, -1e9, 1e9, decimals=3)
         self.claimed.changed.connect(self._choose_class)
         self.threshold.valueChanged.connect(self.det.set_threshold)
-        compare = partial(self.evaluate, load_recipe(PAPER_RECIPE), compare=True)
+        compare = partial(self.analyse, load_recipe(PAPER_RECIPE))
         self.paper_button = forms.button(
             "Compare with the Paper", lambda: self.session.attempt(compare)
         )
@@ -202,6 +214,11 @@ class EvaluatePage(Page):
         forms.add_row(form, "", forms.button("Make It the Model's Threshold", self.adopt_threshold))
         forms.add_row(form, "", self.paper_button, "Run the paper's MFCC and GMM on the same folds")
         return holder
+
+
+def _tried_on(result: Evaluation) -> tuple[Mapping[str, Sequence[Clip]], int]:
+    """The data and the seed."""
+    return result.origin.data, result.origin.settings["seed"]
 
 
 def _clip_table(title: str, clips: Sequence[Clip]) -> Table:

@@ -1,18 +1,12 @@
 """What the selected sound resembles under the current model, and where that shows."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from workbench.api.explain import explain, explanation_figure
 from workbench.core.clip import Clip
+from workbench.engine.explain.result import Explanation
 from workbench.gui.pages.page import Call, Empty, Page, needs_model
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.plots.explain import neighbours_table
-
-if TYPE_CHECKING:
-    from workbench.drawing.spec import Figure
-    from workbench.engine.explain.result import Explanation
 
 _CAVEAT = "This says what the sound is like, not what made it. Click a box or an example to listen."
 
@@ -35,7 +29,6 @@ class ExplainPage(Page):
         self.subject.setMinimumWidth(80)  # a long name must not widen the column
         self.add_detail(forms.button("Play", self._play, "play", "Play the explained sound"))
         self.sentence = self.add_detail(forms.label())
-        self.notes = self.add_detail(forms.label(role="warning"))
         self.add_detail(forms.label(_CAVEAT, "muted"))
         self.figure, self.table = self.add_figure(5), self.add_table(2)
         # Opening an example would make it the explained sound, so here a click only plays.
@@ -67,8 +60,7 @@ class ExplainPage(Page):
         self._clear()
         self._asked = clip, model.id
         self.subject.setText(clip.name)
-        call = Call("workbench.api.explain:explain_and_draw", model, clip)
-        self.run(call, self._show_result, "Explaining")
+        self.run(Call(explain.run, model, clip), self._show_result, "Explaining")
 
     def _invitation(self) -> Empty | None:
         return Empty("Explaining…", icon="timer-sand") if self.job else None
@@ -96,15 +88,15 @@ class ExplainPage(Page):
         self.explanation, self.has_result = None, False
         self.figure.set_figure(None)
         self.table.set_table(None)
-        for label in (self.subject, self.sentence, self.notes):
-            label.clear()
-        self.notes.hide()
+        self.session.jobs.drop(self.figure)
+        self.subject.clear()
+        self.sentence.clear()
 
-    def _show_result(self, result: tuple[Explanation, Figure]) -> None:
-        found, figure = result
+    def _show_result(self, found: Explanation) -> None:
         self.explanation = found
-        self.figure.set_figure(figure)
         self.table.set_table(neighbours_table(found))
         self.sentence.setText(found.sentence)
-        self.notes.setText(" ".join(found.notes))
-        self.notes.setVisible(bool(found.notes))
+        work = Call(explanation_figure, found)
+        self.session.jobs.run(
+            work, self.figure.set_figure, key=self.figure, quick=True, on_error=self.show_error
+        )

@@ -2,30 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
+from workbench.api.recognition import identify, reasons_figure, takes_table
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
-from workbench.drawing.spec import Figure, Plot
-from workbench.engine.check.result import is_good_only
-from workbench.engine.recognition.identify import Identification, verify_results
-from workbench.engine.recognition.recipe import Recipe
+from workbench.engine.clips.intake import collect
+from workbench.engine.recognition.identify import Identification
+from workbench.engine.recognition.recipe import method_of
 from workbench.gui.pages.page import Call, Empty, Page, needs_model
 from workbench.gui.state.arrangement import duration_s
-from workbench.gui.state.aside import free_gradually
 from workbench.gui.state.session import Session
 from workbench.gui.state.takes import ALL, NEW, SELECTED
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.drops import accept_files
-from workbench.plots.identification import (
-    identification_table,
-    ranking_plot,
-    verification_table,
-)
 from workbench.project.model_file import Model
 
 _SOURCES = (NEW, SELECTED, ALL)
@@ -46,7 +39,6 @@ class IdentifyPage(Page):
         super().__init__(session, "Identify takes", about)
         self.results: list[Identification] = []
         self._model: Model | None = None  # the one that made the results
-        self._library_clips: dict[Clip, Clip] = {}  # by the short-named copies that are scored
         self.add_setting("Model", forms.ModelChoice(session))
         self.source = self.add_setting(
             "Takes", forms.Choice(_SOURCES), "Which of the library's recordings to name"
@@ -85,7 +77,7 @@ class IdentifyPage(Page):
         self.setAcceptDrops(True)
 
     def lacks(self) -> Empty | None:
-        if (model := self.session.model) and is_good_only(model.recipe):
+        if (model := self.session.model) and method_of(model).gives_verdicts:
             return Empty(
                 "This model knows only good parts",
                 "It passes or fails takes. To name sounds, choose or train a model of classes.",
@@ -99,8 +91,7 @@ class IdentifyPage(Page):
         self.claim.set_options({"None": ""} | {f"Is {name}": name for name in classes})
 
     def reset(self) -> None:
-        free_gradually(list(self.results))
-        self.results, self._model, self._library_clips = [], None, {}
+        self.results, self._model = [], None
         self.advice.clear()
         for button in self._row_buttons:
             button.setEnabled(False)
@@ -126,32 +117,25 @@ class IdentifyPage(Page):
                 self.identify([old or clip for clip, old in zip(clips, known, strict=True)])
 
         if paths:
-            work = Call("workbench.engine.clips.intake:collect", paths)
+            work = Call(collect, paths)
             self.session.jobs.run(work, added, title="Finding takes", on_error=self.show_error)
 
     def identify(self, clips: Sequence[Clip]) -> None:
-        model, sized = self.session.model, partial(self.session.sized, len(clips))
-        named = sized(lambda: [replace(clip, file=clip.path.name) for clip in clips])
+        if model := self.session.model:
+            work = Call(identify.run, model, clips)
+            self.run(work, lambda results: self._take(results, model), "Identifying")
 
-        def show(results: list[Identification]) -> None:
-            self._library_clips = sized(lambda: dict(zip(named, clips, strict=True)))
-            free_gradually(list(self.results))
-            self.results, self._model = results, model
-            self._fill_table()
-
-        self.run(
-            Call("workbench.engine.recognition.identify:identify", model, named),
-            show,
-            "Identifying",
-        )
+    def _take(self, results: list[Identification], model: Model) -> None:
+        self.results, self._model = results, model
+        self.table.set_table(None)  # whose rows were of other results
+        self._fill_table()
 
     def _chosen(self) -> Sequence[Clip]:
         session, source = self.session, self.source.currentIndex()
         clips: Sequence[Clip] = session.selection if source == 1 else session.clips
         if source == 0 and session.model:
             seen = {(each.clip.path, each.clip.start_s) for each in session.model.trained_on}
-            unseen = (clip for clip in clips if (clip.path, clip.start_s) not in seen)
-            clips = session.sized(len(clips), partial(list, unseen))
+            clips = [clip for clip in clips if (clip.path, clip.start_s) not in seen]
         if not clips:
             raise InputError(
                 "Choose recordings in the library first."
@@ -161,16 +145,14 @@ class IdentifyPage(Page):
         return clips
 
     def _fill_table(self) -> None:
-        model, claim, results = self._model, self.claim.value(), self.results
-        if model is None:
-            return
+        if self._model:
+            work = Call(takes_table, self.results, self._model, self.claim.value())
+            self.session.jobs.run(
+                work, self._set_table, key=self.table, quick=True, on_error=self.show_error
+            )
 
-        def table() -> Table:
-            if claim in model.classes:
-                return verification_table(verify_results(model, claim, results))
-            return identification_table(results)
-
-        self.table.set_table(self.session.sized(len(results), table))
+    def _set_table(self, table: Table) -> None:
+        self.table.set_table(table)
         self.table.select_row(0)
         self._show_reasons(0)
 
@@ -184,21 +166,10 @@ class IdentifyPage(Page):
         if result.error or model is None:
             self.figure.set_figure(None)
             return
-        clip = self._library_clips.get(result.clip, result.clip)
-        self.session.select([clip])
-        self.session.set_current_clip(
-            replace(clip, channel=result.heard.channel)
-        )  # for Play, Inspect and Explain
-        ranking = ranking_plot(result, model, Recipe.from_dict(model.recipe).method.score_name)
-
-        def show(over_time: Plot) -> None:
-            self.figure.set_figure(Figure("", (ranking, over_time), columns=2))
-
-        def show_alone(_error: str) -> None:
-            self.figure.set_figure(ranking)
-
-        work = Call("workbench.api.recognition:score_curve", result.heard, model)
-        self.session.jobs.run(work, show, key=self.figure, quick=True, on_error=show_alone)
+        self.session.select([result.clip])
+        self.session.set_current_clip(result.heard)  # for Play, Inspect and Explain
+        work = Call(reasons_figure, result, model)
+        self.session.jobs.run(work, self.figure.set_figure, key=self.figure, quick=True)
 
     def _ask_for_takes(self) -> None:
         self.add_takes(forms.ask_open_paths(self, "Add New Takes"))
@@ -209,6 +180,5 @@ class IdentifyPage(Page):
 
     def _label(self) -> None:
         chosen = [self.results[row] for row in self.table.selected_rows()]
-        pairs = ((self._library_clips[each.clip], each.label) for each in chosen if each.label)
-        swaps = ((clip, replace(clip, label=name)) for clip, name in pairs)
-        self.session.edit("Label Takes", swap=self.session.sized(len(chosen), lambda: list(swaps)))
+        swaps = [(each.clip, replace(each.clip, label=each.label)) for each in chosen if each.label]
+        self.session.edit("Label Takes", swap=swaps)

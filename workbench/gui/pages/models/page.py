@@ -2,22 +2,21 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from workbench.core.errors import InputError
-from workbench.engine.recognition.portraits import Portraits, portraits
+from workbench.api.inputs import origin_of
+from workbench.api.recognition import heatmaps, train
+from workbench.drawing.spec import Figure
 from workbench.gui.pages.page import Call, Empty, Page, needs_classes
 from workbench.gui.pages.training_form import TrainingForm
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.fields import fields_of, values_of
 from workbench.gui.widgets.layouts import tight_column
 from workbench.gui.widgets.plain import plain_tip
 from workbench.gui.widgets.plot.view import FigureView
-from workbench.plots.identification import model_table
-from workbench.plots.mixtures import heatmap_figure
 from workbench.project.model_file import Model
-
-_MOMENTS = {"Mean": "mean", "Variance": "variance", "Correlation": "correlation"}
 
 
 class ModelsPage(Page):
@@ -33,7 +32,6 @@ class ModelsPage(Page):
         self.figure = FigureView(session)
         self.add_main(self._make_heatmaps(), 3)
         self.table = self.add_table(1)
-        self._portraits: Portraits | None = None
         self._shown: Model | None = None
         self._model_details = self.add_detail(self._make_model_details())
         self._model_details.hide()
@@ -47,17 +45,13 @@ class ModelsPage(Page):
             self.stale_banner.say(reason, "warning", ("Train Again", self.start))
 
     def reset(self) -> None:
-        self._shown = self._portraits = None
+        self._shown = None
 
     def train(self) -> None:
         clips, _, unknown = self.training.clips()
         recipe, seed = self.training.recipe(), self.training.seed.value()
         keep = partial(self.session.models.add, stamp=self.session.library.stamp)
-        self.run(
-            Call("workbench.engine.recognition.train:train", clips, recipe, unknown, seed),
-            keep,
-            "Training",
-        )
+        self.run(Call(train.run, clips, recipe, unknown, seed), keep, "Training")
 
     def refresh(self) -> None:
         model = self.session.model
@@ -65,64 +59,45 @@ class ModelsPage(Page):
         self._model_details.setVisible(model is not None)
         if model is None or model is self._shown:
             return
-        self._shown, self._portraits = model, None
-        self.table.set_table(model_table(model))
+        self._shown = model
+        self.cite(origin_of(model=model))
+        self.table.set_table(train.table(model))
         self.notes.setText("\n\n".join(model.notes))
         self.figure.set_figure(None)
-        try:
-            self._portraits = portraits(model)
-        except InputError as error:
-            self.show_error(str(error))
-            return
-        self.component.setMaximum(min(len(each.weights) for each in self._portraits.mixtures))
-        self.shown_class.set_options(
-            {"All classes": ()} | {name: (name,) for name in model.classes}
-        )
+        for field in self.options.values():
+            with QSignalBlocker(field.widget):
+                field.offer(model)
         self._draw()
 
-    def _draw(self) -> None:
-        moment, per_component = self.moment.value(), self.subject.value()
-        self.component.setVisible(moment == "correlation" and per_component)
-        self.relative.setVisible(moment != "correlation")
-        if self._portraits:
-            figure = heatmap_figure(
-                self._portraits,
-                moment,
-                per_component=per_component,
-                component=self.component.value(),
-                relative=self.relative.isChecked(),
-                classes=self.shown_class.value() or (),
+    def _draw(self, *_: object) -> None:
+        chosen = values_of(self.options)
+        is_correlation = chosen["moment"] == "correlation"
+        self.options["component"].widget.setVisible(is_correlation and chosen["per_component"])
+        self.options["relative"].widget.setVisible(not is_correlation)
+        if self._shown:
+            work = Call(heatmaps, self._shown, **chosen)
+            self.session.jobs.run(
+                work, self._set_heatmaps, key=self.figure, quick=True, on_error=self.show_error
             )
-            self.figure.set_figure(figure)
+
+    def _set_heatmaps(self, drawn: tuple[Figure, int]) -> None:
+        self.figure.set_figure(drawn[0])
+        self.options["component"].widget.setMaximum(drawn[1])
 
     def _make_heatmaps(self) -> QWidget:
-        self.moment = forms.Choice(_MOMENTS)
-        self.subject = forms.Choice({"Whole mixture": False, "Per component": True})
-        self.shown_class = forms.Choice()
-        self.component = forms.integer(1, 1, 1)
-        self.component.setPrefix("Component ")
-        self.relative = QCheckBox("One scale")
-        self.relative.setChecked(True)
-        tips: dict[QWidget, str] = {
-            self.moment: "Which moment of each class's Gaussian mixture to show",
-            self.subject: "The mixture as a whole, or each of its Gaussians, heaviest first",
-            self.shown_class: "Which classes to show",
-            self.component: "Whose correlations to show, counting from the heaviest",
-            self.relative: "Scale each feature by its spread over all classes",
-        }
+        self.options = fields_of(list(train.options().values()))
+        self.options["component"].widget.setPrefix("Component ")
         row = QHBoxLayout()
         row.setContentsMargins(4, 4, 4, 0)
         row.setSpacing(6)
-        for widget, tip in tips.items():
-            widget.setToolTip(plain_tip(tip))
-            row.addWidget(widget)
+        for field in self.options.values():
+            field.widget.setToolTip(plain_tip(field.help))
+            field.changed.connect(self._draw)
+            row.addWidget(field.widget)
+            if isinstance(field.widget, forms.Choice):
+                field.widget.setMinimumContentsLength(13)
+                field.widget.setMinimumWidth(80)  # a small screen squeezes the row, not scrolls it
         row.addStretch(1)
-        for choice in (self.moment, self.subject, self.shown_class):
-            choice.setMinimumContentsLength(13)
-            choice.setMinimumWidth(80)  # so that a small screen squeezes the row, not scrolls it
-            choice.changed.connect(self._draw)
-        self.component.valueChanged.connect(self._draw)
-        self.relative.toggled.connect(self._draw)
         holder = QWidget()
         column = tight_column(holder, 0)
         column.addLayout(row)
