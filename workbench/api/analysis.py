@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field, is_dataclass, replace
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from workbench import api
+from workbench.api.door import bound, conformed, hints_of
 from workbench.api.inputs import origin_of, public_signature, resolved
 from workbench.api.parameters import Parameter, parameters_of, with_defaults
 from workbench.core.errors import InputError
@@ -78,12 +79,14 @@ class Analysis(Generic[P, R]):
 
     def resolve(self, *args: Any, progress: Progress = SILENT, **kwargs: Any) -> dict[str, Any]:
         """The job's arguments, from a user's: clips for paths, a recipe for its name, and so on."""
-        try:
-            given = self.__signature__.bind(*args, **kwargs)
-        except TypeError as error:
-            raise InputError(f"{self.name}: {error}. See help(workbench.{self.name}).") from None
+        given, hints = bound(self.name, self.__signature__, args, kwargs), hints_of(self.job)
         given.apply_defaults()
-        return resolved(self.parameters, given.arguments, progress)
+        progress = conformed("progress", progress, Progress)
+        values = resolved(self.parameters, given.arguments, progress)
+        for each in self.parameters:
+            value = each.checked(values[each.name])
+            values[each.name] = conformed(each.name, value, hints.get(each.name, Any))
+        return values
 
     def run(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Check the settings, run the job, and tell its result what it was made from."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, TypedDict
 
 from workbench.api.arguments import as_model, gather_calibrated, only_clip
+from workbench.api.door import conformed, guarded, hints_of
 from workbench.api.parameters import REQUIRED, Parameter
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
@@ -49,8 +50,8 @@ def public_name(parameter: Parameter) -> str:
 def reader_of(parameter: Parameter) -> Callable[[Any], Any] | None:
     """What turns a name or a path into one of its values, and leaves such a value as it is."""
     if read := parameter.details.get("read"):
-        return lambda value: value if isinstance(value, parameter.kind) else read(value)
-    return _READERS.get(parameter.kind)
+        return lambda value: value if isinstance(value, parameter.kind) else guarded(read)(value)
+    return guarded(read) if (read := _READERS.get(parameter.kind)) else None
 
 
 def shared_names(parameters: Sequence[Parameter]) -> list[str]:
@@ -89,6 +90,8 @@ def resolved(
 ) -> dict[str, Any]:
     """The job's arguments by their names, from all those of its public signature."""
     shared = {name: given[name] for name in shared_names(parameters) if given[name] is not None}
+    hints = hints_of(Reading) | hints_of(Picking)
+    shared = {name: conformed(name, value, hints[name]) for name, value in shared.items()}
     arguments, first = {}, next((p for p in parameters if p.kind is Clip), None)
     for each in parameters:
         value = given[public_name(each)]

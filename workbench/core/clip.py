@@ -1,16 +1,22 @@
 """A recording, or a part of one, with what the user has said about it."""
 
 import math
+import os
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
+from workbench.core.errors import InputError
 from workbench.core.fingerprint import Stamp, fingerprint, stamp
 from workbench.core.setup import Setup
 from workbench.core.source import Source
-from workbench.core.wording import as_text
+from workbench.core.wording import as_text, shown
 
 DESCRIPTIVE_COLUMNS = ("label", "group", "condition", "fold")
+TEXTS = ("file", *DESCRIPTIVE_COLUMNS, "channel", "time_column", "encoding", "unit")
+NUMBERS = ("start_s", "end_s", "low_hz", "high_hz", "rate_hz", "pa_per_fs")
 # What says how a file is read, whichever part or channel of it is wanted.
 READING = ("rate_hz", "time_column", "encoding", "unit", "setup", "pa_per_fs", "sensors")
 _reading = attrgetter(*READING)
@@ -51,6 +57,14 @@ class Clip:
     unit: str = ""  # of the sensors' stored values, in place of the file's
     source: Source | None = None  # an array or a stream, which `path` then only names
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.path, Path):
+            if not isinstance(self.path, str | os.PathLike):
+                raise InputError(
+                    f"A clip's path cannot be {shown(self.path)}. For samples, use from_array."
+                )
+            object.__setattr__(self, "path", Path(self.path))
+
     @property
     def reading(self) -> tuple[object, ...]:
         """All that says how the file is read, as a key."""
@@ -67,6 +81,16 @@ class Clip:
     def is_in(self, path: Path) -> bool:
         """Whether its recording is this file, however that is spelled."""
         return path.exists() and self.path.exists() and path.samefile(self.path)
+
+    def tidied(self) -> "Clip":
+        """The clip as a user made or changed it, whose label or channel may be a number."""
+        for name in NUMBERS:
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and math.isfinite(value)):
+                raise InputError(f"{self.path}: {name} cannot be {shown(value)}. Give a number.")
+        loose = {name: each for name in TEXTS if not isinstance(each := getattr(self, name), str)}
+        texts: dict[str, Any] = {name: "" if v is None else str(v) for name, v in loose.items()}
+        return replace(self, **texts) if texts else self
 
     def read_like(self, other: "Clip") -> "Clip":
         """This clip, with the set-up, calibration and rate of another."""

@@ -27,6 +27,12 @@ def as_text(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
+def shown(value: object) -> str:
+    """A wrong argument, briefly."""
+    is_plain = isinstance(value, str | int | float | None)
+    return f"{value!r:.60}" if is_plain else f"this {type(value).__name__}"
+
+
 def band_name(low_hz: float, high_hz: float) -> str:
     """A band to two figures, as in `250–810 Hz` or `0.53–4.2 kHz`."""
     scale, unit = (1000, "kHz") if high_hz >= 995 else (1, "Hz")

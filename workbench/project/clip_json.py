@@ -10,12 +10,9 @@ from typing import Any
 
 import msgspec
 
-from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip, Sensor
+from workbench.core.clip import NUMBERS, TEXTS, Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.setup import Setup
-
-_NUMBERS = ("start_s", "end_s", "low_hz", "high_hz", "rate_hz", "pa_per_fs")
-_TEXTS = ("file", *DESCRIPTIVE_COLUMNS, "channel", "time_column", "encoding", "unit")
 
 
 def clip_to_json(clip: Clip, setups: Mapping[Setup, int]) -> dict[str, Any]:
@@ -25,12 +22,12 @@ def clip_to_json(clip: Clip, setups: Mapping[Setup, int]) -> dict[str, Any]:
             f"{clip.path}: is in memory, and a project holds only the names of files. "
             "Save it as a file, and add that."
         )
-    said: dict[str, Any] = {n: text for n in (*_TEXTS, "extra") if (text := getattr(clip, n))}
+    said: dict[str, Any] = {n: text for n in (*TEXTS, "extra") if (text := getattr(clip, n))}
     if clip.sensors:
         said["sensors"] = [astuple(each) for each in clip.sensors]
     if clip.setup:
         said["setup"] = setups[clip.setup]
-    return said | {n: float(value) for n in _NUMBERS if (value := getattr(clip, n)) is not None}
+    return said | {n: float(value) for n in NUMBERS if (value := getattr(clip, n)) is not None}
 
 
 def clip_from_json(path: Path, said: Any, setups: Mapping[int, Setup]) -> Clip:
@@ -46,7 +43,7 @@ def clip_from_json(path: Path, said: Any, setups: Mapping[int, Setup]) -> Clip:
             )
         elif name == "setup":
             values[name] = setups[value]
-        elif not isinstance(value, float if name in _NUMBERS else str):
+        elif not isinstance(value, float if name in NUMBERS else str):
             raise ValueError(name)
     return Clip(path, **values)
 

@@ -10,7 +10,6 @@ from typing import Any
 from workbench.audio.recording import Channel
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.fingerprint import fingerprint
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot
@@ -106,7 +105,7 @@ def _source(
             if channel.name in names or ("" in chosen and channel.is_sensor)
         ]
         said = _calibrations(used)
-        return Source(str(clip.path), fingerprint(clip.path), info.duration_s, info.rate_hz, said)
+        return Source(str(clip.path), clip.fingerprint(), info.duration_s, info.rate_hz, said)
     except (InputError, OSError):
         return Source(str(clip.path))
 

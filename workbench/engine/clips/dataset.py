@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import Setup
 from workbench.core.units import standard_unit
-from workbench.core.wording import as_text
+from workbench.core.wording import as_text, shown
 from workbench.core.workbook import is_workbook
 from workbench.engine.clips.manifest import MAX_CLIPS, TEXT_COLUMNS, read_manifest
 from workbench.project.setup_file import checked, load_setup
@@ -44,7 +45,8 @@ def gather(
     and `unit` are for clips that have none of their own, and overrule the file. `setup` is for all.
     `encoding` is also that of the manifests.
     """
-    sources = [data] if isinstance(data, str | os.PathLike | Clip) else list(data)
+    is_one = isinstance(data, str | bytes) or getattr(data, "ndim", 1) != 1
+    sources: list[Any] = list(data) if isinstance(data, Iterable) and not is_one else [data]
     clips = [clip for source in sources for clip in _expand(source, encoding or "", progress)]
     if not clips:
         raise InputError("No recordings were given. Name files, folders or a manifest.")
@@ -112,7 +114,13 @@ def is_project(path: Path) -> bool:
 
 def _expand(source: Source, encoding: str = "", progress: Progress = SILENT) -> list[Clip]:
     if isinstance(source, Clip):
-        return [source if source.file else replace(source, file=str(source.path))]
+        return [source.tidied() if source.file else replace(source.tidied(), file=str(source.path))]
+    if not isinstance(source, str | os.PathLike):
+        is_sound = isinstance(source, Real) or hasattr(source, "__array__")
+        raise InputError(
+            f"{shown(source).capitalize()} is no recording. Give a path or a clip"
+            + (": from_array(x, rate_hz) makes one of samples." if is_sound else ".")
+        )
     path = Path(source)
     if path.is_dir():
         return _read_folder(os.fspath(source))
