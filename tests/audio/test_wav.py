@@ -123,7 +123,7 @@ def test_what_we_write_reads_back_in_libsndfile(tmp_path_factory, bits, channels
     with pytest.MonkeyPatch.context() as patch:
         if large:
             patch.setattr(wav_out, "MAX_RIFF_BYTES", 1000)
-        assert write_wav(path, np.array_split(samples, parts), 44100, bits) == len(samples)
+        write_wav(path, np.array_split(samples, parts), 44100, bits, len(samples))
     assert soundfile.info(path).format == ("RF64" if large else "WAV")
     found, rate_hz = soundfile.read(path, always_2d=True)
     assert rate_hz == 44100

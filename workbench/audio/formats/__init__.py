@@ -95,17 +95,18 @@ def open_recording(
     """Open a recording: the group of channels that has `channel`, or else of a microphone.
 
     `rate_hz` overrules the file. With neither, `MissingRate` is raised.
-    Of a clip, the whole recording is opened: its file, array or stream.
+    Of a clip, the whole recording is opened as the clip reads it: its file, array or stream.
     A format that cannot be read in place is decoded on the first call, which `progress` can cancel.
     """
     clip = path if isinstance(path, Clip) else Clip(Path(path))
+    rate_hz, time_column = rate_hz or clip.rate_hz, time_column or clip.time_column
     if isinstance(source := clip.source, Stream):
         end_s = math.inf if clip.end_s is None else clip.end_s
         recording = source.open(max(end_s * (rate_hz or source.rate_hz), 1), progress)
     elif isinstance(source, ArraySource):
         recording = source.open()
     else:
-        request = Request(rate_hz, time_column.strip(), encoding, progress)
+        request = Request(rate_hz, time_column.strip(), encoding or clip.encoding, progress)
         recording = _open_file(clip.path, request, channel)
     if rate_hz:
         recording.info = replace(recording.info, rate_hz=float(rate_hz), rate_from="the user")

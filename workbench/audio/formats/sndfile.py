@@ -133,9 +133,14 @@ def _counts_its_frames(path: Path) -> bool:
         return bool(re.search(b"Xing|Info", file.read(64)))
 
 
+def native_name(path: Path) -> str | bytes:
+    """A path as libsndfile takes it, whatever its letters."""
+    return str(path) if sys.platform == "win32" else os.fsencode(path)
+
+
 def _open(path: Path) -> _Stream:
     try:
-        return _Stream(str(path) if sys.platform == "win32" else os.fsencode(path))
+        return _Stream(native_name(path))
     except (soundfile.SoundFileError, TypeError) as error:  # TypeError is for a name in `.raw`
         raise InputError(
             f"{path}: is not a recording in a format that can be read, or its header is damaged. "

@@ -12,7 +12,7 @@ def as_set_up(channel: Channel, row: ChannelSetup) -> Channel:
     """The channel with the unit and calibration of its row in a set-up."""
     if row.mv_per_unit:
         sensor = Sensor(channel.name, row.unit, 1000 / row.mv_per_unit, per="V")
-        return _with(channel, sensor) if _is_volts(channel) else channel
+        return _with(channel, sensor) if is_volts(channel) else channel
     if row.unit:
         return replace(channel, unit=row.unit, scale=row.per_fs or 1.0)
     return channel
@@ -22,7 +22,7 @@ def calibrated(channel: Channel, stored: Channel, clip: Clip) -> Channel:
     """The channel with the clip's own calibration, if one fits. `stored` is as the file has it."""
     blanket = [] if clip.pa_per_fs is None else [Sensor("", "Pa", clip.pa_per_fs)]
     for sensor in (*sorted(clip.sensors, key=lambda each: not each.channel), *blanket):
-        base = channel if sensor.per == "V" and _is_volts(channel) else stored
+        base = channel if sensor.per == "V" and is_volts(channel) else stored
         if not takes(base.unit, sensor):
             continue
         if channel.is_called(sensor.channel) if sensor.channel else _fits(channel, stored, sensor):
@@ -45,7 +45,8 @@ def _fits(channel: Channel, stored: Channel, sensor: Sensor) -> bool:
     return not channel.role_from or (channel.role == "microphone") == (wanted == "Sound pressure")
 
 
-def _is_volts(channel: Channel) -> bool:
+def is_volts(channel: Channel) -> bool:
+    """Whether its values are a voltage, to which a sensitivity applies."""
     return reference(channel.unit).quantity == "Voltage"
 
 

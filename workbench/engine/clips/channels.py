@@ -21,14 +21,7 @@ def open_channels(clip: Clip, progress: Progress = SILENT) -> Recording:
     """The group of channels that has the clip's own, or else the first with the best sensors."""
 
     def opened(channel: str) -> Recording:
-        return open_recording(
-            clip,
-            clip.rate_hz,
-            channel,
-            progress,
-            time_column=clip.time_column,
-            encoding=clip.encoding,
-        )
+        return open_recording(clip, None, channel, progress)
 
     rows = clip.setup.channels if clip.setup else ()
     wanted = clip.channel.strip().casefold()

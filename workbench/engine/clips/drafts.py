@@ -12,6 +12,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import SENSOR_ROLES, ChannelSetup, Setup
 from workbench.core.units import reference
+from workbench.engine.clips.calibrating import is_volts
 from workbench.engine.clips.channels import rows_by_index
 from workbench.engine.clips.roles import by_unit_and_name
 from workbench.engine.clips.sound import channels_of
@@ -48,7 +49,7 @@ def setup_from(found: Sequence[Channel], rows: Sequence[ChannelSetup], name: str
     checked(Setup(tuple(rows)))
     kept = []
     for channel, row in zip(found, rows, strict=True):
-        if row.mv_per_unit and not _is_volts(channel):
+        if row.mv_per_unit and not is_volts(channel):
             raise InputError(
                 f"Channel {row.title} is not stored in volts, so a sensitivity is not enough. "
                 f"Give {row.unit} at full scale, or use Calibrate."
@@ -83,11 +84,7 @@ def _as_now(row: ChannelSetup, found: Channel, now: Channel) -> ChannelSetup:
     row = changed(row, role=now.role)
     if (now.unit, now.scale) == (found.unit, found.scale):
         return row
-    if _is_volts(found) and not _is_volts(now):
+    if is_volts(found) and not is_volts(now):
         millivolts = 1000 * found.scale / reference(found.unit).value / now.scale
         return changed(row, unit=now.unit, per_fs=None, mv_per_unit=millivolts)
     return changed(row, unit=now.unit, per_fs=now.scale, mv_per_unit=None)
-
-
-def _is_volts(channel: Channel) -> bool:
-    return reference(channel.unit).quantity == "Voltage"

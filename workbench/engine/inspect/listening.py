@@ -201,5 +201,5 @@ def save_heard(clip: Clip, listening: Listening, path: Path, progress: Progress 
         length = (hearing.stop - hearing.start) / listening.speed
 
         blocks = progress.stream(hearing.blocks(rate_hz), length, f"Saving {path.name}")
-        write_wav(path, blocks, rate_hz)
+        write_wav(path, blocks, rate_hz, frames=length)
     return path
