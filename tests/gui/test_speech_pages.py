@@ -27,6 +27,7 @@ def voices(session):
 
 def test_the_mismatch_study_runs_and_a_mistake_opens(qtbot, session, voices, show, click, settle):
     page = show(MismatchPage(session))
+    click(page, "Compare the usual three recipes")
     page.training.settings.choice.set_value("speaker-lpc")
     page.fields["test_frames"].widget.setValue(100)
     click(page.details, "Run Study")
@@ -45,6 +46,7 @@ def test_the_mismatch_study_tests_on_a_part(session, voices, show, click, settle
     session.edit_clips([clip for clip in voices if clip.label and clip not in held], fold="a")
     session.edit_clips(held, fold="b")
     page = show(MismatchPage(session))
+    click(page, "Compare the usual three recipes")
     page.training.settings.choice.set_value("speaker-lpc")
     page.training.only.choice.set_value(["fold=a"])
     page.training.tested.choice.set_value(["fold=b"])

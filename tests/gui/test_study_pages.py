@@ -128,6 +128,7 @@ def test_the_tree_is_edited_undone_and_used(session, played, show, click, settle
     page.fields["depth"].widget.set_value(1)
     click(page.details, "Recognise")
     settle()
+    assert page.figure.isVisible()
     assert page.figure.figure.plots[0].x.categories == ("Vehicle", "IDL")
     for name in ("ACWC", "Wind"):  # the first is taken
         choose_node(page, "NAWO")
@@ -183,6 +184,8 @@ def test_a_new_timeline_does_not_pass_off_an_old_study_as_fresh(
     click(page, "Make Timeline")
     settle()
     assert [page.tabs.isTabEnabled(tab) for tab in range(3)] == [True, True, True]
+    cited = [view.origin.analysis.name for view in (page.figure, page.lanes)]
+    assert cited == ["study_conditions", "timeline"]
     session.remove_clips(session.training_clips()[:1])
     click(page, "Make Timeline")
     settle()

@@ -31,15 +31,15 @@ def verification_report(
 ) -> Report:
     """Each scorer's errors by condition, and the KL divergence within and between classes."""
     given = study_scorers.resolve(data, recipe, where=where, test=test, label=label, **reading)
-    shared = {name: given[name] for name in ("clips", "recipe", "test")} | {"seed": seed}
+    shared = given["clips"], given["recipe"], given["test"]
     progress, warnings = progress.noting()
-    study = study_scorers.run(**shared, progress=progress.part(0, 0.7))
+    study = study_scorers.run(*shared, seed=seed, progress=progress.part(0, 0.7))
     basis = provenance_of(study.origin)
     shown: list[Figure | Table] = [scorers_figure(study), scorers_table(study)]
     if len(study.conditions) > 2:
         shown.insert(0, ranking_figure(study))
     try:
-        kl = study_kl.run(**shared, progress=progress.part(0.7, 1))
+        kl = study_kl.run(*shared, seed=seed, progress=progress.part(0.7, 1))
         shown += [kl_figure(kl), kl_figure(kl, by="matrix"), kl_table(kl)]
     except InputError as error:
         progress.warn(f"The KL divergences are left out. {error}")

@@ -24,7 +24,6 @@ from workbench.engine.studies.rounds import (
     Pool,
     find_condition,
     in_condition,
-    pooled,
     require_classes,
     segments,
 )
@@ -81,8 +80,9 @@ def study_kl(
     """
     if not recipe.method.uses_frames:
         raise InputError(f"Recipe {recipe.name} has no frames to model. Choose vehicle-kld.")
-    recipe, (progress, notes) = pooled(recipe, pool), progress.noting()
+    progress, notes = progress.noting()
     method = recipe.method if isinstance(recipe.method, Gaussian) else Gaussian()
+    method = method.pooled() if pool else method
     apart = set(test)
     known = labelled([*dict.fromkeys([*clips, *test])], recipe, progress)
     offered = [*known, *(replace(clip, label="") for clip in unknown)]

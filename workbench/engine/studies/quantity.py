@@ -15,7 +15,7 @@ from workbench.engine.methods.base import IGNORED
 from workbench.engine.methods.gaussian import SCORERS
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.settings import about
-from workbench.engine.studies.rounds import Bench, Pool, Round, make_bench, pooled
+from workbench.engine.studies.rounds import Bench, Pool, Round, make_bench
 from workbench.models.det import Det
 from workbench.project.result import Result
 
@@ -69,7 +69,8 @@ def study_quantity(
     if not frames:
         raise InputError("Give at least one number of frames.")
     progress, notes = progress.noting()
-    bench = make_bench(clips, pooled(recipe, pool), test, unknown, seed, progress.part(0, 0.2))
+    recipe = recipe.pooled() if pool else recipe
+    bench = make_bench(clips, recipe, test, unknown, seed, progress.part(0, 0.2))
     scorers, rng = tuple(SCORERS), np.random.default_rng(seed)
     tests = [example.values for example in bench.tests]
     pools = [_training_frames(bench, each) for each in bench.rounds]

@@ -19,7 +19,7 @@ from workbench.engine.evaluate.score_list import ScoreList, read_with_keys
 from workbench.engine.methods.gaussian import SCORERS
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.settings import about
-from workbench.engine.studies.rounds import ALL, Bench, Pool, find_condition, make_bench, pooled
+from workbench.engine.studies.rounds import ALL, Bench, Pool, find_condition, make_bench
 from workbench.models.det import Det
 from workbench.models.intervals import eer_interval
 from workbench.project.result import Result
@@ -98,7 +98,8 @@ def study_scorers(
     progress: Progress = SILENT,
 ) -> ScorerStudy:
     """Score held-out takes with every scorer. It publishes the curves before their intervals."""
-    recipe, (progress, notes) = pooled(recipe, pool), progress.noting()
+    progress, notes = progress.noting()
+    recipe = recipe.pooled() if pool else recipe
     imported = read_score_lists(score_lists, progress)
     bench = make_bench(clips, recipe, test, unknown, seed, progress.part(0, 0.7), segment_s)
     scores = bench.score(bench.rounds, bench.described, list(SCORERS))

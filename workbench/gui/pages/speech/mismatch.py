@@ -27,8 +27,9 @@ class MismatchPage(AnalysisPage[MismatchStudy]):
         self.by = self.fields["by"].widget
         tip = f"In place of one recipe: {', '.join(MISMATCH_RECIPES)}"
         self.usual = self.add_setting("", QCheckBox("Compare the usual three recipes"), tip)
+        for control in (self.training.settings, self.training.settings.choice):
+            self.usual.toggled.connect(control.setDisabled)
         self.usual.setChecked(True)
-        self.training.settings.edited.connect(lambda: self.usual.setChecked(False))
         self.mistakes, self.correction = TableView(session), FigureView(session)
         views = {"Matrix": self.figure, "Rates": self.table, "Mistakes": self.mistakes}
         self.tabs = self.add_tabs(views | {"Correction": self.correction})

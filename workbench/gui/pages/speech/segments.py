@@ -73,9 +73,10 @@ class SegmentsPage(AnalysisPage[Segmentation]):
         raise InputError(f"No recording has a {name}. Give takes of two classes or more a {name}.")
 
     def analyse(self) -> None:
-        sources = {"model": self.detector.value(), "name_with": self.namer.value()}
-        models = {name: self._model_or_takes(source) for name, source in sources.items()}
-        self.run(Call(train_and_segment, **self.arguments() | models), self.take)
+        given = self.arguments()
+        given["model"] = self._model_or_takes(self.detector.value())
+        given["name_with"] = self._model_or_takes(self.namer.value())
+        self.run(Call(train_and_segment, **given), self.take)
 
     def take(self, result: Segmentation) -> None:
         super().take(result)

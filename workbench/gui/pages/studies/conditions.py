@@ -120,11 +120,11 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
             self.lanes.origin = self.legs.origin = self.timeline.origin
         old, new = self._tabs_basis, self._basis
         is_alike, self._tabs_basis = (old.labels, old.files) == (new.labels, new.files), new
+        is_open = self.tabs.isTabEnabled(shown := self.tabs.currentIndex()) and shown in indices
         for index in range(self.tabs.count()):
             is_kept = is_alike and self.tabs.isTabEnabled(index)
             self.tabs.setTabEnabled(index, index in indices or is_kept)
-        if self.tabs.currentIndex() not in indices:
-            self.tabs.setCurrentIndex(indices[0])
+        self.tabs.setCurrentIndex(shown if is_open else indices[0])
 
     def _save_json(self) -> None:
         timeline = self.timeline
