@@ -1,6 +1,7 @@
 """The public Python names. Each module loads when one of its names is first used."""
 
 import importlib
+import inspect
 from typing import Any, NamedTuple
 
 
@@ -92,5 +93,8 @@ MODULES |= {name: f"api.{entry.module}" for name, entry in ANALYSES.items()}
 
 
 def load(name: str) -> Any:
-    """What a public name stands for."""
-    return getattr(importlib.import_module(f"workbench.{MODULES[name]}"), name)
+    """What a public name stands for. A function then checks its arguments."""
+    from workbench.api.door import guarded
+
+    found = getattr(importlib.import_module(f"workbench.{MODULES[name]}"), name)
+    return guarded(found) if inspect.isfunction(found) else found
