@@ -8,4 +8,5 @@ FEATURES = {
     "plp": "workbench.engine.features.plp:Plp",
     "rasta_plp": "workbench.engine.features.plp:RastaPlp",
     "entropy": "workbench.engine.features.entropy:Entropy",
+    "own": "workbench.engine.features.own:OwnFeature",
 }

@@ -80,6 +80,8 @@ def frame_features(
     blocks: Iterable[Array], rate_hz: float, audio: Audio, features: Sequence[Feature]
 ) -> tuple[Array, Array]:
     """Float32 features [frames, n] and frame centres [frames]; both empty if all is silent."""
+    if any(feature.takes_whole_clip for feature in features):
+        return _with_whole_clip(np.concatenate([*blocks]), rate_hz, audio, features)
     parts: list[list[Array]] = [[] for _ in features]
     times_s = []
     for frames, centres_s in live_frames(blocks, rate_hz, audio):
@@ -89,4 +91,26 @@ def frame_features(
     if not times_s:
         return np.empty((0, 0), np.float32), np.empty(0)
     finished = [f.finish(np.concatenate(p), rate_hz) for f, p in zip(features, parts, strict=True)]
-    return np.hstack(finished, dtype=np.float32), np.concatenate(times_s)
+    centres_s = np.concatenate(times_s)
+    return np.hstack([np.empty((len(centres_s), 0)), *finished], dtype=np.float32), centres_s
+
+
+def _with_whole_clip(
+    samples: Array, rate_hz: float, audio: Audio, features: Sequence[Feature]
+) -> tuple[Array, Array]:
+    """Beside frame features, each frame gets the row of the whole clip's that it lies in."""
+    framed = [each for each in features if not each.takes_whole_clip]
+    values, times_s = frame_features([samples], rate_hz, audio, framed)
+    if not len(times_s):
+        return values, times_s
+    duration_s, parts = len(samples) / rate_hz, []
+    for feature in features:
+        if feature.takes_whole_clip:
+            rows = feature.finish(feature.per_clip(samples, rate_hz), rate_hz)
+            if len(features) == 1:
+                return rows, (np.arange(len(rows)) + 0.5) * duration_s / len(rows)
+            parts.append(rows[(times_s / duration_s * len(rows)).astype(int)])
+        else:
+            own, values = np.split(values, [len(feature.all_names())], axis=1)
+            parts.append(own)
+    return np.hstack(parts), times_s

@@ -47,6 +47,8 @@ class RastaPlp(Plp, frozen=True):
 
     pole: Annotated[float, about("Pole of the RASTA filter", 0, 0.999)] = 0.98
 
+    is_framewise: ClassVar[bool] = False  # its filter carries one sound into the next
+
     def over_time(self, values: Array, rate_hz: float) -> Array:
         log_bands = np.log(values)
         # Starting from the clip's mean spares a short clip the filter's start-up transient.

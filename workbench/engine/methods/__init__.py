@@ -6,4 +6,5 @@ METHODS = {
     "ubm": "workbench.engine.methods.ubm:Ubm",
     "descriptor": "workbench.engine.methods.descriptor:Descriptor",
     "good-only": "workbench.engine.methods.good_only:GoodOnly",
+    "scikit-learn": "workbench.engine.methods.estimator:Estimator",
 }

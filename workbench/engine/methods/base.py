@@ -34,6 +34,12 @@ class FrontEnd:
     gain_db: tuple[float, ...] = ()  # an adapted model's correction, in the bands of `device`
     sensors: tuple[ModelSensor, ...] = ()  # without them, a clip is heard on its loudest sensor
     finds_copies: bool = True  # whether examples get landmarks, which only splitting needs
+    # Unique, with a user's own function: it may read variables that have changed since last time.
+    own_run: object = None
+
+    @property
+    def holds_code(self) -> bool:
+        return self.own_run is not None
 
     def of_sensor(self, index: int) -> "FrontEnd":
         """The front end for one of `sensors` alone, at its own rate and in its own unit."""

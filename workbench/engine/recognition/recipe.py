@@ -48,6 +48,14 @@ class _Tables(Settings, frozen=True):
     thresholds: dict[str, Any] = {}  # noqa: RUF012
 
 
+class Written(dict[str, Any]):
+    """A recipe as plain values. A user's `code` goes along in memory, but is none of the values."""
+
+    def __init__(self, values: Mapping[str, Any], code: Mapping[str, Any]) -> None:
+        super().__init__(values)
+        self.code = code
+
+
 @dataclass(frozen=True)
 class Recipe:
     """A checked recipe."""
@@ -65,11 +73,26 @@ class Recipe:
         """Check the tables of a recipe. `where` names it in messages."""
         where = where or f"Recipe {values.get('name', '')}"
         tables = parse_settings(values, _Tables, where)
-        settings = dict(tables.model)
+        settings, code = dict(tables.model), values.code if isinstance(values, Written) else {}
+
+        def parsed(table: dict[str, Any], kind: Any, key: str) -> Any:
+            found = parse_settings(table, kind, f"{where}, [{key}]")
+            if not hasattr(found, "code"):
+                return found
+            if key not in code:
+                argument, name = (
+                    ("classifier", "classifier") if key == "model" else ("features", "function")
+                )
+                raise InputError(
+                    f"{where}: needs the {name} {getattr(found, name)}, as a file holds no code. "
+                    f"In Python, give it to load_model or make_recipe as `{argument}`."
+                )
+            return msgspec.structs.replace(found, code=code[key])
+
         kind = str(settings.pop("kind", ""))
-        method = parse_settings(settings, _find(METHODS, kind, where), f"{where}, [model]")
+        method = parsed(settings, _find(METHODS, kind, where), "model")
         features = {
-            name: parse_settings(table, _find(FEATURES, name, where), f"{where}, [features.{name}]")
+            name: parsed(table, _find(FEATURES, name, where), f"features.{name}")
             for name, table in tables.features.items()
         }
         if method.uses_frames and not features:
@@ -85,14 +108,20 @@ class Recipe:
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting written out, so that later defaults cannot change a stored model."""
-        return {
+        values = {
             "name": self.name,
             "description": self.description,
-            "audio": msgspec.to_builtins(self.audio),
-            "features": msgspec.to_builtins(dict(self.features)),
-            "model": {"kind": self.kind, **msgspec.to_builtins(self.method)},
-            "thresholds": msgspec.to_builtins(self.thresholds),
+            "audio": _plain(self.audio),
+            "features": {name: _plain(each) for name, each in self.features.items()},
+            "model": {"kind": self.kind, **_plain(self.method)},
+            "thresholds": _plain(self.thresholds),
         }
+        return Written(values, self.code)
+
+    @property
+    def code(self) -> dict[str, Any]:
+        """The user's own function and classifier, if any, by the keys of their tables."""
+        return {key: each.code for key, each in self.tables.items() if hasattr(each, "code")}
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_dict())
@@ -106,11 +135,13 @@ class Recipe:
 
     def settings(self) -> Iterator[tuple[str, Any, msgspec.inspect.Type]]:
         """Each setting's dotted key, value and described type."""
+        is_framed = self.method.uses_frames and [*self.features] != ["own"]
         for prefix, table in self.tables.items():
             described = _type_info(type(table))
             assert isinstance(described, msgspec.inspect.StructType)
             for field in described.fields:
-                if self.method.uses_frames or prefix != "audio" or field.name == "rate_hz":
+                is_unused = prefix == "audio" and field.name != "rate_hz" and not is_framed
+                if not is_unused and prefix not in self.code:
                     yield f"{prefix}.{field.name}", getattr(table, field.name), field.type
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
@@ -137,7 +168,13 @@ class Recipe:
         return replace(self, method=self.method.pooled())
 
     def front_end(self, rate_hz: float, unit: str = "FS") -> FrontEnd:
-        return FrontEnd(self.audio, tuple(self.features.values()), rate_hz, unit)
+        run = object() if "own" in self.features else None
+        return FrontEnd(self.audio, tuple(self.features.values()), rate_hz, unit, own_run=run)
+
+
+def _plain(table: Settings) -> dict[str, Any]:
+    values = msgspec.structs.asdict(table)
+    return msgspec.to_builtins({name: each for name, each in values.items() if name != "code"})
 
 
 def _find(table: Mapping[str, str], name: str, where: str) -> Any:

@@ -45,15 +45,14 @@ def score_over_time(
     progress: Progress = SILENT,
 ) -> ScoreTrack:
     """Score each window as a clip. With `max_windows`, a long clip gets longer windows."""
-    method = Recipe.of(model).method
+    method = (recipe := Recipe.of(model)).method
     with open_clip(clip, progress) as source:
         start_s, duration_s = source.start_s, source.duration_s
     step_s = max(step_s, duration_s / max_windows) if max_windows else step_s
     window_s = min(max(window_s, step_s), duration_s)
     starts_s = start_s + step_s * np.arange(int((duration_s - window_s) / step_s + 1e-9) + 1)
     whole = None
-    # A RASTA filter would carry one sound into the next window.
-    if method.uses_frames and "rasta_plp" not in model.recipe["features"]:
+    if method.uses_frames and all(each.is_framewise for each in recipe.features.values()):
         [whole] = usable(model_examples(model, [clip], progress.part(0, 0.3)), progress)
         progress = progress.part(0.3, 1)
 
