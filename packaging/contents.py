@@ -10,6 +10,7 @@ EXCLUDED_MODULES = [
     "_gdbm",
     "_dbm",
     "av",
+    "sklearn",  # only for classifiers that a user gives in Python
     "tkinter",
     "setuptools",
     "pkg_resources",

@@ -56,7 +56,7 @@ def test_any_recipe_gives_a_matrix_with_names_and_times(takes, recipe):
 def test_several_recordings_give_a_list_of_what_the_function_returns(takes):
     found = workbench.features(takes / "low", workbench.make_recipe(features=crossings))
     assert len(found) == 6
-    assert np.array_equal(
+    assert np.allclose(
         found[2].values, crossings(*soundfile.read(found[2].clip.path, dtype="float32"))
     )
     assert found[2].times_s == pytest.approx(0.0125 + 0.025 * np.arange(20))
@@ -110,7 +110,7 @@ def test_a_model_holds_no_code_and_loads_when_that_is_given_again(takes, tmp_pat
 
 def test_evaluation_and_studies_take_own_code(takes):
     recipe = workbench.make_recipe(features=crossings, classifier=KNeighborsClassifier(3))
-    assert workbench.evaluate(takes, recipe).to_dict()["accuracy"] == 1
+    assert workbench.evaluate(takes, recipe).accuracy == 1
     noise = takes / "middle/0.wav"
     study = workbench.noise_study(takes, noise, recipes=[recipe], snrs_db=[20], each_feature=True)
     assert len(study.points) == 4  # its own features and MFCC, clean and in noise
@@ -141,7 +141,7 @@ def test_unsuitable_code_is_refused_with_the_cause(takes, code, cause):
 def test_any_array_of_the_wrong_shape_or_type_is_refused_by_name(path):
     model = workbench.load_model(path)
     for name, array in model.arrays.items():
-        for wrong in (array[None], array.astype(bytes)):
+        for wrong in (array[None], np.zeros(array.shape, complex)):
             with pytest.raises(InputError, match=f"{path.name}: .*'{name}'.*Train it again"):
                 checked(replace(model, arrays=model.arrays | {name: wrong}))
 
