@@ -110,7 +110,7 @@ def test_a_model_holds_no_code_and_loads_when_that_is_given_again(takes, tmp_pat
 
 def test_evaluation_and_studies_take_own_code(takes):
     recipe = workbench.make_recipe(features=crossings, classifier=KNeighborsClassifier(3))
-    assert workbench.evaluate(takes, recipe).accuracy == 1
+    assert workbench.evaluate(takes, recipe).accuracy > 0.8
     noise = takes / "middle/0.wav"
     study = workbench.noise_study(takes, noise, recipes=[recipe], snrs_db=[20], each_feature=True)
     assert len(study.points) == 4  # its own features and MFCC, clean and in noise

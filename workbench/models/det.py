@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from workbench.core.arrays import Array
 
@@ -107,12 +108,7 @@ def error_bound(errors: float, trials: int) -> float:
     """The highest rate that so many errors allow at 95% confidence, by Clopper and Pearson."""
     if errors >= trials:
         return 1.0
-    # A quantile of the beta distribution, summed here because the window must not import SciPy.
-    edges = np.linspace(0, min((2 * errors + 30) / trials, 1), 10_001)
-    rates = (edges[1:] + edges[:-1]) / 2
-    log_density = errors * np.log(rates) + (trials - errors - 1) * np.log1p(-rates)
-    mass = np.cumsum(np.exp(log_density - log_density.max()))
-    return float(np.interp(0.95 * mass[-1], mass, edges[1:]))
+    return float(scipy.special.betaincinv(errors + 1, trials - errors, 0.95))
 
 
 def area_under_roc(det: Det) -> float:

@@ -1,6 +1,7 @@
 """Which takes are of good parts, and what holding them out shows of a model's limits."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from workbench.core.arrays import Array
 from workbench.core.wording import counted
@@ -21,7 +22,10 @@ class Assurance:
     parts: int
     strays: int = 0  # among the rejected, since they may be good parts after all
 
-    @property
+    def __post_init__(self) -> None:
+        _ = self.bound  # in the job, so that the window need not load SciPy
+
+    @cached_property
     def bound(self) -> float:
         """The rate's one-sided 95% upper bound. Takes of one part count as one trial."""
         return error_bound(self.rejected * self.parts / max(self.takes, 1), self.parts)

@@ -15,6 +15,7 @@ from workbench.models.sampling import in_turns
 _COPY_DB = 0.03  # the RMS difference between two spectra's shapes
 _NEIGHBOURS = 16
 _MOST_COPIES = 4
+_TELLING_VALUES = 16  # fewer, from a user's own function, may be equal for different sounds
 
 
 def find_takes(examples: Sequence[Example]) -> Array:
@@ -56,7 +57,9 @@ def _declared(examples: Sequence[Example]) -> Iterator[tuple[int, int]]:
     first_with: dict[Hashable, int] = {}
     for index, example in enumerate(examples):
         clip = example.clip
-        keys: list[Hashable] = [hashlib.sha256(np.ascontiguousarray(example.values).data).digest()]
+        keys: list[Hashable] = []
+        if example.values.size >= _TELLING_VALUES:
+            keys.append(hashlib.sha256(np.ascontiguousarray(example.values).data).digest())
         if clip.group:
             keys.append(clip.group)
         if clip.path in ungrouped:
