@@ -11,6 +11,7 @@ from tests.rig import with_tacho
 from workbench.core.clip import Clip
 from workbench.drawing.spec import Line
 from workbench.gui.pages.spectra.page import SpectraPage
+from workbench.project.store import Store
 
 
 @pytest.fixture
@@ -90,7 +91,7 @@ def test_curves_hidden_in_one_project_are_shown_in_the_next(page, session, settl
     clips = session.clips
     page.settings.curves.setCurrentRow(0)
     qtbot.keyClick(page.settings.curves, Qt.Key_Space)
-    session.open(tmp_path / "next.nwp")
+    session.open(Store(tmp_path / "next.nwp", create=True))
     session.add_clips(clips)
     settle()
     assert labels(page) == ["rattle (4)", "squeak (4)"]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from workbench.api.analysis import Analysis, View
+from workbench.api.arguments import ModelLike, as_model
 from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
@@ -37,7 +38,7 @@ def _scan(
     Without `must_name`, a model that does not suit the recording only brings a warning.
     """
     found = find_events(file, model, sensitivity, progress.part(0, 0.8 if group else 1), must_name)
-    return alike.group_events(found, progress.part(0.8, 1)) if group else found
+    return alike.group_events(found, progress.part(0.8, 1), model) if group else found
 
 
 def find_similar(
@@ -46,13 +47,16 @@ def find_similar(
     *,
     where: Where = (),
     sensitivity: str = "normal",
+    model: ModelLike | None = None,
     setup: SetupLike = None,
     progress: Progress = SILENT,
 ) -> list[Match]:
-    """The events and short takes in `data` that sound most like `example`, best first."""
-    return alike.find_similar(
-        gather(example)[0], gather(data, where, setup=setup), sensitivity, progress
-    )
+    """The events and short takes in `data` that sound most like `example`, best first.
+
+    A `model` compares them in its own way, if it has one.
+    """
+    clips, loaded = gather(data, where, setup=setup), None if model is None else as_model(model)
+    return alike.find_similar(gather(example)[0], clips, sensitivity, progress, loaded)
 
 
 def save_event_labels(found: Scan, path: str | os.PathLike[str]) -> None:

@@ -212,10 +212,12 @@ def _unsuited(source: OpenClip, resolution_hz: float) -> str:
     if source.stop - source.start < LEAST_FRAMES:
         return f"is too short for a spectrum. Give {LEAST_FRAMES} samples or more."
     if not 16 <= rate_hz / resolution_hz <= 2 * MOST_BINS:
-        suited_hz = np.clip(rate_hz / 1000, *RESOLUTION_LIMITS_HZ)
+        suited_hz = float(f"{np.clip(rate_hz / 1000, *RESOLUTION_LIMITS_HZ):.1g}")
+        can_suit = 16 <= rate_hz / suited_hz <= 2 * MOST_BINS
         return (
-            f"is at {rate_hz:g} Hz, and cannot be resolved to {resolution_hz:g} Hz. "
-            f"Choose a resolution near {float(f'{suited_hz:.1g}'):g} Hz."
+            f"has a sample rate of {rate_hz:,.10g} Hz, "
+            f"and cannot be resolved to {resolution_hz:g} Hz. "
+            + (f"Choose a resolution near {suited_hz:g} Hz." if can_suit else "Check the rate.")
         )
     return ""
 

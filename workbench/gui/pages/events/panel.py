@@ -155,9 +155,9 @@ class EventsPanel(QWidget):
         if example := session.region:
             label = example.label or self._review.decisions([example])[0].label
             recordings = session.readable(session.recordings)
-            sensitivity = self.sensitivity.value()
-            origin = origin_of(example=example, data=recordings, sensitivity=sensitivity)
-            work = Call(find_similar, example, recordings, sensitivity)
+            given = {"sensitivity": self.sensitivity.value(), "model": session.model}
+            origin = origin_of(example=example, data=recordings, **given)
+            work = Call(find_similar, example, recordings, **given)
             self._run(work, lambda matches: self._matched(matches, label, origin))
 
     def _namer(self) -> Model | None:

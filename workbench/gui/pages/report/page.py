@@ -100,7 +100,7 @@ class ReportPage(Page):
         self._add_next()
 
     def _add_next(self, error: str = "") -> None:
-        """One at a time, since the quick worker would take the newest first."""
+        """One at a time, so that they keep their order."""
         session, key = self.session, (self, "add")
         if error:
             session.notify(error, "error")
