@@ -10,7 +10,7 @@ from workbench.drawing.spec import Plot
 from workbench.engine.measure.job import measure_channel
 from workbench.engine.measure.limits import Measurements
 from workbench.engine.spectra.history import followed
-from workbench.engine.speech.curves import cue_curves, feature_curves
+from workbench.engine.speech.curves import Cue, cue_curves, feature_curves
 from workbench.plots.measurement import level_plot, loudness_plot
 from workbench.plots.slopes import slope_curve_plot
 from workbench.plots.speech_time import cue_plot, feature_plot
@@ -38,7 +38,7 @@ def _tilt(clip: Clip, _: Model | None, progress: Progress) -> Plot:
     return slope_curve_plot(followed(clip, progress))
 
 
-def _cue(name: str, clip: Clip, _: Model | None, progress: Progress) -> Plot:
+def _cue(name: Cue, clip: Clip, _: Model | None, progress: Progress) -> Plot:
     return cue_plot(cue_curves(clip, name, progress), name)
 
 

@@ -32,7 +32,7 @@ class Review:
         """The recording's last scan, unless that was under another set-up."""
         content = self._session.blob(_EVENTS + self._key(recording.path))
         try:
-            stored = msgspec.msgpack.decode(
+            stored: object = msgspec.msgpack.decode(
                 content or b"", type=_Stored, dec_hook=lambda *_: recording.path
             )
         except msgspec.DecodeError:  # there is none, or another version wrote it

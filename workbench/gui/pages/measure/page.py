@@ -12,6 +12,7 @@ from workbench.api.measurement import measure
 from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure
+from workbench.dsp.meters.loudness import Field
 from workbench.engine.measure.job import EVERYTHING, USUAL, combined
 from workbench.engine.measure.limits import Measurements, worst_row
 from workbench.engine.measure.metrics import METRICS
@@ -44,7 +45,7 @@ class MeasurePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Measure", "Levels, loudness, roughness and tones.")
         self.rows: list[Measurement] = []
-        self._request: tuple[Sequence[Clip], str, LimitProfile | None] = ((), "", None)
+        self._request: tuple[Sequence[Clip], Field, LimitProfile | None] = ((), "free", None)
         self.figure, self.no_figure = FigureView(session), EmptyView()
         self._figures = self.add_main(QStackedWidget(), 2)
         self._figures.addWidget(self.figure)
@@ -117,7 +118,7 @@ class MeasurePage(Page):
             self.measure()
 
     def reset(self) -> None:
-        self.rows, self._request = [], ((), "", None)
+        self.rows, self._request = [], ((), "free", None)
         self.readout.show_row(None)
         self._follow_profiles(DOCUMENT)
 

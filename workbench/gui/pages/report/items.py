@@ -18,7 +18,7 @@ from workbench.gui.pages.report.contents import Contents
 from workbench.gui.widgets.outputs import OutputView
 from workbench.gui.widgets.plain import plain_tip
 from workbench.report.document import Item, Provenance
-from workbench.report.stored import Entry
+from workbench.report.stored import Entry, packed
 
 TYPING_PAUSE_MS = 600
 _ICONS = {"Figure": "chart-line", "Table": "table", "Text": "text"}
@@ -97,7 +97,7 @@ class ItemsPanel(OutputView):
     def add_text(self) -> None:
         """Append a heading with a paragraph, and start typing."""
         self.flush()
-        self._contents.add(lambda: [Item("Conclusion", "", None, Provenance())])
+        self._contents.add(*packed([Item("Conclusion", "", None, Provenance())]))
         self.caption.setFocus()
 
     def hideEvent(self, event: QHideEvent) -> None:
