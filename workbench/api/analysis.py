@@ -96,8 +96,9 @@ class Analysis(Generic[P, R]):
         origin, progress = origin_of(self, **values), given.arguments["progress"]
 
         def stamped(result: Any) -> Any:
-            if isinstance(result, Result):
-                object.__setattr__(result, "origin", origin)  # it is frozen, and nobody has it yet
+            for each in (result, *result) if isinstance(result, list) else (result,):
+                if isinstance(each, Result):
+                    object.__setattr__(each, "origin", origin)  # frozen, and nobody has it yet
             return result
 
         stamping = replace(progress, publish=lambda part: progress.publish(stamped(part)))

@@ -108,6 +108,8 @@ def error_bound(errors: float, trials: int) -> float:
     """The highest rate that so many errors allow at 95% confidence, by Clopper and Pearson."""
     if errors >= trials:
         return 1.0
+    if not errors:  # the window asks for this case, and should not wait for SciPy to load
+        return 1 - 0.05 ** (1 / trials)
     return float(scipy.special.betaincinv(errors + 1, trials - errors, 0.95))
 
 
