@@ -51,13 +51,6 @@ def only_clip(clips: list[Clip], source: object) -> Clip:
     return first
 
 
-def gather_test(
-    data: Data, test: Data, test_where: Where, label: str | None, setup: SetupLike = None
-) -> list[Clip]:
-    """The clips to test on, or none, to cross-validate. A filter alone picks them from `data`."""
-    return gather(test or data, test_where, label=label, setup=setup) if test or test_where else []
-
-
 def gather_calibrated(
     data: Data, where: Where, pa_per_fs: float | None, setup: SetupLike = None
 ) -> list[Clip]:

@@ -5,17 +5,17 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 from workbench.api.analysis import Analysis, View
 from workbench.api.arguments import Limits, ModelLike, as_model, as_profiles, gather_calibrated
-from workbench.api.inputs import origin_of
+from workbench.api.inputs import Reading, origin_of
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.check import job as checking
 from workbench.engine.check.result import Batch
 from workbench.engine.check.watch import SETTLE_S, Watch, look
-from workbench.engine.clips.dataset import SetupLike, gather
+from workbench.engine.clips.dataset import gather
 from workbench.engine.measure.profile import Background, LimitProfile, load_profile
 from workbench.engine.settings import about
 from workbench.plots.check import drift_figure, verdict_table
@@ -59,22 +59,21 @@ def watch(
     *,
     limits: Limits = (),
     background: Background = None,
-    channel: str | None = None,
     settle_s: Annotated[float, _SETTLE] = SETTLE_S,
-    pa_per_fs: float | None = None,
-    setup: SetupLike = None,
     progress: Progress = SILENT,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Iterator[Batch]:
     """Look at a folder for ever, and after each look yield the new verdicts, which may be none.
 
     A file's verdict comes once it has not changed for `settle_s`. If it changes later, that is a
     new take, with another `written`. A folder that goes away is waited for.
-    `reading` is any of `rate_hz`, `time_column`, `encoding` and `unit`, as for `gather`.
+    `reading` says how the files are read, as for `check`.
     """
     loaded, profiles = as_model(model), as_profiles(limits, background)
-    watched = Watch(os.fspath(folder), channel, settle_s)
-    (rig,) = gather_calibrated(gather(Clip(Path(folder)), setup=setup, **reading), (), pa_per_fs)
+    channel, pa_per_fs = reading.get("channel"), reading.get("pa_per_fs")
+    watched = Watch(os.fspath(folder), None if channel is None else str(channel), settle_s)
+    rest: dict[str, Any] = {k: v for k, v in reading.items() if k not in ("channel", "pa_per_fs")}
+    (rig,) = gather_calibrated(gather(Clip(Path(folder)), **rest), (), pa_per_fs)
     while True:
         if watched.is_there is not True:  # warn once of each thing, until the folder next goes
             once, _ = progress.quiet().noting()

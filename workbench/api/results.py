@@ -1,20 +1,11 @@
-"""The usual figure and table of a study's, a scan's or a batch's result."""
+"""The usual figure and table of a result."""
 
-from collections.abc import Callable
 from typing import Any
 
 from workbench.core.errors import InputError
 from workbench.core.table import Table
-from workbench.drawing.spec import Figure, Plot, as_figure
-from workbench.engine.scan.result import Scan
-from workbench.plots import events
+from workbench.drawing.spec import Figure
 from workbench.project.result import Result
-
-_Views = tuple[Callable[..., Figure | Plot], Callable[..., Table]]
-
-_VIEWS: dict[type, _Views] = {
-    Scan: (events.events_plot, events.events_table),
-}
 
 
 def figure(result: object, **options: Any) -> Figure:
@@ -23,22 +14,18 @@ def figure(result: object, **options: Any) -> Figure:
     KL takes `condition`, and `by` "class", "condition" or "matrix". Scorers and quantity take
     `conditions`, the panels to draw. A sweep takes `metric`, "accuracy" or "eer".
     """
-    if isinstance(result, Result):
-        return result.figure(**options)
-    return as_figure(_views(result)[0](result, **options))
+    return _checked(result).figure(**options)
 
 
 def table(result: object, **options: Any) -> Table:
     """The table that the matching command prints. KL and quantity take `condition`, and KL `by`."""
-    if isinstance(result, Result):
-        return result.table(**options)
-    return _views(result)[1](result, **options)
+    return _checked(result).table(**options)
 
 
-def _views(result: object) -> _Views:
-    if type(result) not in _VIEWS:
+def _checked(result: object) -> Result:
+    if not isinstance(result, Result):
         raise InputError(
-            f"A {type(result).__name__} has no usual figure or table. Give the result of a study, "
-            "`timeline`, `segments`, `scan` or `check`."
+            f"A {type(result).__name__} has no usual figure or table. "
+            "Give the result of an analysis, such as `evaluate`, `scan` or a study."
         )
-    return _VIEWS[type(result)]
+    return result

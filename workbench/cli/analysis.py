@@ -14,18 +14,10 @@ from workbench.cli import options
 from workbench.cli.guard import GuardedCommand, protect
 from workbench.cli.options import Decorator, Save, combined
 from workbench.cli.output import finish_batch, print_json, print_table, progress_bar
-from workbench.cli.reading import READING_OPTIONS
 from workbench.core.clip import Clip
 from workbench.engine.recognition.recipe import Recipe
 from workbench.project.model_file import Model
 
-_SHARED = READING_OPTIONS | {
-    "where": options.where_option("--where", "DATA"),
-    "test_where": options.where_option("--test-where", "--test"),
-    "label": click.option("--label", metavar="COLUMN", help="Column to use as the label."),
-    "start_s": options.time_option("--start", "start_s"),
-    "end_s": options.time_option("--end", "end_s"),
-}
 _METAVARS = {Model: "MODEL", Recipe: "R", Clip: "FILE", Path: "FILE", int: "N", float: "X"}
 
 
@@ -62,7 +54,7 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
         return result
 
     decorators = [option_of(each) for each in settings if _is_offered(each)]
-    decorators += [_SHARED[name] for name in shared_names(analysis.parameters)]
+    decorators += [options.SHARED[name] for name in shared_names(analysis.parameters)]
     decorators += [option_of(each) for each in view_options.values() if each.help]
     decorators += [options.OWN[analysis.name]] if analysis.name in options.OWN else []
     decorators += [_output_option(flag, save) for flag, save in saves.items()]
@@ -147,5 +139,8 @@ def _output_name(flag: str) -> str:
 
 def _output_option(flag: str, save: Any) -> Decorator:
     if flag == "--output":
-        return options.model_output_option(_output_name(flag))
+        text = "The .nwm file to write."
+        return click.option(
+            "-o", flag, _output_name(flag), required=True, metavar="MODEL", help=text
+        )
     return click.option(flag, _output_name(flag), metavar="FILE", help=save.__doc__)

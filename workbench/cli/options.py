@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from workbench.cli.reading import Reading, reading_options
+from workbench.cli.reading import READING_OPTIONS, Reading, reading_options
 from workbench.core.errors import InputError
 
 Command = Callable[..., Any]
@@ -33,21 +33,22 @@ limits_option = click.option(
 OWN: dict[str | tuple[str, str], Decorator] = {}
 
 
-def model_output_option(name: str = "output") -> Decorator:
-    """-o for a model."""
-    text = "The .nwm file to write."
-    return click.option("-o", "--output", name, required=True, metavar="MODEL", help=text)
-
-
-def time_option(flag: str, name: str) -> Decorator:
-    """A moment in a recording."""
+def _time_option(flag: str, name: str) -> Decorator:
     return click.option(flag, name, type=AMOUNT, metavar="S", help="Seconds into the file.")
 
 
-def where_option(name: str, subject: str) -> Decorator:
-    """A repeating COLUMN=VALUE filter."""
+def _where_option(name: str, subject: str) -> Decorator:
     text = f"Keep only matching recordings of {subject}. Repeats."
     return click.option(name, multiple=True, metavar="COLUMN=VALUE", help=text)
+
+
+SHARED = READING_OPTIONS | {  # by the keywords that jobs share
+    "where": _where_option("--where", "DATA"),
+    "test_where": _where_option("--test-where", "--test"),
+    "label": click.option("--label", metavar="COLUMN", help="Column to use as the label."),
+    "start_s": _time_option("--start", "start_s"),
+    "end_s": _time_option("--end", "end_s"),
+}
 
 
 def combined(*options: Decorator) -> Decorator:
@@ -61,71 +62,34 @@ def combined(*options: Decorator) -> Decorator:
     return decorate
 
 
-def data_options(
-    *, label: bool = False, test: bool = False, unknown: bool = False, factor: bool = True
-) -> Decorator:
-    """DATA with --where and the reading options, --pa-per-fs if `factor`, received as `clips`.
+def data_options(*, label: bool = False, test: bool = False) -> Decorator:
+    """DATA with --where and the reading options, received as `clips`.
 
-    `label` adds --label. `test` and `unknown` add options, received as clips by those names.
+    `label` adds --label. `test` adds --test and --test-where, received as clips by that name.
     """
+    options = [click.argument("data", nargs=-1, required=True), SHARED["where"], reading_options()]
+    options += [SHARED["label"]] if label else []
+    if test:
+        text = "Test on these, not by cross-validation. Repeats."
+        options.append(click.option("--test", multiple=True, metavar="DATA", help=text))
+        options.append(SHARED["test_where"])
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def wrapper(
             data: tuple[str, ...], where: tuple[str, ...], read: Reading, **values: Any
         ) -> Any:
-            column = values.pop("label") if label else None
+            column = values.pop("label", None)
             clips = read(data, where, label=column)
             if test:
                 sources, filters = values["test"], values.pop("test_where")
                 wanted = sources or filters
                 values["test"] = read(sources or data, filters, label=column) if wanted else []
-            if unknown:  # which is from no rig of the user's
-                others = read.without("setup")
-                values["unknown"] = others(values["unknown"]) if values["unknown"] else []
             return command(clips=clips, **values)
 
-        return combined(*_data_options(label, test, unknown, factor))(wrapper)
+        return combined(*options)(wrapper)
 
     return decorate
-
-
-def _data_options(label: bool, test: bool, unknown: bool, factor: bool) -> list[Decorator]:
-    options = [
-        click.argument("data", nargs=-1, required=True),
-        where_option("--where", "DATA"),
-        reading_options() if factor else reading_options("pa_per_fs"),
-    ]
-    if label:
-        options.append(
-            click.option("--label", metavar="COLUMN", help="Column to use as the label.")
-        )
-    if test:
-        text = "Test on these, not by cross-validation. Repeats."
-        options.append(click.option("--test", multiple=True, metavar="DATA", help=text))
-        options.append(where_option("--test-where", "--test"))
-    if unknown:
-        text = "Unrelated audio, to be rejected. Repeats."
-        options.append(click.option("--unknown", multiple=True, metavar="DATA", help=text))
-    return options
-
-
-def recording_options(command: Command) -> Command:
-    """FILE and the options that say which part of it, received as `clip`."""
-
-    @click.argument("file")
-    @time_option("--start", "start_s")
-    @time_option("--end", "end_s")
-    @reading_options()
-    @functools.wraps(command)
-    def wrapper(file: str, read: Reading, **values: Any) -> Any:
-        clip = read.one(file)
-        clip = replace(clip, channel=read.given.get("channel", clip.channel))
-        names = ("start_s", "end_s", "low_hz", "high_hz")
-        given = {name: value for name in names if (value := values.pop(name, None)) is not None}
-        return command(clip=replace(clip, **given), **values)
-
-    return wrapper
 
 
 def recipe_options(default: str = "default") -> Decorator:

@@ -85,21 +85,6 @@ def print_table(table: Table, title: bool = False) -> None:
     click.echo("\n".join(filter(None, [f"\n{table.title}" if title else "", text, table.note])))
 
 
-def print_result(table: Table, described: Any, csv_path: str | None, as_json: bool) -> None:
-    """What --json and --csv ask for: print `described` or the table, and save the table."""
-    if as_json:
-        print_json(described)
-    else:
-        print_table(table)
-    if csv_path:
-        table.save_csv(csv_path)
-
-
-def fields_of(result: object, *names: str) -> dict[str, Any]:
-    """Some of a result's attributes, for JSON."""
-    return {name: getattr(result, name) for name in names}
-
-
 def finish_batch(errors: Iterable[str | None]) -> None:
     """Print the error of each bad input, and exit with status 2 if there is one."""
     messages = [error for error in errors if error]

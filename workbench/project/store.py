@@ -12,7 +12,6 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, fields
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -307,12 +306,14 @@ class Store:
 
     def place(self, path: Path) -> list[str]:
         """A path as it is stored, for `locate`."""
-        folder, name = os.path.split(path)
-        return [_way(folder, self.path) + name, str(path)]
+        relative = str(path)
+        with suppress(ValueError):  # there is no relative path to another Windows drive
+            relative = os.path.relpath(path, self.path.parent)
+        return [relative.replace(os.sep, "/"), str(path)]
 
     def locate(self, relative: str, absolute: str) -> Path:
         """Beside the project if its folder moved; where it was if the project file moved alone."""
-        beside = os.path.normpath(os.path.join(self.path, os.pardir, relative))  # noqa: PTH118 (speed)
+        beside = os.path.normpath(self.path.parent / relative)
         return Path(beside if beside == absolute or os.path.lexists(beside) else absolute)
 
     def _pragma(self, name: str) -> int:
@@ -400,11 +401,3 @@ def _facts_from(found: Any) -> FileFacts:
         if not isinstance(getattr(facts, each.name), str if each.type is str else int | float):
             raise ValueError(each.name)
     return facts
-
-
-@lru_cache(256)
-def _way(folder: str, project: Path) -> str:
-    """What precedes a file's name in its path from the project."""
-    with suppress(ValueError):  # there is no relative path to another Windows drive
-        folder = os.path.relpath(folder or os.curdir, project.parent)
-    return "" if folder == os.curdir else folder.replace(os.sep, "/").rstrip("/") + "/"

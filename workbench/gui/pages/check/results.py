@@ -11,6 +11,7 @@ from workbench.api.check import check
 from workbench.engine.check.result import Batch, Outcome, Verdict
 from workbench.gui.pages.check import kept
 from workbench.gui.pages.check.controls import Tally
+from workbench.gui.state.aside import run_aside
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
@@ -68,7 +69,8 @@ class Results(QWidget):
         """Show the project's batch."""
         session, found = self._session, list[Batch | None]()
         if session.store.names(kept.DOCUMENT):
-            session.attempt(lambda: found.append(kept.read_batch(session.store)))
+            read = partial(kept.read_batch, session.store)
+            session.attempt(lambda: found.append(run_aside(read, session.jobs)))
         self._show(found[0] if found else None)
 
     def begin(self, batch: Batch) -> bool:
@@ -99,7 +101,8 @@ class Results(QWidget):
         session = self._session
         session.catch_up()
         batch = change(self.batch)
-        kept.write_batch(session.store, batch, self.batch)
+        write = partial(kept.write_batch, session.store, batch, self.batch)
+        run_aside(write, session.jobs, len(batch.verdicts) if batch else 0)
         self._show(batch)
 
     def _show(self, batch: Batch | None) -> None:
