@@ -5,23 +5,24 @@ python -m tests.benchmarks.bench_cores [--program FROZEN_PROGRAM] [--repeats N] 
 
 import argparse
 import os
+import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import workbench
-from tests.benchmarks.timing import DATA, PROGRAM, QUIET, Result, command_time, timed
+from tests.benchmarks.timing import DATA, PROGRAM, QUIET, Result, best_time, timed
 from workbench.engine.recognition import extraction
 
 CARS, GEARS = DATA / "cars/manifest.csv", DATA / "gears/manifest.csv"
-GRID = {"rows": "model.components=18,36", "columns": "features.mfcc.differences=0,1"}
+GRID = workbench.Grid("model.components", (18, 36), "features.mfcc.differences", (0, 1))
 
 
 def jobs(folder):
     """Each job's command, and its API call."""
     good = folder / "good.nwm"
     workbench.train(GEARS, "good-only", where={"fold": "1"}, progress=QUIET).save(good)
-    grid = [f"--{name}={text}" for name, text in GRID.items()]
+    grid = ["--rows=model.components=18,36", "--columns=features.mfcc.differences=0,1"]
     return {
         "train cars": (["train", CARS, "-o", folder / "cars.nwm"], partial(workbench.train, CARS)),
         "evaluate cars": (["evaluate", CARS], partial(workbench.evaluate, CARS)),
@@ -32,9 +33,17 @@ def jobs(folder):
         "check gears": (["check", good, GEARS], partial(workbench.check, good, GEARS)),
         "sweep cars": (
             ["study", "sweep", CARS, *grid],
-            partial(workbench.study_sweep, CARS, **GRID),
+            partial(workbench.study_sweep, CARS, GRID),
         ),
     }
+
+
+def command_time(program, words, repeats):
+    def once():
+        ended = subprocess.run([*program, *words], capture_output=True, text=True)
+        assert ended.returncode in (0, words[0] == "check"), ended.stderr  # a part may fail
+
+    return best_time(once, repeats)
 
 
 def call_time(call, repeats):
@@ -65,11 +74,11 @@ def run(program=None, repeats=1, names=()):
         for name, (words, call) in jobs(Path(folder)).items():
             if names and name.split()[0] not in names:
                 continue
-            command = partial(command_time, program=[program] if program else PROGRAM)
+            command = partial(command_time, [program] if program else PROGRAM)
             if words[0] == "measure":  # numba compiles its loops once
-                command("measure", next(GEARS.parent.glob("*/*.flac")), words[-1], repeats=1)
+                command(["measure", next(GEARS.parent.glob("*/*.flac")), words[-1]], 1)
                 call(progress=QUIET)
-            yield compared(f"{name}, command", partial(command, *words, repeats=repeats))
+            yield compared(f"{name}, command", partial(command, words, repeats))
             if not program:
                 yield compared(f"{name}, API", partial(call_time, call, repeats))
 

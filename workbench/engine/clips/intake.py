@@ -15,7 +15,7 @@ from workbench.audio.recording import MissingRate
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
-from workbench.core.parallel import parallel_map
+from workbench.core.processes import process_map
 from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import SENSOR_ROLES
 from workbench.core.units import reference
@@ -104,14 +104,14 @@ def examine(
     """
     clips = list({clip.path: clip for clip in reversed(clips)}.values())[::-1]
     for batch, share in progress.batches(clips, _BATCH):
-        read = partial(_facts, known, progress.quiet())
-        found = zip(batch, parallel_map(read, batch, share), strict=True)
+        tasks = [(clip, known.get(clip.path, FileFacts())) for clip in batch]
+        found = zip(batch, process_map(_facts, tasks, share), strict=True)
         if news := {clip.path: facts for clip, facts in found if facts != known.get(clip.path)}:
             progress.publish(news)
 
 
-def _facts(known: Mapping[Path, FileFacts], progress: Progress, clip: Clip) -> FileFacts:
-    old = known.get(clip.path, FileFacts())
+def _facts(task: tuple[Clip, FileFacts], progress: Progress) -> FileFacts:
+    (clip, old), progress = task, progress.quiet()
     try:
         status = clip.path.stat()
         seen = (status.st_size, status.st_mtime_ns, read_as(clip))
