@@ -1,25 +1,29 @@
 """Letting a batch go on past a bad input."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def attempt(work: Callable[[Clip], T]) -> Callable[[Clip], T | InputError]:
+def attempt(
+    work: Callable[Concatenate[Clip, P], T],
+) -> Callable[Concatenate[Clip, P], T | InputError]:
     """`work`, giving back the error of a bad clip so that a batch can go on."""
+    return partial(_attempted, work)  # unlike a closure, it can go to another process
 
-    def attempted(clip: Clip) -> T | InputError:
-        try:
-            return work(clip)
-        except InputError as error:
-            return error.with_traceback(None)
 
-    return attempted
+def _attempted(work: Callable[..., T], /, *args: Any, **kwargs: Any) -> T | InputError:
+    try:
+        return work(*args, **kwargs)
+    except InputError as error:
+        return error.with_traceback(None)
 
 
 def usable(results: Sequence[T | InputError], progress: Progress) -> list[T]:

@@ -52,7 +52,8 @@ def process_map(
     if count > 1 and len(items) >= MANY and _MARK not in os.environ and _can_leave((work, items)):
         noted = _Batch(work, items).run(count - 1, progress, text)
     else:
-        noted = parallel_map(partial(_noted, work, progress.quiet()), items, progress, text)
+        own = progress if len(items) == 1 else progress.quiet()
+        noted = parallel_map(partial(_noted, work, own), items, progress, text)
     for warning in chain.from_iterable(warnings for _, warnings in noted):
         progress.warn(warning)
     return [result for result, _ in noted]

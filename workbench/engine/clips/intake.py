@@ -152,6 +152,7 @@ def _surveyed(facts: FileFacts, clip: Clip, progress: Progress) -> FileFacts:
         unit=found.chosen.unit,
         clipped=any(each.clipped for each in heard),
         silent=any(each.silent for each in heard),
+        gaps=any(each.gaps for each in heard),
         problem="" if all(each.finite for each in heard) else broken,
         note=" ".join(filter(None, [found.info.taken, *found.info.notes])),
     )

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import parallel_map
+from workbench.core.processes import MANY, process_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.meters.loudness import MAX_LOW_BAND_DB, Field
 from workbench.engine.clips.sound import open_clip, sensors_of
@@ -22,7 +24,6 @@ EVERYTHING = tuple(ANALYSES)
 DETAILED_ROWS = 32
 LEAST_S = 0.01
 LEAST_FRAMES = 32
-_CLIPS_AT_ONCE = 32
 
 
 def measure(
@@ -35,14 +36,29 @@ def measure(
 
     A clip's band is filtered out first. What cannot be measured gets a row with an `error`.
     """
+    work = partial(_measured, tuple(analyses), sound_field)
+    if len(clips) < MANY:
+        rows = work((clips, True), progress)
+    else:
+        tasks = [([clip], at < DETAILED_ROWS) for at, clip in enumerate(clips)]
+        rows = [
+            # A row from another process has a copy of its clip's array.
+            replace(row, clip=replace(row.clip, source=clip.source))
+            for clip, own in zip(clips, process_map(work, tasks, progress), strict=True)
+            for row in own
+        ]
+    return rows[:DETAILED_ROWS] + [replace(row, details=None) for row in rows[DETAILED_ROWS:]]
+
+
+def _measured(
+    analyses: Collection[str], field: Field, task: tuple[Sequence[Clip], bool], progress: Progress
+) -> list[Measurement]:
     if "events" in analyses:  # Python can fail when two threads first import a package, here scipy
         import_module("workbench.engine.scan.job")
-    rows: list[Measurement] = []
-    for group, part in progress.batches(clips, _CLIPS_AT_ONCE):
-        opened = parallel_map(lambda clip: _rows(clip, sound_field, progress.quiet()), group)
-        for row in _analysed([row for each in opened for row in each], analyses, part):
-            rows.append(row if len(rows) < DETAILED_ROWS else replace(row, details=None))
-    return rows
+    clips, is_detailed = task
+    opened = parallel_map(lambda clip: _rows(clip, field, progress.quiet()), clips)
+    rows = _analysed([row for each in opened for row in each], analyses, progress)
+    return rows if is_detailed else [replace(row, details=None) for row in rows]
 
 
 def measure_channel(

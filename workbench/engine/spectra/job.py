@@ -12,7 +12,7 @@ from workbench.core.arrays import Array
 from workbench.core.attempts import attempt
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.parallel import parallel_map
+from workbench.core.processes import process_map
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
 from workbench.core.wording import listed
@@ -117,9 +117,8 @@ def mean_spectra(
     sums: dict[str, _Sums] = defaultdict(dict)
     errors = []
     for batch, part in progress.batches(named, _CLIPS_AT_ONCE):
-        own = part if len(batch) == 1 else part.quiet()
-        work = partial(_takes, resolution_hz=resolution_hz, equalise=equalise, progress=own)
-        found = parallel_map(attempt(work), [clip for _, clip in batch], part, "Spectra")
+        work = attempt(partial(_takes, resolution_hz=resolution_hz, equalise=equalise))
+        found = process_map(work, [clip for _, clip in batch], part, "Spectra")
         for (name, _), each in zip(batch, found, strict=True):
             if isinstance(each, InputError):
                 errors.append(str(each))
@@ -179,7 +178,7 @@ def _check(groups: Groups) -> None:
 
 
 def _takes(
-    clip: Clip, resolution_hz: float, equalise: bool, progress: Progress
+    clip: Clip, progress: Progress, resolution_hz: float, equalise: bool
 ) -> tuple[Layout, list[_Take]]:
     """A recording's sensors, and the spectrum of each that has one."""
     layout, takes, lacking = [], [], []
