@@ -128,10 +128,6 @@ class Model(Result):
         )
 
 
-def refusing_misfits(job: Any) -> Any:  # SHIM
-    return job
-
-
 def model_to_bytes(model: Model, folder: Path) -> bytes:
     """The model's file, with paths relative to `folder`."""
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from workbench.core.arrays import Array
 from workbench.dsp.events.bursts import Burst

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from workbench.core.arrays import Array
 from workbench.dsp.frames import frame

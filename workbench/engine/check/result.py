@@ -127,8 +127,3 @@ def time_of(file: Stamp) -> str:
     """When a file was written, in local time."""
     time = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=file[1] // 1000)
     return time.astimezone().isoformat(" ", "milliseconds")
-
-
-def is_good_only(recipe: dict[str, Any]) -> bool:  # SHIM
-    """Whether a model with this recipe can give verdicts."""
-    return bool(recipe["model"]["kind"] == RECIPE)

@@ -37,10 +37,6 @@ class FrontEnd:
     # Unique, with a user's own function: it may read variables that have changed since last time.
     own_run: object = None
 
-    @property
-    def holds_code(self) -> bool:
-        return self.own_run is not None
-
     def of_sensor(self, index: int) -> "FrontEnd":
         """The front end for one of `sensors` alone, at its own rate and in its own unit."""
         if not self.sensors:
@@ -229,9 +225,6 @@ class Method(Settings, frozen=True):
     @property
     def uses_frames(self) -> bool:
         return self.embedder.uses_frames
-
-    def for_scoring(self) -> Embedder:  # SHIM
-        return self.embedder.for_scoring()
 
     def pooled(self) -> "Method":
         """This method with one model a class, whatever the condition."""

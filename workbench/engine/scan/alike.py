@@ -19,7 +19,7 @@ from workbench.engine.methods.base import Example
 from workbench.engine.methods.descriptor import comparer
 from workbench.engine.recognition.extraction import choose_front_end, extract
 from workbench.engine.recognition.recipe import load_recipe, method_of
-from workbench.engine.scan.job import find_events, name_events, shortest_s
+from workbench.engine.scan.job import find_events, shortest_s
 from workbench.engine.scan.result import Match, Scan
 from workbench.project.model_file import Model
 
@@ -27,19 +27,6 @@ GROUP_LIKENESS = 0.58  # every two events of a group are at least this alike
 MOST_LINKED = 2000  # further events join the group of the nearest among these
 TAKE_S = 10.0  # a recording this short can match as a whole
 MOST_MATCHES = 200
-
-
-def scan_for_review(
-    clip: Clip, model: Model | None, sensitivity: str, progress: Progress = SILENT
-) -> Scan:
-    """Events, named if the model suits the recording, and grouped where they have no name."""
-    scan = find_events(clip, None, sensitivity, progress.part(0, 0.7))
-    if model:
-        try:
-            scan = name_events(scan, model, progress.part(0.7, 0.9))
-        except InputError as error:
-            progress.warn(f"The events have no names. {error}")
-    return group_events(scan, progress.part(0.9, 1), model)
 
 
 def group_events(scan: Scan, progress: Progress = SILENT, model: Model | None = None) -> Scan:
