@@ -12,6 +12,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -124,6 +125,7 @@ class _Helper:
     def __init__(self, rank: int) -> None:
         self._rank, self._lock = rank, threading.Lock()
         self._process: Any = None
+        self._end: Callable[[], object] = lambda: None
         self._batch: _Batch | None = None
 
     def join(self, batch: _Batch, cores: int) -> None:
@@ -145,11 +147,11 @@ class _Helper:
             self._batch = None
 
     def stop(self, batch: _Batch) -> None:
-        if self._process and self._batch is batch:
-            self._process.kill()
-            self._process.wait()
+        if self._batch is batch:
+            self._end()
 
     def _start(self) -> None:
+        self._end()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "workbench"],  # the frozen program ignores the arguments
             stdin=subprocess.PIPE,
@@ -157,12 +159,18 @@ class _Helper:
             stderr=subprocess.DEVNULL,
             env=os.environ | {_MARK: "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
+        self._end = weakref.finalize(self, _kill, self._process)  # at exit, if not before
 
     def _ask(self, work: object, items: list[Any]) -> list[Noted]:
         request = pickle.dumps((Path.cwd(), dict(os.environ), work, items), _PROTOCOL)
         pickle.dump(request, self._process.stdin, _PROTOCOL)
         self._process.stdin.flush()
         return pickle.load(self._process.stdout)
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), process:
+        process.kill()
 
 
 @cache

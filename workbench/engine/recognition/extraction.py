@@ -175,7 +175,7 @@ def _each(
 
 
 def _attempted(work: Callable[..., R], task: Any, progress: Progress) -> R | InputError:
-    return attempt(lambda clip: work(clip, *task[1:], progress))(task[0])
+    return attempt(work)(*task, progress)
 
 
 def extract_open(source: OpenClip, embedder: Embedder, front_end: FrontEnd) -> Example:
