@@ -1,8 +1,9 @@
 """Thresholds from scores of takes that the scoring model never saw."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -22,13 +23,16 @@ _PIECES = 4
 _NEARLY_USUAL = 1 / 3
 
 
-def set_thresholds(
-    data: TrainingSet, recipe: Recipe, arrays: Arrays, progress: Progress
-) -> tuple[tuple[float, ...], float | None, dict[str, tuple[float, ...]]]:
-    """Each class's threshold; that of familiarity; and each class's in each condition."""
-    _say_what_lacks(data, recipe.method, progress)
-    data = _divide_lone_takes(data, recipe.method, progress)
-    scores = held_out_scores(data, recipe.method, progress)
+def fit_with_thresholds(
+    whole: TrainingSet, recipe: Recipe, progress: Progress
+) -> tuple[Arrays, tuple[float, ...], float | None, dict[str, tuple[float, ...]]]:
+    """The arrays; each class's threshold; that of familiarity; each class's in each condition."""
+    _say_what_lacks(whole, recipe.method, progress)
+    data = _divide_lone_takes(whole, recipe.method, progress)
+    arrays: Arrays = {}
+    scores = held_out_scores(
+        data, recipe.method, progress, lambda step: arrays.update(recipe.method.fit(whole, step))
+    )
     values, familiarity = scores.values, scores.familiarity
     is_target = data.targets[:, None] == np.arange(len(data.classes))
     unscored = (is_target & np.isnan(values)).any(axis=1)
@@ -44,12 +48,12 @@ def set_thresholds(
     thresholds = _class_thresholds(values, is_target, rule)
     by_condition = _condition_thresholds(values, is_target, scores.conditions, rule)
     if familiarity is None:
-        return thresholds, None, by_condition
+        return arrays, thresholds, None, by_condition
     known = Det.of(familiarity, data.targets != IGNORED)
     threshold = _missing_at_most(known, rule.unknown_reject)
     # Where all known sounds are about as familiar, the least familiar of them are not unknown.
     usual = float(np.median(known.targets))
-    return thresholds, min(threshold, usual - _NEARLY_USUAL * abs(usual)), by_condition
+    return arrays, thresholds, min(threshold, usual - _NEARLY_USUAL * abs(usual)), by_condition
 
 
 def _class_thresholds(values: Array, is_target: Array, rule: Thresholds) -> tuple[float, ...]:
@@ -70,8 +74,13 @@ def _condition_thresholds(
     return found
 
 
-def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Scores:
-    """Every example's scores from a model fitted without its take; NaN where there was none."""
+def held_out_scores(
+    data: TrainingSet, method: Method, progress: Progress, *beside: Callable[[Progress], None]
+) -> Scores:
+    """Every example's scores from a model fitted without its take; NaN where there was none.
+
+    Work `beside` these fits shares the cores with them.
+    """
     fewest = min(data.take_counts())
     # With few takes, holding out a third would weaken the model more than it saves time.
     count = method.held_out_folds if fewest > 2 * FEW_TAKES else max(method.held_out_folds, 5)
@@ -80,6 +89,7 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
     familiarity, conditions = np.full(len(folds), np.nan), [""] * len(folds)
 
     def score_fold(fold: int, step: Progress) -> None:
+        step = step.muted()  # what these smaller fits warn of says nothing about the user's data
         rows, rest = np.flatnonzero(folds == fold).tolist(), data.subset(folds != fold)
         if rows and rest.classes:
             arrays = method.fit(rest, step.part(0, 0.9))
@@ -90,13 +100,12 @@ def held_out_scores(data: TrainingSet, method: Method, progress: Progress) -> Sc
             for row, condition in zip(rows, scores.conditions, strict=False):
                 conditions[row] = condition.casefold()
 
-    # Whatever these smaller fits warn of says nothing about the user's data.
-    muted = progress.muted()
+    fits = [*beside, *(partial(score_fold, fold) for fold in range(count))]
     if method.uses_frames and len(data.classes) > 1:  # such methods spread classes over the cores
-        for fold, step in muted.shares(range(count)):
-            score_fold(fold, step)
+        for fit, step in progress.shares(fits):
+            fit(step)
     else:
-        parallel_map(lambda f: score_fold(f, muted.quiet()), range(count), muted, "Training")
+        parallel_map(lambda fit: fit(progress.quiet()), fits, progress, "Training")
     return Scores(values, None if np.isnan(familiarity).all() else familiarity, None, conditions)
 
 

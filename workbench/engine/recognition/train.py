@@ -23,7 +23,7 @@ from workbench.engine.recognition.portraits import fit_portraits
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.sources import join_sources
 from workbench.engine.recognition.splits import find_takes
-from workbench.engine.recognition.thresholds import set_thresholds
+from workbench.engine.recognition.thresholds import fit_with_thresholds
 from workbench.engine.settings import about
 from workbench.project.model_file import Model, TrainingClip
 
@@ -85,15 +85,13 @@ def fit_model(
     data: TrainingSet, recipe: Recipe, progress: Progress = SILENT, with_thresholds: bool = True
 ) -> Model:
     """Fit the recipe's method and set its thresholds. Without them, every claim passes."""
-    arrays = recipe.method.fit(data, progress.part(0, 0.35 if with_thresholds else 1))
+    if (fixed := recipe.method.fixed_threshold if with_thresholds else -np.inf) is None:
+        arrays, thresholds, familiarity, apart = fit_with_thresholds(data, recipe, progress)
+    else:
+        arrays = recipe.method.fit(data, progress)
+        thresholds, familiarity, apart = (fixed,) * len(data.classes), None, {}
     if not recipe.method.embedder.every_sensor:
         arrays |= steadiness(data)
-    if (fixed := recipe.method.fixed_threshold if with_thresholds else -np.inf) is None:
-        thresholds, familiarity, apart = set_thresholds(
-            data, recipe, arrays, progress.part(0.35, 1)
-        )
-    else:
-        thresholds, familiarity, apart = (fixed,) * len(data.classes), None, {}
     rate_hz, unit = float(data.front_end.rate_hz), data.front_end.unit
     model = Model(
         recipe.to_dict(), data.classes, rate_hz, unit, data.seed, arrays, thresholds, familiarity
