@@ -6,7 +6,9 @@ use can get into it.
 
 import json
 import math
+import operator
 import os
+import pickle
 import random
 import shutil
 import struct
@@ -75,6 +77,16 @@ def check_commands(folder: Path, variables: dict[str, str]) -> None:
     workbench("report diagnosis model.nwm new.wav -o r.pdf -o r.html -o r.pptx -o r.xlsx")
 
 
+def check_helper(folder: Path, variables: dict[str, str]) -> None:
+    """Were helper processes broken, batches would only be slower."""
+    print("Checking: a helper process", flush=True)
+    marked, pipe = variables | {"WORKBENCH_HELPER": "1"}, subprocess.PIPE
+    with subprocess.Popen([PROGRAM], 0, stdin=pipe, stdout=pipe, env=marked) as helper:
+        assert helper.stdin and helper.stdout
+        pickle.dump(pickle.dumps((str(folder), {}, operator.is_, [0])), helper.stdin)
+        assert pickle.load(helper.stdout) == [(False, [])]
+
+
 def check_window(folder: Path, variables: dict[str, str]) -> None:
     """The demo's manifest appears only if the window opened and started a worker."""
     print("Checking: workbench demo", flush=True)
@@ -94,6 +106,7 @@ def check() -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         variables = {**os.environ, "PATH": "", "WORKBENCH_HOME": folder, "NUMBA_CACHE_DIR": folder}
         check_commands(Path(folder), variables)
+        check_helper(Path(folder), variables)
         check_window(Path(folder), variables)
 
 
