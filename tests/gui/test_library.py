@@ -123,6 +123,17 @@ def test_bad_files_are_flagged_and_kept_out_of_training(window, session, make_ta
     assert "broken.wav" not in [clip.name for clip in session.training_clips()]
 
 
+def test_lost_samples_are_flagged(window, make_takes, rows):
+    folder = make_takes(["rattle"], count=1)[0].path.parent
+    kept = (f"{n / 8000},{np.sin(n / 9)}\n" for n in range(400) if not 100 <= n < 120)
+    (folder / "lossy.csv").write_text("t,x\n" + "".join(kept))
+    drop(window, folder)
+    rows()
+    assert window.library.problems.text == "1 with gaps"
+    window.library.filter.setText("gaps")
+    assert rows() == ["rattle", "lossy.csv"]
+
+
 def test_a_rate_is_asked_only_for_the_file_without_one(
     window, session, make_takes, rows, click, monkeypatch
 ):

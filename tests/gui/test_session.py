@@ -19,6 +19,12 @@ def model(threshold=0.0):
     return Model({"name": "test"}, ("x",), 8000.0, "FS", 0, {"w": np.ones(2)}, (threshold,))
 
 
+@pytest.fixture(autouse=True)
+def stand_in_models(monkeypatch):
+    """The models here have no recipe to be checked against."""
+    monkeypatch.setattr("workbench.engine.recognition.stored.checked", lambda model: model)
+
+
 def stored(session):
     return open_project(session.store.path)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 
-from tests.gui.test_session import A, B, model, stored
+from tests.gui.test_session import A, B, model, stand_in_models, stored  # noqa: F401
 from workbench.core.clip import Clip
 from workbench.gui.pages.report.contents import Contents
 from workbench.gui.shell.library.editor import Editor

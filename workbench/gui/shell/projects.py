@@ -18,7 +18,7 @@ from workbench.gui.state.aside import run_aside
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
-from workbench.project.model_file import load_model, save_model
+from workbench.project.model_file import save_model
 from workbench.project.store import SETTINGS, SUFFIX, Store
 
 RECENT_KEPT = 10
@@ -139,6 +139,8 @@ class Projects(QObject):
                 session.notify(f"Saved {path}.")
 
     def _add_model(self, path: Path) -> None:
+        from workbench.engine.recognition.stored import load_model
+
         model = run_aside(partial(load_model, path), self._session.jobs)
         if self._session.models.add(model):
             self._session.notify(f"{model.name} is now the current model.")

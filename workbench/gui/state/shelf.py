@@ -37,8 +37,13 @@ class ModelShelf:
     def get(self, name: str) -> Model:
         """A stored model. Raises InputError if it is damaged."""
         project = self._project
-        read = partial(read_model, project.store, name, project.facts)
-        return run_aside(read, project.jobs, len(project.library.rows))
+
+        def read() -> Model:
+            from workbench.engine.recognition.stored import checked  # slow, so not at start-up
+
+            return checked(read_model(project.store, name, project.facts))
+
+        return run_aside(read, project.jobs)
 
     def is_stale(self) -> bool:
         """Whether labels have changed since the current model was trained here."""
