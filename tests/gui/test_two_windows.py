@@ -13,7 +13,7 @@ from workbench.gui.shell.library.editor import Editor
 from workbench.gui.state.session import Session
 from workbench.project.store import OVERTAKEN, Store
 from workbench.report.document import Item
-from workbench.report.stored import read_index
+from workbench.report.stored import packed, read_index
 
 REGION = replace(A, label="creak", start_s=1.0, end_s=2.0)
 TOLD = [(OVERTAKEN, "error")]
@@ -85,9 +85,9 @@ def test_a_document_is_not_written_over_unseen(session, other):
 
 def test_report_items_of_both_are_kept_even_by_undo(session, other):
     ours, theirs = Contents(session), Contents(other)
-    theirs.add(lambda: [Item("One")])
-    ours.add(lambda: [Item("Two")])
-    theirs.add(lambda: [Item("Three")])
+    theirs.add(*packed([Item("One")]))
+    ours.add(*packed([Item("Two")]))
+    theirs.add(*packed([Item("Three")]))
     session.undo_stack.undo()
     assert session.messages == TOLD
     assert [e.title for e in read_index(other.store).entries] == ["One", "Two", "Three"]
