@@ -135,7 +135,7 @@ class Projects(QObject):
             path := forms.ask_save_path(self._window, "Export Model", name, _MODEL_KINDS)
         ):
             write = partial(save_model, model, path)
-            if session.attempt(lambda: run_aside(write, session.jobs)):
+            if session.attempt(lambda: run_aside(write, session.jobs, len(model.trained_on))):
                 session.notify(f"Saved {path}.")
 
     def _add_model(self, path: Path) -> None:

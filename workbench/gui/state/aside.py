@@ -1,12 +1,12 @@
 """Waiting for the project file, without freezing the window.
 
-Pages never use this. They send slow work to a worker, which may not write the project.
+Other slow work goes to a worker. This is for what a worker may not do: keep the project.
 """
 
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEventLoop, Qt
 from PySide6.QtGui import QGuiApplication
@@ -35,7 +35,3 @@ def run_aside(work: Callable[[], T], jobs: Jobs, clips: int = MANY_CLIPS) -> T:
     finally:
         if is_busy:
             QGuiApplication.restoreOverrideCursor()
-
-
-def free_gradually(objects: list[Any]) -> None:
-    """Let go of many objects a few at a time, starting when other holders have done so."""

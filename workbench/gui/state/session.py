@@ -1,7 +1,7 @@
 """The state that every page shares: the project, its models, the selection and requests."""
 
-from collections.abc import Callable, Iterable
-from typing import Literal, TypeVar
+from collections.abc import Iterable
+from typing import Literal
 
 from PySide6.QtCore import Signal
 
@@ -13,7 +13,6 @@ from workbench.project.model_file import Model
 from workbench.project.result import Origin
 from workbench.project.store import Store
 
-T = TypeVar("T")
 Request = Literal["add_files", "add_folder", "calibrate", "give_rate", "relink", "set_up"]
 
 
@@ -87,7 +86,3 @@ class Session(OpenProject):
     def open_demo(self, name: str) -> None:
         """Ask the window to open one of the `DEMOS`."""
         self.demo_requested.emit(name)
-
-    def sized(self, size: int, work: Callable[[], T]) -> T:
-        """Going."""
-        return work()
