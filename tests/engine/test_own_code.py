@@ -146,6 +146,30 @@ def test_any_array_of_the_wrong_shape_or_type_is_refused_by_name(path):
                 checked(replace(model, arrays=model.arrays | {name: wrong}))
 
 
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("default", {}),
+        ("good-only", {"model.labels": "low"}),
+        ("speaker", {"model.components": 2}),
+        ("whisper", {"model.covariance": "full"}),
+        ("vehicle-kld", {"model.covariance": "full"}),
+    ],
+)
+def test_whatever_training_makes_passes_the_checks(takes, name, changes):
+    recipe = workbench.load_recipe(name).changed(changes)
+    for classes in (["low"], ["low", "middle"]):
+        model = workbench.train([takes / each for each in classes], recipe, unknown=takes / "high")
+        for each in (model, workbench.adapt(model, takes)):
+            assert checked(each) is each
+
+
+def test_a_sweep_keeps_the_function(takes):
+    grid = workbench.Grid("model.components", (1, 2), "features.own.differences", (0, 1))
+    sweep = workbench.study_sweep(takes, grid, workbench.make_recipe(features=crossings))
+    assert len(sweep.table().rows) > 1
+
+
 def test_a_bug_is_not_blamed_on_the_model(takes, monkeypatch):
     monkeypatch.setattr(Gmm, "score", lambda *_: [][0])
     with pytest.raises(IndexError):

@@ -51,6 +51,9 @@ class Shapes:
         self.numbers("means", count, "n")
         if full:
             matrices = self.numbers("covariances", count, "n", "n")
-            self.require("covariances", np.all(np.linalg.eigvalsh(matrices) > 0))
+            try:
+                np.linalg.cholesky(matrices)
+            except np.linalg.LinAlgError:
+                self.require("covariances", False)
         else:
             self.numbers("covariances", count, "n", above=0)

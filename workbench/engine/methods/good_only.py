@@ -158,8 +158,8 @@ class GoodOnly(Method, frozen=True):
         return Scores(-worst)
 
     def check(self, model: Model, front_end: FrontEnd) -> None:
-        whole, count = Shapes(model.arrays), np.size(model.arrays.get("held_out"))
-        whole.require("held_out", len(model.classes) == 1 and count in (0, len(model.trained_on)))
+        whole, count = Shapes(model.arrays), np.size(model.arrays.get("held_out", ()))
+        whole.require("held_out", len(model.classes) == 1 and count <= len(model.trained_on))
         whole.numbers("held_out", count)
         whole.integers("groups", count)
         for sensor in range(len(model.sensors) or 1):

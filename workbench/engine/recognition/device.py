@@ -157,7 +157,9 @@ def check(arrays: Arrays, feature_count: int) -> None:
         shapes.numbers(_MIX, "classes")
         shapes.numbers(_SCATTER, BANDS, above=0)
         shapes.of_kind("f", _USUAL)
-    optional = {GAIN: [BANDS], MOMENTS: [2, feature_count], RESCALING: [2, feature_count]}
+    optional = {GAIN: [BANDS]}
+    if feature_count:
+        optional |= {MOMENTS: [2, feature_count], RESCALING: [2, feature_count]}
     for name in optional.keys() & arrays.keys():
         shapes.numbers(name, *optional[name])
 

@@ -141,7 +141,8 @@ class Recipe:
             assert isinstance(described, msgspec.inspect.StructType)
             for field in described.fields:
                 is_unused = prefix == "audio" and field.name != "rate_hz" and not is_framed
-                if not is_unused and prefix not in self.code:
+                is_fixed = prefix in self.code and field.name != "differences"
+                if not (is_unused or is_fixed):
                     yield f"{prefix}.{field.name}", getattr(table, field.name), field.type
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":

@@ -43,10 +43,10 @@ def load_model(
 
 def checked(model: Model) -> Model:
     """The model, unless its arrays are not those of its recipe."""
-    front_end = model_front_end(model)
+    method, front_end = method_of(model), model_front_end(model)
     try:
-        method_of(model).check(model, front_end)
-        device.check(model.arrays, len(front_end.names))
+        method.check(model, front_end)
+        device.check(model.arrays, len(front_end.names) if method.uses_frames else 0)
         check_portraits(model)
         if STEADY in model.arrays:
             Shapes(model.arrays).of_kind("b", STEADY, len(model.classes))
