@@ -14,6 +14,7 @@ from workbench.core.errors import Cancelled, InputError
 from workbench.core.progress import Progress
 from workbench.engine.measure.calibration import calibrate_from_sensitivity, calibrate_from_tone
 from workbench.engine.measure.job import EVERYTHING, measure, measure_channel
+from workbench.engine.measure.limits import Measurements
 from workbench.plots.measurement import level_plot
 
 
@@ -285,4 +286,4 @@ def test_a_manifest_calibrates_an_accelerometer(take, heading, level_db):
 
 def test_a_steady_tone_is_drawn_on_an_axis_of_10_db(take):
     row = measure_channel(take(tone(1000, 94)), ["levels"])
-    assert level_plot([row]).y.limits == pytest.approx((89, 99), abs=0.1)
+    assert level_plot(Measurements([row])).y.limits == pytest.approx((89, 99), abs=0.1)

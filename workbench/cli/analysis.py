@@ -1,6 +1,6 @@
 """The commands of a declared analysis: its own, and a `plot` command for each of its views."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +53,7 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
         finish_batch(analysis.errors(result))
         return result
 
-    decorators = [option_of(each) for each in settings if _is_offered(each)]
-    decorators += [options.SHARED[name] for name in shared_names(analysis.parameters)]
+    decorators = input_options(settings)
     decorators += [option_of(each) for each in view_options.values() if each.help]
     decorators += [options.OWN[analysis.name]] if analysis.name in options.OWN else []
     decorators += [_output_option(flag, save) for flag, save in saves.items()]
@@ -67,6 +66,12 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
     return click.command(name, GuardedCommand, help=text or analysis.about)(
         combined(*decorators)(run)
     )
+
+
+def input_options(parameters: Sequence[Parameter]) -> list[Decorator]:
+    """Those of a job's own parameters, then those that jobs share."""
+    own = [option_of(each) for each in parameters if each.help or each.default is REQUIRED]
+    return own + [options.SHARED[name] for name in shared_names(parameters)]
 
 
 def _print(
@@ -85,10 +90,6 @@ def _print(
     print_table(analysis.table(result, shown, **chosen))
     for make in () if view else analysis.tables[1:]:
         print_table(analysis.apply(make, result, **chosen), title=True)
-
-
-def _is_offered(parameter: Parameter) -> bool:
-    return bool(parameter.help) or parameter.default is REQUIRED
 
 
 def option_of(parameter: Parameter) -> Decorator:

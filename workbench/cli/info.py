@@ -1,7 +1,5 @@
 """`workbench info`."""
 
-from pathlib import Path
-
 import click
 
 from workbench.cli.options import json_option
@@ -18,10 +16,9 @@ from workbench.core.errors import InputError
 def info(file: str, read: Reading, as_json: bool) -> None:
     """Describe a recording."""
     from workbench.api import data
-    from workbench.core.clip import Clip
 
     with progress_bar() as progress:
-        found = data.info(read(Clip(Path(file), file))[0], progress=progress)
+        found = data.info(file, **read.given, progress=progress)
         if not any(channel.finite for channel in found.channels):
             raise InputError(f"{file}: holds samples that are not finite numbers. Export it again.")
         for note in found.info.notes:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from workbench.cli.reading import READING_OPTIONS, Reading, reading_options
+from workbench.cli.reading import READING_OPTIONS
 from workbench.core.errors import InputError
 
 Command = Callable[..., Any]
@@ -18,14 +18,8 @@ Save = Callable[[Any], None]  # writes a plot or figure
 AMOUNT = click.FloatRange(0, 1e9)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
-seed_option = click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seed of every random choice."
-)
 csv_option = click.option("--csv", "csv_path", metavar="FILE", help="Also save the table as CSV.")
 preset_option = click.option("--preset", metavar="NAME", help="column, page, slide or greyscale.")
-limits_option = click.option(
-    "--limits", multiple=True, metavar="PROFILE", help="Also apply a limit profile. Repeats."
-)
 
 
 # Options that are no parameter of a job: by analysis, for all its commands, or by analysis and view
@@ -58,36 +52,6 @@ def combined(*options: Decorator) -> Decorator:
         for option in reversed(options):
             command = option(command)
         return command
-
-    return decorate
-
-
-def data_options(*, label: bool = False, test: bool = False) -> Decorator:
-    """DATA with --where and the reading options, received as `clips`.
-
-    `label` adds --label. `test` adds --test and --test-where, received as clips by that name.
-    """
-    options = [click.argument("data", nargs=-1, required=True), SHARED["where"], reading_options()]
-    options += [SHARED["label"]] if label else []
-    if test:
-        text = "Test on these, not by cross-validation. Repeats."
-        options.append(click.option("--test", multiple=True, metavar="DATA", help=text))
-        options.append(SHARED["test_where"])
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def wrapper(
-            data: tuple[str, ...], where: tuple[str, ...], read: Reading, **values: Any
-        ) -> Any:
-            column = values.pop("label", None)
-            clips = read(data, where, label=column)
-            if test:
-                sources, filters = values["test"], values.pop("test_where")
-                wanted = sources or filters
-                values["test"] = read(sources or data, filters, label=column) if wanted else []
-            return command(clips=clips, **values)
-
-        return combined(*options)(wrapper)
 
     return decorate
 
@@ -192,4 +156,4 @@ def _class_order(context: click.Context) -> Sequence[str]:
 
     if model := context.params.get("model"):
         return load_model(model).classes
-    return class_order(context.params.get("data", ()))
+    return class_order(context.params.get("data") or context.params.get("reference", ()))

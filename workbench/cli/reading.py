@@ -1,7 +1,7 @@
 """The options that say how recordings are read, which every command that reads any has."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,14 +43,14 @@ class Reading:
 
     given: dict[str, Any]
 
-    def __call__(self, data: Any, where: Sequence[str] = (), label: str | None = None) -> list[Any]:
+    def __call__(self, data: Any) -> list[Any]:
         """The clips that arguments name. No output of this command may then overwrite them."""
         from workbench.api.arguments import gather_calibrated
         from workbench.api.data import gather
 
-        given = self.without("pa_per_fs").given
+        given = {name: value for name, value in self.given.items() if name != "pa_per_fs"}
         with progress_bar() as progress:
-            clips = gather(data, where, label=label, progress=progress, **given)
+            clips = gather(data, progress=progress, **given)
         clips = gather_calibrated(clips, (), self.given.get("pa_per_fs"))
         protect(clip.path for clip in clips)
         return clips
@@ -60,9 +60,6 @@ class Reading:
         from workbench.api.arguments import only_clip
 
         return only_clip(self(file), file)
-
-    def without(self, *names: str) -> "Reading":
-        return Reading({name: value for name, value in self.given.items() if name not in names})
 
 
 def reading_options(*without: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

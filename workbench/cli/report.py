@@ -9,31 +9,41 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli.options import (
-    combined,
-    data_options,
-    limits_option,
-    preset_option,
-    recipe_options,
-    seed_option,
-)
+from workbench import api
+from workbench.cli.guard import GuardedCommand, protect
+from workbench.cli.options import combined, preset_option
 from workbench.cli.output import progress_bar
 from workbench.cli.reading import Reading, reading_options
 from workbench.cli.root import Program, main
 from workbench.core.errors import InputError
 
 if TYPE_CHECKING:
-    from workbench.core.clip import Clip
+    from workbench.core.progress import Progress
     from workbench.report.document import Report
+
+# These ready-made reports take some of the arguments of an analysis.
+_TAKEN = {
+    "diagnosis": ("identify", "model", "clips"),
+    "verification": ("study_kl", "clips", "recipe", "test", "seed"),
+    "batch": ("check", "model", "clips", "limits"),
+}
 
 
 class _Reports(Program):
     """Takes what names no ready-made report as a project."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args and args[0] not in (*self.commands, *ctx.help_option_names):
+        if args and args[0] not in (*self.list_commands(ctx), *ctx.help_option_names):
             args = ["project", *args]
         return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *_TAKEN})
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return _ready_made(name, *_TAKEN[name]) if name in _TAKEN else self.commands.get(name)
+
+    format_commands = click.Group.format_commands
 
 
 @main.group(cls=_Reports, subcommand_metavar="PROJECT.nwp -o FILE | COMMAND [ARGS]...")
@@ -84,17 +94,6 @@ def project(path: str, **options: Any) -> None:
     _write(lambda progress: read_report(path), **options)
 
 
-@report.command()
-@click.argument("model")
-@data_options()
-@_output_options
-def diagnosis(model: str, clips: list[Clip], **options: Any) -> None:
-    """What each take or event resembles, and the evidence."""
-    from workbench.api.ready_made.diagnosis import diagnosis_report
-
-    _write(partial(diagnosis_report, model, clips), **options)
-
-
 @report.command("before-after")
 @click.argument("before")
 @click.argument("after")
@@ -114,27 +113,26 @@ def before_after(
     _write(partial(before_after_report, read(before), read(after), names), **options)
 
 
-@report.command()
-@data_options(label=True, test=True)
-@recipe_options("vehicle-kld")
-@seed_option
-@_output_options
-def verification(
-    clips: list[Clip], test: list[Clip], recipe: Any, seed: int, **options: Any
-) -> None:
-    """DET curves by scorer and condition, and KL divergences."""
-    from workbench.api.ready_made.verification import verification_report
+def _ready_made(name: str, like: str, *taken: str) -> click.Command:
+    from workbench.api.inputs import public_name
+    from workbench.cli.analysis import input_options
 
-    _write(partial(verification_report, clips, recipe, test=test, seed=seed), **options)
+    analysis, make = api.load(like), api.load(f"{name}_report")
+    parameters = [each for each in analysis.parameters if each.name in taken]
 
+    def run(output: tuple[str, ...], **values: Any) -> None:
+        changes = {key: values.pop(key) for key in ("preset", "title", "author")}
+        values = {key: value for key, value in values.items() if value not in (None, ())}
 
-@report.command()
-@click.argument("model")
-@data_options()
-@limits_option
-@_output_options
-def batch(model: str, clips: list[Clip], limits: tuple[str, ...], **options: Any) -> None:
-    """A batch's verdicts by a `good-only` model, worst first, and its drift."""
-    from workbench.api.ready_made.batch import batch_report
+        def made(progress: Progress) -> Report:
+            given = analysis.resolve(**values, progress=progress.quiet())
+            protect(clip.path for clip in (*given["clips"], *given.get("test", ())))
+            found: Report = make(
+                **{public_name(p): given[p.name] for p in parameters}, progress=progress
+            )
+            return found
 
-    _write(partial(batch_report, model, clips, limits=limits), **options)
+        _write(made, output, **changes)
+
+    command = click.command(name, GuardedCommand, help=make.__doc__.splitlines()[0])
+    return command(combined(*input_options(parameters), _output_options)(run))
