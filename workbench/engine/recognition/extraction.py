@@ -136,7 +136,6 @@ def extract(
 
     Only a sample of many clips gets what the embedder adds for training, as a model uses no more.
     """
-    embedder = getattr(embedder, "embedder", embedder)  # SHIM
     plain = embedder.for_scoring()
     varied = set() if plain == embedder else set(even_sample(clips, MOST_VARIED))
 
@@ -180,7 +179,6 @@ def _attempted(work: Callable[..., R], task: Any, progress: Progress) -> R | Inp
 
 def extract_open(source: OpenClip, embedder: Embedder, front_end: FrontEnd) -> Example:
     """The example of an open clip, after checking that it suits the front end."""
-    embedder = getattr(embedder, "embedder", embedder)  # SHIM
     path, rate_hz = source.clip.path, source.info.rate_hz
     if usable_band_hz(rate_hz) < 0.98 * usable_band_hz(front_end.rate_hz):
         raise InputError(
