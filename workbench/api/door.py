@@ -15,6 +15,8 @@ from workbench import api
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.wording import joined, shown
+from workbench.drawing.spec import Figure
+from workbench.project.result import Result
 
 # What may stand for each plain type, and its name in a message.
 _PLAIN: dict[Any, tuple[Any, str]] = {
@@ -69,8 +71,9 @@ def bound(
 
 
 def conformed(name: str, value: Any, hint: Any) -> Any:
-    """The value, or what it names: a path may stand for a clip, a model or a set-up."""
+    """The value, or what it names: a path's clip, model or set-up, or a result's figure."""
     if _fits(value, hint):
+        _check_fields(value)
         return value.tidied() if isinstance(value, Clip) else value
     kinds = _alternatives(hint)
     if Clip in kinds:  # `gather` also says how an array becomes a clip
@@ -81,7 +84,22 @@ def conformed(name: str, value: Any, hint: Any) -> Any:
     if isinstance(value, str | os.PathLike):
         for loader in filter(None, (_LOADERS.get(getattr(k, "__name__", "")) for k in kinds)):
             return api.load(loader)(value)
-    raise InputError(f"{name} cannot be {shown(value)}. Give {_any_of(hint)}.")
+    if Figure in kinds and isinstance(value, Result):
+        return value.figure()
+    raise _refusal(name, value, hint)
+
+
+def _check_fields(value: Any) -> None:
+    """Those of what a user builds, such as a `Region` or a `Report`. `gather` checks clips."""
+    for each in value if isinstance(value, list | tuple) else [value]:
+        if (kind := type(each)) is not Clip and kind.__name__ in api.MODULES:
+            for name, hint in hints_of(kind).items():
+                if not _fits(field := getattr(each, name), hint):
+                    raise _refusal(f"A {kind.__name__}'s {name}", field, hint)
+
+
+def _refusal(name: str, value: Any, hint: Any) -> InputError:
+    return InputError(f"{name} cannot be {shown(value)}. Give {_any_of(hint)}.")
 
 
 def _alternatives(hint: Any) -> tuple[Any, ...]:
@@ -97,7 +115,7 @@ def _fits(value: Any, hint: Any) -> bool:
 def _is(value: Any, hint: Any) -> bool:
     kind, parts = get_origin(hint) or hint, get_args(hint)
     if kind in _PLAIN:
-        return isinstance(value, _PLAIN[kind][0])
+        return isinstance(value, _PLAIN[kind][0]) and value == value  # NaN is no number
     if kind is Literal:
         return isinstance(value, str | Real) and value in parts
     if kind is Any or not isinstance(kind, type) or getattr(kind, "_is_protocol", False):

@@ -88,6 +88,8 @@ class Clip:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and math.isfinite(value)):
                 raise InputError(f"{self.path}: {name} cannot be {shown(value)}. Give a number.")
+        if not isinstance(self.setup, Setup | None) or not isinstance(self.sensors, tuple):
+            raise InputError(f"{self.path}: give a Setup from load_setup, and a tuple of Sensors.")
         loose = {name: each for name in TEXTS if not isinstance(each := getattr(self, name), str)}
         texts: dict[str, Any] = {name: "" if v is None else str(v) for name, v in loose.items()}
         return replace(self, **texts) if texts else self

@@ -9,11 +9,12 @@ import json
 import os
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from dataclasses import astuple, replace
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from workbench.audio.formats import limits
@@ -40,7 +41,7 @@ MAX_MEMORY_BYTES = 2 << 20
 Entry = dict[str, Any]  # one track in the index
 
 
-_LAYOUT = 2  # of the index
+_LAYOUT = 3  # of the index
 
 
 class _Decoded(StoredRecording):
@@ -135,7 +136,7 @@ def _serialise(path: Path, tracks: Iterator[Track], progress: Progress) -> Itera
                 samples += 2 * track.points.size
                 limits.check_decoded(path, samples)
                 yield track.points.astype("<f8").tobytes()
-            channels = [astuple(channel) for channel in track.channels]
+            channels = [asdict(channel) for channel in track.channels]
             index.append(
                 vars(track) | where | {"channels": channels, "blocks": None, "points": points}
             )
@@ -216,15 +217,10 @@ def _in_order(index: list[Entry]) -> list[Entry]:
     return [entry for group in _grouped(index) for entry in group] + timed
 
 
-def _channel(fields: list[Any]) -> Channel:
-    channel = Channel(*fields)
-    gaps, overloads = (tuple((a, b) for a, b in each) for each in (channel.gaps, channel.overloads))
-    return replace(channel, gaps=gaps, overloads=overloads)
-
-
 def _describe(path: Path, index: list[Entry], rate_hz: float | None) -> list[RecordingInfo]:
     """Each group's description, with channel names that differ across the whole file."""
-    channels = iter(named(_channel(c) for entry in _in_order(index) for c in entry["channels"]))
+    stored = [each for entry in _in_order(index) for each in entry["channels"]]
+    channels = iter(named(msgspec.convert(stored, list[Channel])))
     infos = []
     for group in _grouped(index):
         own = tuple(islice(channels, sum(len(entry["channels"]) for entry in group)))

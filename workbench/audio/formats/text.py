@@ -80,7 +80,7 @@ def is_other_kind(path: Path, start: str) -> bool:
 def is_headed_as_take(start: str) -> bool:
     """Whether a line near the start heads just times and sensors, as `Time (s),Mic [Pa]` does."""
     for line in start.splitlines()[:30]:
-        first, *rest = (_name_and_unit(cell.strip('" ')) for cell in re.split("[,;\t]", line))
+        first, *rest = (name_and_unit(cell.strip('" ')) for cell in re.split("[,;\t]", line))
         if rates.time_unit(first[0]) is not None and any(is_known_unit(u) for _, u in rest):
             return True
     return False
@@ -243,7 +243,7 @@ def _columns(sheet: Sheet) -> list[_Column]:
     """Names and units, from headings such as `Mic [Pa]` and `mic_pa` or from a row of units."""
     columns = []
     for index, heading in enumerate(sheet.header):
-        name, unit = _name_and_unit(heading.lstrip("#% ").translate(_WIDE_BRACKETS))
+        name, unit = name_and_unit(heading.lstrip("#% ").translate(_WIDE_BRACKETS))
         unit = unit or sheet.unit(index)
         columns.append(_Column(index, name, unit.lower() if unit.lower() in SECONDS else unit))
     if sheet.above and sheet.above[0].startswith("AnsysSound_SoundSamples"):
@@ -251,7 +251,8 @@ def _columns(sheet: Sheet) -> list[_Column]:
     return columns
 
 
-def _name_and_unit(heading: str) -> tuple[str, str]:
+def name_and_unit(heading: str) -> tuple[str, str]:
+    """A heading's name, and its unit if it has one."""
     bracketed = re.fullmatch(r"(.*?) ?(?:\[(.*)\]|\(((?:[^()]|\([^()]*\))*)\))", heading[:200])
     if bracketed and (bracketed[2] or is_unit(bracketed[3] or "")):
         return bracketed[1], bracketed[2] or bracketed[3]

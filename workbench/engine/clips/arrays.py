@@ -2,35 +2,34 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from workbench.audio.formats import limits
+from workbench.audio.formats.text import name_and_unit
 from workbench.audio.formats.track import measured_channel, named
 from workbench.audio.memory import ArraySource
 from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.setup import ROLES, Role
-from workbench.engine.clips.dataset import SetupLike, gather
-from workbench.engine.clips.roles import by_unit_and_name
+from workbench.core.setup import ROLES, Role, Setup
+from workbench.engine.clips.dataset import SetupLike, as_setup
+from workbench.engine.clips.sound import channels_of
 
 _PCM = ("u1", "i1", "i2", "i4")  # wider integers are what Python's own become, and no converter's
 
 
 def from_array(
-    x: ArrayLike,
+    x: Any,
     rate_hz: float,
     *,
     unit: str | Sequence[str] | None = None,
-    label: str | int = "",
-    group: str | int = "",
-    condition: str | int = "",
-    fold: str | int = "",
+    label: str | int | None = None,
+    group: str | int | None = None,
+    condition: str | int | None = None,
+    fold: str | int | None = None,
     name: str = "",
     channel_names: Sequence[str] | None = None,
     roles: Sequence[Role | None] | None = None,
@@ -39,31 +38,34 @@ def from_array(
     """A clip of a copy of `x`, [frames] or [frames, channels], to use wherever a path goes.
 
     `unit` is that of the sensors' values, or a list with each channel's. With none, 1 is full
-    scale, and integers of up to 32 bits are PCM. A pandas table's columns name the channels.
+    scale, and integers of up to 32 bits are PCM. A pandas table's headings, such as `Mic [Pa]`,
+    name the channels.
     """
-    if isinstance(rate_hz, bool) or not isinstance(rate_hz, Real):
-        raise InputError(f"from_array: rate_hz cannot be {rate_hz!r:.60}. Give a number of hertz.")
     values = _numbers(x)
     samples = _frames_first(values)
     if channel_names is None and samples.shape[0] == values.shape[0]:
         heads = getattr(x, "columns", [getattr(x, "name", None)] * samples.shape[1])
         channel_names = [each if isinstance(each, str) else "" for each in heads]
-    channels = _channels(samples.shape[1], channel_names, unit, roles)
+    units = None if isinstance(unit, str) else unit
+    channels = _channels(samples.shape[1], channel_names, units, roles)
     with np.errstate(over="ignore"):
         samples = np.array(samples, np.float32, order="C")
+    rig = as_setup(setup)
+    if isinstance(unit, str):
+        channels = _with_sensors_in(unit, ArraySource(samples, rate_hz, channels, name), rig)
     if values.dtype.str[1:] in _PCM:
         full, is_pcm = 2 ** (8 * values.itemsize - 1), [each.unit == "FS" for each in channels]
         samples[:, is_pcm] = samples[:, is_pcm] / full - (values.dtype.kind == "u")
-    source = ArraySource(samples, float(rate_hz), channels, _text(name))
+    source = ArraySource(samples, rate_hz, channels, name)
     limits.check(source.open().info)
-    said = map(_text, (label, group, condition, fold))
-    return gather(Clip(source.path, source.name, *said, source=source), setup=setup)[0]
+    clip = Clip(source.path, source.name, setup=rig, source=source)
+    said = {"label": label, "group": group, "condition": condition, "fold": fold}
+    texts: dict[str, Any] = {column: _text(value) for column, value in said.items()}
+    return replace(clip, **texts)
 
 
 def _text(value: object) -> str:
-    """Nothing for None, and for the NaN of an empty cell."""
-    is_missing = value is None or (isinstance(value, float) and np.isnan(value))
-    return "" if is_missing else str(value).strip()
+    return "" if value is None else str(value).strip()
 
 
 def _numbers(x: Any) -> Array:
@@ -96,20 +98,32 @@ def _frames_first(values: Array) -> Array:
     return samples
 
 
-def _channels(count: int, names: Any, unit: Any, roles: Any) -> tuple[Channel, ...]:
-    for_sensors, channels = isinstance(unit, str), []
-    units = _each("unit", [unit] * count if for_sensors else unit, count)
-    names, roles = _each("channel_names", names, count), _each("roles", roles, count)
-    for name, own, role in zip(names, units, roles, strict=True):
-        if role and role not in ROLES:
+def _channels(count: int, names: Any, units: Any, roles: Any) -> tuple[Channel, ...]:
+    given = {"channel_names": names, "unit": units, "roles": roles}
+    channels = []
+    for heading, unit, role in zip(*(_each(*each, count) for each in given.items()), strict=True):
+        name, headed = name_and_unit(heading)
+        channel = _in_unit(Channel(name), unit or headed)
+        if role in ROLES:
+            channel = replace(channel, role=role, role_from="set-up")
+        elif role:
             raise InputError(f"from_array: {role!r} is no role. Use one of {', '.join(ROLES)}.")
-        channel = Channel(name)
-        if own not in ("", "FS") and (
-            not for_sensors or by_unit_and_name(replace(channel, role=role or None)).is_sensor
-        ):
-            channel = measured_channel(name, own)
-        channels.append(replace(channel, role=role, role_from="set-up") if role else channel)
+        channels.append(channel)
     return named(channels)
+
+
+def _in_unit(channel: Channel, unit: str) -> Channel:
+    if unit in ("", "FS"):
+        return channel
+    measured = measured_channel(channel.name, unit)
+    return replace(measured, role=channel.role, role_from=channel.role_from)
+
+
+def _with_sensors_in(unit: str, source: ArraySource, setup: Setup | None) -> tuple[Channel, ...]:
+    """The channels, with the unit given to the sensors alone: a tacho is not in pascals."""
+    found = channels_of(Clip(source.path, setup=setup, source=source))
+    pairs = zip(source.channels, found, strict=True)
+    return tuple(_in_unit(each, unit) if heard.is_sensor else each for each, heard in pairs)
 
 
 def _each(what: str, given: Any, count: int) -> list[str]:

@@ -62,10 +62,16 @@ def gather(
     for name, value in given.items():
         if value:
             clips = [c if getattr(c, name) else replace(c, **{name: value}) for c in clips]
-    if setup is not None:
-        rig = checked(setup) if isinstance(setup, Setup) else load_setup(os.fspath(setup))
+    if (rig := as_setup(setup)) is not None:
         clips = [replace(clip, setup=rig) for clip in clips]
     return clips
+
+
+def as_setup(setup: SetupLike) -> Setup | None:
+    """A checked set-up, or the one in a file."""
+    if setup is None:
+        return None
+    return checked(setup) if isinstance(setup, Setup) else load_setup(os.fspath(setup))
 
 
 def select(clips: Sequence[Clip], where: Where) -> list[Clip]:
@@ -118,7 +124,7 @@ def _expand(source: Source, encoding: str = "", progress: Progress = SILENT) -> 
     if not isinstance(source, str | os.PathLike):
         is_sound = isinstance(source, Real) or hasattr(source, "__array__")
         raise InputError(
-            f"{shown(source).capitalize()} is no recording. Give a path or a clip"
+            f"A recording cannot be {shown(source)}. Give a path or a clip"
             + (": from_array(x, rate_hz) makes one of samples." if is_sound else ".")
         )
     path = Path(source)

@@ -200,6 +200,8 @@ def sensors_of(clip: Clip, progress: Progress = SILENT) -> list[Channel]:
 
 def load_sound(clip: Clip, rate_hz: float | None = None, progress: Progress = SILENT) -> Sound:
     """A short clip's samples, at its own rate or resampled."""
+    if rate_hz and not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
+        raise InputError(f"rate_hz cannot be {rate_hz:g}. Give {RATES_HZ[0]} to {RATES_HZ[1]:,}.")
     with open_clip(clip, progress) as source:
         rate_hz = rate_hz or source.info.rate_hz
         return Sound(source.samples(rate_hz), rate_hz, source.calibrated, source.start_s)
