@@ -51,6 +51,11 @@ def test_named_groups_and_two_classes_know_their_recordings(takes):
     assert change.difference_db == pytest.approx(6.02, abs=0.05)
 
 
+def test_a_plot_of_what_was_not_measured_says_how_to_get_it(takes):
+    with pytest.raises(workbench.InputError, match="everything=True"):
+        workbench.measure(takes / "loud").figure("kurtosis")
+
+
 def test_the_footnote_names_gaps_in_a_sentence(takes):
     (row,) = workbench.measure(takes / "loud", pa_per_fs=1, analyses=["levels"])
     assert basis_note([replace(row, problems=("gaps",))]) == "It is broken by gaps."

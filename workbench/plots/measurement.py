@@ -190,6 +190,9 @@ class _Shown:
         self, rows: Measurements, analysis: str, same_unit: bool = False, most: int = MAX_OVERLAID
     ) -> None:
         usable = [row for row in rows if getattr(row.details, analysis, None) is not None]
+        asked = rows.origin.settings
+        if not (usable or asked.get("everything") or analysis in asked.get("analyses", [analysis])):
+            raise InputError("This plot needs another analysis. Measure with everything=True.")
         if not usable:
             raise InputError(_why_not(rows[0], analysis))
         if same_unit:
