@@ -47,8 +47,8 @@ def opened(
         given = OwnFeature.of(features, (), recipe.audio.rate_hz)
         if not math.isclose(given.test_value, own.test_value, rel_tol=1e-4):
             raise InputError(
-                f"{model.file}: was trained with the function {own.function}, which gave other values "
-                "than this one. Give that function as it was, or train again."
+                f"{model.file}: was trained with the function {own.function}, which gave other "
+                "values than this one. Give that function as it was, or train again."
             )
         code["features.own"] = given.code
     return checked(replace(model, recipe=Written(model.recipe, code) if code else model.recipe))
