@@ -22,6 +22,9 @@ def jobs(folder):
     """Each job's command, and its API call."""
     good = folder / "good.nwm"
     workbench.train(GEARS, "good-only", where={"fold": "1"}, progress=QUIET).save(good)
+    idle = folder / "idle.nwm"
+    where = {"label": "normal_engine_idle", "fold": "1"}
+    workbench.train(CARS, "good-only", where=where, progress=QUIET).save(idle)
     grid = ["--rows=model.components=18,36", "--columns=features.mfcc.differences=0,1"]
     return {
         "train cars": (["train", CARS, "-o", folder / "cars.nwm"], partial(workbench.train, CARS)),
@@ -31,6 +34,7 @@ def jobs(folder):
             partial(workbench.measure, GEARS, pa_per_fs=1),
         ),
         "check gears": (["check", good, GEARS], partial(workbench.check, good, GEARS)),
+        "check cars": (["check", idle, CARS], partial(workbench.check, idle, CARS)),
         "sweep cars": (
             ["study", "sweep", CARS, *grid],
             partial(workbench.study_sweep, CARS, GRID),
