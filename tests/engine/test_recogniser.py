@@ -12,7 +12,7 @@ from workbench.engine.clips.sound import load_sound
 from workbench.engine.recognition import extraction
 from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.recognition.train import load_training_set
-from workbench.models import panel
+from workbench.models import ensemble
 
 KINDS = ("knock", "rattle", "squeak")
 
@@ -114,7 +114,7 @@ def test_sounds_to_ignore_become_unknown(taught, model, tmp_path):
 
 
 def test_more_rows_than_fit_are_shared_evenly_between_classes(taught, tmp_path, monkeypatch):
-    monkeypatch.setattr(panel, "MAX_VARIED_ROWS", 28)
+    monkeypatch.setattr(ensemble, "MAX_VARIED_ROWS", 28)
     model = train(taught)
     kept = [taught[owner].label for owner in model.arrays["owners"] if owner >= 0]
     assert sorted(kept) == sorted(KINDS * 4)
