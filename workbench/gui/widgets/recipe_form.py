@@ -83,7 +83,7 @@ class RecipeForm(QWidget):
         for prefix, table in recipe.tables.items():
             declared = [
                 replace(each, default=values[key])
-                for each in parameters_of(type(table))
+                for each in parameters_of(table.__class__)
                 if (key := f"{prefix}.{each.name}") in values
             ]
             if fields := fields_of(declared):

@@ -109,7 +109,7 @@ class Results(QWidget):
         table, chosen, bar = self._table, self.current, self._table.view.verticalScrollBar()
         scrolled = bar.value()
         rows = [batch.verdicts[index] for index in batch.worst_first] if batch else []
-        verdicts = batch and verdict_table(batch, short_names=True)
+        verdicts = verdict_table(batch, short_names=True) if batch else None
         self.batch, self._rows = batch, rows
         table.set_table(verdicts)
         self._session.jobs.drop(self._figure)

@@ -86,7 +86,8 @@ class EvaluatePage(AnalysisPage[Evaluation]):
 
     def analyse(self, rival: Recipe | None = None) -> None:
         """A `rival`'s result joins the comparison, and the other tabs stay as they are."""
-        given = self.arguments() | ({"recipe": rival} if rival else {})
+        given = self.arguments()
+        given["recipe"] = rival or given["recipe"]
         work = Call(trials_of, Call(evaluate.run, **given))
         self.run(work, partial(self._show_result, rival is not None), "Evaluating")
 
