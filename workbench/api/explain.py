@@ -48,11 +48,3 @@ explain = Analysis(
     json=plots.explanation_record,
     about="Say what a recording resembles, and which times and bands show it.",
 )
-
-
-def explain_and_draw(
-    model: Model, clip: Clip, progress: Progress = SILENT
-) -> tuple[Explanation, Figure]:
-    """An explanation and its figure, with its notes left unsaid."""
-    found = explaining.explain(model, clip, progress=progress.part(0, 0.9))
-    return found, explanation_figure(found, progress.part(0.9, 1))

@@ -8,7 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from workbench.api.arguments import ModelLike, as_model
-from workbench.api.explain import explain_and_draw
+from workbench.api.explain import explanation_figure
 from workbench.api.inputs import origin_of
 from workbench.api.recognition import identify
 from workbench.api.scan import scan
@@ -19,6 +19,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
 from workbench.core.wording import counted, listed
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
+from workbench.engine.explain.job import explain
 from workbench.engine.recognition.identify import Identification
 from workbench.engine.scan.job import name_events
 from workbench.engine.scan.result import Scan
@@ -174,7 +175,8 @@ def _evidence(model: Model, clips: list[Clip], basis: Provenance, progress: Prog
     items, tables = [], {}
     for clip in progress.each(clips, "Explaining"):
         try:
-            found, figure = explain_and_draw(model, clip, progress.quiet())
+            found = explain(model, clip, progress=progress.quiet())
+            figure = explanation_figure(found, progress.quiet())
         except InputError as error:
             progress.warn(str(error))
             continue
