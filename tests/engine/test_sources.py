@@ -299,6 +299,9 @@ def test_a_job_that_waits_for_a_stream_can_be_cancelled():
     stream.append(sine(100))
     with pytest.raises(Cancelled):
         wb.load_sound(clip, progress=Progress(is_cancelled=lambda: True))
+    with pytest.raises(pickle.PicklingError):
+        pickle.dumps(clip)
+    assert stream.so_far() == from_array(sine(100), RATE_HZ).source
     stream.finish()
     assert len(wb.load_sound(clip).samples) == RATE_HZ
 

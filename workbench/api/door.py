@@ -92,7 +92,8 @@ def conformed(name: str, value: Any, hint: Any) -> Any:
 def _check_fields(value: Any) -> None:
     """Those of what a user builds, such as a `Region` or a `Report`. `gather` checks clips."""
     for each in value if isinstance(value, list | tuple) else [value]:
-        if (kind := type(each)) is not Clip and kind.__name__ in api.MODULES:
+        kind: Any = type(each)
+        if kind is not Clip and kind.__name__ in api.MODULES:
             for name, hint in hints_of(kind).items():
                 if not _fits(field := getattr(each, name), hint):
                     raise _refusal(f"A {kind.__name__}'s {name}", field, hint)

@@ -1,6 +1,7 @@
 """Recordings that are in no file: an array, and a stream that grows."""
 
 import hashlib
+import pickle
 import threading
 import uuid
 from collections.abc import Hashable, Iterator, Sequence
@@ -101,10 +102,16 @@ class Stream(Source):
             yield from arrived.blocks(start)
             start = arrived.info.frames
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another process gets what has arrived, as an array."""
+    def so_far(self) -> ArraySource:
+        """What has arrived, as a finished recording of its own."""
         with self._grown:
-            return ArraySource, (self._buffer[: self.frames], self.rate_hz, self.channels)
+            samples = self._buffer[: self.frames]
+        return ArraySource(samples, self.rate_hz, self.channels, self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self.is_finished:  # another process would take a part for the whole, and cache it
+            raise pickle.PicklingError(f"{self.path} is still growing: send its `so_far()`")
+        return ArraySource, (self._buffer[: self.frames], self.rate_hz, self.channels, self.name)
 
 
 def _opened(source: ArraySource | Stream, samples: Array) -> Recording:
