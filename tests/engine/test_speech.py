@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from workbench import curve_plot
 from workbench.api import recognition, speech
 from workbench.audio.labels import read_labels
 from workbench.core.clip import Clip
@@ -154,7 +155,7 @@ def test_a_mismatch_cell_is_what_training_and_adapting_by_hand_give(voices):
     before, after = (plot.marks[0] for plot in mismatch_figure(study).plots)
     assert before.values[0, 1] == 100 * cell.plain.accuracy < after.values[0, 1]
     assert set(before.clips[0][1]) == set(tested)
-    assert before.clips[0][1][0] == cell.plain.mistakes[0].clip
+    assert before.clips[0][1][0] == cell.plain.tested[cell.plain.wrong[0]]
 
 
 def test_testing_on_few_frames_is_harder(voices):
@@ -191,7 +192,7 @@ def test_noise_raises_the_error_and_each_point_leads_to_its_mix(folder, clips):
     assert points["whisper: entropy alone", None].tally.accuracy == pytest.approx(expected)
 
     point = points["whisper", -10]
-    clean, mix = (load_sound(c).samples for c in (point.tally.mistakes[0].clip, point.sound))
+    clean, mix = (load_sound(c).samples for c in (point.tally.clips[0], point.sound))
     assert 10 * np.log10(clean.var() / (mix - clean).var()) == pytest.approx(-10, abs=0.05)
 
 
@@ -214,19 +215,19 @@ def test_curves_follow_a_change_from_a_hum_to_hiss_and_break_at_silence(tmp_path
         return [np.mean(line.y[np.abs(line.x - middle) < 2.4]) for middle in (2.5, 7.5, 12.5)]
 
     for curve, of_white_noise in {
-        speech.tilt_curve: 0.0,
-        speech.flatness_curve: -2.5,
-        speech.energy_ratio_curve: 10 * np.log10(6200 / 1000),
-        speech.entropy_curve: np.log(1800 / 31.25) - 1 + np.euler_gamma,
+        "tilt": 0.0,
+        "flatness": -2.5,
+        "energy-ratio": 10 * np.log10(6200 / 1000),
+        "entropy": np.log(1800 / 31.25) - 1 + np.euler_gamma,
     }.items():
-        low, silent, high = by_part(curve(clip))
+        low, silent, high = by_part(curve_plot(clip, curve))
         assert high == pytest.approx(of_white_noise, abs=0.4)
         assert low < high - 1.5
         assert np.isnan(silent)
 
 
 def test_the_heatmap_shows_the_models_own_features(speaker, voices):
-    default, own = (speech.feature_heatmap(voices[0], model) for model in (None, speaker))
+    default, own = (curve_plot(voices[0], "features", model) for model in (None, speaker))
     assert (default.y.categories[0], len(default.marks[0].values)) == ("p1", 29)
     assert (own.y.categories[0], len(own.marks[0].values)) == ("c1", 53)
     assert own.marks[0].x == pytest.approx((0, 2.5), abs=0.03)

@@ -90,7 +90,7 @@ def run_the_studies(day):
     day.save(page.table, "sweep.csv", f"study sweep DATA --recipe vehicle-kld {grid}")
 
     page = day.go("Mismatch")
-    day.qtbot.keyClick(page.usual, Qt.Key.Key_Space)
+    day.click(page, "Compare the usual three recipes")
     day.pick(page.training.settings.choice, "vehicle-lik")
     day.run(page)
     day.export(page.figure, "mismatch.pdf", "plot mismatch DATA --recipe vehicle-lik")

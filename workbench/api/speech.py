@@ -4,20 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from workbench.api.analysis import Analysis, View
-from workbench.api.arguments import one_clip
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.drawing.spec import Plot
-from workbench.engine.clips.dataset import Source
 from workbench.engine.recognition import adapt as adapting
 from workbench.engine.recognition.recipe import names_classes
-from workbench.engine.spectra.history import followed
 from workbench.engine.speech import mismatch, noise
-from workbench.engine.speech.curves import cue_curves, feature_curves
 from workbench.engine.speech.result import MismatchStudy, NoiseStudy
 from workbench.engine.speech.segments import Segmentation, find_segments, trained_without
 from workbench.engine.speech.segments import save_segments as save_segments
-from workbench.plots.slopes import slope_curve_plot
 from workbench.plots.speech import (
     correction_plot,
     correction_record,
@@ -27,7 +21,7 @@ from workbench.plots.speech import (
     noise_plot,
     noise_table,
 )
-from workbench.plots.speech_time import cue_plot, feature_plot, segment_figure, segment_table
+from workbench.plots.speech_time import segment_figure, segment_table
 from workbench.project.model_file import Model, save_model
 
 MISMATCH_RECIPES = ("speaker-mfcc", "speaker-lpc", "speaker")
@@ -98,30 +92,3 @@ def train_and_segment(
     if not (name_with is None or isinstance(name_with, Model)):
         name_with = trained_without(clip, name_with, "speaker", progress.part(0.2, 0.6))
     return segments.run(model, clip, name_with, progress=progress.part(0.6, 1), **settings)
-
-
-def entropy_curve(clip: Source, model: Model | None = None, progress: Progress = SILENT) -> Plot:
-    """Spectral entropy over time, in four bands. Like the other cues, it uses no model."""
-    return cue_plot(cue_curves(one_clip(clip), "entropy", progress), "entropy")
-
-
-def tilt_curve(clip: Source, model: Model | None = None, progress: Progress = SILENT) -> Plot:
-    """The spectral slope over time, and of the whole, as `spectra` gives them."""
-    return slope_curve_plot(followed(one_clip(clip), progress))
-
-
-def flatness_curve(clip: Source, model: Model | None = None, progress: Progress = SILENT) -> Plot:
-    """Spectral flatness over time."""
-    return cue_plot(cue_curves(one_clip(clip), "flatness", progress), "flatness")
-
-
-def energy_ratio_curve(
-    clip: Source, model: Model | None = None, progress: Progress = SILENT
-) -> Plot:
-    """The energy above 1 kHz over that below it, over time."""
-    return cue_plot(cue_curves(one_clip(clip), "energy ratio", progress), "energy ratio")
-
-
-def feature_heatmap(clip: Source, model: Model | None = None, progress: Progress = SILENT) -> Plot:
-    """A model's frame features over time, or the `whisper` recipe's if it has none."""
-    return feature_plot(feature_curves(one_clip(clip), model, progress))

@@ -73,13 +73,14 @@ def mistake_table(study: MismatchStudy) -> Table:
     """Every take that was misidentified."""
     headings = ("Recipe", "Trained on", "Tested on", "Adapted", "Recording", "Is", "Taken for")
     found = [
-        ((cell.recipe, cell.trained, cell.tested, adapted), answer)
+        ((cell.recipe, cell.trained, cell.tested, adapted), tally.tested[row], str(tally.best[row]))
         for cell in study.cells
         for adapted, tally in (("no", cell.plain), ("yes", cell.adapted))
-        for answer in (tally.mistakes if tally else ())
+        if tally
+        for row in tally.wrong
     ]
-    rows = [(*cell, shown_name(a.clip), a.clip.label, a.best) for cell, a in found]
-    return Table("Mistakes", [*map(Column, headings)], rows, [a.clip for _, a in found])
+    rows = [(*cell, shown_name(clip), clip.label, best) for cell, clip, best in found]
+    return Table("Mistakes", [*map(Column, headings)], rows, [clip for _, clip, _ in found])
 
 
 def _rate(tally: Tally | None, errors: bool = False) -> tuple[Cell, Cell]:
@@ -116,7 +117,7 @@ def noise_plot(study: NoiseStudy) -> Plot:
 def _error_marks(points: Sequence[NoisePoint], colour: int) -> list[Mark]:
     x = np.arange(len(points), dtype=float)
     errors = 100 * (1 - np.array([point.tally.accuracy for point in points]))
-    tips = [f"{p.system}: {p.tally.errors} of {len(p.tally)} wrong" for p in points]
+    tips = [f"{p.system}: {len(p.tally.wrong)} of {len(p.tally)} wrong" for p in points]
     clips = [point.sound for point in points]
     return [
         Line(x, errors, points[0].system, colour, width=2.2 if colour == 0 else 1.3),

@@ -21,7 +21,7 @@ from workbench.engine.recognition.extraction import extract_open
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.settings import about
 from workbench.engine.speech.mismatch import answers, each_recipe, plan_classes
-from workbench.engine.speech.result import Answer, NoisePoint, NoiseStudy, Tally
+from workbench.engine.speech.result import NoisePoint, NoiseStudy, Tally
 
 MAX_LEVELS = 30
 _BASELINE_MFCC = {"filters": 26, "cepstra": 12, "energy": False}
@@ -94,8 +94,9 @@ def noise_study(
         mixer = Mixer(_load_noise(noise, front_end.rate_hz, progress), seed)
         found = _test(plan, recipe.method, systems, levels, mixer, step.part(0.15, 1))
         for (name, level), tally in found.items():
-            shown = tally.answers[tally.right.argmin()]
-            sound = shown.clip if level is None else _mix_clip(shown, level, mixer, front_end)
+            row = tally.right.argmin()
+            sound, take = tally.tested[row], int(tally.groups[row])
+            sound = sound if level is None else _mix_clip(sound, take, level, mixer, front_end)
             points.append(NoisePoint(name, level, tally, sound))
         study = NoiseStudy(noise, tuple(points), plan.protocol)
         progress.publish(study)
@@ -196,10 +197,9 @@ def _in_noise(
     return [clean if level is None else example(level) for level in levels]
 
 
-def _mix_clip(answer: Answer, snr_db: float, mixer: Mixer, front_end: FrontEnd) -> Clip:
+def _mix_clip(clip: Clip, take: int, snr_db: float, mixer: Mixer, front_end: FrontEnd) -> Clip:
     """A tested mix as a clip in memory, which can be opened and played."""
-    clip = answer.clip
-    mix = mixer.mix(load_sound(clip, front_end.rate_hz).samples, snr_db, answer.take)
+    mix = mixer.mix(load_sound(clip, front_end.rate_hz).samples, snr_db, take)
     name = f"{clip.path.stem} at {snr_db:g} dB SNR"
     return from_array(
         mix / max(np.abs(mix).max(), 1), front_end.rate_hz, label=clip.label, name=name

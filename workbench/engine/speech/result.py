@@ -15,19 +15,6 @@ from workbench.project.result import Result
 BACKGROUND = ("noise", "silence", "background", "babble")  # classes whose segments go unnamed
 
 
-@dataclass(frozen=True)
-class Answer:
-    """The class that a model found closest to a clip of known class."""
-
-    clip: Clip
-    best: str
-    take: int
-
-    @property
-    def right(self) -> bool:
-        return self.best == self.clip.label
-
-
 @dataclass(frozen=True, eq=False)
 class Tally:
     """The answers behind one figure of a study, as columns. There is at least one."""
@@ -49,25 +36,18 @@ class Tally:
         return np.asarray(self.best == np.array([clip.label for clip in self.tested]))
 
     @property
-    def answers(self) -> list[Answer]:
-        return list(map(Answer, self.tested, self.best.tolist(), self.groups.tolist()))
-
-    @property
-    def mistakes(self) -> list[Answer]:
-        return [answer for answer in self.answers if not answer.right]
-
-    @property
     def clips(self) -> list[Clip]:
         """Every clip, the mistaken ones first."""
         return [self.tested[row] for row in np.argsort(self.right, kind="stable")]
 
     @property
-    def errors(self) -> int:
-        return int(np.count_nonzero(~self.right))
+    def wrong(self) -> Array:
+        """The rows of the mistakes."""
+        return np.flatnonzero(~self.right)
 
     @property
     def accuracy(self) -> float:
-        return 1 - self.errors / len(self)
+        return 1 - len(self.wrong) / len(self)
 
     @property
     def takes(self) -> int:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from workbench.core.arrays import Array
@@ -82,7 +83,7 @@ def study_kl(
         raise InputError(f"Recipe {recipe.name} has no frames to model. Choose vehicle-kld.")
     progress, notes = progress.noting()
     method = recipe.method if isinstance(recipe.method, Gaussian) else Gaussian()
-    method = method.pooled() if pool else method
+    method = msgspec.structs.replace(method, pool_conditions=pool or method.pool_conditions)
     apart = set(test)
     known = labelled([*dict.fromkeys([*clips, *test])], recipe, progress)
     offered = [*known, *(replace(clip, label="") for clip in unknown)]

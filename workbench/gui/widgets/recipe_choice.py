@@ -8,11 +8,11 @@ DOCUMENT = "recipes"  # the user's own recipes, kept in the project
 
 
 class RecipeChoice(forms.Choice):
-    """The built-in recipes and the project's own, where they suit. `first` is a leading option."""
+    """The built-in recipes and the project's own, where they suit."""
 
-    def __init__(self, session: Session, suits: Suits, value: str = "", first: str = "") -> None:
+    def __init__(self, session: Session, suits: Suits, value: str = "") -> None:
         super().__init__()
-        self._session, self._suits, self._first = session, suits, first
+        self._session, self._suits = session, suits
         self._list()
         self.set_value(value)
         session.project_changed.connect(self._list)
@@ -33,8 +33,7 @@ class RecipeChoice(forms.Choice):
 
     def _list(self) -> None:
         offered = built_in_tables() | self._own()
-        names = [name for name, tables in offered.items() if self._suits(tables)]
-        self.set_options([*filter(None, [self._first]), *names])
+        self.set_options([name for name, tables in offered.items() if self._suits(tables)])
 
     def _follow(self, document: str) -> None:
         if document == DOCUMENT:

@@ -1,7 +1,5 @@
 """Recognising the condition first: the tree, its errors, and a long recording's timeline."""
 
-from collections import Counter
-from heapq import nlargest
 from typing import Any
 
 from workbench.api import studies
@@ -15,14 +13,13 @@ from workbench.gui import theme
 from workbench.gui.pages.analysis import AnalysisPage
 from workbench.gui.pages.page import Call, Empty
 from workbench.gui.pages.studies.tree import TreeEditor
+from workbench.gui.state.arrangement import duration_s
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.layouts import stacked
+from workbench.gui.widgets.picker import RecordingPicker
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.gui.widgets.table_view import TableView
-from workbench.plots.identification import shown_name
-
-_MOST_OFFERED = 30
 
 
 class ConditionsPage(AnalysisPage[ConditionStudy]):
@@ -31,10 +28,9 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
         self.about += " A timeline follows the condition and the vehicle along a long recording."
         self.timeline: Timeline | None = None
         self._tabs_basis = self._basis
-        self.recording = forms.LibraryChoice(session, self._recordings)
-        session.facts_changed.connect(self.recording.outdate)
-        session.selection_changed.connect(self.recording.outdate)
-        self.recording.setToolTip("The longest recordings, and those chosen in the library")
+        self.recording = RecordingPicker(session, "recording")
+        self.recording.suggest = self._longest
+        session.facts_changed.connect(lambda: self.isVisible() and self.recording.refresh())
         button = forms.button(
             "Make Timeline", self.follow, tip="Its condition and vehicle over time"
         )
@@ -56,6 +52,7 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
         return None if self.session.model and self.session.library.rows else super().lacks()
 
     def refresh(self) -> None:
+        self.recording.refresh()
         self.session.attempt(self.editor.refresh)
 
     def reset(self) -> None:
@@ -76,9 +73,7 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
             self.run(self._following(), self._take_timeline, "Following")
 
     def _following(self) -> Call[Timeline]:
-        clip, tree, model = self.recording.value(), self.editor.tree(), self.session.model
-        if clip is None:
-            raise InputError("There is no recording to follow. Add one to the library.")
+        clip, tree, model = self.recording.clip(), self.editor.tree(), self.session.model
         if not self.source.value() and self.session.library.label_counts:
             given = self.arguments()
             taken = {name: given[name] for name in ("clips", "recipe", "tree", "depth", "seed")}
@@ -87,21 +82,11 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
             raise InputError("There is no model yet. Train one with a vehicle recipe.")
         return Call(studies.timeline.run, model, clip, tree)
 
-    def _recordings(self) -> dict[str, Clip]:
-        session = self.session
-
-        def duration_s(clip: Clip) -> float:
-            facts = session.facts.get(clip.path)
-            return facts.duration_s if facts else 0
-
-        clips = session.recordings
-        if len(clips) > 100 * _MOST_OFFERED:  # looking each one up would stall the window
-            files = nlargest(_MOST_OFFERED, session.facts.items(), lambda each: each[1].duration_s)
-            clips = [*filter(None, (session.library.first_of(path) for path, _ in files))]
-        longest = nlargest(_MOST_OFFERED, clips, lambda c: (duration_s(c), not c.label))
-        offered = dict.fromkeys([*session.selection[:_MOST_OFFERED], *longest])
-        names = Counter(clip.name for clip in offered)
-        return {c.name if names[c.name] == 1 else shown_name(c): c for c in offered}
+    def _longest(self) -> Clip | None:
+        clips, facts = self.session.recordings, self.session.facts
+        return max(
+            clips, key=lambda c: (duration_s(c, facts.get(c.path)), not c.label), default=None
+        )
 
     def _take_timeline(self, timeline: Timeline) -> None:
         def show(shown: tuple[Figure | None, Table | None]) -> None:
