@@ -66,8 +66,8 @@ def test_a_main_page_fits_a_full_hd_screen_at_twice_the_scale(
 
 def test_no_page_imports_a_slow_library():
     script = (
-        "import pkgutil, sys, workbench.gui.shell.app, workbench.gui.shell.tabs\n"
-        "for page in workbench.gui.shell.tabs.PAGES.values(): pkgutil.resolve_name(page.source)\n"
+        "import sys, workbench.gui.shell.app, workbench.gui.shell.tabs\n"
+        "for page in workbench.gui.shell.tabs.PAGES.values(): page.load()\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
