@@ -70,7 +70,7 @@ def test_a_wrong_kind_of_argument_is_an_input_error(name, good, tmp_path, monkey
             said = refusal(function, required | {each.name: value})  # and no other exception
             assert said or not isinstance(value, Stranger), (each.name, value)
             assert len(said or "") < 400
-    assert name == "info" or refusal(function, required | {"no_such": 1})  # it passes them on
+    assert refusal(function, required | {"no_such": 1})
     assert not required or refusal(function, {})
 
 

@@ -56,6 +56,19 @@ def test_a_plot_of_what_was_not_measured_says_how_to_get_it(takes):
         workbench.measure(takes / "loud").figure("kurtosis")
 
 
+def test_a_profile_built_in_python_is_checked(takes):
+    judged = workbench.LimitProfile("door", "laeq_db", np.float32(200))
+    assert workbench.measure(takes, profile=judged, pa_per_fs=1)[0].judgement.outcome == "pass"
+    with pytest.raises(workbench.InputError, match="no metric"):
+        workbench.measure(takes, profile=workbench.LimitProfile("door", "loud", 3))
+
+
+def test_a_report_lists_the_settings_of_a_result_that_has_no_recipe(takes):
+    item = workbench.report_item(workbench.spectra(takes, resolution_hz=10))
+    page = workbench.save_report(workbench.Report("Door", [item]), takes / "door.html")
+    assert "resolution_hz=10" in page.read_text("utf-8")
+
+
 def test_the_footnote_names_gaps_in_a_sentence(takes):
     (row,) = workbench.measure(takes / "loud", pa_per_fs=1, analyses=["levels"])
     assert basis_note([replace(row, problems=("gaps",))]) == "It is broken by gaps."

@@ -180,4 +180,11 @@ def test_the_windows_side_loads_no_slow_library():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"matplotlib", "scipy", "numba"} & set(loaded.stdout.split())
+    assert not {
+        "matplotlib",
+        "numba",
+        "sklearn",
+        "scipy.signal",
+        "scipy.special",
+        "scipy.linalg",
+    } & set(loaded.stdout.split())

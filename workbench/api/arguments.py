@@ -8,10 +8,16 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.engine.clips.dataset import Data, SetupLike, Source, Where, gather
 from workbench.engine.measure.calibration import with_pa_per_fs
-from workbench.engine.measure.profile import Background, LimitProfile, load_profile
+from workbench.engine.measure.profile import (
+    Background,
+    LimitProfile,
+    load_profile,
+    profile_from_dict,
+)
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.recognition.stored import load_model
 from workbench.project.model_file import Model
+from workbench.project.result import plain
 
 ModelLike = Model | str | Path
 RecipeLike = Recipe | str | Path
@@ -28,6 +34,8 @@ def as_profiles(limits: Limits, background: Background = None) -> list[LimitProf
     """Limit profiles, or those in TOML files, with `background` in place of their own."""
     given = [limits] if isinstance(limits, LimitProfile | str | os.PathLike) else limits
     profiles = [p if isinstance(p, LimitProfile) else load_profile(os.fspath(p)) for p in given]
+    for each in profiles:  # one that was built in Python has not been checked
+        profile_from_dict(plain(each.as_dict()), each.name)
     if background is not None and all(each.background is None for each in profiles):
         raise InputError("A background needs a limit profile that allows one. Give such a profile.")
     return [each.with_background(background) for each in profiles]

@@ -14,7 +14,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Figure
-from workbench.engine.clips.dataset import Data, Where, gather, is_project
+from workbench.engine.clips.dataset import Data, SetupLike, Where, gather, is_project
 from workbench.engine.clips.survey import Survey, survey_groups
 from workbench.project.result import Result, plain
 from workbench.project.store import Store
@@ -75,15 +75,18 @@ def info(
     rate_hz: float | None = None,
     progress: Progress = SILENT,
     *,
+    setup: SetupLike = None,
+    time_column: str | int | None = None,
+    encoding: str | None = None,
+    unit: str | None = None,
     pa_per_fs: float | None = None,
-    **reading: Any,
 ) -> Description:
-    """A recording's format, and each channel's role, unit, levels and faults.
-
-    `reading` is as for `gather`, such as `setup` and `unit`.
-    """
+    """A recording's format, and each channel's role, unit, levels and faults."""
     named = path if isinstance(path, Clip) else Clip(Path(path), os.fspath(path))
-    (clip,) = gather_calibrated(gather(named, rate_hz=rate_hz, **reading), (), pa_per_fs)
+    read = gather(
+        named, rate_hz=rate_hz, time_column=time_column, encoding=encoding, unit=unit, setup=setup
+    )
+    (clip,) = gather_calibrated(read, (), pa_per_fs)
     markers = () if clip.source else read_markers(clip.path)
     found = vars(survey_groups(clip, progress))
     return Description(**found, clip=clip, markers=markers, origin=origin_of(clip=clip))

@@ -65,7 +65,7 @@ def outline_of(report: Report) -> Outline:
         counts[item.kind] += 1
         number = f"{item.kind} {counts[item.kind]}" if item.shown else ""
         sections.append(reworded(_section(item, number, hide), hide))
-    tables = [_recipes_table(bases), _recordings_table(sources)]
+    tables = [_settings_table(bases), _recordings_table(sources)]
     appendix = [Section("", t.title, "", reworded(t, hide), t.note) for t in tables if t.rows]
     author, date = hide(report.author), max((basis.date for basis in bases), default="")
     return Outline(
@@ -138,9 +138,11 @@ def _facts(
     ]
 
 
-def _recipes_table(bases: Sequence[Provenance]) -> Table:
-    rows = dict.fromkeys((each.recipe, each.settings) for each in bases if each.recipe)
-    return Table("Recipe settings", (Column("Recipe"), Column("Settings")), list(rows))
+def _settings_table(bases: Sequence[Provenance]) -> Table:
+    said = (
+        (each.recipe or "None", each.settings) for each in bases if each.recipe or each.settings
+    )
+    return Table("Settings", (Column("Recipe"), Column("Settings")), list(dict.fromkeys(said)))
 
 
 def _recordings_table(sources: Sequence[Source]) -> Table:
