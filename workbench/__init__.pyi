@@ -69,6 +69,8 @@ from workbench.engine.measure.profile import load_profile as load_profile
 from workbench.engine.measure.profile import save_profile as save_profile
 from workbench.engine.recognition.identify import Identification as _Identification
 from workbench.engine.recognition.identify import Verification as _Verification
+from workbench.engine.recognition.matrices import Features as _Features
+from workbench.engine.recognition.own_code import make_recipe as make_recipe
 from workbench.engine.recognition.recipe import Recipe as _Recipe
 from workbench.engine.scan.result import Scan as _Scan
 from workbench.engine.spectra.result import Difference as _Difference
@@ -178,6 +180,20 @@ def measure(
 
 def load_model(path: _Model | str | Path, *, progress: Progress = ...) -> _Model:
     """Read a `.nwm` file."""
+
+def features(
+    data: Data,
+    recipe: _Recipe | str | Path = ...,
+    *,
+    where: Where = ...,
+    label: str | None = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _Features | _Results[_Features]:
+    """A recipe's features of one recording, or a list of those of several.
+
+    Several are analysed at one rate, as in training. Digital silence has no frames.
+    """
 
 def train(
     data: Data,
