@@ -94,7 +94,7 @@ def noise_study(
         mixer = Mixer(_load_noise(noise, front_end.rate_hz, progress), seed)
         found = _test(plan, recipe.method, systems, levels, mixer, step.part(0.15, 1))
         for (name, level), tally in found.items():
-            row = tally.right.argmin()
+            row = int(tally.right.argmin())
             sound, take = tally.tested[row], int(tally.groups[row])
             sound = sound if level is None else _mix_clip(sound, take, level, mixer, front_end)
             points.append(NoisePoint(name, level, tally, sound))

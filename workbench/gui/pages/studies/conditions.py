@@ -30,7 +30,9 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
         self._tabs_basis = self._basis
         self.recording = RecordingPicker(session, "recording")
         self.recording.suggest = self._longest
-        session.facts_changed.connect(lambda: self.isVisible() and self.recording.refresh())
+        session.facts_changed.connect(
+            lambda: self.recording.refresh() if self.isVisible() else None
+        )
         button = forms.button(
             "Make Timeline", self.follow, tip="Its condition and vehicle over time"
         )
