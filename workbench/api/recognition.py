@@ -23,6 +23,7 @@ from workbench.engine.recognition.identify import Identification, with_threshold
 from workbench.engine.recognition.portraits import portraits
 from workbench.engine.recognition.recipe import load_recipe, method_of, recipe_names
 from workbench.engine.recognition.score_track import score_over_time
+from workbench.engine.recognition.stored import opened
 from workbench.plots import detection, evaluation, identification
 from workbench.plots.mixtures import heatmap_figure
 from workbench.project.model_file import Model, save_model
@@ -31,11 +32,6 @@ from workbench.project.result import Origin
 __all__ = ["load_recipe", "portraits", "recipe_names", "save_model", "with_threshold"]
 
 _CURVE_WINDOWS = 1500
-
-
-def _loaded(path: Model, progress: Progress = SILENT) -> Model:
-    """Read a `.nwm` file."""
-    return replace(path)  # the door has read it
 
 
 def _model_record(model: Model) -> dict[str, Any]:
@@ -63,7 +59,7 @@ def _save_scores(result: Evaluation, path: str) -> None:
 
 load_model = Analysis(
     "load_model",
-    _loaded,
+    opened,
     [View("heatmap", heatmap_figure)],
     [identification.model_table],
     json=_model_record,

@@ -9,7 +9,7 @@ from workbench.core.arrays import Array
 from workbench.core.attempts import usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.parallel import one_blas_thread
+from workbench.core.parallel import one_blas_thread, parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.methods.base import IGNORED, Example, TrainingSet
@@ -149,11 +149,12 @@ def run_plan(
     scores = np.full((len(data.examples), len(data.classes)), np.nan)
     accepted, familiarity = np.zeros(scores.shape, bool), np.full(len(scores), np.nan)
     heard = [example.clip for example in data.examples]
-    for (trains, tested), step in progress.shares(plan.rounds):
-        step = step.muted() if len(plan.rounds) > 1 else step
+
+    def run_round(masks: tuple[Array, Array], step: Progress) -> None:
+        (trains, tested), step = masks, step.muted() if len(plan.rounds) > 1 else step
         part, rows = data.subset(trains & learns), np.flatnonzero(tested).tolist()
         if not part.classes:
-            continue
+            return
         columns = [data.classes.index(name) for name in part.classes]
         examples = [data.examples[row] for row in rows]
         part = on_nearest_sensors(part, method, step.part(0, 0.1))
@@ -163,6 +164,12 @@ def run_plan(
             if thresholds:
                 accepted[row, columns] = [name in found.accepted for name in part.classes]
                 familiarity[row] = found.familiarity
+
+    if thresholds or method.embedder.uses_frames:  # a round's folds or classes fill the cores
+        for masks, step in progress.shares(plan.rounds):
+            run_round(masks, step)
+    else:
+        parallel_map(lambda masks: run_round(masks, progress.quiet()), plan.rounds, progress)
     return _collect(plan, recipe, heard, scores, accepted, familiarity, progress)
 
 
