@@ -178,8 +178,17 @@ def measure(
     `background` is a take of the empty rig, or the start and end of a still stretch of each take.
     """
 
-def load_model(path: _Model | str | Path, *, progress: Progress = ...) -> _Model:
-    """Read a `.nwm` file."""
+def load_model(
+    path: _Model | str | Path,
+    *,
+    features: collections.abc.Callable[
+        [numpy.ndarray[tuple[Any, ...], numpy.dtype[Any]], float], Any
+    ]
+    | None = ...,
+    classifier: Any = ...,
+    progress: Progress = ...,
+) -> _Model:
+    """Read a `.nwm` file. It holds no code, so give again what you gave to `make_recipe`."""
 
 def features(
     data: Data,
