@@ -16,6 +16,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from workbench.api.inputs import origin_of
 from workbench.api.report import Item, Report, report_item, save_report
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import Cancelled, InputError
@@ -252,9 +253,9 @@ def test_boxes_that_differ_only_in_band_have_one_button(clips, tmp_path):
 def test_each_channel_that_was_used_states_its_calibration(tmp_path):
     soundfile.write(tmp_path / "two.wav", np.zeros((800, 2)), 8000)
     clips = [Clip(tmp_path / "two.wav", channel=channel) for channel in "12"]
-    assert len(provenance_of(clips).sources) == 1
+    assert len(provenance_of(origin_of(data=clips)).sources) == 1
     clips = [replace(clip, sensors=(Sensor("Channel 1", "Pa", 20.0),)) for clip in clips]
-    said = [each.calibration for each in provenance_of(clips).sources]
+    said = [each.calibration for each in provenance_of(origin_of(data=clips)).sources]
     assert said == ["Channel 1: 20 Pa at full scale; Channel 2: not calibrated"]
 
 
