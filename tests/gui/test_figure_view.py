@@ -108,7 +108,7 @@ def test_zoom_is_linked_kept_exported_and_reset(view, click, session):
     view.set_figure(figure, keep_view=True)
     assert view.panels == panels
     reported = []
-    session.report_requested.connect(reported.append)
+    session.report_requested.connect(lambda shown, _: reported.append(shown))
     click(view, "Add to report")
     assert reported[0].plots[1].x.limits == pytest.approx((0.54, 2.46), abs=0.01)
     click(view, "Reset zoom")

@@ -293,7 +293,7 @@ def test_a_curve_is_drawn_under_the_spectrogram_and_goes_into_a_report(
     settle()
     assert np.nanmedian(user.marks(2, Line)[0].y) == pytest.approx(-9, abs=0.3)
     reported = []
-    session.report_requested.connect(reported.append)
+    session.report_requested.connect(lambda shown, _: reported.append(shown))
     click(user.stage, "Add to report")
     assert [plot.x.limits for plot in reported[0].plots] == [(0, 2)] * 3
 

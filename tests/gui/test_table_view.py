@@ -74,7 +74,7 @@ def test_copy_csv_and_report(qtbot, table, session, click, choose_file, settle, 
     assert QGuiApplication.clipboard().text() == "Name\tScore\n'=b\t10.0\n"
     QGuiApplication.clipboard().clear()
     reported = []
-    session.report_requested.connect(reported.append)
+    session.report_requested.connect(lambda shown, _: reported.append(shown))
     click_heading(qtbot, table, 1)
     click(table, "Add to report")
     assert (reported[0].rows[0], reported[0].clips[0]) == (ROWS[3], CLIPS[3])

@@ -128,7 +128,7 @@ def _parameter(given: inspect.Parameter, hint: Any) -> Parameter:
         given.default,
         given.kind is given.KEYWORD_ONLY,
         NoneType in kinds,
-        Mapping in map(get_origin, kinds),
+        any(get_origin(each) is Mapping for each in kinds),
         choices,
         meta.description or "",
         meta.ge,
