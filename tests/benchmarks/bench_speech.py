@@ -13,6 +13,7 @@ from spafe.utils.preprocessing import SlidingWindow
 
 from tests.benchmarks.timing import DATA, QUIET, Result, best_time
 from workbench.api import recognition, speech
+from workbench.api.sound import curve_plot
 from workbench.engine.clips.dataset import gather, select
 from workbench.engine.features.frames import frame_features
 from workbench.engine.recognition.recipe import load_recipe
@@ -95,8 +96,8 @@ def long_recording(samples):
         path = Path(folder, "long.wav")
         soundfile.write(path, np.resize(samples, 600 * RATE_HZ), RATE_HZ)
         yield Result("segments of 10 min", best_time(lambda: speech.segments(detector, path), 1))
-        yield Result("entropy curve of 10 min", best_time(lambda: speech.entropy_curve(path), 1))
-        yield Result("tilt curve of 10 min", best_time(lambda: speech.tilt_curve(path), 1))
+        yield Result("entropy curve of 10 min", best_time(lambda: curve_plot(path, "entropy"), 1))
+        yield Result("tilt curve of 10 min", best_time(lambda: curve_plot(path, "tilt"), 1))
 
 
 def run():
