@@ -157,7 +157,7 @@ def _each(
     work: Callable[..., R], tasks: Sequence[Any], cache: LRUCache, progress: Progress, text: str
 ) -> list[R | InputError]:
     """`work(clip, *more, progress)` for each task that the cache, in this process, lacks."""
-    results = []
+    results: list[Any] = []
     for some, step in progress.batches(tasks, _CLIPS_AT_ONCE):
         keys = [(_identity(clip), *more) for clip, *more in some]
         with _lock:

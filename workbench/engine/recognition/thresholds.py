@@ -100,7 +100,8 @@ def held_out_scores(
             for row, condition in zip(rows, scores.conditions, strict=False):
                 conditions[row] = condition.casefold()
 
-    fits = [*beside, *(partial(score_fold, fold) for fold in range(count))]
+    fits = list(beside)
+    fits += (partial(score_fold, fold) for fold in range(count))
     if method.uses_frames and len(data.classes) > 1:  # such methods spread classes over the cores
         for fit, step in progress.shares(fits):
             fit(step)
