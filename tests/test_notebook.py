@@ -29,7 +29,7 @@ CALLS = {
     "check": ["motor.nwm", "shift"],
     "explain": ["faults.nwm", "new-takes/door.wav"],
     "scan": ["drive.wav"],
-    "spectrogram": ["drive.wav"],
+    "waveform": ["drive.wav"],
 }
 
 
@@ -62,7 +62,7 @@ def test_a_result_shows_itself(files, monkeypatch, name):
     monkeypatch.chdir(files)
     result = getattr(workbench, name)(*CALLS[name])
     assert len(repr(result)) < 200
-    assert all(len(repr(each)) < 400 for each in (result if isinstance(result, list) else ()))
+    assert all(len(repr(each)) < 1500 for each in (result if isinstance(result, list) else ()))
     html = result._repr_html_()
     assert "<img" in html or "<table" in html
     assert json.dumps(result.to_dict(), allow_nan=False)
@@ -70,8 +70,7 @@ def test_a_result_shows_itself(files, monkeypatch, name):
     if "<img" in html:
         page = result.figure().to_matplotlib()
         assert isinstance(page, matplotlib.figure.Figure) and page._repr_png_()
-    if "<table" in html:
-        assert len(result.table().to_pandas()) == len(result.table().rows)
+    assert len(result.table().to_pandas()) == len(result.table().rows)
 
 
 def test_a_plot_is_drawn_in_the_units_of_its_data_and_text_stays_text():

@@ -102,3 +102,9 @@ def test_of_channels_that_say_nothing_the_fastest_is_the_microphone(tmp_path):
             )
     assert workbench.load_sound(workbench.gather(tmp_path / "a.tdms")[0]).channel.name == "AI0"
     assert {event.channel for event in workbench.scan(tmp_path / "a.tdms").events} == {"AI0"}
+
+
+def test_a_unit_for_the_sensors_makes_no_microphone_of_a_tacho(tmp_path):
+    path = save(tmp_path / "a.wav", with_tacho(hiss(2), RATE)).path
+    channels = run_json("info", path, "--unit", "Pa")["channels"]
+    assert [(c["role"], c["unit"]) for c in channels] == [("microphone", "Pa"), ("tacho", "FS")]

@@ -15,6 +15,7 @@ from workbench.api.parameters import Parameter, parameters_of, with_defaults
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
+from workbench.drawing.data import data_table
 from workbench.drawing.spec import Figure, Plot, as_figure
 from workbench.engine.recognition.recipe import Suits, any_recipe
 from workbench.project.result import Result
@@ -130,7 +131,7 @@ class Analysis(Generic[P, R]):
     def table(self, result: R, view: str = "", **options: Any) -> Table:
         shown = self.view(view)
         if (make := (shown and shown.table) or next(iter(self.tables), None)) is None:
-            raise InputError(f"The result of {self.name} has no table. Ask for its figure.")
+            return data_table(self.figure(result, view, **options))
         return cast(Table, self.apply(make, result, view, **options))
 
     def record(self, result: R, view: str = "", **options: Any) -> Any:
@@ -146,8 +147,11 @@ class Analysis(Generic[P, R]):
         """A view's figure and table, as a job."""
         shown = self.view(view)
         figure = self.figure(result, view, progress=progress, **options) if shown else None
-        has_table = self.tables or (shown and shown.table)
-        return figure, self.table(result, view, **options) if has_table else None
+        return figure, self.table(result, view, **options) if self.has_table(view) else None
+
+    def has_table(self, view: str = "") -> bool:
+        """Whether it has one besides its figure's numbers."""
+        return bool(self.tables or ((shown := self.view(view)) and shown.table))
 
     def apply(self, make: Callable[..., Any], result: R, view: str = "", **options: Any) -> Any:
         """Call one of a view's functions, with those of the options that it takes."""

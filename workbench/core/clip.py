@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from operator import attrgetter
 from pathlib import Path
@@ -64,6 +64,11 @@ class Clip:
                     f"A clip's path cannot be {shown(self.path)}. For samples, use from_array."
                 )
             object.__setattr__(self, "path", Path(self.path))
+
+    def __repr__(self) -> str:
+        said = ((each.name, getattr(self, each.name)) for each in fields(self) if each.repr)
+        parts = (f"{name}={value!r:.80}" for name, value in said if value and name != "file")
+        return f"Clip({', '.join(parts)})"
 
     @property
     def reading(self) -> tuple[object, ...]:

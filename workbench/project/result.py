@@ -27,6 +27,7 @@ class Views(Protocol):
     def name(self) -> str: ...
     def figure(self, result: Any, view: str = "", **options: Any) -> Figure: ...
     def table(self, result: Any, view: str = "", **options: Any) -> Table: ...
+    def has_table(self, view: str = "") -> bool: ...
     def record(self, result: Any, view: str = "", **options: Any) -> Any: ...
 
 
@@ -59,7 +60,7 @@ class Result:
         return self._views().figure(self, view, **options)
 
     def table(self, view: str = "", **options: Any) -> Table:
-        """The table that its command prints."""
+        """The table that its command prints, or else its figure's numbers."""
         return self._views().table(self, view, **options)
 
     def to_dict(self, view: str = "", **options: Any) -> dict[str, Any]:
@@ -86,7 +87,7 @@ class Result:
         with suppress(InputError):
             picture = base64.b64encode(self.figure()._repr_png_()).decode()
             parts.append(f'<br><img alt="Its figure" src="data:image/png;base64,{picture}">')
-        with suppress(InputError):
+        if (views := self.origin.analysis) and views.has_table():
             parts.append(self.table()._repr_html_())
         return "".join(parts)
 

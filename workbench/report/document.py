@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from workbench.core.clip import Clip
 from workbench.core.table import Table
 from workbench.core.version import VERSION
+from workbench.core.wording import counted
 from workbench.drawing.spec import (
     Cells,
     Figure,
@@ -45,7 +46,7 @@ class Source:
 class Provenance:
     """What a result rests on. Empty text means that none was used."""
 
-    sources: tuple[Source, ...] = ()
+    sources: tuple[Source, ...] = field(default=(), repr=False)
     recipe: str = ""  # its name
     settings: str = ""  # all of the recipe's
     model: str = ""
@@ -77,6 +78,9 @@ class Report:
     items: Sequence[Item] = ()
     author: str = ""
     preset: str = "page"
+
+    def __repr__(self) -> str:
+        return f"<Report {self.title!r}: {counted(len(self.items), 'item')}>"
 
     def coloured(self, classes: Sequence[str]) -> "Report":
         """The report with each class in one colour throughout, taken in this order."""

@@ -30,7 +30,7 @@ def open_channels(clip: Clip, progress: Progress = SILENT) -> Recording:
     if wanted or not recording.info.groups:
         return recording
     with recording:
-        stated = _stated(recording.info, clip)
+        stated = _stated(recording.info.all_channels, clip)
     rivals = leading(stated) or stated[:1]
     if known := [each for each in rivals if each.role_from]:
         return opened(str(stated.index(known[0]) + 1))
@@ -49,8 +49,8 @@ def described(recording: Recording, clip: Clip) -> RecordingInfo:
 
     Only the open group is looked at, so a sensor of another may yet prove to be a tacho.
     """
-    info = recording.info
-    channels, stored = _stated(info, clip), _as_stored(info, clip)
+    info, stored = recording.info, _as_stored(recording, clip)
+    channels = _stated(stored, clip)
     first = info.all_channels.index(info.channels[0])
     own = slice(first, first + len(info.channels))
     channels[own] = by_look(channels[own], recording)
@@ -77,20 +77,22 @@ def no_sensor(info: RecordingInfo) -> InputError:
     )
 
 
-def _as_stored(info: RecordingInfo, clip: Clip) -> list[Channel]:
-    """The file's channels, in the unit that the user has given in place of its own."""
+def _as_stored(recording: Recording, clip: Clip) -> Sequence[Channel]:
+    """The file's channels, with the sensors in the unit that the user has given for them."""
+    own = recording.info.all_channels
+    if not clip.unit:
+        return own
+    found = described(recording, replace(clip, unit="")).all_channels
+    pairs = zip(own, found, strict=True)
     return [
-        replace(each, unit=clip.unit, scale=1.0)
-        if clip.unit and by_unit_and_name(each).is_sensor
-        else each
-        for each in info.all_channels
+        replace(each, unit=clip.unit, scale=1.0) if it.is_sensor else each for each, it in pairs
     ]
 
 
-def _stated(info: RecordingInfo, clip: Clip) -> list[Channel]:
+def _stated(stored: Sequence[Channel], clip: Clip) -> list[Channel]:
     """All the channels, with what the set-up, the units and the names say."""
-    channels = _as_stored(info, clip)
-    for index, row in rows_by_index(channels, clip.setup or Setup(), str(info.path)).items():
+    channels = list(stored)
+    for index, row in rows_by_index(channels, clip.setup or Setup(), str(clip.path)).items():
         channels[index] = _with_row(channels[index], row)
     return [*map(by_unit_and_name, named(channels) if clip.setup else channels)]
 
