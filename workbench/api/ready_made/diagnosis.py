@@ -21,7 +21,7 @@ from workbench.core.wording import counted, listed
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.explain.job import explain
 from workbench.engine.recognition.identify import Identification
-from workbench.engine.scan.job import name_events
+from workbench.engine.scan.naming import name_events
 from workbench.engine.scan.result import Scan
 from workbench.engine.scan.review import Reviewed
 from workbench.plots.events import events_plot, events_table, summary

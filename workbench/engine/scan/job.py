@@ -25,8 +25,8 @@ from workbench.dsp.events.character import character
 from workbench.dsp.events.tiles import BLOCK_FRAMES, SILENT_POWER, Grid, band_power_blocks, grid_for
 from workbench.engine.clips.channels import leading, open_channels
 from workbench.engine.clips.sound import MAX_SAMPLE, OpenClip, open_clip
-from workbench.engine.recognition.identify import identify
 from workbench.engine.recognition.recipe import method_of
+from workbench.engine.scan.naming import name_events
 from workbench.engine.scan.result import SENSITIVITIES, Event, Scan
 from workbench.project.model_file import Model
 
@@ -115,26 +115,6 @@ def _with_more(scan: Scan, recording: Recording, sensitivity: str, progress: Pro
 
     events = sorted([*scan.events, *filter(is_new, more.events)], key=lambda each: each.start_s)
     return replace(scan, channels=scan.channels + more.channels, events=tuple(events))
-
-
-def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
-    """The scan, with the model's name for each event."""
-    results = identify(model, [event.clip for event in scan.events], progress)
-    errors = list(dict.fromkeys(result.error for result in results if result.error))
-    if errors and all(result.error for result in results):
-        raise InputError(errors[0])
-    for error in errors:
-        progress.warn(f"Some events have no name. {error}")
-    named = (
-        replace(
-            event,
-            label=result.label,
-            best=result.best,
-            probability=(result.probabilities or {}).get(result.best or ""),
-        )
-        for event, result in zip(scan.events, results, strict=True)
-    )
-    return replace(scan, events=tuple(named), model=model.name)
 
 
 def _search(
