@@ -1,6 +1,7 @@
 """The recordings, models and recipes that a user names, turned into what a job takes."""
 
 import inspect
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict
@@ -10,6 +11,7 @@ from workbench.api.door import conformed, guarded, hints_of
 from workbench.api.parameters import REQUIRED, Parameter
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
+from workbench.core.signal_settings import SignalSettings
 from workbench.engine.clips.dataset import SetupLike, Where, gather
 from workbench.engine.recognition.recipe import Recipe, load_recipe
 from workbench.project.model_file import Model
@@ -26,6 +28,11 @@ class Reading(TypedDict, total=False):
     unit: str | None
     encoding: str | None
     pa_per_fs: float | None
+    log: str | os.PathLike[str] | None
+    dbc: str | os.PathLike[str] | None
+    log_offset: float | str | None
+    rpm_from_sound: float | str | None
+    rpm_at: Sequence[tuple[float, float]] | None
 
 
 class Picking(TypedDict, total=False):
@@ -134,7 +141,8 @@ def _clips(parameter: Parameter, data: Any, shared: Mapping[str, Any], progress:
     reading = {name: shared[name] for name in Reading.__annotations__ if name in shared}
     pa_per_fs = reading.pop("pa_per_fs", None)
     if parameter.details.get("foreign"):
-        reading.pop("setup", None)
+        for name in ("setup", *SignalSettings.__annotations__):
+            reading.pop(name, None)
         shared = {}
         if parameter.count == 1:  # such as a noise to mix in, which is read as it is
             reading, pa_per_fs = {}, None

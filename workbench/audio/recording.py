@@ -89,6 +89,7 @@ class RecordingInfo:
     truncated: bool = False  # the file holds less than its header promises
     groups: tuple[tuple[Channel, ...], ...] = ()  # every group's channels, if there are several
     timed: tuple[Channel, ...] = ()  # those with no fixed rate, which only `Recording.signal` reads
+    start_s: float = 0.0  # of its first sample on the file's clock, which all groups share
     # What was taken where a format leaves room for doubt. The user can overrule each.
     rate_from: str = ""
     time_column: str = ""

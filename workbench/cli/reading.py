@@ -34,6 +34,24 @@ READING_OPTIONS = {
     "pa_per_fs": click.option(
         "--pa-per-fs", type=float, metavar="X", help="Pascals at full scale."
     ),
+    "log": click.option(
+        "--log", metavar="FILE", help="A log of rpm or speed. Default: NAME.log.csv, if it exists."
+    ),
+    "dbc": click.option("--dbc", metavar="FILE", help="What the frames of a CAN log mean."),
+    "log_offset": click.option(
+        "--log-offset", metavar="S", help="When in the sound the log starts, or auto."
+    ),
+    "rpm_from_sound": click.option(
+        "--rpm-from-sound", metavar="N", help="Take the rpm from this strongest order, or firing."
+    ),
+    "rpm_at": click.option(
+        "--rpm-at",
+        type=(float, float),
+        multiple=True,
+        callback=lambda _context, _option, points: points or None,
+        metavar="S RPM",
+        help="A point that the rpm from the sound goes through. Repeats.",
+    ),
 }
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import Stamp, fingerprint, stamp
 from workbench.core.setup import Setup
+from workbench.core.signal_settings import SignalSettings
 from workbench.core.source import Source
 from workbench.core.wording import as_text, shown
 
@@ -56,6 +57,7 @@ class Clip:
     encoding: str = ""  # of a text file, in place of the one that is found
     unit: str = ""  # of the sensors' stored values, in place of the file's
     source: Source | None = None  # an array or a stream, which `path` then only names
+    signals: SignalSettings | None = None  # its log, and where its rpm comes from
 
     def __post_init__(self) -> None:
         if not isinstance(self.path, Path):

@@ -4,6 +4,8 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
+from workbench.core.vehicle import Vehicle
+
 Role = Literal["microphone", "vibration", "tacho", "rpm", "speed", "signal", "ignore"]
 ROLES: tuple[Role, ...] = get_args(Role)
 SENSOR_ROLES: tuple[Role, ...] = ("microphone", "vibration")
@@ -46,3 +48,4 @@ class Setup(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
 
     channels: tuple[ChannelSetup, ...] = ()
     name: str = ""
+    vehicle: Vehicle | None = None

@@ -31,6 +31,28 @@ class Signal:
             return np.full(times.shape, np.nan)
         return np.interp(times, self.times_s, self.values, np.nan, np.nan)
 
+    def means(self, starts_s: ArrayLike, ends_s: ArrayLike) -> Array:
+        """The mean over each span, or the value at a point. NaN if over half of it is a gap."""
+        starts, ends = np.asarray(starts_s, np.float64), np.asarray(ends_s, np.float64)
+        if len(self.times_s) < 2:
+            return self.at((starts + ends) / 2)
+        (area_before, known_before), (area, known) = self._until(starts), self._until(ends)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means = (area - area_before) / (known - known_before)
+        means = np.where(known - known_before >= (ends - starts) / 2, means, np.nan)
+        return np.where(ends - starts > 1e-6, means, self.at(starts))
+
+    def _until(self, times_s: Array) -> tuple[Array, Array]:
+        """The integral up to these times, and the seconds of it that are no gap."""
+        knots, steps = self.times_s, np.diff(self.times_s)
+        heights = (self.values[1:] + self.values[:-1]) / 2
+        areas = np.append(0, np.nancumsum(steps * heights))
+        known = np.append(0, np.cumsum(steps * np.isfinite(heights)))
+        times = np.clip(times_s, knots[0], knots[-1])
+        at = np.searchsorted(knots, times, "right") - 1
+        rest = (times - knots[at]) * (self.values[at] + self.at(times)) / 2
+        return areas[at] + np.nan_to_num(rest), np.interp(times, knots, known)
+
     def shifted(self, by_s: float) -> "Signal":
         """The same values, that much later."""
         return Signal(self.times_s + by_s, self.values)

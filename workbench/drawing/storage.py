@@ -16,6 +16,7 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.setup import Setup
+from workbench.core.signal_settings import SignalSettings
 from workbench.core.source import Source
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Axis, ColourBar, Figure, Mark, Plot, Role
@@ -26,6 +27,7 @@ MOST_BYTES = 1 << 30
 _CLASSES = Figure, Plot, Axis, ColourBar, *get_args(Mark), Table, Column, Clip, Sensor
 _MAKERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in _CLASSES}
 _MAKERS |= {"Role": Role, "Path": lambda value: Path(value), "dict": lambda value: dict(value)}
+_MAKERS["SignalSettings"] = SignalSettings
 _MAKERS["Setup"] = lambda value: msgspec.json.decode(value, type=Setup)
 _PLAIN = (str, int, float, bool, type(None))
 

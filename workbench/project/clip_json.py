@@ -1,10 +1,12 @@
 """A clip as a project stores it."""
 
 import json
+import os
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import astuple
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import msgspec
 from workbench.core.clip import NUMBERS, TEXTS, Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.setup import Setup
+from workbench.core.signal_settings import SignalSettings
 
 
 def clip_to_json(clip: Clip, setups: Mapping[Setup, int]) -> dict[str, Any]:
@@ -27,6 +30,8 @@ def clip_to_json(clip: Clip, setups: Mapping[Setup, int]) -> dict[str, Any]:
         said["sensors"] = [astuple(each) for each in clip.sensors]
     if clip.setup:
         said["setup"] = setups[clip.setup]
+    if clip.signals:
+        said["signals"] = msgspec.to_builtins(clip.signals, enc_hook=partial(_place, clip.path))
     return said | {n: float(value) for n in NUMBERS if (value := getattr(clip, n)) is not None}
 
 
@@ -43,9 +48,24 @@ def clip_from_json(path: Path, said: Any, setups: Mapping[int, Setup]) -> Clip:
             )
         elif name == "setup":
             values[name] = setups[value]
+        elif name == "signals":
+            values[name] = msgspec.convert(value, SignalSettings, dec_hook=partial(_locate, path))
         elif not isinstance(value, float if name in NUMBERS else str):
             raise ValueError(name)
     return Clip(path, **values)
+
+
+def _place(recording: Path, file: Path) -> list[str]:
+    """A log's way from its recording, with which it usually moves, and its whole path."""
+    with suppress(ValueError):  # there is no relative path to another Windows drive
+        return [Path(os.path.relpath(file, recording.parent)).as_posix(), str(file)]
+    return [str(file)] * 2
+
+
+def _locate(recording: Path, _: type, place: list[str]) -> Path:
+    relative, absolute = place
+    beside = os.path.normpath(recording.parent / relative)
+    return Path(beside if os.path.lexists(beside) else absolute)
 
 
 def setup_to_text(setup: Setup) -> str:
@@ -65,5 +85,6 @@ def layout_stamp(clip: Clip) -> int:
 
 @lru_cache(4096)
 def _layout_stamp(setup: Setup | None, *texts: str) -> int:
-    said = (setup and setup_to_text(setup), *texts)
+    rig = Setup(setup.channels, setup.name) if setup and setup.channels else None  # no vehicle
+    said = (rig and setup_to_text(rig), *texts)
     return zlib.crc32(ascii(said).encode()) if any(said) else 0

@@ -14,7 +14,7 @@ from workbench.core.clip import DESCRIPTIVE_COLUMNS, READING, Clip
 from workbench.project.clip_json import layout_stamp
 
 # What a region takes from its recording, unless it has a value of its own.
-INHERITED = ("group", "condition", "fold", "channel", "extra", *READING)
+INHERITED = ("group", "condition", "fold", "channel", "extra", "signals", *READING)
 _described = attrgetter(*DESCRIPTIVE_COLUMNS)
 
 

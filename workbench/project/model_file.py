@@ -140,7 +140,8 @@ def model_to_bytes(model: Model, folder: Path) -> bytes:
     # Thousands of takes share one set-up.
     setups = {setup: n for n, setup in enumerate({e.clip.setup: 0 for e in model.trained_on})}
     header |= {"setups": [*setups], "setup_of": [setups[e.clip.setup] for e in model.trained_on]}
-    bare = _with_clips(model, lambda e: replace(e.clip, setup=None, source=None))  # no audio
+    # A model holds no audio, and names no log.
+    bare = _with_clips(model, lambda e: replace(e.clip, setup=None, source=None, signals=None))
     header["trained_on"] = bare.trained_on
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

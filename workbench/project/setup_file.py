@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import tomli_w
@@ -13,28 +13,37 @@ from workbench.core.errors import InputError
 from workbench.core.settings_file import read_settings
 from workbench.core.setup import ROLES, ChannelSetup, Setup
 from workbench.core.units import is_known_unit, standard_unit
+from workbench.core.vehicle import Vehicle
+
+T = TypeVar("T")
 
 _KEYS = "number, name, role, pa_per_fs, g_per_fs, mv_per_pa, mv_per_g, unit, position_m, \
 pulses_per_rev"
+_VEHICLE_KEYS = ", ".join(Vehicle.__struct_fields__)
 _CALIBRATIONS = {"per_fs": r"(.+)_per_fs", "mv_per_unit": r"mv_per_(.+)"}
 _SHORT_UNITS = ("Pa", "g")  # those that make a plain key, such as `pa_per_fs`
 
 
 def load_setup(path: str | Path) -> Setup:
-    """Read a TOML file with a `[[channel]]` table for each channel. It takes the file's name."""
+    """Read a TOML file of `[[channel]]` tables and a `[vehicle]`. It takes the file's name."""
     tables = {key.casefold(): value for key, value in read_settings(path).items()}
-    rows, name = tables.pop("channel", None), tables.pop("name")
-    if not isinstance(rows, list) or not rows:
+    rows, name = tables.pop("channel", []), tables.pop("name")
+    vehicle = _vehicle(tables.pop("vehicle"), f"{path}: [vehicle]") if "vehicle" in tables else None
+    if not isinstance(rows, list) or not (rows or vehicle):
         raise InputError(f"{path}: describes no channel. Give each one a [[channel]] table.")
     if tables:
         raise InputError(f"{path}: has no use for {min(tables)!r}. Put it under a [[channel]].")
     channels = (_channel(row, f"{path}: [[channel]] {at}") for at, row in enumerate(rows, 1))
-    return checked(Setup(tuple(channels), str(name)), str(path))
+    return checked(Setup(tuple(channels), str(name), vehicle), str(path))
 
 
 def save_setup(setup: Setup, path: str | Path) -> None:
     """Write a TOML file."""
-    tables = (f"[[channel]]\n{tomli_w.dumps(_table(each))}" for each in setup.channels)
+    tables = [f"[[channel]]\n{tomli_w.dumps(_table(each))}" for each in setup.channels]
+    if setup.vehicle:
+        said = msgspec.to_builtins(setup.vehicle)
+        said |= {"pulleys": dict(said["pulleys"])} if "pulleys" in said else {}
+        tables.append(tomli_w.dumps({"vehicle": said}))
     with atomic_write(path) as partial:
         partial.write_text("\n".join(tables), encoding="utf-8")
 
@@ -45,6 +54,10 @@ def checked(setup: Setup, source: str = "Set-up") -> Setup:
         setup = msgspec.convert(msgspec.to_builtins(setup), Setup)
     except (msgspec.ValidationError, TypeError) as error:
         raise InputError(f"{source}: {error}. Correct that value.") from error
+    if setup.vehicle and setup.vehicle.tyre and not setup.vehicle.circumference_m:
+        raise InputError(
+            f"{source}: {setup.vehicle.tyre!r} is no tyre size. Write one such as 205/55 R16."
+        )
     for at, row in enumerate(setup.channels, 1):
         if row.number is None and not row.name:
             raise InputError(f"{source}: [[channel]] {at} has no number and no name. Give one.")
@@ -70,11 +83,24 @@ def _channel(row: Any, where: str) -> ChannelSetup:
         values |= said
     if values.get("role", ROLES[0]) not in ROLES:
         raise InputError(f"{where}: {values['role']!r} is no role. Use one of {', '.join(ROLES)}.")
+    return _converted(values, ChannelSetup, where, _KEYS)
+
+
+def _vehicle(table: Any, where: str) -> Vehicle:
+    if not isinstance(table, dict):
+        raise InputError(f"{where}: is no table. Write [vehicle] once, above its keys.")
+    values = {key.casefold().replace("tire", "tyre"): value for key, value in table.items()}
+    if isinstance(pulleys := values.get("pulleys"), dict):
+        values["pulleys"] = list(pulleys.items())
+    return _converted(values, Vehicle, where, _VEHICLE_KEYS)
+
+
+def _converted(values: dict[str, Any], kind: type[T], where: str, keys: str) -> T:
     try:
-        return msgspec.convert(values, ChannelSetup, strict=False)
+        return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:
         cause = str(error).replace("$.", "").replace("Object contains unknown field", "No key")
-        raise InputError(f"{where}: {cause}. The keys are: {_KEYS}.") from error
+        raise InputError(f"{where}: {cause}. The keys are: {keys}.") from error
 
 
 def _said(key: str, value: Any) -> dict[str, Any]:

@@ -235,6 +235,7 @@ def _describe(path: Path, index: list[Entry], rate_hz: float | None) -> list[Rec
             group[0]["format"],
             tuple(dict.fromkeys(notes)),
             any(entry["truncated"] for entry in group),
+            start_s=group[0]["start_s"],
             rate_from=group[0]["rate_from"],
             time_column=group[0]["time_column"],
             unit_from=max(entry["unit_from"] for entry in group),

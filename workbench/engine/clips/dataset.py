@@ -12,6 +12,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import Setup
+from workbench.core.signal_settings import amended
 from workbench.core.units import standard_unit
 from workbench.core.wording import as_text, shown
 from workbench.core.workbook import is_workbook
@@ -36,6 +37,11 @@ def gather(
     time_column: str | int | None = None,
     encoding: str | None = None,
     unit: str | None = None,
+    log: str | os.PathLike[str] | None = None,
+    dbc: str | os.PathLike[str] | None = None,
+    log_offset: float | str | None = None,
+    rpm_from_sound: float | str | None = None,
+    rpm_at: Sequence[Sequence[float]] | None = None,
     progress: Progress = SILENT,
 ) -> list[Clip]:
     """The clips in any mix of recordings, folders, manifests, projects and clips, in order.
@@ -43,7 +49,7 @@ def gather(
     A subfolder's name is the label. A recording that is missing is kept, to fail in its own row.
     `label` names the column to use as the label. `channel`, `rate_hz`, `time_column`, `encoding`
     and `unit` are for clips that have none of their own, and overrule the file. `setup` is for all.
-    `encoding` is also that of the manifests.
+    `encoding` is also that of the manifests. `log` and the rest are for all, as `SignalSettings`.
     """
     is_one = isinstance(data, str | bytes) or getattr(data, "ndim", 1) != 1
     sources: list[Any] = list(data) if isinstance(data, Iterable) and not is_one else [data]
@@ -64,6 +70,13 @@ def gather(
             clips = [c if getattr(c, name) else replace(c, **{name: value}) for c in clips]
     if (rig := as_setup(setup)) is not None:
         clips = [replace(clip, setup=rig) for clip in clips]
+    given = {"log": log, "dbc": dbc, "log_offset": log_offset}
+    given |= {"rpm_from_sound": rpm_from_sound, "rpm_at": rpm_at}
+    for file in filter(None, (log, dbc)):
+        if not os.path.isfile(file):  # noqa: PTH113 (takes any name)
+            raise InputError(f"{file}: does not exist. Check the name and the folder.")
+    if amended(None, **given):
+        clips = [replace(clip, signals=amended(clip.signals, **given)) for clip in clips]
     return clips
 
 

@@ -15,12 +15,14 @@ from workbench.core.clip import DESCRIPTIVE_COLUMNS, Clip, Sensor
 from workbench.core.delimited import Sheet, heading_key, read_table
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.signal_settings import SignalSettings, amended
 from workbench.core.units import is_known_unit, standard_unit
 from workbench.project.setup_file import load_setup
 
 MAX_CLIPS = 1_000_000
 TEXT_COLUMNS = (*DESCRIPTIVE_COLUMNS, "channel", "setup", "time_column", "encoding")
 _NUMBER_COLUMNS = ("start_s", "end_s", "rate_hz", "pa_per_fs")
+_SIGNAL_COLUMNS = ("log", "dbc", "log_offset", "rpm_from_sound")
 _OTHER_HEADINGS = {"file": columns.FILES, "label": columns.LABELS}
 _NO_TIME = re.compile(r"\D*|.*\d+([-/.])\d+\1\d+.*")  # words, or a date
 
@@ -42,10 +44,12 @@ def read_manifest(path: Path, encoding: str = "", progress: Progress = SILENT) -
     numbers["start_s"], numbers["end_s"] = (each.tolist() for each in _span_s(sheet))
     units = _sensor_units(sheet)
     numbers |= {heading: sheet.numbers(heading).tolist() for heading in units}
+    signals = _signal_columns(sheet)
     extras = {
         heading: sheet.texts(index)
         for index, heading in enumerate(written.header)
-        if heading and heading_key(heading) not in ("file", *TEXT_COLUMNS, *_NUMBER_COLUMNS)
+        if heading
+        and heading_key(heading) not in ("file", *TEXT_COLUMNS, *_NUMBER_COLUMNS, *signals)
     }
     setups = cache(lambda name: load_setup(path.parent / name.replace("\\", "/")) if name else None)
     clips = []
@@ -70,9 +74,28 @@ def read_manifest(path: Path, encoding: str = "", progress: Progress = SILENT) -
         values["sensors"] = sensors
         values |= {name: column[row] for name, column in texts.items()}
         values["setup"] = setups(values["setup"])
+        values["signals"] = _signals_in(sheet, signals, row) if signals else None
         values["extra"] = {heading: column[row] for heading, column in extras.items()}
         clips.append(Clip(path.absolute().parent / file.replace("\\", "/"), file, **values))
     return clips
+
+
+def _signal_columns(sheet: Sheet) -> dict[str, list[str]]:
+    """Those that the manifest has. A `log` column that names no file holds the user's notes."""
+    found = {name: sheet.texts(name) for name in _SIGNAL_COLUMNS if sheet.find(name) is not None}
+    if not any(re.search(r"\.[a-z]\w{1,2}$", cell, re.IGNORECASE) for cell in found.get("log", ())):
+        found.pop("log", None)
+    return found
+
+
+def _signals_in(sheet: Sheet, columns: dict[str, list[str]], row: int) -> SignalSettings | None:
+    said: dict[str, object] = {name: column[row] for name, column in columns.items()}
+    for name in {"log", "dbc"} & columns.keys():
+        said[name] = said[name] and sheet.path.parent / columns[name][row].replace("\\", "/")
+    try:
+        return amended(None, **said)
+    except InputError as error:
+        raise InputError(f"{sheet.where(row)}: {error}") from error
 
 
 def _read_sheet(path: Path, encoding: str, progress: Progress) -> Sheet:

@@ -1,0 +1,1 @@
+"""Signals beside the sound: rpm, road speed and whatever else was logged."""

@@ -1,0 +1,53 @@
+"""The rpm and the road speed of events, labels and table rows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.core.arrays import Array
+from workbench.core.clip import Clip
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.core.signals import Signal
+from workbench.engine.signals.job import signals_of
+from workbench.engine.signals.kept import whole
+
+
+class Speeds(NamedTuple):
+    """A value for each span: NaN where it is not known."""
+
+    rpm: Array
+    speed_kmh: Array
+
+
+def speeds_at(
+    clip: Clip, starts_s: ArrayLike, ends_s: ArrayLike, progress: Progress = SILENT
+) -> Speeds:
+    """The means over spans of one recording. Times are those of the whole file."""
+    found = signals_of(clip, progress)
+    starts, ends = (np.clip(each, 0, found.duration_s) for each in (starts_s, ends_s))
+    return Speeds(*(_means(each, starts, ends) for each in (found.rpm, found.speed_kmh)))
+
+
+def speeds_of(clips: Sequence[Clip], progress: Progress = SILENT) -> Speeds:
+    """The means over clips of any recordings. One that cannot be read gives a warning and NaN."""
+    rows: dict[Clip, list[int]] = defaultdict(list)
+    for row, clip in enumerate(clips):
+        rows[replace(whole(clip), signals=clip.signals)].append(row)
+    speeds = np.full((2, len(clips)), np.nan)
+    for (recording, own), share in progress.noting()[0].shares(rows.items()):
+        starts = [clips[row].start_s or 0 for row in own]
+        ends = [np.inf if (end_s := clips[row].end_s) is None else end_s for row in own]
+        try:
+            speeds[:, own] = speeds_at(recording, starts, ends, share)
+        except InputError as error:
+            share.warn(str(error))
+    return Speeds(*speeds)
+
+
+def _means(signal: Signal | None, starts_s: Array, ends_s: Array) -> Array:
+    return signal.means(starts_s, ends_s) if signal else np.full(starts_s.shape, np.nan)
