@@ -16,11 +16,12 @@ from workbench.core.wording import counted
 from workbench.engine.clips.drafts import Draft, draft_setup, rows_for, setup_from, with_setup
 from workbench.gui.shell.setup import cells
 from workbench.gui.shell.setup.table import ChannelTable
+from workbench.gui.shell.setup.vehicle import VehicleForm
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.notices import Banner
-from workbench.project.setup_file import load_setup, save_setup
+from workbench.project.setup_file import checked, load_setup, save_setup
 
 _KINDS = "Set-ups (*.toml)"
 _HINT = "Select several cells of a column to give them one value."
@@ -46,6 +47,8 @@ class SetupDialog(QDialog):
         if file and not session.selection:
             self.targets.setCurrentIndex(self.targets.count() - 1)
         self.table, self.problem, self.state = ChannelTable(), Banner(), forms.label(role="muted")
+        self.vehicle = VehicleForm()
+        self._show_vehicle(self._first.setup)
         self._lay_out()
         self.table.edited.connect(self._note_edit)
         self.targets.changed.connect(self._say_state)
@@ -76,9 +79,9 @@ class SetupDialog(QDialog):
         self._button(buttons, "Cancel", self.reject, roles.RejectRole)
         layout = QVBoxLayout(self)
         layout.addLayout(form)
-        for widget in (self.table, self.problem, self.state, buttons):
-            layout.addWidget(widget)
-        self.resize(1000, 460)
+        for widget in (self.table, self.vehicle, self.problem, self.state, buttons):
+            layout.addWidget(widget, stretch=widget is self.table)
+        self.resize(1000, 600)
 
     def _button(
         self,
@@ -126,7 +129,14 @@ class SetupDialog(QDialog):
     def _refuse(self, text: str) -> None:
         self.problem.say(text, "error")
 
+    def _show_vehicle(self, setup: Setup | None) -> None:
+        if setup and setup.vehicle:
+            self.vehicle.show_vehicle(setup.vehicle)
+
     def _take(self, setup: Setup) -> None:
+        self._show_vehicle(setup)
+        if setup.vehicle and not setup.channels:  # the same rig, in another vehicle
+            return
         rows = rows_for(self.table.found, setup, self._first.name)
         self.table.show_rows(self.table.found, rows)
         self.name.setText(setup.name)
@@ -151,7 +161,8 @@ class SetupDialog(QDialog):
         )
 
     def _setup(self) -> Setup:
-        return setup_from(self.table.found, self.table.rows(), self.name.text().strip())
+        rig = setup_from(self.table.found, self.table.rows(), self.name.text().strip())
+        return checked(Setup(rig.channels, rig.name, self.vehicle.vehicle()))
 
     def _copy(self) -> None:
         if setup := self.others.value():
