@@ -13,6 +13,7 @@ from tests.gui.user import CTRL, LEFT, NONE, drop
 from tests.rattles import rumble
 from tests.rig import with_tacho
 from workbench.core.setup import ChannelSetup, Setup
+from workbench.core.vehicle import Vehicle
 from workbench.gui.shell.setup import cells
 from workbench.gui.shell.setup.dialog import SetupDialog
 
@@ -178,3 +179,24 @@ def test_regions_keep_their_channel_when_it_is_renamed(editor, session):
     editor.open()
     editor.press("Remove")
     assert np.array_equal(workbench.load_sound(session.regions(region)[0]).samples, heard)
+
+
+def test_a_vehicle_is_described_and_kept_when_the_channels_change(qtbot, editor, session):
+    form = editor.open().vehicle
+    qtbot.mouseClick(form.toggle, LEFT)
+    qtbot.keyClick(form.cylinders, Qt.Key.Key_Up)
+    qtbot.keyClicks(form.gears, "3,5; 1.9")
+    qtbot.keyClicks(form.pulleys, "alternator 2.7, fan 2 = 1,1")
+    qtbot.keyClicks(form.tyre, "205/55")
+    editor.press("Apply")
+    assert editor.dialog.isVisible() and not any(clip.setup for clip in session.recordings)
+    qtbot.keyClicks(form.tyre, " R16")
+    editor.press("Apply")
+    editor.open()
+    editor.choose(2, cells.PULSES)
+    editor.type("2")
+    editor.press("Apply")
+    (setup,) = {clip.setup for clip in session.recordings if clip.setup}
+    pulleys = (("alternator", 2.7), ("fan 2", 1.1))
+    assert setup.vehicle == Vehicle(1, 4, "205/55 R16", None, (3.5, 1.9), pulleys)
+    assert setup.channels[-1].pulses_per_rev == 2

@@ -68,8 +68,6 @@ _PUBLIC = {
     "core.errors": "Cancelled InputError",
     "core.progress": "Progress",
     "core.setup": "ChannelSetup Setup",
-    "core.signal_settings": "SignalSettings",
-    "core.vehicle": "Vehicle",
     "core.version": "VERSION",
     "engine.demo": "make_demo",
     "engine.clips.arrays": "from_array",

@@ -1,9 +1,9 @@
 """The recordings, models and recipes that a user names, turned into what a job takes."""
 
 import inspect
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypedDict
 
 from workbench.api.arguments import as_model, gather_calibrated, only_clip
@@ -28,11 +28,11 @@ class Reading(TypedDict, total=False):
     unit: str | None
     encoding: str | None
     pa_per_fs: float | None
-    log: str | os.PathLike[str] | None
-    dbc: str | os.PathLike[str] | None
+    log: str | Path | None
+    dbc: str | Path | None
     log_offset: float | str | None
     rpm_from_sound: float | str | None
-    rpm_at: Sequence[tuple[float, float]] | None
+    rpm_at: list[tuple[float, float]] | None
 
 
 class Picking(TypedDict, total=False):

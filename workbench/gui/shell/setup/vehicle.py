@@ -14,7 +14,7 @@ _PULLEY = re.compile(rf"([^,;=]{{1,60}}?)[ =:]+({_NUMBER})\s*(?:[,;]\s*|$)")
 
 
 class VehicleForm(forms.Fold):
-    """Every field may stay empty. The fold opens by itself for a vehicle that has been described."""
+    """Every field may stay empty. It opens by itself for a vehicle that is described."""
 
     def __init__(self) -> None:
         super().__init__("Vehicle, for naming orders")
