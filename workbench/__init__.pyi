@@ -169,6 +169,11 @@ def measure(
     time_column: str | int | None = ...,
     unit: str | None = ...,
     encoding: str | None = ...,
+    log: str | Path | None = ...,
+    dbc: str | Path | None = ...,
+    log_offset: float | str | None = ...,
+    rpm_from_sound: float | str | None = ...,
+    rpm_at: list[tuple[float, float]] | None = ...,
     progress: Progress = ...,
 ) -> _Measurements:
     """Measure each sensor of each recording, in order. A bad input's row has an `error`.
