@@ -13,9 +13,12 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
+from workbench.core.wording import listed
 from workbench.drawing.spec import Figure
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather, is_project
 from workbench.engine.clips.survey import Survey, survey_groups
+from workbench.engine.signals.job import log_of, signals_of
+from workbench.engine.signals.result import PlacedLog
 from workbench.project.result import Result, plain
 from workbench.project.store import Store
 
@@ -33,6 +36,7 @@ class Description(Survey, Result):
 
     clip: Clip
     markers: Sequence[Marker]
+    log: PlacedLog | None
 
     def figure(self, view: str = "", **options: Any) -> Figure:
         raise InputError("A description has no figure. Ask for its table, or use `waveform`.")
@@ -45,6 +49,9 @@ class Description(Survey, Result):
         info, notes = self.info, []
         if info.timed:
             notes.append(f"With no fixed rate: {', '.join(each.name for each in info.timed)}")
+        if (log := self.log) and log.placed_by:
+            names = [f"{each.name} ({each.role})" for each in log.traces]
+            notes.append(f"Log {log.path.name}, at {log.offset_s:.2f} s: {listed(names, 20)}")
         for start_s, end_s, label in self.markers:
             end = f" to {end_s:.3f}" if end_s > start_s else ""
             notes.append(f"Marker at {start_s:.3f}{end} s: {label}")
@@ -55,6 +62,11 @@ class Description(Survey, Result):
     def to_dict(self, view: str = "", **options: Any) -> dict[str, Any]:
         said = {"file": self.clip.file} | {key: getattr(self.info, key) for key in _KEYS}
         said["timed"] = [{"name": each.name, "unit": each.unit} for each in self.info.timed]
+        said["log"] = self.log and {
+            "file": self.log.path.name,
+            "offset_s": self.log.offset_s if self.log.placed_by else None,
+            "signals": [{"name": t.name, "role": t.role, "unit": t.unit} for t in self.log.traces],
+        }
         said["markers"] = [each._asdict() for each in self.markers]
         return dict(plain(said | {"channels": self.channels}))
 
@@ -80,13 +92,18 @@ def info(
     encoding: str | None = None,
     unit: str | None = None,
     pa_per_fs: float | None = None,
+    log: str | os.PathLike[str] | None = None,
+    dbc: str | os.PathLike[str] | None = None,
+    log_offset: float | str | None = None,
 ) -> Description:
-    """A recording's format, and each channel's role, unit, levels and faults."""
+    """A recording's format, each channel's role, unit, levels and faults, and its log."""
     named = path if isinstance(path, Clip) else Clip(Path(path), os.fspath(path))
     read = gather(
         named, rate_hz=rate_hz, time_column=time_column, encoding=encoding, unit=unit, setup=setup
     )
+    read = gather(read, log=log, dbc=dbc, log_offset=log_offset)
     (clip,) = gather_calibrated(read, (), pa_per_fs)
     markers = () if clip.source else read_markers(clip.path)
     found = vars(survey_groups(clip, progress))
-    return Description(**found, clip=clip, markers=markers, origin=origin_of(clip=clip))
+    placed = signals_of(clip, progress).log if log_of(clip) else None
+    return Description(**found, clip=clip, markers=markers, log=placed, origin=origin_of(clip=clip))

@@ -11,7 +11,7 @@ from workbench.core.errors import InputError
 
 @main.command()
 @click.argument("file")
-@reading_options("channel")
+@reading_options("channel", "rpm_from_sound", "rpm_at")
 @json_option
 def info(file: str, read: Reading, as_json: bool) -> None:
     """Describe a recording."""

@@ -78,7 +78,7 @@ OWN["measure"] = _measuring_options
 @main.command()
 @click.argument("tone", required=False)
 @_factor_options
-@reading_options("pa_per_fs")
+@reading_options("pa_per_fs", "log", "dbc", "log_offset", "rpm_from_sound", "rpm_at")
 @json_option
 def calibrate(tone: str | None, read: Reading, as_json: bool, **values: Any) -> None:
     """Work out --pa-per-fs from a recording of a calibrator's TONE, or from a sensitivity."""

@@ -97,7 +97,9 @@ def _signals(sheet: Sheet) -> Iterator[tuple[Key, Array | slice, Array]]:
 
 
 def _key(heading: str, unit: str) -> Key:
-    return (" ".join(heading.split())[:200], unit[:40]) if unit else name_and_unit(heading)
+    if unit in ("", "-"):
+        return name_and_unit(heading)
+    return " ".join(heading.split())[:200], unit[:40]
 
 
 def _numbers(sheet: Sheet, index: int) -> Array:

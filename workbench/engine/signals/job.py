@@ -37,12 +37,17 @@ def signals_of(clip: Clip, progress: Progress = SILENT, *, also: Sequence[str] =
     Of a recording's plain signals the first 16 are read, and those named in `also`.
     """
     said = clip.signals or SignalSettings()
-    log = _found(said.log, clip) or (None if clip.source else log_beside(clip.path))
     recording = replace(whole(clip), signals=said)
-    found = _signals(recording, log, _found(said.dbc, clip), tuple(also), progress)
+    found = _signals(recording, log_of(clip), _found(said.dbc, clip), tuple(also), progress)
     for note in found.notes:
         progress.warn(note)
     return found
+
+
+def log_of(clip: Clip) -> Path | None:
+    """The log that the user has named, or else the one that comes with the recording."""
+    named = _found(clip.signals.log, clip) if clip.signals else None
+    return named or (None if clip.source else log_beside(clip.path))
 
 
 def _found(path: Path | None, clip: Clip) -> Path | None:
