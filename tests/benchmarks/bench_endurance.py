@@ -21,6 +21,7 @@ from tests.benchmarks.timing import Result
 from tests.gui.random_use import settle, use
 from workbench.core.faults import log_path
 from workbench.engine.worker import FINAL_KINDS, Lane, Task, Workers
+from workbench.gui import theme
 from workbench.gui.shell import app
 from workbench.gui.shell.tabs import PAGES
 from workbench.gui.widgets.playback.feeder import Feeder
@@ -49,6 +50,7 @@ def tree_size(parent):
 def window_sizes(window):
     """The sizes with an empty project, the first page and each page's first recipe."""
     session, path, page = window.session, window.session.store.path, window.workspaces.name
+    theme.forget_rules()  # as the program does twice a minute
     as_left = {("heap as chance left it, project open", "MB"): heap_mb()}
     window.projects.new()
     session.show_page("Inspect")
@@ -60,6 +62,7 @@ def window_sizes(window):
     QPixmapCache.clear()
     QApplication.clipboard().clear()
     sys._clear_type_cache()
+    theme.forget_rules()
     objects = {
         ("widgets", ""): len(QApplication.allWidgets()),
         ("Qt objects", ""): tree_size(window) + tree_size(session),

@@ -4,11 +4,14 @@ import gc
 import weakref
 
 import numpy as np
-from PySide6.QtWidgets import QMenu
+import pytest
+from PySide6.QtWidgets import QApplication, QMenu, QSpinBox, QWidget
 
+from tests.benchmarks.heap import heap_mb
 from tests.gui.random_use import turn
 from workbench.core.clip import Clip
 from workbench.drawing.spec import Axis, Figure, Line, Plot
+from workbench.gui import theme
 from workbench.gui.shell import app
 from workbench.gui.widgets.plot.view import FigureView
 
@@ -64,3 +67,21 @@ def test_cycles_are_collected_however_old_they_are():
         app.collect_garbage()
         young.append(young)
     assert held() is None
+
+
+@pytest.mark.skipif(not heap_mb(), reason="needs glibc")
+def test_deleted_spin_boxes_leave_no_style_rules(show):
+    holder, sheet = show(QWidget()), QApplication.instance().styleSheet()
+    QApplication.instance().setStyleSheet("QSpinBox { padding: 2px }")
+
+    def heap_after_many():
+        for box in [QSpinBox(holder) for _ in range(500)]:
+            box.show()
+            box.deleteLater()
+        turn()
+        theme.forget_rules()
+        return heap_mb()
+
+    sizes = [heap_after_many() for _ in range(4)]
+    QApplication.instance().setStyleSheet(sheet)
+    assert sizes[-1] - sizes[1] < 0.1

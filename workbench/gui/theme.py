@@ -80,7 +80,7 @@ def apply(mode: str = "system") -> None:
     if not app.styleSheet():
         app.setStyle("Fusion")
     # Qt restyles each widget whose rules it holds, once for every ancestor: a second in all.
-    app.style().unpolish(app)
+    forget_rules()
     app.setPalette(_widget_palette())
     app.setStyleSheet(sheet.substitute(asdict(surfaces()) | inks, folder=folder.as_posix()))
     styled = [w for w in app.allWidgets() if w.testAttribute(Qt.WidgetAttribute.WA_WState_Polished)]
@@ -95,6 +95,15 @@ def _restyle(widgets: list[QWidget]) -> None:
         QWidget.update(widget)
     if rest := widgets[:-_RESTYLED_AT_ONCE]:
         QTimer.singleShot(5, lambda: _restyle(rest))
+
+
+def forget_rules() -> None:
+    """Empty Qt's cache of each widget's style rules, which it refills as they are painted.
+
+    Qt never drops those of a deleted spin box's, combo box's or table's parts.
+    """
+    if isinstance(app := QApplication.instance(), QApplication):
+        app.style().unpolish(app)
 
 
 def look() -> Look:

@@ -25,6 +25,7 @@ from workbench.gui.state.session import Session
 from workbench.project.store import SUFFIX
 
 COLLECT_EVERY_MS = 500
+TIDY_EVERY_MS = 30_000
 
 
 def collect_garbage() -> None:
@@ -55,9 +56,10 @@ def prepare_application() -> QApplication:
     app.setDesktopFileName("noise-workbench")
     app.setWindowIcon(QIcon(str(resource("icons/workbench.svg"))))
     gc.disable()
-    collecting = QTimer(app, interval=COLLECT_EVERY_MS)
-    collecting.timeout.connect(collect_garbage)
-    collecting.start()
+    for chore, every_ms in (collect_garbage, COLLECT_EVERY_MS), (theme.forget_rules, TIDY_EVERY_MS):
+        timer = QTimer(app, interval=every_ms)
+        timer.timeout.connect(chore)
+        timer.start()
 
     def follow_theme() -> None:
         theme.apply(str(settings().value("theme", "system")))
