@@ -20,11 +20,10 @@ GRID = workbench.Grid("model.components", (18, 36), "features.mfcc.differences",
 
 def jobs(folder):
     """Each job's command, and its API call."""
-    good = folder / "good.nwm"
-    workbench.train(GEARS, "good-only", where={"fold": "1"}, progress=QUIET).save(good)
-    idle = folder / "idle.nwm"
-    where = {"label": "normal_engine_idle", "fold": "1"}
-    workbench.train(CARS, "good-only", where=where, progress=QUIET).save(idle)
+    good, idle = folder / "good.nwm", folder / "idle.nwm"
+    for path, data, label in [(good, GEARS, "good"), (idle, CARS, "normal_engine_idle")]:
+        where = {"label": label, "fold": "1"}
+        workbench.save_model(workbench.train(data, "good-only", where=where, progress=QUIET), path)
     grid = ["--rows=model.components=18,36", "--columns=features.mfcc.differences=0,1"]
     return {
         "train cars": (["train", CARS, "-o", folder / "cars.nwm"], partial(workbench.train, CARS)),
