@@ -17,13 +17,14 @@ class Demo:
 
     title: str
     about: str
+    edition: str = ""  # a changed demo gets a new folder, since projects may use the old one
 
 
 DEMOS = {
     "faults": Demo("Synthetic faults", "Two rattles and two squeaks on a shaker rig"),
     "fleet": Demo("Synthetic fleet", "Twenty vehicles in nine conditions"),
     "voices": Demo("Synthetic voices", "Voiced and whispered speech, on two devices"),
-    "road_test": Demo("Synthetic road test", "A drive with faults hidden in it"),
+    "road_test": Demo("Synthetic road test", "A drive with a tacho and hidden faults", "-2"),
     "end_of_line": Demo("Synthetic end-of-line batch", "Good parts, and a batch to check"),
 }
 
@@ -32,7 +33,7 @@ def make_demo(name: str = "faults", progress: Progress = SILENT) -> Path:
     """The demo's manifest, in the user's data folder."""
     if name not in DEMOS:
         raise InputError(f"There is no demo {name!r}. Choose from: {', '.join(DEMOS)}.")
-    folder = user_folder("data") / f"synthetic-{name.replace('_', '-')}"
+    folder = user_folder("data") / f"synthetic-{name.replace('_', '-')}{DEMOS[name].edition}"
     if not (folder / "manifest.csv").exists():
         # Made aside and then moved, so that a cancelled demo is never taken for a whole one.
         with scratch(folder.parent) as made:
