@@ -127,7 +127,8 @@ def test_a_killed_worker_is_reported_and_restarted(workers):
 PARENT = """
 import time
 from workbench.engine.worker import Call, Task, Workers
-work = Call("tests.engine.test_worker:endless", False)
+from tests.engine.test_worker import endless
+work = Call(endless, False)
 Workers().long.submit(Task(work, lambda kind, value: print(value, flush=True)))
 time.sleep(60)
 """

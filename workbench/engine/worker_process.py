@@ -10,7 +10,6 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from pkgutil import resolve_name
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from workbench.core.atomic import sweep
@@ -31,8 +30,7 @@ class Call(Generic[R]):
         self.args, self.kwargs = args, kwargs
 
     def __call__(self, progress: Progress) -> R:
-        function = resolve_name(self.function) if isinstance(self.function, str) else self.function
-        return function(*self.args, **self.kwargs, progress=progress)
+        return self.function(*self.args, **self.kwargs, progress=progress)
 
 
 def warm_up(progress: Progress) -> None:
