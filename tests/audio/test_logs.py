@@ -44,6 +44,8 @@ LAYOUTS = {
     "milliseconds": "Time (msec);Engine Speed (rpm);Speed [km/h]\n0;1000;36,0\n2000;3000;72,0\n",
     "midnight": "Date,Time,KPH\n31.12.2025,23:59:59,36\n01.01.2026,00:00:01,72\n",
     "french months": "Time,Vitesse (km/h)\n31-déc.-2025 23:59:59,36\n01-janv.-2026 00:00:01,72\n",
+    "spreadsheet": "Time,Speed（km/h）,rpm\ns,-,-\n0,36,1000\n2,72,3000\n",
+    "serial days": "Time,KPH\n46085.5,36\n46085.50002314815,72\n",
     "newest first": "t,speed_m_s\n2,20\n0,10\n",
 }
 
@@ -130,9 +132,10 @@ def test_a_track_gives_its_own_speed_or_that_of_its_positions(tmp_path):
     [
         gpx([point(0, 48, "<name>&a;</name>")], '<!DOCTYPE gpx [<!ENTITY a "aaaa">]>'),
         gpx(["<a>" * 100_000]),
+        gpx(f"<a{n}/>" for n in range(20_000)),
         gpx(["<a " + "x" * 6_000_000]),
     ],
-    ids=["entity", "deep", "long"],
+    ids=["entity", "deep", "names", "long"],
 )
 def test_xml_that_could_fill_the_memory_is_refused(tmp_path, text):
     with pytest.raises(InputError, match="no GPX track has"):

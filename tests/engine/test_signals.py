@@ -83,6 +83,22 @@ def test_a_tachos_pulses_are_counted_by_a_log_and_never_guessed(drive):
     assert "3 pulses a turn" in signals.notes[0]
 
 
+def test_a_fine_wheel_is_counted_though_its_log_lags(drive):
+    rpm = Signal([0, 12], [900, 4000])
+    pulses = engines.tacho_pulses(rpm, 24000, 60, missing=2)
+    soundfile.write(
+        drive, np.column_stack([engines.road_noise(len(pulses)) / 9, pulses / 2]), 24000
+    )
+    write_log(drive.with_suffix(".log.csv"), rpm, "rpm", late_s=0.3)
+    assert found(drive).rpm.at(6) == pytest.approx(2450, rel=0.001)
+
+
+def test_a_signal_that_soon_stops_gives_way_to_one_that_goes_on(drive):
+    rows = "".join(f"{second},{50 if second < 9 else ''},52\n" for second in range(70))
+    drive.with_suffix(".log.csv").write_text(f"time,Speed (OBD)(km/h),Speed (GPS)(km/h)\n{rows}")
+    assert found(drive).best_speed.name == "Speed (GPS)"
+
+
 def test_a_dead_tacho_gives_way_to_the_log(drive, samples):
     soundfile.write(drive, samples * [1, 0], RATE)
     assert found(drive, setup=COUNTED).rpm is None

@@ -17,7 +17,7 @@ from workbench.core.signals import Signal
 from workbench.core.text import read_text
 
 MAX_BYTES = 128 << 20
-_DEEPEST, _LONGEST_TAG = 50, 1 << 20
+_DEEPEST, _MOST_NAMES, _LONGEST_TAG = 50, 10_000, 1 << 20
 _EARTH_M = 6_371_008.8
 _BASE_S = 1.0  # positions that are closer in time differ mostly by their error
 
@@ -30,10 +30,12 @@ class _Points:
         self.values = array("d")  # latitude, longitude, speed and height of each
         self._path, self._depth, self._text = path, 0, ""
         self._point: dict[str, str] = {}
+        self._names: set[str] = set()  # the parser keeps each of them
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self._depth, self._text = self._depth + 1, ""
-        if self._depth > _DEEPEST:
+        self._names.update(attributes, [name])
+        if self._depth > _DEEPEST or len(self._names) > _MOST_NAMES:
             self.refuse()
         if name.rpartition(":")[2] == "trkpt":
             self._point = attributes
@@ -51,7 +53,7 @@ class _Points:
             self.values.extend(math.nan if each is None else each for each in numbers)
 
     def refuse(self, *_: object) -> None:
-        """Entities and endless nesting can fill the memory, and GPX needs neither."""
+        """Entities, and endless names or nesting, can fill the memory. GPX needs none."""
         raise InputError(f"{self._path}: holds XML that no GPX track has. Export it again.")
 
 

@@ -16,7 +16,7 @@ _RPM = {
     r"rps|rev/s|1/s|hz": 60.0,
     r"rad/s": 30 / math.pi,
 }
-_BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]\s*(\*.*)?", re.DOTALL)
+_BRACKETED = re.compile(r"(.*?)\s*[(\[（]([^()\[\]（）]*)[)\]）]\s*(\*.*)?", re.DOTALL)
 _ENDING = re.compile(r"(?:^|[ _,])(km[/_]?h|kph|mph|m[/_]s|mps|rpm)$", re.IGNORECASE)
 _ENGINE = r"rpm|\w*drehzahl|(eng|engine|motor|crank\w*) ?(speed|spd)|n ?mot|r[ée]gime"
 _ROAD = r"\w*speed|spd|velocity|\w*geschwindigkeit|vitesse|veloci[dt]\w+|vss|скорость"

@@ -13,7 +13,7 @@ from workbench.audio.logs.log import Log, Logged, in_order
 from workbench.audio.logs.meaning import name_and_unit
 from workbench.audio.logs.times import HEADINGS, clock_of, is_clock
 from workbench.core.arrays import Array
-from workbench.core.delimited import Sheet, parse_number, parse_table
+from workbench.core.delimited import Sheet, heading_key, parse_number, parse_table
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.text import read_text
@@ -79,8 +79,10 @@ def _signals(sheet: Sheet) -> Iterator[tuple[Key, Array | slice, Array]]:
     if names is not None and values is not None:
         rows: dict[Key, list[int]] = defaultdict(list)
         units = sheet.texts("unit" if sheet.find("units") is None else "units")
-        for row, key in enumerate(zip(sheet.texts(names), units, strict=True)):
-            rows[key].append(row)
+        keys, spellings = list(zip(sheet.texts(names), units, strict=True)), dict[str, Key]()
+        usual = {k: spellings.setdefault(heading_key(" ".join(k)), k) for k in dict.fromkeys(keys)}
+        for row, key in enumerate(keys):
+            rows[usual[key]].append(row)
         numbers = _numbers(sheet, values)
         for (name, unit), own in rows.items():
             yield _key(name, unit), np.array(own), numbers[own]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,7 @@ _TIME = re.compile(
 )
 _STARTED = re.compile(r"start ?time\W+(\d.{8,60})", re.IGNORECASE)  # as OBDLink writes it
 _LATEST_ZERO_S = 600  # a clock that starts later than this tells the time of day
+_SERIAL_DAYS = (36_000, 73_000)  # how a spreadsheet counts the days of this century
 _MOST_DAYS = 1000
 _NO_DATE = datetime(2000, 1, 1)  # for the parts of a date that are left out
 
@@ -68,6 +69,9 @@ def clock_of(sheet: Sheet) -> Clock:
         return Clock((times - first) * scale, unix_start(first * scale), False)
     if key == "seconds" and _LATEST_ZERO_S < first < DAY_S:  # Car Scanner counts from midnight
         return Clock(_unwrapped(times) - known[0], Start(float(known[0])), False)
+    if not stated and _SERIAL_DAYS[0] < first < _SERIAL_DAYS[1] and known.max() - first < 1:
+        start = Start.at(datetime(1899, 12, 30) + timedelta(seconds=round(first * DAY_S, 3)))
+        return Clock(((times - first) * DAY_S).round(3), start, False)
     steps = np.diff(np.unique(known))
     if not stated and len(steps) and np.median(steps) >= 20:
         raise InputError(

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from workbench.audio.logs import log_beside, meaning, read_log
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -23,7 +21,6 @@ from workbench.engine.signals.result import PlacedLog, Signals, Trace
 
 MOST_READ = 16  # of a recording's plain signals: a bus may have thousands
 _USUAL_ORDER = 2.0  # to line a log up, any order that keeps step with the engine will do
-_AGREES, _LEAST_AGREEMENT, _LEAST_MOMENTS = 0.04, 0.7, 5
 
 _contents, _read_log = kept(measured.contents_of), kept(read_log)
 _channel_trace, _tacho = kept(measured.channel_trace), kept(measured.read_tacho)
@@ -70,6 +67,8 @@ def _signals(
         found.take(Trace("rpm from sound", "rpm", "rpm", heard.rpm, "sound"), first=True)
         if not heard.sure_share:
             found.notes.append("No engine was heard clearly. Check the order, or give a point.")
+    elif said.rpm_at:
+        found.notes.append("Its points of rpm were not used. They need --rpm-from-sound.")
     placed = found.read_log(log, dbc) if log else None
     found.count_pulses()
     duration_s, traces = found.contents.duration_s, found.traces
@@ -78,7 +77,7 @@ def _signals(
     speed = best(traces, "speed", duration_s)
     for role, chosen in (("rpm", rpm), ("speed", speed)):
         found.notes += [] if chosen else [*filter(None, (_useless(t, role) for t in traces))][:1]
-    shaft = rpm and (found.shafts.get(rpm) or Shaft.from_rpm(rpm.signal))
+    shaft = (found.shafts.get(rpm) or Shaft.from_rpm(rpm.signal)) if rpm else None
     notes = tuple(f"{clip.path}: {note}" for note in found.notes)
     return Signals(
         clip.path, duration_s, tuple(traces), rpm, speed, shaft, placed, heard, unread, notes
@@ -152,7 +151,7 @@ class _Finder:
         known = best(self.traces, "rpm", self.contents.duration_s)
         for held in [] if self.rpm else self._uncounted:
             name, from_s = held.channel.name, float(known.signal.times_s[0]) if known else 0.0
-            count = known and _pulses_per_rev(self._pulse_rate(held, from_s), known.signal)
+            count = known and measured.pulses_per_rev(self._pulse_rate(held, from_s), known.signal)
             if known and count:
                 self.notes.append(
                     f"{name} gives {count:g} pulses a turn, going by {known.name}. "
@@ -189,15 +188,3 @@ class _Finder:
         vehicle = self._clip.setup and self._clip.setup.vehicle
         order = (vehicle.firing_order if vehicle else None) or _USUAL_ORDER
         return heard_rpm(self._file, order, progress=self._progress.part(0.8, 1)).rpm, False
-
-
-def _pulses_per_rev(pulse_rate: Signal, rpm: Signal) -> float | None:
-    """The whole or half number by which the two differ, if they keep to one."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = pulse_rate.at(rpm.times_s) / rpm.values
-    if len(ratios := ratios[np.isfinite(ratios)]) < _LEAST_MOMENTS:
-        return None
-    middle = float(np.median(ratios))
-    count = round(middle) if middle > 3 else round(2 * middle) / 2
-    is_kept_to = np.mean(np.abs(ratios - count) <= _AGREES * count) >= _LEAST_AGREEMENT
-    return float(count) if count and is_kept_to else None

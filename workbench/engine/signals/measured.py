@@ -21,6 +21,9 @@ from workbench.engine.signals.result import Trace
 
 _STEP_S = 0.01  # a faster channel is kept as its means over this time
 _PLAIN_RPM = (100, 30_000)  # a curve with no unit is in rpm if its peak is in this range
+_LAGS_S = np.linspace(-1, 1, 41)  # a log that is a little late would make 60 teeth seem 59
+_AGREES, _LEAST_AGREEMENT, _LEAST_MOMENTS = 0.04, 0.7, 5
+_PULSE_GROUPS = (1, 12)  # fine teeth are too uneven to be timed one by one
 _PULSE_RATE_S = 120  # enough to compare with a log; each pulse is kept meanwhile
 
 
@@ -119,11 +122,31 @@ def pulse_rate(
         column, length = info.channel_index(str(held.number)), round(_PULSE_RATE_S * info.rate_hz)
         late_s = info.start_s - sound_start_s
         for start in range(max(round((from_s - late_s) * info.rate_hz), 0), info.frames, length):
-            blocks = progress.stream(recording.blocks(start, start + length), length)
-            rate = shaft_from_tacho((each[:, column] for each in blocks), info.rate_hz, 1).shaft.rpm
+            rates = []
+            for group in _PULSE_GROUPS:
+                blocks = progress.stream(recording.blocks(start, start + length), length)
+                rpm = shaft_from_tacho(
+                    (b[:, column] for b in blocks), info.rate_hz, group
+                ).shaft.rpm
+                rates.append(Signal(rpm.times_s, rpm.values * group))
+            rate = max(rates, key=lambda each: np.diff(each.spans_s).sum())
             if len(rate.spans_s):
                 return rate.shifted(late_s + start / info.rate_hz)
     return Signal(np.empty(0), np.empty(0))
+
+
+def pulses_per_rev(rate: Signal, rpm: Signal) -> float | None:
+    """The whole or half number by which a pulse rate and an rpm differ, if they keep to one."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        lagged = (rate.at(rpm.times_s + lag_s) / rpm.values for lag_s in _LAGS_S)
+        trials = [each[np.isfinite(each)] for each in lagged]
+    if not (trials := [each for each in trials if len(each) >= _LEAST_MOMENTS]):
+        return None
+    ratios = min(trials, key=lambda each: float(np.median(np.abs(each - np.median(each)))))
+    middle = float(np.median(ratios))
+    count = round(middle) if middle > 3 else round(2 * middle) / 2
+    is_kept_to = np.mean(np.abs(ratios - count) <= _AGREES * count) >= _LEAST_AGREEMENT
+    return float(count) if count and is_kept_to and abs(middle - count) < 0.25 else None
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def traces_of(log: Log) -> tuple[Trace, ...]:
 
 
 def best(traces: Iterable[Trace], role: Role, duration_s: float | None = None) -> Trace | None:
-    """The likeliest to be the engine's rpm or the road speed, of those with values in the sound.
+    """The likeliest to be the engine's rpm or the road speed, of those that cover the sound.
 
     A standing car has a speed, but a standing engine has no rpm. One that moves comes first.
     """
@@ -43,16 +43,16 @@ def best(traces: Iterable[Trace], role: Role, duration_s: float | None = None) -
     def peak(trace: Trace) -> float:
         return float(np.nanmax(trace.signal.values, initial=0))
 
-    usable = [
-        each
+    start_s, end_s = (-np.inf, np.inf) if duration_s is None else (0, duration_s)
+    covered_s = {
+        each: np.diff(np.clip(each.signal.spans_s, start_s, end_s)).sum()
         for each in traces
-        if (each.role, each.unit) == (role, UNITS[role])
-        and (role == "speed" or peak(each) > 0)
-        and (duration_s is None or _overlap_s([each], 0, duration_s) > 0)
-    ]
+        if (each.role, each.unit) == (role, UNITS[role]) and (role == "speed" or peak(each) > 0)
+    }
+    enough_s = max(covered_s.values(), default=0) / 2
     return min(
-        usable,
-        key=lambda each: (not peak(each), meaning.preference(each.name), each.source == "log"),
+        (each for each, seconds in covered_s.items() if seconds > enough_s),
+        key=lambda each: (not peak(each), each.source == "log", meaning.preference(each.name)),
         default=None,
     )
 
