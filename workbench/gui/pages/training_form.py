@@ -16,8 +16,8 @@ class Filter:
 
         def options() -> dict[str, list[str]]:
             columns = [each for each in session.columns() if each not in ("label", "group")]
-            listed = {column: session.values(column) for column in columns}
-            pairs = [(c, v) for c, values in listed.items() if 1 < len(values) < 50 for v in values]
+            few = [each for each in columns if 1 < len(session.library.counts[each]) < 50]
+            pairs = [(column, value) for column in few for value in session.values(column)]
             return {nothing: []} | {f"{column} = {v}": [f"{column}={v}"] for column, v in pairs}
 
         self.choice = page.add_setting(name, forms.LibraryChoice(session, options), tip, True)

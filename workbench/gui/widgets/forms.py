@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
@@ -121,7 +121,6 @@ class Choice(QComboBox):
 
     def want(self, text: str) -> None:
         """Choose a text as the user would, now or as soon as it is offered."""
-        self.value()
         if text in self._options:
             self.setCurrentIndex(list(self._options).index(text))
             self.activated.emit(self.currentIndex())
@@ -166,35 +165,16 @@ class Choice(QComboBox):
 
 
 class LibraryChoice(Choice):
-    """A choice whose options come from the library. It is refilled only when looked at."""
+    """A choice whose options come from the library."""
 
     def __init__(self, session: Session, options: Callable[[], Options]) -> None:
-        self._source, self._outdated = options, False
         super().__init__(options())
-        session.library_changed.connect(self.outdate)
+        self._source = options
+        session.library_changed.connect(self.refill)
 
-    def outdate(self) -> None:
-        """Note that the options may have changed."""
-        self._outdated = True
-        if self.isVisible():
-            self._refill()
-
-    def value(self) -> Any:
-        self._refill()
-        return super().value()
-
-    def set_value(self, value: Any) -> None:
-        self._refill()
-        super().set_value(value)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._refill()
-        super().showEvent(event)
-
-    def _refill(self) -> None:
-        if self._outdated:
-            self._outdated = False
-            self.set_options(self._source())
+    def refill(self) -> None:
+        """Offer the options as they are now."""
+        self.set_options(self._source())
 
 
 def column_choice(session: Session, value: str = "label") -> LibraryChoice:
@@ -213,7 +193,7 @@ def value_choice(session: Session, column: str | Choice, everything: str = "") -
 
     choice = LibraryChoice(session, options)
     if isinstance(column, Choice):
-        column.changed.connect(choice.outdate)
+        column.changed.connect(choice.refill)
     return choice
 
 
