@@ -158,7 +158,7 @@ def test_ready_made_reports_say_what_they_lack_and_join_the_report(
 def test_a_damaged_item_is_named(page, session, settle, tmp_path):
     session.add_to_report(table("Levels"))
     settle()
-    session.set_blob(page.contents.index.entries[0].blob_names[0], b"junk")
+    session.set_document(page.contents.index.entries[0].blob_names[0], b"junk")
     words = ["report", str(session.store.path), "-o", str(tmp_path / "r.pdf")]
     result = CliRunner().invoke(main, words)
     assert (result.exit_code, "“Levels” is damaged" in result.output) == (2, True)

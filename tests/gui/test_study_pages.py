@@ -193,7 +193,7 @@ def test_a_new_timeline_does_not_pass_off_an_old_study_as_fresh(
 
 
 def test_a_damaged_overlay_is_reported_and_can_be_removed(session, played, show, click):
-    session.set_blob("scores/other.csv", b"damaged")
+    session.set_document("scores/other.csv", b"damaged")
     page = show(ScorersPage(session))
     assert "other.csv" in page.messages.text
     click(page, "Remove Overlays")

@@ -28,7 +28,6 @@ from workbench.project.store import (
     read_as,
     readable,
     stored_form,
-    unreadable,
 )
 
 _TRIES = 3  # of an edit, while another window keeps writing
@@ -71,7 +70,6 @@ class OpenProject(QObject):
         self.selection: tuple[Clip, ...] = ()  # the rows chosen in the library
         self.region: Clip | None = None  # the time or time-frequency box drawn in Inspect
         self.current_clip: Clip | None = None  # what Inspect shows
-        self._training: tuple[Library | None, set[Path], str, list[Clip]] = (None, set(), "", [])
         self._former: dict[Clip, int] = {}  # the rows of clips that another window has changed
         self.is_adjusting = False  # controls are being set by the program, not by the user
 
@@ -123,7 +121,7 @@ class OpenProject(QObject):
         is_another: bool = False,
         is_reselected: bool = True,
     ) -> None:
-        self.library, self.facts, self._training = library, facts, (None, set(), "", [])
+        self.library, self.facts = library, facts
         self.undo_stack.clear()
         self.read_anew.emit()
         self.update_classes()
@@ -159,12 +157,9 @@ class OpenProject(QObject):
 
     def training_clips(self, column: str = "label") -> list[Clip]:
         """The readable recordings and regions that have a value in `column`."""
-        library, bad = self.library, unreadable(self.facts)
-        if self._training[:3] != (library, bad, column):
-            is_label = column == "label"
-            clips = library.labelled if is_label else [c for c in self.clips if c.column(column)]
-            self._training = (library, bad, column, self.readable(clips))
-        return self._training[3].copy()
+        if column == "label":
+            return self.readable(self.library.labelled)
+        return self.readable(clip for clip in self.clips if clip.column(column))
 
     def class_for(self, typed: str) -> str:
         """A typed label, in the spelling of the class that it names if there is one."""
@@ -200,10 +195,6 @@ class OpenProject(QObject):
         A recording's regions follow it in all but their label and extent.
         """
         return self.edit(text, swap=((clip, replace(clip, **values)) for clip in clips))
-
-    def replace_clip(self, old: Clip, new: Clip, text: str = "Edit") -> bool:
-        """Put one clip in another's place."""
-        return self.edit(text, swap=[(old, new)])
 
     def remove_clips(self, clips: Iterable[Clip], text: str = "Remove") -> bool:
         """Take regions, or recordings with their regions, out of the project. Files stay."""
@@ -373,7 +364,7 @@ class OpenProject(QObject):
         return self.store.blob(name)
 
     def set_document(self, name: str, value: Any, undo: str = "") -> bool:
-        """Store a JSON value; None removes it. With an `undo` text, Undo can take it back."""
+        """Store bytes or a JSON value; None removes it. With an `undo` text, it can be undone."""
 
         def put(content: Any) -> None:
             self.store.put({name: content})
@@ -387,10 +378,6 @@ class OpenProject(QObject):
                 return False
             self.record(undo, lambda: put(new), lambda: put(old))
         return True
-
-    def set_blob(self, name: str, content: bytes | None, undo: str = "") -> bool:
-        """Store bytes, as `set_document` stores JSON."""
-        return self.set_document(name, content, undo)
 
 
 class _Step(QUndoCommand):

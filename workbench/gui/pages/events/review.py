@@ -44,7 +44,7 @@ class Review:
     def store(self, scan: Scan) -> None:
         kept = {each.name: getattr(scan, each.name) for each in _KEPT}
         content = msgspec.msgpack.encode(kept, enc_hook=lambda _: "")
-        self._session.set_blob(_EVENTS + self._key(scan.clip.path), content)
+        self._session.set_document(_EVENTS + self._key(scan.clip.path), content)
 
     def of(self, path: Path) -> Reviewed:
         """The decisions on one recording."""

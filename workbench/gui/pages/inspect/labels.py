@@ -66,7 +66,7 @@ class LabelBox(QWidget):
             return
         new = replace(old, label=name)
         if old in session.library.numbers:
-            stored = session.replace_clip(old, new, "Rename Label")
+            stored = session.edit("Rename Label", swap=[(old, new)])
         else:
             stored = session.add_clips([new], "Add Label")
             new = session.library.adding([new])[-1]

@@ -213,7 +213,7 @@ class Inspection(QObject):
     def reshape(self, old: Clip, new: Clip | None) -> None:
         """Change the selection's extent. A labelled region's new extent is stored."""
         stored = old in self.session.library.numbers
-        if new is None or (stored and not self.session.replace_clip(old, new, "Resize Label")):
+        if new is None or (stored and not self.session.edit("Resize Label", swap=[(old, new)])):
             new = old
         self.select(new)
 

@@ -67,7 +67,7 @@ class ScorersPage(AnalysisPage[ScorerStudy]):
     def _store_overlays(self, text: str, lists: Mapping[str, bytes | None]) -> None:
         with self.session.undo_step(text):
             for name, content in lists.items():
-                self.session.set_blob(_OVERLAYS + name, content, text)
+                self.session.set_document(_OVERLAYS + name, content, text)
 
     def _overlay_names(self) -> list[str]:
         return [name.removeprefix(_OVERLAYS) for name in self.session.store.names(_OVERLAYS)]
