@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from workbench.core.clip import Clip
@@ -13,7 +12,6 @@ from workbench.project.store import FileFacts
 
 SORT_ORDERS = ("Name", "Order added", "Duration", "Label", "Group", "Condition", "Fold")
 _UNREAD = FileFacts()
-_name_key = lru_cache(1 << 16)(natural_key)  # every edit sorts the same names again
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ def arrange(library: Library, facts: Mapping[Path, FileFacts], view: View) -> Ar
 
 def _by_name(library: Library) -> Iterator[int]:
     """Files by name, each followed by its regions in order of time."""
-    for _, rows in sorted(library.by_path.items(), key=lambda file: _name_key(file[0].name)):
+    for _, rows in sorted(library.by_path.items(), key=lambda file: natural_key(file[0].name)):
         if len(rows) == 1:
             yield from rows
         else:
@@ -118,7 +116,7 @@ def _sort_key(
         return lambda number, _: number
     if sort_by == "Duration":
         return lambda _, clip: duration_s(clip, facts.get(clip.path))
-    return lambda _, clip: _name_key(clip.column(sort_by))
+    return lambda _, clip: natural_key(clip.column(sort_by))
 
 
 def _matches(clip: Clip, facts: FileFacts | None, words: list[str]) -> bool:

@@ -13,7 +13,6 @@ from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.completion import completions
 
-MOST_COMPARED = 20_000  # clips; looking through more would stall the window
 _TIPS = {
     "label": "The class that a model learns, such as a fault or a vehicle",
     "group": "What must stay on one side of a train and test split: a take, a part, a speaker",
@@ -74,17 +73,14 @@ class Field(QLineEdit):
 
     def _follow(self) -> None:
         selection = self._shown = self._session.selection
-        is_huge = len(selection) > MOST_COMPARED
-        values = set() if is_huge else set(map(attrgetter(self._column), selection))
+        values = set(map(attrgetter(self._column), selection))
         self._is_edited = False
         self.setEnabled(bool(selection))
         value = next(iter(values)) if len(values) == 1 else ""
         self.setText(f"{value:.10g}" if isinstance(value, float | int) else value or "")
         self.setCursorPosition(0)
         default = _DEFAULTS.get(self._column, "") if values else ""
-        self.setPlaceholderText(
-            "Set for all" if is_huge else "Several" if len(values) > 1 else default
-        )
+        self.setPlaceholderText("Several" if len(values) > 1 else default)
 
     def _apply(self) -> None:
         if self._is_edited:

@@ -3,15 +3,16 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import msgspec
+import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from workbench.core.clip import Clip
+from workbench.dsp.series import runs
 from workbench.gui.shell.library.rows import ICON_SIZE, RowPainter, Rows
 from workbench.gui.state.arrangement import SORT_ORDERS, View, arrange
 from workbench.gui.state.aside import MANY_CLIPS
@@ -180,10 +181,10 @@ class Listing(QTableView):
         chosen: set[str | int | None] = set(map(rows.library.numbers.get, selection))
         if len(selection) > 1:
             chosen |= {name for name, members in rows.groups.items() if chosen.issuperset(members)}
-        ranges = _runs([row for row, entry in enumerate(rows.rows) if entry in chosen])
+        ranges = runs(np.array([entry in chosen for entry in rows.rows], bool))
         highlighted = QItemSelection()
-        for first, last in ranges[:MOST_RANGES]:
-            highlighted.select(rows.index(first), rows.index(last))
+        for first, stop in ranges[:MOST_RANGES].tolist():
+            highlighted.select(rows.index(first), rows.index(stop - 1))
         self._is_following = True
         self.selectionModel().select(highlighted, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._is_following = False
@@ -206,10 +207,3 @@ class Listing(QTableView):
             QTimer.singleShot(0, self, self._session_selected)
         elif len(clips) == 1 and clips[0] != self._session.current_clip:
             self._session.set_current_clip(clips[0])
-
-
-def _runs(rows: list[int]) -> list[tuple[int, int]]:
-    """The first and last of each run of consecutive rows."""
-    breaks = [n for n in range(1, len(rows)) if rows[n] != rows[n - 1] + 1]
-    edges = [0, *breaks, len(rows)] if rows else []
-    return [(rows[start], rows[stop - 1]) for start, stop in pairwise(edges)]
