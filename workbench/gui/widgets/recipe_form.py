@@ -9,13 +9,21 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.api.parameters import parameters_of
 from workbench.core.atomic import atomic_write
-from workbench.engine.recognition.recipe import Recipe, Suits, any_recipe, load_recipe, recipe_names
+from workbench.engine.recognition.recipe import (
+    Recipe,
+    Suits,
+    any_recipe,
+    built_in_tables,
+    load_recipe,
+    recipe_names,
+)
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.fields import Field, fields_of, values_of
 from workbench.gui.widgets.layouts import tight_column
 from workbench.gui.widgets.plain import plain_tip
-from workbench.gui.widgets.recipe_choice import DOCUMENT, RecipeChoice
+
+DOCUMENT = "recipes"  # the user's own recipes, kept in the project
 
 
 class RecipeForm(QWidget):
@@ -26,8 +34,12 @@ class RecipeForm(QWidget):
 
     def __init__(self, session: Session, name: str = "default", suits: Suits = any_recipe) -> None:
         super().__init__()
-        self._session = session
-        self.choice = RecipeChoice(session, suits, name)
+        self._session, self._suits = session, suits
+        self.choice = forms.Choice()
+        self._list()
+        self.choice.set_value(name)
+        session.project_changed.connect(self._list)
+        session.document_changed.connect(self._list)
         self._fields: dict[str, Field] = {}
         self._usual: dict[str, Any] = {}
         self._body = QWidget()
@@ -67,9 +79,17 @@ class RecipeForm(QWidget):
     def _own(self) -> dict[str, dict]:
         return self._session.document(DOCUMENT, {}, dict[str, dict])
 
+    def _list(self, changed: str = DOCUMENT) -> None:
+        """Offer the built-in recipes and the project's own, where they suit."""
+        if changed == DOCUMENT:
+            own = {name: tables for name, tables in self._own().items() if _has_kind(tables)}
+            offered = built_in_tables() | own
+            self.choice.set_options([name for name in offered if self._suits(offered[name])])
+
     def _choose(self) -> None:
         def choose() -> None:
-            recipe = self.choice.recipe()
+            name, own = self.choice.value(), self._own()
+            recipe = Recipe.from_dict(own[name]) if name in own else load_recipe(name)
             self._usual = {key: value for key, value, _ in recipe.settings()}
             self._show(recipe)
 
@@ -113,6 +133,10 @@ class RecipeForm(QWidget):
         with atomic_write(path) as partial:
             partial.write_text(recipe.to_toml(), encoding="utf-8")
         self.set_recipe(recipe)
+
+
+def _has_kind(tables: dict) -> bool:
+    return isinstance(tables.get("model"), dict) and "kind" in tables["model"]
 
 
 def _heading(table: str) -> str:
