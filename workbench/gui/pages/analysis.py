@@ -1,6 +1,6 @@
 """The plain page of a declared analysis. A page with more to it adds only its own interaction."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QSignalBlocker
@@ -137,10 +137,6 @@ class AnalysisPage(Page, Generic[R]):
             chosen = {n: field.value() for n, field in self.options.items() if n in taken}
             work = Call(self.analysis.show, self.result, view, **chosen | options)
             self.fill(self.figure, work, self._set_views)
-
-    def fill(self, view: QWidget, work: Call[Any], show: Callable[[Any], Any]) -> None:
-        """Have the worker make what a view shows, in place of anything still being made for it."""
-        self.session.jobs.run(work, show, key=view, quick=True, on_error=self.show_error)
 
     def _set_views(self, shown: tuple[Figure | None, Table | None]) -> None:
         self.figure.set_figure(shown[0])

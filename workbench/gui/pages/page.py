@@ -193,6 +193,10 @@ class Page(QWidget):
         self.update_state()
         return self.job
 
+    def fill(self, view: QWidget, work: Call[R], show: Callable[[R], Any]) -> None:
+        """Have the worker make what a view shows, in place of anything still being made for it."""
+        self.session.jobs.run(work, show, key=view, quick=True, on_error=self.show_error)
+
     def mark_result(self, has_result: bool = True) -> None:
         """Say that the main area has a fresh result that did not come through `run`, or none."""
         self.has_result, self._basis = has_result, self._present_basis()

@@ -96,7 +96,4 @@ class ExplainPage(Page):
         self.explanation = found
         self.table.set_table(neighbours_table(found))
         self.sentence.setText(found.sentence)
-        work = Call(explanation_figure, found)
-        self.session.jobs.run(
-            work, self.figure.set_figure, key=self.figure, quick=True, on_error=self.show_error
-        )
+        self.fill(self.figure, Call(explanation_figure, found), self.figure.set_figure)

@@ -147,9 +147,7 @@ class IdentifyPage(Page):
     def _fill_table(self) -> None:
         if self._model:
             work = Call(takes_table, self.results, self._model, self.claim.value())
-            self.session.jobs.run(
-                work, self._set_table, key=self.table, quick=True, on_error=self.show_error
-            )
+            self.fill(self.table, work, self._set_table)
 
     def _set_table(self, table: Table) -> None:
         self.table.set_table(table)
@@ -169,7 +167,7 @@ class IdentifyPage(Page):
         self.session.select([result.clip])
         self.session.set_current_clip(result.heard)  # for Play, Inspect and Explain
         work = Call(reasons_figure, result, model)
-        self.session.jobs.run(work, self.figure.set_figure, key=self.figure, quick=True)
+        self.fill(self.figure, work, self.figure.set_figure)
 
     def _ask_for_takes(self) -> None:
         self.add_takes(forms.ask_open_paths(self, "Add New Takes"))

@@ -234,7 +234,7 @@ class MeasurePage(Page):
     def _fill_table(self) -> None:
         rows = Measurements(replace(row, details=None) if row.details else row for row in self.rows)
         work = Call(measure.table, rows, keys=self.columns.value())
-        self.session.jobs.run(work, self._show_table, key=self.table, quick=True)
+        self.fill(self.table, work, self._show_table)
 
     def _show_table(self, table: Table) -> None:
         chosen = self.table.selected_rows()

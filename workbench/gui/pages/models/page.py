@@ -75,10 +75,7 @@ class ModelsPage(Page):
         self.options["component"].widget.setVisible(is_correlation and chosen["per_component"])
         self.options["relative"].widget.setVisible(not is_correlation)
         if self._shown:
-            work = Call(heatmaps, self._shown, **chosen)
-            self.session.jobs.run(
-                work, self._set_heatmaps, key=self.figure, quick=True, on_error=self.show_error
-            )
+            self.fill(self.figure, Call(heatmaps, self._shown, **chosen), self._set_heatmaps)
 
     def _set_heatmaps(self, drawn: tuple[Figure, int]) -> None:
         self.figure.set_figure(drawn[0])
