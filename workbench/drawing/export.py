@@ -29,7 +29,10 @@ def save_figure(
     """
     path = Path(path)
     shown = _bare(as_figure(shown)) if bare else shown
-    if (kind := figure_format(path)) == "csv":
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in (*FORMATS, "csv"):
+        raise InputError(f"{path}: is not a figure's name. End it in .pdf, .svg, .png or .csv.")
+    if kind == "csv":
         data_table(shown).save_csv(path)
     else:
         with atomic_write(path) as partial:
@@ -49,14 +52,6 @@ def _bare(figure: Figure) -> Figure:
 def save_table(table: Table, path: str | Path, progress: Progress = SILENT) -> None:
     """Write a table as CSV, as a job."""
     table.save_csv(path)
-
-
-def figure_format(path: str | Path) -> str:
-    """The format that a file's name asks for."""
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in (*FORMATS, "csv"):
-        raise InputError(f"{path}: is not a figure's name. End it in .pdf, .svg, .png or .csv.")
-    return kind
 
 
 def figure_bytes(

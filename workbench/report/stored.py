@@ -43,10 +43,8 @@ class Index:
 
 def read_index(store: Store) -> Index:
     """The project's list of report items."""
-    try:
-        return msgspec.convert(store.document(INDEX, {}), Index)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{store.path}: its report is damaged. Open a backup.") from error
+    index: Index = store.document(INDEX, Index(), Index)
+    return index
 
 
 def packed(items: Iterable[Item]) -> tuple[list[Entry], dict[str, bytes | None]]:
@@ -60,14 +58,6 @@ def packed(items: Iterable[Item]) -> tuple[list[Entry], dict[str, bytes | None]]
         contents = to_bytes(item.shown) if item.shown else None, basis
         blobs |= dict(zip(entry.blob_names, contents, strict=True))
     return entries, blobs
-
-
-def read_provenance(store: Store, entry: Entry) -> Provenance:
-    """What an entry was made from."""
-    try:
-        return msgspec.convert(store.document(entry.blob_names[1]), Provenance)
-    except msgspec.ValidationError as error:
-        raise _damaged(entry) from error
 
 
 def read_report(project: str | Path) -> Report:
@@ -84,13 +74,17 @@ def read_report(project: str | Path) -> Report:
 
 
 def _item(store: Store, entry: Entry, places: Mapping[str, Path]) -> Item:
-    basis = read_provenance(store, entry)
-    if entry.kind == "Text":
-        return Item(entry.title, entry.caption, None, basis)
+    figure, provenance = entry.blob_names
     try:
-        stored = from_bytes(store.blob(entry.blob_names[0]) or b"")
-    except InputError as error:
-        raise _damaged(entry) from error
+        basis = msgspec.convert(store.document(provenance), Provenance)
+        if entry.kind == "Text":
+            return Item(entry.title, entry.caption, None, basis)
+        stored = from_bytes(store.blob(figure) or b"")
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(
+            f"The report's item “{entry.title}” is damaged or from a newer version. "
+            "Remove it and add it again."
+        ) from error
     shown = as_figure(stored) if isinstance(stored, Plot) else stored
     moves = {
         each.path: str(places[each.fingerprint])
@@ -101,10 +95,3 @@ def _item(store: Store, entry: Entry, places: Mapping[str, Path]) -> Item:
         sources = tuple(replace(each, now=moves.get(each.path, "")) for each in basis.sources)
         basis = replace(basis, sources=sources)
     return Item(entry.title, entry.caption, shown, basis)
-
-
-def _damaged(entry: Entry) -> InputError:
-    return InputError(
-        f"The report's item “{entry.title}” is damaged or from a newer version. "
-        "Remove it and add it again."
-    )
