@@ -41,14 +41,9 @@ def as_profiles(limits: Limits, background: Background = None) -> list[LimitProf
     return [each.with_background(background) for each in profiles]
 
 
-def one_clip(
-    source: Source,
-    channel: str | int | None = None,
-    rate_hz: float | None = None,
-    setup: SetupLike = None,
-) -> Clip:
+def one_clip(source: Source) -> Clip:
     """The one recording that a file, a folder, a manifest or a clip holds."""
-    return only_clip(gather(source, channel=channel, rate_hz=rate_hz, setup=setup), source)
+    return only_clip(gather(source), source)
 
 
 def only_clip(clips: list[Clip], source: object) -> Clip:

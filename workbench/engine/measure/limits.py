@@ -12,21 +12,9 @@ from workbench.core.units import reference
 from workbench.engine.measure.job import measure
 from workbench.engine.measure.profile import (
     LimitProfile,
-    load_profile,
-    profile_from_dict,
-    save_profile,
 )
 from workbench.engine.measure.result import Judgement, Measurement, Outcome
 from workbench.project.result import Results
-
-__all__ = [
-    "LimitProfile",
-    "judge",
-    "load_profile",
-    "measure_against",
-    "profile_from_dict",
-    "save_profile",
-]
 
 _WORST_FIRST: tuple[Outcome, ...] = ("fail", "background", "invalid", "pass")
 _take = attrgetter("clip.path", "clip.start_s", "clip.end_s")

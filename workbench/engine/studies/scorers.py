@@ -131,9 +131,6 @@ def read_score_lists(
     """Other systems' trials. Lists whose files have one name go by their paths."""
     found = read_with_keys(paths, progress)
     lists = list(found.values())
-    for each in lists:
-        if each.unscored:
-            progress.warn(f"{each.name}: left out {each.unscored} trials whose score is NaN.")
     if len({each.name for each in lists}) < len(lists):
         lists = [replace(each, name=str(path)) for each, path in zip(lists, found, strict=True)]
     return tuple(lists)
