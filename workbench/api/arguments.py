@@ -6,8 +6,7 @@ from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.engine.clips.dataset import Data, SetupLike, Source, Where, gather
-from workbench.engine.measure.calibration import with_pa_per_fs
+from workbench.engine.clips.dataset import Source, gather
 from workbench.engine.measure.profile import (
     Background,
     LimitProfile,
@@ -52,13 +51,3 @@ def only_clip(clips: list[Clip], source: object) -> Clip:
     if others:
         raise InputError(f"{source}: holds {len(others) + 1} recordings. Name one of them.")
     return first
-
-
-def gather_calibrated(
-    data: Data, where: Where, pa_per_fs: float | None, setup: SetupLike = None
-) -> list[Clip]:
-    """The clips, with `pa_per_fs` in place of their own calibration if it is given."""
-    clips = gather(data, where, setup=setup)
-    if pa_per_fs is None:
-        return clips
-    return [with_pa_per_fs(clip, pa_per_fs) for clip in clips]

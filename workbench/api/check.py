@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Unpack
 
 from workbench.api.analysis import Analysis, View
-from workbench.api.arguments import Limits, ModelLike, as_model, as_profiles, gather_calibrated
+from workbench.api.arguments import Limits, ModelLike, as_model, as_profiles
 from workbench.api.inputs import Reading, origin_of
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
@@ -70,10 +70,8 @@ def watch(
     `reading` says how the files are read, as for `check`.
     """
     loaded, profiles = as_model(model), as_profiles(limits, background)
-    channel, pa_per_fs = reading.get("channel"), reading.get("pa_per_fs")
-    watched = Watch(os.fspath(folder), None if channel is None else str(channel), settle_s)
-    rest: dict[str, Any] = {k: v for k, v in reading.items() if k not in ("channel", "pa_per_fs")}
-    (rig,) = gather_calibrated(gather(Clip(Path(folder)), **rest), (), pa_per_fs)
+    (rig,) = gather(Clip(Path(folder)), **reading)
+    watched = Watch(os.fspath(folder), rig.channel or None, settle_s)
     while True:
         if watched.is_there is not True:  # warn once of each thing, until the folder next goes
             once, _ = progress.quiet().noting()

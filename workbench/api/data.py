@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from workbench.api.arguments import gather_calibrated
 from workbench.api.inputs import origin_of
 from workbench.audio.formats.markers import Marker, read_markers
 from workbench.core.clip import Clip
@@ -101,8 +100,7 @@ def info(
     read = gather(
         named, rate_hz=rate_hz, time_column=time_column, encoding=encoding, unit=unit, setup=setup
     )
-    read = gather(read, log=log, dbc=dbc, log_offset=log_offset)
-    (clip,) = gather_calibrated(read, (), pa_per_fs)
+    (clip,) = gather(read, pa_per_fs=pa_per_fs, log=log, dbc=dbc, log_offset=log_offset)
     markers = () if clip.source else read_markers(clip.path)
     found = vars(survey_groups(clip, progress))
     placed = signals_of(clip, progress).log if log_of(clip) else None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
-from workbench.api.arguments import as_model, gather_calibrated, only_clip
+from workbench.api.arguments import as_model, only_clip
 from workbench.api.door import conformed, guarded, hints_of
 from workbench.api.parameters import REQUIRED, Parameter
 from workbench.core.clip import Clip
@@ -139,16 +139,14 @@ def _clips(parameter: Parameter, data: Any, shared: Mapping[str, Any], progress:
     if parameter.takes_mapping and isinstance(data, Mapping):
         return {name: _clips(parameter, each, shared, progress) for name, each in data.items()}
     reading = {name: shared[name] for name in Reading.__annotations__ if name in shared}
-    pa_per_fs = reading.pop("pa_per_fs", None)
     if parameter.details.get("foreign"):
         for name in ("setup", *SignalSettings.__annotations__):
             reading.pop(name, None)
         shared = {}
         if parameter.count == 1:  # such as a noise to mix in, which is read as it is
-            reading, pa_per_fs = {}, None
+            reading = {}
     where = shared.get("test_where" if parameter.name == "test" else "where", ())
     clips = gather(data, where, label=shared.get("label"), progress=progress, **reading)
-    clips = gather_calibrated(clips, (), pa_per_fs)
     if parameter.count != 1:
         return clips
     part = {name: shared[name] for name in ("start_s", "end_s") if name in shared}

@@ -4,14 +4,14 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Annotated, Any
 
 from workbench.api.analysis import Analysis, View
-from workbench.api.arguments import as_profiles, gather_calibrated, one_clip
+from workbench.api.arguments import as_profiles, one_clip
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.drawing.spec import Figure, Plot
 from workbench.dsp.meters.loudness import Field
 from workbench.dsp.weighting import Weighting
-from workbench.engine.clips.dataset import Data, Source
+from workbench.engine.clips.dataset import Data, Source, gather
 from workbench.engine.measure import calibration as calibrating
 from workbench.engine.measure import job as measuring
 from workbench.engine.measure.calibration import Calibration, ToneCalibration
@@ -55,7 +55,7 @@ def _measure(
     `field` is free unless the profile says otherwise.
     `background` is a take of the empty rig, or the start and end of a still stretch of each take.
     """
-    clips = gather_calibrated(clips, (), pa_per_fs)
+    clips = gather(clips, pa_per_fs=pa_per_fs)
     if calibration is not None:
         if pa_per_fs is not None:
             raise InputError("Calibrate in one way: by a factor, a calibrator or a sensitivity.")

@@ -63,13 +63,10 @@ class Reading:
 
     def __call__(self, data: Any) -> list[Any]:
         """The clips that arguments name. No output of this command may then overwrite them."""
-        from workbench.api.arguments import gather_calibrated
         from workbench.api.data import gather
 
-        given = {name: value for name, value in self.given.items() if name != "pa_per_fs"}
         with progress_bar() as progress:
-            clips = gather(data, progress=progress, **given)
-        clips = gather_calibrated(clips, (), self.given.get("pa_per_fs"))
+            clips = gather(data, progress=progress, **self.given)
         protect(clip.path for clip in clips)
         return clips
 

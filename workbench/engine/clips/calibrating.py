@@ -4,8 +4,27 @@ from dataclasses import replace
 
 from workbench.audio.recording import Channel
 from workbench.core.clip import Clip, Sensor
+from workbench.core.errors import InputError
 from workbench.core.setup import ChannelSetup
 from workbench.core.units import reference
+
+PA_PER_FS_RANGE = (1e-6, 1e6)
+
+
+def checked_pa_per_fs(pa_per_fs: float) -> float:
+    """The factor itself, if a microphone could have it."""
+    low, high = PA_PER_FS_RANGE
+    if not low <= pa_per_fs <= high:
+        raise InputError(
+            f"{pa_per_fs:g} Pa per full scale is no calibration. Give from {low:g} to {high:g}."
+        )
+    return pa_per_fs
+
+
+def with_pa_per_fs(clip: Clip, pa_per_fs: float) -> Clip:
+    """The clip with one factor for all its microphones, in place of any of their own."""
+    others = tuple(each for each in clip.sensors if each.unit != "Pa")
+    return replace(clip, pa_per_fs=checked_pa_per_fs(pa_per_fs), sensors=others)
 
 
 def as_set_up(channel: Channel, row: ChannelSetup) -> Channel:

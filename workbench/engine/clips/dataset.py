@@ -16,6 +16,7 @@ from workbench.core.signal_settings import amended
 from workbench.core.units import standard_unit
 from workbench.core.wording import as_text, shown
 from workbench.core.workbook import is_workbook
+from workbench.engine.clips.calibrating import with_pa_per_fs
 from workbench.engine.clips.manifest import MAX_CLIPS, TEXT_COLUMNS, read_manifest
 from workbench.project.setup_file import checked, load_setup
 from workbench.project.store import Store
@@ -37,6 +38,7 @@ def gather(
     time_column: str | int | None = None,
     encoding: str | None = None,
     unit: str | None = None,
+    pa_per_fs: float | None = None,
     log: str | os.PathLike[str] | None = None,
     dbc: str | os.PathLike[str] | None = None,
     log_offset: float | str | None = None,
@@ -50,6 +52,7 @@ def gather(
     `label` names the column to use as the label. `channel`, `rate_hz`, `time_column`, `encoding`
     and `unit` are for clips that have none of their own, and overrule the file. `setup` is for all.
     `encoding` is also that of the manifests. `log` and the rest are for all, as `SignalSettings`.
+    `pa_per_fs` takes the place of any calibration of the microphones.
     """
     is_one = isinstance(data, str | bytes) or getattr(data, "ndim", 1) != 1
     sources: list[Any] = list(data) if isinstance(data, Iterable) and not is_one else [data]
@@ -70,6 +73,8 @@ def gather(
             clips = [c if getattr(c, name) else replace(c, **{name: value}) for c in clips]
     if (rig := as_setup(setup)) is not None:
         clips = [replace(clip, setup=rig) for clip in clips]
+    if pa_per_fs is not None:
+        clips = [with_pa_per_fs(clip, pa_per_fs) for clip in clips]
     given = {"log": log, "dbc": dbc, "log_offset": log_offset}
     given |= {"rpm_from_sound": rpm_from_sound, "rpm_at": rpm_at}
     for file in filter(None, (log, dbc)):

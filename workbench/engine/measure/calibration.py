@@ -18,10 +18,10 @@ from workbench.dsp.meters.steady_tone import (
     steady_tones,
     tone_frames,
 )
+from workbench.engine.clips.calibrating import checked_pa_per_fs
 from workbench.engine.clips.sound import channels_of, open_clip, sensors_of
 from workbench.engine.clips.survey import survey_open
 
-PA_PER_FS_RANGE = (1e-6, 1e6)
 MAX_TONE_S = 1800
 _LEAK_DB = 30  # a calibrator is at least this much weaker in a microphone that it is not on
 _SWITCH_DB = 20  # between a calibrator's two levels
@@ -110,22 +110,6 @@ def with_calibration(clip: Clip, calibration: Calibration, progress: Progress = 
         for factor in other.factors()
     )
     return replace(clip, sensors=clip.sensors + own)
-
-
-def checked_pa_per_fs(pa_per_fs: float) -> float:
-    """The factor itself, if a microphone could have it."""
-    low, high = PA_PER_FS_RANGE
-    if not low <= pa_per_fs <= high:
-        raise InputError(
-            f"{pa_per_fs:g} Pa per full scale is no calibration. Give from {low:g} to {high:g}."
-        )
-    return pa_per_fs
-
-
-def with_pa_per_fs(clip: Clip, pa_per_fs: float) -> Clip:
-    """The clip with one factor for all its microphones, in place of any of their own."""
-    others = tuple(each for each in clip.sensors if each.unit != "Pa")
-    return replace(clip, pa_per_fs=checked_pa_per_fs(pa_per_fs), sensors=others)
 
 
 def full_scale_db(pa_per_fs: float) -> float:

@@ -12,10 +12,10 @@ from workbench.core.parallel import parallel_map
 from workbench.core.processes import MANY, process_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.meters.loudness import MAX_LOW_BAND_DB, Field
+from workbench.engine.clips.calibrating import checked_pa_per_fs
 from workbench.engine.clips.sound import open_clip, sensors_of
 from workbench.engine.clips.survey import survey_open
 from workbench.engine.measure.analyses import ANALYSES, Signal
-from workbench.engine.measure.calibration import checked_pa_per_fs
 from workbench.engine.measure.metrics import read_values
 from workbench.engine.measure.result import Details, Measurement
 

@@ -20,16 +20,14 @@ from workbench.core.clip import Clip, Sensor
 from workbench.core.errors import InputError
 from workbench.core.units import reference
 from workbench.core.wording import counted
-from workbench.engine.clips.calibrating import takes
+from workbench.engine.clips.calibrating import PA_PER_FS_RANGE, takes, with_pa_per_fs
 from workbench.engine.measure.calibration import (
-    PA_PER_FS_RANGE,
     Sensitivity,
     ToneCalibration,
     describe,
     describe_factor,
     stored_sensors,
     tone_for_channel,
-    with_pa_per_fs,
 )
 from workbench.gui.state.arrangement import flags
 from workbench.gui.state.jobs import Call
