@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli.background import background_options
-from workbench.cli.options import OWN, Command, Save
+from workbench.cli.options import OWN, Command, Save, background_options
 from workbench.cli.output import progress_bar
 from workbench.core.errors import InputError
 

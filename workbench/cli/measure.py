@@ -7,10 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli.background import background_options
-from workbench.cli.options import OWN, Command, combined, json_option
+from workbench.cli.options import (
+    OWN,
+    Command,
+    background_options,
+    combined,
+    json_option,
+    reading_options,
+)
 from workbench.cli.output import print_json, progress_bar
-from workbench.cli.reading import Reading, reading_options
+from workbench.cli.reading import READING_OPTIONS, read_clips
 from workbench.cli.root import main
 from workbench.core.errors import InputError
 
@@ -63,10 +69,13 @@ def _measuring_options(command: Command) -> Command:
     @background_options
     @functools.wraps(command)
     def wrapper(calibrator: str | None, **values: Any) -> Any:
+        from workbench.api.arguments import only_clip
+
         given = click.get_current_context().params
         # A calibrator is recorded on one channel, so the rig's set-up may not fit its file.
-        read = Reading({name: given[name] for name in _CALIBRATOR_READING if given[name]})
-        calibration = _calibration(read.one(calibrator) if calibrator else None, values)
+        reading = {name: given[name] for name in _CALIBRATOR_READING}
+        tone = only_clip(read_clips(calibrator, reading), calibrator) if calibrator else None
+        calibration = _calibration(tone, values)
         return command(calibration=calibration, **values)
 
     return wrapper
@@ -80,11 +89,12 @@ OWN["measure"] = _measuring_options
 @_factor_options
 @reading_options("pa_per_fs", "log", "dbc", "log_offset", "rpm_from_sound", "rpm_at")
 @json_option
-def calibrate(tone: str | None, read: Reading, as_json: bool, **values: Any) -> None:
+def calibrate(tone: str | None, as_json: bool, **values: Any) -> None:
     """Work out --pa-per-fs from a recording of a calibrator's TONE, or from a sensitivity."""
     from workbench.engine.measure import calibration
 
-    found = _calibration(read(tone)[0] if tone else None, values)
+    reading = {name: values[name] for name in READING_OPTIONS if name in values}
+    found = _calibration(read_clips(tone, reading)[0] if tone else None, values)
     record: dict[str, Any] = {}
     if isinstance(found, calibration.ToneCalibration):
         pa_per_fs, text = found.pa_per_fs, found.summary

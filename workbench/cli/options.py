@@ -1,9 +1,11 @@
 """Options that several commands share. Each decorator says what the command receives."""
 
 import functools
+import inspect
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
@@ -56,9 +58,31 @@ def combined(*options: Decorator) -> Decorator:
     return decorate
 
 
+def received(name: str, make: Callable[..., Any], *options: Decorator) -> Decorator:
+    """Options whose values go to `make`, by name. The command receives what that gives."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**values: Any) -> Any:
+            given = {each: values.pop(each) for each in inspect.signature(make).parameters}
+            return command(**values, **{name: make(**given)})
+
+        return combined(*options)(wrapper)
+
+    return decorate
+
+
+def reading_options(*without: str) -> Decorator:
+    """The reading options but for those named, which are received by the API's names."""
+    return combined(*(each for name, each in READING_OPTIONS.items() if name not in without))
+
+
 def recipe_options(default: str = "default") -> Decorator:
     """--recipe and --set, received as one `recipe`."""
-    options = (
+    text = "Change a recipe setting, as in model.components=18. Repeats."
+    return received(
+        "recipe",
+        _recipe,
         click.option(
             "--recipe",
             default=default,
@@ -66,28 +90,13 @@ def recipe_options(default: str = "default") -> Decorator:
             show_default=True,
             help="A name or a TOML file.",
         ),
-        click.option(
-            "--set",
-            "changes",
-            multiple=True,
-            metavar="KEY=VALUE",
-            help="Change a recipe setting, as in model.components=18. Repeats.",
-        ),
+        click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help=text),
     )
 
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def wrapper(recipe: str, changes: tuple[str, ...], **values: Any) -> Any:
-            from workbench.api.recognition import load_recipe
 
-            return command(recipe=load_recipe(recipe).changed(_settings(changes)), **values)
+def _recipe(recipe: str, changes: tuple[str, ...]) -> Any:
+    from workbench.api.recognition import load_recipe
 
-        return combined(*options)(wrapper)
-
-    return decorate
-
-
-def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
     settings = {}
     for change in changes:
         key, equals, text = change.partition("=")
@@ -96,7 +105,7 @@ def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
                 f"{change!r} sets nothing. Write KEY=VALUE, as in model.components=18."
             )
         settings[key.strip()] = _setting_value(text)
-    return settings
+    return load_recipe(recipe).changed(settings)
 
 
 def _setting_value(text: str) -> Any:
@@ -105,6 +114,29 @@ def _setting_value(text: str) -> Any:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return text.strip()
+
+
+def _background(background: str | None, span: tuple[float, float] | None) -> Any:
+    """Where a limit profile's background is measured, as the API takes it."""
+    from workbench.core.clip import Clip
+
+    if background and span:
+        return Clip(Path(background), start_s=span[0], end_s=span[1])
+    return background or span
+
+
+background_options = received(
+    "background",
+    _background,
+    click.option("--background", metavar="FILE", help="A take of the empty rig, for --limits."),
+    click.option(
+        "--background-span",
+        "span",
+        type=(AMOUNT, AMOUNT),
+        metavar="START END",
+        help="The seconds of that take, or else of each take, that hold only background.",
+    ),
+)
 
 
 def figure_options(required: bool = True) -> Decorator:

@@ -1,8 +1,6 @@
 """The options that say how recordings are read, which every command that reads any has."""
 
-import functools
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -55,41 +53,11 @@ READING_OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Reading:
-    """The reading options that were given, by the names that the API has for them."""
+def read_clips(data: Any, reading: Mapping[str, Any]) -> list[Any]:
+    """The clips that arguments name. No output of this command may then overwrite them."""
+    from workbench.api.data import gather
 
-    given: dict[str, Any]
-
-    def __call__(self, data: Any) -> list[Any]:
-        """The clips that arguments name. No output of this command may then overwrite them."""
-        from workbench.api.data import gather
-
-        with progress_bar() as progress:
-            clips = gather(data, progress=progress, **self.given)
-        protect(clip.path for clip in clips)
-        return clips
-
-    def one(self, file: str) -> Any:
-        """The clip of a file, or of a manifest of one row."""
-        from workbench.api.arguments import only_clip
-
-        return only_clip(self(file), file)
-
-
-def reading_options(*without: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """The options, but for those named, received as `read`, a `Reading`."""
-    names = [name for name in READING_OPTIONS if name not in without]
-
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(command)
-        def wrapper(**values: Any) -> Any:
-            given = {name: value for name in names if (value := values.pop(name)) is not None}
-            return command(read=Reading(given), **values)
-
-        decorated: Callable[..., Any] = wrapper
-        for name in reversed(names):
-            decorated = READING_OPTIONS[name](decorated)
-        return decorated
-
-    return decorate
+    with progress_bar() as progress:
+        clips = gather(data, progress=progress, **reading)
+    protect(clip.path for clip in clips)
+    return clips

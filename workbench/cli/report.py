@@ -11,9 +11,9 @@ import click
 
 from workbench import api
 from workbench.cli.guard import GuardedCommand, protect
-from workbench.cli.options import combined, preset_option
+from workbench.cli.options import combined, preset_option, reading_options
 from workbench.cli.output import progress_bar
-from workbench.cli.reading import Reading, reading_options
+from workbench.cli.reading import READING_OPTIONS, read_clips
 from workbench.cli.root import Program, main
 from workbench.core.errors import InputError
 
@@ -100,17 +100,13 @@ def project(path: str, **options: Any) -> None:
 @click.option("--names", nargs=2, default=("Before", "After"), help="What to call the two sides.")
 @reading_options()
 @_output_options
-def before_after(
-    before: str,
-    after: str,
-    names: tuple[str, str],
-    read: Reading,
-    **options: Any,
-) -> None:
+def before_after(before: str, after: str, names: tuple[str, str], **options: Any) -> None:
     """What changed between two recordings, folders or manifests."""
     from workbench.api.ready_made.comparison import before_after_report
 
-    _write(partial(before_after_report, read(before), read(after), names), **options)
+    reading = {name: options.pop(name) for name in READING_OPTIONS}
+    sides = read_clips(before, reading), read_clips(after, reading)
+    _write(partial(before_after_report, *sides, names), **options)
 
 
 def _ready_made(name: str, like: str, *taken: str) -> click.Command:

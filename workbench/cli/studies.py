@@ -1,11 +1,10 @@
 """The options of studies that are no parameter of their jobs, and `workbench plot correction`."""
 
-import functools
 from typing import Any
 
 import click
 
-from workbench.cli.options import OWN, Command, Save, figure_options
+from workbench.cli.options import OWN, Save, figure_options, received
 from workbench.cli.root import plot
 from workbench.core.errors import InputError
 
@@ -21,26 +20,12 @@ def plot_correction(model: str, save: Save) -> None:
     save(correction_plot(load_model(model)))
 
 
-def _grid_options(command: Command) -> Command:
-    """--table, or --rows and --columns, received as `grid`."""
+def _grid(table: str | None, rows: str | None, columns: str | None) -> Any:
+    from workbench.engine.studies.sweep import Grid
 
-    @click.option(
-        "--table",
-        type=click.Choice(["1", "2"]),
-        help="A grid of the squeak-and-rattle paper. Default: 1.",
-    )
-    @click.option("--rows", metavar="KEY=A,B,…", help="A setting and its values.")
-    @click.option("--columns", metavar="KEY=A,B,…", help="Another setting and its values.")
-    @functools.wraps(command)
-    def wrapper(table: str | None, rows: str | None, columns: str | None, **values: Any) -> Any:
-        from workbench.engine.studies.sweep import Grid
-
-        if table and (rows or columns):
-            raise InputError("--table sets the rows and columns. Give either it or them.")
-        grid = Grid(*_side(rows), *_side(columns)) if rows or columns else f"table-{table or 1}"
-        return command(grid=grid, **values)
-
-    return wrapper
+    if table and (rows or columns):
+        raise InputError("--table sets the rows and columns. Give either it or them.")
+    return Grid(*_side(rows), *_side(columns)) if rows or columns else f"table-{table or 1}"
 
 
 def _side(text: str | None) -> tuple[str, tuple[Any, ...]]:
@@ -62,7 +47,17 @@ def _unused(flag: str, reason: str, **kind: Any) -> Any:
     return click.option(flag, hidden=True, expose_value=False, callback=warn, **kind)
 
 
-OWN["study_sweep"] = _grid_options
+OWN["study_sweep"] = received(
+    "grid",
+    _grid,
+    click.option(
+        "--table",
+        type=click.Choice(["1", "2"]),
+        help="A grid of the squeak-and-rattle paper. Default: 1.",
+    ),
+    click.option("--rows", metavar="KEY=A,B,…", help="A setting and its values."),
+    click.option("--columns", metavar="KEY=A,B,…", help="Another setting and its values."),
+)
 OWN["study_conditions"] = _unused("--pool", "always compares pooled models", is_flag=True)
 for _name in ("mismatch_study", "noise_study"):
     OWN[_name] = _unused("--unknown", "names the closest class", multiple=True)
