@@ -23,6 +23,7 @@ from workbench.api.report import export_report
 from workbench.core.progress import SILENT
 from workbench.engine.check.job import check, learn_good_parts
 from workbench.engine.measure import limits
+from workbench.engine.measure.profile import LimitProfile, load_profile, save_profile
 from workbench.engine.recognition.identify import identify
 from workbench.engine.recognition.recipe import load_recipe, recipe_names
 from workbench.engine.recognition.train import train
@@ -152,10 +153,10 @@ def seeds(folder, recipes):
         found["recipes"].append((path, lambda p: train(clips, load_recipe(p), progress=QUIET)))
         save_model(train(clips, recipe, progress=QUIET), path := folder / f"{name}.nwm")
         found["models"].append((path, partial(use_model, clips[3:5])))
-    profile = limits.LimitProfile("Booth", "laeq_db", -20, -30, 100, 4000, unit="FS")
-    limits.save_profile(profile, path := folder / "booth.toml")
+    profile = LimitProfile("Booth", "laeq_db", -20, -30, 100, 4000, unit="FS")
+    save_profile(profile, path := folder / "booth.toml")
     make_project(folder / "a.nwp", clips[2:6], learn_good_parts(good, 0.02, QUIET))
-    judged = [(path, lambda p: limits.judge(good[0], limits.load_profile(p)))]
+    judged = [(path, lambda p: limits.judge(good[0], load_profile(p)))]
     return {
         "models": (found["models"], (mutated, wrong_zip, wrong_model)),
         "projects and report items": ([(folder / "a.nwp", use_project)], (mutated, wrong_project)),
