@@ -145,7 +145,9 @@ def figure_options(required: bool = True) -> Decorator:
     If -o is optional and absent, `save` is None.
     """
     size = click.FloatRange(20, 2000)
-    options = (
+    return received(
+        "save",
+        _saver,
         click.option(
             "-o",
             "--output",
@@ -160,25 +162,21 @@ def figure_options(required: bool = True) -> Decorator:
         click.option("--bare", is_flag=True, help="Leave out the title and notes."),
     )
 
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def wrapper(output: str | None, **values: Any) -> Any:
-            names = ("preset", "width_mm", "height_mm", "dpi", "bare")
-            style = {name: values.pop(name) for name in names}
 
-            def save(shown: Any) -> None:
-                from workbench.drawing.export import save_figure
-                from workbench.drawing.spec import as_figure
+def _saver(
+    output: str | None, preset: str | None, width_mm: Any, height_mm: Any, dpi: Any, bare: bool
+) -> Save | None:
+    def save(shown: Any) -> None:
+        from workbench.drawing.export import save_figure
+        from workbench.drawing.spec import as_figure
 
-                figure = as_figure(shown)
-                classes = figure.classes or _class_order(click.get_current_context())
-                save_figure(replace(figure, classes=classes), str(output), **style)
+        figure = as_figure(shown)
+        figure = replace(
+            figure, classes=figure.classes or _class_order(click.get_current_context())
+        )
+        save_figure(figure, str(output), preset, width_mm, height_mm, dpi, bare=bare)
 
-            return command(save=save if output else None, **values)
-
-        return combined(*options)(wrapper)
-
-    return decorate
+    return save if output else None
 
 
 def _class_order(context: click.Context) -> Sequence[str]:
