@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.drawing.layout.frame import Frame
+from workbench.dsp.series import runs
 
 Curve = tuple[Array, Array]
 
@@ -69,8 +70,7 @@ def points_in_view(frame: Frame, x: Array, y: Array, cell_px: float) -> Array:
 def outlines(upper: Curve, lower: Curve) -> Iterator[Curve]:
     """Closed shapes along one curve and back along another, one for each unbroken stretch."""
     (x, y), (back_x, back_y) = upper, lower
-    breaks = np.diff(np.isfinite(x + y), prepend=False, append=False)
-    for start, stop in np.flatnonzero(breaks).reshape(-1, 2).tolist():
+    for start, stop in runs(np.isfinite(x + y)).tolist():
         xs, ys = x[start:stop], y[start:stop]
         back = np.isfinite(back_y) & (back_x >= xs.min()) & (back_x <= xs.max())
         yield np.append(xs, back_x[back][::-1]), np.append(ys, back_y[back][::-1])
