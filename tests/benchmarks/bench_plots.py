@@ -96,7 +96,10 @@ def window_results():
     yield frames("threshold on that DET", threshold)
     yield shown("8 noisy spectra with bands", noisy_spectra())
     yield frames("cursor over them", lambda n: view.set_handle("c", 100 + 10 * n))
-    yield frames("zooming them", lambda n: view.set_range(0, (10 + n, 24000 - 100 * n)))
+    yield frames(
+        "zooming them",
+        lambda n: view.canvas.show_range(0, tuple(np.log10([10 + n, 24000 - 100 * n])), None),
+    )
 
     picture, times_s = samples.picture(), np.repeat(np.linspace(0, 3, 1000), 2)
     images = RANDOM.uniform(-80, 0, (2, 400, 1000)).astype(np.float32)

@@ -119,7 +119,7 @@ def test_a_drag_pans_unless_a_tool_takes_it(view):
     view.set_figure(samples.picture())
     drag(view.panels[0], (2.5, 5000), (2, 5000))
     assert view.range(0)[0] == pytest.approx((0.5, 3.5), abs=0.02)
-    view.panels[0].drag_tool = lambda event: True
+    view.panels[0].view_box.drag_tool = lambda event: True
     drag(view.panels[0], (2.5, 5000), (2, 5000))
     assert view.range(0)[0] == pytest.approx((0.5, 3.5), abs=0.02)
 

@@ -24,10 +24,8 @@ class OutputView(QWidget):
     The toolbar's actions are also its right-click menu.
     """
 
-    def __init__(
-        self, body: QWidget, session: Session | None, parent: QWidget | None, toolbar: bool
-    ) -> None:
-        super().__init__(parent)
+    def __init__(self, body: QWidget, session: Session | None, toolbar: bool) -> None:
+        super().__init__()
         self.session = session
         self.origin = Origin()  # of what is shown, which a report cites
         self.opens_clips = True  # a click on something that has a sound opens and plays it

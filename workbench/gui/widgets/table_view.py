@@ -18,7 +18,7 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QTableView
 
 from workbench.core.arrays import Array
 from workbench.core.table import FORMULA_STARTS, Cell, Table
@@ -124,10 +124,8 @@ class TableView(OutputView):
     row_selected = Signal(int)  # the row's index in the table, however it is sorted
     clip_activated = Signal(object)
 
-    def __init__(
-        self, session: Session | None = None, parent: QWidget | None = None, toolbar: bool = True
-    ) -> None:
-        super().__init__(view := QTableView(), session, parent, toolbar)
+    def __init__(self, session: Session | None = None, toolbar: bool = True) -> None:
+        super().__init__(view := QTableView(), session, toolbar)
         self.view, self.model = view, TableModel(self)
         self.spare: Sequence[str] = ()  # headings of columns to leave out, in turn, to fit
         self.room_for: dict[

@@ -39,7 +39,7 @@ class Pointer(QObject):
         return False
 
     def _adopt(self, panel: Panel) -> None:
-        panel.drag_tool = partial(self._drag, panel)
+        panel.view_box.drag_tool = partial(self._drag, panel)
         panel.clicked.connect(partial(self._click, panel))
         panel.pointed.connect(partial(self._hover, panel))
         panel.viewport().installEventFilter(self)

@@ -31,7 +31,7 @@ class ItemsPanel(OutputView):
     chosen = Signal(int)
 
     def __init__(self, contents: Contents) -> None:
-        super().__init__(body := QWidget(), None, None, toolbar=True)
+        super().__init__(body := QWidget(), None, toolbar=True)
         self._contents = contents
         self._edited = ""  # the key of the entry in the editors
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)

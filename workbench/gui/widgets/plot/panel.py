@@ -58,6 +58,7 @@ def _clipped(painter: QPainter, frame: Frame) -> Iterator[None]:
 class _ViewBox(pg.ViewBox):
     """Pans on a drag, unless a tool takes the drag."""
 
+    # Gets each pyqtgraph drag event first, and returns whether it dealt with it.
     drag_tool: Callable[[Any], bool] | None = None
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
@@ -98,15 +99,6 @@ class Panel(pg.GraphicsView):
     @property
     def plot(self) -> spec.Plot:
         return self.surround.plot
-
-    @property
-    def drag_tool(self) -> Callable[[Any], bool] | None:
-        """Gets each pyqtgraph drag event first, and returns whether it dealt with it."""
-        return self.view_box.drag_tool
-
-    @drag_tool.setter
-    def drag_tool(self, tool: Callable[[Any], bool] | None) -> None:
-        self.view_box.drag_tool = tool
 
     @property
     def dragging(self) -> bool:

@@ -7,12 +7,12 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QCursor, QGuiApplication
-from PySide6.QtWidgets import QMenu, QToolTip, QWidget
+from PySide6.QtWidgets import QMenu, QToolTip
 
 from workbench.core.clip import Clip
 from workbench.drawing.export import save_figure
-from workbench.drawing.scales import Range, reading, to_position, to_value
-from workbench.drawing.spec import Axis, Figure, Mark, Plot, Rule, Span, as_figure, title_of
+from workbench.drawing.scales import Range, reading, to_value
+from workbench.drawing.spec import Figure, Mark, Plot, Rule, Span, as_figure, title_of
 from workbench.gui import theme
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
@@ -40,10 +40,8 @@ class FigureView(OutputView):
     range_changed = Signal(int, object, object)  # by the user: the plot's index, x and y ranges
     zoom_reset = Signal()
 
-    def __init__(
-        self, session: Session | None = None, parent: QWidget | None = None, toolbar: bool = True
-    ) -> None:
-        super().__init__(canvas := Canvas(), session, parent, toolbar)
+    def __init__(self, session: Session | None = None, toolbar: bool = True) -> None:
+        super().__init__(canvas := Canvas(), session, toolbar)
         self.canvas = canvas
         canvas.panel_made.connect(self._connect)
         add = self._add_action
@@ -102,11 +100,6 @@ class FigureView(OutputView):
         frame = self.panels[plot_index].frame()
         x, y = to_value(frame.plot.x, frame.x_range), to_value(frame.plot.y, frame.y_range)
         return tuple(x.tolist()), tuple(y.tolist())
-
-    def set_range(self, plot_index: int, x: Range | None = None, y: Range | None = None) -> None:
-        """Zoom to these values, without a signal."""
-        plot = self.canvas.figure.plots[plot_index]
-        self.canvas.show_range(plot_index, _positions(plot.x, x), _positions(plot.y, y))
 
     def reset_zoom(self) -> None:
         """Show all of every plot."""
@@ -200,10 +193,6 @@ class FigureView(OutputView):
         menu.addSeparator()
         menu.addAction(f"Select all {len(clips)} in the library", lambda: session.select(clips))
         menu.popup(QCursor.pos())
-
-
-def _positions(axis: Axis, values: Range | None) -> Range | None:
-    return None if values is None else tuple(to_position(axis, values).tolist())
 
 
 def _digits(shown: Range) -> int:
