@@ -103,11 +103,11 @@ def test_pages_offer_the_recipes_that_they_can_run_and_the_projects_own(session,
     kl.training.settings.set_recipe(load_recipe("whisper").changed({"name": "mine"}))
     vehicles = {f"vehicle-{name}" for name in ("euc", "corr", "lik", "kld")}
     assert offered(scorers.training.settings.choice) == vehicles
-    noise = noise.training.settings.choice
+    form, noise = noise.training.settings, noise.training.settings.choice
     assert offered(noise) - offered(kl.training.settings.choice) == {"default"}
     assert "good-only" not in offered(noise)
     noise.set_value("mine")
-    assert noise.recipe().features == load_recipe("whisper").features
+    assert form.recipe().features == load_recipe("whisper").features
 
 
 def choose_node(page, name):
