@@ -20,6 +20,7 @@ from tests.benchmarks.heap import heap_mb
 from tests.benchmarks.timing import Result
 from tests.gui.random_use import settle, use
 from workbench.core.faults import log_path
+from workbench.engine.recognition.recipe import load_recipe
 from workbench.engine.worker import FINAL_KINDS, Lane, Task, Workers
 from workbench.gui import theme
 from workbench.gui.shell import app
@@ -56,7 +57,7 @@ def window_sizes(window):
     session.show_page("Inspect")
     for form in window.findChildren(RecipeForm):
         form.choice.setCurrentIndex(0)
-        form.set_recipe(form.choice.recipe())
+        form.set_recipe(load_recipe(form.choice.value()))
     settle(session)
     # What these hold is bounded, but varies: 10 MB, one picture, and 4,096 names.
     QPixmapCache.clear()
