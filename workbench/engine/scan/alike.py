@@ -11,7 +11,7 @@ from workbench.core.arrays import Array
 from workbench.core.attempts import attempt, usable
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.parallel import parallel_map
+from workbench.core.processes import process_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.descriptor.describe import likeness
 from workbench.engine.clips.sound import open_clip
@@ -61,10 +61,8 @@ def find_similar(
     model: Model | None = None,
 ) -> list[Match]:
     """The events and short takes among `recordings` that are most like `example`, best first."""
-    search = progress.part(0, 0.7)
-    own_progress = search if len(recordings) == 1 else search.quiet()
-    work = attempt(partial(_candidates, sensitivity=sensitivity, progress=own_progress))
-    results = parallel_map(work, recordings, search, "Scanning")
+    work = attempt(partial(_candidates, sensitivity=sensitivity))
+    results = process_map(work, recordings, progress.part(0, 0.7), "Scanning")
     found = [each for matches in usable(results, progress) for each in matches]
     # A selection over an event is described as that event, with the same margins as the others.
     own = [each for each in found if _holds(example, each)]
@@ -89,7 +87,7 @@ def find_similar(
     return _without_repeats(sorted(matches, key=lambda each: -each.similarity))[:MOST_MATCHES]
 
 
-def _candidates(clip: Clip, sensitivity: str, progress: Progress) -> list[Match]:
+def _candidates(clip: Clip, progress: Progress, sensitivity: str) -> list[Match]:
     with open_clip(clip, progress) as source:
         duration_s, rate_hz = source.duration_s, source.info.rate_hz
     # In a short take the fault may be the background, and its events only scraps of it.
