@@ -163,14 +163,18 @@ class Ensemble:
         return cls.of(arrays)
 
 
+def telling_rows(labels: Array, groups: Array) -> Array:
+    """The rows that show how new takes will score. A class's only take, left out, shows nothing."""
+    pairs = np.unique(np.c_[labels, groups], axis=0)
+    classes, take_counts = np.unique_counts(pairs[:, 0])
+    return np.isin(labels, classes[(take_counts > 1) & (classes != NOISE_ALONE)])
+
+
 def _combination(
     outputs: Outputs, labels: Array, groups: Array, recorded: Array, prior: Array
 ) -> tuple[Array, Array]:
     """An ensemble's weights and allowance, from its members' held-out outputs."""
-    # A class's only take, once left out, says nothing about how new takes will score.
-    pairs = np.unique(np.c_[labels, groups], axis=0)
-    classes, take_counts = np.unique_counts(pairs[:, 0])
-    telling = np.isin(labels, classes[(take_counts > 1) & (classes != NOISE_ALONE)])
+    telling = telling_rows(labels, groups)
     if not (telling & recorded).any() or not (telling & ~recorded).any():
         return prior, np.array(0.0)
     weights = fit_weights(outputs.by_condition[telling], labels[telling], prior)

@@ -3,6 +3,7 @@
 Stored models hold these numbers, so a change to any of them needs a new `VERSION`.
 """
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -30,6 +31,32 @@ def rumble_weight(frequency_hz: Array) -> Array:
     return (frequency_hz**2 / (frequency_hz**2 + RUMBLE_HZ**2)) ** 2
 
 
+@dataclass(frozen=True)
+class Resolution:
+    """Mel bands from `low_hz` up, in frames whose size and hop are counted in steps."""
+
+    bands: int
+    low_hz: float
+    size: int
+    hop: int
+
+    def spectra(self, sounds: Array, rate_hz: float) -> Array:
+        """Power spectra [..., frames, bins]."""
+        step = step_samples(rate_hz)
+        return _power(sounds, self.size * step, self.hop * step)
+
+    def bank(self, rate_hz: float) -> Array:
+        """Weights [bands, bins]."""
+        return _bank(self.bands, self.size * step_samples(rate_hz), self.low_hz, rate_hz)
+
+    def powers(self, sounds: Array, rate_hz: float) -> Array:
+        """Band powers [..., bands, frames]."""
+        return self.bank(rate_hz) @ self.spectra(sounds, rate_hz).mT
+
+
+SHARP, BROAD = Resolution(16, 100.0, 4, 1), Resolution(48, 40.0, 16, 8)
+
+
 def describe(sounds: Array, rate_hz: float) -> tuple[Array, Array]:
     """The character [sounds, values] and log spectrum [sounds, bands] of sounds [sounds, samples].
 
@@ -37,13 +64,25 @@ def describe(sounds: Array, rate_hz: float) -> tuple[Array, Array]:
     """
     step = step_samples(rate_hz)
     sounds = _prepared(sounds, step)
-    sharp = env.envelopes(_bands(_power(sounds, 4 * step, step), 16, 100.0, rate_hz))
-    middle, fine = _power(sounds, 16 * step, 8 * step), _power(sounds, 64 * step, 32 * step)
-    broad = env.envelopes(_bands(middle, 48, 40.0, rate_hz))
+    sharp = env.envelopes(SHARP.powers(sounds, rate_hz))
+    middle, fine = BROAD.spectra(sounds, rate_hz), _power(sounds, 64 * step, 32 * step)
+    broad = env.envelopes(BROAD.bank(rate_hz) @ middle.mT)
     floor = broad.reference * (env.FLOOR / 256)
     # Frame i of the longest frames is centred between frames 4i + 2 and 4i + 4 of the middle ones.
     fine_weight = env.pooled(broad.weight[:, 2 : 2 + 4 * fine.shape[1]], fine.shape[1])
     character = env.joined(
+        movement(sharp, broad),
+        _lines(middle + floor, broad.weight, (1, 2, 4, 8), rate_hz),
+        _lines(fine + floor / 4, env.shares(fine_weight), (1, 2, 8), rate_hz),
+    )
+    bank = mel_bank(SPECTRUM_BANDS, 64 * step, rate_hz, 20.0, TOP * rate_hz)
+    spectrum = np.log(env.shares(fine.sum(1) @ bank) + 1e-9)
+    return character.astype(np.float32), spectrum - spectrum.mean(1, keepdims=True)
+
+
+def movement(sharp: env.Envelopes, broad: env.Envelopes) -> Array:
+    """The part of the character that band powers alone decide."""
+    return env.joined(
         env.timbre(broad),
         env.changes(sharp, (1, 2, 4, 8)),
         env.changes(broad, (1, 2, 4, 8, 16)),
@@ -51,12 +90,7 @@ def describe(sounds: Array, rate_hz: float) -> tuple[Array, Array]:
         env.decay(broad, (2, 4, 8, 16)),
         env.sparseness(broad),
         env.rhythm(sharp, STEP_S),
-        _lines(middle + floor, broad.weight, (1, 2, 4, 8), rate_hz),
-        _lines(fine + floor / 4, env.shares(fine_weight), (1, 2, 8), rate_hz),
     )
-    bank = mel_bank(SPECTRUM_BANDS, 64 * step, rate_hz, 20.0, TOP * rate_hz)
-    spectrum = np.log(env.shares(fine.sum(1) @ bank) + 1e-9)
-    return character.astype(np.float32), spectrum - spectrum.mean(1, keepdims=True)
 
 
 def likeness(characters: Array, others: Array) -> Array:
@@ -90,11 +124,6 @@ def _prepared(sounds: Array, step: int) -> Array:
 def _power(sounds: Array, size: int, hop: int) -> Array:
     power = np.abs(stft(sounds, size, hop))
     return np.square(power, out=power)
-
-
-def _bands(power: Array, count: int, low_hz: float, rate_hz: float) -> Array:
-    """Band powers [sounds, bands, frames] of spectra [sounds, frames, bins]."""
-    return _bank(count, 2 * (power.shape[2] - 1), low_hz, rate_hz) @ power.mT
 
 
 @lru_cache(maxsize=16)

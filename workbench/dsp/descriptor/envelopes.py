@@ -34,10 +34,14 @@ class Envelopes:
         return np.log(pooled(self.power) + pooled(self.floor))
 
 
-def envelopes(power: Array) -> Envelopes:
-    """The envelopes of band powers [sounds, bands, frames]."""
-    quartile = power.shape[2] // 4
-    background = np.partition(power, quartile)[..., quartile, None]
+def envelopes(power: Array, background: Array | None = None) -> Envelopes:
+    """The envelopes of band powers [sounds, bands, frames].
+
+    `background` [sounds, bands, 1] is the noise's lower quartile, if it is known from elsewhere.
+    """
+    if background is None:
+        quartile = power.shape[2] // 4
+        background = np.partition(power, quartile)[..., quartile, None]
     # Four times the lower quartile is above most of a steady noise's own fluctuation.
     foreground = np.maximum(power - 4 * background, 0).sum(1) + 0.01 * power.sum(1)
     reference = np.vecdot(foreground, shares(foreground))[:, None, None] + 1e-30

@@ -215,6 +215,7 @@ class Method(Settings, frozen=True):
     score_name: ClassVar[str] = "Score"
     held_out_folds: ClassVar[int] = 5
     gives_verdicts: ClassVar[bool] = False  # it passes or fails parts, and names no sounds
+    learns_backgrounds: ClassVar[bool] = False  # when it scans: see `recognition.in_noise`
     sole_class: ClassVar[str] = ""  # if set, unlabelled recordings train as this class
     fixed_threshold: ClassVar[float | None] = None  # for a method whose `fit` sets its own limits
 

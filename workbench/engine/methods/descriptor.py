@@ -85,6 +85,7 @@ class Descriptor(Method, frozen=True):
 
     score_name: ClassVar[str] = "Log-likelihood ratio"
     held_out_folds: ClassVar[int] = 3
+    learns_backgrounds: ClassVar[bool] = True
 
     @property
     def embedder(self) -> Embedder:

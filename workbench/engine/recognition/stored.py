@@ -11,6 +11,7 @@ from workbench.engine.features.own import FeatureFunction, OwnFeature
 from workbench.engine.recognition import device
 from workbench.engine.recognition.hearing import STEADY
 from workbench.engine.recognition.identify import model_front_end
+from workbench.engine.recognition.in_noise import check_moments
 from workbench.engine.recognition.own_code import unfitted
 from workbench.engine.recognition.portraits import check_portraits
 from workbench.engine.recognition.recipe import Recipe, Written, method_of
@@ -61,6 +62,7 @@ def checked(model: Model) -> Model:
         method.check(model, front_end)
         device.check(model.arrays, len(front_end.names) if method.uses_frames else 0)
         check_portraits(model)
+        check_moments(model)
         if STEADY in model.arrays:
             Shapes(model.arrays).of_kind("b", STEADY, len(model.classes))
     except Misfit as error:

@@ -18,6 +18,7 @@ from workbench.engine.methods.base import IGNORED, Example, FrontEnd, Method, Tr
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import choose_front_end, extract, opening_error
 from workbench.engine.recognition.hearing import steadiness
+from workbench.engine.recognition.in_noise import keep_moments
 from workbench.engine.recognition.nearest_sensor import on_nearest_sensors
 from workbench.engine.recognition.portraits import fit_portraits
 from workbench.engine.recognition.recipe import Recipe
@@ -59,8 +60,10 @@ def train(
         )
     start = 0.55 if any(each.others for each in data.examples) else 0.3
     data = on_nearest_sensors(data, recipe.method, progress.part(0.3, start))
-    model = fit_model(data, recipe, progress.part(start, 0.95))
+    model = fit_model(data, recipe, progress.part(start, 0.85))
     arrays = model.arrays | device_profile(data)
+    if recipe.method.learns_backgrounds:
+        arrays |= keep_moments(data, progress.part(0.85, 0.95))
     if recipe.method.mixtures(arrays) is None:
         arrays |= fit_portraits(data, progress.part(0.95, 1))
     recordings = {each.clip.path: each.clip for each in data.examples}

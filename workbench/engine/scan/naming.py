@@ -1,22 +1,39 @@
-"""Naming a scan's events with a model."""
+"""Naming a scan's events with a model, which learns the recording's background if it can."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from workbench.core.arrays import Array
 from workbench.core.errors import InputError
+from workbench.core.parallel import one_blas_thread, parallel_map
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.recognition.identify import identify
+from workbench.engine.recognition.identify import Identification, identify, model_front_end
+from workbench.engine.recognition.in_noise import Heard, InNoise, has_moments
+from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.scan.result import Scan
+from workbench.engine.scan.surroundings import Surroundings
+from workbench.models.fusion import log_likelihood_ratios, log_softmax
 from workbench.project.model_file import Model
+
+_LEARNED_FROM = 128  # events, whose backgrounds stand for the whole recording's
+_BATCH = 64
+_LEAST_PROBABILITY = 0.5  # a name must be more likely right than wrong
+_SHARES = 0.75, 0.3  # of the logits learned in the background, and of the model's own
 
 
 def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
     """The scan, with the model's name for each event."""
-    results = identify(model, [event.clip for event in scan.events], progress)
+    adapts = has_moments(model)
+    clips = [event.clip for event in scan.events]
+    results = identify(model, clips, progress.part(0, 0.3 if adapts else 1))
     errors = list(dict.fromkeys(result.error for result in results if result.error))
     if errors and all(result.error for result in results):
         raise InputError(errors[0])
     for error in errors:
         progress.warn(f"Some events have no name. {error}")
+    answers = _in_noise(scan, model, results, progress.part(0.3, 1)) if adapts else results
     named = (
         replace(
             event,
@@ -24,6 +41,53 @@ def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
             best=result.best,
             probability=(result.probabilities or {}).get(result.best or ""),
         )
-        for event, result in zip(scan.events, results, strict=True)
+        for event, result in zip(scan.events, answers, strict=True)
     )
     return replace(scan, events=tuple(named), model=model.name)
+
+
+@one_blas_thread()
+def _in_noise(
+    scan: Scan, model: Model, results: Sequence[Identification], progress: Progress
+) -> Sequence[Identification]:
+    """The results, joined with those of a classifier that has learned this background."""
+    surroundings = Surroundings(scan, model_front_end(model))
+    usable = [row for row, result in enumerate(results) if not result.error]
+
+    def hear(row: int) -> Heard:
+        return sample.get(row) or surroundings.hear(scan.events[row], results[row].heard)
+
+    sample: dict[int, Heard] = {}
+    rows = usable[:: 1 + len(usable) // _LEARNED_FROM]
+    step = progress.part(0, 0.1)
+    sample |= zip(rows, parallel_map(hear, rows, step, "Learning the background"), strict=True)
+    if not (with_noise := [each for each in sample.values() if len(each.noises)]):
+        return results
+    reject = Recipe.of(model).thresholds.unknown_reject
+    adapted = InNoise.fit(model, with_noise, reject, progress.part(0.1, 0.7))
+    answers = list(results)
+    for batch, step in progress.part(0.7, 1).batches(usable, _BATCH):
+        outputs = adapted.outputs(parallel_map(hear, batch, step, "Naming events"))
+        for row, own in zip(batch, outputs, strict=True):
+            answers[row] = _joined(model, results[row], adapted, own)
+    return answers
+
+
+def _joined(
+    model: Model, plain: Identification, adapted: InNoise, outputs: Array
+) -> Identification:
+    count = len(model.classes)
+    known = outputs[:count].max() >= max(adapted.least_support, outputs[count:].max(initial=0))
+    if plain.probabilities is None:  # with one class there are no odds
+        return replace(plain, label=plain.best if known else None)
+    own = np.log(np.array([*plain.probabilities.values()]) + 1e-12)
+    logits = _SHARES[0] * adapted.weight * outputs[:count] + _SHARES[1] * own
+    best, chances = int(logits.argmax()), np.exp(log_softmax(logits))
+    passes = log_likelihood_ratios(logits[None])[0, best] >= model.thresholds[best]
+    name = model.classes[best]
+    return replace(
+        plain,
+        label=name if known and passes and chances[best] >= _LEAST_PROBABILITY else None,
+        best=name,
+        probabilities=dict(zip(model.classes, chances.tolist(), strict=True)),
+    )

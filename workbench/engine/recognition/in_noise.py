@@ -1,0 +1,144 @@
+"""Learning a model's classes again in a recording's own background.
+
+A model keeps the loud moments of its examples as band powers. Added to the powers of the
+background round a scan's events, they show how each class would sound there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Array, Arrays
+from workbench.core.parallel import parallel_map
+from workbench.core.progress import Progress
+from workbench.dsp.descriptor import moments
+from workbench.dsp.descriptor.pieces import loudest_pieces
+from workbench.engine.clips.sound import open_clip
+from workbench.engine.methods.base import IGNORED, Example, TrainingSet
+from workbench.models.ensemble import NOISE_ALONE, Member, telling_rows
+from workbench.models.fusion import fit_weights
+from workbench.models.kernel_ridge import Ridge, fit_space
+from workbench.models.sampling import in_turns
+from workbench.models.shapes import Shapes
+from workbench.project.model_file import Model
+
+MOMENTS_A_SOUND = 3
+_PREFIX = "moments."
+_MOST_CLIPS, _MOST_CLASSES = 600, 150
+_MOST_MIXES, _MIXES_A_CLIP = 2048, 24
+_BATCH = 64  # mixes at a time, which stay in the processor's cache
+_HEIGHT_SPREAD_DB = 3.0
+_USUAL_WEIGHT, _USUAL_SUPPORT = 8.0, 0.3  # where no take can be left out to find them
+
+
+def keep_moments(data: TrainingSet, progress: Progress) -> Arrays:
+    """What a model keeps of its examples, to learn them again in a background."""
+    if len(data.classes) > _MOST_CLASSES:
+        return {}
+    rate_hz = data.front_end.rate_hz
+
+    def loudest(example: Example) -> Array:
+        with open_clip(example.heard) as source:
+            pieces = loudest_pieces(source.blocks(rate_hz), rate_hz)
+        samples = max(pieces, key=lambda piece: piece.peak).samples
+        frames = moments.peaks(moments.track(samples, rate_hz).sum(0), MOMENTS_A_SOUND)
+        return moments.packed(moments.cut(samples, frames, rate_hz))
+
+    rows = np.sort(in_turns(data.targets, data.seed)[:_MOST_CLIPS])
+    found = parallel_map(loudest, [data.examples[row] for row in rows], progress, "Training")
+    kept = {
+        "levels": np.concatenate(found),
+        "counts": np.array([len(each) for each in found]),
+        "targets": data.targets[rows],
+        "takes": np.unique_inverse(data.takes[rows]).inverse_indices,
+    }
+    return {_PREFIX + name: array for name, array in kept.items()}
+
+
+def has_moments(model: Model) -> bool:
+    return f"{_PREFIX}levels" in model.arrays
+
+
+def check_moments(model: Model) -> None:
+    """Check what `keep_moments` added to a stored model, if anything."""
+    if has_moments(model):
+        shapes = Shapes(model.arrays, _PREFIX)
+        counts = shapes.integers("counts", "clips", low=1, high=MOMENTS_A_SOUND)
+        shapes.of_kind("i", "levels", int(counts.sum()), moments.VALUES)
+        shapes.integers("targets", "clips", low=IGNORED, high=len(model.classes) - 1)
+        shapes.integers("takes", "clips")
+
+
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """An event's loud moments, its steady background, and moments of that background alone."""
+
+    moments: Array
+    background: Array
+    noises: Array
+
+
+@dataclass(frozen=True, eq=False)
+class InNoise:
+    """A classifier of moments in one recording's background."""
+
+    member: Member
+    usual: Array  # the background's usual spectrum
+    weight: float  # from outputs to calibrated logits
+    least_support: float  # under which a sound is unknown
+
+    @classmethod
+    def fit(cls, model: Model, events: Sequence[Heard], reject: float, progress: Progress) -> Self:
+        """From events that have `noises`. It calls about `reject` of the known sounds unknown."""
+        names = "levels", "counts", "targets", "takes"
+        levels, counts, targets, takes = (model.arrays[_PREFIX + name] for name in names)
+        random = np.random.default_rng(model.seed)
+        turn, clips = np.divmod(
+            np.arange(min(_MOST_MIXES, _MIXES_A_CLIP * len(counts))), len(counts)
+        )
+        rows = (np.cumsum(counts) - counts)[clips] + turn % counts[clips]
+        backgrounds = np.array([event.background for event in events])
+        usual = np.median(backgrounds / (backgrounds.sum(1, keepdims=True) + 1e-30), axis=0)
+        heights = moments.height(np.array([event.moments[0] for event in events]), backgrounds)
+
+        def described(rows: Array) -> Array:
+            near = random.integers(len(events), size=len(rows))
+            noises = np.array([random.choice(events[at].noises) for at in near])
+            wanted = heights[near] * 10 ** (random.normal(0, _HEIGHT_SPREAD_DB, len(rows)) / 10)
+            sounds = moments.unpacked(levels[rows])
+            mixes = moments.mixed(sounds, noises, wanted * (rows >= 0), model.rate_hz, random)
+            return moments.describe_moments(mixes, backgrounds[near], usual)
+
+        alone = np.full(len(rows) // 16, NOISE_ALONE)
+        batches = progress.batches(np.r_[rows, alone], _BATCH)
+        features = np.concatenate([described(np.array(batch)) for batch, _ in batches])
+        # Sounds to ignore are one more class, after the others.
+        labels = np.r_[np.where(targets == IGNORED, len(model.classes), targets)[clips], alone]
+        groups = np.r_[takes[clips], -1 - np.arange(len(alone))]
+        means = np.zeros((len(counts), features.shape[1]), np.float32)
+        np.add.at(means, clips, features[: len(clips)] / np.bincount(clips)[clips, None])
+        space = fit_space(
+            features, features.std(0) + 0.01, features[: len(clips)] - means[clips], 0.5
+        )
+        classes = np.arange(max(labels.max() + 1, len(model.classes)))
+        points, wanted = space(features), (labels[:, None] == classes).astype(np.float32)
+        ridge = Ridge(points, wanted, groups)
+        member = Member(**vars(space), points=points, rows=rows, coefficients=ridge.coefficients)
+        telling = telling_rows(labels, groups) & (labels < len(model.classes))
+        if not telling.any():
+            return cls(member, usual, _USUAL_WEIGHT, _USUAL_SUPPORT)
+        held_out = (wanted - ridge.errors)[telling]
+        (weight,) = fit_weights(held_out[..., None], labels[telling], np.array([_USUAL_WEIGHT]))
+        return cls(member, usual, weight, float(np.quantile(held_out.max(1), reject)))
+
+    def outputs(self, events: Sequence[Heard]) -> Array:
+        """[events, classes]: about 1 among a class's examples, and 0 far from them."""
+        counts = np.array([len(event.moments) for event in events])
+        every = np.concatenate([event.moments for event in events])
+        backgrounds = np.repeat([event.background for event in events], counts, axis=0)
+        outputs = self.member.predict(moments.describe_moments(every, backgrounds, self.usual))
+        shares = np.sqrt(moments.height(every, backgrounds))[:, None] + 1e-20
+        firsts = np.cumsum(counts) - counts
+        return np.add.reduceat(outputs * shares, firsts) / np.add.reduceat(shares, firsts)
