@@ -72,6 +72,8 @@ def check_commands(folder: Path, variables: dict[str, str]) -> None:
     (levels,) = json.loads(workbench("measure new.wav --pa-per-fs 1 --json"))
     assert abs(levels["lzeq_db"] - 20 * math.log10(0.5 / math.sqrt(2) / 20e-6)) < 0.1
     workbench("scan new.wav")
+    for view in ("constant-q", "reassigned", "pitch"):
+        workbench(f"plot {view} new.wav --end 1 -o {view}.png")
     for suffix in ("pdf", "svg", "png"):
         workbench(f"plot spectrum takes -o spectrum.{suffix}")
     workbench("report diagnosis model.nwm new.wav -o r.pdf -o r.html -o r.pptx -o r.xlsx")

@@ -10,7 +10,7 @@ EXCLUDED_MODULES = [
     "_gdbm",
     "_dbm",
     "av",
-    "sklearn",  # only for classifiers that a user gives in Python
+    "sklearn",  # only for classifiers that a user gives in Python, and unused parts of librosa
     "tkinter",
     "setuptools",
     "pkg_resources",

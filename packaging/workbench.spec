@@ -28,11 +28,13 @@ def source(module):
 
 # Pages, commands, features, methods, formats, demos and jobs are imported by name.
 modules = collect_submodules("workbench", on_error="raise")
+librosa = ["librosa.filters", *collect_submodules("librosa.core"), *collect_submodules("librosa.util")]
 found = Analysis(
     [str(source("workbench.__main__"))],
-    hiddenimports=modules,
+    hiddenimports=[*modules, *librosa],
     datas=[
         *collect_data_files("workbench"),
+        *collect_data_files("librosa"),  # its stubs say what it loads lazily
         *collect_data_files("qtawesome", True, includes=["__init__.py", "*/materialdesignicons6*"]),
     ],
     excludes=contents.EXCLUDED_MODULES,
@@ -40,6 +42,7 @@ found = Analysis(
     module_collection_mode={
         # Archived code has no real path, so numba would compile it again in each current folder.
         **{name: "py" for name in modules if b"@compiled" in source(name).read_bytes()},
+        "librosa": "py",
         # The LGPL asks that these can be replaced.
         "nptdms": "py",
         "soxr": "py",

@@ -58,8 +58,14 @@ def top_levels_db(picture: Picture) -> dict[str, float]:
     tops: dict[str, float] = {}
     for channel, levels in zip(picture.channels, picture.spectrogram.levels_db, strict=True):
         unit = reference(channel.unit).level_unit
-        tops[unit] = max(tops.get(unit, -np.inf), 5 * np.ceil(float(levels.max()) / 5))
-    return {unit: top if top > -200 else 0.0 for unit, top in tops.items()}
+        tops[unit] = max(tops.get(unit, -np.inf), levels.max())
+    return {unit: top_level_db(top) for unit, top in tops.items()}
+
+
+def top_level_db(levels_db: Array | float) -> float:
+    """The round level just above the highest, or 0 for silence."""
+    top_db = 5 * float(np.ceil(np.max(levels_db) / 5))
+    return top_db if top_db > -200 else 0.0
 
 
 def spectrogram_plots(

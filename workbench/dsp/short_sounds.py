@@ -1,0 +1,127 @@
+"""Sharper pictures of a short sound, and its pitch. Import this in jobs: librosa loads slowly.
+
+Each function takes `samples` with some context on both sides, and the `span` of them to show.
+Levels are in dB re 1, and a tone reads its RMS.
+"""
+
+import warnings
+
+import librosa
+import numpy as np
+import soxr
+from scipy import signal
+
+from workbench.core.arrays import Array
+from workbench.dsp.spectrogram import FLOOR_DB, pool_rows
+
+ROWS_PER_BAND = 4  # so that a tone between two rows loses under 0.1 dB
+PITCH_PERIODS = 3  # of the lowest pitch, in a frame
+_HANN_POWER = 3 / 8
+_TROUGH, _PERIODIC = 0.25, 0.8  # a frame that only just misses the trough may be an octave out
+_STEP = 0.1  # the most that a pitch changes between two frames, as a share
+
+# librosa 0.11 makes a mask that NumPy 2.4 warns of, and that goes unused when `ref_power` is 0.
+warnings.filterwarnings("ignore", "'where' used without 'out'", module=r"librosa\.")
+
+
+def constant_q(
+    samples: Array,
+    rate_hz: float,
+    span: range,
+    band_hz: tuple[float, float],
+    bands_per_octave: int,
+    columns: int,
+) -> tuple[Array, Array]:
+    """The rows' frequencies, and each cell's highest level [rows, columns]."""
+    rows = ROWS_PER_BAND * bands_per_octave
+    count = max(int(rows * np.log2(band_hz[1] / band_hz[0])) + 1, 2)
+    frequencies_hz = band_hz[1] * 2 ** (np.arange(1 - count, 1) / rows)
+    lengths, _ = librosa.filters.wavelet_lengths(
+        freqs=frequencies_hz, sr=rate_hz, filter_scale=1 / ROWS_PER_BAND
+    )
+    edges, octaves = np.linspace(span.start, span.stop, columns + 1) - 0.5, []
+    # Each octave has its own hop: one that misses no click at the top would waste time below.
+    for own in np.array_split(np.arange(count), -(-count // rows)):
+        hop = 1 << max(int(np.log2(lengths[own[-1]] / 6)), 0)
+        found = librosa.cqt(
+            samples,
+            sr=rate_hz,
+            hop_length=hop,
+            fmin=frequencies_hz[own[0]],
+            n_bins=len(own),
+            bins_per_octave=rows,
+            filter_scale=1 / ROWS_PER_BAND,
+            sparsity=0,
+            scale=False,
+        )
+        octaves.append(pool_rows(np.abs(found), edges / hop) / lengths[own, None])
+    return frequencies_hz, _decibels(2 * np.concatenate(octaves) ** 2)
+
+
+def reassigned(
+    samples: Array, rate_hz: float, span: range, edges_hz: Array, fft_size: int, columns: int
+) -> Array:
+    """Levels [rows, columns] of the power that belongs in each cell, wherever the FFT put it."""
+    width = max(len(span) / columns, fft_size / 128, 1)
+    hops = int(np.ceil(width / (fft_size // 4)))  # in a column, so that each has as many frames
+    hop = int(width / hops)
+    hz, times_s, magnitudes = librosa.reassigned_spectrogram(
+        samples, sr=rate_hz, n_fft=fft_size, hop_length=hop, ref_power=0, clip=False
+    )
+    power = 2 * magnitudes.astype(float) ** 2 / (_HANN_POWER * fft_size**2 * hops)
+    # Cells overlap by half, since a line on the border of two would otherwise lose 3 dB.
+    halves_hz = np.interp(np.arange(len(edges_hz) + 1) - 0.5, np.arange(len(edges_hz)), edges_hz)
+    halves = np.arange(span.start // (hop * hops) - 2, span.stop // (hop * hops) + 4) * hop * hops
+    places = hz.ravel(), times_s.ravel() * rate_hz + hop / 2
+    cells = np.histogram2d(*places, (halves_hz, halves), weights=power.ravel())[0]
+    cells = cells[1:] + cells[:-1]
+    cells = (cells[:, 1:] + cells[:, :-1]) / 2
+    edges = np.linspace(span.start, span.stop, columns + 1) - 0.5 + hop / 2
+    return _decibels(pool_rows(cells, (edges - halves[1]) / (hop * hops)))
+
+
+def pitch(
+    samples: Array,
+    rate_hz: float,
+    span: range,
+    band_hz: tuple[float, float],
+    lowest_hz: float,
+    points: int,
+) -> tuple[Array, Array]:
+    """Times from the first sample, and the band's pitch by YIN: NaN where it is not periodic."""
+    sections = signal.butter(4, band_hz, "bandpass", fs=rate_hz, output="sos")
+    fine_hz = 10 * band_hz[1]  # YIN tries whole lags, which are too coarse for a squeak
+    sound = soxr.resample(signal.sosfiltfilt(sections, samples), rate_hz, fine_hz)
+    size = int(PITCH_PERIODS * fine_hz / lowest_hz)
+    hop = int(np.clip(len(span) * fine_hz / rate_hz / points, size // 16 + 1, size // 4))
+    frames = librosa.util.frame(sound, frame_length=size, hop_length=hop, axis=0)
+    pitch_hz = librosa.yin(
+        sound,
+        fmin=lowest_hz,
+        fmax=band_hz[1],
+        sr=fine_hz,
+        trough_threshold=_TROUGH,
+        center=False,
+        frame_length=size,
+        hop_length=hop,
+    )
+    lags = np.round(fine_hz / pitch_hz).astype(int)
+    periodic = np.array([*map(_correlation, frames, lags)]) > _PERIODIC
+    # At either end of the range there is no trough, and only the end itself is found.
+    periodic &= (pitch_hz > 1.01 * lowest_hz) & (pitch_hz < 0.99 * band_hz[1])
+    joined = periodic[1:] & periodic[:-1] & (np.abs(np.diff(np.log(pitch_hz))) < _STEP)
+    # Narrow noise is periodic for a moment, so a pitch must hold for a frame's length.
+    run = np.ones(size // hop)
+    held = np.convolve(np.convolve(joined, run, "valid") == len(run), np.append(run, 1)) > 0
+    times_s = (np.arange(len(pitch_hz)) * hop + size / 2) / fine_hz
+    inside = (span.start <= times_s * rate_hz) & (times_s * rate_hz <= span.stop)
+    return times_s[inside], np.where(held, pitch_hz, np.nan)[inside]
+
+
+def _correlation(frame: Array, lag: int) -> float:
+    early, late = frame[:-lag], frame[lag:]
+    return float(2 * (early @ late) / (early @ early + late @ late + 1e-20))
+
+
+def _decibels(power: Array) -> Array:
+    return 10 * np.log10(np.maximum(power, 10 ** (FLOOR_DB / 10))).astype(np.float32)
