@@ -8,7 +8,9 @@ from workbench.engine.demo import road_test
 from workbench.engine.signals.job import signals_of
 
 
-def test_its_tacho_log_and_buzz_agree_with_its_route(tmp_path):
+def test_its_tacho_log_and_buzz_agree_with_its_route(tmp_path, monkeypatch):
+    monkeypatch.setattr(road_test, "RATE_HZ", 8000)  # which is quicker
+    monkeypatch.setattr(road_test, "REFERENCE_TAKES", 1)
     road_test.make(tmp_path)
     drive = workbench.gather(tmp_path / "manifest.csv")[0]
     found, times_s = signals_of(drive), np.arange(1.0, 89.0, 2.5)

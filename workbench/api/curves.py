@@ -1,17 +1,21 @@
 """The curves that can be drawn over the time of one recording."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from workbench.core.clip import Clip
+from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.drawing.spec import Plot
 from workbench.engine.measure.job import measure_channel
 from workbench.engine.measure.limits import Measurements
+from workbench.engine.signals.job import signals_of
 from workbench.engine.spectra.history import followed
 from workbench.engine.speech.curves import Cue, cue_curves, feature_curves
 from workbench.plots.measurement import level_plot, loudness_plot
+from workbench.plots.signals import signal_name, signal_plot
 from workbench.plots.slopes import slope_curve_plot
 from workbench.plots.speech_time import cue_plot, feature_plot
 from workbench.project.model_file import Model
@@ -44,6 +48,24 @@ def _cue(name: Cue, clip: Clip, _: Model | None, progress: Progress) -> Plot:
 
 def _features(clip: Clip, model: Model | None, progress: Progress) -> Plot:
     return feature_plot(feature_curves(clip, model, progress))
+
+
+def signal_curve(name: str, clip: Clip, progress: Progress) -> Plot:
+    """The `rpm`, the `speed`, or the signal of this name."""
+    found = signals_of(clip, progress.muted(), also=[name])
+    if name in ("rpm", "speed"):
+        found.needed_shaft() if name == "rpm" else found.needed_speed()
+    trace = {"rpm": found.best_rpm, "speed": found.best_speed}.get(name) or found.named(name)
+    if trace is None:
+        names = ", ".join([*CURVES, "rpm", "speed", *(each.name for each in found.traces[:30])])
+        raise InputError(f"There is no curve {name!r}. Choose {names}.")
+    for note in found.notes:
+        progress.warn(note)
+    span_s = clip.start_s or 0.0, min(clip.end_s or found.duration_s, found.duration_s)
+    if span_s[0] >= span_s[1]:
+        raise InputError(f"{clip.path}: has no such span. Give one within {found.duration_s:g} s.")
+    plot = signal_plot(trace, signal_name(found, trace), span_s)
+    return replace(plot, title=clip.name)
 
 
 def _scores(clip: Clip, model: Model | None, progress: Progress) -> Plot:

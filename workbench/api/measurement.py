@@ -19,7 +19,9 @@ from workbench.engine.measure.job import EVERYTHING, USUAL
 from workbench.engine.measure.limits import Measurements, measure_against
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.profile import Background, LimitProfile, load_profile
+from workbench.engine.measure.result import Measurement
 from workbench.engine.settings import about
+from workbench.engine.signals.spans import with_speeds
 from workbench.plots import measurement as draw
 from workbench.plots.measurement_tables import measurement_record, measurement_table
 from workbench.plots.measurement_views import limit_plot, overview
@@ -64,11 +66,20 @@ def _measure(
         raise InputError(f"There is no analysis {min(unknown)!r}. Choose {', '.join(EVERYTHING)}.")
     analyses = EVERYTHING if everything else analyses
     if not (profiles := as_profiles(profile or (), background)):
-        return Measurements(measuring.measure(clips, analyses, field or "free", progress))
+        return _at_speeds(
+            measuring.measure(clips, analyses, field or "free", progress), None, progress
+        )
     (profile,) = profiles
     if field not in (None, profile.field):
         raise InputError(f"{profile.name} is for the {profile.field} field. Leave the field out.")
-    return Measurements(measure_against(clips, profile, analyses, progress), profile)
+    return _at_speeds(measure_against(clips, profile, analyses, progress), profile, progress)
+
+
+def _at_speeds(
+    rows: Sequence[Measurement], profile: LimitProfile | None, progress: Progress
+) -> Measurements:
+    clips = [None if row.error else row.clip for row in rows]
+    return Measurements(with_speeds(rows, clips, progress.quiet()), profile)
 
 
 def _view(name: str, title: str, figure: Callable[..., Plot | Figure], *analyses: str) -> View:

@@ -24,10 +24,11 @@ from workbench.engine.recognition.portraits import portraits
 from workbench.engine.recognition.recipe import load_recipe, method_of, recipe_names
 from workbench.engine.recognition.score_track import score_over_time
 from workbench.engine.recognition.stored import opened
+from workbench.engine.signals.spans import with_speeds
 from workbench.plots import detection, evaluation, identification
 from workbench.plots.mixtures import heatmap_figure
 from workbench.project.model_file import Model, save_model
-from workbench.project.result import Origin
+from workbench.project.result import Origin, Results
 
 __all__ = ["load_recipe", "portraits", "recipe_names", "save_model", "with_threshold"]
 
@@ -73,9 +74,21 @@ train = Analysis(
     defaults={"recipe": "default"},
     saves={"--output": save_model},
 )
+
+
+def _identify(
+    model: Model, clips: Sequence[Clip], progress: Progress = SILENT
+) -> Results[identifying.Identification]:
+    """Name each recording, in order. A bad one has `error` set, and the rest go on."""
+    found = identifying.identify(model, clips, progress)
+    return Results(
+        with_speeds(found, [None if r.error else r.clip for r in found], progress.quiet())
+    )
+
+
 identify = Analysis(
     "identify",
-    identifying.identify,
+    _identify,
     tables=[identification.identification_table],
     json=identification.identification_records,
     errors=_errors,

@@ -1,6 +1,7 @@
 """Finding events in long recordings."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from workbench.engine.scan import alike
 from workbench.engine.scan.job import find_events
 from workbench.engine.scan.result import SENSITIVITIES, Match, Scan, Sensitivity
 from workbench.engine.settings import about
+from workbench.engine.signals.spans import with_speeds
 from workbench.plots.events import events_plot, events_table
 from workbench.project.model_file import Model
 
@@ -38,7 +40,13 @@ def _scan(
     Without `must_name`, a model that does not suit the recording only brings a warning.
     """
     found = find_events(file, model, sensitivity, progress.part(0, 0.8 if group else 1), must_name)
+    found = with_event_speeds(found, progress.quiet())
     return alike.group_events(found, progress.part(0.8, 1), model) if group else found
+
+
+def with_event_speeds(found: Scan, progress: Progress = SILENT) -> Scan:
+    """The scan, with each event's rpm and road speed."""
+    return replace(found, events=tuple(with_speeds(found.events, found.spans, progress)))
 
 
 def find_similar(
@@ -62,7 +70,15 @@ def find_similar(
 def save_event_labels(found: Scan, path: str | os.PathLike[str]) -> None:
     """Save the events as Audacity (.txt) or Praat (.TextGrid) labels."""
     regions = [
-        Region(e.start_s, e.end_s, e.label or e.character, e.low_hz, e.high_hz)
+        Region(
+            e.start_s,
+            e.end_s,
+            e.label or e.character,
+            e.low_hz,
+            e.high_hz,
+            rpm=e.rpm,
+            speed_kmh=e.speed_kmh,
+        )
         for e in found.events
     ]
     write_labels(Path(path), regions, None, found.span_s[1])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from workbench.core.speeds import speed_columns
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import band_name, counted, joined
 from workbench.drawing.spec import Axis, Mark, Plot, Points, Role, Symbol
@@ -32,6 +33,7 @@ def events_table(scan: Scan) -> Table:
         add(Column("Name"), "label", UNKNOWN)
     if any(event.group for event in scan.events):
         add(Column("Group", tip="Unnamed events of one group sound alike"), "group")
+    columns += speed_columns(scan.events)
     add(_CHARACTER, "character")
     add(_PROMINENCE, "prominence_db")
     add(Column("Channel", tip="Where it is loudest"), "channel")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.clip import Clip
+from workbench.core.speeds import speed_columns
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import as_text, listed
 from workbench.drawing.spec import Axis, Line, Plot, Points, Role
@@ -39,6 +40,10 @@ def identification_table(results: Sequence[Identification]) -> Table:
         result = "error" if each.error else each.label or UNKNOWN
         ranked += [None] * (2 * ranks - len(ranked))
         rows.append([shown_name(each.clip), result, each.familiarity, *ranked, each.channel])
+    for column, cells in speed_columns(results):
+        columns.append(column)
+        for row, cell in zip(rows, cells, strict=True):
+            row.append(cell)
     if any(each.also for each in results):
         columns.append(Column("Also heard", tip="Other classes, on other sensors"))
         for row, each in zip(rows, results, strict=True):
@@ -84,7 +89,7 @@ def _batch_table(
 
 def identification_records(results: Sequence[Identification]) -> list[dict[str, Any]]:
     """The results, for JSON."""
-    keys = ("label", "best", "familiarity", "scores", "probabilities")
+    keys = ("label", "best", "familiarity", "scores", "probabilities", "rpm", "speed_kmh")
     return [
         _record(each, keys) | {"also": [fields_of(o, "label", "channel") for o in each.also]}
         for each in results

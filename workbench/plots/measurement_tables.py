@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from workbench.core.speeds import speed_columns
 from workbench.core.table import Cell, Column, Table
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.result import Measurement
@@ -77,6 +78,7 @@ def measurement_table(rows: Sequence[Measurement], keys: Sequence[str] = SUMMARY
     if any(row.judgement for row in rows):
         tip = "BACKGROUND: the rig is too loud for a valid test. Empty: another kind of sensor"
         columns.append((Column("Verdict", tip=tip), [_verdict(row) for row in rows]))
+    columns += speed_columns(rows)
     columns += [
         (Column(m.heading, m.number_format, m.about), [row.values.get(m.key) for row in rows])
         for m in metrics
@@ -109,6 +111,8 @@ def measurement_record(row: Measurement) -> dict[str, Any]:
         for name in ("start_s", "end_s", "low_hz", "high_hz")
         if (value := getattr(row.clip, name)) is not None
     }
+    if row.clip.span:
+        record |= {"rpm": row.rpm, "speed_kmh": row.speed_kmh}
     if row.judgement:
         record |= {"verdict": _verdict(row), "reason": row.judgement.reason}
     return record | ({"error": row.error} if row.error else {})

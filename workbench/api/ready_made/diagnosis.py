@@ -11,7 +11,7 @@ from workbench.api.arguments import ModelLike, as_model
 from workbench.api.explain import explanation_figure
 from workbench.api.inputs import origin_of
 from workbench.api.recognition import identify
-from workbench.api.scan import scan
+from workbench.api.scan import scan, with_event_speeds
 from workbench.api.spectra import spectra
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -114,6 +114,8 @@ def _drive(
 ) -> _Part:
     stored = _reviewed_scan(clip, review)
     if stored and stored.clip.reading == clip.reading:
+        stored = replace(stored, clip=replace(stored.clip, signals=clip.signals))
+        stored = with_event_speeds(stored, progress.quiet())  # the log may have been moved
         found = review.applied(name_events(stored, model, progress))
     else:
         found = review.applied(scan(clip, model, progress=progress))

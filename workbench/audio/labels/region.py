@@ -5,10 +5,11 @@ import unicodedata
 from dataclasses import dataclass, replace
 
 from workbench.core.errors import InputError
+from workbench.core.speeds import AtSpeed
 
 
 @dataclass(frozen=True)
-class Region:
+class Region(AtSpeed):
     """A span of time, or a point if it ends where it starts. Empty text means not given."""
 
     start_s: float

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from dataclasses import astuple, fields
+from dataclasses import fields
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -13,6 +13,7 @@ from workbench.audio.labels.region import Region, checked, one_line
 from workbench.core.arrays import Array
 from workbench.core.delimited import Sheet, heading_key
 from workbench.core.errors import InputError
+from workbench.core.speeds import AtSpeed, speed_columns
 from workbench.core.table import FORMULA_STARTS, Column, Table
 
 _STARTS = (*columns.STARTS, "time")
@@ -25,7 +26,7 @@ _RAVEN += ["Low Freq (Hz)", "High Freq (Hz)"]
 _LIKE_LABELS = re.compile(r"(.*_)?(label|class|category|annotation|event|type|tag)s?(_.*)?|name")
 _NOT_LABELS = re.compile(
     r"|selection|view|channel.*|tier|(.*_)?(file|path).*|(begin|end)_.*|annotator.*|(.*_)?id|index"
-    r"|.*_(s|sec|seconds|ms|hz|khz|db|db_fs|u)"
+    r"|rpm|speed_km.*|.*_(s|sec|seconds|ms|hz|khz|db|db_fs|u)"
 )
 REQUIRED = [tuple(name + unit for name in _STARTS for unit in columns.TIME_UNITS)]
 
@@ -126,20 +127,26 @@ def _shared_depth(file: str, recording: Path) -> int:
 
 def as_table(regions: list[Region]) -> Table:
     """The regions under the names of their fields."""
-    named = [Column(each.name) for each in fields(Region)]
-    return Table("Labels", named, [astuple(region) for region in regions])
+    names = [each.name for each in fields(Region) if not each.kw_only]
+    names += [n for n in vars(AtSpeed()) if any(getattr(r, n) is not None for r in regions)]
+    rows = [[getattr(region, name) for name in names] for region in regions]
+    return Table("Labels", [Column(name) for name in names], rows)
 
 
 def compose_raven(regions: list[Region], rate_hz: float | None) -> str:
     """A selection table. Raven knows channels only by number, so names get their own column."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow([*_RAVEN, "Annotation", "Channel Name", "Tier"])
+    speeds = speed_columns(regions)
+    writer.writerow(
+        [*_RAVEN, "Annotation", "Channel Name", "Tier", *(c.heading for c, _ in speeds)]
+    )
     for number, region in enumerate(regions, 1):
         channel = region.channel if region.channel.isdecimal() else 1
         band = region.low_hz or 0.0, region.high_hz or (rate_hz or 0.0) / 2
         words = [one_line(each) for each in (region.label, region.channel, region.tier)]
         words = [f"'{each}" if each.startswith(FORMULA_STARTS) else each for each in words]
         span = f"{region.start_s:.9f}", f"{region.end_s:.9f}"
-        writer.writerow([number, "Spectrogram 1", channel, *span, *band, *words])
+        known = [cells[number - 1] for _, cells in speeds]
+        writer.writerow([number, "Spectrogram 1", channel, *span, *band, *words, *known])
     return text.getvalue()

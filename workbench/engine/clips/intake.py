@@ -20,6 +20,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import SENSOR_ROLES
 from workbench.core.units import reference
 from workbench.engine.clips.dataset import gather
+from workbench.engine.clips.logs import is_log
 from workbench.engine.clips.survey import survey_groups
 from workbench.engine.demo import make_demo
 from workbench.project.store import FileFacts, read_as
@@ -76,6 +77,14 @@ def collect_marked(
     """What `collect` gives, and the markers in the recordings that it found."""
     found, listed = collect(paths, classes, encoding, progress)
     return found, listed, marked(found, progress.quiet())
+
+
+def collect_with_logs(
+    paths: Sequence[Path], classes: Sequence[str], encoding: str, progress: Progress = SILENT
+) -> tuple[tuple[list[Clip], list[Clip], list[Clip]], list[Path]]:
+    """What `collect_marked` gives, and the logs among the paths, which are no recordings."""
+    logs = [path for path in paths if is_log(path, encoding, progress.quiet())]
+    return collect_marked([p for p in paths if p not in logs], classes, encoding, progress), logs
 
 
 def _refuse_other_file(path: Path, encoding: str, progress: Progress) -> None:

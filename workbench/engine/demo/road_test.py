@@ -134,7 +134,7 @@ def make(folder: Path, progress: Progress = SILENT) -> None:
         gain = _a_weighted_rms(part[:, 0]) * 10 ** (rng.uniform(-5, 5) / 20)
         part += gain * np.outer(burst, (1, 0.4) if [*FAULTS].index(name) % 2 else (0.4, 1))
         hidden.append(Region(start_s, start_s + len(burst) / RATE_HZ, name))
-    drive += 0.003 * np.outer(_buzz(rpm), (0.5, 1))
+    drive += 0.007 * np.outer(_buzz(rpm), (0.5, 1))
     edges = np.flatnonzero(np.diff((BUZZ_RPM[0] < rpm) & (rpm < BUZZ_RPM[1]))) / RATE_HZ
     hidden += [Region(start_s, end_s, BUZZ) for start_s, end_s in edges.reshape(-1, 2).tolist()]
     write_take(folder / DRIVE, np.column_stack([drive, _tacho(rng, rpm)]), RATE_HZ)

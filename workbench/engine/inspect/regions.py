@@ -11,8 +11,11 @@ from workbench.audio.recording import RecordingInfo
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.core.speeds import AtSpeed, at_speeds, speed_columns
 from workbench.core.table import Cell, Column, Table
 from workbench.engine.clips.sound import open_clip
+from workbench.engine.signals.result import Signals
+from workbench.engine.signals.spans import speeds_in, with_speeds
 
 _COLUMNS = (
     Column("Label"),
@@ -114,6 +117,7 @@ def export_regions(
         )
         for c in clips
     ]
+    regions = with_speeds(regions, clips, progress)
     write_labels(path, regions, format, info.duration_s, info.rate_hz)
     return path
 
@@ -123,9 +127,16 @@ def span_s(clip: Clip, duration_s: float) -> tuple[float, float]:
     return clip.start_s or 0.0, duration_s if clip.end_s is None else clip.end_s
 
 
-def regions_table(clips: Sequence[Clip], duration_s: float) -> Table:
-    """One row a region."""
-    return Table("Labels", _COLUMNS, _Rows(clips, duration_s), clips)
+def regions_table(
+    clips: Sequence[Clip], duration_s: float, signals: Signals | None = None
+) -> Table:
+    """One row a region, with its rpm and road speed if the recording has them."""
+    more = []
+    if signals and clips:
+        spans = zip(*(span_s(each, duration_s) for each in clips), strict=True)
+        more = speed_columns(at_speeds([AtSpeed()] * len(clips), *speeds_in(signals, *spans)))
+    columns = [*_COLUMNS[:4], *(column for column, _ in more), *_COLUMNS[4:]]
+    return Table("Labels", columns, _Rows(clips, duration_s, [cells for _, cells in more]), clips)
 
 
 @dataclass(frozen=True)
@@ -134,13 +145,24 @@ class _Rows(Sequence[Sequence[Cell]]):
 
     clips: Sequence[Clip]
     duration_s: float
+    speeds: Sequence[Sequence[Cell]]  # by column
 
     def __len__(self) -> int:
         return len(self.clips)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return _Rows(self.clips[index], self.duration_s)
+            return _Rows(self.clips[index], self.duration_s, [each[index] for each in self.speeds])
         clip = self.clips[index]
         start, end = span_s(clip, self.duration_s)
-        return (clip.label, start, end, end - start, clip.low_hz, clip.high_hz, clip.channel)
+        speeds = (each[index] for each in self.speeds)
+        return (
+            clip.label,
+            start,
+            end,
+            end - start,
+            *speeds,
+            clip.low_hz,
+            clip.high_hz,
+            clip.channel,
+        )

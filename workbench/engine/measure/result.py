@@ -6,6 +6,7 @@ from typing import Literal
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
+from workbench.core.speeds import AtSpeed
 from workbench.core.units import Reference, reference
 from workbench.dsp.meters.levels import BandLevels, Levels
 from workbench.dsp.meters.loudness import Field, Loudness
@@ -60,7 +61,7 @@ class Judgement:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Measurement(AtSpeed):
     """One channel of one clip. `values` has the keys of METRICS, for the analyses that were run."""
 
     clip: Clip

@@ -11,6 +11,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.parallel import one_blas_thread
 from workbench.core.progress import SILENT, Progress
+from workbench.core.speeds import AtSpeed
 from workbench.engine.methods.base import Example, FrontEnd, Scores, no_such_condition
 from workbench.engine.recognition import device
 from workbench.engine.recognition.extraction import extract
@@ -24,7 +25,7 @@ _BATCH_CLIPS = 256  # so that memory does not grow with the number of recordings
 
 
 @dataclass(frozen=True)
-class Identification:
+class Identification(AtSpeed):
     """One recording's result. A bad input has only `clip`, `model` and `error`."""
 
     clip: Clip

@@ -1,9 +1,10 @@
 """The events found in a recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from workbench.core.clip import Clip
+from workbench.core.speeds import AtSpeed
 from workbench.project.result import Result
 
 # The standard deviations by which a sound must stand out in a recording of a minute, and the
@@ -13,7 +14,7 @@ Sensitivity = Literal["low", "normal", "high"]
 
 
 @dataclass(frozen=True)
-class Event:
+class Event(AtSpeed):
     """A sound that stands out from the background. Times are seconds of the file."""
 
     clip: Clip  # the event and a little around it, on its channel: what is played, named, learned
@@ -30,7 +31,8 @@ class Event:
     group: int | None = None  # shared by unnamed events that sound alike, from 1
 
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "clip"}
+        names = sorted(vars(self), key=lambda name: name in vars(AtSpeed()))
+        return {name: getattr(self, name) for name in names if name != "clip"}
 
     def overlaps(self, clip: Clip) -> bool:
         """Whether the clip holds any of the event."""
@@ -50,6 +52,11 @@ class Scan(Result):
     labelled: int = 0  # events that have their name from the user's review
     rejected: int = 0  # events that the review has taken out
     sensitivity: str = ""
+
+    @property
+    def spans(self) -> list[Clip]:
+        """Each event's own time in the recording, without what its clip has around it."""
+        return [replace(self.clip, start_s=e.start_s, end_s=e.end_s) for e in self.events]
 
 
 @dataclass(frozen=True)

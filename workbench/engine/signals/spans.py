@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,12 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.signals import Signal
+from workbench.core.speeds import AtSpeed, at_speeds
 from workbench.engine.signals.job import signals_of
 from workbench.engine.signals.kept import whole
+from workbench.engine.signals.result import Signals
+
+T = TypeVar("T", bound=AtSpeed)
 
 
 class Speeds(NamedTuple):
@@ -28,7 +32,11 @@ def speeds_at(
     clip: Clip, starts_s: ArrayLike, ends_s: ArrayLike, progress: Progress = SILENT
 ) -> Speeds:
     """The means over spans of one recording. Times are those of the whole file."""
-    found = signals_of(clip, progress)
+    return speeds_in(signals_of(clip, progress), starts_s, ends_s)
+
+
+def speeds_in(found: Signals, starts_s: ArrayLike, ends_s: ArrayLike) -> Speeds:
+    """The means over spans, of signals that have been read."""
     starts, ends = (np.clip(each, 0, found.duration_s) for each in (starts_s, ends_s))
     return Speeds(*(_means(each, starts, ends) for each in (found.rpm, found.speed_kmh)))
 
@@ -47,6 +55,16 @@ def speeds_of(clips: Sequence[Clip], progress: Progress = SILENT) -> Speeds:
         except InputError as error:
             share.warn(str(error))
     return Speeds(*speeds)
+
+
+def with_speeds(
+    rows: Sequence[T], clips: Sequence[Clip | None], progress: Progress = SILENT
+) -> list[T]:
+    """The rows with their clips' rpm and road speed. Whole recordings get none."""
+    spans = {at: clip for at, clip in enumerate(clips) if clip and clip.span}
+    speeds = np.full((2, len(rows)), np.nan)
+    speeds[:, list(spans)] = speeds_of(list(spans.values()), progress)
+    return at_speeds(rows, *speeds)
 
 
 def _means(signal: Signal | None, starts_s: Array, ends_s: Array) -> Array:

@@ -20,6 +20,7 @@ from workbench.gui.shell.tabs import WORKSPACE_ICONS
 from workbench.gui.shell.workspaces import Workspaces
 from workbench.gui.state.session import Session
 from workbench.gui.widgets.actions import action
+from workbench.gui.widgets.logs import ask_log
 from workbench.gui.widgets.message_bar import show_text
 
 Keys = QKeySequence.StandardKey
@@ -65,7 +66,10 @@ class Menus:
         add("Save &As…", projects.save_as, "Ctrl+Shift+S", "content-save-outline")
         self.window.addAction(action(self.window, "Name the Project", projects.save, Keys.Save))
         menu.addSeparator()
-        menu.addActions([library.add_files, library.add_folder, library.relink])
+        menu.addActions([library.add_files, library.add_folder])
+        log = add("Add &Log…", partial(ask_log, self.session, self.window), icon="speedometer")
+        menu.aboutToShow.connect(lambda: log.setEnabled(self.session.current_clip is not None))
+        menu.addAction(library.relink)
         menu.addSeparator()
         add("&Import Model…", projects.import_model, icon="import")
         export = add("&Export Model…", projects.export_model, icon="export")

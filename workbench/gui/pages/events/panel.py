@@ -10,12 +10,15 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 from workbench.api.inputs import origin_of
 from workbench.api.scan import scan as scanning
 from workbench.core.clip import Clip
+from workbench.core.speeds import at_speeds
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Role, Span
 from workbench.engine.recognition.recipe import method_of
 from workbench.engine.scan.alike import find_similar
 from workbench.engine.scan.result import Match, Scan
 from workbench.engine.scan.review import Decision
+from workbench.engine.signals.result import Signals
+from workbench.engine.signals.spans import speeds_in
 from workbench.gui.pages.events.review import REJECTED, Review
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
@@ -60,6 +63,7 @@ class EventsPanel(QWidget):
         self.scan: Scan | None = None
         self.matches: Sequence[Match] | None = None
         self._recording: Clip | None = None
+        self._signals: Signals | None = None
         self._searched_label, self._searched = "", Origin()
         self._base: Table | None = None
         self._clips: list[Clip] = []
@@ -277,7 +281,7 @@ class EventsPanel(QWidget):
         if not self._quiet:
             # The recording may have been calibrated since it was scanned.
             holder = self._holder(self._clips[row])
-            clip = self._clips[row].read_like(holder)
+            clip = replace(self._clips[row].read_like(holder), signals=holder.signals)
             self.session.set_current_clip(clip)
             self.session.set_region(clip)
 
@@ -320,7 +324,27 @@ class EventsPanel(QWidget):
             self.table.select_row(changed[0])
             self._quiet = False
 
+    def set_signals(self, signals: Signals | None) -> None:
+        """Take the events' rpm and road speed from these. The review stays where it is."""
+        self._signals, rows = signals, self.table.selected_rows()
+        if self.scan and self.matches is None and self._at_speeds(self.scan) != self.scan:
+            self._quiet = True
+            self._show()
+            for row in rows[:1]:
+                self.table.select_row(row)
+            self._quiet = False
+
+    def _at_speeds(self, scan: Scan) -> Scan:
+        """The scan with the signals as they are now, which may not be as when it was made."""
+        signals, holder = self._signals, self._holder(scan.clip)
+        if signals is None or signals.path != scan.clip.path:
+            signals = Signals(scan.clip.path, 0.0)
+        spans = [e.start_s for e in scan.events], [e.end_s for e in scan.events]
+        events = at_speeds(scan.events, *speeds_in(signals, *spans))
+        return replace(scan, clip=replace(scan.clip, signals=holder.signals), events=tuple(events))
+
     def _show(self) -> None:
+        self.scan = self.scan and self._at_speeds(self.scan)
         if self.matches is not None:
             self._base, self.table.origin = matches_table(self.matches), self._searched
         elif self.scan:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import fields, make_dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -38,6 +39,10 @@ class Review:
         except msgspec.DecodeError:  # there is none, or another version wrote it
             return None
         scan = Scan(**vars(stored))
+        if scan.clip.signals or recording.signals:  # no path is stored, so neither is the log's
+            said = partial(replace, signals=recording.signals)
+            events = tuple(replace(each, clip=said(each.clip)) for each in scan.events)
+            scan = replace(scan, clip=said(scan.clip), events=events)
         then, now = (read_as(replace(clip, channel="")) for clip in (scan.clip, recording))
         return scan if then == now else None
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 from workbench.audio.labels import LABEL_FORMATS
 from workbench.core.clip import Clip
 from workbench.engine.inspect.regions import export_regions, import_regions, regions_table
+from workbench.engine.signals.result import Signals
 from workbench.gui.pages.inspect.state import Inspection
 from workbench.gui.state.jobs import Call
 from workbench.gui.theme import icon
@@ -103,6 +104,7 @@ class LabelsTable(TableView):
         self._state, self._session = state, state.session
         self.opens_clips = False
         self._following = False
+        self._signals: Signals | None = None
         self.clip_activated.connect(self._session.play)
         self.row_selected.connect(self._select)
         self.remove = bind(
@@ -129,9 +131,14 @@ class LabelsTable(TableView):
         if (clip := self._state.selection) is not None:
             self._remove([clip])
 
+    def set_signals(self, signals: Signals | None) -> None:
+        """Take the labels' rpm and road speed from these."""
+        self._signals = signals
+        self._fill()
+
     def _fill(self) -> None:
         state = self._state
-        self.set_table(regions_table(state.regions, state.duration_s))
+        self.set_table(regions_table(state.regions, state.duration_s, self._signals))
         self.load.setEnabled(state.opened is not None)
         self.save.setEnabled(bool(state.regions))
         self.remove.setEnabled(bool(state.regions))

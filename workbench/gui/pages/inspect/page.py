@@ -13,10 +13,12 @@ from workbench.engine.inspect.picture import Picture
 from workbench.engine.inspect.pyramid import build_pyramids
 from workbench.engine.inspect.reader import decode
 from workbench.gui.pages.events.panel import EventsPanel
+from workbench.gui.pages.inspect.closer import CloserLook
 from workbench.gui.pages.inspect.curves import Curves
 from workbench.gui.pages.inspect.display import ChannelBox, DisplayBox
 from workbench.gui.pages.inspect.keys import Keys
 from workbench.gui.pages.inspect.labels import LabelBox, LabelsTable
+from workbench.gui.pages.inspect.lanes import Lanes
 from workbench.gui.pages.inspect.listen import ListenBox
 from workbench.gui.pages.inspect.loader import Loader, Opened
 from workbench.gui.pages.inspect.pointer import Pointer
@@ -88,6 +90,7 @@ class InspectPage(Page):
         if source != self._source:
             self._open(source)
         self.state.set_recording(self._recording_of(clip))
+        self.lanes.follow()
         self._reveal()
 
     def reset(self) -> None:
@@ -100,7 +103,9 @@ class InspectPage(Page):
 
     def _build_main(self) -> None:
         self.stage = self.add_main(Stage(self.state), 3)
+        self.lanes = Lanes(self.state)
         self.pointer = Pointer(self.state, self.stage)
+        self.pointer.log_dragged.connect(self.lanes.drag)
         self.preview_banner = Banner(closable=False)
         self.stage.add_above(self.preview_banner)
         self.labels, self.events = LabelsTable(self.state), EventsPanel(self.session)
@@ -117,6 +122,14 @@ class InspectPage(Page):
             lambda: self.stage.set_curves(self.curves.plots, self.curves.model)
         )
         self.curves.failed.connect(self.show_error)
+        self.closer = CloserLook(self.state, self.curves.menu())
+        for part in (self.closer, self.lanes):
+            part.changed.connect(lambda: self.stage.set_lanes(self.closer.panes + self.lanes.panes))
+        self.signals_banner = Banner()
+        self.stage.add_above(self.signals_banner)
+        self.lanes.noted.connect(self._note_signals)
+        self.state.recording_changed.connect(self.lanes.follow)
+        self.lanes.found_changed.connect(self._give_signals)
 
     def _build_details(self) -> None:
         self.facts = self.add_detail(forms.label(role="muted"))
@@ -131,12 +144,19 @@ class InspectPage(Page):
     def _bind_keys(self) -> None:
         stage = self.stage
         self.keys = Keys(self.state, stage)
-        stage.add_tools(self.keys.tools, self.curves)
+        stage.add_tools(self.keys.tools, self.curves, self.lanes)
         bind(stage, "Label the selection", "Return Enter L", self.label_box.begin)
         bind(stage, "Remove the label", "Del Backspace", self.labels.remove_selection)
         bind(stage, "Hear only the selection", "H", self.listen.hear_only)
         bind(stage, "Hear all but the selection", "X", self.listen.hear_rest)
         bind(stage, "Switch between A and B", "B", self.listen.swap)
+
+    def _note_signals(self, text: str) -> None:
+        self.signals_banner.say(text, "warning") if text else self.signals_banner.clear()
+
+    def _give_signals(self) -> None:
+        self.labels.set_signals(self.lanes.found)
+        self.events.set_signals(self.lanes.found)
 
     def _make_room(self, tab: int) -> None:
         total = sum(self.main.sizes())

@@ -1,12 +1,16 @@
 """Which plots a picture is shown in, and how high each is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from workbench.core.units import reference
-from workbench.drawing.spec import Axis, Plot
+from workbench.drawing.spec import Axis, Image, Line, Plot, Role
 from workbench.engine.inspect.picture import Picture
+from workbench.engine.signals.result import Trace
 from workbench.plots import sound
+from workbench.plots.signals import signal_plot
 
 MOST_SPECTROGRAMS = 3  # more channels than this share a plot, as its lanes
 
@@ -15,15 +19,46 @@ MOST_SPECTROGRAMS = 3  # more channels than this share a plot, as its lanes
 class Pane:
     """One of the plots, and its channels in the order of their places on its y axis."""
 
-    kind: Literal["waveform", "spectrogram", "lanes", "curve"]
+    kind: Literal["waveform", "spectrogram", "lanes", "curve", "signal", "closer"]
     plot: Plot
     channels: tuple[int, ...] = ()
     height: float = 1.0
+    trace: Trace | None = None  # of a signal
 
 
 def curve_pane(plot: Plot) -> Pane:
     """A curve over time. A heatmap needs more height than a line."""
     return Pane("curve", plot, height=2.4 if plot.y.categories else 1.4)
+
+
+def signal_pane(trace: Trace, name: str, duration_s: float, late_s: float, is_placed: bool) -> Pane:
+    """A signal's lane, whose scale holds still while it is dragged. Its top is for its name."""
+    plot = signal_plot(trace, name, (0.0, duration_s), late_s)
+    values = trace.signal.values
+    known = values[np.isfinite(values)]
+    if trace.source != "log" or is_placed:
+        inside = trace.signal.at(np.clip(trace.signal.times_s, 0, duration_s))
+        known = inside[np.isfinite(inside)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+    reach = max(high - low, abs(high) / 20) or 1.0
+    y = Axis("", trace.unit, limits=(low - 0.1 * reach, low + 1.25 * reach))
+    if is_placed:
+        return Pane("signal", replace(plot, title=name, y=y), height=1.0, trace=trace)
+    marks = [
+        replace(m, dash="dashed", colour=Role.WARNING) for m in plot.marks if isinstance(m, Line)
+    ]
+    title = f"{name}: not lined up. Drag the curve into place."
+    return Pane("signal", Plot(title, plot.x, y, marks), height=1.0, trace=trace)
+
+
+def closer_pane(name: str, shown: Plot | str) -> Pane:
+    """A closer look at the selection, or what is said in its place."""
+    if isinstance(shown, str):
+        plot = Plot(f"{name}: {shown}", Axis(), Axis(limits=(-0.5, 0.5), categories=[""]), [])
+        return Pane("closer", plot, height=0.6)
+    is_image = isinstance(shown.marks[0], Image)
+    title = f"{name}: {shown.note}" if shown.note else name
+    return Pane("closer", replace(shown, title=title), height=4.0 if is_image else 1.6)
 
 
 def panes_of(

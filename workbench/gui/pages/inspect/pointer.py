@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPointF, Qt
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 
 from workbench.core.clip import Clip
@@ -23,11 +23,14 @@ Grip = tuple[int | None, int | None]  # which end of the time range and of the b
 class Pointer(QObject):
     """Drag to select or to move an edge, click to pick or seek, Shift-drag to pan."""
 
+    log_dragged = Signal(float, bool)  # by how many seconds, and whether it has been let go
+
     def __init__(self, state: Inspection, stage: Stage) -> None:
         super().__init__(stage)
         self._state, self._stage = state, stage
         self._grip: Grip = (None, None)
         self._held: Box | None = None
+        self._holds_log = False
         stage.panel_added.connect(self._adopt)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -55,6 +58,12 @@ class Pointer(QObject):
             return True
         pressed, now = event.buttonDownScenePos(), event.scenePos()
         if event.isStart():
+            self._holds_log = self._is_on_log(panel, pressed)
+        if self._holds_log:
+            by_s = panel.data_at(now)[0] - panel.data_at(pressed)[0]
+            self.log_dragged.emit(by_s, event.isFinish())
+            return True
+        if event.isStart():
             self._grip = self._grip_at(panel, pressed)
             self._held = state.box if self._grip != (None, None) else None
         box = (
@@ -70,6 +79,15 @@ class Pointer(QObject):
             channel = self._channel_at(panel, pressed, box.band_hz is not None)
             state.select(state.boxed(state.whole(channel), box))
         return True
+
+    def _is_on_log(self, panel: Panel, point: QPointF) -> bool:
+        """Whether the pointer is on a log's curve. Beside it, a drag selects as anywhere else."""
+        trace = self._pane(panel).trace
+        if trace is None or trace.source != "log":
+            return False
+        times_s = [panel.data_at(point + QPointF(px, 0))[0] for px in range(-GRIP_PX, GRIP_PX + 1)]
+        down = panel.frame().pixels(times_s, trace.signal.at(times_s))[1]
+        return bool(np.fmin.reduce(down) - GRIP_PX <= point.y() <= np.fmax.reduce(down) + GRIP_PX)
 
     def _drawn(self, panel: Panel, pressed: QPointF, now: QPointF) -> Box:
         (first_s, first_hz), (last_s, last_hz) = panel.data_at(pressed), panel.data_at(now)
@@ -137,7 +155,9 @@ class Pointer(QObject):
             self._grip_at(panel, point) if point and self._stage.panes else (None, None)
         )
         shapes = Qt.CursorShape
-        if time_end is not None and band_end is not None:
+        if point and self._stage.panes and self._is_on_log(panel, point):
+            shape = shapes.OpenHandCursor
+        elif time_end is not None and band_end is not None:
             shape = shapes.SizeBDiagCursor if time_end == band_end else shapes.SizeFDiagCursor
         elif time_end is not None or band_end is not None:
             shape = shapes.SizeVerCursor if time_end is None else shapes.SizeHorCursor

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.api.inputs import origin_of
 from workbench.core.clip import Clip
 from workbench.drawing.layout.overlays import name_rows
-from workbench.drawing.scales import heading
+from workbench.drawing.scales import heading, quantity
 from workbench.drawing.spec import Axis, Figure, Mark, Plot, Role, Span, Text
 from workbench.engine.inspect.picture import Picture, View
 from workbench.engine.inspect.regions import span_s
@@ -50,6 +50,7 @@ class Stage(QWidget):
         self.panes: list[Pane] = []
         self.draft: Box | None = None  # shown in place of the selection during a drag
         self._curves: Sequence[Plot] = ()
+        self._more: Sequence[Pane] = ()  # a closer look at the selection, then the signals
         self._model: Model | None = None  # that the curves come from
         self._events: Sequence[Span] = ()
         self.tops_db: dict[str, float] = {}
@@ -70,6 +71,7 @@ class Stage(QWidget):
         self._resized.timeout.connect(self.ask)
         self.view.range_changed.connect(self._follow_user)
         self.view.hovered.connect(self._read_lane)
+        self.view.hovered.connect(self._read_signals)
         self.view.zoom_reset.connect(self._show_all)
         state.recording_changed.connect(self._forget)
         state.channels_changed.connect(self._heights.clear)
@@ -87,11 +89,12 @@ class Stage(QWidget):
     def add_above(self, widget: QWidget) -> None:
         self._layout.insertWidget(0, widget)
 
-    def add_tools(self, actions: Sequence[QAction], widget: QWidget) -> None:
+    def add_tools(self, actions: Sequence[QAction], *widgets: QWidget) -> None:
         """Put these before the figure's own tools."""
         toolbar = self.view.toolbar
         first = toolbar.actions()[0]
-        toolbar.insertWidget(first, widget)
+        for widget in widgets:
+            toolbar.insertWidget(first, widget)
         toolbar.insertActions(first, actions)
         self.view.addActions(actions)  # for its menu
 
@@ -118,6 +121,13 @@ class Stage(QWidget):
         self._heights.clear()
         self._make_panes()
         self.redraw()
+
+    def set_lanes(self, panes: Sequence[Pane]) -> None:
+        if len(panes) != len(self._more):
+            self._heights.clear()
+        self._more = panes
+        self._make_panes()
+        self._draw()  # at once, since the pointer finds a pane by its panel
 
     def set_events(self, events: Sequence[Span]) -> None:
         self._events = events
@@ -196,6 +206,7 @@ class Stage(QWidget):
             return
         self.panes = panes_of(picture, state.frequency_axis, display, self.tops_db)
         self.panes += [curve_pane(plot) for plot in self._curves]
+        self.panes += self._more
 
     def _draw(self) -> None:
         self._soon.stop()
@@ -243,6 +254,8 @@ class Stage(QWidget):
             replace(each, x=(each.x[0] - room_s, each.x[1] + room_s), y=each.y if is_band else None)
             for each in events
         ]
+        if pane.kind == "closer":  # which is the selection, and is not to be tinted
+            return []
         if self.draft:
             spans.append(
                 Span(self.draft.time_s, self.draft.band_hz if is_band else None, "", Role.GOOD)
@@ -267,7 +280,9 @@ class Stage(QWidget):
                 heading(plot.y) if is_low else "", sound.time_axis(start_s, end_s), y, marks
             )
         top, bottom = y.limits if y.inverted else y.limits[::-1]
-        if plot.title and state.opened and len(state.opened.info.channel_names) > 1:
+        if pane.kind in ("signal", "closer"):
+            marks.append(Text(start_s, top, plot.title))
+        elif plot.title and state.opened and len(state.opened.info.channel_names) > 1:
             # A waveform's top is for the names of labels and events.
             marks.append(Text(start_s, top if pane.kind == "spectrogram" else bottom, plot.title))
         if notes:
@@ -332,6 +347,16 @@ class Stage(QWidget):
             self._state.show_band(y)
         else:
             self._heights[index] = y
+
+    def _read_signals(self, index: int, at_s: float, _: float) -> None:
+        """Add each signal's value to the read-out. In its lane, the pointer's height is no news."""
+        parts = self.view.readout.text().split("    ")
+        parts = parts[:1] if any(each.trace for each in self.panes[index : index + 1]) else parts
+        for trace in filter(None, (pane.trace for pane in self.panes)):
+            if np.isfinite(value := float(trace.signal.at(at_s))):
+                name = f"{trace.name} " if trace.role == "signal" else ""
+                parts.append(name + quantity(value, trace.unit, 3))
+        self.view.readout.setText("    ".join(parts))
 
     def _read_lane(self, index: int, _: float, y: float) -> None:
         """Add the frequency to the read-out where the axis shows only channels."""

@@ -18,6 +18,7 @@ from workbench.gui.state.aside import run_aside
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.logs import add_logs
 from workbench.project.library import Library
 from workbench.project.store import FileFacts, read_as
 
@@ -71,13 +72,13 @@ class Intake(QObject):
 
     def add(self, paths: Sequence[Path], encoding: str = "") -> None:
         """Add files, folders and manifests."""
-        from workbench.engine.clips.intake import collect_marked  # not before the window is up
+        from workbench.engine.clips.intake import collect_with_logs  # not before the window is up
 
         if paths:
             # Once there is a model, a loose folder holds takes to be named, not a new class.
             classes = self._session.class_names if self._session.model else []
-            work = Call(collect_marked, paths, classes, encoding)
-            self._session.jobs.run(work, self._add_collected, title=_ADDING)
+            work = Call(collect_with_logs, paths, classes, encoding)
+            self._session.jobs.run(work, lambda found: self._add_with_logs(*found), title=_ADDING)
 
     def recheck(self) -> None:
         """Look for missing and changed files, unless that has just been done."""
@@ -145,6 +146,12 @@ class Intake(QObject):
         session.models.relink()
         self._check_all()
         return True
+
+    def _add_with_logs(
+        self, collected: tuple[list[Clip], list[Clip], list[Clip]], logs: list[Path]
+    ) -> None:
+        self._add_collected(collected)
+        add_logs(self._session, logs, [*collected[0], *collected[1]])
 
     def _add_collected(self, collected: tuple[list[Clip], list[Clip], list[Clip]]) -> None:
         session, (found, listed, markers) = self._session, collected
