@@ -33,6 +33,13 @@ def test_pulse_trains(pulses_hz, duty, sign):
     assert look(sign * through_a_sound_card(tacho(3 * N, 3 * RATE, pulses_hz, duty))) == "pulses"
 
 
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("pulses_hz", [6, 17, 25, 50])
+def test_a_square_wave_near_the_corner_of_an_ac_input(order, pulses_hz):
+    bent = lfilter(*butter(order, 20, "high", fs=3 * RATE), tacho(3 * N, 3 * RATE, pulses_hz, 0.5))
+    assert look(soxr.resample(bent, 3, 1) + 0.002 * NOISE) == "pulses"
+
+
 def test_pulses_that_run_up_are_lost_or_start_late():
     run_up = tacho(N, RATE, np.linspace(20, 200, N))
     run_up[5000:5400] = 0

@@ -30,6 +30,8 @@ def roles(*words):
         ("TACHO", "V", "tacho"),
         ("speed", "rpm", "rpm"),
         ("Data1_EngineSpeed", "FS", "rpm"),
+        ("EngSpd", "FS", "rpm"),
+        ("VehSpd", "FS", "speed"),
         ("v", "km/h", "speed"),
         ("VehicleSpeed", "m/s", "speed"),
         ("Oil", "kPa", "signal"),

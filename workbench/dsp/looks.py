@@ -15,6 +15,7 @@ Look = Literal["pulses", "ramp", "slow"]
 _LEAST_FRAMES = 64
 _LEAST_PERIODS = 3
 _LEAST_COVER = 0.1  # of the time: the engine may stand for the rest
+_EDGE = 3  # samples, over which a recorder's filter spreads a jump
 _SLOW_S = 0.02  # a speed or a temperature hardly moves in this time
 _SLOW_SHARE = 0.05  # of its spread over the whole recording
 
@@ -27,7 +28,7 @@ def look_of(excerpts: Sequence[Array], rate_hz: float) -> Look | None:
         return None
     if _is_ramp(rows):
         return "ramp"
-    if _is_pulse_train(rows):
+    if _is_pulse_train(rows) or _is_drooping_square(rows):
         return "pulses"
     return "slow" if _is_slow(rows, rate_hz) else None
 
@@ -64,6 +65,23 @@ def _is_pulse_train(rows: Array) -> bool:
     return bool(
         is_plain and is_steep and low > 0.7 * high and np.mean([*map(_rings, periods)]) < 0.5
     )
+
+
+def _is_drooping_square(rows: Array) -> bool:
+    """A square wave whose levels an AC-coupled input has bent away. Its edges are still there."""
+    steps = rows[:, _EDGE:] - rows[:, :-_EDGE]
+    sizes = np.abs(steps)
+    height = sizes.max()
+    if np.quantile(_thinned(sizes.ravel()), 0.9) >= 0.1 * height:
+        return False
+    is_edge = sizes > 0.5 * height
+    latest = np.maximum.accumulate(is_edge * np.arange(steps.shape[1]), axis=1)
+    square = np.take_along_axis(steps, latest, axis=1) > 0
+    held = np.diff(np.flatnonzero(np.diff(square.ravel())))
+    # A thump turns slowly, and a tick turns back at once.
+    if is_edge.sum() > 2 * _EDGE * held.size or np.quantile(held, 0.1) < 8 * _EDGE:
+        return False
+    return _is_pulse_train(square.astype(np.float32))
 
 
 def _thinned(samples: Array) -> Array:

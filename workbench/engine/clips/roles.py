@@ -23,8 +23,8 @@ _NAMES: dict[Role, str] = {
     "microphone": r"mic\w*|mikro\w*|sound|audio",
     "vibration": r"acc|accel\w*|vib\w*",
     "tacho": r"tach|tacho\w*|keyphasor|pulses?|ttl",
-    "rpm": r"rpm|\w*drehzahl|(engine|motor|shaft) ?speed",
-    "speed": r"\w*speed|geschwindigkeit",
+    "rpm": r"rpm|\w*drehzahl|(eng|engine|motor|shaft) ?(speed|spd)",
+    "speed": r"\w*speed|veh ?spd|geschwindigkeit",
     "ignore": r"time|timestamp|zeit|clock|counter|index",
     "signal": r"trigger|temp|temperature|throttle|pedal|torque|battery|altitude|odometer",
 }
