@@ -6,7 +6,7 @@ A job's settings are its parameters that are annotated with `about`, and so are 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, is_dataclass, replace
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Generic, ParamSpec, Self, TypeVar, cast
 
 from workbench import api
 from workbench.api.door import bound, conformed, hints_of
@@ -71,6 +71,10 @@ class Analysis(Generic[P, R]):
     def __call__(self, *args: Any, progress: Progress = SILENT, **kwargs: Any) -> R:
         run = cast(Callable[..., R], self.run)
         return run(**self.resolve(*args, progress=progress, **kwargs), progress=progress)
+
+    def __get__(self, *_: Any) -> Self:
+        """Functions have this, and `help` shows the arguments only of what does."""
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return api.load, (self.name,)

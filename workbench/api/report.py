@@ -5,6 +5,7 @@ from pathlib import Path
 
 from workbench.api.arguments import ModelLike, RecipeLike, as_model
 from workbench.api.inputs import origin_of
+from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot
@@ -26,12 +27,15 @@ def report_item(
     model: ModelLike | None = None,
     recipe: RecipeLike | None = None,
 ) -> Item:
-    """A figure, a table, or a result's usual figure, with what it was made from.
+    """A figure, a table, or a result's figure or else its table, with what it was made from.
 
     A result knows that. For the others it is `data`, or else the clips that they lead to.
     """
     if isinstance(shown, Result):
-        return item_from(shown.figure(), shown.origin, caption)
+        try:
+            return item_from(shown.figure(), shown.origin, caption)
+        except InputError:
+            return item_from(shown.table(), shown.origin, caption)
     origin = origin_of(
         data=gather(data) if data else [],
         model=None if model is None else as_model(model),

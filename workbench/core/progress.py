@@ -17,7 +17,7 @@ def _ignore(*_: Any) -> None:
     return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Progress:
     """Callbacks of whoever runs the job, and the share of the whole job that this handle covers.
 

@@ -15,7 +15,7 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.setup import ROLES, Role, Setup
-from workbench.engine.clips.dataset import SetupLike, as_setup
+from workbench.engine.clips.dataset import Cell, SetupLike, as_setup, cell_text
 from workbench.engine.clips.sound import channels_of
 
 _PCM = ("u1", "i1", "i2", "i4")  # wider integers are what Python's own become, and no converter's
@@ -26,10 +26,10 @@ def from_array(
     rate_hz: float,
     *,
     unit: str | Sequence[str] | None = None,
-    label: str | int | None = None,
-    group: str | int | None = None,
-    condition: str | int | None = None,
-    fold: str | int | None = None,
+    label: Cell | None = None,
+    group: Cell | None = None,
+    condition: Cell | None = None,
+    fold: Cell | None = None,
     name: str = "",
     channel_names: Sequence[str] | None = None,
     roles: Sequence[Role | None] | None = None,
@@ -60,12 +60,8 @@ def from_array(
     limits.check(source.open().info)
     clip = Clip(source.path, source.name, setup=rig, source=source)
     said = {"label": label, "group": group, "condition": condition, "fold": fold}
-    texts: dict[str, Any] = {column: _text(value) for column, value in said.items()}
+    texts: dict[str, Any] = {column: cell_text(value) for column, value in said.items()}
     return replace(clip, **texts)
-
-
-def _text(value: object) -> str:
-    return "" if value is None else str(value).strip()
 
 
 def _numbers(x: Any) -> Array:
@@ -136,4 +132,4 @@ def _each(what: str, given: Any, count: int) -> list[str]:
             f"from_array: {what} cannot be {given!r:.60}. Give a text for each channel, of which "
             f"there are {count}."
         )
-    return [_text(each) for each in items]
+    return [cell_text(each) for each in items]

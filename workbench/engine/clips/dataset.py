@@ -1,9 +1,9 @@
 """Turning files, folders and manifests into clips."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,8 @@ from workbench.project.store import Store
 
 Source = str | os.PathLike[str] | Clip
 Data = Source | Iterable[Source]
-Where = Mapping[str, str | int] | Sequence[str]  # {"fold": 1} or ["fold=1"]
+Cell = str | float
+Where = Mapping[str, Cell | Collection[Cell]] | Sequence[str]  # {"fold": [1, 2]} or ["fold=1"]
 SetupLike = Setup | str | os.PathLike[str] | None
 
 
@@ -94,7 +95,7 @@ def as_setup(setup: SetupLike) -> Setup | None:
 
 def select(clips: Sequence[Clip], where: Where) -> list[Clip]:
     """The clips that match on every column. Several values for one column are alternatives."""
-    tests = [f"{k}={v}" for k, v in where.items()] if isinstance(where, Mapping) else where
+    tests = list(_filters(where)) if isinstance(where, Mapping) else where
     wanted: dict[str, set[str]] = {}
     for test in [tests] if isinstance(tests, str) else tests:
         column, equals, value = test.partition("=")
@@ -112,6 +113,21 @@ def select(clips: Sequence[Clip], where: Where) -> list[Clip]:
                 f"That column has: {', '.join(present[:12])}."
             )
     return kept
+
+
+def _filters(where: Mapping[str, Cell | Collection[Cell]]) -> Iterator[str]:
+    for column, value in where.items():
+        values = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
+        if not len(values):
+            raise InputError(f"The filter on {column} has no value. Give at least one.")
+        yield from (f"{column}={cell_text(each)}" for each in values)
+
+
+def cell_text(value: object) -> str:
+    """A value as a manifest would spell it. pandas makes 1.0 of a whole number beside a gap."""
+    if isinstance(value, Real) and not isinstance(value, Integral):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value).strip()
 
 
 def relabel(clips: Sequence[Clip], column: str) -> list[Clip]:

@@ -53,6 +53,11 @@ class OwnFeature(Feature, frozen=True):
                 f"The function {self.function} gave {values.shape[1]} values a row, not "
                 f"{len(self.columns)}. {_SHAPE} If their number depends on the rate, give `names`."
             )
+        if not np.isfinite(values).all():
+            raise InputError(
+                f"The function {self.function} gave values that are not finite. If it takes "
+                "a logarithm, add a small number first, since a clip may hold digital silence."
+            )
         return values
 
 

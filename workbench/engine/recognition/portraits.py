@@ -1,6 +1,6 @@
 """Each class of a model as a Gaussian mixture, to be drawn as heatmaps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,8 +26,8 @@ class Portraits:
 
     model_name: str
     classes: tuple[str, ...]
-    features: list[str]
-    mixtures: list[Mixture]
+    features: list[str] = field(repr=False)
+    mixtures: list[Mixture] = field(repr=False)
     decides: bool  # whether the model scores with these mixtures, or they only describe its data
 
 
