@@ -73,7 +73,7 @@ def save_event_labels(found: Scan, path: str | os.PathLike[str]) -> None:
         Region(
             e.start_s,
             e.end_s,
-            e.label or e.character,
+            e.label or e.plain_name,
             e.low_hz,
             e.high_hz,
             rpm=e.rpm,

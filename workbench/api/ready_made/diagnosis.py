@@ -21,7 +21,7 @@ from workbench.core.wording import counted, listed
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.explain.job import explain
 from workbench.engine.recognition.identify import Identification
-from workbench.engine.scan.naming import name_events
+from workbench.engine.scan.job import name_noises
 from workbench.engine.scan.result import Scan
 from workbench.engine.scan.review import Reviewed
 from workbench.plots.events import events_plot, events_table, summary
@@ -116,17 +116,23 @@ def _drive(
     if stored and stored.clip.reading == clip.reading:
         stored = replace(stored, clip=replace(stored.clip, signals=clip.signals))
         stored = with_event_speeds(stored, progress.quiet())  # the log may have been moved
-        found = review.applied(name_events(stored, model, progress))
+        found = review.applied(name_noises(stored, model, progress))
     else:
         found = review.applied(scan(clip, model, progress=progress))
     events = sorted(found.events, key=lambda each: -each.prominence_db)
     # The model has no evidence for a name that the user has given against it.
-    heard = [(e.label or UNKNOWN, e.clip) for e in events if e.best or not e.label]
+    sounds = dict(zip(found.events, found.clips_without_speech(), strict=True))
+    heard = [
+        (e.label or UNKNOWN, clear)
+        for e in events
+        if (e.best or not e.label) and (clear := sounds[e])
+    ]
     # The strongest come first, because a page has no room for an hour's events.
     table = events_table(replace(found, events=tuple(events)))
     table = replace(table, title=f"{table.title}, the most prominent first")
     shown = (events_plot(found), table) if events else ()
-    finding = f"{clip.name}: {summary(found)} {_tally([e.label or UNKNOWN for e in events])}"
+    tally = _tally([each.label or UNKNOWN for each in found.noises])
+    finding = f"{clip.name}: {summary(found)} {tally}"
     return _Part(finding.strip(), [item_of(each, only(basis, [clip])) for each in shown], heard)
 
 

@@ -134,7 +134,7 @@ def _events(signal: Signal) -> int | None:
     from workbench.engine.scan.job import find_events
 
     try:
-        events = find_events(signal.row.clip, progress=signal.progress.muted()).events
+        events = find_events(signal.row.clip, progress=signal.progress.muted()).noises
     except InputError:  # too short to have a background; other analyses report a bad file
         return None
     low_hz, high_hz = signal.band_hz

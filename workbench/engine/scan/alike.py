@@ -20,7 +20,7 @@ from workbench.engine.methods.descriptor import comparer
 from workbench.engine.recognition.extraction import choose_front_end, extract
 from workbench.engine.recognition.recipe import load_recipe, method_of
 from workbench.engine.scan.job import find_events, shortest_s
-from workbench.engine.scan.result import Match, Scan
+from workbench.engine.scan.result import LONG_S, SPEECH, Match, Scan
 from workbench.project.model_file import Model
 
 GROUP_LIKENESS = 0.58  # every two events of a group are at least this alike
@@ -34,7 +34,7 @@ def group_events(scan: Scan, progress: Progress = SILENT, model: Model | None = 
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
-    unnamed = [index for index, event in enumerate(scan.events) if not event.label]
+    unnamed = [at for at, each in enumerate(scan.events) if not each.label and each.kind != SPEECH]
     rows, values = _vectors([scan.events[index].clip for index in unnamed], model, progress)
     clusters = [1] * len(rows)
     if len(rows) > 1:
@@ -94,13 +94,20 @@ def _candidates(clip: Clip, progress: Progress, sensitivity: str) -> list[Match]
     whole = [Match(clip, 0.0)] if duration_s <= TAKE_S else []
     if whole and duration_s < shortest_s(rate_hz):
         return whole
-    events = find_events(clip, None, sensitivity, progress).events
-    return whole + [Match(each.clip, 0.0, each) for each in events]
+    found = find_events(clip, None, sensitivity, progress)
+    return whole + [
+        Match(event.clip, 0.0, event, near_speech=shared != event.clip)
+        for event, shared in zip(found.events, found.clips_without_speech(), strict=True)
+    ]
 
 
 def _holds(selection: Clip, match: Match) -> bool:
     """Whether the match is the selected sound itself."""
-    return match.event is not None and match.event.overlaps(selection)
+    if match.event is None or not match.event.overlaps(selection):
+        return False
+    # A knock's selection does not hold the long buzz around it.
+    length_s = (selection.end_s or np.inf) - (selection.start_s or 0)
+    return not match.event.is_long or length_s >= LONG_S / 2
 
 
 def _without_repeats(matches: Sequence[Match]) -> list[Match]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from workbench.core.clip import Clip
-from workbench.engine.scan.result import Scan
+from workbench.engine.scan.result import SPEECH, Event, Scan
 from workbench.project.library import is_region
 
 SAME_S = 0.2  # a region that starts this near an event, and ends about as near, is that event
@@ -48,16 +48,25 @@ class Reviewed:
 
     def applied(self, scan: Scan) -> Scan:
         """The scan without its rejected events, and with the user's names for the rest."""
-        events, labelled = [], 0
+        events, talk, labelled = [], list(scan.rejected_speech), 0
         for event in scan.events:
             decision = self.decision(event.clip)
             labelled += bool(decision.label)
-            if decision.label not in ("", event.label):
-                events.append(replace(event, label=decision.label, best=None, probability=None))
-            elif decision.label or not decision.rejected:
-                events.append(event)
+            if decision.label or not decision.rejected:
+                events.append(_labelled(event, decision.label))
+            elif event.kind == SPEECH:
+                talk.append(event)
         rejected = len(scan.events) - len(events)
-        return replace(scan, events=tuple(events), labelled=labelled, rejected=rejected)
+        scan = replace(scan, events=tuple(events), rejected_speech=tuple(talk))
+        return replace(scan, labelled=labelled, rejected=rejected)
+
+
+def _labelled(event: Event, label: str) -> Event:
+    """The label “speech” makes an event speech, and any other makes it a noise."""
+    unnamed = replace(event, label=None, best=None, probability=None)
+    if label.casefold() == SPEECH:
+        return replace(unnamed, kind=SPEECH, group=None)
+    return event if label in ("", event.label) else replace(unnamed, label=label, kind="noise")
 
 
 def start_s(clip: Clip) -> float:

@@ -15,7 +15,7 @@ from workbench.core.table import Column, Table
 from workbench.drawing.spec import Role, Span
 from workbench.engine.recognition.recipe import method_of
 from workbench.engine.scan.alike import find_similar
-from workbench.engine.scan.result import Match, Scan
+from workbench.engine.scan.result import SPEECH, Match, Scan
 from workbench.engine.scan.review import Decision
 from workbench.engine.signals.result import Signals
 from workbench.engine.signals.spans import speeds_in
@@ -209,7 +209,8 @@ class EventsPanel(QWidget):
             return events_table(self._review.of(scan.clip.path).applied(scan))
         decisions = [self._decisions[row] for row in order]
         kept = [at for at, each in enumerate(decisions) if each.label or not each.rejected]
-        rows, clips = [shown.rows[at] for at in kept], [shown.clips[at] for at in kept]
+        sounds = self._base.clips if self._base else ()
+        rows, clips = [shown.rows[at] for at in kept], [sounds[order[at]] for at in kept]
         return replace(shown, rows=rows, clips=clips, note="")
 
     # Reviewing
@@ -351,7 +352,8 @@ class EventsPanel(QWidget):
             self._base, self.table.origin = events_table(self.scan), self._origin(self.scan)
         else:
             self._base = None
-        self._clips = list(filter(None, self._base.clips)) if self._base else []
+        events = self.scan.events if self.scan else ()
+        self._clips = [each.clip for each in (events if self.matches is None else self.matches)]
         self._decisions = self._review.decisions(self._clips)
         self._fill()
 
@@ -365,6 +367,7 @@ class EventsPanel(QWidget):
                 base,
                 columns=[_REVIEW, *base.columns],
                 rows=[(d.text, *row) for d, row in zip(self._decisions, base.rows, strict=True)],
+                clips=self._clips,  # speech plays here, though not in a report
                 note=" ".join([base.note, *hints]),
             )
         self.table.set_table(table)
@@ -379,8 +382,8 @@ class EventsPanel(QWidget):
             Span(
                 (event.start_s, event.end_s),
                 (event.low_hz, event.high_hz),
-                f"{event.label}?" if event.label else event.character,
-                event.label or Role.WARNING,
+                f"{event.label}?" if event.label else event.plain_name,
+                event.label or (Role.MUTED if event.kind == SPEECH else Role.WARNING),
             )
             for event, decision in zip(events, own, strict=True)
             if not decision.text
