@@ -67,6 +67,9 @@ from workbench.engine.measure.profile import LimitProfile as LimitProfile
 from workbench.engine.measure.profile import LimitProfile as _LimitProfile
 from workbench.engine.measure.profile import load_profile as load_profile
 from workbench.engine.measure.profile import save_profile as save_profile
+from workbench.engine.orders.levels import BySpeed as _BySpeed
+from workbench.engine.orders.result import Orders as _Orders
+from workbench.engine.orders.track import RpmTrack as _RpmTrack
 from workbench.engine.recognition.identify import Identification as _Identification
 from workbench.engine.recognition.identify import Verification as _Verification
 from workbench.engine.recognition.matrices import Features as _Features
@@ -182,6 +185,48 @@ def measure(
     `field` is free unless the profile says otherwise.
     `background` is a take of the empty rig, or the start and end of a still stretch of each take.
     """
+
+def orders(
+    data: Data,
+    orders: Iterable[float] | float = ...,
+    *,
+    against: Literal["auto", "rpm", "speed", "time"] = ...,
+    of: Literal["engine", "wheel"] = ...,
+    weighting: Literal["A", "C", "Z"] = ...,
+    envelope: bool = ...,
+    cylinders: int | None = ...,
+    highest: float = ...,
+    resolution: float = ...,
+    high_hz: float | None = ...,
+    band_hz: Iterable[float] = ...,
+    between: Iterable[float] | None = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _Orders:
+    """Maps and cuts of each recording's orders, against rpm, road speed or time."""
+
+def by_speed(
+    data: Data,
+    quantity: Literal["LAF", "LCF", "LZF", "loudness"] = ...,
+    against: Literal["auto", "rpm", "speed"] = ...,
+    *,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _BySpeed:
+    """The Fast level or the loudness against rpm or road speed, run-up and coast-down apart."""
+
+def rpm_track(
+    recording: Source,
+    *,
+    start_s: float | None = ...,
+    end_s: float | None = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _RpmTrack:
+    """The rpm over a map of the sound, in which the engine shows as a ridge at its speed."""
 
 def load_model(
     path: _Model | str | Path,

@@ -1,5 +1,6 @@
 """Drawing a recording, and saving it as heard."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +18,7 @@ from workbench.engine.inspect.listening import Listening, Part, save_heard
 from workbench.engine.inspect.picture import FFT_SIZES, MAX_STACKED, Picture, Pictures, View
 from workbench.engine.inspect.pyramid import build_pyramids
 from workbench.engine.inspect.reader import Reader
+from workbench.engine.orders.listening import order_filter
 from workbench.engine.settings import about
 from workbench.plots import sound
 from workbench.project.model_file import Model
@@ -134,11 +136,15 @@ def save_sound(
     part: Part = "all",
     gain_db: float = 0.0,
     without: Clip | None = None,
+    only_orders: Sequence[float] = (),
+    without_orders: Sequence[float] = (),
     progress: Progress = SILENT,
 ) -> Path:
     """Write a WAV of what the window would play. A `Clip` narrows time and band."""
-    listening = Listening(speed, keep_pitch, part, gain_db, without)
-    return save_heard(one_clip(recording), listening, Path(path), progress)
+    clip = one_clip(recording)
+    orders = order_filter(clip, only_orders, without_orders, progress)
+    listening = Listening(speed, keep_pitch, part, gain_db, without, orders=orders)
+    return save_heard(clip, listening, Path(path), progress)
 
 
 def _view(reader: Reader, all_channels: bool) -> View:

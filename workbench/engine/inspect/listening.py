@@ -13,8 +13,11 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
+from workbench.core.wording import joined
 from workbench.dsp import audition
 from workbench.dsp.blocks import resampled
+from workbench.dsp.rotation.extraction import orders_alone, without_orders
+from workbench.dsp.rotation.shaft import Shaft
 from workbench.engine.inspect.reader import Reader
 
 Part = Literal["all", "tonal", "impulsive"]
@@ -28,6 +31,19 @@ _BLOCK_S, _MOST_BLOCK_FRAMES = 0.1, 1 << 17
 _FRAME_S = 0.025
 
 
+@dataclass(frozen=True, eq=False)
+class OrderFilter:
+    """Some orders of a recording's shaft, heard alone or left out."""
+
+    shaft: Shaft
+    orders: tuple[float, ...]
+    alone: bool = True
+
+    def __str__(self) -> str:
+        numbers = joined([f"{order:g}" for order in self.orders])
+        return f"{'only' if self.alone else 'without'} order {numbers}"
+
+
 @dataclass(frozen=True)
 class Listening:
     """How to hear a clip. The clip itself gives the time range, and the band if it has one."""
@@ -38,6 +54,7 @@ class Listening:
     gain_db: float = 0.0
     without: Clip | None = None  # its time and band are left out
     beside: Clip | None = None  # a recording to compare with: the two share one gain
+    orders: OrderFilter | None = None
 
     def __post_init__(self) -> None:
         if not SLOWEST <= self.speed <= 1:
@@ -101,6 +118,9 @@ class Hearing:
 
     def _changed(self, source: audition.Source, clip: Clip) -> audition.Source:
         listening = self._listening
+        if wanted := listening.orders:
+            filtered = orders_alone if wanted.alone else without_orders
+            source = filtered(source, self._rate_hz, wanted.shaft, wanted.orders)
         if listening.without is not None:
             start, stop = self._reader.frames_of(listening.without)
             fade = max(round(FADE_S * self._rate_hz), 1)

@@ -37,6 +37,8 @@ _CLASSES = {
     "Inspect": "inspect.page:InspectPage",
     "Spectra": "spectra.page:SpectraPage",
     "Measure": "measure.page:MeasurePage",
+    "Orders": "orders.page:OrdersPage",
+    "By speed": "orders.drives:BySpeedPage",
     "Train": "models.page:ModelsPage",
     "Sweeps": "studies.sweep:SweepPage",
     "Errors": "evaluate.page:EvaluatePage",

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.faults import report_fault
-from workbench.engine.inspect.listening import Listening
+from workbench.engine.inspect.listening import Listening, OrderFilter
 from workbench.gui.state.session import Session
 from workbench.gui.widgets.playback.device import DeviceError
 from workbench.gui.widgets.playback.feeder import Feeder, Order
@@ -68,19 +68,25 @@ class Player(QObject):
                 clip, start_s=max(at_s - POINT_CONTEXT_S, 0), end_s=at_s + POINT_CONTEXT_S
             )
         self.cued, self.channels = clip, ""
-        self.listening = replace(self.listening, without=None, beside=self.reference)
+        self.listening = replace(self.listening, without=None, beside=self.reference, orders=None)
         self._from_s = from_s if from_s is not None else (clip.start_s or 0.0) if clip else 0.0
         self.stop()
 
-    def play(self, clip: Clip, from_s: float | None = None, without: Clip | None = None) -> None:
-        """Play a clip, less the time and band of `without`."""
+    def play(
+        self,
+        clip: Clip,
+        from_s: float | None = None,
+        without: Clip | None = None,
+        orders: OrderFilter | None = None,
+    ) -> None:
+        """Play a clip, less the time and band of `without`, or through a filter of its orders."""
         self.cue(clip, from_s)
-        self.listening = replace(self.listening, without=without)
+        self.listening = replace(self.listening, without=without, orders=orders)
         self._send(self.position_s)
 
     def switch(self, clip: Clip, beside: Clip | None) -> None:
         """Go on from the same position in another recording or channel."""
-        self.cued, self.listening = clip, replace(self.listening, beside=beside)
+        self.cued, self.listening = clip, replace(self.listening, beside=beside, orders=None)
         self._send(None if self.is_playing else self.position_s)
 
     def set_reference(self, clip: Clip | None) -> None:
