@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 import workbench
+from tests import engines
 from tests.fleet import make_fleet, make_journey
 from tests.parts import RATE, good_parts, hiss, knock, mixed, part, save
 from tests.rattles import fault, rumble
@@ -17,6 +18,7 @@ from workbench.report.stored import INDEX, Index, packed
 
 def make_files(folder):
     make_door(folder)
+    make_engine(folder)
     make_line(folder)
     make_vehicles(folder)
     make_voices(folder)
@@ -42,6 +44,17 @@ def make_door(folder):
     save(folder / "calibrator.wav", 0.07 * np.sin(2 * np.pi * 1000 * np.arange(2 * RATE) / RATE))
     workbench.save_model(workbench.train(folder / "takes"), folder / "faults.nwm")
     make_project(folder / "door.nwp", folder / "takes", [workbench.Item("Summary", "It rattles.")])
+
+
+def make_engine(folder):
+    pulses = 0.5 * engines.tacho_pulses(engines.RUN_UP, 8000, 2)
+    sound = 0.1 * engines.engine_sound(engines.RUN_UP, 8000, snr_db=6)
+    save(folder / "phone.wav", sound, 8000)
+    for name, gain in (("run-up", 1), ("mended", 0.5)):
+        save(folder / f"{name}.wav", np.column_stack([gain * sound, pulses]), 8000)
+    (folder / "car.toml").write_text(
+        '[[channel]]\nnumber = 2\nrole = "tacho"\npulses_per_rev = 2\n'
+    )
 
 
 def make_line(folder):

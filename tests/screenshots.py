@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
@@ -71,6 +71,18 @@ def events(user):
     page.state.show_time(2, 22)
 
 
+def orders(user):
+    user.open("road_test")
+    user.session.select([next(c for c in user.session.clips if not c.label)])
+    page = user.go("Orders", "Track Orders")
+    page.fields["high_hz"].set_value(800)
+    page.view.setCurrentText("Frequency map")
+    user.wait()
+    panel = page.figure.panels[0]
+    point = QPoint(*(round(float(each)) for each in panel.frame().pixels(2600, 125)))
+    QTest.mouseClick(panel.viewport(), Qt.MouseButton.LeftButton, pos=point)
+
+
 def identify(user):
     user.open("faults")
     user.go("Train", "Train")
@@ -94,7 +106,9 @@ def verdicts(user):
 
 
 def main():
-    scenes = {each.__name__: each for each in (events, identify, explain, scorers, verdicts)}
+    scenes = {
+        each.__name__: each for each in (events, orders, identify, explain, scorers, verdicts)
+    }
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
         os.environ["WORKBENCH_HOME"] = home

@@ -26,9 +26,7 @@ from workbench.plots.orders import (
 )
 
 _Lines = Annotated[bool, about("Mark the orders that are cut", label="Order lines")]
-_Range = Annotated[
-    float, about("What the colours cover", 5, 200, label="Colour range")
-]
+_Range = Annotated[float, about("What the colours cover", 5, 200, label="Colour range")]
 _ON_MAP, _UNSURE = 9, 1  # places in the palette, of colours that stand out of a map
 _MOST_POINTS = 4000
 _VERDICTS = {
