@@ -10,10 +10,9 @@ import json
 import re
 import shlex
 import shutil
-import sys
 import textwrap
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 
 import click
@@ -91,13 +90,14 @@ def reader(files, tmp_path, monkeypatch):
     monkeypatch.setattr("workbench.gui.shell.app.run", lambda *_: 0)
     watch = workbench.watch
 
+    @wraps(watch)
     def briefly(*arguments, **settings):
         for batch in watch(*arguments, **settings | {"settle_s": 0.1}):
             yield batch
             if batch.verdicts:
                 return
 
-    monkeypatch.setattr(sys.modules[watch.__module__], "watch", briefly)
+    monkeypatch.setattr("workbench.api.check.watch", briefly)
     monkeypatch.setattr(workbench, "watch", briefly)
     return monkeypatch
 
