@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -13,6 +15,7 @@ from workbench.gui.pages.models.page import ModelsPage
 from workbench.project.store import FileFacts
 
 PAPER = "squeak-rattle-gmm"
+FORMAT_1_MODEL = "released/format-1/whisper.nwm"
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
@@ -29,6 +32,9 @@ def test_training_gives_the_apis_model_and_its_heatmaps(qtbot, session, show, cl
     click(page, "Train")
     settle()
     assert session.model.id == workbench.train(takes, PAPER).id
+    assert page.confusion.isVisible() and not page.figure.isVisible()
+    qtbot.mouseClick(page.tabs.tabBar(), LEFT, pos=page.tabs.tabBar().tabRect(1).center())
+    assert page.figure.isVisible()
     assert page.figure.figure.plots[0].marks[0].values.shape == (3, 39)
 
     moment, subject = (page.options[name].widget for name in ("moment", "per_component"))
@@ -46,6 +52,24 @@ def test_training_gives_the_apis_model_and_its_heatmaps(qtbot, session, show, cl
     click(page, "Train Again")
     settle()
     assert "other" in session.model.classes
+
+
+def test_a_wrong_label_is_listed_and_plays(qtbot, session, show, click, settle, takes):
+    wrong = next(clip for clip in session.clips if clip.label == "knock")
+    session.edit_clips([wrong], label="squeak")
+    page, played = show(ModelsPage(session)), []
+    session.play_requested.connect(played.append)
+    qtbot.keyClicks(page.training.settings.choice, "squeak")
+    click(page, "Train")
+    settle()
+    assert page.suspects.table.rows[0][1:3] == ("squeak", "knock")
+    click_row(qtbot, page.suspects, 0)
+    page.confusion.clips_clicked.emit(page.confusion.figure.plots[0].marks[0].clips[2][0])
+    assert [clip.path for clip in played] == [wrong.path] * 2
+
+    session.models.add(workbench.load_model(Path(__file__).parents[1] / FORMAT_1_MODEL))
+    settle()
+    assert page.figure.isVisible() and page.figure.figure and not page.confusion.isVisible()
 
 
 def test_an_ignored_class_is_not_learned(qtbot, session, show, click, settle, takes):

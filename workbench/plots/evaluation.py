@@ -9,8 +9,9 @@ from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted, with_minus
 from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Plot
-from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.evaluate.trials import Trials
+from workbench.engine.recognition.review import Review
 from workbench.plots.detection import at_threshold, det_plot, detection_figure
 from workbench.plots.identification import shown_name
 
@@ -35,16 +36,21 @@ def confusion_cells(clips: list[list[list[Clip]]], share_name: str) -> Cells:
 
 def confusion_plot(result: Evaluation) -> Plot:
     """The confusion matrix: each class's clips by the class that they came closest to."""
+    title = f"Confusion matrix: identification rate {result.accuracy:.1%}"
+    return confusion_matrix(result, title, f"{result.title}. Cells count recordings.")
+
+
+def confusion_matrix(result: Evaluation | Review, title: str, note: str) -> Plot:
     size = len(result.classes)
     clips: list[list[list[Clip]]] = [[[] for _ in range(size)] for _ in range(size)]
-    for row in np.flatnonzero(result.known):
+    for row in np.flatnonzero(result.targets != UNRELATED):
         clips[result.targets[row]][result.best[row]].append(result.clips[row])
     return Plot(
-        f"Confusion matrix: identification rate {result.accuracy:.1%}",
+        title,
         Axis("Closest class", categories=result.classes),
         Axis("True class", categories=result.classes, inverted=True),
         [confusion_cells(clips, "Share of the true class")],
-        f"{result.title}. Cells count recordings.",
+        note,
     )
 
 

@@ -13,6 +13,7 @@ from workbench.core.parallel import one_blas_thread, parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.methods.base import IGNORED, Example, TrainingSet
+from workbench.engine.recognition.by_time import Regions, divided_by_time
 from workbench.engine.recognition.extraction import choose_front_end, extract
 from workbench.engine.recognition.identify import judge
 from workbench.engine.recognition.nearest_sensor import on_nearest_sensors
@@ -70,7 +71,7 @@ def make_plan(
         embedder = recipe.method.embedder.for_scoring() if index == 1 else recipe.method.embedder
         examples += usable(extract(side, embedder, front_end, step), progress)
         side_of += [index] * (len(examples) - len(side_of))
-    data = training_set(examples, recipe.method, front_end, seed, side_of)
+    data = divided_by_time(training_set(examples, recipe.method, front_end, seed, side_of))
     known = data.targets != IGNORED
 
     if test:
@@ -82,7 +83,10 @@ def make_plan(
     if not known.all():  # some unrelated audio trains and the rest is tested, in every round
         dealt = deal_folds(data.targets[~known], data.takes[~known], max(count, 2), seed)
         folds[~known] = dealt
-    rounds = [_keep_apart(data, folds == fold, progress) for fold in range(count)]
+    regions = Regions(data.examples)
+    rounds = [_keep_apart(data, regions, folds == fold, progress) for fold in range(count)]
+    if any(np.ptp(folds[rows]) for label, rows in regions.classes.items() if label):
+        progress.warn(regions.caveat)
     return Plan(data, [each for each in rounds if each[1].any()], protocol)
 
 
@@ -113,24 +117,33 @@ def _cross_validation_folds(
     if max(counts) < 2:
         raise InputError(
             "Every class has a single take, so there is nothing to test on. Add a second take "
-            "of each, or give the recordings separate groups if they are separate takes."
+            "of each, label regions of it that do not touch, or give the recordings separate "
+            "groups if they are separate takes."
         )
     count = min(FOLDS, len(set(data.takes[known])))
     examples = [data.examples[row] for row in np.flatnonzero(known).tolist()]
     enrolments = recipe.method.enrolments(data)[known]
-    folds[known] = deal_runs(examples, enrolments, data.takes[known], count, data.seed)
-    return folds, how_dealt(examples, count)
+    dealt = deal_runs(examples, enrolments, data.takes[known], count, data.seed)
+    used, folds[known] = np.unique(dealt, return_inverse=True)
+    return folds, how_dealt(examples, len(used))
 
 
-def _keep_apart(data: TrainingSet, tested: Array, progress: Progress) -> tuple[Array, Array]:
+def _keep_apart(
+    data: TrainingSet, regions: Regions, tested: Array, progress: Progress
+) -> tuple[Array, Array]:
     """One round's masks, with nothing in training that shares a take with a tested clip."""
-    trains = ~np.isin(data.takes, data.takes[tested])
+    apart = ~np.isin(data.takes, data.takes[tested])
+    trains = apart & ~regions.touching(tested)
     if not (trains & (data.targets != IGNORED)).any():
         raise InputError(
-            "Every training recording shares its group or its sound with a test recording. "
-            "Test on other takes."
+            "Every training recording shares its group or its sound with a test recording, or "
+            "touches one in time. Test on other takes."
         )
-    if (~trains & ~tested).any():
+    if (apart & ~trains).any():
+        progress.warn(
+            "Regions that overlap or touch a tested one were kept out of that round's training."
+        )
+    if (~apart & ~tested).any():
         progress.warn(
             "Some recordings share a group or their sound with a test recording, and were kept "
             "out of that round's training."

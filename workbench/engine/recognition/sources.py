@@ -13,6 +13,7 @@ from workbench.core.arrays import Array
 from workbench.core.wording import natural_key
 from workbench.dsp.features.cepstra import dct_basis
 from workbench.engine.methods.base import Example
+from workbench.engine.recognition.by_time import Regions
 from workbench.engine.recognition.splits import deal_folds
 
 _ALIKE = 0.6  # of the usual distance between two takes of one class
@@ -66,7 +67,10 @@ def _shapes(signatures: Array) -> Array:
 def deal_runs(
     examples: Sequence[Example], targets: Array, takes: Array, count: int, seed: int
 ) -> Array:
-    """`deal_folds`, where a class's takes without a group go in `count` runs of neighbours."""
+    """`deal_folds`, where a class's takes without a group go in `count` runs of neighbours.
+
+    So do the regions of a class that is split by time.
+    """
     kinds = [(target, e.clip.condition) for target, e in zip(targets, examples, strict=True)]
     runs = takes.copy()
     # A class's nth run is one in all conditions, which may hold the same takes in the same order.
@@ -79,7 +83,7 @@ def deal_runs(
         places = count * (np.cumsum(sizes) - sizes / 2) / sizes.sum() + seed * 0.618 % 1
         for rows, place in zip(found, places, strict=True):
             runs[rows] = firsts.setdefault((targets[rows[0]], int(place) % count), takes[rows[0]])
-    return deal_folds(targets, runs, count, seed)
+    return Regions(examples).in_runs(deal_folds(targets, runs, count, seed), takes, count, seed)
 
 
 def how_dealt(examples: Sequence[Example], count: int) -> str:
@@ -88,7 +92,10 @@ def how_dealt(examples: Sequence[Example], count: int) -> str:
     for clip in (each.clip for each in examples if each.clip.label and not each.clip.group):
         files[clip.label, clip.condition].add(clip.path)
     inferred = any(len(paths) > count for paths in files.values())
-    return f"{count} folds by {'likeness and name order' if inferred else 'take'}"
+    ways, timed = ["likeness and name order" if inferred else "take"], Regions(examples).timed
+    if timed.any():
+        ways = ["time within a recording", *([] if timed.all() else ways)]
+    return f"{count} folds by {', and by '.join(ways)}"
 
 
 def _ungrouped(

@@ -15,6 +15,7 @@ from workbench.engine.recognition.in_noise import check_moments
 from workbench.engine.recognition.own_code import unfitted
 from workbench.engine.recognition.portraits import check_portraits
 from workbench.engine.recognition.recipe import Recipe, Written, method_of
+from workbench.engine.recognition.review import check_review
 from workbench.engine.settings import about
 from workbench.models.shapes import Misfit, Shapes
 from workbench.project import model_file
@@ -62,6 +63,7 @@ def checked(model: Model) -> Model:
         method.check(model, front_end)
         device.check(model.arrays, len(front_end.names) if method.uses_frames else 0)
         check_portraits(model)
+        check_review(model)
         check_moments(model)
         if STEADY in model.arrays:
             Shapes(model.arrays).of_kind("b", STEADY, len(model.classes))

@@ -13,8 +13,10 @@ from workbench.core.progress import Progress
 from workbench.core.wording import listed
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import IGNORED, Example, Method, Scores, TrainingSet
+from workbench.engine.recognition.by_time import Regions, divided_by_time
 from workbench.engine.recognition.extraction import extract
 from workbench.engine.recognition.recipe import Recipe, Thresholds
+from workbench.engine.recognition.review import review_arrays
 from workbench.engine.recognition.sources import deal_runs
 from workbench.models.det import Det
 
@@ -27,6 +29,7 @@ def fit_with_thresholds(
     whole: TrainingSet, recipe: Recipe, progress: Progress
 ) -> tuple[Arrays, tuple[float, ...], float | None, dict[str, tuple[float, ...]]]:
     """The arrays; each class's threshold; that of familiarity; each class's in each condition."""
+    whole = divided_by_time(whole)
     _say_what_lacks(whole, recipe.method, progress)
     data = _divide_lone_takes(whole, recipe.method, progress)
     arrays: Arrays = {}
@@ -35,7 +38,11 @@ def fit_with_thresholds(
     )
     values, familiarity = scores.values, scores.familiarity
     is_target = data.targets[:, None] == np.arange(len(data.classes))
-    unscored = (is_target & np.isnan(values)).any(axis=1)
+    arrays |= review_arrays(_of_whole_takes(values, whole, recipe.method), whole.targets)
+    missing = (is_target & np.isnan(values)).any(axis=1)
+    unscored = missing & ~np.isin(data.targets, data.targets[~missing])
+    if familiarity is not None:
+        familiarity = np.where(missing, np.nan, familiarity)
     if unscored.any():  # a class too small to hold anything out
         own = recipe.method.score(arrays, data.examples, progress.quiet())
         values = np.where(unscored[:, None], own.values, values)
@@ -54,6 +61,15 @@ def fit_with_thresholds(
     # Where all known sounds are about as familiar, the least familiar of them are not unknown.
     usual = float(np.median(known.targets))
     return arrays, thresholds, min(threshold, usual - _NEARLY_USUAL * abs(usual)), by_condition
+
+
+def _of_whole_takes(values: Array, whole: TrainingSet, method: Method) -> Array:
+    """The scores after `_divide_lone_takes`, in the rows of `whole`. A lone take has none."""
+    kept = np.ones(len(whole.examples), bool)
+    kept[[row for each in _lone_takes(whole, method) for row in each]] = False
+    scores = np.full((len(kept), values.shape[1]), np.nan)
+    scores[kept] = values[: kept.sum()]
+    return scores
 
 
 def _class_thresholds(values: Array, is_target: Array, rule: Thresholds) -> tuple[float, ...]:
@@ -87,10 +103,13 @@ def held_out_scores(
     folds = deal_runs(data.examples, method.enrolments(data), data.takes, count, data.seed)
     values = np.full((len(folds), len(data.classes)), np.nan)
     familiarity, conditions = np.full(len(folds), np.nan), [""] * len(folds)
+    regions = Regions(data.examples)
 
     def score_fold(fold: int, step: Progress) -> None:
         step = step.muted()  # what these smaller fits warn of says nothing about the user's data
-        rows, rest = np.flatnonzero(folds == fold).tolist(), data.subset(folds != fold)
+        tested = folds == fold
+        rows = np.flatnonzero(tested).tolist()
+        rest = data.subset(~tested & ~regions.touching(tested))
         if rows and rest.classes:
             arrays = method.fit(rest, step.part(0, 0.9))
             scores = method.score(arrays, [data.examples[r] for r in rows], step.part(0.9, 1))
@@ -139,7 +158,9 @@ def _say_what_lacks(data: TrainingSet, method: Method, progress: Progress) -> No
         lone.append(f"{name!r}{where}")
     few = [repr(name) for name, count in counts.items() if 1 < count < FEW_TAKES]
     advice = "Add more takes."
-    if len(set(data.takes)) < len(data.takes):
+    if caveat := Regions(data.examples).caveat:
+        progress.warn(caveat)
+    elif len(set(data.takes)) < len(data.takes):
         advice += " Clips of one group, or else of one recording, count as one."
     if lone:
         progress.warn(
@@ -183,4 +204,4 @@ def _pieces(whole: Example, method: Method, data: TrainingSet, progress: Progres
         edges_s = (source.start_s + np.linspace(0, source.duration_s, _PIECES + 1)).tolist()
     clips = [replace(whole.clip, start_s=a, end_s=b) for a, b in itertools.pairwise(edges_s)]
     pieces = extract(clips, method.embedder, data.front_end, progress.quiet())
-    return [piece for piece in pieces if isinstance(piece, Example)]
+    return [replace(piece, clip=whole.clip) for piece in pieces if isinstance(piece, Example)]

@@ -1,21 +1,27 @@
-"""Training, and the current model's heatmaps."""
+"""Training, and the current model's confusions, doubtful labels and heatmaps."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QWidget
 
 from workbench.api.inputs import origin_of
 from workbench.api.recognition import heatmaps, train
-from workbench.drawing.spec import Figure
+from workbench.core.clip import Clip
+from workbench.core.table import Table
+from workbench.drawing.spec import Figure, Plot
+from workbench.engine.recognition.review import has_review
 from workbench.gui.pages.page import Call, Empty, Page, needs_classes
 from workbench.gui.pages.training_form import TrainingForm
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.fields import fields_of, values_of
-from workbench.gui.widgets.layouts import tight_column
+from workbench.gui.widgets.layouts import stacked, tight_column
 from workbench.gui.widgets.plain import plain_tip
 from workbench.gui.widgets.plot.view import FigureView
+from workbench.gui.widgets.table_view import TableView
+from workbench.plots.review import review_views
 from workbench.project.model_file import Model
 
 
@@ -29,9 +35,13 @@ class ModelsPage(Page):
         super().__init__(session, "Train a model", about)
         self.training = TrainingForm(self)
         self.add_run_button("Train", self.train)
-        self.figure = FigureView(session)
-        self.add_main(self._make_heatmaps(), 3)
-        self.table = self.add_table(1)
+        self.confusion, self.figure = FigureView(session), FigureView(session)
+        self.suspects, self.table = TableView(session), TableView(session)
+        self.confusion.opens_clips = False
+        self.confusion.clips_clicked.connect(self._play_cell)
+        self.tabs = self.add_main(QTabWidget(documentMode=True))
+        self.tabs.addTab(stacked(self.confusion, self.suspects, 2), "Confusions")
+        self.tabs.addTab(stacked(self._make_heatmaps(), self.table, 3), "Heatmaps")
         self._shown: Model | None = None
         self._model_details = self.add_detail(self._make_model_details())
         self._model_details.hide()
@@ -67,7 +77,32 @@ class ModelsPage(Page):
         for field in self.options.values():
             with QSignalBlocker(field.widget):
                 field.offer(model)
+        self._review(model)
         self._draw()
+
+    def _review(self, model: Model) -> None:
+        """Show what the model confused. One without held-out scores has only its heatmaps."""
+        self.session.jobs.drop(self.confusion)
+        self.confusion.clear()
+        self.suspects.clear()
+        reviewed = has_review(model)
+        self.tabs.tabBar().setVisible(reviewed)
+        self.tabs.setCurrentIndex(0 if reviewed else 1)
+        if reviewed:
+            self.fill(self.confusion, Call(review_views, model), self._set_review)
+
+    def _set_review(self, views: tuple[Plot, Table]) -> None:
+        self.confusion.set_figure(views[0])
+        self.suspects.set_table(views[1])
+
+    def _play_cell(self, clips: Sequence[Clip]) -> None:
+        """Play the cell's clearest error and point it out below, or else its first example."""
+        listed, own = self.suspects.table.clips if self.suspects.table else (), set(clips)
+        row = next((row for row, clip in enumerate(listed) if clip in own), None)
+        if row is not None:
+            self.suspects.select_row(row)
+        if clip := next(iter(clips), None) if row is None else listed[row]:
+            self.session.play(clip)
 
     def _draw(self, *_: object) -> None:
         chosen = values_of(self.options)
