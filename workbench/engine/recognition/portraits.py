@@ -8,6 +8,7 @@ from workbench.core.arrays import Arrays
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.engine.methods.base import Example, TrainingSet
+from workbench.engine.methods.fused import WEIGHTS
 from workbench.engine.methods.gmm import check_mixtures, unpack_mixtures
 from workbench.engine.recognition.extraction import extract
 from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe, load_recipe
@@ -36,9 +37,8 @@ def portraits(model: Model) -> Portraits:
     recipe = Recipe.of(model)
     own = recipe.method.mixtures(model.arrays)
     if own is not None:
-        return Portraits(
-            model.name, model.classes, recipe.front_end(model.rate_hz).names, own, True
-        )
+        names = recipe.front_end(model.rate_hz).names
+        return Portraits(model.name, model.classes, names, own, WEIGHTS not in model.arrays)
     if f"{_PREFIX}sizes" not in model.arrays:
         raise InputError("This model's takes were too short for heatmaps. Train on longer ones.")
     names = model.arrays[f"{_PREFIX}features"].tolist()
