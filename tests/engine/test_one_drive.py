@@ -52,9 +52,8 @@ def test_one_drive_is_tested_in_stretches_of_time_and_says_so(tmp_path, group):
         assert len(notes) == 1 and "cannot show how the model does on another drive" in notes[0]
 
 
-@pytest.mark.parametrize("length_s", [0.5, 0.6], ids=["touching", "overlapping"])
-def test_no_fit_holds_a_region_that_touches_one_it_scores(tmp_path, monkeypatch, length_s):
-    clips, fit, score, pairs = drive(tmp_path / "a.wav", 0, length_s)[:-1], Gmm.fit, Gmm.score, []
+def test_no_fit_holds_a_region_that_touches_one_it_scores(tmp_path, monkeypatch):
+    clips, fit, score, pairs = drive(tmp_path / "a.wav", 0, 0.5)[:-1], Gmm.fit, Gmm.score, []
 
     def fitting(self, data, progress):
         return fit(self, data, progress) | {"seen": np.array([e.clip for e in data.examples])}

@@ -15,7 +15,7 @@ _CLEARNESS = (
 
 
 def review_views(model: Model) -> tuple[Plot, Table]:
-    """The held-out confusions, and the examples behind them with the clearest first."""
+    """The held-out confusions, and the examples behind them with doubtful labels first."""
     found = review(model)
     wrong, clearness, doubtful = found.best != found.targets, found.clearness, found.doubtful
     plot = confusion_matrix(
@@ -23,26 +23,27 @@ def review_views(model: Model) -> tuple[Plot, Table]:
         f"Held out in training: {(~wrong).sum():,} of {len(wrong):,} closest to their own class",
         "Each example was scored by a model fitted without it. Cells count examples.",
     )
-    order = [row for row in np.argsort(-clearness, kind="stable").tolist() if wrong[row]]
+    order = [row for row in np.lexsort((-clearness, ~doubtful)).tolist() if wrong[row]]
+    verdicts = np.select(
+        [doubtful, found.learned], ["Looks mislabelled", "Close call"], "Class not learned"
+    ).tolist()
     rows = [
         (
             found.clips[row].name,
             found.clips[row].label,
             found.classes[found.best[row]],
+            verdicts[row],
             100 * float(clearness[row]),
-            "Looks mislabelled" if doubtful[row] else "Unclear",
         )
         for row in order
     ]
     columns = (
-        *map(Column, ("Example", "Label", "Sounds like")),
+        *map(Column, ("Example", "Label", "Sounds like", "Verdict")),
         Column("Clearness (%)", ".0f", _CLEARNESS),
-        Column("Verdict"),
     )
     note = "Every example is closest to its own class."
     if rows:
         note = (
-            f"{counted(len(rows), 'example')} came closest to another class, "
-            f"{doubtful.sum() or 'none'} of them clearly. Listen before you change a label."
+            f"{counted(len(rows), 'example')} came closest to another class. Click one to hear it."
         )
     return plot, Table("Labels to check", columns, rows, [found.clips[r] for r in order], note)

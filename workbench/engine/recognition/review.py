@@ -33,9 +33,15 @@ class Review:
         return self.leads / usual[self.best]
 
     @property
+    def learned(self) -> Array:
+        """Whether most of each example's class is named rightly. If not, no label is to blame."""
+        right = np.bincount(self.targets, self.best == self.targets)
+        return (2 * right > np.bincount(self.targets))[self.targets]
+
+    @property
     def doubtful(self) -> Array:
-        """Which examples are taken for another class nearly as clearly as that class's own."""
-        return (self.best != self.targets) & (self.clearness >= _CLEAR_SHARE)
+        """Which examples of a learned class are taken clearly for another."""
+        return (self.best != self.targets) & (self.clearness >= _CLEAR_SHARE) & self.learned
 
 
 def review_arrays(scores: Array, targets: Array) -> Arrays:

@@ -45,6 +45,7 @@ class ModelsPage(Page):
         self._shown: Model | None = None
         self._model_details = self.add_detail(self._make_model_details())
         self._model_details.hide()
+        self.notes = self.add_detail(forms.label(role="muted"))
 
     def lacks(self) -> Empty | None:
         return None if self.session.model else needs_classes(self.session, 1)
@@ -56,6 +57,7 @@ class ModelsPage(Page):
 
     def reset(self) -> None:
         self._shown = None
+        self.notes.clear()
 
     def train(self) -> None:
         clips, _, unknown = self.training.clips()
@@ -67,12 +69,12 @@ class ModelsPage(Page):
         model = self.session.model
         self.mark_result(model is not None)
         self._model_details.setVisible(model is not None)
+        self.notes.setText("\n\n".join(model.notes if model else ()))
         if model is None or model is self._shown:
             return
         self._shown = model
         self.cite(origin_of(model=model))
         self.table.set_table(train.table(model))
-        self.notes.setText("\n\n".join(model.notes))
         self.figure.set_figure(None)
         for field in self.options.values():
             with QSignalBlocker(field.widget):
@@ -89,7 +91,7 @@ class ModelsPage(Page):
         self.tabs.tabBar().setVisible(reviewed)
         self.tabs.setCurrentIndex(0 if reviewed else 1)
         if reviewed:
-            self.fill(self.confusion, Call(review_views, model), self._set_review)
+            self.fill(self.confusion, Call(train.apply, review_views, model), self._set_review)
 
     def _set_review(self, views: tuple[Plot, Table]) -> None:
         self.confusion.set_figure(views[0])
@@ -138,7 +140,6 @@ class ModelsPage(Page):
 
     def _make_model_details(self) -> QWidget:
         session, holder = self.session, QWidget()
-        self.notes = forms.label(role="muted")
         steps = forms.row(
             forms.button("Identify", lambda: session.show_page("Identify"), tip="Name new takes"),
             forms.button(
@@ -154,7 +155,6 @@ class ModelsPage(Page):
             forms.ModelChoice(session),
             steps,
             remove,
-            self.notes,
         ):
             form.addRow(widget)
         return holder
