@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from scipy.signal import butter, fftconvolve, lfilter, resample_poly
 from spafe.features.lpc import lpc
 from spafe.features.rplp import plp, rplp
 from spafe.utils.preprocessing import SlidingWindow
@@ -14,6 +15,7 @@ from spafe.utils.preprocessing import SlidingWindow
 from tests.benchmarks.timing import DATA, QUIET, Result, best_time
 from workbench.api import recognition, speech
 from workbench.api.sound import curve_plot
+from workbench.engine.clips.arrays import from_array
 from workbench.engine.clips.dataset import gather, select
 from workbench.engine.features.frames import frame_features
 from workbench.engine.recognition.recipe import load_recipe
@@ -61,7 +63,8 @@ def identify(model, clips, condition):
 def whisper():
     clips, recipe = gather(DATA / "whisper" / "manifest.csv"), load_recipe("whisper")
     mfcc = recipe.changed({"features.mfcc": {"filters": 26, "energy": False}})
-    systems = {"whisper": recipe} | {
+    joined = recipe.changed({"model.kind": "gmm"})
+    systems = {"whisper": recipe, "whisper, one mixture": joined} | {
         f"whisper, {name} alone": replace(recipe, features={name: feature})
         for name, feature in mfcc.features.items()
     }
@@ -72,6 +75,46 @@ def whisper():
     for name, system in systems.items():
         accuracy = recognition.evaluate(clips, system, progress=QUIET).accuracy
         yield Result(name, 100 * accuracy, "%", "at least 95" if system is recipe else "")
+        yield from whisper_elsewhere(clips, name, system)
+
+
+def whisper_elsewhere(clips, name, recipe):
+    """Train on one speaker as recorded, and test on the other through a simulated change."""
+    rng, (cabin, cabin_hz) = (
+        np.random.default_rng(0),
+        soundfile.read(DATA / "drive/background.flac"),
+    )
+    rate_hz = soundfile.info(clips[0].path).samplerate
+    cabin, times_s = resample_poly(cabin, rate_hz, cabin_hz), np.arange(rate_hz // 4) / rate_hz
+
+    def in_cabin(sound):
+        noise = cabin[rng.integers(len(cabin) - len(sound)) :][: len(sound)]
+        return sound + noise * sound.std() / noise.std() * 10 ** (-5 / 20)
+
+    def in_room(sound):
+        tail = rng.normal(size=len(times_s)) * np.exp(-6.9 * times_s / 0.3)
+        return sound + fftconvolve(sound, tail / np.linalg.norm(tail))[: len(sound)]
+
+    changes = {
+        "telephone band": partial(lfilter, *butter(2, (300, 3400), "band", fs=rate_hz)),
+        "low-pass at 1 kHz": partial(lfilter, *butter(1, 1000, fs=rate_hz)),
+        "cabin noise at 5 dB": in_cabin,
+        "reverberation of 0.3 s": in_room,
+    }
+    models = {
+        fold: recognition.train([c for c in clips if c.fold != fold], recipe, progress=QUIET)
+        for fold in sorted({clip.fold for clip in clips})
+    }
+    for what, change in changes.items():
+        right = []
+        for fold, model in models.items():
+            tested = [
+                from_array(change(soundfile.read(clip.path)[0]), rate_hz, label=clip.label)
+                for clip in select(clips, {"fold": fold})
+            ]
+            found = recognition.identify(model, tested, progress=QUIET)
+            right += [each.best == each.clip.label for each in found]
+        yield Result(f"{name}, {what}", 100 * np.mean(right), "%")
 
 
 def features(samples):
