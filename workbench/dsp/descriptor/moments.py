@@ -20,6 +20,7 @@ _MASKED = 0.1  # of the background's mean band: a quieter band counts as if it h
 _QUARTILE = 0.55  # of a steady noise's mean power in a band
 _COLOUR_DB = np.array([3.0, 2.1, 1.8])  # deviations of the first cosines over the bands
 _CUT_SHORT = 0.6  # the share of mixes whose sound is briefer than the example
+_FLUTTER_CYCLES = np.array([4, 8, 16, 32, 64, 110])  # in a moment
 _SHAPE_EDGES = np.array([0, 6, 9, 11, 12, 13, 14, 16, 19, 23, 30])  # frames, finest at the peak
 
 
@@ -122,6 +123,17 @@ def mixed(
     return env.joined(*sums)
 
 
+def ticks(count: int, rate_hz: float, random: np.random.Generator) -> Array:
+    """Moments of stray clicks: one or two bare impulses, with no body that rings on."""
+    hop, found = hop_samples(rate_hz), []
+    for _ in range(count):
+        samples = np.zeros(FRAMES * hop, np.float32)
+        samples[BEFORE * hop + random.integers(hop)] = 1
+        samples[random.integers(4 * hop, 24 * hop)] += random.choice([0, random.random()])
+        found.append(cut(np.diff(samples, random.integers(4)), [BEFORE], rate_hz))
+    return np.concatenate(found)
+
+
 def describe_moments(moments: Array, backgrounds: Array, usual: Array) -> Array:
     """Descriptors [moments, values], given each one's `steady` background and the usual one."""
     scale = 1 / (moments.max(1)[:, None, None] + 1e-30)
@@ -137,7 +149,20 @@ def describe_moments(moments: Array, backgrounds: Array, usual: Array) -> Array:
             strict=True,
         )
     )
-    return env.joined(movement(sharp, broad), _ripple(broad), _shape(broad)).astype(np.float32)
+    values = movement(sharp, broad), _ripple(broad), _shape(broad), _flutter(sharp)
+    return env.joined(*values).astype(np.float32)
+
+
+def _flutter(sound: env.Envelopes) -> Array:
+    """How deeply each register is modulated at each rate, and whether evenly or in bursts."""
+    amplitude = np.sqrt(sound.salience)
+    cycles = np.arange(1, STEPS // 2 + 1)
+    filters = np.exp(-0.5 * (np.log(cycles / _FLUTTER_CYCLES[:, None]) / 0.4) ** 2)
+    spectrum = np.fft.rfft(amplitude, norm="ortho")[:, :, None, 1:]
+    depth = np.abs(np.fft.ifft(spectrum * filters.astype(np.float32), norm="ortho")) + 1e-4
+    mean = depth.mean(3)
+    ratios = mean / amplitude.mean(2)[..., None], depth.max(3) / mean, depth.var(3) / mean**2 + 1
+    return np.log(env.joined(*ratios))
 
 
 def _ripple(sound: env.Envelopes) -> Array:

@@ -5,7 +5,7 @@ background round a scan's events, they show how each class would sound there.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,22 +14,25 @@ from workbench.core.arrays import Array, Arrays
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import Progress
 from workbench.dsp.descriptor import moments
+from workbench.dsp.descriptor.envelopes import shares
 from workbench.dsp.descriptor.pieces import loudest_pieces
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import IGNORED, Example, TrainingSet
 from workbench.models.ensemble import NOISE_ALONE, Member, telling_rows
 from workbench.models.fusion import fit_weights
-from workbench.models.kernel_ridge import Ridge, fit_space
+from workbench.models.kernel_ridge import Ridge, Space, fit_space
 from workbench.models.sampling import in_turns
 from workbench.models.shapes import Shapes
 from workbench.project.model_file import Model
 
-MOMENTS_A_SOUND = 3
+MOMENTS_A_SOUND = 4
 _PREFIX = "moments."
 _MOST_CLIPS, _MOST_CLASSES = 600, 150
 _MOST_MIXES, _MIXES_A_CLIP = 2048, 24
 _BATCH = 64  # mixes at a time, which stay in the processor's cache
 _HEIGHT_SPREAD_DB = 3.0
+_STRAYS, _STRAYS_DB = 128, (-25.0, -5.0)  # clicks of no class, and how far under the events
+_SHARPNESS = 2.25
 _USUAL_WEIGHT, _USUAL_SUPPORT = 8.0, 0.3  # where no take can be left out to find them
 
 
@@ -95,33 +98,18 @@ class InNoise:
         names = "levels", "counts", "targets", "takes"
         levels, counts, targets, takes = (model.arrays[_PREFIX + name] for name in names)
         random = np.random.default_rng(model.seed)
-        turn, clips = np.divmod(
-            np.arange(min(_MOST_MIXES, _MIXES_A_CLIP * len(counts))), len(counts)
-        )
+        mixes = np.arange(min(_MOST_MIXES, _MIXES_A_CLIP * len(counts)))
+        turn, clips = np.divmod(mixes, len(counts))
         rows = (np.cumsum(counts) - counts)[clips] + turn % counts[clips]
-        backgrounds = np.array([event.background for event in events])
-        usual = np.median(backgrounds / (backgrounds.sum(1, keepdims=True) + 1e-30), axis=0)
-        heights = moments.height(np.array([event.moments[0] for event in events]), backgrounds)
-
-        def described(rows: Array) -> Array:
-            near = random.integers(len(events), size=len(rows))
-            noises = np.array([random.choice(events[at].noises) for at in near])
-            wanted = heights[near] * 10 ** (random.normal(0, _HEIGHT_SPREAD_DB, len(rows)) / 10)
-            sounds = moments.unpacked(levels[rows])
-            mixes = moments.mixed(sounds, noises, wanted * (rows >= 0), model.rate_hz, random)
-            return moments.describe_moments(mixes, backgrounds[near], usual)
-
-        alone = np.full(len(rows) // 16, NOISE_ALONE)
-        batches = progress.batches(np.r_[rows, alone], _BATCH)
-        features = np.concatenate([described(np.array(batch)) for batch, _ in batches])
+        ticks = moments.packed(moments.ticks(_STRAYS, model.rate_hz, random))
+        faintness_db = np.r_[np.zeros(len(rows)), random.uniform(*_STRAYS_DB, _STRAYS)]
+        sounds = np.concatenate([levels[rows], ticks])
+        features, usual = _described(sounds, faintness_db, events, model.rate_hz, random, progress)
         # Sounds to ignore are one more class, after the others.
-        labels = np.r_[np.where(targets == IGNORED, len(model.classes), targets)[clips], alone]
-        groups = np.r_[takes[clips], -1 - np.arange(len(alone))]
-        means = np.zeros((len(counts), features.shape[1]), np.float32)
-        np.add.at(means, clips, features[: len(clips)] / np.bincount(clips)[clips, None])
-        space = fit_space(
-            features, features.std(0) + 0.01, features[: len(clips)] - means[clips], 0.5
-        )
+        labels = np.where(targets == IGNORED, len(model.classes), targets)[clips]
+        labels = np.r_[labels, np.full(_STRAYS, NOISE_ALONE)]
+        groups = np.r_[takes[clips], -1 - np.arange(_STRAYS)]
+        space = _space(features, np.r_[clips, np.full(_STRAYS, len(counts))])
         classes = np.arange(max(labels.max() + 1, len(model.classes)))
         points, wanted = space(features), (labels[:, None] == classes).astype(np.float32)
         ridge = Ridge(points, wanted, groups)
@@ -139,6 +127,40 @@ class InNoise:
         every = np.concatenate([event.moments for event in events])
         backgrounds = np.repeat([event.background for event in events], counts, axis=0)
         outputs = self.member.predict(moments.describe_moments(every, backgrounds, self.usual))
-        shares = np.sqrt(moments.height(every, backgrounds))[:, None] + 1e-20
+        weights = np.sqrt(moments.height(every, backgrounds))[:, None] + 1e-20
         firsts = np.cumsum(counts) - counts
-        return np.add.reduceat(outputs * shares, firsts) / np.add.reduceat(shares, firsts)
+        return np.add.reduceat(outputs * weights, firsts) / np.add.reduceat(weights, firsts)
+
+
+def _described(
+    sounds: Array,
+    gains_db: Array,
+    events: Sequence[Heard],
+    rate_hz: float,
+    random: np.random.Generator,
+    progress: Progress,
+) -> tuple[Array, Array]:
+    """Descriptors of packed sounds, each in an event's noise at about that event's height.
+
+    Also the background's usual spectrum, which the descriptors depend on.
+    """
+    backgrounds = np.array([event.background for event in events])
+    usual = np.median(shares(backgrounds), axis=0)
+    heights = moments.height(np.array([event.moments[0] for event in events]), backgrounds)
+    gains = 10 ** (random.normal(gains_db, _HEIGHT_SPREAD_DB) / 10)
+    features = []
+    for rows, _ in progress.batches(range(len(sounds)), _BATCH):
+        progress.update(rows[0] / len(sounds), "Learning the background")
+        near = random.integers(len(events), size=len(rows))
+        noises = np.array([random.choice(events[at].noises) for at in near])
+        own, wanted = moments.unpacked(sounds[list(rows)]), heights[near] * gains[list(rows)]
+        mixes = moments.mixed(own, noises, wanted, rate_hz, random)
+        features.append(moments.describe_moments(mixes, backgrounds[near], usual))
+    return np.concatenate(features), usual
+
+
+def _space(features: Array, clips: Array) -> Space:
+    """A metric that shrinks the directions along which the mixes of one clip differ."""
+    means = np.array([features[clips == clip].mean(0) for clip in range(clips.max() + 1)])
+    space = fit_space(features, features.std(0) + 0.01, features - means[clips], pull=0.75)
+    return replace(space, matrix=space.matrix * _SHARPNESS)

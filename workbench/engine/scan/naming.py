@@ -20,7 +20,9 @@ from workbench.project.model_file import Model
 _LEARNED_FROM = 128  # events, whose backgrounds stand for the whole recording's
 _BATCH = 64
 _LEAST_PROBABILITY = 0.5  # a name must be more likely right than wrong
-_SHARES = 0.75, 0.3  # of the logits learned in the background, and of the model's own
+_SHARES = 0.75, 0.35  # of the logits learned in the background, and of the model's own
+_OWN_FAMILIARITY = 0.5  # how much the model's own counts beside that learned in the background
+_REJECT_SHARE = 0.4  # of the recipe's `unknown_reject`, as a low probability also withholds names
 
 
 def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
@@ -63,7 +65,7 @@ def _in_noise(
     sample |= zip(rows, parallel_map(hear, rows, step, "Learning the background"), strict=True)
     if not (with_noise := [each for each in sample.values() if len(each.noises)]):
         return results
-    reject = Recipe.of(model).thresholds.unknown_reject
+    reject = _REJECT_SHARE * Recipe.of(model).thresholds.unknown_reject
     adapted = InNoise.fit(model, with_noise, reject, progress.part(0.1, 0.7))
     answers = list(results)
     for batch, step in progress.part(0.7, 1).batches(usable, _BATCH):
@@ -77,14 +79,16 @@ def _joined(
     model: Model, plain: Identification, adapted: InNoise, outputs: Array
 ) -> Identification:
     count = len(model.classes)
-    known = outputs[:count].max() >= max(adapted.least_support, outputs[count:].max(initial=0))
-    if plain.probabilities is None:  # with one class there are no odds
-        return replace(plain, label=plain.best if known else None)
-    own = np.log(np.array([*plain.probabilities.values()]) + 1e-12)
+    own = np.log(np.array([*(plain.probabilities or {"": 1}).values()]) + 1e-12)
     logits = _SHARES[0] * adapted.weight * outputs[:count] + _SHARES[1] * own
     best, chances = int(logits.argmax()), np.exp(log_softmax(logits))
-    passes = log_likelihood_ratios(logits[None])[0, best] >= model.thresholds[best]
+    margin = (plain.familiarity or 0) - (model.familiarity_threshold or 0)
+    least = adapted.least_support - _OWN_FAMILIARITY * margin
+    known = outputs[best] >= outputs[count:].max(initial=least)
     name = model.classes[best]
+    if count == 1:  # with nothing to set the class against, there are no odds
+        return replace(plain, label=name if known else None)
+    passes = log_likelihood_ratios(logits[None])[0, best] >= model.thresholds[best]
     return replace(
         plain,
         label=name if known and passes and chances[best] >= _LEAST_PROBABILITY else None,

@@ -9,6 +9,7 @@ from workbench.core.clip import Clip
 from workbench.dsp.descriptor import moments
 from workbench.dsp.descriptor.describe import BROAD
 from workbench.dsp.descriptor.pieces import PIECE_S
+from workbench.dsp.events.bursts import JOIN_S
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import FrontEnd
 from workbench.engine.recognition.device import Listener
@@ -42,7 +43,7 @@ class Surroundings:
         quiet = self._quiet(event, times_s)
         noises = moments.cut(samples, quiet, rate_hz) if quiet else np.zeros((0, moments.VALUES))
         under = moments.steady(noises).mean(0)[: BROAD.bands] if quiet else np.median(power, axis=1)
-        inside = (times_s > event.start_s - hop_s) & (times_s < end_s + hop_s)
+        inside = (times_s > event.start_s - JOIN_S) & (times_s < end_s + JOIN_S)
         rise = moments.evening(under) @ moments.excess(power, under)
         own = moments.cut(samples, moments.peaks((rise + 1e-36) * inside, MOMENTS_A_SOUND), rate_hz)
         steady = moments.steady(noises) if quiet else moments.steady(own, 0.4)
