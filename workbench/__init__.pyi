@@ -57,6 +57,8 @@ from workbench.engine.demo import make_demo as make_demo
 from workbench.engine.evaluate.result import Evaluation as _Evaluation
 from workbench.engine.evaluate.score_list import ScoreList as _ScoreList
 from workbench.engine.explain.result import Explanation as _Explanation
+from workbench.engine.inspect.short_sounds import Pitch as _Pitch
+from workbench.engine.inspect.short_sounds import SharpSpectrogram as _SharpSpectrogram
 from workbench.engine.measure.calibration import Sensitivity as Sensitivity
 from workbench.engine.measure.calibration import (
     calibrate_from_sensitivity as calibrate_from_sensitivity,
@@ -577,4 +579,45 @@ def curve(
     progress: Progress = ...,
     **reading: Unpack[Reading],
 ) -> _Drawing:
-    """One of `CURVES` over time."""
+    """One of `CURVES`, `rpm`, `speed` or a signal's name, over time."""
+
+def constant_q(
+    recording: Source,
+    *,
+    low_hz: float | None = ...,
+    high_hz: float | None = ...,
+    bands_per_octave: int = ...,
+    start_s: float | None = ...,
+    end_s: float | None = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _SharpSpectrogram:
+    """A spectrogram whose bands are a fixed share of an octave wide, of 20 s at most."""
+
+def reassigned(
+    recording: Source,
+    *,
+    low_hz: float | None = ...,
+    high_hz: float | None = ...,
+    fft_size: int = ...,
+    start_s: float | None = ...,
+    end_s: float | None = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _SharpSpectrogram:
+    """A spectrogram in which tones, glides and clicks are thin lines, of 20 s at most."""
+
+def pitch(
+    recording: Source,
+    *,
+    low_hz: float | None = ...,
+    high_hz: float | None = ...,
+    start_s: float | None = ...,
+    end_s: float | None = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _Pitch:
+    """The pitch of a squeak or a voice over 20 s at most. A band leaves the other sounds out."""

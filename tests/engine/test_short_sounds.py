@@ -70,6 +70,17 @@ def test_a_band_finds_a_squeak_under_rumble_and_noise_has_no_pitch():
         assert np.isnan(pitch(middle(sound)).pitch_hz).all()
 
 
+def test_uneven_slips_have_their_rate_and_narrow_noise_has_no_pitch():
+    rng = np.random.default_rng(2)
+    slips = np.zeros(RATE_HZ)
+    slips[np.cumsum(rng.normal(RATE_HZ / 400, 4, 380)).astype(int)] = 1
+    ring = np.exp(-TIMES_S[:200] / 5e-4) * np.sin(2 * np.pi * 4100 * TIMES_S[:200])
+    found = pitch(middle(np.convolve(slips, ring)), low_hz=800)
+    assert np.mean(np.abs(found.pitch_hz / 400 - 1) < 0.05) > 0.9
+    found = pitch(middle(rng.normal(size=RATE_HZ)), low_hz=2000, high_hz=2400)
+    assert np.isnan(found.pitch_hz).all()
+
+
 @pytest.mark.filterwarnings("error:n_fft", "error::RuntimeWarning")
 @pytest.mark.parametrize("job", [constant_q, reassigned, pitch])
 def test_odd_clips_are_drawn_or_refused(job):

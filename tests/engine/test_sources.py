@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 import workbench as wb
-from tests import parts
+from tests import engines, parts
 from tests.synthetic import CENTRES_HZ, RATE_HZ, band_noise, sine, write
 from workbench import Cancelled, Clip, InputError, Progress, api, from_array
 from workbench.audio.held import held
@@ -39,6 +39,9 @@ class Data:
             for n in range(4)
         ]
         knocks = parts.mixed(parts.hiss(4, rate=RATE_HZ), {2: parts.knock(RATE_HZ)}, RATE_HZ)
+        self.engine = self.clip(
+            "engine", 0.1 * engines.engine_sound(engines.RUN_UP, RATE_HZ, snr_db=6)
+        )
         self.drive = self.clip("drive", np.c_[knocks / 4, knocks])
         self.span = replace(self.drive, start_s=1.8, end_s=2.4)
         self.noise = self.clip("noise", parts.hiss(1, 5, RATE_HZ))
@@ -110,6 +113,12 @@ JOBS = {
     "waveform": lambda d: wb.waveform(d.span),
     "spectrogram": lambda d: wb.spectrogram(d.drive),
     "curve": lambda d: wb.curve(kind="tilt", recording=d.span),
+    "constant_q": lambda d: wb.constant_q(d.span, low_hz=1000),
+    "reassigned": lambda d: wb.reassigned(d.span),
+    "pitch": lambda d: wb.pitch(d.span),
+    "orders": lambda d: wb.orders(d.engine, rpm_from_sound=2),
+    "by_speed": lambda d: wb.by_speed(d.engine, rpm_from_sound=2),
+    "rpm_track": lambda d: wb.rpm_track(d.engine, rpm_from_sound=2),
     "features": lambda d: wb.features(d.span, GMM).values.tolist(),
     "curve_plot": lambda d: wb.curve_plot(d.drive, "level"),
     "measurement_figure": lambda d: wb.measurement_figure("level", d.drive),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from tests.gui.test_inspect import RATE, User
 from tests.gui.user import drop
@@ -44,8 +45,9 @@ def test_a_dropped_log_is_drawn_dragged_and_undone(user, window, settle, click, 
     assert len(user.session.recordings) == 1 and not window.messages.isVisible()
     assert [each.text for each in user.marks(2, Text)] == ["Road speed"]
     QTest.mouseMove(*user.at(0, 3.0, 0.0))
-    user.qtbot.waitUntil(lambda: user.stage.view.readout.text().endswith("km/h"))
-    assert float(user.stage.view.readout.text().split()[-2]) == pytest.approx(30, abs=0.3)
+    (reading,) = user.stage.view.panels[2].findChildren(QLabel)
+    user.qtbot.waitUntil(reading.isVisible)
+    assert float(reading.text().removesuffix(" km/h")) == pytest.approx(30, abs=0.3)
 
     user.drag(2, (4.0, 40.0), (6.0, 40.0))
     assert speeds() == pytest.approx([30, 30], abs=0.5) and user.state.selection is None

@@ -45,6 +45,9 @@ _ANALYSES = [  # in the order of the window's tabs
     ("waveform", "sound", "", "", "Draw a recording's waveform"),
     ("spectrogram", "sound", "", "", "Draw a recording's spectrogram"),
     ("curve", "sound", "", "", "Draw a curve over time"),
+    ("constant_q", "short_sounds", "", "", "Draw a short sound's constant-Q spectrogram"),
+    ("reassigned", "short_sounds", "", "", "Draw a short sound's reassigned spectrogram"),
+    ("pitch", "short_sounds", "", "", "Draw the pitch of a squeak or a voice"),
 ]
 ANALYSES = {row[0]: Entry(*row) for row in _ANALYSES}
 

@@ -8,16 +8,17 @@ from typing import Annotated, Any
 from workbench.api import analysis
 from workbench.api.analysis import Analysis
 from workbench.api.arguments import ModelLike, one_clip
-from workbench.api.curves import CURVES
+from workbench.api.curves import CURVES, signal_curve
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.drawing.spec import Axis, Figure, Plot, as_figure
 from workbench.engine.clips.dataset import Source
 from workbench.engine.inspect.listening import Listening, Part, save_heard
-from workbench.engine.inspect.picture import FFT_SIZES, MAX_STACKED, Picture, Pictures, View
+from workbench.engine.inspect.picture import MAX_STACKED, Picture, Pictures, View
 from workbench.engine.inspect.pyramid import build_pyramids
 from workbench.engine.inspect.reader import Reader
+from workbench.engine.inspect.short_sounds import check_fft_size
 from workbench.engine.orders.listening import order_filter
 from workbench.engine.settings import about
 from workbench.plots import sound
@@ -51,10 +52,7 @@ def _spectrogram(
 ) -> Drawing:
     """Spectrograms in which each pixel holds its highest level. A `Clip` narrows time and band."""
     clip = replace(clip, low_hz=low_hz or clip.low_hz, high_hz=high_hz or clip.high_hz)
-    if fft_size not in FFT_SIZES:
-        raise InputError(
-            f"{fft_size} is not an FFT size. Give one of {', '.join(map(str, FFT_SIZES))}."
-        )
+    check_fft_size(fft_size)
     display = sound.Display(scale, fft_size, top_db=top_db, above_background=above_background)
     if range_db is not None:
         display = replace(display, range_db=range_db, background_range_db=range_db)
@@ -88,9 +86,9 @@ def _curve(
     model: Annotated[Model | None, about("For scores, and for the model's own features")] = None,
     progress: Progress = SILENT,
 ) -> Drawing:
-    """One of `CURVES` over time."""
+    """One of `CURVES`, `rpm`, `speed` or a signal's name, over time."""
     if kind not in CURVES:
-        raise InputError(f"There is no curve {kind!r}. Choose {', '.join(CURVES)}.")
+        return Drawing(as_figure(signal_curve(kind, clip, progress)))
     if model is None and CURVES[kind].needs_model:
         raise InputError(f"The {kind} curve needs a model. Train one, or give its file.")
     return Drawing(as_figure(CURVES[kind].draw(clip, model, progress)))
@@ -106,7 +104,8 @@ curve = Analysis(
     "curve",
     _curve,
     [analysis.View("curve", _shown)],
-    about=f"Draw a curve over time. KIND is one of {', '.join(CURVES)}.",
+    about=f"Draw a curve over time. KIND is {', '.join(CURVES)}, rpm, speed, "
+    "or the name of a signal.",
 )
 
 

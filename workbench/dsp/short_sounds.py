@@ -15,9 +15,9 @@ from workbench.core.arrays import Array
 from workbench.dsp.spectrogram import FLOOR_DB, pool_rows
 
 ROWS_PER_BAND = 4  # so that a tone between two rows loses under 0.1 dB
-PITCH_PERIODS = 3  # of the lowest pitch, in a frame
 _HANN_POWER = 3 / 8
 _TROUGH, _PERIODIC = 0.25, 0.8  # a frame that only just misses the trough may be an octave out
+_FASTEST_SLIPS_HZ = 800.0
 _STEP = 0.1  # the most that a pitch changes between two frames, as a share
 
 # librosa 0.11 makes a mask that NumPy 2.4 warns of, and that goes unused when `ref_power` is 0.
@@ -42,9 +42,10 @@ def constant_q(
     edges, octaves = np.linspace(span.start, span.stop, columns + 1) - 0.5, []
     # Each octave has its own hop: one that misses no click at the top would waste time below.
     for own in np.array_split(np.arange(count), -(-count // rows)):
-        hop = 1 << max(int(np.log2(lengths[own[-1]] / 6)), 0)
+        hop = 1 << max(int(np.log2(lengths[own[-1]] / 4)), 0)
+        first = max(span.start - 2 * int(lengths[own[0]]), 0)
         found = librosa.cqt(
-            samples,
+            samples[first : span.stop + span.start - first],
             sr=rate_hz,
             hop_length=hop,
             fmin=frequencies_hz[own[0]],
@@ -54,7 +55,7 @@ def constant_q(
             sparsity=0,
             scale=False,
         )
-        octaves.append(pool_rows(np.abs(found), edges / hop) / lengths[own, None])
+        octaves.append(pool_rows(np.abs(found), (edges - first) / hop) / lengths[own, None])
     return frequencies_hz, _decibels(2 * np.concatenate(octaves) ** 2)
 
 
@@ -88,34 +89,62 @@ def pitch(
     lowest_hz: float,
     points: int,
 ) -> tuple[Array, Array]:
-    """Times from the first sample, and the band's pitch by YIN: NaN where it is not periodic."""
+    """Times from the first sample, and the band's pitch by YIN: NaN where it is not periodic.
+
+    The slips of a squeak come too unevenly for its waveform to repeat, but its envelope does.
+    """
+    sound = _band(samples, rate_hz, band_hz)
+    width_hz = band_hz[1] - band_hz[0]
+    frame_s = max(3 / lowest_hz, 10 / width_hz)  # long enough to tell a narrow noise from a tone
+    hop_s = np.clip(len(span) / rate_hz / points, frame_s / 16, frame_s / 4)
+    times_s, pitch_hz = _yin(sound, rate_hz, (lowest_hz, band_hz[1]), width_hz, frame_s, hop_s)
+    if (fastest_hz := min(_FASTEST_SLIPS_HZ, width_hz / 2)) > 3 * lowest_hz:
+        range_hz = lowest_hz, fastest_hz
+        envelope = _band(np.abs(signal.hilbert(sound)), rate_hz, range_hz)
+        own_s, slips_hz = _yin(envelope, rate_hz, range_hz, np.inf, frame_s, hop_s)
+        pitch_hz = np.where(np.isnan(pitch_hz), np.interp(times_s, own_s, slips_hz), pitch_hz)
+    inside = (span.start <= times_s * rate_hz) & (times_s * rate_hz <= span.stop)
+    return times_s[inside], pitch_hz[inside]
+
+
+def _band(samples: Array, rate_hz: float, band_hz: tuple[float, float]) -> Array:
     sections = signal.butter(4, band_hz, "bandpass", fs=rate_hz, output="sos")
-    fine_hz = 10 * band_hz[1]  # YIN tries whole lags, which are too coarse for a squeak
-    sound = soxr.resample(signal.sosfiltfilt(sections, samples), rate_hz, fine_hz)
-    size = int(PITCH_PERIODS * fine_hz / lowest_hz)
-    hop = int(np.clip(len(span) * fine_hz / rate_hz / points, size // 16 + 1, size // 4))
-    frames = librosa.util.frame(sound, frame_length=size, hop_length=hop, axis=0)
+    return np.asarray(signal.sosfiltfilt(sections, samples))
+
+
+def _yin(
+    sound: Array,
+    rate_hz: float,
+    range_hz: tuple[float, float],
+    width_hz: float,
+    frame_s: float,
+    hop_s: float,
+) -> tuple[Array, Array]:
+    low_hz, high_hz = range_hz
+    fine_hz = 10 * high_hz  # YIN tries whole lags, which are too coarse for a squeak
+    sound = soxr.resample(sound, rate_hz, fine_hz)
+    size, hop = int(frame_s * fine_hz), int(hop_s * fine_hz) + 1
     pitch_hz = librosa.yin(
         sound,
-        fmin=lowest_hz,
-        fmax=band_hz[1],
+        fmin=low_hz,
+        fmax=high_hz,
         sr=fine_hz,
         trough_threshold=_TROUGH,
         center=False,
         frame_length=size,
         hop_length=hop,
     )
-    lags = np.round(fine_hz / pitch_hz).astype(int)
+    # Any noise repeats for as long as one over its width, so a period must outlast that.
+    lags = np.round(np.maximum(np.ceil(pitch_hz / width_hz), 1) * fine_hz / pitch_hz).astype(int)
+    frames = librosa.util.frame(sound, frame_length=size, hop_length=hop, axis=0)
     periodic = np.array([*map(_correlation, frames, lags)]) > _PERIODIC
     # At either end of the range there is no trough, and only the end itself is found.
-    periodic &= (pitch_hz > 1.01 * lowest_hz) & (pitch_hz < 0.99 * band_hz[1])
+    periodic &= (pitch_hz > 1.01 * low_hz) & (pitch_hz < 0.99 * high_hz)
     joined = periodic[1:] & periodic[:-1] & (np.abs(np.diff(np.log(pitch_hz))) < _STEP)
-    # Narrow noise is periodic for a moment, so a pitch must hold for a frame's length.
-    run = np.ones(size // hop)
+    run = np.ones(size // hop)  # a pitch must hold for a frame's length
     held = np.convolve(np.convolve(joined, run, "valid") == len(run), np.append(run, 1)) > 0
     times_s = (np.arange(len(pitch_hz)) * hop + size / 2) / fine_hz
-    inside = (span.start <= times_s * rate_hz) & (times_s * rate_hz <= span.stop)
-    return times_s[inside], np.where(held, pitch_hz, np.nan)[inside]
+    return times_s, np.where(held, pitch_hz, np.nan)
 
 
 def _correlation(frame: Array, lag: int) -> float:

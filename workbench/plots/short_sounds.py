@@ -13,7 +13,7 @@ from workbench.plots.sound import time_axis, top_level_db
 
 def sharp_plot(
     found: SharpSpectrogram,
-    range_db: Annotated[float, about("What the colours cover", 1, 300)] = 70.0,
+    range_db: Annotated[float, about("What the colours cover", 1, 300)] = 60.0,
     top_db: Annotated[float | None, about("The brightest level", -300, 300)] = None,
 ) -> Plot:
     """The spectrogram, on the frequency scale of its rows."""

@@ -38,13 +38,14 @@ def add_logs(session: Session, paths: Sequence[Path], among: Sequence[Clip] = ()
     """
     dbcs = [each.resolve() for each in paths if each.suffix.lower() == ".dbc"]
     logs = [each.resolve() for each in paths if each.suffix.lower() != ".dbc"]
-    current = session.current_clip if len({each.path for each in among}) < 2 else None
+    current = next(iter(among), session.current_clip)
+    is_lone = len(logs) < 2 and len({each.path for each in among}) < 2
     for path in logs or dbcs[:1]:
         stems = {path.stem.casefold(), Path(path.stem).stem.casefold()}
         named = {c.path: c for c in among or session.recordings if c.path.stem.casefold() in stems}
         near = [clip for clip in named.values() if clip.path.parent == path.parent]
         fitting = near or [*named.values()]
-        recording = fitting[0] if len(fitting) == 1 else current if len(logs) < 2 else None
+        recording = fitting[0] if len(fitting) == 1 else current if is_lone else None
         if recording is None:
             remedy = "Open its recording in Inspect, then choose File > Add Log."
             session.notify(f"{path.name}: is a log. {remedy}", "warning")

@@ -79,7 +79,7 @@ class Lanes(QToolButton):
         if self.found and self.found.path != clip.path:
             self._forget()
         also = tuple(name for name, is_shown in self._chosen.items() if is_shown)
-        if self._asked == (asked := (clip, log, also, id(opened))):
+        if self._asked == (asked := (clip, log, also)):
             return
         self._asked = asked
         self._session.jobs.run(
@@ -109,7 +109,8 @@ class Lanes(QToolButton):
     def _show(self, found: Signals | None, error: str = "") -> None:
         self.found, self._late_s = found, 0.0
         notes = [each.removeprefix(f"{found.path}: ") for each in found.notes] if found else [error]
-        self.noted.emit(" ".join(notes))
+        text = " ".join(notes).replace("give --log-offset auto", "use Signals > Line Up by the rpm")
+        self.noted.emit(text.replace("(--log-offset)", "(Signals > Set Its Offset)"))
         self.found_changed.emit()
         self.changed.emit()
 

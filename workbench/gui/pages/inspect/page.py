@@ -22,6 +22,7 @@ from workbench.gui.pages.inspect.lanes import Lanes
 from workbench.gui.pages.inspect.listen import ListenBox
 from workbench.gui.pages.inspect.loader import Loader, Opened
 from workbench.gui.pages.inspect.pointer import Pointer
+from workbench.gui.pages.inspect.readings import Readings
 from workbench.gui.pages.inspect.stage import Stage
 from workbench.gui.pages.inspect.state import Inspection
 from workbench.gui.pages.page import Call, Empty, Page, needs_recordings
@@ -106,6 +107,7 @@ class InspectPage(Page):
         self.lanes = Lanes(self.state)
         self.pointer = Pointer(self.state, self.stage)
         self.pointer.log_dragged.connect(self.lanes.drag)
+        self.readings = Readings(self.stage)
         self.preview_banner = Banner(closable=False)
         self.stage.add_above(self.preview_banner)
         self.labels, self.events = LabelsTable(self.state), EventsPanel(self.session)

@@ -58,7 +58,7 @@ def closer_pane(name: str, shown: Plot | str) -> Pane:
         return Pane("closer", plot, height=0.6)
     is_image = isinstance(shown.marks[0], Image)
     title = f"{name}: {shown.note}" if shown.note else name
-    return Pane("closer", replace(shown, title=title), height=4.0 if is_image else 1.6)
+    return Pane("closer", replace(shown, title=title), height=6.0 if is_image else 2.5)
 
 
 def panes_of(

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.api.inputs import origin_of
 from workbench.core.clip import Clip
 from workbench.drawing.layout.overlays import name_rows
-from workbench.drawing.scales import heading, quantity
+from workbench.drawing.scales import heading
 from workbench.drawing.spec import Axis, Figure, Mark, Plot, Role, Span, Text
 from workbench.engine.inspect.picture import Picture, View
 from workbench.engine.inspect.regions import span_s
@@ -71,7 +71,6 @@ class Stage(QWidget):
         self._resized.timeout.connect(self.ask)
         self.view.range_changed.connect(self._follow_user)
         self.view.hovered.connect(self._read_lane)
-        self.view.hovered.connect(self._read_signals)
         self.view.zoom_reset.connect(self._show_all)
         state.recording_changed.connect(self._forget)
         state.channels_changed.connect(self._heights.clear)
@@ -347,16 +346,6 @@ class Stage(QWidget):
             self._state.show_band(y)
         else:
             self._heights[index] = y
-
-    def _read_signals(self, index: int, at_s: float, _: float) -> None:
-        """Add each signal's value to the read-out. In its lane, the pointer's height is no news."""
-        parts = self.view.readout.text().split("    ")
-        parts = parts[:1] if any(each.trace for each in self.panes[index : index + 1]) else parts
-        for trace in filter(None, (pane.trace for pane in self.panes)):
-            if np.isfinite(value := float(trace.signal.at(at_s))):
-                name = f"{trace.name} " if trace.role == "signal" else ""
-                parts.append(name + quantity(value, trace.unit, 3))
-        self.view.readout.setText("    ".join(parts))
 
     def _read_lane(self, index: int, _: float, y: float) -> None:
         """Add the frequency to the read-out where the axis shows only channels."""
