@@ -167,7 +167,8 @@ def seeds(folder, recipes):
 
 def fuzz_stored(folder, rounds, recipes=None):
     """For each kind: how many files were tried and refused, and the longest processor time."""
-    for kind, (found, damages) in seeds(folder, recipes or recipe_names()).items():
+    offline = [name for name in recipe_names() if name != "pretrained"]
+    for kind, (found, damages) in seeds(folder, recipes or offline).items():
         each = -(-rounds // len(found))
         refused, times_s = zip(*(fuzz(found, each, how, False) for how in damages), strict=True)
         yield kind, each * len(found) * len(damages), sum(refused), max(times_s)

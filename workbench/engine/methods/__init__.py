@@ -5,6 +5,7 @@ METHODS = {
     "gaussian": "workbench.engine.methods.gaussian:Gaussian",
     "ubm": "workbench.engine.methods.ubm:Ubm",
     "descriptor": "workbench.engine.methods.descriptor:Descriptor",
+    "pretrained": "workbench.engine.methods.pretrained:Pretrained",
     "good-only": "workbench.engine.methods.good_only:GoodOnly",
     "scikit-learn": "workbench.engine.methods.estimator:Estimator",
 }

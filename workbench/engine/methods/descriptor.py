@@ -31,7 +31,7 @@ from workbench.engine.methods.base import (
     require_length,
     silent,
 )
-from workbench.models.ensemble import NOISE_ALONE, Ensemble
+from workbench.models.ensemble import NOISE_ALONE, Ensemble, Outputs
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
 from workbench.models.shapes import Shapes
 from workbench.project.model_file import Model
@@ -111,11 +111,17 @@ class Descriptor(Method, frozen=True):
             "owners": np.where(recorded, owners, -1)[ensemble.members["varied"].rows],
         }
 
-    def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
+    def predict(
+        self, arrays: Arrays, examples: Sequence[Example], progress: Progress
+    ) -> list[Array]:
+        """Logits and support, each [examples, classes and any to ignore]."""
         ensemble = Ensemble.of(arrays)
         starts = progress.each(range(0, len(examples), _BATCH_CLIPS), "Scoring")
         batches = [_predict(ensemble, examples[at : at + _BATCH_CLIPS]) for at in starts]
-        logits, support = (np.concatenate(each) for each in zip(*batches, strict=True))
+        return [np.concatenate(each) for each in zip(*batches, strict=True)]
+
+    def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
+        logits, support = self.predict(arrays, examples, progress)
         count = int(arrays["class_count"])
         familiarity = support[np.arange(len(logits)), logits[:, :count].argmax(1)]
         if logits.shape[1] == 1:  # with nothing to set the class against, there are no odds
@@ -146,6 +152,13 @@ def comparer(method: Method | None) -> Embedder:
     if method is None or not method.embedder.compares:
         return DescriptorEmbedder()
     return method.embedder.for_scoring()
+
+
+def noisiness(arrays: Arrays, examples: Sequence[Example]) -> Array:
+    """For each example, from 0 if it is like the recorded sounds to 1 if like their variations."""
+    varied, pieces = Ensemble.of(arrays).members["varied"], [*map(_pieces, examples)]
+    values = np.array([each[each[:, _SHARE].argmax()] for each in pieces])
+    return Outputs.of([varied.predict(_features(values)["character"])]).noisiness
 
 
 def _predict(ensemble: Ensemble, examples: Sequence[Example]) -> list[Array]:

@@ -6,6 +6,7 @@ from workbench.engine.recognition.recipe import Recipe, Suits, any_recipe
 from workbench.gui.pages.page import Page
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.recipe_form import RecipeForm
+from workbench.gui.widgets.weights_offer import WeightsOffer
 
 
 class Filter:
@@ -35,6 +36,7 @@ class TrainingForm:
         session = self._session = page.session
         self.settings = RecipeForm(session, recipe, suits)
         page.add_setting("Recipe", self.settings.choice)
+        self.weights = WeightsOffer(session, self.settings, page.form)
         self.column = page.add_setting(
             "Learn", forms.column_choice(session), "The column whose values are the classes"
         )
