@@ -2,6 +2,7 @@
 
 METHODS = {
     "gmm": "workbench.engine.methods.gmm:Gmm",
+    "fused": "workbench.engine.methods.fused:Fused",
     "gaussian": "workbench.engine.methods.gaussian:Gaussian",
     "ubm": "workbench.engine.methods.ubm:Ubm",
     "descriptor": "workbench.engine.methods.descriptor:Descriptor",
