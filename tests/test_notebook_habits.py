@@ -48,3 +48,9 @@ def test_a_result_with_no_figure_goes_into_a_report_as_its_table(clips):
     named = workbench.identify(model, clips)
     assert workbench.report_item(named).shown.rows == named.table().rows
     assert len(repr(workbench.portraits(model))) < 200
+
+
+def test_the_heatmap_of_a_lone_class_shows_its_means(clips):
+    portraits = workbench.portraits(workbench.train(clips[:3], "vehicle-kld"))
+    [cells] = workbench.heatmap_figure(portraits).plots[0].marks
+    assert cells.values[0] == pytest.approx(portraits.mixtures[0].mean)

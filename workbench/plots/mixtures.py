@@ -65,6 +65,8 @@ def heatmap_figure(
         if per_component and not portraits.mixtures[0].full:
             notes.append("A diagonal component has no correlations of its own.")
     else:
+        # A lone class, scaled by itself, would show nothing but rounding errors.
+        relative = relative and (per_component or len(portraits.classes) > 1)
         plots = _moment_plots(portraits, mixtures, moment, per_component, relative)
         if relative:
             notes.append("Each feature is scaled by its mean and spread over all classes.")
