@@ -79,8 +79,8 @@ def orders(user):
     page.view.setCurrentText("Frequency map")
     user.wait()
     panel = page.figure.panels[0]
-    point = QPoint(*(round(float(each)) for each in panel.frame().pixels(2600, 125)))
-    QTest.mouseClick(panel.viewport(), Qt.MouseButton.LeftButton, pos=point)
+    point = QPoint(*(round(float(each)) for each in panel.frame().pixels(3300, 220)))
+    QTest.mouseMove(panel.viewport(), point)
 
 
 def identify(user):

@@ -84,7 +84,7 @@ def test_the_strongest_orders_are_found_and_every_view_is_drawn(run_up, rig, tmp
     np.testing.assert_allclose(means, [level_db(SIZES[each]) for each in found.orders], atol=0.1)
     for view in workbench.orders.views:
         assert found.figure(view.name).plots[0].marks
-    with pytest.raises(workbench.InputError, match="no coast-down part. Choose run-up"):
+    with pytest.raises(workbench.InputError, match=r"no coast-down part. Choose run-up"):
         found.figure(direction="coast-down")
     run("orders", run_up, "--setup", rig, "--csv", tmp_path / "cuts.csv")
     rows = (tmp_path / "cuts.csv").read_text("utf-8-sig").splitlines()

@@ -26,8 +26,9 @@ from workbench.plots.orders import (
 )
 
 _Lines = Annotated[bool, about("Mark the orders that are cut", label="Order lines")]
-_Range = Annotated[float, about("What the colours cover", 5, 200, label="Colour range")]
+_Range = Annotated[float | None, about("What the colours cover", 5, 200, label="Colour range")]
 _ON_MAP, _UNSURE = 9, 1  # places in the palette, of colours that stand out of a map
+_RANGES_DB = (20, 60)  # that the colours cover unasked
 _MOST_POINTS = 4000
 _VERDICTS = {
     "order": "An order: it follows the speed.",
@@ -39,21 +40,21 @@ _VERDICTS = {
 
 
 def order_map_figure(
-    found: Orders, direction: Going = "all", lines: _Lines = True, range_db: _Range = 60
+    found: Orders, direction: Going = "all", lines: _Lines = True, range_db: _Range = None
 ) -> Figure:
     """Draw a colour map of order against rpm, road speed or time."""
     return _maps(found, True, direction, lines, range_db)
 
 
 def frequency_map_figure(
-    found: Orders, direction: Going = "all", lines: _Lines = True, range_db: _Range = 60
+    found: Orders, direction: Going = "all", lines: _Lines = True, range_db: _Range = None
 ) -> Figure:
     """Draw a colour map of frequency against rpm, road speed or time, with order lines."""
     return _maps(found, False, direction, lines, range_db)
 
 
 def _maps(
-    found: Orders, by_order: bool, direction: Direction, lines: bool, range_db: float
+    found: Orders, by_order: bool, direction: Direction, lines: bool, range_db: float | None
 ) -> Figure:
     runs, x = having(found, direction), speed_axis(found)
     grids = [_grid(found, run, direction, by_order) for _, run, _ in runs]
@@ -101,10 +102,12 @@ def _grid(found: Orders, run: Run, direction: Direction, by_order: bool) -> tupl
     return maps.by_frequency, float(run.frequencies_hz[1])
 
 
-def _bar(shown: Axis, pictures: Sequence[Array], range_db: float) -> ColourBar:
+def _bar(shown: Axis, pictures: Sequence[Array], range_db: float | None) -> ColourBar:
     """One for all the pictures, so that a colour means the same in each."""
     values = np.concatenate([each[np.isfinite(each)] for each in pictures])
-    top = float(5 * np.ceil(np.percentile(values, 99.9) / 5)) if len(values) else 0.0
+    low, high = np.percentile(values, [3, 99.95]) if len(values) else (0, 0)
+    top = float(5 * np.ceil(high / 5))
+    range_db = range_db or float(np.clip(top - 5 * np.floor(low / 5), *_RANGES_DB))
     limits = (0.0, max(top, 5.0)) if shown.unit == "%" else (top - range_db, top)
     return ColourBar(shown.label, shown.unit, limits, "spectrogram")
 
