@@ -35,7 +35,9 @@ def from_the_sound(folder, path, microphones, **reading):
     """The share of the whole time with an rpm within 2%. A gap is wrong."""
     truth = workbench.orders(path, [2], **reading).runs[0].shaft.rpm
     samples, rate_hz = soundfile.read(path)
-    soundfile.write(alone := folder / f"{path.stem}.wav", samples[:, :microphones], rate_hz, "FLOAT")
+    soundfile.write(
+        alone := folder / f"{path.stem}.wav", samples[:, :microphones], rate_hz, "FLOAT"
+    )
     found = run_json("orders", alone, "--order", 2, "--rpm-from-sound", 2)
     heard = Signal(found["time_s"], np.array(found["rpm"], float))
     frames, times_s = heard.times_s, np.arange(0, len(samples) / rate_hz, 0.05)

@@ -142,6 +142,15 @@ def test_the_envelope_ties_a_rattle_to_the_wheel(tmp_path, rig):
     assert first["Mean (%)"] == pytest.approx(60, abs=3)
 
 
+def test_a_buzz_in_a_narrow_range_of_rpm_is_found_and_plain_noise_has_no_order(tmp_path, rig):
+    rpm = Signal([0, 30], [1000, 5000])
+    hiss = 0.05 * np.random.default_rng(1).normal(size=30 * RATE_HZ)
+    buzzing = np.abs(rpm.at(np.arange(len(hiss)) / RATE_HZ) - 3000) < 300
+    for depth, expected in ((0.15, (2,)), (0, ())):
+        path = write(tmp_path / f"{depth}.wav", hiss * (1 + buzzing * tones(rpm, {2: depth})), rpm)
+        assert workbench.orders(path, envelope=True, setup=rig).orders == expected
+
+
 def test_a_steady_speed_is_drawn_against_time_and_a_stop_is_a_gap(tmp_path, rig):
     rpm = Signal([0, 6], [2000, 2010])
     samples = soundfile.read(path := write(tmp_path / "a.wav", tones(rpm), rpm))[0]

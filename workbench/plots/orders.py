@@ -13,6 +13,7 @@ from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import band_name, joined
 from workbench.drawing.spec import Axis, Dash, Figure, Line, Mark, Plot, Role, Text
 from workbench.dsp.rotation.orders import LOBE_BINS, order_power
+from workbench.dsp.series import neighbours
 from workbench.engine.orders.levels import QUANTITIES, BySpeed
 from workbench.engine.orders.result import DIRECTIONS, Against, Direction, Orders, Run, levels_db
 from workbench.engine.settings import about
@@ -22,6 +23,7 @@ Going = Annotated[Direction, about("Only while the speed rises, falls or holds",
 
 SOURCES = {"tacho": "the tacho", "channel": "a channel", "log": "the log", "sound": "the sound"}
 _DASHES: dict[Direction, Dash] = {"run-up": "solid", "coast-down": "dashed", "steady": "dotted"}
+_OVERLAID_REACH = 2  # columns on either side: ragged curves hide each other
 _LEAST_SHARE = 0.1  # of the time, for a direction to be drawn unasked
 _AXES = {
     "rpm": Axis("Engine speed", "rpm"),
@@ -111,10 +113,17 @@ def _cuts(found: Orders, run: Run, direction: Direction) -> Array:
 def _curves(
     found: Orders, run: Run, direction: Direction
 ) -> Iterator[tuple[str, int | Role, Array]]:
+    reach = _OVERLAID_REACH if len(found.runs) > 1 else 0
     if not found.tracking.envelope_hz:
-        yield "Overall", Role.INK, levels_db(run.maps[direction].overall)
+        yield "Overall", Role.INK, levels_db(_smoothed(run.maps[direction].overall, reach))
     for at, cut in enumerate(_cuts(found, run, direction).T):
-        yield order_label(found, at), at, found.values(cut)
+        yield order_label(found, at), at, found.values(_smoothed(cut, reach))
+
+
+def _smoothed(power: Array, reach: int) -> Array:
+    """The mean over neighbouring columns. A gap stays one."""
+    around = np.ma.masked_invalid(neighbours(power, reach, "edge"))
+    return np.where(np.isfinite(power), around.mean(axis=-1).filled(np.nan), np.nan)
 
 
 def cuts_figure(found: Orders, direction: Going = "all") -> Figure:
@@ -141,7 +150,9 @@ def cuts_figure(found: Orders, direction: Going = "all") -> Figure:
     plots = [Plot(title, x, y, lines) for title, lines in panels.items()]
     columns = len(plots) if len(plots) < 4 else 2 if len(plots) == 4 else 3
     title = titled(found, "Order cuts", direction)
-    return Figure(title, plots, columns, method_note(found), link_x=True)
+    width = (2 * _OVERLAID_REACH + 1) * (found.edges[1] - found.edges[0])
+    smoothing = f" Running means over {width:.3g} {x.unit}." * (len(found.runs) > 1)
+    return Figure(title, plots, columns, method_note(found) + smoothing, link_x=True)
 
 
 def _covering(axis: Axis, curves: Sequence[Array], widest: float = 80) -> Axis:

@@ -59,6 +59,13 @@ class Map:
         self._total[touched] += seconds[touched] @ np.where(known, power, 0)
         self._seconds[touched] += seconds[touched] @ known
 
+    def part(self, start: int, stop: int) -> "Map":
+        """These columns alone, with their share of the frames."""
+        part = Map(self.edges[start : stop + 1], 0)
+        part._total, part._seconds = self._total[start:stop], self._seconds[start:stop]
+        part.frames = round(self.frames * part._seconds.sum() / (self._seconds.sum() or 1))
+        return part
+
     @property
     def centres(self) -> Array:
         """The value in the middle of each column."""

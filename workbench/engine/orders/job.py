@@ -64,7 +64,7 @@ def track_orders(
         ),
     ] = None,
     highest: Annotated[
-        float, about("The highest order in the map", 1, 500, label="Highest order", advanced=True)
+        int, about("The highest order in the map", 1, 500, label="Highest order", advanced=True)
     ] = 20,
     resolution: Annotated[
         float, about("In orders. A frame lasts one turn divided by this", 0.01, 1, advanced=True)
@@ -176,6 +176,13 @@ def _wheel(drive: Drive) -> Shaft:
 
 def _strongest(pictures: Sequence[Map], tracking: Tracking) -> tuple[float, ...]:
     """Those of all the recordings together, so that one which has gone is still cut."""
+    if tracking.envelope_hz:  # a rattle may come in only a narrow range of rpm
+        step = max(len(pictures[0].centres) // 8, 1)
+        starts = range(0, len(pictures[0].centres) - step, step)
+        pictures = [
+            *pictures,
+            *(each.part(at, at + 2 * step) for each in pictures for at in starts),
+        ]
     found = [zip(*strongest_orders(each, tracking.resolution), strict=True) for each in pictures]
     kept: list[float] = []
     for order, _ in sorted((pair for each in found for pair in each), key=lambda pair: -pair[1]):

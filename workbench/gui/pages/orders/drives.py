@@ -13,10 +13,10 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.orders.drives import Lack, Lacks
 from workbench.engine.orders.levels import BySpeed
 from workbench.gui.pages.analysis import AnalysisPage
-from workbench.gui.pages.orders.heard import edit_signals
 from workbench.gui.pages.page import Call, Empty
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.logs import set_signals
 from workbench.gui.widgets.notices import Action
 from workbench.project.result import Result
 
@@ -117,7 +117,7 @@ class DrivesPage(AnalysisPage[R]):
     def _choose_log(self, clip: Clip) -> None:
         kinds = f"Logs ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
         if path := forms.ask_open_path(self, "Choose a Log", kinds):
-            edit_signals(self.session, "Choose Log", [clip], log=path, log_offset=None)
+            set_signals(self.session, clip, "Choose Log", log=path, log_offset=None)
 
     def _set_up(self, clip: Clip) -> None:
         self.session.select(filter(None, [self.session.library.recording_of(clip)]))

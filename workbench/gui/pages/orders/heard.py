@@ -1,7 +1,6 @@
 """Taking a recording's rpm from its sound, and correcting it. Each change is an edit to undo."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -12,6 +11,7 @@ from workbench.core.signal_settings import SignalSettings
 from workbench.dsp.rotation.heard import firing_order
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.logs import set_signals
 
 SAME_POINT_S = 0.3  # a click this near to a point replaces it
 _CYLINDERS = (1, 2, 3, 4, 5, 6, 8, 10, 12)
@@ -39,7 +39,7 @@ class HeardBox(forms.Fold):
         self.correcting = QCheckBox("Correct by clicking")
         self.clear_points = forms.button(
             "Clear Points",
-            lambda: edit_signals(self._session, "Clear rpm Points", self.clips[:1], rpm_at=()),
+            lambda: self._edit("Clear rpm Points", self.clips[:1], rpm_at=()),
         )
         forms.add_row(self.form, "", forms.row(self.find_button, self.forget))
         tip = "Click the rpm track's map where the line should pass. Undo takes a point back"
@@ -62,9 +62,7 @@ class HeardBox(forms.Fold):
     def listen(self, clips: Sequence[Clip]) -> None:
         """Make the order that is set the source of these recordings' rpm."""
         self.set_open(True)
-        edit_signals(
-            self._session, "Take rpm from the Sound", clips, rpm_from_sound=self.order.value()
-        )
+        self._edit("Take rpm from the Sound", clips, rpm_from_sound=self.order.value())
         self.found.emit()
 
     def add_point(self, time_s: float, rpm: float) -> None:
@@ -72,12 +70,15 @@ class HeardBox(forms.Fold):
         old = self._said(self.clips[0]).rpm_at
         points = [each for each in old if abs(each[0] - time_s) > SAME_POINT_S]
         points.append((round(time_s, 2), float(round(rpm))))
-        edit_signals(self._session, "Correct rpm", self.clips[:1], rpm_at=tuple(sorted(points)))
+        self._edit("Correct rpm", self.clips[:1], rpm_at=tuple(sorted(points)))
 
     def _forget(self) -> None:
-        edit_signals(
-            self._session, "Forget rpm from the Sound", self.clips, rpm_from_sound=None, rpm_at=()
-        )
+        self._edit("Forget rpm from the Sound", self.clips, rpm_from_sound=None, rpm_at=())
+
+    def _edit(self, text: str, clips: Sequence[Clip], **values: Any) -> None:
+        with self._session.undo_step(text):
+            for clip in clips:
+                set_signals(self._session, clip, text, **values)
 
     def _take_firing(self) -> None:
         if cylinders := self.engine.value():
@@ -89,14 +90,3 @@ class HeardBox(forms.Fold):
     @staticmethod
     def _said(clip: Clip) -> SignalSettings:
         return clip.signals or SignalSettings()
-
-
-def edit_signals(session: Session, text: str, clips: Sequence[Clip], **values: Any) -> None:
-    """Change what is said of the signals of these clips' recordings, for every page."""
-    swaps = {}
-    for old in filter(None, map(session.library.recording_of, clips)):
-        said = replace(old.signals or SignalSettings(), **values)
-        swaps[old] = replace(old, signals=None if said == SignalSettings() else said)
-    if not swaps:
-        session.notify("Add the recording to the library first.", "warning")
-    session.edit(text, swap=swaps.items())
