@@ -197,7 +197,7 @@ def orders(
     weighting: Literal["A", "C", "Z"] = ...,
     envelope: bool = ...,
     cylinders: int | None = ...,
-    highest: float = ...,
+    highest: int = ...,
     resolution: float = ...,
     high_hz: float | None = ...,
     band_hz: Iterable[float] = ...,

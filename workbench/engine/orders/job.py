@@ -106,7 +106,7 @@ def track_orders(
     ]
     edges = column_edges([between] if between else [p.extent() for p in passes], _COLUMNS[axis])
     top_hz = min(
-        high_hz or tracking.highest * np.max(extents) / 60,
+        high_hz or max(tracking.highest * np.max(extents) / 60, 10),
         *(BANDWIDTH * each.rate_hz for each in drives),
     )
     mapping = replace(tracking, resolution_hz=max(round_step(top_hz / _FREQUENCY_ROWS), 1))
