@@ -19,6 +19,8 @@ from workbench.core.clip import Clip
 
 STUB = Path(__file__).resolve().parents[1] / "workbench" / "__init__.pyi"
 _HEAD = """# Written by packaging/stub.py.
+import collections.abc
+import numpy
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Unpack

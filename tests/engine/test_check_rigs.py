@@ -180,3 +180,9 @@ def test_real_gears_on_a_rig_with_strays(tmp_path):
     shared("data/gears")
     (trial,) = rig_trials(tmp_path, ["a louder microphone and a tacho"], [4], every=3)
     assert trial.faulty_pass == 0 and trial.good_pass >= 80 and trial.named == 4
+
+
+def test_a_sensor_that_the_good_takes_lack_is_named(mono, tmp_path, caplog):
+    clip = save(tmp_path / "two.wav", np.column_stack([part(70), part(71)]))
+    (verdict,) = check(mono, [clip]).verdicts
+    assert verdict.channel == "Channel 1" and "no good takes of Channel 2" in caplog.text

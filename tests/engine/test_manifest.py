@@ -22,6 +22,7 @@ def listed(tmp_path, headings, cells):
         ("start_s,stop_s", "0.5,2"),
         ("start_s,end", "0.5,2"),
         ("onset,duration", "0.5,1.5"),
+        ("t0,t1", "0.5,2"),
         ("offset,duration", "0.5,1.5"),
         ("start,end_s", "0.5,2"),
         ("from_s,to_s", "0.5,2"),

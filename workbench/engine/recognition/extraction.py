@@ -267,7 +267,18 @@ def _example(
             found, alone = [extract_open(source, embedder, front_end)], True
         bare = replace(clip, source=None)  # so that the cache holds no samples
         first, *others = (replace(each, clip=bare, alone=alone) for each in found)
-        return replace(first, others=tuple(others)), source.damage
+        hears_all = sensors and embedder.every_sensor and not sensors[0].chosen
+        warning = source.damage or (_unjudged(source, found) if hears_all else "")
+        return replace(first, others=tuple(others)), warning
+
+
+def _unjudged(source: OpenClip, found: Sequence[Example]) -> str:
+    """A warning if the take has sensors that the model has never heard."""
+    names = (source.info.channels[index].name for index in source.sensors)
+    left = [name for name in names if name not in {each.channel for each in found}]
+    if not left or len(source.sensors) == 1:
+        return ""
+    return f"The model has no good takes of {listed(left)}, which is not judged. Train on this rig."
 
 
 def _any_sensor(
