@@ -69,6 +69,7 @@ from workbench.engine.measure.profile import LimitProfile as LimitProfile
 from workbench.engine.measure.profile import LimitProfile as _LimitProfile
 from workbench.engine.measure.profile import load_profile as load_profile
 from workbench.engine.measure.profile import save_profile as save_profile
+from workbench.engine.methods.weights import fetch_weights as fetch_weights
 from workbench.engine.orders.levels import BySpeed as _BySpeed
 from workbench.engine.orders.result import Orders as _Orders
 from workbench.engine.orders.track import RpmTrack as _RpmTrack

@@ -39,7 +39,7 @@ def fetched():
     steps = []
     progress = Progress(lambda fraction, _: steps.append(fraction))
     try:
-        path = weights.fetch_weights("whisper-tiny", progress=progress)
+        path = workbench.fetch_weights("whisper-tiny", progress=progress)
     except InputError as error:
         if "Connect" not in type(error.__cause__).__name__:
             raise
@@ -127,7 +127,7 @@ def test_weights_come_from_a_folder_if_they_are_the_published_file(
     row = weights.ENCODERS["whisper-base"]._replace(sha256=digest)
     monkeypatch.setitem(weights.ENCODERS, "whisper-base", row)
     with pytest.raises(Cancelled):
-        weights.fetch_weights(folder=tmp_path, progress=Progress(is_cancelled=lambda: True))
+        workbench.fetch_weights(folder=tmp_path, progress=Progress(is_cancelled=lambda: True))
     assert not [*(tmp_path / "home/data/encoders").iterdir()]
     assert run().exit_code == 0
     assert [*weights.load_weights("whisper-base", 6)] == ["conv1.bias"]

@@ -81,6 +81,7 @@ _PUBLIC = {
     "engine.measure.calibration": "Sensitivity calibrate_from_sensitivity",
     "engine.measure.job": "EVERYTHING",
     "engine.measure.profile": "LimitProfile load_profile save_profile",
+    "engine.methods.weights": "fetch_weights",
     "engine.recognition.own_code": "make_recipe",
     "plots.detection": "det_plot detection_figure",
     "plots.difference": "difference_figure difference_table",

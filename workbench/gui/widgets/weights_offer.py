@@ -27,7 +27,7 @@ class WeightsOffer(QWidget):
         self.choose = forms.button(
             "From Folder…", self._choose, tip="Use a model.safetensors that you already have"
         )
-        self.cancel = forms.button("Cancel", lambda: self._job and session.jobs.cancel(self._job))
+        self.cancel = forms.button("Cancel", self._cancel)
         column = tight_column(self, 4)
         column.addWidget(self.text)
         column.addWidget(forms.row(self.download, self.choose, self.cancel))
@@ -71,6 +71,10 @@ class WeightsOffer(QWidget):
             on_cancel=self._end,
         )
         self._follow()
+
+    def _cancel(self) -> None:
+        if self._job:
+            self._session.jobs.cancel(self._job)
 
     def _end(self, error: str = "") -> None:
         self._job = None
