@@ -1,7 +1,10 @@
 # Written by packaging/stub.py.
+import collections.abc
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Unpack
+
+import numpy
 
 from workbench.api.check import strays as strays
 from workbench.api.check import watch as watch
