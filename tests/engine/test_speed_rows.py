@@ -10,6 +10,7 @@ import workbench
 from workbench.api.scan import save_event_labels
 from workbench.engine.clips.logs import is_log
 from workbench.engine.inspect.regions import export_regions
+from workbench.plots.events import matches_table
 
 RATE_HZ = 8000
 
@@ -38,6 +39,8 @@ def test_events_have_speeds_where_the_log_is(drive, tmp_path):
     assert {"rpm", "Speed (km/h)"} <= {*headings(found.table())}
     moved = workbench.scan(drive, log_offset=3).events
     assert [moved[0].rpm, moved[1].rpm] == [None, pytest.approx(1200, rel=0.01)]
+    (match,) = workbench.find_similar(found.events[1].clip, drive)
+    assert matches_table([match]).records()[0]["rpm"] == first["rpm"]
     save_event_labels(found, tmp_path / "events.csv")
     assert "rpm,speed_kmh" in (tmp_path / "events.csv").read_text()
     assert not is_log(tmp_path / "events.csv")

@@ -104,17 +104,20 @@ def _bars(events: Sequence[Event], label: str, colour: Colour) -> Line:
 def matches_table(matches: Sequence[Match]) -> Table:
     """The sounds found by a search, the most alike first."""
     alike = Column("Similarity", ".2f", "1 is the same sound; unrelated sounds reach about 0.4")
+    speeds = speed_columns(matches)
     rows = [
         (
             match.clip.path.name,
             match.event.start_s if match.event else match.clip.start_s,
             match.similarity,
             match.event.plain_name if match.event else None,
+            *(cells[row] for _, cells in speeds),
         )
-        for match in matches
+        for row, match in enumerate(matches)
     ]
     columns = [Column("Recording"), Column("Start (s)", ".2f"), alike, _CHARACTER]
     sounds = [None if match.near_speech else match.clip for match in matches]
+    columns += [column for column, _ in speeds]
     return Table("Similar sounds", columns, rows, sounds)
 
 

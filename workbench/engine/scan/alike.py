@@ -21,6 +21,7 @@ from workbench.engine.recognition.extraction import choose_front_end, extract
 from workbench.engine.recognition.recipe import load_recipe, method_of
 from workbench.engine.scan.job import find_events, shortest_s
 from workbench.engine.scan.result import LONG_S, SPEECH, Match, Scan
+from workbench.engine.signals.spans import with_speeds
 from workbench.project.model_file import Model
 
 GROUP_LIKENESS = 0.58  # every two events of a group are at least this alike
@@ -84,7 +85,12 @@ def find_similar(
         replace(others[row - 1], similarity=value)
         for row, value in zip(rows[1:], alike, strict=True)
     ]
-    return _without_repeats(sorted(matches, key=lambda each: -each.similarity))[:MOST_MATCHES]
+    best = _without_repeats(sorted(matches, key=lambda each: -each.similarity))[:MOST_MATCHES]
+    spans = [
+        replace(m.clip, start_s=m.event.start_s, end_s=m.event.end_s) if m.event else m.clip
+        for m in best
+    ]
+    return with_speeds(best, spans, progress.quiet())
 
 
 def _candidates(clip: Clip, progress: Progress, sensitivity: str) -> list[Match]:

@@ -103,7 +103,7 @@ class Scan(Result):
 
 
 @dataclass(frozen=True)
-class Match:
+class Match(AtSpeed):
     """A sound like the one searched for. `similarity` runs from 0 to 1."""
 
     clip: Clip

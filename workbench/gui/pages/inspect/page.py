@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTabWidget
 from workbench.audio.recording import FileChanged
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.drawing.spec import Image
 from workbench.engine.inspect.picture import Picture
 from workbench.engine.inspect.pyramid import build_pyramids
 from workbench.engine.inspect.reader import decode
@@ -126,7 +127,7 @@ class InspectPage(Page):
         self.curves.failed.connect(self.show_error)
         self.closer = CloserLook(self.state, self.curves.menu())
         for part in (self.closer, self.lanes):
-            part.changed.connect(lambda: self.stage.set_lanes(self.closer.panes + self.lanes.panes))
+            part.changed.connect(self._show_lanes)
         self.signals_banner = Banner()
         self.stage.add_above(self.signals_banner)
         self.lanes.noted.connect(self._note_signals)
@@ -152,6 +153,12 @@ class InspectPage(Page):
         bind(stage, "Hear only the selection", "H", self.listen.hear_only)
         bind(stage, "Hear all but the selection", "X", self.listen.hear_rest)
         bind(stage, "Switch between A and B", "B", self.listen.swap)
+
+    def _show_lanes(self) -> None:
+        """Over a short sound the signals are flat, so they give their room to its picture."""
+        closer = self.closer.panes
+        is_pictured = any(isinstance(mark, Image) for pane in closer for mark in pane.plot.marks)
+        self.stage.set_lanes(closer if is_pictured else closer + self.lanes.panes)
 
     def _note_signals(self, text: str) -> None:
         self.signals_banner.say(text, "warning") if text else self.signals_banner.clear()
