@@ -33,7 +33,7 @@ _BATCH = 64  # mixes at a time, which stay in the processor's cache
 _HEIGHT_SPREAD_DB = 3.0
 _STRAYS, _STRAYS_DB = 128, (-25.0, -5.0)  # clicks of no class, and how far under the events
 _SHARPNESS = 2.25
-_USUAL_WEIGHT, _USUAL_SUPPORT = 8.0, 0.3  # where no take can be left out to find them
+_USUAL_WEIGHT, _USUAL_SUPPORT = 8.0, 0.35  # where no take can be left out to find them
 
 
 def keep_moments(data: TrainingSet, progress: Progress) -> Arrays:
@@ -119,7 +119,9 @@ class InNoise:
             return cls(member, usual, _USUAL_WEIGHT, _USUAL_SUPPORT)
         held_out = (wanted - ridge.errors)[telling]
         (weight,) = fit_weights(held_out[..., None], labels[telling], np.array([_USUAL_WEIGHT]))
-        return cls(member, usual, weight, float(np.quantile(held_out.max(1), reject)))
+        least = float(np.quantile(held_out.max(1), reject))
+        # Where all known sounds are about as familiar, the least familiar are not unknown.
+        return cls(member, usual, weight, min(least, _USUAL_SUPPORT))
 
     def outputs(self, events: Sequence[Heard]) -> Array:
         """[events, classes]: about 1 among a class's examples, and 0 far from them."""

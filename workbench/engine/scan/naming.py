@@ -22,6 +22,7 @@ _BATCH = 64
 _LEAST_PROBABILITY = 0.55  # a wrong name is worse than none
 _SHARES = 0.75, 0.35  # of the logits learned in the background, and of the model's own
 _OWN_FAMILIARITY = 0.5  # how much the model's own counts beside that learned in the background
+_LEAST_MARGIN = -0.3  # a sound may be wholly strange to the model only because of the noise
 _REJECT_SHARE = 0.4  # of the recipe's `unknown_reject`, as a low probability also withholds names
 
 
@@ -29,7 +30,8 @@ def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
     """The scan, with the model's name for each event."""
     adapts = has_moments(model)
     clips = [event.clip for event in scan.events]
-    results = identify(model, clips, progress.part(0, 0.3 if adapts else 1))
+    # The background colours these clips, and would be taken for another device.
+    results = identify(model, clips, progress.part(0, 0.3).muted() if adapts else progress)
     errors = list(dict.fromkeys(result.error for result in results if result.error))
     if errors and all(result.error for result in results):
         raise InputError(errors[0])
@@ -83,7 +85,7 @@ def _joined(
     logits = _SHARES[0] * adapted.weight * outputs[:count] + _SHARES[1] * own
     best, chances = int(logits.argmax()), np.exp(log_softmax(logits))
     margin = (plain.familiarity or 0) - (model.familiarity_threshold or 0)
-    least = adapted.least_support - _OWN_FAMILIARITY * margin
+    least = adapted.least_support - _OWN_FAMILIARITY * max(margin, _LEAST_MARGIN)
     known = outputs[best] >= outputs[count:].max(initial=least)
     name = model.classes[best]
     if count == 1:  # with nothing to set the class against, there are no odds

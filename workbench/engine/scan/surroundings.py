@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.dsp.descriptor import moments
 from workbench.dsp.descriptor.describe import BROAD
@@ -17,7 +18,6 @@ from workbench.engine.recognition.in_noise import MOMENTS_A_SOUND, Heard
 from workbench.engine.scan.result import Event, Scan
 
 _AROUND_S = 2.0  # short enough for the road to be the same
-_LASTING_S = 5.0  # a longer event is the background of those within it
 _NOISES = 4
 
 
@@ -26,7 +26,8 @@ class Surroundings:
 
     def __init__(self, scan: Scan, front_end: FrontEnd) -> None:
         self._span_s, self._front_end = scan.span_s, front_end
-        brief = (e.clip for e in scan.events if e.end_s - e.start_s < _LASTING_S)
+        # A long event is the background of those within it.
+        brief = (event.clip for event in scan.events if not event.is_long)
         self._taken_s = np.array([(clip.start_s, clip.end_s) for clip in brief]).reshape(-1, 2)
 
     def hear(self, event: Event, clip: Clip) -> Heard:
@@ -49,7 +50,7 @@ class Surroundings:
         steady = moments.steady(noises) if quiet else moments.steady(own, 0.4)
         return Heard(own, np.median(steady, axis=0), noises)
 
-    def _quiet(self, event: Event, times_s: np.ndarray) -> Sequence[int]:
+    def _quiet(self, event: Event, times_s: Array) -> Sequence[int]:
         """The frames of the moments nearest the event that hold no event."""
         starts_s, ends_s = self._taken_s.T
         near = self._taken_s[(ends_s > times_s[0]) & (starts_s < times_s[-1])]
