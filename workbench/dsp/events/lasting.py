@@ -25,7 +25,8 @@ HISS_STEPS = 16  # a shorter hiss is no blower, and is left to the search for bu
 HEARD_STEPS = 8  # of samples, for a texture
 CHECK_STEPS = 40  # so often, a sound must show that it is still there
 LOW_HZ = 600.0  # below it, the engine's orders come and go with the gear and the load
-LEAST_RISE_DB = 4.5  # in some band
+CHANGE_DB, FAULT_DB = 4.5, 6.0  # the least rises, in some band
+WAVERS = 5  # times the background's change from step to step, which is large in babble
 AUDIBLE_DB = 4.0  # over the level at which a band is masked
 RESONANCE_DB, RESONANCE_BANDS = 8.0, 4
 
@@ -180,7 +181,10 @@ class _Search:
         audible = 10 ** ((self.masking_db + AUDIBLE_DB) / 10) * (under[channel] @ grid.a_weights)
         # A recording that begins after digital silence, and goes on, is all background.
         begins = under[channel].max() <= 2 * SILENT_POWER and stop == self.steps
-        if top_db < LEAST_RISE_DB or excess[channel] < audible or begins:
+        if top_db < CHANGE_DB or excess[channel] < audible or begins:
+            return None
+        beside_db = self._tiles_db(self.levels[channel, :, max(start - 2 * HEARD_STEPS, 0) : start])
+        if top_db < WAVERS * np.median(np.abs(np.diff(beside_db[tile]))):
             return None
         gains = own**2 / np.sqrt(over[channel] / np.diff(grid.edges))
 
@@ -200,7 +204,7 @@ class _Search:
             if stop - start < HISS_STEPS and rumble_db.max(initial=0) < EDGE_DB:
                 return None
             character = None
-        if stop - start < SHORTEST_STEPS:
+        if stop - start < SHORTEST_STEPS or (character and top_db < FAULT_DB):
             return None
         parts = np.cumsum(np.maximum(rise_db, 0) ** 2 * shares[channel])
         low, high = np.searchsorted(parts, parts[-1] * np.array([0.05, 0.95]))

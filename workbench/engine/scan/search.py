@@ -32,6 +32,7 @@ from workbench.engine.scan.result import LONG_S, SENSITIVITIES, Kind
 BEFORE_S, AFTER_S, SHORTEST_CLIP_S = 0.1, 0.2, 0.5
 CHARACTER_S = 0.5  # on each side of the peak: enough to hear what it is
 PAUSE_S = 0.9  # the sounds of one phrase are closer than this
+PHRASE_S = 0.4  # anything shorter is too little to tell
 SYLLABLE_S = 0.06  # a phrase of nothing longer is a row of clicks
 PIECE_S = 4.0  # a longer phrase is judged in pieces
 KNOCK_S = 0.6
@@ -159,9 +160,9 @@ class Search:
     def _described(self, phrase: list[Burst]) -> list[Sound]:
         """The phrase's sounds. Those that are talk become one."""
         sounds = [Sound(burst, self._character(burst)) for burst in phrase]
-        if max(map(self._seconds, phrase)) < SYLLABLE_S:
-            return sounds
         whole = self._as_one(phrase)
+        if self._seconds(whole) < PHRASE_S or max(map(self._seconds, phrase)) < SYLLABLE_S:
+            return sounds
         talk, cuts = np.array(self._talk(whole)), self._pieces(whole)[1:-1]
         talk[1:-1] |= talk[:-2] & talk[2:]
         kept: list[Sound] = []
