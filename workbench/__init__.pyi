@@ -50,6 +50,8 @@ from workbench.core.errors import InputError as InputError
 from workbench.core.progress import Progress as Progress
 from workbench.core.setup import ChannelSetup as ChannelSetup
 from workbench.core.setup import Setup as Setup
+from workbench.core.signal_settings import SignalSettings as SignalSettings
+from workbench.core.vehicle import Vehicle as Vehicle
 from workbench.core.version import VERSION as VERSION
 from workbench.drawing.export import save_figure as save_figure
 from workbench.engine.check.result import Batch as _Batch

@@ -69,7 +69,8 @@ def test_watching_a_folder(session, page, click, choose_file, qtbot, tmp_path):
     qtbot.waitUntil(lambda: verdicts(page) == ["FAIL", "PASS"], timeout=60_000)
     assert not page.run_button.isEnabled()
     click(page, "Stop Watching")
-    assert page.run_button.isEnabled() and not session.jobs.running
+    assert page.run_button.isEnabled()
+    qtbot.waitUntil(lambda: not session.jobs.running, timeout=60_000)  # its figure is a job too
     assert verdicts(page) == ["FAIL", "PASS"]
 
 

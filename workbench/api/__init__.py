@@ -74,6 +74,8 @@ _PUBLIC = {
     "core.errors": "Cancelled InputError",
     "core.progress": "Progress",
     "core.setup": "ChannelSetup Setup",
+    "core.signal_settings": "SignalSettings",
+    "core.vehicle": "Vehicle",
     "core.version": "VERSION",
     "engine.demo": "make_demo",
     "engine.clips.arrays": "from_array",

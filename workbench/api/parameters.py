@@ -83,7 +83,9 @@ class Parameter:
             fits, wanted = isinstance(value, str | Integral), "text"
         else:
             number, wanted = _NUMBERS[self.kind]
-            fits = isinstance(value, number) and low <= value <= high and math.isfinite(value)
+            fits = (
+                isinstance(value, number) and math.isfinite(value) and low <= float(value) <= high
+            )
             wanted += "" if self.low is None else f" from {low:,}"
             wanted += "" if self.high is None else f" up to {high:,}"
         if not fits:

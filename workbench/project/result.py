@@ -87,8 +87,9 @@ class Result:
         with suppress(InputError):
             picture = base64.b64encode(self.figure()._repr_png_()).decode()
             parts.append(f'<br><img alt="Its figure" src="data:image/png;base64,{picture}">')
-        if (views := self.origin.analysis) and views.has_table():
-            parts.append(self.table()._repr_html_())
+        if self.origin.analysis is None or self.origin.analysis.has_table():
+            with suppress(InputError):
+                parts.append(self.table()._repr_html_())
         return "".join(parts)
 
     def _views(self) -> Views:

@@ -71,7 +71,8 @@ class Measurement(AtSpeed):
     sound_field: Field = "free"
     values: dict[str, float | None] = field(default_factory=dict)
     analysed: tuple[str, ...] = ()  # the analyses that applied and had enough sound
-    details: Details | None = None  # a batch keeps them for its first rows only
+    # A batch keeps these for its first rows only.
+    details: Details | None = field(default=None, repr=False)
     problems: tuple[str, ...] = ()  # silent, clipped, truncated, or past a method's range
     judgement: Judgement | None = None  # a profile gives none to another kind of sensor
     error: str = ""

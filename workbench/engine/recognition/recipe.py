@@ -22,7 +22,7 @@ from workbench.engine.settings import Settings, about, parse_settings
 from workbench.project.model_file import Model
 
 PAPER_RECIPE = "squeak-rattle-gmm"
-_type_info = cache(msgspec.inspect.type_info)
+_type_info: Callable[[type], msgspec.inspect.Type] = cache(msgspec.inspect.type_info)
 
 
 class Thresholds(Settings, frozen=True):
