@@ -16,12 +16,13 @@ A, B = Clip(Path("/a.wav"), label="squeak"), Clip(Path("/b.wav"), label="rattle"
 
 
 def model(threshold=0.0):
-    return Model({"name": "test"}, ("x",), 8000.0, "FS", 0, {"w": np.ones(2)}, (threshold,))
+    recipe = {"name": "test", "model": {"kind": "descriptor"}}
+    return Model(recipe, ("x",), 8000.0, "FS", 0, {"w": np.ones(2)}, (threshold,))
 
 
 @pytest.fixture(autouse=True)
 def stand_in_models(monkeypatch):
-    """The models here have no recipe to be checked against."""
+    """The models here have no arrays that fit their recipe."""
     monkeypatch.setattr("workbench.engine.recognition.stored.checked", lambda model: model)
 
 
