@@ -17,7 +17,7 @@ from workbench.dsp.spectrogram import FLOOR_DB, pool_rows
 ROWS_PER_BAND = 4  # so that a tone between two rows loses under 0.1 dB
 _HANN_POWER = 3 / 8
 _TROUGH, _PERIODIC = 0.25, 0.8  # a frame that only just misses the trough may be an octave out
-_FASTEST_SLIPS_HZ = 800.0
+_SLIPS_HZ = (150.0, 800.0)  # looked for in any band that is wide enough
 _STEP = 0.1  # the most that a pitch changes between two frames, as a share
 
 # librosa 0.11 makes a mask that NumPy 2.4 warns of, and that goes unused when `ref_power` is 0.
@@ -98,10 +98,11 @@ def pitch(
     frame_s = max(3 / lowest_hz, 10 / width_hz)  # long enough to tell a narrow noise from a tone
     hop_s = np.clip(len(span) / rate_hz / points, frame_s / 16, frame_s / 4)
     times_s, pitch_hz = _yin(sound, rate_hz, (lowest_hz, band_hz[1]), width_hz, frame_s, hop_s)
-    if (fastest_hz := min(_FASTEST_SLIPS_HZ, width_hz / 2)) > 3 * lowest_hz:
-        range_hz = lowest_hz, fastest_hz
-        envelope = _band(np.abs(signal.hilbert(sound)), rate_hz, range_hz)
-        own_s, slips_hz = _yin(envelope, rate_hz, range_hz, np.inf, frame_s, hop_s)
+    range_hz = min(lowest_hz, _SLIPS_HZ[0]), min(_SLIPS_HZ[1], width_hz / 2)
+    if range_hz[1] > 3 * range_hz[0]:
+        # The gradient favours the high frequencies, where slips are sharp and a road is quiet.
+        envelope = _band(np.abs(signal.hilbert(np.gradient(sound))), rate_hz, range_hz)
+        own_s, slips_hz = _yin(envelope, rate_hz, range_hz, np.inf, 3 / range_hz[0], hop_s)
         pitch_hz = np.where(np.isnan(pitch_hz), np.interp(times_s, own_s, slips_hz), pitch_hz)
     inside = (span.start <= times_s * rate_hz) & (times_s * rate_hz <= span.stop)
     return times_s[inside], pitch_hz[inside]

@@ -102,7 +102,7 @@ def pitch(
     band_hz = part.band(low_hz, high_hz, _LOWEST_PITCH_HZ, highest_hz)
     # The band may hold only harmonics.
     lowest_hz = max(band_hz[0] / 4, min(band_hz[0], _LOWEST_PITCH_HZ))
-    samples, span = part.read(max(10 / lowest_hz, 20 / (band_hz[1] - band_hz[0])))
+    samples, span = part.read(max(0.1, 10 / lowest_hz, 20 / (band_hz[1] - band_hz[0])))
     from workbench.dsp import short_sounds
 
     times_s, hz = short_sounds.pitch(samples, part.rate_hz, span, band_hz, lowest_hz, COLUMNS)
