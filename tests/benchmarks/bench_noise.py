@@ -98,7 +98,9 @@ def figures(answers, strays):
         yield Result(f"{name}: named rightly", 100 * right, "%", TARGETS[snr_db])
         yield Result(f"{name}: named wrongly", 100 * (named - right), "%", "10 or less")
     for snr_db in TARGETS:
-        own = [(e.probability, e.best == label) for label, e in answers["all", snr_db] if e]
+        own = [
+            (e.probability, e.best == label) for label, e in answers["all", snr_db] if e and e.best
+        ]
         stated, right = 100 * np.mean(own, axis=0)
         yield Result(f"{snr_db:+} dB: closest class right", right, "%")
         yield Result(f"{snr_db:+} dB: its mean probability", stated, "%")
