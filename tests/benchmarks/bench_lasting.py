@@ -14,7 +14,7 @@ CHANGES = [each.__name__ for each in long_sounds.CHANGES]
 
 def shares(tallies):
     for name, values in tallies.items():
-        yield Result(name, sum(values), f"of {len(values)}")
+        yield Result(name, int(sum(values)), f"of {len(values)}")
 
 
 def lasting():
