@@ -21,7 +21,7 @@ from workbench.core.wording import counted, listed
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.explain.job import explain
 from workbench.engine.recognition.identify import Identification
-from workbench.engine.scan.job import name_noises
+from workbench.engine.scan.naming import name_events
 from workbench.engine.scan.result import Scan
 from workbench.engine.scan.review import Reviewed
 from workbench.plots.events import events_plot, events_table, summary
@@ -116,7 +116,7 @@ def _drive(
     if stored and stored.clip.reading == clip.reading:
         stored = replace(stored, clip=replace(stored.clip, signals=clip.signals))
         stored = with_event_speeds(stored, progress.quiet())  # the log may have been moved
-        found = review.applied(name_noises(stored, model, progress))
+        found = review.applied(name_events(stored, model, progress))
     else:
         found = review.applied(scan(clip, model, progress=progress))
     events = sorted(found.events, key=lambda each: -each.prominence_db)

@@ -130,7 +130,7 @@ def ticks(count: int, rate_hz: float, random: np.random.Generator) -> Array:
         samples = np.zeros(FRAMES * hop, np.float32)
         samples[BEFORE * hop + random.integers(hop)] = 1
         samples[random.integers(4 * hop, 24 * hop)] += random.choice([0, random.random()])
-        found.append(cut(np.diff(samples, random.integers(4)), [BEFORE], rate_hz))
+        found.append(cut(np.diff(samples, int(random.integers(4))), [BEFORE], rate_hz))
     return np.concatenate(found)
 
 

@@ -15,7 +15,7 @@ from workbench.engine.clips.channels import open_channels
 from workbench.engine.clips.sound import OpenClip, open_clip
 from workbench.engine.recognition.recipe import method_of
 from workbench.engine.scan.naming import name_events
-from workbench.engine.scan.result import SENSITIVITIES, SPEECH, Event, Scan
+from workbench.engine.scan.result import SENSITIVITIES, Event, Scan
 from workbench.engine.scan.search import Search, Sound
 from workbench.project.model_file import Model
 
@@ -57,21 +57,12 @@ def find_events(
         with open_channels(replace(clip, channel=name), progress) as recording:
             scan = _with_more(scan, recording, sensitivity, share)
     try:
-        return name_noises(scan, model, progress.part(0.8, 1)) if model else scan
+        return name_events(scan, model, progress.part(0.8, 1)) if model else scan
     except InputError as error:
         if must_name:
             raise
         progress.warn(f"The events have no names. {error}")
         return scan
-
-
-def name_noises(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
-    """The scan, with the model's name for each event but speech."""
-    named = name_events(replace(scan, events=scan.noises), model, progress)
-    noises = iter(named.events)
-    return replace(
-        named, events=tuple(e if e.kind == SPEECH else next(noises) for e in scan.events)
-    )
 
 
 def _other_rates(source: OpenClip) -> list[str]:

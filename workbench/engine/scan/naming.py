@@ -12,7 +12,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.recognition.identify import Identification, identify, model_front_end
 from workbench.engine.recognition.in_noise import Heard, InNoise, has_moments
 from workbench.engine.recognition.recipe import Recipe
-from workbench.engine.scan.result import Scan
+from workbench.engine.scan.result import SPEECH, Scan
 from workbench.engine.scan.surroundings import Surroundings
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
 from workbench.project.model_file import Model
@@ -27,9 +27,9 @@ _REJECT_SHARE = 0.4  # of the recipe's `unknown_reject`, as a low probability al
 
 
 def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
-    """The scan, with the model's name for each event."""
+    """The scan, with the model's name for each event but speech."""
     adapts = has_moments(model)
-    clips = [event.clip for event in scan.events]
+    clips = [event.clip for event in scan.noises]
     # The background colours these clips, and would be taken for another device.
     results = identify(model, clips, progress.part(0, 0.3).muted() if adapts else progress)
     errors = list(dict.fromkeys(result.error for result in results if result.error))
@@ -45,9 +45,10 @@ def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
             best=result.best,
             probability=(result.probabilities or {}).get(result.best or ""),
         )
-        for event, result in zip(scan.events, answers, strict=True)
+        for event, result in zip(scan.noises, answers, strict=True)
     )
-    return replace(scan, events=tuple(named), model=model.name)
+    events = tuple(each if each.kind == SPEECH else next(named) for each in scan.events)
+    return replace(scan, events=events, model=model.name)
 
 
 @one_blas_thread()
@@ -55,11 +56,11 @@ def _in_noise(
     scan: Scan, model: Model, results: Sequence[Identification], progress: Progress
 ) -> Sequence[Identification]:
     """The results, joined with those of a classifier that has learned this background."""
-    surroundings = Surroundings(scan, model_front_end(model))
+    surroundings, noises = Surroundings(scan, model_front_end(model)), scan.noises
     usable = [row for row, result in enumerate(results) if not result.error]
 
     def hear(row: int) -> Heard:
-        return sample.get(row) or surroundings.hear(scan.events[row], results[row].heard)
+        return sample.get(row) or surroundings.hear(noises[row], results[row].heard)
 
     sample: dict[int, Heard] = {}
     rows = usable[:: 1 + len(usable) // _LEARNED_FROM]

@@ -56,6 +56,6 @@ class Surroundings:
         near = self._taken_s[(ends_s > times_s[0]) & (starts_s < times_s[-1])]
         spans_s = np.r_[near, [(event.start_s, event.end_s)]]
         taken = ((times_s >= spans_s[:, :1]) & (times_s <= spans_s[:, 1:])).any(0)
-        firsts = np.arange(1, len(times_s) - moments.FRAMES - 1, moments.FRAMES // 4)
+        firsts = range(1, len(times_s) - moments.FRAMES - 1, moments.FRAMES // 4)
         free = [at + moments.BEFORE for at in firsts if not taken[at : at + moments.FRAMES].any()]
         return sorted(free, key=lambda at: abs(times_s[at] - event.start_s))[: 2 * _NOISES : 2]
