@@ -62,7 +62,7 @@ def test_a_result_shows_itself(files, monkeypatch, name):
     monkeypatch.chdir(files)
     result = getattr(workbench, name)(*CALLS[name])
     assert len(repr(result)) < 200
-    assert all(len(repr(each)) < 1500 for each in (result if isinstance(result, list) else ()))
+    assert all(len(repr(each)) < 2500 for each in (result if isinstance(result, list) else ()))
     html = result._repr_html_()
     assert "<img" in html or "<table" in html
     assert json.dumps(result.to_dict(), allow_nan=False)

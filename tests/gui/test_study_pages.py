@@ -104,7 +104,7 @@ def test_pages_offer_the_recipes_that_they_can_run_and_the_projects_own(session,
     vehicles = {f"vehicle-{name}" for name in ("euc", "corr", "lik", "kld")}
     assert offered(scorers.training.settings.choice) == vehicles
     form, noise = noise.training.settings, noise.training.settings.choice
-    assert offered(noise) - offered(kl.training.settings.choice) == {"default"}
+    assert offered(noise) - offered(kl.training.settings.choice) == {"default", "pretrained"}
     assert "good-only" not in offered(noise)
     noise.set_value("mine")
     assert form.recipe().features == load_recipe("whisper").features

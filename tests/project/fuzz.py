@@ -17,6 +17,7 @@ import tomli_w
 
 from tests.audio.fuzz import fuzz, mutated
 from tests.parts import good_parts, knock, mixed, part, save
+from workbench import load_model
 from workbench.api.inputs import origin_of
 from workbench.api.project import open_project
 from workbench.api.report import export_report
@@ -30,7 +31,7 @@ from workbench.engine.recognition.train import train
 from workbench.gui.pages.check import kept
 from workbench.plots.check import drift_figure, verdict_table
 from workbench.project.library import Change
-from workbench.project.model_file import load_model, model_from_bytes, model_to_bytes, save_model
+from workbench.project.model_file import model_from_bytes, model_to_bytes, save_model
 from workbench.project.store import FileFacts, Store
 from workbench.project.stored_models import ModelIndex, write_models
 from workbench.report import stored

@@ -53,7 +53,9 @@ def measure(
 def _measured(
     analyses: Collection[str], field: Field, task: tuple[Sequence[Clip], bool], progress: Progress
 ) -> list[Measurement]:
-    if "events" in analyses:  # Python can fail when two threads first import a package, here scipy
+    if "events" in analyses:  # Python can fail when two threads first import a package
+        import scipy.fft  # noqa: F401
+
         import_module("workbench.engine.scan.job")
     clips, is_detailed = task
     opened = parallel_map(lambda clip: _rows(clip, field, progress.quiet()), clips)

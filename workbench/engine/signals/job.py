@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from workbench.audio.logs import log_beside, meaning, read_log
+from workbench.audio.memory import Stream
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -22,6 +23,10 @@ from workbench.engine.signals.result import PlacedLog, Signals, Trace
 MOST_READ = 16  # of a recording's plain signals: a bus may have thousands
 _USUAL_ORDER = 2.0  # to line a log up, any order that keeps step with the engine will do
 
+UNCOUNTED = (
+    "is a tacho, but its pulses in one turn are not known. Give its pulses_per_rev in a set-up."
+)
+
 _contents, _read_log = kept(measured.contents_of), kept(read_log)
 _channel_trace, _tacho = kept(measured.channel_trace), kept(measured.read_tacho)
 _pulse_rate = kept(measured.pulse_rate)
@@ -35,6 +40,8 @@ def signals_of(clip: Clip, progress: Progress = SILENT, *, also: Sequence[str] =
     """
     said = clip.signals or SignalSettings()
     recording = replace(whole(clip), signals=said)
+    if isinstance(clip.source, Stream) and not clip.source.is_finished:
+        recording = replace(recording, source=clip.source.so_far())
     found = _signals(recording, log_of(clip), _found(said.dbc, clip), tuple(also), progress)
     for note in found.notes:
         progress.warn(note)
@@ -159,10 +166,7 @@ class _Finder:
                 )
                 self._read_tacho(held, count, self._progress.part(0.9, 1))
             else:
-                self.notes.append(
-                    f"{name} is a tacho, but its pulses in one turn are not known. "
-                    "Give its pulses_per_rev in a set-up."
-                )
+                self.notes.append(f"{name} {UNCOUNTED}")
 
     def _read_tacho(self, held: Held, pulses_per_rev: float, progress: Progress) -> None:
         shaft = _tacho(self._file, held, self.contents.start_s, pulses_per_rev, progress).shaft

@@ -14,7 +14,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.signals import Signal
 from workbench.core.speeds import AtSpeed, at_speeds
-from workbench.engine.signals.job import signals_of
+from workbench.engine.signals.job import UNCOUNTED, signals_of
 from workbench.engine.signals.kept import whole
 from workbench.engine.signals.result import Signals
 
@@ -32,7 +32,11 @@ def speeds_at(
     clip: Clip, starts_s: ArrayLike, ends_s: ArrayLike, progress: Progress = SILENT
 ) -> Speeds:
     """The means over spans of one recording. Times are those of the whole file."""
-    return speeds_in(signals_of(clip, progress), starts_s, ends_s)
+    found = signals_of(clip, progress.muted())
+    for note in found.notes:
+        if not note.endswith(UNCOUNTED):  # which is for those who ask for the rpm
+            progress.warn(note)
+    return speeds_in(found, starts_s, ends_s)
 
 
 def speeds_in(found: Signals, starts_s: ArrayLike, ends_s: ArrayLike) -> Speeds:
