@@ -153,6 +153,8 @@ def main() -> None:
         run(python.parent / "ruff", "format", "--check")
         run(python.parent / "mypy")
         run(python.parent / "lint-imports")
+        # Tests have folders of their own, so its lock would not stop two compiling librosa at once.
+        run(python, "-c", "import workbench.dsp.short_sounds")
         run(python, "-m", "pytest", "-q", "--numprocesses=auto", "--dist=loadfile", *rest)
     elif action == "benchmark":
         run(python, "-m", "tests.benchmarks", *rest)

@@ -5,14 +5,22 @@ Levels are in dB re 1, and a tone reads its RMS.
 """
 
 import warnings
+from importlib import import_module
 
 import librosa
 import numpy as np
 import soxr
+from filelock import FileLock
 from scipy import signal
 
 from workbench.core.arrays import Array
+from workbench.core.folders import user_folder
 from workbench.dsp.spectrogram import FLOOR_DB, pool_rows
+
+# These compile into a cache on disk. Two processes that do so at once spoil it, and then crash.
+with FileLock(user_folder("cache") / "librosa.lock"):
+    for _module in ("constantq", "pitch", "spectrum"):
+        import_module(f"librosa.core.{_module}")
 
 ROWS_PER_BAND = 4  # so that a tone between two rows loses under 0.1 dB
 _HANN_POWER = 3 / 8
