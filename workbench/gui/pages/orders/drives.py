@@ -54,14 +54,14 @@ class DrivesPage(AnalysisPage[R]):
         for field in self.fields.values():
             field.changed.connect(lambda *_: self.again.start())
 
-    def chosen(self) -> list[Clip]:
+    def chosen(self, most: int | None = None) -> list[Clip]:
         """The selected recordings, or the span selected in one. A library of two is a pair."""
         session = self.session
         if session.region and len(session.selection) < 2:
             return self.as_now([replace(session.region, low_hz=None, high_hz=None)])
         pair = session.recordings if len(session.recordings) <= 2 else ()
         chosen = session.selection or pair or [session.current_clip or session.recordings[0]]
-        return self.as_now(session.readable(chosen) or list(chosen))
+        return self.as_now((session.readable(chosen) or list(chosen))[:most])
 
     def as_now(self, clips: list[Clip]) -> list[Clip]:
         """The clips, with what the library now says of their rig and signals."""

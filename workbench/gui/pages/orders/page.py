@@ -11,7 +11,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure
 from workbench.engine.inspect.listening import OrderFilter, save_heard
-from workbench.engine.orders.drives import Lack
+from workbench.engine.orders.drives import MOST_OVERLAID, Lack
 from workbench.engine.orders.result import Orders, Run
 from workbench.gui.pages.orders.drives import DrivesPage
 from workbench.gui.pages.orders.heard import HeardBox
@@ -88,7 +88,7 @@ class OrdersPage(DrivesPage[Orders]):
 
     def refresh(self) -> None:
         super().refresh()
-        self.heard.follow(self.clips or self.chosen())
+        self.heard.follow(self.clips or self.chosen(MOST_OVERLAID))
 
     def reset(self) -> None:
         super().reset()
