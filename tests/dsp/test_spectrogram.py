@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from workbench.dsp.spectrogram import FLOOR_DB, levels_db, pool_rows, tone_magnitudes
 from workbench.dsp.stft import spectra
 
 
-# Nearer to 0 Hz, the tone's mirror image leaks into it by more than this allows.
-@given(st.floats(8, 500), st.floats(0, 6.28))
+@given(st.floats(5, 500), st.floats(0, 6.28))
+@example(5.5, 0.0)
 def test_a_tone_reads_its_rms_wherever_it_lies_between_bins(cycles, phase):
     tone = np.sin(2 * np.pi * cycles * np.arange(1024) / 1024 + phase).astype(np.float32)
     levels = levels_db(tone_magnitudes(spectra(tone)))

@@ -10,7 +10,7 @@ FLOOR_DB = -300.0
 _OFFSETS = np.linspace(0.0, 0.5, 33)
 _SHARES = (1 + _OFFSETS) / (2 - _OFFSETS)
 _GAINS = (1 - _OFFSETS**2) / np.sinc(_OFFSETS)
-_GAIN_CURVE = np.polyfit(_SHARES[1:], (_GAINS[1:] - 1) / (_SHARES[1:] - 0.5), 2).astype(np.float32)
+_GAIN_CURVE = np.polyfit(_SHARES[1:], (_GAINS[1:] - 1) / (_SHARES[1:] - 0.5), 3).astype(np.float32)
 _FLOOR = 10 ** (FLOOR_DB / 20)
 
 
@@ -22,8 +22,8 @@ def tone_magnitudes(spectrum: Array) -> Array:
     shares /= inner + _FLOOR
     is_peak = shares <= 1
     np.clip(shares, 0.5, 1, out=shares)
-    a, b, c = _GAIN_CURVE
-    inner += ((a * shares + b) * shares + c) * (shares - 0.5) * is_peak * inner
+    a, b, c, d = _GAIN_CURVE
+    inner += (((a * shares + b) * shares + c) * shares + d) * (shares - 0.5) * is_peak * inner
     return magnitudes
 
 
