@@ -62,7 +62,7 @@ def test_looking_changes_nothing_and_an_edit_upgrades(old):
         assert ask(old, "PRAGMA user_version") == [(1,)]
         names = store.names()
         store.apply(Change({0: first}, {0: replace(first, setup=RIG)}))
-    assert ask(old, "PRAGMA user_version") == [(2,)]  # which the release refuses
+    assert ask(old, "PRAGMA user_version") == [(3,)]  # which the release refuses
     with Store(old) as store:
         after, facts = store.load()
         assert sorted(store.names()) == sorted(names)

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ import workbench
 from tests.released.make import rig_trials
 from tests.synthetic import write_classes
 from workbench.gui.pages.check.kept import read_batch
-from workbench.project.store import Store
+from workbench.project.store import FORMAT_VERSION, Store
 from workbench.project.stored_models import read_index
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
@@ -65,3 +67,20 @@ def test_a_released_project_opens_whole(folder, tmp_path):
     with Store(path) as store:
         assert {each.verdict for each in read_batch(store).verdicts} == {"PASS", "FAIL"}
     assert Path(path).read_bytes() == (folder / "project.nwp").read_bytes()
+
+
+@pytest.mark.parametrize("folder", FOLDERS[:2], ids=lambda folder: folder.name)
+def test_an_older_project_takes_the_present_format_at_its_first_edit(folder, tmp_path):
+    def version():
+        with closing(sqlite3.connect(path)) as db:
+            return db.execute("PRAGMA user_version").fetchone()[0]
+
+    path = shutil.copy(folder / "project.nwp", tmp_path)
+    with Store(path) as store:
+        before, names = store.load()[0].clips, store.names()
+        store.put({"settings/Errors": {"Seed": 1}})
+        assert folder.name == f"format-{version()}"
+        store.put({"note": "an edit"})
+        assert version() == FORMAT_VERSION
+        assert store.load()[0].clips == before
+        assert set(store.names()) == {*names, "settings/Errors", "note"}

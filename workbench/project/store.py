@@ -1,7 +1,8 @@
 """The project file: one SQLite database, in which every edit is one commit.
 
 Rows hold JSON, so any file name or label is stored as it is. Recordings are never written.
-A project of format 1 is read as format 2, and becomes that in the commit of its first edit.
+An older project is read as it is, and takes the present format in the commit of its first edit.
+Format 1 then has its contents converted. Format 3 only adds kinds of items to format 2.
 """
 
 import json
@@ -32,7 +33,7 @@ from workbench.project.clip_json import (
 from workbench.project.library import Change, Library
 
 SUFFIX = ".nwp"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"NWBP")
 LOCK_WAIT_MS = 3000
 OVERTAKEN = "Another window has just changed this. Look at it, and make your edit again."
@@ -127,7 +128,7 @@ class Store:
             library, facts, self._file_ids = self._read_library()
             self._seen_version, self._upgraded_items = self._pragma("data_version"), {}
             self._seen_items.clear()
-            if self._is_old():
+            if self._is_format_1():
                 change, self._upgraded_items = self._upgrade_of(library, facts)
                 library, facts = library.changed(change), facts | self._unsaved_facts
         return library, facts
@@ -138,7 +139,7 @@ class Store:
             paths[number] = path = self.locate(*json.loads(place))
             if found:
                 facts[path] = _facts_from(json.loads(found))
-        stored = [] if self._is_old() else db.execute("SELECT id, said FROM setups")
+        stored = [] if self._is_format_1() else db.execute("SELECT id, said FROM setups")
         setups = {number: setup_from_text(said) for number, said in stored}
         rows = {
             number: clip_from_json(paths[file], json.loads(said), setups)
@@ -190,7 +191,7 @@ class Store:
     def save_facts(self, facts: Mapping[Path, FileFacts]) -> None:
         """Store what was found in some of the library's files, and where they are now."""
         with self._transaction():
-            if self._is_old():  # looking at a project is no edit
+            if self._is_format_1():  # looking at a project is no edit
                 self._unsaved_facts |= facts
             else:
                 self._write_facts(facts)
@@ -333,8 +334,8 @@ class Store:
             if not ours or db.execute(active).fetchone():
                 raise sqlite3.DatabaseError("unknown contents")
 
-    def _is_old(self) -> bool:
-        return self._pragma("user_version") < FORMAT_VERSION
+    def _is_format_1(self) -> bool:
+        return self._pragma("user_version") < 2
 
     def _upgrade_of(
         self, library: Library, facts: Mapping[Path, FileFacts]
@@ -350,13 +351,14 @@ class Store:
         with self._lock:
             with self._transaction() as db:
                 db.execute("BEGIN IMMEDIATE")
-                if is_edit and self._is_old():
+                if is_edit and self._is_format_1():
                     library, facts, ids = self._read_library()
                     change, items = self._upgrade_of(library, facts)
                     db.execute(_SETUPS)
                     self._write_clips(change, ids)
                     self._write_items(items)
                     self._write_facts(self._unsaved_facts)
+                if is_edit and self._pragma("user_version") < FORMAT_VERSION:
                     db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 yield
             if is_edit:
