@@ -58,6 +58,8 @@ def _blocks(plot: Plot, mark: spec.Mark) -> Iterator[Block]:
         case spec.Points():
             names: Block = {"Recording": [_name(clip) for clip in mark.clips]}
             yield block(mark.x, mark.y) | names | {"Note": list(mark.tips)}
+        case spec.Shape() if mark.label:
+            yield block(mark.x, mark.y, "outline")
         case spec.Band():
             yield block(mark.x, mark.low, "low")
             yield block(mark.x, mark.high, "high")

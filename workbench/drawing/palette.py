@@ -99,5 +99,10 @@ def colour_map(name: str) -> Array:
 def ink_on(value: float, limits: Sequence[float], name: str) -> str:
     """Black or white, whichever reads better on a heatmap's cell."""
     share = (value - limits[0]) / ((limits[1] - limits[0]) or 1)
-    red, green, blue = colour_map(name)[round(255 * min(max(share, 0), 1))].tolist()
+    return ink_over("#" + colour_map(name)[round(255 * min(max(share, 0), 1))].tobytes().hex())
+
+
+def ink_over(colour: str) -> str:
+    """Black or white, whichever reads better on a colour."""
+    red, green, blue = bytes.fromhex(colour[1:])
     return "#000000" if 0.3 * red + 0.59 * green + 0.11 * blue > 125 else "#ffffff"

@@ -104,6 +104,14 @@ def figure_ranges(figure: Figure) -> list[tuple[Range, Range]]:
     return [(x, view_range(plot, "y")) for x, plot in zip(across, figure.plots, strict=True)]
 
 
+def to_scale(ranges: tuple[Range, Range], width: float, height: float) -> tuple[Range, Range]:
+    """The ranges, one of them widened so that a unit takes as many pixels on both axes."""
+    (left, right), (bottom, top) = ranges
+    half = max((right - left) / width, (top - bottom) / height) / 2
+    x, y = (left + right) / 2, (bottom + top) / 2
+    return (x - half * width, x + half * width), (y - half * height, y + half * height)
+
+
 def _widened(*ends: float) -> Range:
     low, high = float(min(ends)), float(max(ends))
     room = 0.0 if high - low > 1e-12 * abs(high) else max(abs(high) * MARGIN, 0.5)
@@ -127,7 +135,7 @@ def _extents(mark: Mark, side: Side) -> Iterator[tuple[ArrayLike, bool]]:
             yield 0.0, False
         case spec.Line():
             yield (mark.x, False) if across else (mark.y, True)
-        case spec.Points() | spec.Text():
+        case spec.Points() | spec.Text() | spec.Shape():
             yield (mark.x if across else mark.y), True
         case spec.Band():
             yield (mark.x, False) if across else (np.append(mark.low, mark.high), True)
@@ -136,7 +144,7 @@ def _extents(mark: Mark, side: Side) -> Iterator[tuple[ArrayLike, bool]]:
             yield (sides if across else mark.stats), True
         case spec.Rule() if mark.axis == side:
             yield mark.value, True
-        case spec.Image():
+        case spec.Image() | spec.Picture():
             yield (mark.x if across else mark.y), False
         case spec.Cells():
             yield (-0.5, mark.values.shape[1 if across else 0] - 0.5), False

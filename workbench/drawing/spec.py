@@ -75,7 +75,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Points:
-    """Markers. `tips` and `clips`, when given, have one entry a point."""
+    """Markers. `tips`, `clips` and `texts`, when given, have one entry a point.
+
+    A text is a number or a letter, written in its marker.
+    """
 
     x: Array
     y: Array
@@ -85,6 +88,19 @@ class Points:
     size: float = 5.0
     tips: Sequence[str] = ()
     clips: Sequence[Clip | None] = ()
+    texts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Closed outlines, parted by NaN, that lie under lines and points."""
+
+    x: Array
+    y: Array
+    label: str = ""
+    colour: Colour = Role.MUTED
+    opacity: float = 0.2  # of the inside
+    edged: bool = True
 
 
 @dataclass(frozen=True)
@@ -145,6 +161,15 @@ class Image:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """Bytes [rows, columns, RGB] under every other mark. Row 0 is y[1], so it stands upright."""
+
+    pixels: Array
+    x: tuple[float, float]
+    y: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class Cells:
     """A small heatmap [rows, columns] on category axes. NaN leaves a cell empty.
 
@@ -168,7 +193,7 @@ class Text:
     align: Literal["left", "centre", "right", "above"] = "left"
 
 
-Mark = Line | Points | Band | Rule | Span | Boxes | Image | Cells | Text
+Mark = Line | Points | Shape | Band | Rule | Span | Boxes | Image | Picture | Cells | Text
 
 
 class _Drawable:
@@ -200,6 +225,7 @@ class Plot(_Drawable):
     marks: Sequence[Mark]
     note: str = ""  # a caveat or method, in small print under the plot
     square: bool = False
+    to_scale: bool = False  # a unit is as long on both axes, one of which widens to fill the room
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,6 +7,7 @@ from workbench.drawing.layout.legend import Legend
 from workbench.drawing.layout.sheet import Lettering, Rect, Sheet
 from workbench.drawing.layout.surround import Surround
 from workbench.drawing.palette import Palette
+from workbench.drawing.scales import view_range
 from workbench.drawing.spec import Figure, Plot
 
 USUAL_DATA_PX = 140
@@ -163,6 +164,9 @@ def _suited_height(surround: Surround, width: float, usual: float) -> float:
     plot: Plot = surround.plot
     if plot.square:
         return width
+    if plot.to_scale:
+        (left, right), (bottom, top) = view_range(plot, "x"), view_range(plot, "y")
+        return min(width * (top - bottom) / (right - left), max(usual, 0.55 * width))
     if rows := len(plot.y.categories):
         line = surround.lettering.line
         return min(max(usual, min(rows * line, 1.2 * width)), max(rows * 3 * line, 70))

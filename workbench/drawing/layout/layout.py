@@ -9,7 +9,7 @@ from workbench.drawing import spec
 from workbench.drawing.scales import to_position
 from workbench.drawing.spec import ColourBar, Figure, Plot
 
-Keyed = spec.Line | spec.Points | spec.Band | spec.Boxes
+Keyed = spec.Line | spec.Points | spec.Band | spec.Boxes | spec.Shape
 
 BAND_OPACITY = 0.2
 SPAN_OPACITY = 0.14
@@ -80,6 +80,14 @@ def line_positions(plot: Plot, line: spec.Line) -> tuple[Array, Array]:
     """The corners of a line."""
     x, y = to_position(plot.x, line.x), to_position(plot.y, line.y)
     return (np.repeat(x, 2)[1:-1], np.repeat(y, 2)) if line.steps else (x, y)
+
+
+def shape_outlines(shape: spec.Shape) -> list[tuple[Array, Array]]:
+    """The x and y of each closed outline."""
+    corners = np.column_stack([shape.x, shape.y])
+    parts = np.split(corners, np.flatnonzero(np.isnan(corners).any(axis=1)))
+    parts = [part[np.isfinite(part).all(axis=1)] for part in parts]
+    return [(part[:, 0], part[:, 1]) for part in parts if len(part) > 2]
 
 
 def baseline(plot: Plot, x: Array) -> tuple[Array, Array]:

@@ -7,9 +7,15 @@ import numpy as np
 
 from workbench.drawing import spec
 from workbench.drawing.layout.frame import Frame
-from workbench.drawing.layout.layout import BAND_OPACITY, SPAN_OPACITY, bar_limits, colour_bar
+from workbench.drawing.layout.layout import (
+    BAND_OPACITY,
+    SPAN_OPACITY,
+    bar_limits,
+    colour_bar,
+    shape_outlines,
+)
 from workbench.drawing.layout.sheet import CENTRE, LEFT, RIGHT, Rect, Sheet
-from workbench.drawing.palette import ink_on
+from workbench.drawing.palette import ink_on, ink_over
 from workbench.drawing.scales import Range, to_position
 
 MOST_CAPTIONS = 100
@@ -25,6 +31,13 @@ def draw_under(sheet: Sheet, frame: Frame) -> None:
             _draw_boxes(sheet, frame, mark)
         elif isinstance(mark, spec.Span) and not covered:
             _draw_span(sheet, frame, mark, covered)
+        elif isinstance(mark, spec.Picture):
+            (left, right), (bottom, top) = frame.pixels(mark.x, mark.y)
+            sheet.picture(Rect(left, top, right - left, bottom - top), mark.pixels)
+        elif isinstance(mark, spec.Shape):
+            ink = frame.palette(mark.colour)
+            for x, y in shape_outlines(mark):
+                sheet.area(*frame.pixels(x, y), ink, mark.opacity, ink if mark.edged else "")
 
 
 def draw_over(sheet: Sheet, frame: Frame) -> None:
@@ -49,6 +62,17 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
                     _caption(sheet, frame, x, y, mark.text, mark.colour, align)
             case spec.Cells() if len(mark.texts):
                 _draw_cell_texts(sheet, frame, mark)
+            case spec.Points() if len(mark.texts):
+                _draw_point_texts(sheet, frame, mark)
+
+
+def _draw_point_texts(sheet: Sheet, frame: Frame, points: spec.Points) -> None:
+    """Captions that come later keep clear of these markers."""
+    ink, half = ink_over(frame.palette(points.colour)), points.size / 2
+    for x, y, text in zip(*frame.pixels(points.x, points.y), points.texts, strict=True):
+        if frame.rect.holds(x, y):
+            sheet.text(x, y, text, ink, CENTRE, bold=True)
+            frame.captions.append(Rect(x - half, y - half, 2 * half, 2 * half))
 
 
 def rule_ends(frame: Frame, rule: spec.Rule) -> tuple[float, float, float, float] | None:

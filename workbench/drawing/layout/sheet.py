@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from workbench.core.arrays import Array
 from workbench.drawing.spec import Dash, Symbol
 
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
@@ -102,6 +103,12 @@ class Sheet(Protocol):
 
     def box(self, rect: Rect, edge: str = "", fill: str = "", opacity: float = 1.0) -> None:
         """A rectangle. The opacity is that of its fill."""
+
+    def area(self, x: Array, y: Array, fill: str, opacity: float, edge: str = "") -> None:
+        """A filled outline."""
+
+    def picture(self, rect: Rect, pixels: Array) -> None:
+        """Bytes [rows, columns, RGB], from the top down."""
 
     def text(
         self,

@@ -15,7 +15,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT
 from workbench.drawing import spec
 from workbench.drawing.layout import layout
-from workbench.drawing.palette import Palette, colour_map, ink_on
+from workbench.drawing.palette import Palette, colour_map, ink_on, ink_over
 from workbench.drawing.paper.sheet import DASHES, MARKERS, font_families
 from workbench.drawing.scales import Range, figure_ranges, heading, to_position, to_value
 from workbench.drawing.ticks import ticks
@@ -48,6 +48,8 @@ def to_matplotlib(
             _draw(axes, plot, mark, palette)
         _set_axis(axes, "x", plot.x, ranges[0])
         _set_axis(axes, "y", plot.y, ranges[1])
+        if plot.to_scale:
+            axes.set_aspect("equal")
         axes.set_title(plot.title, **_lettering())
         if keyed := {str(each.get_label()): each for each in axes.get_legend_handles_labels()[0]}:
             legend = axes.legend(keyed.values(), keyed, fontsize="small", ncols=1 + len(keyed) // 9)
@@ -99,6 +101,9 @@ def _draw(axes: Axes, plot: spec.Plot, mark: spec.Mark, palette: Palette) -> Non
     if isinstance(mark, spec.Image | spec.Cells):
         _draw_heatmap(axes, plot, mark)
         return
+    if isinstance(mark, spec.Picture):
+        axes.imshow(mark.pixels, extent=(*mark.x, *mark.y), origin="upper", aspect="auto")
+        return
     ink = palette(mark.colour)
     match mark:
         case spec.Line():
@@ -111,6 +116,13 @@ def _draw(axes: Axes, plot: spec.Plot, mark: spec.Mark, palette: Palette) -> Non
         case spec.Points():
             shape: dict[str, Any] = {"marker": MARKERS[mark.symbol], "ms": mark.size, "mew": 0}
             axes.plot(mark.x, mark.y, color=ink, ls="", label=mark.label, **shape)
+            for at, text in enumerate(mark.texts):
+                middle: dict[str, Any] = {"ha": "center", "va": "center_baseline"}
+                axes.text(mark.x[at], mark.y[at], text, c=ink_over(ink), **middle, **_lettering())
+        case spec.Shape():
+            edge = ink if mark.edged else "none"
+            for x, y in layout.shape_outlines(mark):
+                axes.fill(x, y, facecolor=(ink, mark.opacity), edgecolor=edge, label=mark.label)
         case spec.Band():
             shade: dict[str, Any] = {"color": ink, "alpha": layout.band_opacity(plot), "lw": 0}
             axes.fill_between(mark.x, mark.low, mark.high, label=mark.label, **shade)

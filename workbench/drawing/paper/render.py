@@ -24,7 +24,7 @@ from workbench.drawing.layout.thinning import Trace, outlines, points_in_view
 from workbench.drawing.palette import Palette
 from workbench.drawing.paper.sheet import FONT_PX, PaperSheet, paper_lettering
 from workbench.drawing.presets import MOST_PIXELS, TALLEST_MM, Preset
-from workbench.drawing.scales import figure_ranges, to_position
+from workbench.drawing.scales import figure_ranges, to_position, to_scale
 from workbench.drawing.spec import Figure, Role
 
 POINTS_A_MM = 72 / 25.4
@@ -120,6 +120,8 @@ def _drawn(figure: Figure, palette: Palette, preset: Preset, progress: Progress)
     grid.draw_legend(sheet, palette)
     placed = list(zip(grid.places, figure_ranges(figure), strict=True))
     for place, ranges in progress.part(0, 0.5).each(placed, "Drawing"):
+        if place.surround.plot.to_scale:
+            ranges = to_scale(ranges, place.inner.width, place.inner.height)
         frame = Frame(place.surround.plot, palette, place.inner, *ranges)
         sheet.clip = place.inner
         place.surround.draw_grid(sheet, frame)
@@ -194,7 +196,7 @@ def _told_apart_in_grey(figure: Figure, palette: Palette) -> Figure:
     def marked(mark: spec.Mark) -> spec.Mark:
         if isinstance(mark, spec.Line) and mark.dash == "solid":
             return replace(mark, dash=dashes[palette.place(mark.colour) % len(dashes)])
-        if isinstance(mark, spec.Points) and mark.symbol == "circle":
+        if isinstance(mark, spec.Points) and mark.symbol == "circle" and not len(mark.texts):
             return replace(mark, symbol=symbols[palette.place(mark.colour) % len(symbols)])
         return mark
 

@@ -116,6 +116,11 @@ class PaperSheet:
         shape.set_linewidth(0.9 * self._point_a_px)
         self._add(shape)
 
+    def picture(self, rect: Rect, pixels: Array) -> None:
+        image = BboxImage(TransformedBbox(_bounds(rect), self._pixels), origin="upper")
+        image.set_data(pixels)
+        self._add(image, placed=True)
+
     def text(
         self,
         x: float,

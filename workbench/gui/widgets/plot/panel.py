@@ -32,6 +32,8 @@ _KINDS: dict[type, type[Drawn[Any]]] = {
     spec.Rule: Drawn,
     spec.Span: handles.DrawnSpan,
     spec.Text: Drawn,
+    spec.Shape: Drawn,
+    spec.Picture: Drawn,
     spec.Image: DrawnHeatmap,
     spec.Cells: DrawnHeatmap,
 }
@@ -127,6 +129,7 @@ class Panel(pg.GraphicsView):
         self.surround, self._palette = surround, palette
         self.view_box.invertX(new.x.inverted)
         self.view_box.invertY(new.y.inverted)
+        self.view_box.setAspectLocked(new.to_scale)
         spare: dict[object, list[Drawn[Any]]] = {}
         for drawn in reversed(self._drawn):
             spare.setdefault((type(drawn), getattr(drawn.mark, "handle", "")), []).append(drawn)
@@ -189,6 +192,8 @@ class Panel(pg.GraphicsView):
             return
         frame, point = self.frame(), event.position()
         on_x, on_y = point.y() > frame.rect.bottom, point.x() < frame.rect.left
+        if self.plot.to_scale:
+            on_x = on_y = False
         free_x, free_y = self.view_box.mouseEnabled()
         factor = _ZOOM_A_NOTCH ** (event.angleDelta().y() / 120)
         factors = (

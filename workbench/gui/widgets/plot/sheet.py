@@ -93,6 +93,22 @@ class ScreenSheet:
             self._painter.setBrush(Qt.BrushStyle.NoBrush)
             self._painter.drawRect(QRectF(*rect))
 
+    def area(self, x: Array, y: Array, fill: str, opacity: float, edge: str = "") -> None:
+        painter = self._painter
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(edge)) if edge else QPen(Qt.PenStyle.NoPen))
+        painter.setBrush(tinted(fill, opacity))
+        painter.drawPolygon(list(map(QPointF, x.tolist(), y.tolist())))
+        painter.restore()
+
+    def picture(self, rect: Rect, pixels: Array) -> None:
+        rows, columns, _ = pixels.shape
+        content = np.ascontiguousarray(pixels, np.uint8)
+        image = QImage(content.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
+        self._painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self._painter.drawImage(QRectF(*rect), image)
+
     def text(
         self,
         x: float,
