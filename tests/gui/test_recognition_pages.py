@@ -8,6 +8,7 @@ import workbench
 from tests.commands import run_json
 from tests.plots.pointer import click_row
 from tests.synthetic import write_classes
+from workbench.drawing.scales import to_position
 from workbench.gui.pages.evaluate.page import EvaluatePage
 from workbench.gui.pages.explain.page import ExplainPage
 from workbench.gui.pages.identify.page import IdentifyPage
@@ -92,7 +93,8 @@ def test_dragging_the_threshold_lists_errors_that_play(qtbot, session, show, cli
     panel = page.det.figure.panels[1]
 
     def place(score):
-        return panel.mapFromScene(panel.view_box.mapViewToScene(QPointF(score, 5)))
+        x = to_position(page.det.scale.axis, page.det.scale.shown(score))
+        return panel.mapFromScene(panel.view_box.mapViewToScene(QPointF(float(x), 5)))
 
     start, end = place(page.det.threshold), place(page.result.det.targets[-1]) + QPoint(3, 0)
     qtbot.mouseMove(panel.viewport(), start)
@@ -117,6 +119,21 @@ def test_dragging_the_threshold_lists_errors_that_play(qtbot, session, show, cli
     assert session.model.thresholds == (0,) * 3
     session.undo_stack.undo()
     assert (session.model.id, len(session.models.names())) == (adopted, 1)
+
+
+@pytest.mark.parametrize("recipe", ["vehicle-corr", "vehicle-kld"])
+def test_the_threshold_box_steps_within_the_scores(
+    qtbot, session, show, click, settle, takes, recipe
+):
+    page = show(EvaluatePage(session))
+    qtbot.keyClicks(page.training.settings.choice, recipe)
+    click(page, "Evaluate")
+    settle()
+    start, text, scores = page.det.threshold, page.threshold.text(), page.result.det.thresholds
+    qtbot.keyClick(page.threshold, Qt.Key.Key_Down)
+    assert scores[0] < page.det.threshold < start and page.threshold.text() != text
+    page.det.figure.handle_moved.emit("threshold", float(page.det.scale.shown(start)))
+    assert page.det.threshold == pytest.approx(start) and page.threshold.text() == text
 
 
 def test_one_click_compares_with_the_paper(session, show, click, settle, takes):

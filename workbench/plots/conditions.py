@@ -10,6 +10,7 @@ from workbench.engine.studies.rounds import ALL
 from workbench.engine.studies.timeline import Timeline
 from workbench.plots.evaluation import confusion_cells
 from workbench.plots.identification import UNKNOWN
+from workbench.plots.score_scale import score_format
 
 _SEPARATOR = " › "
 
@@ -84,14 +85,15 @@ def _lanes(timeline: Timeline, title: str, values: Sequence[tuple[str, Colour]])
 
 def timeline_table(timeline: Timeline) -> Table:
     """A row for each leg."""
+    form = score_format([g.score for g in timeline.legs], [g.threshold for g in timeline.legs])
     columns = (
         Column("Start (s)", ".2f"),
         Column("End (s)", ".2f"),
         Column("Condition"),
         Column("Vehicle", tip="Unknown when the closest is under its threshold"),
         Column("Closest"),
-        Column("Score", ".2f"),
-        Column("Threshold", ".2f"),
+        Column("Score", form),
+        Column("Threshold", form),
         Column("Branch"),
     )
     rows: list[tuple[Cell, ...]] = [

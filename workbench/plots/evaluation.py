@@ -14,13 +14,15 @@ from workbench.engine.evaluate.trials import Trials
 from workbench.engine.recognition.review import Review
 from workbench.plots.detection import at_threshold, det_plot, detection_figure
 from workbench.plots.identification import shown_name
+from workbench.plots.score_scale import ScoreScale, score_format
 
 _MOST_PRINTED_CLASSES = 30
 
 
 def errors_figure(result: Evaluation) -> Figure:
     """The DET curve and score histograms of a recipe on DATA, or of one score list."""
-    det, figure = result.det, detection_figure(result.det, result.score_name, result.title)
+    det = result.det
+    figure = detection_figure(det, result.score_name, result.title, result.eer_interval)
     return at_threshold(figure, det, det.eer_threshold) if det.complete else figure
 
 
@@ -164,12 +166,13 @@ def error_table(trials: Trials, threshold: float, limit: int | None = None) -> T
         Column("Recording"),
         Column("True class"),
         Column("Claimed class"),
-        Column("Score", ".2f", result.score_name),
+        Column("Score", score_format([row[-1] for row in rows], threshold), result.score_name),
     )
     total = int(sum(trials.det.errors(threshold)))
     note = f"The worst {len(rows):,} of {total:,} errors." if len(rows) < total else ""
     clips = [result.clips[row] for _, row, _ in errors]
-    return Table(with_minus(f"Errors at threshold {threshold:.4g}"), columns, rows, clips, note)
+    title = f"Errors at threshold {with_minus(ScoreScale.of(trials.det).text(threshold))}"
+    return Table(title, columns, rows, clips, note)
 
 
 def trial_table(result: Evaluation) -> Table:

@@ -13,6 +13,7 @@ from workbench.core.wording import as_text, listed
 from workbench.drawing.spec import Axis, Line, Plot, Points, Role
 from workbench.engine.recognition.identify import Identification, Verification
 from workbench.engine.recognition.score_track import ScoreTrack
+from workbench.plots.score_scale import score_format
 from workbench.project.model_file import Model
 
 UNKNOWN = "unknown"
@@ -30,8 +31,10 @@ def identification_table(results: Sequence[Identification]) -> Table:
         Column("Result", tip="Unknown when it is not enough like any class"),
         Column("Familiarity", ".2f", "Higher, the surer that it is of a known class"),
     ]
+    pairs = [[r.scores[name] for name in r.ranking[:2]] for r in results if len(r.ranking) > 1]
+    form = ".2f" if likely else score_format(*np.reshape(pairs, (-1, 2)).T)
     for name, suffix in (("Closest", ""), ("Second", " 2"), ("Third", " 3"))[:ranks]:
-        columns += [Column(name), Column(worth + suffix, ".2f", tip)]
+        columns += [Column(name), Column(worth + suffix, form, tip)]
     columns.append(Column("Channel", tip="Where it was heard"))
     rows = []
     for each in results:
@@ -54,12 +57,13 @@ def identification_table(results: Sequence[Identification]) -> Table:
 def verification_table(results: Sequence[Verification]) -> Table:
     """Each recording's verdict on the claim."""
     verdicts = {True: "accepted", False: "rejected", None: "error"}
+    form = score_format([r.score for r in results], [r.threshold for r in results])
     columns = [
         Column("Recording"),
         Column("Claim"),
         Column("Result"),
-        Column("Score", ".2f"),
-        Column("Threshold", ".2f"),
+        Column("Score", form),
+        Column("Threshold", form),
         Column("Channel"),
     ]
     rows: list[list[Cell]] = [
@@ -121,7 +125,8 @@ def model_table(model: Model) -> Table:
     """What a model learned from, and its thresholds."""
     counts = Counter(clip.label for clip in model.recordings)
     rows = [(n, counts[n], t) for n, t in zip(model.classes, model.thresholds, strict=True)]
-    columns = (Column("Class"), Column("Recordings"), Column("Threshold", ".2f"))
+    form = score_format(model.thresholds, np.round(model.thresholds))
+    columns = (Column("Class"), Column("Recordings"), Column("Threshold", form))
     note = f"Model {model.name}, at {model.rate_hz:g} Hz, seed {model.seed}."
     note += "" if model.unit == "FS" else f" It uses levels in {model.unit}."
     if any(each.chosen for each in model.sensors) or len(model.sensors) > 1:

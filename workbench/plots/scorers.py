@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
 from workbench.drawing.scales import to_position
-from workbench.drawing.spec import Axis, Band, Dash, Figure, Line, Mark, Plot, Points, Symbol
+from workbench.drawing.spec import Axis, Band, Dash, Figure, Line, Mark, Plot, Points, Role, Symbol
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.settings import about
 from workbench.engine.studies.quantity import SIDES, QuantityStudy
@@ -20,6 +20,7 @@ from workbench.plots.detection import det_plot, threshold_near
 
 _SYMBOLS: tuple[Symbol, ...] = ("circle", "square", "triangle", "cross")
 _DASHES: tuple[Dash, ...] = ("solid", "dotted")
+_FRAMES = Axis("Number of frames", scale="log")
 _HARDEST = "A row's sound is its hardest take."
 
 
@@ -84,9 +85,7 @@ def scorers_figure(
     limits = [plot.x.limits for plot in plots if plot.x.limits]
     both = min(low for low, _ in limits), max(high for _, high in limits)
     plots = [_on_scale(plot, both) for plot in plots]
-    note = (
-        _method(study) if len(names) <= 4 else f"Legends give the EER. Tested by {study.protocol}."
-    )
+    note = _method(study) if len(names) <= 4 else f"Tested by {study.protocol}."
     counts = {plot.note.partition(". ")[0].removesuffix(".") for plot in plots}
     if len(names) > 1 and len(counts) == 1:  # said once, not under every panel
         bounded = any(each.evaluation.det.eer == 0 for name in names for each in study.of(name))
@@ -119,13 +118,6 @@ def _det_panel(study: ScorerStudy, condition: str, intervals: bool = True) -> Pl
     curves |= {each.name: each.det for each in imported}
     spreads = {each.scorer: each.interval for each in outcomes if each.interval and intervals}
     plot = det_plot(curves, condition, spreads)
-    if not intervals:  # small panels have no room for more
-        marks = [
-            replace(m, label=m.label.replace(": EER", ""))
-            for m in plot.marks
-            if isinstance(m, Line | Points)
-        ]
-        plot = replace(plot, marks=marks)
     if imported:  # their counts differ, so the plot gives none
         det = outcomes[0].evaluation.det
         counts = f"{len(det.targets):,} true and {len(det.nontargets):,} false trials a scorer."
@@ -199,16 +191,19 @@ def quantity_figure(study: QuantityStudy, conditions: Panels = ()) -> Figure:
     note += f" Means of {study.eers.shape[-1]} draws, tested by {study.protocol}."
     if len(places) == 1:
         plots = [
-            Plot(f"Few {name} frames", Axis("Frames", scale="log"), y, _curves(study, places[0], s))
+            Plot(f"{name.capitalize()} frames varied", _FRAMES, y, _curves(study, places[0], s))
             for s, name in enumerate(SIDES)
         ]
         title, note = f"Error against amount of data: {names[0]}", f"{note} Bands span the draws."
         return Figure(title, plots, len(plots), note)
-    plots = []
+    plots, nowhere = [], np.empty(0)
+    keys = [
+        Line(nowhere, nowhere, f"{side.capitalize()} frames varied", Role.INK, dash)
+        for side, dash in zip(SIDES, _DASHES, strict=True)
+    ]
     for name, place in zip(names, places, strict=True):
         marks = [m for side in range(len(SIDES)) for m in _curves(study, place, side, False)]
-        plots.append(Plot(name, Axis("Frames", scale="log"), y, marks))
-    note = f"Solid: few training frames. Dotted: few test frames. {note}"
+        plots.append(Plot(name, _FRAMES, y, [*marks, *keys]))
     return Figure("Error against amount of data", plots, _columns(len(plots)), note)
 
 
@@ -222,9 +217,8 @@ def _curves(study: QuantityStudy, place: int, side: int, alone: bool = True) -> 
         y, symbol = draws.mean(axis=1), _SYMBOLS[index % len(_SYMBOLS)]
         if alone:
             marks.append(Band(x, draws.min(axis=1), draws.max(axis=1), colour=index))
-        label = scorer if alone or side == 0 else ""
-        marks.append(Line(x, y, label, index, _DASHES[0 if alone else side]))
-        marks.append(Points(x, y, "", index, symbol, 5 if alone else 3, tips, clips))
+        marks.append(Line(x, y, "", index, _DASHES[0 if alone else side]))
+        marks.append(Points(x, y, scorer, index, symbol, 5 if alone else 4, tips, clips))
     return marks
 
 

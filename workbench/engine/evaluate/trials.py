@@ -23,6 +23,7 @@ class Trials:
     nontarget_cells: Array
     takes: tuple[Array, Array]  # of those two lists of cells
     sizes: tuple[Array, Array]  # how many of each list every take has
+    eer_interval: Interval | None = None  # only of all classes together
 
     @classmethod
     def of(cls, evaluation: Evaluation, claimed: str | None = None) -> "Trials":
@@ -37,7 +38,8 @@ class Trials:
         sizes = np.bincount(takes[0]), np.bincount(takes[1])
         counts = int(np.count_nonzero(sizes[0])), int(np.count_nonzero(sizes[1]))
         det = Det(scores[targets], scores[nontargets], counts)
-        return cls(evaluation, claimed, det, targets, nontargets, takes, sizes)
+        interval = evaluation.eer_interval if claimed is None else None
+        return cls(evaluation, claimed, det, targets, nontargets, takes, sizes, interval)
 
     @property
     def title(self) -> str:
@@ -65,5 +67,5 @@ class Trials:
 def trials_of(evaluate: Callable[..., Evaluation], progress: Progress = SILENT) -> Trials:
     """Run an evaluation, and do its sorting and resampling too, so that the window only draws."""
     result = evaluate(progress=progress)
-    _ = result.eer_interval, result.best
+    _ = result.best
     return Trials.of(result)

@@ -68,6 +68,12 @@ SCORERS: dict[str, Callable[[Comparison], Array]] = {
     "LIK": likelihood_ratio,
     "KLD": divergence,
 }
+_SCORE_NAMES = {
+    "EUC": "Minus squared Mahalanobis distance",
+    "CORR": "Cosine similarity",
+    "LIK": "Log-likelihood ratio",
+    "KLD": "Minus symmetric KL divergence",
+}
 if TYPE_CHECKING:
     ScorerName = str
 else:
@@ -142,6 +148,10 @@ class Gaussian(Method, frozen=True):
     covariance: Annotated[Literal["diagonal", "full"], about("Form of covariance")] = "diagonal"
     pool_conditions: Annotated[bool, about("One model a class, whatever the condition")] = False
     variance_floor: Annotated[float, about("Added share of a typical variance", 1e-6, 1)] = 1e-3
+
+    @property
+    def score_name(self) -> str:  # type: ignore[override]
+        return _SCORE_NAMES.get(self.scorer, f"{self.scorer} score")
 
     def pooled(self) -> Method:
         return msgspec.structs.replace(self, pool_conditions=True)

@@ -16,7 +16,7 @@ from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.score_list import ScoreList, read_with_keys
-from workbench.engine.methods.gaussian import SCORERS
+from workbench.engine.methods.gaussian import SCORERS, Gaussian
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.settings import about
 from workbench.engine.studies.rounds import ALL, Bench, Pool, find_condition, make_bench
@@ -171,7 +171,7 @@ def _outcomes(
         evaluation = Evaluation(
             described,
             f"scorer {scorer}, {condition}, {bench.plan.protocol}",
-            f"{scorer} score",
+            Gaussian(scorer=scorer).score_name,
             bench.classes,
             clips,
             bench.targets[rows],

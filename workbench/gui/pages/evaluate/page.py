@@ -17,7 +17,7 @@ from workbench.engine.evaluate.trials import Trials, trials_of
 from workbench.engine.recognition.identify import with_threshold
 from workbench.engine.recognition.recipe import PAPER_RECIPE, Recipe, load_recipe
 from workbench.gui.pages.analysis import AnalysisPage
-from workbench.gui.pages.evaluate.threshold import ThresholdView
+from workbench.gui.pages.evaluate.threshold import ScoreBox, ThresholdView
 from workbench.gui.pages.page import Call, Empty, needs_classes
 from workbench.gui.pages.training_form import TrainingForm
 from workbench.gui.state.session import Session
@@ -173,8 +173,7 @@ class EvaluatePage(AnalysisPage[Evaluation]):
             share = f"{count / total:{form}} {interval}" if total else "no trials"
             lines.append(f"{name}: {count:,} of {total:,}\n{share}")
         self.rates.setText("\n".join(lines))
-        with QSignalBlocker(self.threshold):
-            self.threshold.setValue(threshold)
+        self.threshold.show_score(threshold, self.det.scale)
 
     def adopt_threshold(self) -> None:
         """Give the model this threshold, training it first unless its scores are on this scale."""
@@ -182,7 +181,8 @@ class EvaluatePage(AnalysisPage[Evaluation]):
         if result is None:
             return
         threshold, name = self.det.threshold, self.claimed.value()
-        done = f"The model's threshold for {name or 'every class'} is now {threshold:.4g}."
+        shown = self.det.scale.text(threshold)
+        done = f"The model's threshold for {name or 'every class'} is now {shown}."
 
         def keep(trained: Model, stamp: int = session.library.stamp) -> None:
             if session.models.add(with_threshold(trained, threshold, name), stamp):
@@ -201,7 +201,7 @@ class EvaluatePage(AnalysisPage[Evaluation]):
         holder = QWidget()
         form = forms.form_layout(holder)
         self.headline, self.rates = forms.label(role="heading"), forms.label()
-        self.claimed, self.threshold = forms.Choice(), forms.number(0, -1e9, 1e9, decimals=3)
+        self.claimed, self.threshold = forms.Choice(), ScoreBox()
         self.claimed.changed.connect(self._choose_class)
         self.threshold.valueChanged.connect(self.det.set_threshold)
         compare = partial(self.analyse, load_recipe(PAPER_RECIPE))
