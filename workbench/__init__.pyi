@@ -86,6 +86,7 @@ from workbench.engine.recognition.recipe import Recipe as _Recipe
 from workbench.engine.scan.result import Scan as _Scan
 from workbench.engine.spectra.result import Difference as _Difference
 from workbench.engine.spectra.result import Spectra as _Spectra
+from workbench.engine.spectra.transfer import Transfer as _Transfer
 from workbench.engine.speech.result import MismatchStudy as _MismatchStudy
 from workbench.engine.speech.result import NoiseStudy as _NoiseStudy
 from workbench.engine.speech.segments import Segmentation as _Segmentation
@@ -129,6 +130,8 @@ def spectra(
     by: str | None = ...,
     *,
     resolution_hz: float = ...,
+    window: Literal["hann", "hamming", "blackman-harris", "flat-top", "rectangular"] = ...,
+    overlap_percent: float | None = ...,
     equalise: bool = ...,
     over_time: bool = ...,
     usually_by: str | None = ...,
@@ -151,6 +154,8 @@ def difference(
     by: str | None = ...,
     between: Iterable[str] | None = ...,
     resolution_hz: float = ...,
+    window: Literal["hann", "hamming", "blackman-harris", "flat-top", "rectangular"] = ...,
+    overlap_percent: float | None = ...,
     equalise: bool = ...,
     where: Where = ...,
     progress: Progress = ...,
@@ -162,6 +167,39 @@ def difference(
     `spectra` would draw. Each sensor is compared with itself: the result's `sensors` has them all,
     and its `sentence` says it in words.
     """
+
+def spectrograms(
+    data: Data,
+    *,
+    sensor: str = ...,
+    curve: Literal["level", "loudness", "tilt", "rpm", "speed", "none"] = ...,
+    scale: Literal["linear", "log", "mel"] = ...,
+    resolution_hz: float = ...,
+    high_hz: float | None = ...,
+    range_db: float = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _Drawing:
+    """Spectrograms of one sensor with one time, frequency and colour scale, above their curves.
+
+    Each recording's time runs from its own start.
+    """
+
+def transfer(
+    recording: Source,
+    channels: Iterable[str] | str = ...,
+    *,
+    resolution_hz: float = ...,
+    window: Literal["hann", "hamming", "blackman-harris", "flat-top", "rectangular"] = ...,
+    overlap_percent: float | None = ...,
+    start_s: float | None = ...,
+    end_s: float | None = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _Transfer:
+    """Cross spectra between a recording's sensors. `response` gives one pair's numbers."""
 
 def measure(
     data: Data,

@@ -79,6 +79,8 @@ PROFILE = wb.LimitProfile("Rig", "laeq_db", 90, background=90)
 JOBS = {
     "spectra": lambda d: wb.spectra(d.takes),
     "difference": lambda d: wb.difference(d.takes[:4], d.takes[4:]),
+    "spectrograms": lambda d: wb.spectrograms([d.drive, d.span]),
+    "transfer": lambda d: wb.transfer(d.drive),
     "measure": lambda d: wb.measure([d.span, d.tone], pa_per_fs=2),
     "measure, on a background": lambda d: [
         wb.measure(d.span, pa_per_fs=2, profile=PROFILE, background=background)

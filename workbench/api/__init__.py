@@ -18,6 +18,8 @@ class Entry(NamedTuple):
 _ANALYSES = [  # in the order of the window's tabs
     ("spectra", "spectra", "", "Spectra/Spectra", "Overlay and compare spectra"),
     ("difference", "spectra", "", "", "Which bands differ, by how much and when"),
+    ("spectrograms", "stacked", "", "Spectra/Stacked", "Several spectrograms on one scale"),
+    ("transfer", "spectra", "", "Spectra/Transfer", "Coherence and transfer between channels"),
     ("measure", "measurement", "measure", "Spectra/Measure", "Measure levels, slope and loudness"),
     ("orders", "orders", "orders", "Spectra/Orders", "Track engine or wheel orders"),
     ("by_speed", "orders", "", "Spectra/By speed", "A level or loudness against rpm or road speed"),

@@ -56,17 +56,30 @@ def _spectrogram(
     display = sound.Display(scale, fft_size, top_db=top_db, above_background=above_background)
     if range_db is not None:
         display = replace(display, range_db=range_db, background_range_db=range_db)
+    plots = spectrogram_of(clip, display, progress, all_channels)
+    return Drawing(Figure(clip.name, plots, link_x=True))
+
+
+def spectrogram_of(
+    clip: Clip,
+    display: sound.Display,
+    progress: Progress,
+    all_channels: bool = False,
+    columns: int = COLUMNS,
+) -> list[Plot]:
+    """A plot for each channel that is shown."""
     with Reader(clip, progress) as reader:
-        axis = _narrowed(sound.frequency_axis(scale, reader.info.rate_hz, fft_size), clip)
+        axis = sound.frequency_axis(display.scale, reader.info.rate_hz, display.fft_size)
+        axis = _narrowed(axis, clip)
         view = replace(
             _view(reader, all_channels),
+            width=columns,
             row_edges_hz=sound.row_edges_hz(axis, ROWS),
-            fft_size=fft_size,
-            above_background=above_background,
+            fft_size=display.fft_size,
+            above_background=display.above_background,
         )
         picture = _exact(reader, view, progress)
-    plots = sound.spectrogram_plots(picture, axis, display, sound.top_levels_db(picture))
-    return Drawing(Figure(clip.name, plots, link_x=True))
+    return sound.spectrogram_plots(picture, axis, display, sound.top_levels_db(picture))
 
 
 def _waveform(
@@ -94,16 +107,16 @@ def _curve(
     return Drawing(as_figure(CURVES[kind].draw(clip, model, progress)))
 
 
-def _shown(drawing: Drawing) -> Figure:
+def shown_figure(drawing: Drawing) -> Figure:
     return drawing.shown
 
 
-spectrogram = Analysis("spectrogram", _spectrogram, [analysis.View("spectrogram", _shown)])
-waveform = Analysis("waveform", _waveform, [analysis.View("waveform", _shown)])
+spectrogram = Analysis("spectrogram", _spectrogram, [analysis.View("spectrogram", shown_figure)])
+waveform = Analysis("waveform", _waveform, [analysis.View("waveform", shown_figure)])
 curve = Analysis(
     "curve",
     _curve,
-    [analysis.View("curve", _shown)],
+    [analysis.View("curve", shown_figure)],
     about=f"Draw a curve over time. KIND is {', '.join(CURVES)}, rpm, speed, "
     "or the name of a signal.",
 )

@@ -11,14 +11,17 @@ from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure
 from workbench.dsp.spectrum import RESOLUTION_HZ
+from workbench.dsp.windows import NAMES, Window, Windowing
 from workbench.engine.settings import about
 from workbench.engine.spectra.difference import compare
 from workbench.engine.spectra.groups import Groups, groups_of, two_of
 from workbench.engine.spectra.history import with_histories
 from workbench.engine.spectra.job import RESOLUTION_LIMITS_HZ, mean_spectra
 from workbench.engine.spectra.result import Band, Difference, Spectra
+from workbench.engine.spectra.transfer import Transfer, cross_spectra
 from workbench.plots import slopes
 from workbench.plots import spectra as plots
+from workbench.plots import transfer as transfer_plots
 from workbench.plots.difference import difference_figure, difference_table
 from workbench.plots.spectra import Deviation, Weighted
 
@@ -31,6 +34,25 @@ _Resolution = Annotated[
         "Between spectral lines. A finer one parts close tones and reaches lower bands",
         *RESOLUTION_LIMITS_HZ,
         options={f"{hz:g} Hz": hz for hz in (0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 25.0, 50.0)},
+    ),
+]
+_Window = Annotated[
+    Window,
+    about(
+        "Hann suits most sounds. Flat top draws a tone's level truly, and Blackman-Harris shows "
+        "a faint tone beside a strong one",
+        options=NAMES,
+    ),
+]
+_Overlap = Annotated[
+    float | None,
+    about(
+        "Of the segments, in percent. Usually the least at which every moment counts alike",
+        0,
+        95,
+        flag="--overlap",
+        label="Overlap",
+        options={"Automatic": None} | {f"{p:g}%": p for p in (0.0, 25.0, 50.0, 75.0, 90.0)},
     ),
 ]
 _Equalise = Annotated[
@@ -56,6 +78,8 @@ def _spectra(
     by: _By = None,
     *,
     resolution_hz: _Resolution = RESOLUTION_HZ,
+    window: _Window = "hann",
+    overlap_percent: _Overlap = None,
     equalise: _Equalise = False,
     over_time: bool = False,
     usually_by: str | None = None,
@@ -72,7 +96,8 @@ def _spectra(
     else:
         groups = groups_of(clips, by, usually_by)
     share = 0.7 if over_time else 1.0
-    found = _some_spectra(groups, resolution_hz, equalise, progress.part(0, share))
+    windowing = Windowing(window, overlap_percent)
+    found = _some_spectra(groups, resolution_hz, windowing, equalise, progress.part(0, share))
     return with_histories(found, progress.part(share, 1)) if over_time else found
 
 
@@ -86,6 +111,8 @@ def _difference(
         tuple[str, str] | None, about("Which two, if there are more", metavar="REFERENCE OTHER")
     ] = None,
     resolution_hz: _Resolution = RESOLUTION_HZ,
+    window: _Window = "hann",
+    overlap_percent: _Overlap = None,
     equalise: _Equalise = False,
     progress: Progress = SILENT,
 ) -> Difference:
@@ -97,8 +124,9 @@ def _difference(
     """
     if other is None:
         names, (reference, other) = two_of(reference, by, between)
+    windowing = Windowing(window, overlap_percent)
     first, second = (
-        _some_spectra({name: list(clips)}, resolution_hz, equalise, part)
+        _some_spectra({name: list(clips)}, resolution_hz, windowing, equalise, part)
         for (name, clips), part in progress.part(0, 0.7).shares(
             list(zip(names, (reference, other), strict=True))
         )
@@ -107,10 +135,27 @@ def _difference(
     return replace(found, errors=[*first.errors, *second.errors])
 
 
+def _transfer(
+    clip: Clip,
+    channels: Annotated[
+        Sequence[str],
+        about("Only these, by name or number. One may be a force or a drive signal", flag="--use"),
+    ] = (),
+    *,
+    resolution_hz: _Resolution = RESOLUTION_HZ,
+    window: _Window = "hann",
+    overlap_percent: _Overlap = None,
+    progress: Progress = SILENT,
+) -> Transfer:
+    """Cross spectra between a recording's sensors. `response` gives one pair's numbers."""
+    windowing = Windowing(window, overlap_percent)
+    return cross_spectra(clip, channels, resolution_hz, windowing, progress)
+
+
 def _some_spectra(
-    groups: Groups, resolution_hz: float, equalise: bool, progress: Progress
+    groups: Groups, resolution_hz: float, windowing: Windowing, equalise: bool, progress: Progress
 ) -> Spectra:
-    found = mean_spectra(groups, resolution_hz, equalise, progress)
+    found = mean_spectra(groups, resolution_hz, equalise, progress, windowing)
     if not found.curves:
         raise InputError(found.errors[0])
     return found
@@ -170,6 +215,18 @@ spectra = Analysis(
     ],
     positional=["where"],
     errors=lambda found: found.errors,
+)
+transfer = Analysis(
+    "transfer",
+    _transfer,
+    [
+        View("transfer", transfer_plots.transfer_figure, transfer_plots.summary_table),
+        View("coherence", transfer_plots.coherence_plot, transfer_plots.summary_table),
+    ],
+    about="See how much of one channel follows another, and with what gain, phase and delay.",
+    verb="Compare Channels",
+    icon="swap-horizontal",
+    demo="road_test",
 )
 difference = Analysis(
     "difference",

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.dsp.frames import Framer, frame, usable_band_hz
 from workbench.dsp.series import local_peaks, neighbours
-from workbench.dsp.stft import spectra
+from workbench.dsp.windows import HANN, Windowing
 
 RESOLUTION_HZ = 5.0
 OVERLAP = 3  # segments that cover each sample: the fewest whose squared Hann windows add up flat
@@ -59,12 +59,12 @@ def segment_size(rate_hz: float, resolution_hz: float) -> int:
     return max(round(rate_hz / resolution_hz), _LEAST_SIZE)
 
 
-def densities(segments: Array, rate_hz: float) -> Array:
-    """The power density [segments, bins] of each Hann-windowed segment."""
+def densities(segments: Array, rate_hz: float, windowing: Windowing = HANN) -> Array:
+    """The power density [segments, bins] of each windowed segment."""
     size = segments.shape[1]
-    power = np.abs(spectra(segments))
+    power = np.abs(windowing.spectra(segments))
     power *= power
-    power *= 2 * size / (0.375 * rate_hz)
+    power *= 2 * size / (windowing.mean_square * rate_hz)
     power[:, 0] /= 2
     if size % 2 == 0:
         power[:, -1] /= 2
@@ -88,9 +88,11 @@ class Welch:
     knock at the very start or a sound shorter than a segment, segments run past the ends too.
     """
 
-    def __init__(self, rate_hz: float, resolution_hz: float = RESOLUTION_HZ) -> None:
+    def __init__(
+        self, rate_hz: float, resolution_hz: float = RESOLUTION_HZ, windowing: Windowing = HANN
+    ) -> None:
         self._rate_hz, self._size = rate_hz, segment_size(rate_hz, resolution_hz)
-        self._hop = self._size // OVERLAP
+        self._hop, self._windowing = windowing.hop(self._size), windowing
         self._ends, self._framer = _Ends(self._size, self._hop), Framer(self._size, self._hop)
         self._total, self._logs, self._squares = np.zeros((3, self._size // 2 + 1))
         self._live = self._whole = 0
@@ -98,7 +100,7 @@ class Welch:
     def add(self, block: Array) -> None:
         """Take the next samples."""
         self._ends.add(block)
-        power = densities(self._framer(block), self._rate_hz)
+        power = densities(self._framer(block), self._rate_hz, self._windowing)
         self._whole += len(power)
         power = power[power[:, FIRST_BIN:].max(axis=1) > FLOOR]
         self._live += len(power)
@@ -112,7 +114,7 @@ class Welch:
         rate_hz, hop, live, total = self._rate_hz, self._hop, self._live, self._total
         sounding = self._ends.count - (self._whole - live) * hop
         ends = self._ends.segments(self._whole, round(_FADE_S * rate_hz))
-        outer = densities(ends, rate_hz).sum(axis=0)
+        outer = densities(ends, rate_hz, self._windowing).sum(axis=0)
         density, complete = total / max(live, 1), (total + outer) * hop / max(sounding, 1)
         level_db, complete_db = (decibels(each[FIRST_BIN:].sum()) for each in (density, complete))
         if not live or abs(complete_db - level_db) > _ENDS_MATTER_DB:
@@ -143,12 +145,13 @@ class _Ends:
         size, hop = self._size, self._hop
         if not self.count:
             return np.zeros((1, size), np.float32)
-        before = (OVERLAP - 1) * hop
+        early = round(size / hop) - 1
+        before = early * hop
         head, tail = (_faded(each, fade) for each in (self._head, self._tail))
         if not whole:
             return frame(np.pad(head, (before, size - 1)), size, hop)
         tail = tail[len(tail) - (self.count - whole * hop) :]
-        starts = frame(np.pad(head, (before, 0)), size, hop)[: OVERLAP - 1]
+        starts = frame(np.pad(head, (before, 0)), size, hop)[:early]
         return np.concatenate([starts, frame(np.pad(tail, (0, size - 1)), size, hop)])
 
 
@@ -211,8 +214,24 @@ def spectral_slope(spectrum: Spectrum, band_hz: tuple[float, float]) -> Slope:
     return fit_slope(decibels(cell_densities(spectrum.frequency_hz, spectrum.density)), band_hz)
 
 
+def smoothed(frequency_hz: Array, values: Array, per_octave: int) -> Array:
+    """The mean of evenly spaced lines over 1/`per_octave` octave about each. 0 leaves them."""
+    if not per_octave:
+        return values
+    step_hz, reach = frequency_hz[1] - frequency_hz[0], 2 ** (0.5 / per_octave)
+    low_hz = np.minimum(frequency_hz / reach, frequency_hz - step_hz / 2)
+    high_hz = np.maximum(frequency_hz * reach, frequency_hz + step_hz / 2)
+    edges = (np.stack([low_hz, high_hz], axis=1) - frequency_hz[0]) / step_hz + 0.5
+    edges = np.clip(edges, 0, len(values))
+    whole, padded = edges.astype(int), np.append(values, 0)
+    # A running sum would lose the faint lines that follow loud ones.
+    sums = np.add.reduceat(padded, whole.ravel())[::2] * (whole[:, 1] > whole[:, 0])
+    parts = padded[whole] * (edges - whole)
+    return (sums + parts[:, 1] - parts[:, 0]) / (edges[:, 1] - edges[:, 0])
+
+
 def tone_at(
-    frequency_hz: Array, density: Array, near_hz: float, reach_hz: float
+    frequency_hz: Array, density: Array, near_hz: float, reach_hz: float, lobe_bins: int = 2
 ) -> tuple[float, float]:
     """The frequency and power of the highest peak within reach, wherever it lies between bins."""
     step_hz = frequency_hz[1] - frequency_hz[0]
@@ -220,7 +239,7 @@ def tone_at(
     if not len(near):
         return np.nan, np.nan
     peak = near[np.argmax(density[near])]
-    lobe = slice(max(peak - 2, 0), peak + 3)
+    lobe = slice(max(peak - lobe_bins, 0), peak + lobe_bins + 1)
     power = float(density[lobe].sum())
     return float(density[lobe] @ frequency_hz[lobe]) / power, power * step_hz
 

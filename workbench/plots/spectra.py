@@ -12,7 +12,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
 from workbench.drawing.spec import Axis, Band, Figure, Line, Mark, Plot, Points, Role, Rule, Text
-from workbench.dsp.spectrum import NOISE_BINS, decibels, prominent_peaks, tone_at
+from workbench.dsp.spectrum import decibels, prominent_peaks, smoothed, tone_at
 from workbench.dsp.weighting import WEIGHTINGS, Weighting, weighting_db
 from workbench.engine.settings import about
 from workbench.engine.spectra.result import MeanSpectrum, Spectra
@@ -35,6 +35,15 @@ Deviation = Annotated[
     about(
         "Shade one standard deviation above and below. Usually up to four curves get it",
         options={"Up to four curves": None, "Always": True, "Never": False},
+    ),
+]
+Smoothing = Annotated[
+    int,
+    about(
+        "Average the power over 1/N octave about each line. 0 is none",
+        0,
+        96,
+        options={"Not smoothed": 0} | {f"1/{n} octave": n for n in (48, 24, 12, 6, 3, 1)},
     ),
 ]
 
@@ -64,6 +73,7 @@ class SpectrumStyle:
     harmonics: Annotated[
         int, about("Also read at multiples of the cursor, up to this one", 1, MOST_HARMONICS)
     ] = 1
+    smoothing: Smoothing = 0
 
     def __post_init__(self) -> None:
         for value, known in (
@@ -75,6 +85,8 @@ class SpectrumStyle:
                 raise InputError(f"{value!r} is not a choice here. Use {', '.join(known)}.")
         if not (self.cursor_hz is None or 0 < self.cursor_hz < math.inf):
             raise InputError(f"A cursor cannot stand at {self.cursor_hz:g} Hz. Give a frequency.")
+        if self.smoothing < 0:
+            raise InputError(f"Smoothing cannot be {self.smoothing}. Give N for 1/N octave, or 0.")
         if not 1 <= self.harmonics <= MOST_HARMONICS:
             raise InputError(
                 f"{self.harmonics} harmonics cannot be shown. Give 1 to {MOST_HARMONICS}."
@@ -94,8 +106,9 @@ def spectrum_figure(spectra: Spectra, style: SpectrumStyle = USUAL_STYLE) -> Fig
     """Overlay mean spectra, on one plot for each sensor and unit."""
     banded = style.shows_deviation(spectra)
     plots = panel_plots(spectra, lambda curves: spectrum_plot(curves, style, banded))
-    resolution_hz = spectra.curves[0].resolution_hz
-    note = f"Welch, Hann window, {resolution_hz:g} Hz resolution. {method_note(spectra, banded)}"
+    first = spectra.curves[0]
+    note = f"Welch, {first.windowing}, {first.resolution_hz:g} Hz resolution."
+    note += f"{smoothing_note(style.smoothing)} {method_note(spectra, banded)}"
     return Figure("Mean spectrum", plots, grid_columns(len(plots)), note.strip(), link_x=True)
 
 
@@ -151,6 +164,11 @@ def method_note(spectra: Spectra, banded: bool = False, over_time: bool = True) 
     return " ".join(notes)
 
 
+def smoothing_note(per_octave: int) -> str:
+    """A sentence to append, or nothing."""
+    return f" Smoothed over 1/{per_octave} octave." if per_octave else ""
+
+
 def curve_line(curve: MeanSpectrum, x: Array, y: Array, steps: bool = False) -> Line:
     """A line in the curve's colour, which leads to its typical recording."""
     label = curve.name if len(curve.clips) == 1 else f"{curve.name} ({len(curve.clips)})"
@@ -184,19 +202,24 @@ def density_unit(unit: str) -> str:
 
 def shown_db(curve: MeanSpectrum, style: SpectrumStyle) -> Array:
     """The curve as the style scales and weights it. As amplitude, a tone reads its RMS level."""
-    width_hz = NOISE_BINS * curve.resolution_hz if style.scaling == "amplitude" else 1
-    return (
-        curve.density_db
-        + 10 * math.log10(width_hz)
-        + weighting_db(curve.frequency_hz, style.weighting)
-    )
+    levels_db = curve.density_db
+    if style.smoothing:
+        power = 10 ** (levels_db.astype(float) / 10)
+        levels_db = decibels(smoothed(curve.frequency_hz, power, style.smoothing))
+    return levels_db + _offsets_db(curve, style)
+
+
+def _offsets_db(curve: MeanSpectrum, style: SpectrumStyle) -> Array:
+    width_hz = curve.windowing.noise_bins * curve.resolution_hz
+    scaling_db = 10 * math.log10(width_hz) if style.scaling == "amplitude" else 0
+    return scaling_db + weighting_db(curve.frequency_hz, style.weighting)
 
 
 def spectrum_plot(curves: Sequence[MeanSpectrum], style: SpectrumStyle, banded: bool) -> Plot:
     """Curves of one unit."""
     levels = [shown_db(curve, style) for curve in curves]
     pairs = list(zip(curves, levels, strict=True))
-    bands = [_deviation_band(curve, y) for curve, y in pairs if banded]
+    bands = [_deviation_band(curve, style) for curve in curves if banded]
     marks: list[Mark] = [*bands, *(curve_line(curve, curve.frequency_hz, y) for curve, y in pairs)]
     marks += _peak_marks(pairs, style.peaks)
     if style.scaling == "amplitude":
@@ -213,10 +236,13 @@ def spectrum_plot(curves: Sequence[MeanSpectrum], style: SpectrumStyle, banded: 
     return Plot("", x_axis, y_axis, marks + cursor_marks(style))
 
 
-def _deviation_band(curve: MeanSpectrum, levels_db: Array) -> Band:
+def _deviation_band(curve: MeanSpectrum, style: SpectrumStyle) -> Band:
     # About the mean power of a knock, the band would reach levels that never occurred.
-    middle_db = levels_db - curve.density_db + curve.middle_db
-    low, high = middle_db - curve.deviation_db, middle_db + curve.deviation_db
+    low, high = (
+        smoothed(curve.frequency_hz, curve.middle_db + side * curve.deviation_db, style.smoothing)
+        + _offsets_db(curve, style)
+        for side in (-1, 1)
+    )
     return Band(curve.frequency_hz, low, high, colour=curve.name)
 
 
@@ -243,7 +269,8 @@ def with_cursor(figure: Figure, style: SpectrumStyle) -> Figure:
 
 def tone(curve: MeanSpectrum, near_hz: float, reach_hz: float = 0.0) -> tuple[float, float]:
     """The frequency and unweighted RMS level of the highest peak within reach."""
-    at_hz, power = tone_at(curve.frequency_hz, 10 ** (curve.density_db / 10), near_hz, reach_hz)
+    density, lobe_bins = 10 ** (curve.density_db / 10), curve.windowing.lobe_bins
+    at_hz, power = tone_at(curve.frequency_hz, density, near_hz, reach_hz, lobe_bins)
     return at_hz, float(decibels(np.asarray(power)))
 
 

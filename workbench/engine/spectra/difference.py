@@ -167,7 +167,8 @@ def _margins_db(
     levels = [_independent(*pair) for pair in zip(sides, levels, strict=True)]
     counts = np.array([[len(each)] for each in levels])
     widths_hz = np.diff(bands.edges_hz)
-    least = np.array([(10 / np.log(10)) ** 2 / (widths_hz * s.durations_s.mean()) for s in sides])
+    used_s = [side.durations_s.mean() * side.windowing.used_share for side in sides]
+    least = (10 / np.log(10)) ** 2 / np.outer(used_s, widths_hz)
     variances = np.array([each.var(axis=0, ddof=int(len(each) > 1)) for each in levels])
     degrees: Array | int = counts.max() - 1 or 1000
     if counts.min() == 1:  # the single recording may stray as far as the others do

@@ -18,6 +18,7 @@ from workbench.core.units import reference
 from workbench.core.wording import listed
 from workbench.dsp import spectrum as dsp
 from workbench.dsp.weighting import WEIGHTINGS, weighting_power
+from workbench.dsp.windows import HANN, Windowing
 from workbench.engine.clips.matching import is_same
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.spectra.groups import Groups
@@ -106,6 +107,7 @@ def mean_spectra(
     resolution_hz: float = dsp.RESOLUTION_HZ,
     equalise: bool = False,
     progress: Progress = SILENT,
+    windowing: Windowing = HANN,
 ) -> Spectra:
     """A curve for each sensor of each group, and for each unit if its recordings differ in that.
 
@@ -117,7 +119,9 @@ def mean_spectra(
     sums: dict[str, _Sums] = defaultdict(dict)
     errors = []
     for batch, part in progress.batches(named, _CLIPS_AT_ONCE):
-        work = attempt(partial(_takes, resolution_hz=resolution_hz, equalise=equalise))
+        work = attempt(
+            partial(_takes, resolution_hz=resolution_hz, equalise=equalise, windowing=windowing)
+        )
         found = process_map(work, [clip for _, clip in batch], part, "Spectra")
         for (name, _), each in zip(batch, found, strict=True):
             if isinstance(each, InputError):
@@ -127,7 +131,7 @@ def mean_spectra(
             for take in takes:
                 _gather(sums[name], (layout, take.sensor, take.unit), _Sum(take))
     curves = [curve for name, each in sums.items() for curve in _curves(name, each, resolution_hz)]
-    return Spectra(curves, errors)
+    return Spectra([replace(curve, windowing=windowing) for curve in curves], errors)
 
 
 _Sums = dict[
@@ -178,7 +182,7 @@ def _check(groups: Groups) -> None:
 
 
 def _takes(
-    clip: Clip, progress: Progress, resolution_hz: float, equalise: bool
+    clip: Clip, progress: Progress, resolution_hz: float, equalise: bool, windowing: Windowing
 ) -> tuple[Layout, list[_Take]]:
     """A recording's sensors, and the spectrum of each that has one."""
     layout, takes, lacking = [], [], []
@@ -188,7 +192,7 @@ def _takes(
         if unsuited := _unsuited(source, resolution_hz):
             lacking.append((listed([each.name for each in ids]), unsuited))
             continue
-        averages = [dsp.Welch(source.info.rate_hz, resolution_hz) for _ in ids]
+        averages = [dsp.Welch(source.info.rate_hz, resolution_hz, windowing) for _ in ids]
         for block in sensor_blocks(source, source.sensors, progress):
             for average, samples in zip(averages, block, strict=True):
                 average.add(samples)

@@ -21,6 +21,7 @@ from workbench.dsp.spectrum import (
     usual_slope_band_hz,
 )
 from workbench.dsp.weighting import Weighting, weighting_power
+from workbench.dsp.windows import HANN, Windowing
 from workbench.engine.spectra.sensors import aligned
 from workbench.project.model_file import ModelSensor
 from workbench.project.result import Result
@@ -72,6 +73,7 @@ class MeanSpectrum:
     history: History | None = None  # of the typical recording, sharp in time
     fine_history: History | None = None  # the same at the curve's resolution, for its slope
     channels: tuple[str, ...] = ()  # those used in files that have several, the commonest first
+    windowing: Windowing = HANN
 
     @property
     def resolution_hz(self) -> float:

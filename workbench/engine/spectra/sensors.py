@@ -71,6 +71,20 @@ def sensor_groups(clip: Clip, progress: Progress) -> Iterator[OpenClip]:
                 yield other
 
 
+def on_one_sensor(clips: Sequence[Clip], progress: Progress) -> list[Clip]:
+    """The clips, with those that leave a choice put on the sensor that the first is heard on."""
+    chosen, first = [], None
+    for clip in clips:
+        with open_at_any_rate(clip, progress) as source:
+            own = dict(zip(source.sensors, sensors_in(source), strict=True))
+            alike = [at for at, each in own.items() if first and is_same(first, each)]
+            index = alike[0] if alike else source.channel
+            if len(source.info.channel_names) > 1:
+                clip, first = source.on(index).clip, first or own[index]
+        chosen.append(clip)
+    return chosen
+
+
 def sensor_blocks(source: OpenClip, indices: Sequence[int], progress: Progress) -> Iterator[Array]:
     """Finite blocks [channels, frames] of these channels, as stored."""
     for block in progress.stream(source.all_channels(), source.stop - source.start, "Spectra"):
