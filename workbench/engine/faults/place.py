@@ -33,7 +33,25 @@ class Heard:
 
     readings: tuple[Reading, ...]
     pairs: tuple[tuple[str, str], ...] = ()  # of microphones
-    correlations: Array = field(default_factory=lambda: np.zeros((0, 0)), repr=False)  # by lag
+    # Their onsets' cross-spectra [pairs, bins, 2], in half precision as a drive has thousands.
+    spectra: Array = field(default_factory=lambda: np.zeros((0, 0, 2), np.float16), repr=False)
+    events: int = 1  # that were pooled
+
+    @property
+    def cross(self) -> Array:
+        """The cross-spectra as complex numbers [pairs, bins]."""
+        return self.spectra.astype(np.float32).view(np.complex64)[..., 0]
+
+
+def packed(cross: Array) -> Array:
+    """Cross-spectra as `Heard` keeps them, all of one size so that no event drowns the rest."""
+    size = np.sqrt(np.square(np.abs(cross)).sum() / max(len(cross), 1)) or 1.0
+    return (np.stack([cross.real, cross.imag], axis=-1) / size).astype(np.float16)
+
+
+def known(value: float) -> float | None:
+    """A value as a `Reading` has it."""
+    return round(float(value), 2) if np.isfinite(value) else None
 
 
 @dataclass(frozen=True, eq=False)

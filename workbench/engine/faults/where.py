@@ -1,22 +1,26 @@
-"""Measuring events on every sensor, comparing them by place, and pooling them into a location."""
+"""Comparing events by place, and pooling them into a location."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
-from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import joined, with_minus
+from workbench.dsp.location.pairs import delays_s, phase_agreement
+from workbench.dsp.location.search import CLEAR, Frame, find_place
 from workbench.engine.clips.sound import sensors_of
-from workbench.engine.faults.place import Heard, Location, Point, Reading
-from workbench.engine.scan.result import Event
+from workbench.engine.faults.hearing import hear_events
+from workbench.engine.faults.place import Heard, Layout, Location, Point, Reading, known, packed
 
+__all__ = ["hear_events", "locate", "place_distances", "pooled", "positions_of"]
 
-def hear_events(clip: Clip, events: Sequence[Event], progress: Progress = SILENT) -> list[Heard]:
-    """Each event on all the clip's sensors. Give all its events, which are no background."""
-    sensors = sensors_of(clip, progress)
-    readings = [Reading(s.name, s.role or "microphone", s.unit, *[None] * 4) for s in sensors]
-    return [Heard(tuple(readings)) for _ in events]
+FIXED_M = 0.5  # a coordinate with more doubt than this is not fixed
+TOGETHER_MS, TOGETHER_DB = 0.15, 1.0  # sensors this close are equally early, or strong
+APART_MS, APART_DB = 2.0, 6.0  # what tells two places apart, without two microphones
+_LAYOUTS: tuple[Layout, ...] = ("none", "line", "plane", "space")
+_REGION_CELL_M = 0.04
 
 
 def positions_of(clip: Clip) -> dict[str, Point]:
@@ -25,15 +29,201 @@ def positions_of(clip: Clip) -> dict[str, Point]:
 
 
 def place_distances(heard: Sequence[Heard]) -> Array:
-    """[events, events], from 0 for one place to 1 for different ones. NaN if no sensors tell."""
-    return np.full((len(heard), len(heard)), np.nan)
+    """[events, events], from 0 for one place to 1 for different ones. NaN if no sensors tell.
+
+    It needs no positions. Microphones are compared by the phases between them, and other sensors
+    by their levels and arrivals.
+    """
+    agreement, weights = np.zeros((2, len(heard), len(heard)), np.float32)
+    for pair in _pairs(heard):
+        more, weight = phase_agreement(_of_pair(heard, pair))
+        agreement += more
+        weights += weight
+    by_phase = np.clip(1 - agreement / np.where(weights > 0, weights, np.nan), 0, 1)
+    if np.isnan(by_phase).any():
+        return np.where(np.isnan(by_phase), _by_readings(heard), by_phase)
+    return by_phase
+
+
+def _pairs(heard: Sequence[Heard]) -> tuple[tuple[str, str], ...]:
+    return tuple(dict.fromkeys(pair for each in heard for pair in each.pairs))
+
+
+def _of_pair(heard: Sequence[Heard], pair: tuple[str, str]) -> Array:
+    """Each event's cross-spectrum [events, bins] of one pair, or zeros."""
+    values = np.zeros((len(heard), max(each.spectra.shape[1] for each in heard), 2), np.float32)
+    for row, each in zip(values, heard, strict=True):
+        if pair in each.pairs:
+            row[: each.spectra.shape[1]] = each.spectra[each.pairs.index(pair)]
+    return values.view(np.complex64)[..., 0]
+
+
+def _sensors(heard: Sequence[Heard]) -> list[Reading]:
+    return list({each.sensor: each for event in heard for each in event.readings}.values())
+
+
+def _values(heard: Sequence[Heard], name: str, lost: float = np.nan) -> Array:
+    """A field of the readings [events, sensors]: `lost` for None, and NaN for no such sensor."""
+    columns = {each.sensor: at for at, each in enumerate(_sensors(heard))}
+    values = np.full((len(heard), len(columns)), np.nan)
+    for row, event in zip(values, heard, strict=True):
+        for each in event.readings:
+            row[columns[each.sensor]] = lost if (value := getattr(each, name)) is None else value
+    return values
+
+
+def _by_readings(heard: Sequence[Heard]) -> Array:
+    def spread(values: Array) -> Array:
+        """The mean square difference between two sensors' differences from event to event."""
+        has, values = np.isfinite(values).astype(float), np.nan_to_num(values)
+        count, squares, sums = has @ has.T, values**2 @ has.T, values @ has.T
+        count[count < 2] = np.nan
+        total = squares + squares.T - 2 * values @ values.T - (sums - sums.T) ** 2 / count
+        return 2 * np.maximum(total, 0) / (count - 1)
+
+    levels = spread(_values(heard, "excess_db", 0) / APART_DB)
+    arrivals = spread(_values(heard, "arrival_ms") / APART_MS)
+    return 1 - np.exp(-(levels + np.where(np.isnan(arrivals), levels, np.minimum(arrivals, 2))) / 2)
+
+
+def _medians(values: Array) -> Array:
+    """Of each column's finite values."""
+    columns = (each[np.isfinite(each)] for each in values.T)
+    return np.array([np.median(each) if len(each) else np.nan for each in columns])
 
 
 def pooled(heard: Sequence[Heard]) -> Heard:
     """Events of one source as one, which can be compared and located as they can."""
-    return heard[0]
+    if len(heard) == 1:
+        return heard[0]
+    sensors, pairs = _sensors(heard), _pairs(heard)
+    counts = np.array([each.events for each in heard], np.float32)
+    cross = np.array([counts @ _of_pair(heard, pair) for pair in pairs] or np.zeros((0, 0)))
+    excess_db = _medians(_values(heard, "excess_db", 0))
+    lost = np.where(excess_db > 0, 1, np.nan)
+    is_microphone = np.array([each.role == "microphone" for each in sensors])
+    anchor = int(np.argmax(excess_db + 1000 * is_microphone))
+    arrivals_ms = _values(heard, "arrival_ms")
+    arrivals_ms = _medians(arrivals_ms - arrivals_ms[:, [anchor]]) * lost
+    if pairs:
+        late_ms = 1000 * delays_s(cross, _indices(pairs, [s.sensor for s in sensors]), len(sensors))
+        arrivals_ms = np.where(is_microphone, late_ms - late_ms[anchor], arrivals_ms)
+    coherences = _medians(_values(heard, "coherence"))
+    coherences[anchor] = np.nan
+    columns = (
+        excess_db * lost,
+        _medians(_values(heard, "level_db")) * lost,
+        arrivals_ms - np.fmin.reduce(arrivals_ms),
+        coherences,
+    )
+    readings = tuple(
+        Reading(each.sensor, each.role, each.unit, *map(known, values))
+        for each, *values in zip(sensors, *columns, strict=True)
+    )
+    return Heard(readings, pairs, packed(cross), int(counts.sum()))
+
+
+def _indices(pairs: Sequence[tuple[str, str]], names: list[str]) -> Array:
+    return np.array([[names.index(name) for name in pair] for pair in pairs])
 
 
 def locate(heard: Sequence[Heard], positions_m: Mapping[str, Point]) -> Location:
-    """Where the events come from. It reads no sound, so sensors can be moved afterwards."""
-    return Location(pooled(heard).readings)
+    """Where the events come from. It reads no sound, so sensors can be moved afterwards.
+
+    Only microphones give the position, since a structure carries sound at other speeds than air.
+    """
+    if not heard:
+        return Location()
+    whole = pooled(heard)
+    nearest, sentence = _first_and_strongest(whole.readings)
+    found = Location(whole.readings, sentence, nearest)
+    cross = whole.cross
+    rows = [
+        row
+        for row, pair in enumerate(whole.pairs)
+        if all(name in positions_m for name in pair) and cross[row].any()
+    ]
+    pairs = [whole.pairs[row] for row in rows]
+    names = list(dict.fromkeys(name for pair in pairs for name in pair))
+    microphones_m = np.array([positions_m[name] for name in names], float)
+    if not rows or not (frame := Frame.of(microphones_m)).rank:
+        return _saying(found, _why_not(whole, positions_m))
+    found = replace(found, layout="pair" if len(names) == 2 else _LAYOUTS[frame.rank])
+    fix = find_place(cross[rows], _indices(pairs, names), microphones_m, frame)
+    if fix.clarity < CLEAR:
+        return _saying(found, "The microphones agree on no position.")
+
+    cell_m = max(fix.cell_m, _REGION_CELL_M)
+    region_m = _cells(frame.alike(_cells(fix.region_m, cell_m / 2), cell_m / 2), cell_m)
+    found = replace(found, region_m=region_m.astype(np.float32), cell_m=cell_m)
+    if found.layout == "pair":
+        return _saying(found, "Two microphones give a direction, but no position.")
+    doubt_m = float(np.linalg.norm(fix.region_m - fix.position_m, axis=1).max()) + fix.cell_m
+    is_open = np.abs(frame.axes[frame.rank :]).max(axis=0, initial=0) > 0.2
+    fixed = ~is_open & (np.abs(fix.region_m - fix.position_m).max(axis=0) <= FIXED_M)
+    found = replace(
+        found,
+        position_m=tuple((fix.position_m.round(3) + 0.0).tolist()),
+        fixed=tuple(fixed.tolist()),
+        doubt_m=round(doubt_m, 2),
+    )
+    away_m = float(np.linalg.norm(frame.axes[frame.rank :] @ (fix.position_m - frame.centre_m)))
+    return _saying(found, _position_words(found, is_open, away_m))
+
+
+def _cells(points_m: Array, cell_m: float) -> Array:
+    """The centres of the cubes that hold the points."""
+    cells = np.round(points_m / cell_m).astype(int)
+    low, shape = cells.min(axis=0), np.ptp(cells, axis=0) + 1
+    distinct = np.unique(np.ravel_multi_index(tuple((cells - low).T), shape))
+    return (np.column_stack(np.unravel_index(distinct, shape)) + low) * cell_m
+
+
+def _saying(location: Location, more: str) -> Location:
+    return replace(location, sentence=f"{location.sentence} {more}".strip())
+
+
+def _first_and_strongest(readings: Sequence[Reading]) -> tuple[str | None, str]:
+    """The sensor to name the place by, and a sentence on it."""
+    excess_db = {each.sensor: each.excess_db for each in readings if each.excess_db is not None}
+    if len(readings) < 2 or not excess_db:
+        return next(iter(excess_db), None), ""
+    strongest = max(excess_db, key=excess_db.__getitem__)
+    if len(excess_db) == 1:
+        return strongest, f"Stands out only at {strongest}."
+    late_ms = {each.sensor: each.arrival_ms for each in readings if each.arrival_ms is not None}
+    if len(late_ms) < 2:
+        return strongest, f"Strongest at {strongest}."
+    early = [name for name in late_ms if late_ms[name] <= TOGETHER_MS]
+    first = max(early, key=lambda name: excess_db.get(name, 0))
+    if excess_db.get(first, 0) >= excess_db[strongest] - TOGETHER_DB:
+        return first, f"First and strongest at {first}."
+    return first, f"First at {first}, and strongest at {strongest}."
+
+
+def _why_not(heard: Heard, positions_m: Mapping[str, Point]) -> str:
+    microphones = [each.sensor for each in heard.readings if each.role == "microphone"]
+    if len(heard.readings) < 2:
+        return "One sensor cannot tell where it is."
+    if len(microphones) < 3:
+        return "A position needs three microphones or more."
+    if len({positions_m[name] for name in microphones if name in positions_m}) < 2:
+        return "A position needs the positions of the microphones."
+    return "The microphones agree on no position."
+
+
+def _position_words(location: Location, is_open: Array, away_m: float) -> str:
+    """The coordinates that the layout can fix, their doubt, and what it leaves open."""
+    named = zip("xyz", location.position_m or (), is_open, strict=True)
+    parts = [f"{a} = {with_minus(f'{round(m, 2) + 0.0:.2f}')} m" for a, m, no in named if not no]
+    text = f"At {', '.join(parts)}" if parts else ""
+    if is_open.any():
+        away = f"{away_m:.2f} m from the {location.layout} of the microphones"
+        text = f"{text}, {away}" if text else f"It is {away}"
+    text += f", within {location.doubt_m:.2f} m."
+    unfixed = joined([axis for axis, no in zip("xyz", is_open, strict=True) if no] or [""], " or ")
+    if location.layout == "line":
+        return f"{text} A line of microphones cannot fix {unfixed}."
+    if location.layout == "plane":
+        return f"{text} It may be on either side of that plane, so {unfixed} is not fixed."
+    return text

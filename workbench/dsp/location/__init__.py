@@ -1,0 +1,1 @@
+"""Arrival times and positions, from what several sensors hear of one sound."""

@@ -1,0 +1,92 @@
+"""Cross-spectra of pairs of microphones, and the delays and likenesses that they give."""
+
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.dsp.frames import frame
+from workbench.dsp.stft import hann
+
+FRAME_S = 0.024  # delays of up to half of this can be told, which is 4 m of air
+BIN_HZ = 1 / FRAME_S
+LAGS = 2304
+LAG_S = FRAME_S / LAGS
+MOST_PAIRS = 66
+_SHARED_BINS = 5  # a single blow has one frame, so coherence is also averaged over frequency
+_OVERLAP = 1.6  # by how much the overlap of frames and of bins adds to chance coherence
+
+
+@cache
+def pairs_of(count: int) -> Array:
+    """Indices [pairs, 2]: every pair, or for many microphones a spread of them."""
+    pairs = np.array(list(combinations(range(count), 2)), int).reshape(-1, 2)
+    if len(pairs) <= MOST_PAIRS:
+        return pairs
+    steps = np.geomspace(1, count // 2, max(MOST_PAIRS // count, 2)).round()
+    apart = pairs[:, 1] - pairs[:, 0]
+    return pairs[np.isin(np.minimum(apart, count - apart), steps)]
+
+
+def long_spectra(samples: Array, rate_hz: float) -> Array:
+    """Spectra [sensors, frames, bins], BIN_HZ apart, in which all samples count alike."""
+    size = round(FRAME_S * rate_hz)
+    padded = np.zeros((len(samples), samples.shape[1] + 3 * size // 2), np.float32)
+    padded[:, size // 2 : -size] = samples
+    return np.fft.rfft(frame(padded, size, size // 2) * np.sqrt(hann(size)), norm="ortho")[..., :-1]
+
+
+def cross_spectra(samples: Array, rate_hz: float) -> Array:
+    """[pairs, bins] of samples [microphones, time]."""
+    spectra = long_spectra(samples, rate_hz)
+    first, second = pairs_of(len(samples)).T
+    by_bin = np.ascontiguousarray(spectra.transpose(2, 0, 1))
+    return (by_bin @ by_bin.conj().transpose(0, 2, 1))[:, first, second].T
+
+
+def correlations(cross: Array) -> Array:
+    """[pairs, LAGS], by how much later the first of a pair hears it. The middle is no delay."""
+    return np.fft.fftshift(np.fft.irfft(cross, LAGS, norm="forward"), axes=-1) / 2
+
+
+def delays_s(cross: Array, pairs: Array, count: int) -> Array:
+    """Each microphone's arrival, such that all pairs agree best. NaN if it shares no sound."""
+    curves = correlations(cross)
+    clarity = curves.max(axis=1) / (curves.std(axis=1) + 1e-30)
+    links: list[list[tuple[int, Array]]] = [[] for _ in range(count)]
+    for (first, second), curve in zip(pairs.tolist(), curves, strict=True):
+        links[first].append((second, curve))
+        links[second].append((first, np.roll(curve[::-1], 1)))
+    strengths = np.bincount(pairs.ravel(), np.repeat(curves.max(axis=1), 2), count)
+    is_clear = np.bincount(pairs.ravel(), np.repeat(clarity > 3.5, 2), count) > 0
+    order = [each for each in np.argsort(-strengths).tolist() if is_clear[each]]
+    lags = dict.fromkeys(order[:1], 0)
+    for each in order[1:] + order:
+        if known := [np.roll(curve, lags[other]) for other, curve in links[each] if other in lags]:
+            lags[each] = int(np.sum(known, axis=0).argmax()) - LAGS // 2
+    return np.array([lags.get(each, np.nan) * LAG_S for each in range(count)])
+
+
+def coherences(spectra: Array, reference: int, late_s: Array, weights: Array) -> Array:
+    """Each sensor's squared coherence with one, less that of chance, as a weighted mean of bins."""
+    turns = np.outer(late_s, np.arange(spectra.shape[2]) * BIN_HZ).astype(np.float32)
+    power = np.square(np.abs(spectra))
+
+    def bands(values: Array) -> Array:
+        return np.add.reduceat(values, np.arange(0, values.shape[-1], _SHARED_BINS), axis=-1)
+
+    cross = (spectra * spectra[reference].conj()).sum(axis=1) * np.exp(2j * np.pi * turns)
+    own = bands(power.sum(axis=1, dtype=float))
+    whole = own * own[reference] + 1e-300
+    chance = _OVERLAP * bands(np.einsum("sfb,fb->sb", power, power[reference], dtype=float)) / whole
+    shared = np.abs(bands(cross).astype(complex)) ** 2 / whole
+    weights = bands(weights)
+    return np.clip((shared - chance) @ weights / np.maximum((1 - chance) @ weights, 1e-30), 0, 1)
+
+
+def phase_agreement(crosses: Array) -> tuple[Array, Array]:
+    """For cross-spectra [events, values]: the weighted sum of the cosines of the differences
+    in phase between each two events, and the sum of the weights."""
+    flat, sizes = crosses.view(np.float32), np.abs(crosses)
+    return flat @ flat.T, sizes @ sizes.T

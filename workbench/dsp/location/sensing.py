@@ -1,0 +1,117 @@
+"""One sound on several sensors: its level, arrival and coherence on each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.dsp.location import onsets, pairs
+from workbench.dsp.stft import OVERLAP
+
+LOWEST_HZ = 100.0
+LOUDEST_FRAMES = 8  # 20 ms
+LATEST_S = 0.02  # between two sensors, through the structure or the air
+HEARD = 4.0  # standard deviations of the background's own level
+_NOISE_BINS = 1.5 / 4  # a cell's power is this share of a bin's, as `spectra` scales it
+
+
+@dataclass(frozen=True, eq=False)
+class Sensed:
+    """Values for each sensor, NaN where it does not hear the sound."""
+
+    excess_db: Array
+    power: Array  # without the background
+    arrival_s: Array
+    coherence: Array
+    cross: Array  # of the microphones' onsets, [pairs, bins]
+
+
+def sense(
+    pieces: Sequence[Array],
+    quiet: Array,
+    rate_hz: float,
+    band_hz: tuple[float, float],
+    tops_hz: Array,
+    is_microphone: Array,
+    is_steady: bool = False,
+) -> Sensed:
+    """Measure pieces [sensors, time] of a sound against `quiet`, a piece of its background.
+
+    Each sensor is used up to its own `tops_hz`. Levels are those of the loudest 20 ms in the band,
+    or of the whole if the sound `is_steady`.
+    """
+    pieces = [onsets.emphasised(each) for each in pieces]
+    cells = [onsets.cells_of(each, rate_hz) for each in pieces]
+    frequencies_hz = np.arange(cells[0].shape[2]) / onsets.FRAME_S
+    usable = (frequencies_hz >= LOWEST_HZ) & (frequencies_hz <= tops_hz[:, None])
+    powers = [onsets.power_of(each) for each in cells]
+    # Digital silence is no background to divide by.
+    floor = 1e-9 * np.max([each.max(axis=(1, 2)) for each in powers], axis=0)[:, None]
+    background = np.maximum(onsets.background_of(onsets.emphasised(quiet), rate_hz), floor)
+    ratios = [each * (usable / background)[:, None] for each in powers]
+
+    half_bin_hz = 0.5 / onsets.FRAME_S
+    in_band = usable & (frequencies_hz > band_hz[0] - half_bin_hz)
+    in_band &= frequencies_hz < band_hz[1] + half_bin_hz
+    in_band |= usable & ~in_band.any(axis=1, keepdims=True)  # a slow sensor has its own band
+    spectrum, frames = _loudest(np.concatenate(ratios, axis=1), in_band, is_steady)
+    bins = np.maximum(in_band.sum(axis=1), 1)
+    excess = (spectrum * in_band).sum(axis=1) / bins
+    quiet_frames = quiet.shape[1] / onsets.frame_size(rate_hz) * OVERLAP
+    is_heard = excess > 1 + HEARD * np.sqrt(4 / bins * (1 / frames + 1 / quiet_frames))
+    stands_out = in_band & ((spectrum > 2) | (spectrum == spectrum.max(axis=1, keepdims=True)))
+    emphasis = onsets.emphasis_power(np.maximum(frequencies_hz, LOWEST_HZ), rate_hz)
+    power = ((spectrum - 1) * background / emphasis * stands_out).sum(axis=1) * 2 / _NOISE_BINS
+
+    microphones = np.flatnonzero(is_microphone)
+    reference = int(np.argmax(excess * (is_microphone if len(microphones) else 1)))
+    arrival_s, cross = np.full(len(quiet), np.nan), np.zeros((0, 0), np.complex64)
+    if len(microphones) > 1:
+        direct = (
+            onsets.direct_sound(c[microphones], r[microphones])
+            for c, r in zip(cells, ratios, strict=True)
+        )
+        cross = np.sum([pairs.cross_spectra(each, rate_hz) for each in direct], axis=0)
+        late_s = pairs.delays_s(cross, pairs.pairs_of(len(microphones)), len(microphones))
+        arrival_s[microphones] = late_s - late_s[microphones == reference]
+    if not is_microphone.all():
+        arrival_s[~is_microphone] = _rise_delays_s(pieces, rate_hz, reference)[~is_microphone]
+    arrival_s[reference] = 0
+
+    coherence = np.full(len(quiet), np.nan)
+    if len(microphones) and len(quiet) > 1:
+        spectra = np.concatenate([pairs.long_spectra(each, rate_hz) for each in pieces], axis=1)
+        shares = in_band[reference] * (1 - 1 / np.maximum(spectrum[reference], 1)) ** 2
+        weights = np.interp(np.arange(spectra.shape[2]) * pairs.BIN_HZ, frequencies_hz, shares)
+        coherence = pairs.coherences(spectra, reference, np.nan_to_num(arrival_s), weights)
+        coherence[reference] = np.nan
+    lost = np.where(is_heard & (power > 0), 1, np.nan)
+    return Sensed(10 * np.log10(excess * lost), power * lost, arrival_s * lost, coherence, cross)
+
+
+def _loudest(ratios: Array, in_band: Array, is_steady: bool) -> tuple[Array, int]:
+    """Each sensor's mean ratios [sensors, bins] where it is loudest, and over how many frames."""
+    count = ratios.shape[1]
+    if is_steady or count <= LOUDEST_FRAMES:
+        return ratios.mean(axis=1), count
+    total = np.cumsum(ratios @ in_band[..., None].astype(np.float32), axis=1, dtype=float)[..., 0]
+    sums = total[:, LOUDEST_FRAMES:] - total[:, :-LOUDEST_FRAMES]
+    # All sensors are read at the same blow, or one that hears nothing would show its own noise.
+    peak = int(sums.max(axis=0).argmax())
+    first = max(peak - LOUDEST_FRAMES // 2, 0)
+    starts = first + 1 + sums[:, first : peak + LOUDEST_FRAMES // 2 + 1].argmax(axis=1)
+    loudest = [each[at : at + LOUDEST_FRAMES] for each, at in zip(ratios, starts, strict=True)]
+    return np.mean(loudest, axis=1), LOUDEST_FRAMES
+
+
+def _rise_delays_s(pieces: Sequence[Array], rate_hz: float, reference: int) -> Array:
+    """Arrivals from the rise in power, since a structure changes a waveform beyond matching."""
+    reach = round(LATEST_S * onsets.ENVELOPE_HZ)
+    curves = np.sum(
+        [onsets.rise_agreement(onsets.rises(each, rate_hz), reference, reach) for each in pieces], 0
+    )
+    lags = np.arange(-reach, reach + 1)
+    nearer = 1 - 0.5 * np.abs(lags) / reach  # a buzz fits again at each of its periods
+    best = lags[(curves * nearer).argmax(axis=1)] / onsets.ENVELOPE_HZ
+    return np.where(curves.max(axis=1) > 1e-6, best, np.nan)
