@@ -21,6 +21,7 @@ class Demo:
 
 
 DEMOS = {
+    "drives": Demo("Synthetic drives", "A car with five faults, before and after a repair"),
     "faults": Demo("Synthetic faults", "Two rattles and two squeaks on a shaker rig"),
     "fleet": Demo("Synthetic fleet", "Twenty vehicles in nine conditions"),
     "voices": Demo("Synthetic voices", "Voiced and whispered speech, on two devices"),

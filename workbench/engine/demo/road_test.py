@@ -1,5 +1,6 @@
 """A drive with two microphones, a tacho and a log. It hides a buzz and the four demo faults."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -57,50 +58,80 @@ _CRUISE_KMH = 70.0
 _BOOM_HZ = 125.0  # a mode of the cabin, which each order crosses at its own rpm
 
 
-def motion(times_s: Array) -> tuple[Array, Array]:
+Route = Sequence[tuple[float, float, int]]
+
+
+def motion(times_s: Array, route: Route = ROUTE) -> tuple[Array, Array]:
     """The true road speed in km/h, and the true rpm."""
-    knots_s, speeds_kmh, gears = zip(*ROUTE, strict=True)
+    knots_s, speeds_kmh, gears = zip(*route, strict=True)
     speed_kmh = np.interp(times_s, knots_s, speeds_kmh)
     ratio = FINAL_DRIVE * np.interp(times_s, knots_s, [GEARS[gear - 1] for gear in gears])
     return speed_kmh, speed_kmh * (VEHICLE.wheel_rpm(1.0) or 0.0) * ratio
 
 
-def _turns(rpm: Array) -> Array:
-    return np.cumsum(rpm) / 60 / RATE_HZ
+def turns_of(rpm: Array, rate_hz: float) -> Array:
+    """How often the crank has turned by each sample."""
+    return np.cumsum(rpm) / 60 / rate_hz
 
 
-def cabin_noise(rng: np.random.Generator, speed_kmh: Array, rpm: Array) -> Array:
-    """Road rumble and wind, the orders of the engine and its alternator, and a cabin's boom."""
-    count, speed, turns = len(rpm), 0.3 + 0.7 * speed_kmh / _CRUISE_KMH, _turns(rpm)
-    road = shaped_noise(rng, count, RATE_HZ, lambda f: f / (f + 25) / (1 + f / 110) ** 1.5)
-    wind = shaped_noise(rng, count, RATE_HZ, lambda f: f / (f + 400) / (1 + f / 900))
-    sound = speed * road + 0.04 * speed**2 * wind
+def road_and_wind(rng: np.random.Generator, count: int, rate_hz: float) -> tuple[Array, Array]:
+    """Their sounds at a cruise."""
+    road = shaped_noise(rng, count, rate_hz, lambda f: f / (f + 25) / (1 + f / 110) ** 1.5)
+    wind = shaped_noise(rng, count, rate_hz, lambda f: f / (f + 400) / (1 + f / 900))
+    return road, 0.04 * wind
+
+
+def pace(speed_kmh: Array) -> Array:
+    """What the road's sound grows by with speed. The wind's grows by its square."""
+    return 0.3 + 0.7 * speed_kmh / _CRUISE_KMH
+
+
+def engine_sound(rng: np.random.Generator, rpm: Array, rate_hz: float) -> Array:
+    """The orders of the engine and its alternator, through the cabin's boom."""
+    sound, turns = np.zeros(len(rpm)), turns_of(rpm, rate_hz)
     for order, size in ((1, 0.15), (2, 0.7), (4, 0.25), (6, 0.12), (4 * ALTERNATOR, 0.05)):
         boom = 1 + 1.5 / (1 + ((order * rpm / 60 - _BOOM_HZ) / 6) ** 2)
         sound += size * boom * np.sin(2 * np.pi * (order * turns + rng.random()))
-    return 0.03 * sound
+    return sound
+
+
+def cabin_noise(rng: np.random.Generator, speed_kmh: Array, rpm: Array) -> Array:
+    """Road rumble, wind and the engine."""
+    speed, (road, wind) = pace(speed_kmh), road_and_wind(rng, len(rpm), RATE_HZ)
+    return 0.03 * (speed * road + speed**2 * wind + engine_sound(rng, rpm, RATE_HZ))
+
+
+def buzz_blows(rpm: Array, rate_hz: float) -> Array:
+    """A blow at every firing while the rpm is in `BUZZ_RPM`."""
+    depth = np.clip(np.minimum(rpm - BUZZ_RPM[0], BUZZ_RPM[1] - rpm) / 60, 0, 1)
+    return np.asarray(depth * np.diff(np.floor(2 * turns_of(rpm, rate_hz)), prepend=0))
+
+
+def buzz_spans(rpm: Array, rate_hz: float) -> list[list[float]]:
+    """The start and end, in seconds, of each stay in `BUZZ_RPM`."""
+    inside = np.pad((BUZZ_RPM[0] < rpm) & (rpm < BUZZ_RPM[1]), (0, 1))
+    return list((np.flatnonzero(np.diff(inside)) / rate_hz).reshape(-1, 2).tolist())
 
 
 def _buzz(rpm: Array) -> Array:
-    """A piece of trim that every firing strikes while the rpm is in `BUZZ_RPM`."""
-    depth = np.clip(np.minimum(rpm - BUZZ_RPM[0], BUZZ_RPM[1] - rpm) / 60, 0, 1)
-    blows = depth * np.diff(np.floor(2 * _turns(rpm)), prepend=0)
-    sound = filtered(blows, RATE_HZ, resonances(np.array([1900.0]), 0.04, np.ones(1)))
-    return sound / rms(sound[depth > 0])
+    """A piece of trim that the engine shakes."""
+    body = resonances(np.array([1900.0]), 0.04, np.ones(1))
+    sound = filtered(buzz_blows(rpm, RATE_HZ), RATE_HZ, body)
+    return sound / rms(sound[(BUZZ_RPM[0] < rpm) & (rpm < BUZZ_RPM[1])])
 
 
-def _tacho(rng: np.random.Generator, rpm: Array) -> Array:
+def tacho(rng: np.random.Generator, rpm: Array, rate_hz: float) -> Array:
     """Pulses with soft edges, of which three are lost."""
-    pulses = PULSES_PER_REV * _turns(rpm)
+    pulses = PULSES_PER_REV * turns_of(rpm, rate_hz)
     is_kept = ~np.isin(pulses.astype(int), rng.integers(int(pulses[-1]), size=3))
     return 0.5 * is_kept * np.clip(8 - 60 * np.abs(pulses % 1 - 0.5), 0, 1)
 
 
-def _write_log(path: Path, rng: np.random.Generator) -> None:
+def write_log(path: Path, rng: np.random.Generator, route: Route = ROUTE) -> None:
     """What an OBD logger would write, at uneven times."""
     times_s = np.cumsum(rng.uniform(0.1, 0.4, round(5 * DRIVE_S))) - 0.4
     times_s = times_s[times_s < DRIVE_S + 0.5]
-    speed_kmh = motion(times_s)[0]
+    speed_kmh = motion(times_s, route)[0]
     throttle = np.maximum(12 + 20 * np.gradient(speed_kmh, times_s), 0)
     names = Column("time_s"), Column("Speed (km/h)"), Column("Throttle (%)")
     rows = np.column_stack([times_s.round(3), speed_kmh.round(1), throttle.round()])
@@ -135,11 +166,10 @@ def make(folder: Path, progress: Progress = SILENT) -> None:
         part += gain * np.outer(burst, (1, 0.4) if [*FAULTS].index(name) % 2 else (0.4, 1))
         hidden.append(Region(start_s, start_s + len(burst) / RATE_HZ, name))
     drive += 0.007 * np.outer(_buzz(rpm), (0.5, 1))
-    edges = np.flatnonzero(np.diff((BUZZ_RPM[0] < rpm) & (rpm < BUZZ_RPM[1]))) / RATE_HZ
-    hidden += [Region(start_s, end_s, BUZZ) for start_s, end_s in edges.reshape(-1, 2).tolist()]
-    write_take(folder / DRIVE, np.column_stack([drive, _tacho(rng, rpm)]), RATE_HZ)
+    hidden += [Region(start_s, end_s, BUZZ) for start_s, end_s in buzz_spans(rpm, RATE_HZ)]
+    write_take(folder / DRIVE, np.column_stack([drive, tacho(rng, rpm, RATE_HZ)]), RATE_HZ)
     write_labels(folder / ANSWERS, sorted(hidden, key=lambda each: each.start_s), "audacity")
-    _write_log((folder / DRIVE).with_suffix(".log.csv"), rng)
+    write_log((folder / DRIVE).with_suffix(".log.csv"), rng)
     save_setup(SETUP, folder / SETUP_FILE)
 
     rows = [{"file": DRIVE, "label": "", "setup": SETUP_FILE}]
