@@ -50,7 +50,7 @@ def from_the_side() -> list[Part]:
     front = _rounded([(1.0, 0.69), (0.4, 1.06), (-0.16, 1.07), (-0.16, 0.7)], 0.05)
     rear = _rounded([(-0.24, 0.7), (-0.24, 1.07), (-0.92, 1.07), (-1.4, 0.76), (-1.3, 0.72)], 0.05)
     seat = np.array([(0.54, 0.3), (0.08, 0.24), (-0.06, 0.98), (-0.17, 0.96), (-0.06, 0.1)])
-    seats = [_rounded([*(seat + (x, 0)), (0.52 + x, 0.16)], 0.05) for x in (0, -0.92)]
+    seats = [_rounded([*np.add(seat, (x, 0)), (0.52 + x, 0.16)], 0.05) for x in (0, -0.92)]
     turn = np.linspace(0, 2 * np.pi, 48)
     circle = np.column_stack([np.cos(turn), np.sin(turn)])
     hubs = [(x, HEIGHT_M[0] + _TYRE_M) for x in _AXLES_M]

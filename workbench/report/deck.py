@@ -3,6 +3,7 @@
 import io
 import math
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
@@ -12,13 +13,14 @@ from pptx.dml.color import RGBColor
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
 from pptx.util import Pt
 
+from workbench.core.photo import Photo
 from workbench.core.progress import Progress
 from workbench.core.table import Table
 from workbench.drawing.layout.sheet import wrapped
 from workbench.drawing.presets import PRESETS
 from workbench.drawing.spec import Figure
 from workbench.report.drawings import drawing
-from workbench.report.outline import PROGRAM, Outline, Section
+from workbench.report.outline import PROGRAM, Cover, Outline, Section
 from workbench.report.tables import (
     ACCENT,
     INK,
@@ -45,18 +47,39 @@ def deck_bytes(outline: Outline, progress: Progress) -> bytes:
     """A title slide, then one for each figure. Long tables and texts run on over slides."""
     deck = _blank_deck(outline)
     _front(deck, outline)
-    for section in progress.each([*outline.sections, *outline.appendix], "Drawing"):
+    _sections(deck, _titled(outline.sections), outline, progress.part(0, 0.95))
+    if outline.cover:
+        _last_slides(deck, outline, outline.cover)
+    _sections(deck, outline.appendix, outline, progress.part(0.95, 1))
+    content = io.BytesIO()
+    deck.save(content)
+    return content.getvalue()
+
+
+def _titled(sections: Sequence[Section]) -> list[Section]:
+    """Those that are printed. A slide stands alone, so it names the page that it is a part of."""
+    titled, page = [], ""
+    for each in filter(lambda each: each.is_printed, sections):
+        if each.placing and not each.placing.new_page and page:
+            each = replace(each, title=": ".join(filter(None, (page, each.title))))
+        else:
+            page = each.title if each.placing and each.placing.new_page else ""
+        titled.append(each)
+    return titled
+
+
+def _sections(deck: Any, sections: Sequence[Section], outline: Outline, progress: Progress) -> None:
+    for section in progress.each(sections, "Drawing"):
         if isinstance(section.shown, Figure):
             for at, figure in enumerate(_in_slides(section.shown)):
                 shown = _continued(section) if at else section
                 _figure(deck, shown, figure, outline.preset, progress)
         elif section.shown:
             _table(deck, section, section.shown)
+        elif any(name for name, _ in section.paragraphs):
+            _named(deck, section.heading, section.paragraphs)
         else:
             _text(deck, section.heading, section.caption)
-    content = io.BytesIO()
-    deck.save(content)
-    return content.getvalue()
 
 
 def _blank_deck(outline: Outline) -> Any:
@@ -120,16 +143,57 @@ def _front(deck: Any, outline: Outline) -> None:
     _place(slide.shapes.title, 70, 140)
     _fill(slide.shapes.title.text_frame, outline.title, 40, ACCENT, bold=True)
     slide.shapes.title.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
-    _box(slide, outline.byline, _BODY, 218, MUTED)
-    rows = [list(fact) for fact in outline.facts]
-    _grid(
-        slide,
-        Part(rows, [120, _WIDTH - 120], [False, False], [0, 0]),
-        rows,
-        280,
-        _CAPTION,
-        headed=False,
-    )
+    if (cover := outline.cover) is None:
+        _box(slide, outline.byline, _BODY, 218, MUTED)
+        _pairs(slide, outline.facts, 280, _CAPTION)
+        return
+    if cover.fields:
+        _pairs(slide, cover.fields, 230, _CAPTION if len(cover.fields) < 10 else _NOTE)
+    if cover.logo:
+        _photo(slide, cover.logo, "Logo", _LEFT, 30, cover.logo.fitted(220, 64))
+
+
+def _pair_part(pairs: Sequence[tuple[str, str]]) -> Part:
+    return Part([*map(list, pairs)], [150, _WIDTH - 150], [False, False], [0, 0])
+
+
+def _pairs(slide: Any, pairs: Sequence[tuple[str, str]], top: float, size: float) -> None:
+    part = _pair_part(pairs)
+    _grid(slide, part, part.rows, top, size, headed=False)
+
+
+def _named(deck: Any, title: str, pairs: Sequence[tuple[str, str]]) -> None:
+    """Named paragraphs as rows, in the largest type at which one slide holds them."""
+    part = _pair_part(pairs := [each for each in pairs if any(each)])
+    for size in (_BODY, _CAPTION, _CELL):
+        if sum(_row_height(part, row, size) for row in part.rows) < _BOTTOM - _TOP - 10:
+            return _pairs(_slide(deck, title), pairs, _TOP + 10, size)
+    return _text(deck, title, "\n".join(": ".join(filter(None, each)) for each in pairs))
+
+
+def _photo(
+    slide: Any, photo: Photo, about: str, left: float, top: float, size: tuple[float, float]
+) -> None:
+    picture = slide.shapes.add_picture(io.BytesIO(photo.content), *map(Pt, (left, top, *size)))
+    picture.element.nvPicPr.cNvPr.set("descr", about)
+
+
+def _last_slides(deck: Any, outline: Outline, cover: Cover) -> None:
+    for number, each in enumerate(cover.photos, 1):
+        section = Section("", f"Photo {number}", each.caption, None)
+        slide, top, bottom = _frame(deck, section, "")
+        size = each.photo.fitted(_WIDTH, bottom - top)
+        _photo(
+            slide, each.photo, each.caption or "Photo", _LEFT + (_WIDTH - size[0]) / 2, top, size
+        )
+    if cover.sign_off:
+        rows = [["Role", "Name", "Signature", "Date"]]
+        rows += [[each.role, each.name, " \n ", ""] for each in cover.sign_off]
+        part = Part(
+            rows, [_WIDTH * share for share in (0.25, 0.3, 0.3, 0.15)], [False] * 4, [0] * 4
+        )
+        _grid(_slide(deck, "Sign-off"), part, rows, _TOP + 10, _BODY)
+    _named(deck, "Provenance", outline.facts)
 
 
 def _text(deck: Any, title: str, text: str) -> None:
@@ -192,8 +256,9 @@ def _figure(deck: Any, section: Section, figure: Figure, preset: str, progress: 
 
 
 def _table(deck: Any, section: Section, table: Table) -> None:
-    table, cut = first_rows(table, MOST_ROWS if section.number else _SLIDE_ROWS)
-    shown, size = section, _type_size(table) if section.number else _CELL
+    is_appendix = not (section.number or section.placing)
+    table, cut = first_rows(table, _SLIDE_ROWS if is_appendix else MOST_ROWS)
+    shown, size = section, _CELL if is_appendix else _type_size(table)
     for part in _parts(table, size):
         head, *rest = part.rows
         while True:

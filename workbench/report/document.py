@@ -18,6 +18,7 @@ from workbench.drawing.spec import (
     as_figure,
     title_of,
 )
+from workbench.report.template import Template
 
 UNTITLED = "Noise report"
 FORMATS = {
@@ -56,13 +57,30 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Placing:
+    """How an item stands in a report whose pages are composed.
+
+    It has no number and no line of provenance, which the report's last page gives instead.
+    """
+
+    new_page: bool = False
+    # Of a figure. Those of one page give way alike, so that the page holds them.
+    height_mm: float | None = None
+    printed: bool = True  # or only in HTML and spreadsheets
+
+
+@dataclass(frozen=True)
 class Item:
-    """A figure or a table with its caption, or else a heading with its text."""
+    """A figure or a table with its caption, or else a heading with its text.
+
+    In the text of an item with a placing, what comes before a tab is the name of its paragraph.
+    """
 
     title: str
     caption: str = ""
     shown: Figure | Table | None = None
     provenance: Provenance = field(default_factory=Provenance)
+    placing: Placing | None = None
 
     @property
     def kind(self) -> str:
@@ -72,12 +90,16 @@ class Item:
 
 @dataclass(frozen=True)
 class Report:
-    """Items in order. `preset` is one of `plots.presets.PRESETS`."""
+    """Items in order. `preset` is one of `drawing.presets.PRESETS`.
+
+    With a template, it starts with a title block, and ends with the sign-off and the provenance.
+    """
 
     title: str = UNTITLED
     items: Sequence[Item] = ()
     author: str = ""
     preset: str = "page"
+    template: Template | None = None
 
     def __repr__(self) -> str:
         return f"<Report {self.title!r}: {counted(len(self.items), 'item')}>"

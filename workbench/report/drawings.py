@@ -9,6 +9,7 @@ from workbench.drawing.export import figure_bytes
 from workbench.drawing.spec import Figure
 from workbench.drawing.storage import to_bytes
 
+PAGE_WIDE = ("page", "greyscale")  # the presets for which a placing's height is meant
 _drawn: LRUCache[tuple, tuple[bytes, list[str]]] = LRUCache(64 << 20, lambda kept: len(kept[0]))
 
 

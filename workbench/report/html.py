@@ -12,7 +12,7 @@ from workbench.core.progress import Progress
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Cells, Figure, Line, Points
 from workbench.report.document import clips_of
-from workbench.report.drawings import drawing
+from workbench.report.drawings import PAGE_WIDE, drawing
 from workbench.report.outline import Outline, Section
 from workbench.report.privacy import hider
 from workbench.report.sounds import LONGEST_S, excerpts
@@ -20,12 +20,17 @@ from workbench.report.tables import VERDICT_COLOURS, first_rows, numeric_columns
 
 MOST_ROWS = 5000
 MOST_FIGURE_SOUNDS = 12
+_ROOMIER = 1.15  # than on a page, which must hold its figures
 
 
 def html_bytes(outline: Outline, progress: Progress) -> bytes:
     """Figures are SVG. A table's rows and a figure's marked events have buttons that play."""
     sections = [*outline.sections, *outline.appendix]
-    wanted = [_wanted(each.shown) for each in sections]
+    # On a composed page, tables name the sounds better than a figure's buttons could.
+    wanted = [
+        [] if each.placing and isinstance(each.shown, Figure) else _wanted(each.shown)
+        for each in sections
+    ]
     sounds = excerpts(wanted, outline.sources, progress.part(0, 0.4))
     numbers: dict[bytes, int] = {}
     parts = []
@@ -68,7 +73,10 @@ def _part(
 ) -> dict[str, Any]:
     part: dict[str, Any] = {"section": section, "svg": "", "table": None, "plays": bool(playable)}
     if isinstance(section.shown, Figure):
-        part["svg"] = base64.b64encode(drawing(section.shown, "svg", preset, progress)).decode()
+        height_mm = section.placing and section.placing.height_mm
+        height_mm = _ROOMIER * height_mm if height_mm and preset in PAGE_WIDE else None
+        svg = drawing(section.shown, "svg", preset, progress, height_mm=height_mm)
+        part["svg"] = base64.b64encode(svg).decode()
         hide = hider(str(clip.path) for clip in playable)
         lines = [m for plot in section.shown.plots for m in plot.marks if isinstance(m, Line)]
         curves = {_unfiltered(line.clip): line.label for line in lines if line.clip}

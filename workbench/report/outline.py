@@ -4,15 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
+from workbench.core.photo import Photo
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted
 from workbench.drawing.presets import choose_preset
 from workbench.drawing.spec import Figure
-from workbench.report.document import UNTITLED, Item, Provenance, Report, Source, clips_of
+from workbench.report.document import UNTITLED, Item, Placing, Provenance, Report, Source, clips_of
 from workbench.report.privacy import hider, reworded
 from workbench.report.provenance import NOT_CALIBRATED
+from workbench.report.template import Captioned, Signer, Template
 
 PROGRAM = "Noise Workbench"
+_NONE_USED = "None used"
 _NAMED_SOURCES = 2
 _NAMED_CALIBRATIONS = 3
 
@@ -27,10 +32,33 @@ class Section:
     shown: Figure | Table | None
     note: str = ""
     basis: str = ""  # its provenance in a line
+    placing: Placing | None = None
 
     @property
     def heading(self) -> str:
         return ". ".join(filter(None, (self.number, self.title)))
+
+    @property
+    def is_printed(self) -> bool:
+        return self.placing is None or self.placing.printed
+
+    @property
+    def paragraphs(self) -> list[tuple[str, str]]:
+        """The caption's paragraphs, each after its name if it has one."""
+        named = self.placing is not None
+        parts = (each.split("\t", 1) if named else [each] for each in self.caption.split("\n"))
+        return [(part[0], part[1]) if len(part) > 1 else ("", part[0]) for part in parts]
+
+
+@dataclass(frozen=True)
+class Cover:
+    """What a template adds: the title block and the logo, and at the end photos and a sign-off."""
+
+    fields: Sequence[tuple[str, str]]
+    logo: Photo | None
+    photos: Sequence[Captioned]
+    sign_off: Sequence[Signer]
+    reference: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +73,7 @@ class Outline:
     sections: Sequence[Section]
     appendix: Sequence[Section]
     sources: Sequence[Source]
+    cover: Cover | None = None  # with one, the facts come last
 
     @property
     def facts_table(self) -> Table:
@@ -62,35 +91,47 @@ def outline_of(report: Report) -> Outline:
     counts: Counter[str] = Counter()
     sections = []
     for item in report.items:
-        counts[item.kind] += 1
-        number = f"{item.kind} {counts[item.kind]}" if item.shown else ""
+        counts[item.kind] += not item.placing
+        number = f"{item.kind} {counts[item.kind]}" if item.shown and not item.placing else ""
         sections.append(reworded(_section(item, number, hide), hide))
     tables = [_settings_table(bases), _recordings_table(sources)]
     appendix = [Section("", t.title, "", reworded(t, hide), t.note) for t in tables if t.rows]
-    author, date = hide(report.author), max((basis.date for basis in bases), default="")
+    template, date = report.template, max((basis.date for basis in bases), default="")
+    author = hide(report.author or (template.author if template else ""))
+    facts = _facts(bases, sources, hide)
     return Outline(
         hide(report.title).strip() or UNTITLED,
         " · ".join(filter(None, (author, date))),
         author,
         report.preset,
-        reworded(_facts(bases, sources, hide), hide),
+        reworded([each for each in facts if not template or each[1] != _NONE_USED], hide),
         sections,
         appendix,
         sources,
+        _cover(structs.replace(template, author=author), date, hide) if template else None,
     )
+
+
+def _cover(template: Template, date: str, hide: Callable[[str], str]) -> Cover:
+    fields = template.title_block()
+    fields += [("Date", date)] if date and "Date" not in dict(fields) else []
+    photos = [Captioned(each.photo, hide(each.caption)) for each in template.photos]
+    signers = [Signer(hide(each.role), hide(each.name)) for each in template.sign_off]
+    return Cover(reworded(fields, hide), template.logo, photos, signers, hide(template.reference))
 
 
 def _section(item: Item, number: str, hide: Callable[[str], str]) -> Section:
     shown = item.shown
     if shown is None:
-        return Section("", item.title, item.caption, None)
+        return Section("", item.title, item.caption, None, placing=item.placing)
     note = "" if shown.note in item.caption else shown.note
     if isinstance(shown, Figure):
         plots = shown.plots
         if len(plots) == 1 and (not shown.title or plots[0].title == shown.title):
             plots = [replace(plots[0], title="")]
         shown = replace(shown, title="", note="", plots=plots)
-    return Section(number, item.title, item.caption, shown, note, _basis(item.provenance, hide))
+    basis = "" if item.placing else _basis(item.provenance, hide)
+    return Section(number, item.title, item.caption, shown, note, basis, item.placing)
 
 
 def _basis(basis: Provenance, hide: Callable[[str], str]) -> str:
@@ -133,7 +174,7 @@ def _facts(
         "Program": [f"{PROGRAM} {each.version}" for each in bases],
     }
     return [
-        (name, "\n".join(dict.fromkeys(filter(None, values))) or "None used")
+        (name, "\n".join(dict.fromkeys(filter(None, values))) or _NONE_USED)
         for name, values in facts.items()
     ]
 

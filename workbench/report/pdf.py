@@ -1,8 +1,9 @@
 """A report as A4 pages, with vector figures."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from pypdf import PageObject, PdfReader
 from reportlab.lib.pagesizes import A4, landscape
@@ -11,9 +12,10 @@ from reportlab.lib.units import mm
 from workbench.core.progress import Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure
-from workbench.report.drawings import drawing
+from workbench.report.drawings import PAGE_WIDE, drawing
 from workbench.report.fonts import Fonts
 from workbench.report.outline import PROGRAM, Outline, Section
+from workbench.report.pdf_cover import HEADING, TITLE, draw_facts, draw_last_pages, draw_title_block
 from workbench.report.pdf_sheets import Sheets, Style
 from workbench.report.tables import (
     ACCENT,
@@ -27,12 +29,13 @@ from workbench.report.tables import (
 )
 
 MOST_ROWS = 200
-_TITLE, _HEADING, _LABEL = Style(20, bold=True), Style(12, ACCENT, True), Style(9.5, bold=True)
+_LABEL, _PAGE_HEADING, _NAME = Style(9.5, bold=True), Style(15, ACCENT, True), Style(9, bold=True)
 _BODY, _NOTE, _BASIS = Style(9), Style(7.5, MUTED), Style(6.5, MUTED)
-_CELL, _HEAD = Style(7), Style(7, bold=True)
-_GAP, _PAD, _CELL_PAD = 18.0, 4.0, 2.2
+_CELL, _PLACED_CELL = Style(7), Style(7.8)
+_GAP, _PLACED_GAP, _PAD, _CELL_PAD, _INDENT = 18.0, 6.0, 4.0, 2.2, 21 * mm
 _MOST_CELL_LINES = 20
 _LEAST_SQUEEZE = 0.75
+_PLACED_SCALES = (0.8, 1.15)  # how far the figures of a composed page shrink and grow
 
 
 def pdf_bytes(outline: Outline, progress: Progress) -> bytes:
@@ -45,20 +48,56 @@ def paginated(outline: Outline, progress: Progress) -> tuple[bytes, list[float]]
     sections = [_shortened(each) for each in (*outline.sections, *outline.appendix)]
     size = landscape(A4) if outline.preset == "slide" else A4
     fonts = Fonts(_texts(outline, sections), progress)
-    sheets = Sheets(size, fonts, outline.title, outline.preset == "greyscale")
-    _front(sheets, outline)
-    for section in progress.each(sections, "Laying out"):
+    cover, starts, scale = outline.cover, [], 1.0
+    footer = " · ".join(filter(None, (outline.title, cover and cover.reference)))
+    sheets = Sheets(size, fonts, footer, outline.preset == "greyscale")
+    if cover:
+        draw_title_block(sheets, outline.title, cover)
+    else:
+        _front(sheets, outline)
+    for at, section in enumerate(progress.each(sections, "Laying out")):
+        placing, marked = section.placing, len(sheets.bookmarks)
+        if cover and at == len(outline.sections):
+            draw_last_pages(sheets, outline, cover)
+        if placing and placing.new_page and at:
+            sheets.new_page()
+        if placing and (placing.new_page or not at):
+            scale = _scale(sheets, sections[at:])
+        if not section.is_printed:
+            starts.append(sheets.page + 1 - sheets.y / size[1])
+            continue
         if isinstance(section.shown, Figure):
-            _figure(sheets, section, section.shown, outline.preset, progress)
+            _figure(sheets, section, section.shown, outline.preset, scale, progress)
         elif section.shown:
             _table(sheets, section, section.shown)
         else:
             _open(sheets, section, 0)
         sheets.paragraph(section.note, _NOTE, 1)
         sheets.paragraph(section.basis, _BASIS)
-        sheets.y -= _GAP
+        sheets.y -= _PLACED_GAP if placing else _GAP
+        _, page, y = sheets.bookmarks[-1]
+        starts.append(page + 1 - y / size[1])
+        if placing and section.shown:  # those of pages are enough
+            del sheets.bookmarks[marked + placing.new_page :]
+    if cover and not outline.appendix:
+        draw_last_pages(sheets, outline, cover)
     metadata = {"/Title": outline.title, "/Author": outline.author, "/Creator": PROGRAM}
-    return sheets.finished(metadata), [page + 1 - y / size[1] for _, page, y in sheets.bookmarks]
+    return sheets.finished(metadata), starts
+
+
+def _scale(sheets: Sheets, sections: Sequence[Section]) -> float:
+    """What to multiply the heights of figures by, so that the first section's page holds them."""
+    rest = takewhile(lambda each: each.placing and not each.placing.new_page, sections[1:])
+    fixed = wanted = 0.0
+    for each in filter(lambda each: each.is_printed, (sections[0], *rest)):
+        fixed += _above(sheets, each) + _below(sheets, each) + _PLACED_GAP + 3
+        if isinstance(each.shown, Table):
+            rows = (row for _, part in _parts(sheets, each, each.shown) for row in part)
+            fixed += sum(map(_row_height, rows)) + 5
+        elif each.shown and each.placing:
+            wanted += (each.placing.height_mm or 0) * mm
+    scale = (sheets.left - fixed - 4) / (wanted or 1)
+    return min(scale, _PLACED_SCALES[1]) if scale >= _PLACED_SCALES[0] else 1.0
 
 
 def _shortened(section: Section) -> Section:
@@ -70,6 +109,10 @@ def _shortened(section: Section) -> Section:
 
 def _texts(outline: Outline, sections: list[Section]) -> Iterator[str]:
     yield from (outline.title, outline.byline, *(value for _, value in outline.facts))
+    if cover := outline.cover:
+        yield from (text for field in cover.fields for text in field)
+        yield from (each.caption for each in cover.photos)
+        yield from (each.role + each.name for each in cover.sign_off)
     for each in sections:
         yield from (each.title, each.caption, each.note, each.basis)
         if isinstance(each.shown, Table):
@@ -78,50 +121,65 @@ def _texts(outline: Outline, sections: list[Section]) -> Iterator[str]:
 
 
 def _front(sheets: Sheets, outline: Outline) -> None:
-    sheets.paragraph(outline.title, _TITLE, 2)
+    sheets.paragraph(outline.title, TITLE, 2)
     sheets.paragraph(outline.byline, replace(_BODY, colour=MUTED), 6)
     sheets.band(sheets.y, 1.5, ACCENT)
     sheets.y -= 9
-    style, indent = Style(8), 24 * mm
-    for name, value in outline.facts:
-        sheets.write(name, 0, sheets.y, replace(style, colour=MUTED))
-        for line in sheets.lines(value, style, sheets.width - indent):
-            sheets.need(style.leading)
-            sheets.write(line, indent, sheets.y, style)
-            sheets.y -= style.leading
-        sheets.y -= 2
+    draw_facts(sheets, outline)
     sheets.band(sheets.y - 4, 0.4, RULE)
     sheets.y -= _GAP + 4
 
 
-def _height(sheets: Sheets, *texts: tuple[str, Style]) -> float:
-    return sum(len(sheets.lines(text, style)) * style.leading + 4 for text, style in texts)
+def _height(sheets: Sheets, text: str, style: Style, after: float, indent: float = 0) -> float:
+    return len(sheets.lines(text, style, sheets.width - indent)) * style.leading + after * bool(
+        text
+    )
+
+
+def _heading_style(section: Section) -> Style:
+    if section.placing and section.placing.new_page:
+        return _PAGE_HEADING
+    return _LABEL if section.number or (section.placing and section.shown) else HEADING
+
+
+def _above(sheets: Sheets, section: Section) -> float:
+    """The height of the heading and the caption."""
+    texts = (_height(sheets, text, _BODY, 4, _INDENT * bool(n)) for n, text in section.paragraphs)
+    return _height(sheets, section.heading, _heading_style(section), 3) + sum(texts)
+
+
+def _below(sheets: Sheets, section: Section) -> float:
+    return _height(sheets, section.note, _NOTE, 1) + _height(sheets, section.basis, _BASIS, 7)
 
 
 def _open(sheets: Sheets, section: Section, following: float) -> None:
     """The heading and the caption, on one page with what follows them."""
-    style = _LABEL if section.number else _HEADING
-    above = _height(sheets, (section.heading, style), (section.caption, _BODY))
-    sheets.need(min(above, sheets.height / 3) + following)
+    sheets.need(min(_above(sheets, section), sheets.height / 3) + following)
     sheets.bookmarks.append((section.heading or "Text", sheets.page, sheets.y))
-    sheets.paragraph(section.heading, style, 3)
-    for paragraph in section.caption.split("\n"):
-        sheets.paragraph(paragraph, _BODY, 4)
+    sheets.paragraph(section.heading, _heading_style(section), 3)
+    for name, text in section.paragraphs:
+        if name:
+            sheets.named(name, text, _BODY, _NAME, _INDENT)
+            sheets.y -= 4
+        else:
+            sheets.paragraph(text, _BODY, 4)
 
 
 def _figure(
-    sheets: Sheets, section: Section, figure: Figure, preset: str, progress: Progress
+    sheets: Sheets, section: Section, figure: Figure, preset: str, scale: float, progress: Progress
 ) -> None:
     def drawn(height_mm: float | None = None) -> PageObject:
         content = drawing(figure, "pdf", preset, progress, height_mm=height_mm)
         return PdfReader(io.BytesIO(content)).pages[0]
 
-    above = _height(sheets, (section.heading, _LABEL), (section.caption, _BODY))
-    below = _height(sheets, (section.note, _NOTE), (section.basis, _BASIS))
-    room = max(sheets.height - above - below - 6, 0.6 * sheets.height)
-    page = drawn()
-    left = sheets.left - above - below - 6
-    if _LEAST_SQUEEZE * page.mediabox.height < left < page.mediabox.height and preset != "slide":
+    above, below = _above(sheets, section), _below(sheets, section)
+    room = max(sheets.height - above - below - 14, 0.6 * sheets.height)
+    left = sheets.left - above - below - 14
+    if section.placing and section.placing.height_mm and preset in PAGE_WIDE:
+        page = drawn(max(int(scale * section.placing.height_mm), 30))
+    elif _LEAST_SQUEEZE * (page := drawn()).mediabox.height < left < page.mediabox.height and (
+        preset != "slide"
+    ):
         page = drawn(max(left // mm, 30))  # better a little lower than half a page left empty
     elif page.mediabox.height > room:
         page = drawn(room // mm)
@@ -130,14 +188,26 @@ def _figure(
     sheets.y -= 3
 
 
-def _table(sheets: Sheets, section: Section, table: Table) -> None:
+_Cells = list[tuple[list[str], Style]]
+
+
+def _parts(sheets: Sheets, section: Section, table: Table) -> list[tuple[Part, list[_Cells]]]:
+    """The parts that fit across the page, each with the lines of its cells by row."""
+    style = _PLACED_CELL if section.placing else _CELL
+
     def measure(text: str) -> float:
         bold = text in VERDICT_COLOURS or any(text in each.heading for each in table.columns)
-        return sheets.fonts.width(text, _CELL.size, bold) + 2 * _PAD + 0.5
+        return sheets.fonts.width(text, style.size, bold) + 2 * _PAD + 0.5
 
-    below = _height(sheets, (section.note, _NOTE), (section.basis, _BASIS))
-    for place, part in enumerate(fitted(table, sheets.width, measure)):
-        head, *rows = [_cells(sheets, part, index) for index in range(len(part.rows))]
+    return [
+        (part, [_cells(sheets, part, index, style) for index in range(len(part.rows))])
+        for part in fitted(table, sheets.width, measure)
+    ]
+
+
+def _table(sheets: Sheets, section: Section, table: Table) -> None:
+    below = _below(sheets, section)
+    for place, (part, (head, *rows)) in enumerate(_parts(sheets, section, table)):
         whole = sum(map(_row_height, [head, *rows])) + below
         # A short table stays in one piece, and a long one leaves no lone row behind.
         start = whole if whole < sheets.height / 3 else sum(map(_row_height, [head, *rows[:3]]))
@@ -156,15 +226,12 @@ def _table(sheets: Sheets, section: Section, table: Table) -> None:
         sheets.y -= 5
 
 
-_Cells = list[tuple[list[str], Style]]
-
-
-def _cells(sheets: Sheets, part: Part, index: int) -> _Cells:
+def _cells(sheets: Sheets, part: Part, index: int, plain: Style) -> _Cells:
     cells = []
     for text, width in zip(part.rows[index], part.widths, strict=True):
-        style = _CELL if index else _HEAD
+        style = replace(plain, bold=not index)
         if text in VERDICT_COLOURS:
-            style = replace(_HEAD, colour=VERDICT_COLOURS[text])
+            style = Style(plain.size, VERDICT_COLOURS[text], True)
         lines = sheets.lines(text, style, width - 2 * _PAD)
         if len(lines) > _MOST_CELL_LINES:
             lines[_MOST_CELL_LINES - 1 :] = ["…"]
@@ -173,7 +240,7 @@ def _cells(sheets: Sheets, part: Part, index: int) -> _Cells:
 
 
 def _row_height(cells: _Cells) -> float:
-    return max(1, *(len(lines) for lines, _ in cells)) * _CELL.leading + 2 * _CELL_PAD
+    return max(1, *(len(lines) for lines, _ in cells)) * cells[0][1].leading + 2 * _CELL_PAD
 
 
 def _row(sheets: Sheets, part: Part, cells: _Cells, tint: str = "") -> None:

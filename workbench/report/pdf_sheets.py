@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass
 from typing import Any, cast
 
+from PIL import Image
 from pypdf import PageObject, PdfReader, PdfWriter
 from pypdf.generic import (
     ArrayObject,
@@ -14,8 +15,10 @@ from pypdf.generic import (
     NameObject,
 )
 from reportlab.lib.units import mm
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
+from workbench.core.photo import Photo, pixels_of
 from workbench.drawing.layout.sheet import wrapped
 from workbench.report.fonts import REGULAR, Fonts
 from workbench.report.tables import INK, MUTED, RULE
@@ -66,6 +69,10 @@ class Sheets:
             self._end_page()
             self.page, self.y = self.page + 1, MARGIN + self.height
 
+    def new_page(self) -> None:
+        """Start a page, unless this one is still empty."""
+        self.need(self.height)
+
     def lines(self, text: str, style: Style, room: float | None = None) -> list[str]:
         """The text, wrapped to the page or to `room`."""
         return wrapped(
@@ -80,6 +87,15 @@ class Sheets:
             self.y -= style.leading
         self.y -= after * bool(text)
 
+    def named(self, name: str, text: str, style: Style, name_style: Style, indent: float) -> None:
+        """A paragraph that hangs beside its name."""
+        self.need(style.leading)
+        self.write(self.lines(name or " ", name_style, indent - 3)[0], 0, self.y, name_style)
+        for line in self.lines(text or " ", style, self.width - indent):
+            self.need(style.leading)
+            self.write(line, indent, self.y, style)
+            self.y -= style.leading
+
     def write(self, line: str, x: float, top: float, style: Style, right: bool = False) -> None:
         """One line that starts at `x` from the margin, or with `right` ends there."""
         x -= self.fonts.width(line, style.size, style.bold) if right else 0
@@ -90,10 +106,16 @@ class Sheets:
             text.textOut(run)
         self._canvas.drawText(text)
 
-    def band(self, top: float, height: float, colour: str) -> None:
-        """A tint across the page, or a rule if it is thin."""
+    def band(self, top: float, height: float, colour: str, x: float = 0, width: float = 0) -> None:
+        """A tint across the page or a part of it, or a rule if it is thin."""
         self._canvas.setFillColor(self._ink(colour))
-        self._canvas.rect(MARGIN, top - height, self.width, height, stroke=0, fill=1)
+        self._canvas.rect(MARGIN + x, top - height, width or self.width, height, stroke=0, fill=1)
+
+    def photo(self, photo: Photo, x: float, top: float, width: float, height: float) -> None:
+        """A photo, with its top left corner at a point."""
+        grey = Image.fromarray(pixels_of(photo)).convert("L") if self._grey else None
+        image = ImageReader(grey or io.BytesIO(photo.content))
+        self._canvas.drawImage(image, MARGIN + x, top - height, width, height)
 
     def figure(self, drawn: PageObject) -> None:
         """Another PDF's page, centred, at its own size."""

@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import xlsxwriter
@@ -15,13 +16,25 @@ from workbench.report.outline import Outline, Section
 from workbench.report.tables import ACCENT, MUTED, TINT
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_570, 16_384  # Excel's, less the lines above a table
+_WIDEST = 70  # characters in a column
 _FIXED = re.compile(r"(\+?),?\.(\d+)([f%])")
 
 
 def _tables(outline: Outline) -> list[tuple[Section, Table]]:
     about = Section("", "About", "", outline.facts_table, outline.byline)
-    sections = (*outline.sections, about, *outline.appendix)
+    sections = (*_summary(outline), *outline.sections, about, *outline.appendix)
     return [(each, each.shown) for each in sections if isinstance(each.shown, Table)]
+
+
+def _summary(outline: Outline) -> list[Section]:
+    """The title block, and the text that a report with a template starts with."""
+    if outline.cover is None:
+        return []
+    rows = list(outline.cover.fields)
+    for each in takewhile(lambda each: each.shown is None, outline.sections):
+        rows += [(name or each.title, text) for name, text in each.paragraphs if text]
+    rows += [(each.role, each.name) for each in outline.cover.sign_off]
+    return [Section("", "Summary", "", Table("", (Column("Report"), Column(outline.title)), rows))]
 
 
 def _words(section: Section) -> list[str]:
@@ -46,13 +59,16 @@ def xlsx_bytes(outline: Outline, progress: Progress) -> bytes:
             if len(table.rows) > _MOST_ROWS or len(table.columns) > _MOST_COLUMNS:
                 raise InputError(f"{section.heading}: is too large for Excel. Export it as CSV.")
             name = re.sub(r"[\[\]:*?/\\\n]", " ", section.heading)[:31].strip("' ")
-            _fill(book, book.add_worksheet(name), _words(section), table, progress)
+            taken = {sheet.name.casefold() for sheet in book.worksheets()}
+            sheet = book.add_worksheet(None if name.casefold() in taken else name)
+            _fill(book, sheet, _words(section), table, progress)
     return content.getvalue()
 
 
 def _fill(book: Any, sheet: Any, words: list[str], table: Table, progress: Progress) -> None:
     title = book.add_format({"bold": True, "font_size": 13, "font_color": ACCENT})
     note = book.add_format({"font_color": MUTED})
+    wrapping = book.add_format({"text_wrap": True})
     head = {"bold": True, "bg_color": TINT, "bottom": 1}
     for row, line in enumerate(words):
         sheet.write_string(row, 0, line, note if row else title)
@@ -68,9 +84,9 @@ def _fill(book: Any, sheet: Any, words: list[str], table: Table, progress: Progr
             elif isinstance(cell, int):
                 sheet.write_number(row, index, cell)
             elif text := column.show(cell):
-                sheet.write_string(row, index, text)
+                sheet.write_string(row, index, text, wrapping if len(text) > _WIDEST else None)
         longest = max(map(len, [column.heading + "  ", *map(column.show, cells[:500])]))
-        sheet.set_column(index, index, min(max(longest + 2, 9), 70))
+        sheet.set_column(index, index, min(max(longest + 2, 9), _WIDEST))
     sheet.freeze_panes(top + 1, 0)
     if len(table.rows) > 10:
         sheet.autofilter(top, 0, top + len(table.rows), len(table.columns) - 1)

@@ -12,7 +12,8 @@ from workbench.core.errors import InputError
 from workbench.drawing.spec import Figure, Plot, as_figure
 from workbench.drawing.storage import from_bytes, to_bytes
 from workbench.project.store import Store
-from workbench.report.document import UNTITLED, Item, Provenance, Report
+from workbench.report.document import UNTITLED, Item, Placing, Provenance, Report
+from workbench.report.template import Template, stored_template
 
 INDEX = "report"
 
@@ -25,6 +26,7 @@ class Entry:
     kind: str
     title: str
     caption: str = ""
+    placing: Placing | None = None
 
     @property
     def blob_names(self) -> tuple[str, str]:
@@ -52,7 +54,8 @@ def packed(items: Iterable[Item]) -> tuple[list[Entry], dict[str, bytes | None]]
     entries = []
     blobs: dict[str, bytes | None] = {}
     for item in items:
-        entries.append(entry := Entry(uuid.uuid4().hex[:12], item.kind, item.title, item.caption))
+        entry = Entry(uuid.uuid4().hex[:12], item.kind, item.title, item.caption, item.placing)
+        entries.append(entry)
         # By way of `json`, which keeps a file name that is not valid Unicode.
         basis = json.dumps(item.provenance, default=vars).encode()
         contents = to_bytes(item.shown) if item.shown else None, basis
@@ -67,9 +70,12 @@ def read_report(project: str | Path) -> Report:
         places = {each.fingerprint: path for path, each in facts.items() if not each.missing}
         items = [_item(store, entry, places) for entry in index.entries]
         classes = store.document("classes", [], list[str])
+        template = stored_template(store)
     # Training may have reordered the colours between one item and the next.
     former = [n for item in items if isinstance(item.shown, Figure) for n in item.shown.classes]
-    report = Report(index.title, items, index.author, index.preset)
+    title = template.title if template.title and index.title == UNTITLED else index.title
+    is_formal = template != Template() or any(item.placing for item in items)
+    report = Report(title, items, index.author, index.preset, template if is_formal else None)
     return report.coloured(list(dict.fromkeys(classes + former)))
 
 
@@ -78,7 +84,7 @@ def _item(store: Store, entry: Entry, places: Mapping[str, Path]) -> Item:
     try:
         basis = msgspec.convert(store.document(provenance), Provenance)
         if entry.kind == "Text":
-            return Item(entry.title, entry.caption, None, basis)
+            return Item(entry.title, entry.caption, None, basis, entry.placing)
         stored = from_bytes(store.blob(figure) or b"")
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(
@@ -94,4 +100,4 @@ def _item(store: Store, entry: Entry, places: Mapping[str, Path]) -> Item:
     if moves:
         sources = tuple(replace(each, now=moves.get(each.path, "")) for each in basis.sources)
         basis = replace(basis, sources=sources)
-    return Item(entry.title, entry.caption, shown, basis)
+    return Item(entry.title, entry.caption, shown, basis, entry.placing)

@@ -7,6 +7,9 @@ from workbench.core.table import Column, Table
 
 # The colours of results, dark enough to read on white.
 VERDICT_COLOURS = {"FAIL": "#b3261e", "INVALID": "#5f6368", "REVIEW": "#9a5b00", "PASS": "#1b6e3c"}
+VERDICT_COLOURS |= dict.fromkeys(("GONE", "BETTER"), VERDICT_COLOURS["PASS"])
+VERDICT_COLOURS |= dict.fromkeys(("WORSE", "NEW"), VERDICT_COLOURS["FAIL"])
+VERDICT_COLOURS |= {"SAME": VERDICT_COLOURS["REVIEW"], "UNTESTED": VERDICT_COLOURS["INVALID"]}
 INK, MUTED, ACCENT, RULE, TINT = "#1c2330", "#5b6472", "#1f5fa8", "#d5dae1", "#eef2f7"
 _MOST_INDENT = 16.0
 
