@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from tests.synthetic import write
 from workbench.core.errors import Cancelled, InputError
@@ -136,3 +137,15 @@ def test_a_changed_or_missing_file_is_named(tmp_path):
         clip.path.unlink()
         with pytest.raises(InputError, match=r"a\.wav: has been moved"):
             Pictures(reader).picture(View(0, 1, (0,)))
+
+
+def test_a_high_passed_waveform_is_a_butterworth_filter_at_any_zoom(tmp_path, monkeypatch):
+    samples = (0.5 + 0.1 * np.random.default_rng(0).standard_normal(1 << 17)).astype(np.float32)
+    clip = write(tmp_path / "offset.wav", samples)
+    sos = butter(4, 200, "highpass", fs=RATE, output="sos")
+    wanted = sosfilt(sos, samples - samples[0]).reshape(-1, 1024).max(axis=1)
+    view = View(0, len(samples) / RATE, (0,), 64, high_pass_hz=200)
+    assert picture_of(clip, view).waveform.high[0] == pytest.approx(wanted, abs=1e-4)
+    monkeypatch.setattr(picture_module, "SHORT_FRAMES", 0)
+    build_pyramids(clip, (0,), 256, high_pass_hz=200)
+    assert picture_of(clip, view).waveform.high[0] == pytest.approx(wanted, abs=1e-4)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from workbench.audio.labels import LABEL_FORMATS
 from workbench.core.clip import Clip
-from workbench.drawing.spec import Image, Line, Span, Text
+from workbench.drawing.spec import Image, Line, Points, Span, Text
 from workbench.engine.inspect import picture
 from workbench.gui.pages.inspect.page import InspectPage
 from workbench.gui.widgets.playback.feeder import Feeder
@@ -319,3 +319,23 @@ def test_a_new_project_shows_nothing_of_the_last_recording(user):
     assert "16000 Hz" in user.page.facts.text()
     user.page.reset()
     assert not user.page.facts.text()
+
+
+def test_a_crowd_of_labels_becomes_dots_until_it_is_zoomed_into(user):
+    clip = user.open(user.write())
+    regions = [replace(clip, label="tick", start_s=n / 4, end_s=n / 4 + 0.02) for n in range(30)]
+    user.session.add_clips(regions)
+    assert not user.marks(1, Span)
+    assert user.marks(0, Points)[0].x.tolist() == [each.start_s for each in regions]
+    user.state.show_time(0.1, 1.1)
+    assert len(user.marks(1, Span)) == 4
+
+
+def test_each_of_eight_lanes_has_a_line_for_its_name(user):
+    user.open(user.write(sizes=[0.1] * 8, seconds=1))
+    user.page.tabs.setCurrentWidget(user.page.events)
+    user.qtbot.mouseClick(user.page.channels.all, LEFT, pos=QPoint(8, 8))
+    user.see()
+    heights = [panel.frame().rect.height / 8 for panel in user.stage.view.panels]
+    assert user.stage.panes[-1].kind == "lanes"
+    assert min(heights) >= user.stage.fontMetrics().height()

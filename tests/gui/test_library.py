@@ -211,3 +211,27 @@ def test_with_a_model_a_loose_folder_labels_only_by_a_class(
     drop(window, take.path.parent)
     settle()
     assert [clip.label for clip in session.clips] == [label]
+
+
+def test_a_drives_regions_fold_under_it(session, make_takes, rows, pick):
+    (drive,) = make_takes(["drive"], count=1)
+    regions = [Clip(drive.path, label="tick", start_s=n / 10, end_s=0.5) for n in range(3)]
+    session.add_clips([drive, *regions])
+    assert rows() == ["drive", "drive-0.wav", "tick"]
+    pick("tick")
+    assert [clip.start_s for clip in session.selection] == [0, 0.1, 0.2]
+    pick("drive-0.wav", x=18)
+    assert rows() == ["drive", "drive-0.wav", *(each.name for each in regions), "tick"]
+
+
+@pytest.mark.parametrize("name", ["setup.toml", "rig.toml"])
+def test_a_set_up_comes_with_the_recordings_that_it_fits(window, session, settle, tmp_path, name):
+    paths = [tmp_path / "drive.wav", tmp_path / "mono.wav"]
+    for path, channels in zip(paths, (2, 1), strict=True):
+        soundfile.write(path, np.zeros((800, channels)), 8000)
+    (tmp_path / name).write_text('[[channel]]\nnumber = 2\nname = "Door"\n')
+    drop(window, *paths, *[tmp_path / name] * (name == "rig.toml"))
+    settle()
+    setups = [clip.setup for clip in session.recordings]
+    assert setups == [workbench.load_setup(tmp_path / name), None]
+    assert "1 recording came without the set-up" in window.messages.text

@@ -15,6 +15,7 @@ Source = Callable[[int, int], Array]
 
 MEDIAN_SPAN = 17  # frames or bins
 _TINY = 1e-30
+_OVER_SUBTRACTION, _LEAST_GAIN = 2.5, 0.03
 
 
 def frame_size(rate_hz: float, duration_s: float) -> int:
@@ -74,6 +75,24 @@ def separated(source: Source, tonal: bool, size: int) -> Source:
         share = (steady + _TINY) / (steady + broad + 2 * _TINY)
         mask = (share if tonal else 1 - share).astype(np.float32)
         return overlap_add(spectrum[:, reach:-reach] * mask)[:, start - first : stop - first]
+
+    return read
+
+
+def cleaned(source: Source, background: Array, size: int) -> Source:
+    """What stands above a steady `background` [channels, time], by spectral subtraction."""
+    hop = size // OVERLAP
+    # The median passes over other events. For noise it is ln 2 of the mean.
+    floor = np.median(np.abs(stft(background, size, hop)) ** 2, axis=1, keepdims=True) / np.log(2)
+
+    def read(start: int, stop: int) -> Array:
+        first, last = start // hop * hop, -(-stop // hop) * hop
+        spectrum = stft(source(first - OVERLAP * hop, last + OVERLAP * hop), size, hop)
+        ratio = np.pad(np.abs(spectrum) ** 2 / (floor + _TINY), ((0, 0), (0, 0), (1, 1)), "edge")
+        # Cells are judged with their neighbours, or stray ones would be left as warbling tones.
+        ratio = sliding_window_view(ratio, (3, 3), axis=(1, 2)).mean(axis=(3, 4))
+        gain = np.maximum(1 - _OVER_SUBTRACTION / (ratio + _TINY), _LEAST_GAIN).astype(np.float32)
+        return overlap_add(spectrum[:, 1:-1] * gain)[:, start - first : stop - first]
 
     return read
 

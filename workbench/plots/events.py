@@ -18,7 +18,7 @@ _KIND = Column(
     tip="Speech is no fault, and reports leave out its sound. "
     "Label an event “speech”, or anything else, to change this",
 )
-_PROMINENCE = Column("Prominence (dB)", ".1f", "How far the event rises above its background")
+_EXCESS = Column("Excess (dB)", ".1f", "How far the event rises above its background")
 _CHARACTER = Column(
     "Character", tip="An impact dies away, a squeak holds a high pitch, a buzz is sustained"
 )
@@ -45,7 +45,7 @@ def events_table(scan: Scan) -> Table:
         add(Column("Group", tip="Unnamed events of one group sound alike"), "group")
     columns += speed_columns(scan.events)
     columns.append((_CHARACTER, [None if e.kind == SPEECH else e.character for e in scan.events]))
-    add(_PROMINENCE, "prominence_db")
+    add(_EXCESS, "prominence_db")
     add(Column("Channel", tip="Where it is loudest"), "channel")
     add(Column("Low (Hz)", ".0f"), "low_hz")
     add(Column("High (Hz)", ".0f"), "high_hz")
@@ -61,7 +61,7 @@ def events_table(scan: Scan) -> Table:
 
 
 def events_plot(scan: Scan) -> Plot:
-    """Each event's prominence at its time, coloured by its name and shaped by its character."""
+    """Each event's excess at its time, coloured by its name and shaped by its character."""
     kinds: dict[tuple[str, str], list[Event]] = {}
     sounds = dict(zip(scan.events, scan.clips_without_speech(), strict=True))
     for event in scan.noises:
@@ -89,7 +89,7 @@ def events_plot(scan: Scan) -> Plot:
     return Plot(
         f"Events in {scan.clip.name}",
         Axis("Time", "s", limits=scan.span_s),
-        Axis("Prominence", "dB", limits=(0.0, top_db)),
+        Axis("Excess", "dB", limits=(0.0, top_db)),
         marks,
         summary(scan),
     )

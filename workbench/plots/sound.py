@@ -31,6 +31,7 @@ class Display:
     background_range_db: float = 30.0
     waveform: bool = True
     spectrogram: bool = True
+    high_pass_hz: float = 0.0  # of the waveform
 
 
 def time_axis(start_s: float, end_s: float) -> Axis:
@@ -107,11 +108,13 @@ def waveform_plot(picture: Picture) -> Plot:
     """One channel in its unit, or several in lanes. Lanes of one unit share one scale."""
     wave, channels = picture.waveform, picture.channels
     x = time_axis(picture.view.start_s, picture.view.end_s)
+    above = f"above {wave.high_pass_hz:g} Hz" if wave.high_pass_hz else ""
     if len(channels) == 1:
         low, high = _limits(wave.low, wave.high)
         margin = 0.03 * (high - low)
         y = Axis("Amplitude", channels[0].unit, limits=(low - margin, high + margin))
-        return Plot(channels[0].name, x, y, _trace(wave, wave.low[0], wave.high[0]))
+        title = ", ".join(filter(None, (channels[0].name, above)))
+        return Plot(title, x, y, _trace(wave, wave.low[0], wave.high[0]))
     traces: list[Mark] = []
     for lane, channel in enumerate(channels):
         alike = [each.unit == channel.unit for each in channels]
@@ -124,7 +127,7 @@ def waveform_plot(picture: Picture) -> Plot:
     extent = f"±{high:.4g}" if low == -high else with_minus(f"{low:.4g} to {high:.4g}")
     scale = f"{extent} {channels[0].unit}" if all(alike) else ""
     y = Axis(scale, categories=names, limits=(-0.5, len(names) - 0.5), inverted=True)
-    return Plot("", x, y, traces)
+    return Plot(above and f"All {above}", x, y, traces)
 
 
 def band_of(clip: Clip, nyquist_hz: float) -> tuple[float, float] | None:

@@ -17,14 +17,18 @@ from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
 from workbench.core.processes import process_map
 from workbench.core.progress import SILENT, Progress
-from workbench.core.setup import SENSOR_ROLES
+from workbench.core.setup import SENSOR_ROLES, Setup
 from workbench.core.units import reference
+from workbench.core.wording import counted
 from workbench.engine.clips.dataset import gather
 from workbench.engine.clips.logs import is_log
+from workbench.engine.clips.sound import channels_of
 from workbench.engine.clips.survey import survey_groups
 from workbench.engine.demo import make_demo
+from workbench.project.setup_file import load_setup
 from workbench.project.store import FileFacts, read_as
 
+SETUP_BESIDE = "setup.toml"
 _BATCH = 200  # files whose facts are published together
 
 
@@ -80,11 +84,45 @@ def collect_marked(
 
 
 def collect_with_logs(
-    paths: Sequence[Path], classes: Sequence[str], encoding: str, progress: Progress = SILENT
+    paths: Sequence[Path],
+    classes: Sequence[str],
+    encoding: str,
+    setup: Path | None = None,
+    progress: Progress = SILENT,
 ) -> tuple[tuple[list[Clip], list[Clip], list[Clip]], list[Path]]:
-    """What `collect_marked` gives, and the logs among the paths, which are no recordings."""
+    """What `collect_marked` gives, set up, and the logs among the paths."""
     logs = [path for path in paths if is_log(path, encoding, progress.quiet())]
-    return collect_marked([p for p in paths if p not in logs], classes, encoding, progress), logs
+    sounds = [path for path in paths if path not in logs]
+    found, listed, markers = collect_marked(sounds, classes, encoding, progress)
+    if setup:
+        listed = set_up(listed, setup, progress)
+    return (set_up(found, setup, progress), listed, markers), logs
+
+
+def set_up(clips: Sequence[Clip], file: Path | None, progress: Progress = SILENT) -> list[Clip]:
+    """The clips with the set-up in a file, or else with that beside each, wherever it fits."""
+
+    @cache
+    def read(path: Path) -> Setup | None:
+        try:
+            return load_setup(path) if path.is_file() else None
+        except InputError as error:
+            progress.warn(str(error))
+            return None
+
+    done, misfits = [], []
+    for clip in clips:
+        progress.check()
+        if not clip.setup and (setup := read(file or clip.path.with_name(SETUP_BESIDE))):
+            try:
+                channels_of(fitted := replace(clip, setup=setup), progress.quiet())
+                clip = fitted
+            except InputError as error:
+                misfits.append(str(error))
+        done.append(clip)
+    if misfits:
+        progress.warn(f"{counted(len(misfits), 'recording')} came without the set-up. {misfits[0]}")
+    return done
 
 
 def _refuse_other_file(path: Path, encoding: str, progress: Progress) -> None:

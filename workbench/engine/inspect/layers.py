@@ -11,17 +11,18 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.audition import Source
+from workbench.dsp.filters import Convolver, high_pass_response
 from workbench.dsp.spectrogram import levels_db, pool_columns, tone_magnitudes
 from workbench.dsp.stft import stft
 
 _PIECE_SAMPLES = 1 << 17  # worked on at once: small enough to stay in the processor's cache
+_LOWEST_CUTOFF = 1e-4  # of the rate; below it the filter is too long to draw with
 
 
 @dataclass(frozen=True)
 class Peaks:
     """The waveform: each column holds its highest sample, and its lowest with the sign changed."""
 
-    name = "peaks"
     rows = 2
     finest_level = 0
     stored_level = 10
@@ -29,11 +30,52 @@ class Peaks:
     sampled_level = 10
     least_work = 1
 
+    @property
+    def name(self) -> str:
+        return "peaks"
+
+    @property
+    def reach(self) -> int:
+        """How many frames beside its own a column is made from."""
+        return 0
+
     def columns(self, read: Source, level: int, first: int, last: int) -> Array:
         """Columns `first` to `last`, as [channels, columns, rows]."""
         samples = read(first << level, last << level)
         spans = samples.reshape(len(samples), last - first, -1)
         return np.stack([spans.max(axis=2), -spans.min(axis=2)], axis=2)
+
+
+@dataclass(frozen=True)
+class HighPassedPeaks(Peaks):
+    """The waveform without its rumble. The filter is causal, so no sound arrives early."""
+
+    cutoff_hz: float
+    rate_hz: float
+    frames: int
+
+    @property
+    def name(self) -> str:
+        return f"peaks{self.cutoff_hz:g}-{self.rate_hz:g}"
+
+    @property
+    def reach(self) -> int:
+        return len(high_pass_response(self.cutoff_hz, self.rate_hz))
+
+    def columns(self, read: Source, level: int, first: int, last: int) -> Array:
+        return super().columns(lambda *span: self._filtered(read, *span), level, first, last)
+
+    def _filtered(self, read: Source, start: int, stop: int) -> Array:
+        response, first = high_pass_response(self.cutoff_hz, self.rate_hz), start - self.reach
+        # The file's first and last values are held, or an offset would be a step at each end.
+        held = np.clip(np.arange(first, stop), 0, self.frames - 1) - first
+        return np.stack([Convolver(response)(row[held])[self.reach :] for row in read(first, stop)])
+
+
+def peaks_of(high_pass_hz: float, rate_hz: float, frames: int) -> Peaks:
+    """The waveform's layer. A cut-off that the rate cannot hold filters nothing."""
+    is_held = _LOWEST_CUTOFF * rate_hz <= high_pass_hz < rate_hz / 2.2
+    return HighPassedPeaks(high_pass_hz, rate_hz, frames) if is_held else Peaks()
 
 
 @dataclass(frozen=True)
@@ -50,6 +92,10 @@ class Levels:
     @property
     def rows(self) -> int:
         return self.fft_size // 2 + 1
+
+    @property
+    def reach(self) -> int:
+        return self.fft_size
 
     @property
     def sampled_level(self) -> int:

@@ -13,7 +13,15 @@ from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.spectrogram import pool_rows
-from workbench.engine.inspect.layers import Layer, Levels, Peaks, column_count, computed, sampled
+from workbench.engine.inspect.layers import (
+    HighPassedPeaks,
+    Layer,
+    Levels,
+    column_count,
+    computed,
+    peaks_of,
+    sampled,
+)
 from workbench.engine.inspect.pyramid import Pyramid, content_key
 from workbench.engine.inspect.reader import Reader
 
@@ -38,6 +46,7 @@ class View:
     row_edges_hz: tuple[float, ...] = ()
     fft_size: int = 1024
     above_background: bool = False
+    high_pass_hz: float = 0.0  # of the waveform
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,7 @@ class Waveform:
     low: Array
     high: Array
     frames_per_column: int
+    high_pass_hz: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -112,7 +122,8 @@ class Pictures:
         level = math.ceil(
             math.log2(max((view.end_s - view.start_s) * self._rate_hz / view.width, 1))
         )
-        strip, exact = self._choose(Peaks(), view, max(level - 1, 0), quick)
+        peaks = peaks_of(view.high_pass_hz, self._rate_hz, self._frames)
+        strip, exact = self._choose(peaks, view, max(level - 1, 0), quick)
         waveform, spectrogram = self._waveform(strip, view, channels), None
         if view.row_edges_hz:
             layer = Levels(view.fft_size)
@@ -157,7 +168,8 @@ class Pictures:
         size = 1 << strip.level
         centres = np.arange(columns.start, columns.stop) * size + (size - 1) / 2
         times_s = np.minimum(centres, self._frames - 1) / self._rate_hz
-        return Waveform(times_s, np.minimum(low, high), np.maximum(low, high), size)
+        cutoff_hz = strip.layer.cutoff_hz if isinstance(strip.layer, HighPassedPeaks) else 0.0
+        return Waveform(times_s, np.minimum(low, high), np.maximum(low, high), size, cutoff_hz)
 
     def _spectrogram(self, strip: _Strip, view: View) -> Spectrogram:
         edges = np.array(view.row_edges_hz) * view.fft_size / self._rate_hz

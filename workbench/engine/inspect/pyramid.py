@@ -14,7 +14,7 @@ from workbench.core.folders import trim, user_folder
 from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
 from workbench.dsp.spectrogram import pool_columns
-from workbench.engine.inspect.layers import Layer, Levels, Peaks, column_count, computed
+from workbench.engine.inspect.layers import Layer, Levels, column_count, computed, peaks_of
 from workbench.engine.inspect.reader import Reader
 
 CACHE_BYTES = 2 << 30
@@ -87,12 +87,18 @@ def content_key(reader: Reader) -> str:
 
 
 def build_pyramids(
-    clip: Clip, channels: tuple[int, ...], fft_size: int, progress: Progress = SILENT
+    clip: Clip,
+    channels: tuple[int, ...],
+    fft_size: int,
+    progress: Progress = SILENT,
+    high_pass_hz: float = 0.0,
 ) -> None:
     """Read the whole file once, so that these channels can be drawn exactly at any zoom."""
     with Reader(clip) as reader, ExitStack() as writing:
         key, frames = content_key(reader), reader.info.frames
-        layers: tuple[Layer, ...] = (Peaks(), Levels(fft_size))
+        peaks = peaks_of(high_pass_hz, reader.info.rate_hz, frames)
+        layers: tuple[Layer, ...] = (peaks, Levels(fft_size))
+        reach = max(layer.reach for layer in layers)
         wanted = {(a, c): Pyramid(key, frames, a, c) for a in layers for c in channels}
         missing = {place: each for place, each in wanted.items() if not each.is_made()}
         if not missing:
@@ -106,10 +112,10 @@ def build_pyramids(
 
         def add(start: int) -> None:
             # One read serves both layers.
-            held = reader.read(channels, start - fft_size, start + step + fft_size)
+            held = reader.read(channels, start - reach, start + step + reach)
 
             def read(first: int, last: int) -> Array:
-                return held[:, first - start + fft_size : last - start + fft_size]
+                return held[:, first - start + reach : last - start + reach]
 
             for layer in layers:
                 level = layer.stored_level

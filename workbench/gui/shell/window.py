@@ -88,9 +88,11 @@ class MainWindow(QMainWindow):
         for path in models:
             self.projects.import_model(path)
         setups = [path for path in paths if path.suffix.lower() == ".toml"]
-        special = {*projects, *models, *setups}
-        self.library.intake.add([path for path in paths if path not in special])
-        if setups:
+        data = [path for path in paths if path not in {*projects, *models, *setups}]
+        self.library.intake.add([*data, *setups])
+        # Recordings that are in the library may have a set-up that the user would lose.
+        known = self.session.library.by_path
+        if setups and (not data or any(path.resolve() in known for path in data)):
             self._set_up(setups[0])
 
     def focus_filter(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from workbench.core.clip import Clip
@@ -11,6 +11,7 @@ from workbench.project.library import Library
 from workbench.project.store import FileFacts
 
 SORT_ORDERS = ("Name", "Order added", "Duration", "Label", "Group", "Condition", "Fold")
+FOLDED_FROM = 3  # regions of one recording
 _UNREAD = FileFacts()
 
 
@@ -31,6 +32,7 @@ class Arrangement:
 
     groups: dict[str, list[int]]
     flag_counts: Counter[str]
+    folds: dict[int, list[int]] = field(default_factory=dict)  # the regions under a recording
 
 
 def calibrated_sensors(clip: Clip, facts: FileFacts | None) -> tuple[int, int]:
@@ -86,17 +88,29 @@ def arrange(library: Library, facts: Mapping[Path, FileFacts], view: View) -> Ar
     for name in sorted(groups, key=lambda name: (not name, natural_key(name))):
         members = sorted(groups[name], key=keys.__getitem__) if sort_key else groups[name]
         result.groups[name] = members[::-1] if view.descending else members
+    if view.regions and not words:  # what a filter finds is never hidden
+        result.folds = dict(_folds(library))
     return result
+
+
+def _folds(library: Library) -> Iterator[tuple[int, list[int]]]:
+    for rows in library.by_path.values():
+        if len(rows) > FOLDED_FROM:
+            numbers = _by_time(library, rows)
+            regions = [number for number in numbers if number not in library.whole]
+            if numbers[0] in library.whole and len(regions) >= FOLDED_FROM:
+                yield numbers[0], regions
 
 
 def _by_name(library: Library) -> Iterator[int]:
     """Files by name, each followed by its regions in order of time."""
     for _, rows in sorted(library.by_path.items(), key=lambda file: natural_key(file[0].name)):
-        if len(rows) == 1:
-            yield from rows
-        else:
-            starts = {n: -1.0 if n in library.whole else c.start_s or 0.0 for n, c in rows.items()}
-            yield from sorted(starts, key=starts.__getitem__)
+        yield from rows if len(rows) == 1 else _by_time(library, rows)
+
+
+def _by_time(library: Library, rows: Mapping[int, Clip]) -> list[int]:
+    starts = {n: -1.0 if n in library.whole else c.start_s or 0.0 for n, c in rows.items()}
+    return sorted(starts, key=starts.__getitem__)
 
 
 def _grouper(group_by: str) -> Callable[[Clip], str]:

@@ -56,4 +56,5 @@ def add_logs(session: Session, paths: Sequence[Path], among: Sequence[Clip] = ()
         if values and set_signals(session, recording, "Add Log", **values):
             session.notify(f"Added {path.name} to {recording.path.name}.")
             session.set_current_clip(session.library.first_of(recording.path) or recording)
-            session.show_page("Inspect")
+            if not among:
+                session.show_page("Inspect")

@@ -2,12 +2,20 @@
 
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QHBoxLayout,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from workbench.drawing.spec import Role
 from workbench.gui import theme
@@ -19,11 +27,32 @@ from workbench.gui.widgets.plain import plain_tip
 Action = tuple[str, Callable[[], Any]]  # a button's text, and what it does
 
 BANNER_CHARACTERS = 400
+_OFFER_PX = 460
 _LOOKS = {
     "info": ("information-outline", Role.ACCENT),
     "warning": ("alert-outline", Role.WARNING),
     "error": ("alert-circle-outline", Role.BAD),
 }
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A job that the program does, and the page on which it begins."""
+
+    title: str
+    text: str
+    icon: str
+    page: str
+
+
+JOBS = (
+    Offer("Diagnose a drive", "Find its faults, place and rank them, and check the fix.",
+          "car-wrench", "Faults"),
+    Offer("Test a part", "Pass or fail parts against good ones.",
+          "check-circle-outline", "Pass or fail"),
+    Offer("Study a corpus", "Compare classes, train a model and measure its errors.",
+          "chart-bell-curve", "Spectra"),
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -34,6 +63,7 @@ class Empty:
     text: str = ""
     actions: tuple[Action, ...] = ()
     icon: str = "chart-bell-curve"
+    offers: tuple[tuple[Offer, Callable[[], Any]], ...] = ()  # in rows above the buttons
 
 
 def needs_recordings(session: Session, demo: str = "faults") -> Empty | None:
@@ -50,6 +80,18 @@ def needs_recordings(session: Session, demo: str = "faults") -> Empty | None:
             ("Try a Synthetic Demo", lambda: session.open_demo(demo)),
         ),
         "waveform",
+    )
+
+
+def needs_a_job(session: Session) -> Empty | None:
+    """What an empty project opens on."""
+    if (empty := needs_recordings(session)) is None:
+        return None
+    return replace(
+        empty,
+        title="What would you like to do?",
+        text="Choose a job, or drop recordings, a folder or a manifest onto this window.",
+        offers=tuple((job, partial(session.show_page, job.page)) for job in JOBS),
     )
 
 
@@ -109,6 +151,8 @@ class EmptyView(QWidget):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
             column.addWidget(text)
         column.addSpacing(6)
+        self._offers = QVBoxLayout()
+        column.addLayout(self._offers)
         column.addLayout(self._buttons)
         column.addStretch(3)
         layout = QHBoxLayout(self)
@@ -126,7 +170,11 @@ class EmptyView(QWidget):
             old.hide()
             old.deleteLater()
         for index, (text, action) in enumerate(empty.actions):
-            self._buttons.insertWidget(1 + index, forms.button(text, action, primary=index == 0))
+            is_main = index == 0 and not empty.offers
+            self._buttons.insertWidget(1 + index, forms.button(text, action, primary=is_main))
+        self._offers.setContentsMargins(0, 0, 0, 12 * bool(empty.offers))
+        for offer, action in empty.offers:
+            self._offers.addWidget(_offer_button(offer, action), 0, Qt.AlignmentFlag.AlignHCenter)
 
 
 class Banner(QWidget):
@@ -176,6 +224,23 @@ class Banner(QWidget):
             painter.fillRect(0, 0, 3, self.height(), tint)
             tint.setAlpha(36)
             painter.fillRect(self.rect(), tint)
+
+
+def _offer_button(offer: Offer, action: Callable[[], Any]) -> QPushButton:
+    button = forms.button("", action)
+    button.setAccessibleName(offer.title)
+    icon = _icon_button(32)
+    icon.setIcon(theme.icon(offer.icon, Role.ACCENT))
+    grid = QGridLayout(button)
+    grid.setHorizontalSpacing(12)
+    grid.setVerticalSpacing(2)
+    grid.addWidget(icon, 0, 0, 2, 1)
+    for row, text in enumerate([forms.Elided("heading"), forms.Elided("muted")]):
+        text.setText((offer.title, offer.text)[row])
+        grid.addWidget(text, row, 1)
+    grid.setColumnStretch(1, 1)
+    button.setFixedSize(grid.sizeHint().expandedTo(QSize(_OFFER_PX, 0)))
+    return button
 
 
 def _icon_button(size: int) -> QToolButton:

@@ -15,7 +15,8 @@ from workbench.gui.widgets import forms
 
 _SHOWN = {"Both": (True, True), "Waveform": (True, False), "Spectrogram": (False, True)}
 _SCALES = {"Linear": "linear", "Logarithmic": "log", "Mel": "mel"}
-_LISTED_ROWS = 4
+_HIGH_PASS = {"Off": 0.0} | {f"{hz} Hz": float(hz) for hz in (50, 100, 200, 500, 1000, 2000)}
+_LISTED_ROWS = 5
 
 
 def _keep(name: str, value: int) -> None:
@@ -35,6 +36,7 @@ class DisplayBox(QWidget):
         self._state, usual = state, state.display
         self.shown, self.scale = forms.Choice(_SHOWN), forms.Choice(_SCALES, usual.scale)
         self.fft_size = forms.Choice({str(size): size for size in FFT_SIZES}, usual.fft_size)
+        self.high_pass = forms.Choice(_HIGH_PASS)
         self.range = forms.integer(round(usual.range_db), 5, 200, "dB")
         self.range.setSingleStep(5)
         self.top = forms.integer(0, -200, 300, "dB")
@@ -44,6 +46,8 @@ class DisplayBox(QWidget):
         self.background = QCheckBox("Subtract background")
         form = forms.form_layout(self)
         forms.add_row(form, "Show", self.shown)
+        tip = "Draw the waveform without the rumble below this frequency, which hides knocks."
+        forms.add_row(form, "High-pass", self.high_pass, tip)
         forms.add_row(form, "Frequency", self.scale, "The scale of the frequency axis.")
         tip = "Small sizes show when something happens; large sizes show at what frequency."
         forms.add_row(form, "FFT size", self.fft_size, tip)
@@ -55,6 +59,9 @@ class DisplayBox(QWidget):
         self.top.setEnabled(False)
         self.top.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.shown.changed.connect(self._set_shown)
+        self.high_pass.changed.connect(
+            lambda: state.set_display(high_pass_hz=self.high_pass.value())
+        )
         self.scale.changed.connect(lambda: state.set_display(scale=self.scale.value()))
         self.fft_size.changed.connect(lambda: state.set_display(fft_size=self.fft_size.value()))
         self.range.valueChanged.connect(self._set_range)
@@ -71,7 +78,7 @@ class DisplayBox(QWidget):
 
     def _remember(self) -> None:
         """Start as the last run ended. Top and background suit one recording, so are not kept."""
-        for name in ("shown", "scale", "fft_size"):
+        for name in ("shown", "high_pass", "scale", "fft_size"):
             choice = getattr(self, name)
             if (index := _kept(name)) in range(choice.count()):
                 choice.setCurrentIndex(index)

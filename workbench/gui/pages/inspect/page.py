@@ -26,18 +26,20 @@ from workbench.gui.pages.inspect.pointer import Pointer
 from workbench.gui.pages.inspect.readings import Readings
 from workbench.gui.pages.inspect.stage import Stage
 from workbench.gui.pages.inspect.state import Inspection
-from workbench.gui.pages.page import Call, Empty, Page, needs_recordings
+from workbench.gui.pages.page import Call, Empty, Page
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.actions import bind
-from workbench.gui.widgets.notices import Banner
+from workbench.gui.widgets.notices import Banner, needs_a_job
 from workbench.gui.widgets.playback.bar import clock_text
 from workbench.project.library import is_region, whole_file
 
 # Other formats may have to be decoded first, which is work for the worker.
 _READ_IN_PLACE = {".wav", ".flac", ".aif", ".aiff"}
 _WATCH_MS = 2000
-_TAB_SHARES = (0.25, 0.42)  # of the page's height, for Labels and for Events
+# Of the page's height, for Labels and for Events: under a few channels, and under many.
+_TAB_SHARES = ((0.25, 0.42), (0.0, 0.32))
+_FEW_CHANNELS = 4
 
 
 class InspectPage(Page):
@@ -52,7 +54,7 @@ class InspectPage(Page):
         self._source: Clip | None = None  # what the loader was last asked to open
         self._unrevealed = session.current_clip
         self._problem: InputError | None = None
-        self._pass: tuple[tuple[int, ...], int] | None = None  # the full pass last started
+        self._pass: tuple[object, ...] | None = None  # what the last full pass was for
         self._build_main()
         self._build_details()
         self._bind_keys()
@@ -70,7 +72,7 @@ class InspectPage(Page):
     def lacks(self) -> Empty | None:
         clip = self.session.current_clip
         if clip is None:
-            return needs_recordings(self.session)
+            return needs_a_job(self.session)
         if self._problem is None or self._source_of(clip) != self._source:
             return None
         text, actions = str(self._problem), [("Try Again", self._retry)]
@@ -118,6 +120,8 @@ class InspectPage(Page):
         self.tabs.setMinimumHeight(self.tabs.tabBar().sizeHint().height())
         self.add_main(self.tabs)
         self.tabs.currentChanged.connect(self._make_room)
+        self._is_stacked = False
+        self.state.channels_changed.connect(self._follow_channels)
         self.stage.set_events(self.events.spans)
         self.events.spans_changed.connect(lambda: self.stage.set_events(self.events.spans))
         self.curves = Curves(self.state)
@@ -169,8 +173,13 @@ class InspectPage(Page):
 
     def _make_room(self, tab: int) -> None:
         total = sum(self.main.sizes())
-        below = round(_TAB_SHARES[tab] * total)
+        below = round(_TAB_SHARES[self._is_stacked][tab] * total)
         self.main.setSizes([total - below, below])
+
+    def _follow_channels(self) -> None:
+        if (is_stacked := len(self.state.channels) > _FEW_CHANNELS) != self._is_stacked:
+            self._is_stacked = is_stacked
+            self._make_room(self.tabs.currentIndex())
 
     def _recording_of(self, clip: Clip) -> Clip:
         """The library's entry for the clip's file, which has its calibration, or else its own."""
@@ -268,14 +277,15 @@ class InspectPage(Page):
             self._start_pass()
 
     def _start_pass(self, again: bool = False) -> None:
-        """Have the worker read the whole file, once for each choice of channels and FFT size."""
-        wanted = (self.state.channels, self.state.display.fft_size)
+        """Have the worker read the whole file, once for each choice of channels and display."""
+        display = self.state.display
+        wanted = (self.state.channels, display.fft_size, display.high_pass_hz)
         if self._source is None or (wanted == self._pass and not again):
             return
         self._pass = wanted
         self.preview_banner.clear()
         self.session.jobs.run(
-            Call(build_pyramids, self._source, *wanted),
+            Call(build_pyramids, self._source, *wanted[:2], high_pass_hz=wanted[2]),
             lambda _: self.stage.ask(again=True),
             title="Reading the whole file",
             key=self.preview_banner,

@@ -62,17 +62,21 @@ def closer_pane(name: str, shown: Plot | str) -> Pane:
 
 
 def panes_of(
-    picture: Picture, axis: Axis, display: sound.Display, tops_db: dict[str, float]
+    picture: Picture, axis: Axis, display: sound.Display, tops_db: dict[str, float], lines: float
 ) -> list[Pane]:
-    """The waveform, then the spectrograms."""
+    """The waveform, then the spectrograms, in the height of so many lines of text.
+
+    A lane needs a line for its name, so the waveforms give way where there is no room for both.
+    """
     channels, panes = picture.view.channels, []
-    if display.waveform or picture.spectrogram is None:
-        height = 1 + 0.12 * (len(channels) - 1)
+    is_tight = len(channels) > MOST_SPECTROGRAMS and lines < 2.5 * len(channels)
+    if (display.waveform and not is_tight) or picture.spectrogram is None:
+        height = max(1 + 0.12 * (len(channels) - 1), 0.55 * len(channels))
         panes.append(Pane("waveform", sound.waveform_plot(picture), channels, height))
     if picture.spectrogram is None:
         return panes
     plots = sound.spectrogram_plots(picture, axis, display, tops_db)
-    by_channel, height = dict(zip(channels, plots, strict=True)), 3.2 / len(channels)
+    by_channel, height = dict(zip(channels, plots, strict=True)), max(3.2 / len(channels), 0.75)
     if len(channels) <= MOST_SPECTROGRAMS:
         return [*panes, *(Pane("spectrogram", p, (c,), height) for c, p in by_channel.items())]
     units = [reference(each.unit).level_unit for each in picture.channels]

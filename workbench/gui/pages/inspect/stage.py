@@ -17,6 +17,8 @@ from workbench.drawing.scales import heading
 from workbench.drawing.spec import Axis, Figure, Mark, Plot, Role, Span, Text
 from workbench.engine.inspect.picture import Picture, View
 from workbench.engine.inspect.regions import span_s
+from workbench.gui.pages.inspect.crowd import is_crowd, ticks
+from workbench.gui.pages.inspect.loader import Opened
 from workbench.gui.pages.inspect.overview import CURSOR_INK, Overview
 from workbench.gui.pages.inspect.panes import Pane, curve_pane, panes_of
 from workbench.gui.pages.inspect.state import Box, Inspection, Range
@@ -27,12 +29,13 @@ from workbench.gui.widgets.plot.view import FigureView
 from workbench.plots import sound
 from workbench.project.model_file import Model
 
-MOST_SPANS = 400  # in all the plots together
+MOST_SPANS = 2000
 PROVISIONAL = "Provisional"
 _SHORTEST_PAGE_S = 0.5
 _FRAME_MS = 12
 _NAMED_PX = 110  # a lower plot has room only for its axis's unit
 _AXES_PX = 70  # of the figure's height, roughly
+_STRIP_PX = 58  # the least that another plot takes, with the gap above it
 _EVENT_ROOM = 0.005  # of the view, on each side, so that an outline does not hide its click
 _BLANK_MS = 200  # the last recording stays this long, so that a quick change does not flicker
 
@@ -152,8 +155,10 @@ class Stage(QWidget):
             edges_hz,
             display.fft_size,
             display.above_background,
+            display.high_pass_hz,
         )
         overview = View(0, state.duration_s, state.channels, max(self.width(), 200))
+        overview = replace(overview, high_pass_hz=display.high_pass_hz)
         before, self._wanted = self._wanted, (view, overview)
         if again or before != self._wanted:
             self.view_wanted.emit(view, overview if again or overview != before[1] else None)
@@ -203,7 +208,9 @@ class Stage(QWidget):
         self.panes, self._display = [], display
         if picture is None:
             return
-        self.panes = panes_of(picture, state.frequency_axis, display, self.tops_db)
+        others_px = _AXES_PX + _STRIP_PX * (len(self._curves) + len(self._more))
+        lines = (self.view.canvas.height() - others_px) / self.fontMetrics().height()
+        self.panes = panes_of(picture, state.frequency_axis, display, self.tops_db, lines)
         self.panes += [curve_pane(plot) for plot in self._curves]
         self.panes += self._more
 
@@ -213,17 +220,22 @@ class Stage(QWidget):
         if opened is None or not self.panes:
             return
         self._blank.stop()
-        regions, most = self.regions_in_view(), MOST_SPANS // len(self.panes)
+        regions = self.regions_in_view()
         start_s, end_s = self._state.time_s
         events = [each for each in self._events if each.x[0] <= end_s and each.x[1] >= start_s]
         notes = [PROVISIONAL] if self.picture and self.picture.provisional else []
-        if len(regions) + len(events) > most:
+        if len(regions) + len(events) > MOST_SPANS:
             notes.append(f"Zoom in to see {len(regions) + len(events):,} labels and events")
             regions, events = [], []
+        crowd: list[Span] = []
+        if is_crowd(len(regions) + len(events), self.width()):
+            crowd, regions, events = [*map(self._span_of, regions), *events], [], []
         plots = [
             self._dressed(index, self._spans(index, regions, events), notes if index == 0 else [])
             for index in range(len(self.panes))
         ]
+        if crowd:
+            plots[0] = replace(plots[0], marks=[*plots[0].marks, *ticks(crowd, plots[0])])
         heights = [pane.height for pane in self.panes]
         self.view.set_figure(Figure(opened.clip.path.name, plots, link_x=True, row_heights=heights))
         self.view.origin = origin_of(
@@ -240,10 +252,14 @@ class Stage(QWidget):
             else {}
         )
 
+    def _span_of(self, region: Clip) -> Span:
+        time_s = span_s(region, self._state.duration_s)
+        return Span(time_s, None, region.label, region.label or Role.MUTED)
+
     def _spans(self, index: int, regions: Sequence[Clip], events: Sequence[Span]) -> list[Span]:
         state, pane = self._state, self.panes[index]
         spans = [
-            Span(span_s(each, state.duration_s), y, each.label, each.label or Role.MUTED)
+            replace(self._span_of(each), y=y)
             for each in regions
             for y in self.heights_of(each, pane)
         ]
@@ -281,7 +297,7 @@ class Stage(QWidget):
         top, bottom = y.limits if y.inverted else y.limits[::-1]
         if pane.kind in ("signal", "closer"):
             marks.append(Text(start_s, top, plot.title))
-        elif plot.title and state.opened and len(state.opened.info.channel_names) > 1:
+        elif plot.title and state.opened and plot.title not in _only_name(state.opened):
             # A waveform's top is for the names of labels and events.
             marks.append(Text(start_s, top if pane.kind == "spectrogram" else bottom, plot.title))
         if notes:
@@ -372,3 +388,8 @@ class Stage(QWidget):
     def _clear(self) -> None:
         self.view.set_figure(None)
         self._cursors.clear()
+
+
+def _only_name(opened: Opened) -> Sequence[str]:
+    """The name of a lone channel, which need not be written on its plots."""
+    return [opened.channels[0].name] if len(opened.info.channel_names) == 1 else []

@@ -25,7 +25,7 @@ from workbench.project.store import FileFacts, read_as
 RECHECK_EVERY_S = 5.0
 MOST_SELECTED = 500  # of the clips that have just been added
 _ADDING = "Finding recordings"
-_PATTERNS = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, *WORKBOOK_SUFFIXES, ".gz"))
+_PATTERNS = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, *WORKBOOK_SUFFIXES, ".gz", ".toml"))
 _KINDS = f"Recordings and manifests ({_PATTERNS});;All files (*)"
 
 
@@ -35,6 +35,9 @@ def _what_came(before: Library, after: Library, updated: int) -> str:
     parts = [counted(n, noun) for n, noun in ((recordings, "recording"), (regions, "region")) if n]
     labels = list(after.label_counts - before.label_counts)
     said = f", labelled “{labels[0]}”" if len(labels) == 1 else ""
+    new = (clip for number, clip in after.whole.items() if number not in before.whole)
+    if setups := {clip.setup.name for clip in new if clip.setup}:
+        said += f", with the set-up “{min(setups)}”" if len(setups) == 1 else ", with their set-ups"
     text = f"Added {' and '.join(parts)}{said}." if parts else "Already in the library."
     return f"{text} Updated {counted(updated, 'recording')}." if updated else text
 
@@ -71,13 +74,14 @@ class Intake(QObject):
             self.add([folder])
 
     def add(self, paths: Sequence[Path], encoding: str = "") -> None:
-        """Add files, folders and manifests."""
+        """Add files, folders and manifests. A set-up's file among them describes them."""
         from workbench.engine.clips.intake import collect_with_logs  # not before the window is up
 
-        if paths:
+        setup = next((path for path in paths if path.suffix.lower() == ".toml"), None)
+        if paths := [path for path in paths if path.suffix.lower() != ".toml"]:
             # Once there is a model, a loose folder holds takes to be named, not a new class.
             classes = self._session.class_names if self._session.model else []
-            work = Call(collect_with_logs, paths, classes, encoding)
+            work = Call(collect_with_logs, paths, classes, encoding, setup)
             self._session.jobs.run(work, lambda found: self._add_with_logs(*found), title=_ADDING)
 
     def recheck(self) -> None:

@@ -1,6 +1,7 @@
 """The list of the library's clips, kept in step with the session's selection."""
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -74,7 +75,7 @@ class Listing(QTableView):
         session.facts_changed.connect(lambda: self._soon.start(FACTS_SETTLE_MS))
         session.selection_changed.connect(self._session_selected)
         session.clip_opened.connect(self._reveal)
-        session.project_changed.connect(self.rows.closed.clear)
+        session.project_changed.connect(self.rows.is_open.clear)
         session.project_changed.connect(self.scrollToTop)
         Remembered(session, "Library", {"View": self._order}, self)
 
@@ -87,7 +88,7 @@ class Listing(QTableView):
         """Change the filter, grouping or order."""
         self.view = replace(self.view, **changes)
         if "group_by" in changes or "words" in changes:
-            self.rows.closed.clear()
+            self.rows.is_open.clear()
         self.rearrange()
         if changes.keys() - {"words"}:
             self._order.edited.emit()
@@ -99,19 +100,19 @@ class Listing(QTableView):
         else:
             self._soon.start(0)
 
-    def set_closed(self, names: set[str]) -> None:
-        """Close these groups and open the others."""
+    def set_open(self, entries: Iterable[str | int], is_open: bool) -> None:
+        """Open or close groups, by name, and the regions under recordings, by number."""
         current = self.currentIndex().row()
         heading = self.rows.rows[current] if current >= 0 else None
-        self.rows.closed.clear()
-        self.rows.closed.update(names)
+        self.rows.is_open.update(dict.fromkeys(entries, is_open))
         self._rebuild(heading)
         self._session_selected()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        heading = self._heading(self.indexAt(event.position().toPoint()).row())
-        if heading is not None and event.position().x() < ICON_SIZE + 6:
-            self.set_closed(self.rows.closed ^ {heading})
+        fold = self._fold(self.indexAt(event.position().toPoint()).row())
+        arrow_px = ICON_SIZE + (6 if isinstance(fold, str) else 14)
+        if fold is not None and event.position().x() < arrow_px:
+            self._toggle(fold)
         else:
             super().mousePressEvent(event)
 
@@ -120,13 +121,11 @@ class Listing(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         row = self.currentIndex().row()
-        heading = self._heading(row)
+        fold = self._fold(row)
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._activate(row)
-        elif event.key() == Qt.Key.Key_Left and heading is not None:
-            self.set_closed(self.rows.closed | {heading})
-        elif event.key() == Qt.Key.Key_Right and heading is not None:
-            self.set_closed(self.rows.closed - {heading})
+        elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and fold is not None:
+            self.set_open([fold], event.key() == Qt.Key.Key_Right)
         else:
             super().keyPressEvent(event)
 
@@ -137,11 +136,20 @@ class Listing(QTableView):
         entry = self.rows.rows[row] if row >= 0 else None
         return entry if isinstance(entry, str) else None
 
+    def _fold(self, row: int) -> str | int | None:
+        entry = self.rows.rows[row] if row >= 0 else None
+        return entry if isinstance(entry, str) or entry in self.rows.folds else None
+
+    def _toggle(self, fold: str | int) -> None:
+        rows = self.rows
+        is_closed = fold in rows.closed if isinstance(fold, str) else not rows.is_open.get(fold)
+        self.set_open([fold], is_closed)
+
     def _activate(self, row: int) -> None:
         if clip := self.rows.clip(row):
             self._session.open_clip(clip)
         elif (heading := self._heading(row)) is not None:
-            self.set_closed(self.rows.closed ^ {heading})
+            self._toggle(heading)
 
     def _reveal(self, clip: Clip) -> None:
         number = self.rows.library.numbers.get(clip, -1)
@@ -154,6 +162,7 @@ class Listing(QTableView):
         arrangement = arrange(library, self._session.facts, view)
         current = self.currentIndex().row()
         rows.library, rows.groups, rows.group_by = library, arrangement.groups, view.group_by
+        rows.folds = arrangement.folds
         self._rebuild(rows.rows[current] if current >= 0 else None)
         self.flag_counts = arrangement.flag_counts
         self.arranged.emit()

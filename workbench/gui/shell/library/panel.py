@@ -123,8 +123,9 @@ class LibraryPanel(QWidget):
             toggle = QAction(text, target, checkable=True, checked=getattr(listing.view, name))
             toggle.toggled.connect(lambda on, name=name: listing.set_view(**{name: on}))
             target.addAction(toggle)
-        menu.addAction("Collapse All", lambda: listing.set_closed(set(listing.rows.groups)))
-        menu.addAction("Expand All", lambda: listing.set_closed(set()))
+        folds: list[str | int] = [*listing.rows.groups, *listing.rows.folds]
+        menu.addAction("Collapse All", lambda: listing.set_open(folds, False))
+        menu.addAction("Expand All", lambda: listing.set_open(folds, True))
 
     def _add_choices(self, field: str, options: dict[str, str], menu: QMenu | None = None) -> None:
         menu = menu or self.view_menu

@@ -39,7 +39,10 @@ _DESCRIBED = ("label", "condition", "group")
 
 
 class Rows(QAbstractListModel):
-    """Each row is a group's name or the number of a clip."""
+    """Each row is a group's name or the number of a clip.
+
+    A drive's many regions lie folded under it. A group of nothing else starts closed.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -47,17 +50,27 @@ class Rows(QAbstractListModel):
         self.library = session.library  # the one that the rows were made from
         self.group_by = ""
         self.groups: dict[str, list[int]] = {}
+        self.folds: dict[int, list[int]] = {}
+        self.folded: set[int] = set()  # the regions in `folds`
+        self.is_open: dict[str | int, bool] = {}  # the groups and recordings that the user has set
         self.closed: set[str] = set()
         self.rows: list[str | int] = []
 
     def rebuild(self) -> bool:
-        """Make the rows from `groups` and `closed`. Returns whether they differ from before."""
+        """Make the rows from the groups and the folds. Returns whether they differ from before."""
         rows: list[str | int] = []
+        self.folded, self.closed = {n for regions in self.folds.values() for n in regions}, set()
         for name, members in self.groups.items():
+            loose = [n for n in members if n not in self.folded] if self.folds else members
             if self.group_by:
                 rows.append(name)
-            if name not in self.closed or not self.group_by:
-                rows.extend(members)
+                if not self.is_open.get(name, bool(loose)):
+                    self.closed.add(name)
+                    continue
+            for number in loose or members:
+                rows.append(number)
+                if self.is_open.get(number):
+                    rows.extend(self.folds.get(number, ()))
         if rows == self.rows:
             return False
         self.beginResetModel()
@@ -79,7 +92,7 @@ class Rows(QAbstractListModel):
                     numbers.append(entry)
                 elif entry in self.closed or first == last:
                     numbers.extend(self.groups[entry])
-        return list(dict.fromkeys(numbers)) if len(spans) > 1 else numbers
+        return list(dict.fromkeys(numbers)) if len(spans) > 1 or self.folds else numbers
 
     def heading(self, name: str) -> str:
         """What a group is called."""
@@ -168,7 +181,7 @@ class RowPainter(QStyledItemDelegate):
             painter.fillRect(mark, theme.colour(Role.ACCENT))
         line = _Line(painter, option.rect.adjusted(4, 0, -6, 0))
         if clip:
-            self._paint_clip(line, clip)
+            self._paint_clip(line, clip, rows.rows[index.row()])
         else:
             self._paint_heading(line, str(rows.rows[index.row()]))
         painter.restore()
@@ -186,19 +199,29 @@ class RowPainter(QStyledItemDelegate):
         line.painter.setFont(font)
         line.text(rows.heading(name), Role.INK if name else Role.MUTED)
 
-    def _paint_clip(self, line: "_Line", clip: Clip) -> None:
+    def _paint_clip(self, line: "_Line", clip: Clip, number: str | int) -> None:
         rows = self._rows
         facts = rows.session.facts.get(clip.path)
         if rows.group_by:
             line.rect.adjust(ICON_SIZE // 2, 0, 0, 0)
         shape = "arrow-expand-horizontal" if is_region(clip) else "circle-medium"
+        regions = rows.folds.get(int(number), ())
+        if regions:
+            shape = "chevron-down" if rows.is_open.get(number) else "chevron-right"
+        elif number in rows.folded:
+            line.rect.adjust(ICON_SIZE // 2, 0, 0, 0)
         line.icon(theme.icon(shape, clip.label or Role.MUTED))
         if length_s := duration_s(clip, facts):
             line.text(clock(length_s), Role.MUTED, at_right=True)
         for flag in flags(clip, facts):
             line.icon(theme.icon(*FLAG_ICONS[flag]), at_right=True)
-        line.text(clip.name, Role.MUTED if facts and facts.problem else Role.INK)
         said = [getattr(clip, name) for name in _DESCRIBED if name != rows.group_by]
+        name = clip.name
+        if regions:
+            said.insert(0, counted(len(regions), "region"))
+        elif number in rows.folded and not rows.is_open.get(clip.label):
+            name, said = clip.label or "Region", [f"at {clip.start_s or 0:.2f} s"]
+        line.text(name, Role.MUTED if facts and facts.problem else Role.INK)
         if line.rect.width() > 3 * ICON_SIZE:
             line.text(" · ".join(filter(None, said)), Role.MUTED, Qt.TextElideMode.ElideRight)
 

@@ -68,7 +68,9 @@ class Player(QObject):
                 clip, start_s=max(at_s - POINT_CONTEXT_S, 0), end_s=at_s + POINT_CONTEXT_S
             )
         self.cued, self.channels = clip, ""
-        self.listening = replace(self.listening, without=None, beside=self.reference, orders=None)
+        self.listening = replace(
+            self.listening, without=None, beside=self.reference, orders=None, cleaned=False
+        )
         self._from_s = from_s if from_s is not None else (clip.start_s or 0.0) if clip else 0.0
         self.stop()
 
@@ -78,10 +80,11 @@ class Player(QObject):
         from_s: float | None = None,
         without: Clip | None = None,
         orders: OrderFilter | None = None,
+        cleaned: bool = False,
     ) -> None:
-        """Play a clip, less the time and band of `without`, or through a filter of its orders."""
+        """Play a clip: less the time and band of `without`, its orders, or its background."""
         self.cue(clip, from_s)
-        self.listening = replace(self.listening, without=without, orders=orders)
+        self.listening = replace(self.listening, without=without, orders=orders, cleaned=cleaned)
         self._send(self.position_s)
 
     def switch(self, clip: Clip, beside: Clip | None) -> None:
