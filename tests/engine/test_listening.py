@@ -109,6 +109,6 @@ def test_an_event_is_heard_without_its_background(tmp_path):
     samples = 0.02 * np.random.default_rng(0).standard_normal(len(time_s))
     samples += 0.1 * np.sin(2e3 * np.pi * time_s) * (np.abs(time_s - 2.25) < 0.25)
     clip = replace(write(tmp_path / "a.wav", samples), start_s=1.5, end_s=2.5)
-    heard = hear(clip, cleaned=True)[:, 0]
+    heard = hear(clip, noise=replace(clip, start_s=0.0, end_s=1.0))[:, 0]
     assert 20 * np.log10(heard[: RATE * 2 // 5].std() / 0.02) < -20
     assert heard[RATE * 3 // 5 : RATE * 9 // 10].std() == pytest.approx(0.1 / 2**0.5, rel=0.05)

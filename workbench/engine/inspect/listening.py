@@ -29,7 +29,6 @@ SAFE_PEAK, SAFE_RMS = 0.25, 0.05
 RATES_HZ = (100.0, 1e8)  # that can be played, after any fall in pitch
 _BLOCK_S, _MOST_BLOCK_FRAMES = 0.1, 1 << 17
 _FRAME_S = 0.025
-_BACKGROUND_S = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +55,7 @@ class Listening:
     without: Clip | None = None  # its time and band are left out
     beside: Clip | None = None  # a recording to compare with: the two share one gain
     orders: OrderFilter | None = None
-    cleaned: bool = False  # the steady sound just before and after the clip is taken out of it
+    noise: Clip | None = None  # a moment of the same recording, whose steady sound is taken out
 
     def __post_init__(self) -> None:
         if not SLOWEST <= self.speed <= 1:
@@ -123,8 +122,10 @@ class Hearing:
         if wanted := listening.orders:
             filtered = orders_alone if wanted.alone else without_orders
             source = filtered(source, self._rate_hz, wanted.shaft, wanted.orders)
-        if listening.cleaned:
-            source = audition.cleaned(source, self._background(source), self._frame_size)
+        if listening.noise is not None:
+            start, stop = self._reader.frames_of(listening.noise)
+            noise = source(start, max(stop, start + self._frame_size))
+            source = audition.cleaned(source, noise, self._frame_size)
         if listening.without is not None:
             start, stop = self._reader.frames_of(listening.without)
             fade = max(round(FADE_S * self._rate_hz), 1)
@@ -133,15 +134,6 @@ class Hearing:
         if listening.part != "all":
             source = audition.separated(source, listening.part == "tonal", self._frame_size)
         return self._band(source, clip)
-
-    def _background(self, source: audition.Source) -> Array:
-        """The sound on both sides of the clip, or its own if the file has too little else."""
-        reach, frames = round(_BACKGROUND_S * self._rate_hz), self._reader.info.frames
-        before = source(max(self.start - reach, 0), self.start)
-        around = np.hstack([before, source(self.stop, min(self.stop + reach, frames))])
-        if around.shape[1] < 4 * self._frame_size:
-            return source(0, max(min(frames, 2 * reach), self._frame_size))
-        return around
 
     def _band(self, source: audition.Source, clip: Clip) -> audition.Source:
         nyquist_hz = self._rate_hz / 2

@@ -88,7 +88,7 @@ class TransportBar(QWidget):
             parts.append(f"{clip.low_hz or 0:.0f}–{clip.high_hz:.0f} Hz")
         if player.listening.without is not None:
             parts.append("without the selection")
-        if player.listening.cleaned:
+        if player.listening.noise:
             parts.append("without the road noise")
         if player.listening.orders:
             parts.append(str(player.listening.orders))

@@ -69,7 +69,7 @@ class Player(QObject):
             )
         self.cued, self.channels = clip, ""
         self.listening = replace(
-            self.listening, without=None, beside=self.reference, orders=None, cleaned=False
+            self.listening, without=None, beside=self.reference, orders=None, noise=None
         )
         self._from_s = from_s if from_s is not None else (clip.start_s or 0.0) if clip else 0.0
         self.stop()
@@ -80,11 +80,11 @@ class Player(QObject):
         from_s: float | None = None,
         without: Clip | None = None,
         orders: OrderFilter | None = None,
-        cleaned: bool = False,
+        noise: Clip | None = None,
     ) -> None:
-        """Play a clip: less the time and band of `without`, its orders, or its background."""
+        """Play a clip: less the time and band of `without`, some orders, or steady `noise`."""
         self.cue(clip, from_s)
-        self.listening = replace(self.listening, without=without, orders=orders, cleaned=cleaned)
+        self.listening = replace(self.listening, without=without, orders=orders, noise=noise)
         self._send(self.position_s)
 
     def switch(self, clip: Clip, beside: Clip | None) -> None:
