@@ -66,6 +66,8 @@ def test_a_filter_is_recovered_with_its_delay_and_scipys_coherence():
     h2 = found.response("x", "y", "H2").ratio
     np.testing.assert_allclose(pair.ratio / h2, pair.coherence, atol=1e-6)
     assert (unrelated.delay_s, unrelated.coherent_share) == (None, pytest.approx(0, abs=0.002))
+    phase = found.figure(response="y").plots[1].marks[0].y
+    assert np.nanmax(np.abs(np.diff(phase))) < 180
     assert [row[0] for row in found.table(reference="y").rows] == ["x", "z"]
 
 

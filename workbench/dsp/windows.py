@@ -76,7 +76,8 @@ class Windowing:
         weights, hop = _weights(self.window, size).astype(float), self.hop(size)
         lags = np.arange(1, min(-(-size // hop), segments))
         shared = np.array([weights[lag * hop :] @ weights[: size - lag * hop] for lag in lags])
-        return segments / (1 + 2 * (1 - lags / segments) @ (shared / (weights @ weights)) ** 2)
+        shared = (shared / (weights @ weights)) ** 2
+        return float(segments / (1 + 2 * (1 - lags / segments) @ shared))
 
     def spectra(self, segments: Array) -> Array:
         """The transforms of windowed segments [..., size], divided by their size."""
