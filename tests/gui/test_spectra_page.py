@@ -10,6 +10,7 @@ from tests.plots.pointer import click_at, drag
 from tests.rig import with_tacho
 from workbench.core.clip import Clip
 from workbench.drawing.spec import Line
+from workbench.gui.pages.analysis import AnalysisPage
 from workbench.gui.pages.spectra.page import SpectraPage
 from workbench.project.store import Store
 
@@ -189,3 +190,15 @@ def test_selections_drawn_on_two_microphones_meet_on_both(page, session, settle,
         [m.clip.channel for m in p.marks if isinstance(m, Line)] for p in page.figure.figure.plots
     ]
     assert drawn == [["Channel 1"] * 2, ["Channel 2"] * 2]
+
+
+def test_the_transfer_page_offers_the_recordings_channels(session, show, settle, choose, tmp_path):
+    x = np.random.default_rng(0).normal(0, 0.1, 24000)
+    soundfile.write(tmp_path / "a.wav", np.c_[x, np.roll(x, 8), np.roll(x, 24)], 8000)
+    session.add_clips([Clip(tmp_path / "a.wav")])
+    page = show(AnalysisPage(session, api.transfer))
+    page.run_button.click()
+    settle()
+    choose(page.options["reference"].widget, "Channel 2")
+    delays_ms = {row[0]: row[-1] for row in page.table.table.rows}
+    assert delays_ms == pytest.approx({"Channel 1": -1, "Channel 3": 2}, abs=0.01)

@@ -37,7 +37,9 @@ def _spectrograms(
     resolution_hz: Annotated[
         float, about("Between spectral lines, as nearly as each rate allows", 0.1, 1000)
     ] = 25.0,
-    high_hz: Annotated[float | None, about("The highest frequency shown", 1, 5e5)] = None,
+    high_hz: Annotated[
+        float | None, about("The highest frequency shown", 1, 5e5, label="Up to")
+    ] = None,
     range_db: Annotated[float, about("What the colours cover", 1, 300)] = 80.0,
     progress: Progress = SILENT,
 ) -> Drawing:

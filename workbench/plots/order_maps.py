@@ -25,8 +25,10 @@ from workbench.plots.orders import (
     value_axis,
 )
 
-_Lines = Annotated[bool, about("Mark the orders that are cut", label="Order lines")]
-_Range = Annotated[float | None, about("What the colours cover", 5, 200, label="Colour range")]
+_Lines = Annotated[bool, about("Mark the orders that are cut", label="Order lines", advanced=True)]
+_Range = Annotated[
+    float | None, about("What the colours cover", 5, 200, label="Colour range", advanced=True)
+]
 _ON_MAP, _UNSURE = 9, 1  # places in the palette, of colours that stand out of a map
 _RANGES_DB = (20, 60)  # that the colours cover unasked
 _MOST_POINTS = 4000

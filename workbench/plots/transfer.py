@@ -20,14 +20,14 @@ Reference = Annotated[
     str,
     about(
         "The input, by name. Usually the first channel",
-        options=lambda found: {f"From {name}": name for name in found.names},
+        options=lambda found: {name: name for name in found.names},
     ),
 ]
 Responding = Annotated[
     str,
     about(
         "The output, by name. Usually every other channel",
-        options=lambda found: {"To all others": ""} | {f"To {n}": n for n in found.names},
+        options=lambda found: {"All others": ""} | {name: name for name in found.names},
     ),
 ]
 Estimated = Annotated[
@@ -35,7 +35,7 @@ Estimated = Annotated[
 ]
 Scale = Annotated[
     Literal["log", "linear"],
-    about("Of frequency", options={"Logarithmic": "log", "Linear": "linear"}),
+    about("Of frequency", label="Frequency", options={"Logarithmic": "log", "Linear": "linear"}),
 ]
 
 

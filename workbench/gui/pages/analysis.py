@@ -1,6 +1,7 @@
 """The plain page of a declared analysis. A page with more to it adds only its own interaction."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QSignalBlocker
@@ -23,6 +24,7 @@ from workbench.project.model_file import Model
 from workbench.project.result import Result
 
 R = TypeVar("R", bound=Result)
+_MOST_ABOVE_FIGURE = 3  # more options go among the settings
 
 
 class AnalysisPage(Page, Generic[R]):
@@ -66,10 +68,16 @@ class AnalysisPage(Page, Generic[R]):
         self.options = fields_of(list(every.values()))
         if len(views) > 1:
             self.figure.add_control(self.view, "What to show")
-        self._controls = {
-            name: self.figure.add_control(field.widget, every[name].help)
-            for name, field in self.options.items()
-        }
+        self._controls: dict[str, Callable[[bool], None]] = {}  # each shows or hides its own
+        for name, field in self.options.items():
+            is_advanced = every[name].details.get("advanced", False)
+            if len(self.options) <= _MOST_ABOVE_FIGURE and not is_advanced:
+                control = self.figure.add_control(field.widget, every[name].help)
+                self._controls[name] = control.setVisible
+            else:
+                self.add_setting(field.caption, field.widget, every[name].help, is_advanced)
+                form = self.advanced.form if is_advanced else self.form
+                self._controls[name] = partial(form.setRowVisible, field.widget)
         for signal in (self.view.changed, *(field.changed for field in self.options.values())):
             signal.connect(lambda *_: self.draw())
 
@@ -131,8 +139,8 @@ class AnalysisPage(Page, Generic[R]):
             return
         view = self.view.value() or ""
         taken = self.analysis.options(view)
-        for name, control in self._controls.items():
-            control.setVisible(name in taken)
+        for name, set_visible in self._controls.items():
+            set_visible(name in taken)
         with self.showing_errors():
             chosen = {n: field.value() for n, field in self.options.items() if n in taken}
             work = Call(self.analysis.show, self.result, view, **chosen | options)

@@ -49,10 +49,6 @@ class OrdersPage(DrivesPage[Orders]):
         views = {self.view.itemText(at): view.name for at, view in enumerate(orders.views)}
         self.view.set_options(views | {"rpm track": TRACK})
         self.view.setMinimumContentsLength(12)
-        for name in ("lines", "range_db"):  # the toolbar needs its room for the read-out
-            field = self.options[name]
-            self.figure.toolbar.removeAction(self._controls.pop(name))
-            self.add_setting(field.caption, field.widget, field.help, advanced=True).show()
         self.figure.opens_clips = self.table.opens_clips = False
         self.figure.hovered.connect(self._point)
         self.figure.clicked.connect(self._click)
@@ -142,8 +138,8 @@ class OrdersPage(DrivesPage[Orders]):
             self.heard.correcting.setChecked(False)
             super().draw(**options)
         elif self.clips:
-            for control in self._controls.values():
-                control.setVisible(False)
+            for set_visible in self._controls.values():
+                set_visible(False)
             # Not quick, since that is the worker which has the rpm at hand.
             work, title = Call(_track_figure, self._tracked()), "Drawing the rpm"
             self.session.jobs.run(
