@@ -46,7 +46,7 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
             _print(analysis, result, view, chosen, as_json, outputs.get("--output"))
         if csv_path:
             whole = analysis.csv(result) if analysis.csv and not view else None
-            (whole or analysis.table(result, shown, **chosen)).save_csv(csv_path)
+            (whole or analysis.table(result, shown, **chosen)).save(csv_path)
         if save:
             with progress_bar() as progress:
                 save(analysis.figure(result, shown, progress=progress, **chosen))

@@ -20,8 +20,20 @@ Save = Callable[[Any], None]  # writes a plot or figure
 AMOUNT = click.FloatRange(0, 1e9)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
-csv_option = click.option("--csv", "csv_path", metavar="FILE", help="Also save the table as CSV.")
+csv_option = click.option(
+    "--csv",
+    "--table",
+    "csv_path",
+    metavar="FILE",
+    help="Also save the table: as CSV, or as LaTeX if the name ends in .tex.",
+)
 preset_option = click.option("--preset", metavar="NAME", help="column, page, slide or greyscale.")
+style_option = click.option(
+    "--style",
+    multiple=True,
+    metavar="FILE",
+    help="A house style or a figure's edits, as a TOML file or JSON text. Repeats.",
+)
 
 
 # Options that are no parameter of a job: by analysis, for all its commands, or by analysis and view
@@ -140,7 +152,7 @@ background_options = received(
 
 
 def figure_options(required: bool = True) -> Decorator:
-    """-o, --preset, --width, --height, --dpi and --bare, received as `save(plot_or_figure)`.
+    """-o, --preset, --width, --height, --dpi, --bare and --style, received as `save(figure)`.
 
     If -o is optional and absent, `save` is None.
     """
@@ -153,19 +165,32 @@ def figure_options(required: bool = True) -> Decorator:
             "--output",
             required=required,
             metavar="FIGURE",
-            help="A .pdf, .svg, .png or .csv.",
+            help="A .pdf, .svg, .eps, .png or .tiff; or .csv or .tex for its numbers.",
         ),
         preset_option,
         click.option("--width", "width_mm", type=size, metavar="MM", help="Width on the page."),
         click.option("--height", "height_mm", type=size, metavar="MM", help="Height on the page."),
         click.option("--dpi", type=click.IntRange(30, 1200), metavar="N", help="Pixels an inch."),
         click.option("--bare", is_flag=True, help="Leave out the title and notes."),
+        style_option,
     )
 
 
 def _saver(
-    output: str | None, preset: str | None, width_mm: Any, height_mm: Any, dpi: Any, bare: bool
+    output: str | None,
+    preset: str | None,
+    width_mm: Any,
+    height_mm: Any,
+    dpi: Any,
+    bare: bool,
+    style: tuple[str, ...],
 ) -> Save | None:
+    edits = None
+    if style:  # before the work, which a faulty style would waste
+        from workbench.drawing.editing.edits import load_style
+
+        edits = load_style(style)
+
     def save(shown: Any) -> None:
         from workbench.drawing.export import save_figure
         from workbench.drawing.spec import as_figure
@@ -174,7 +199,7 @@ def _saver(
         figure = replace(
             figure, classes=figure.classes or _class_order(click.get_current_context())
         )
-        save_figure(figure, str(output), preset, width_mm, height_mm, dpi, bare=bare)
+        save_figure(figure, str(output), preset, width_mm, height_mm, dpi, bare=bare, style=edits)
 
     return save if output else None
 

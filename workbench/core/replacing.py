@@ -24,7 +24,7 @@ _FIGURE = "a figure or a report"
 _KINDS = {
     rb"\A(RIFF|RF64|fLaC|OggS)": "a recording",
     rb"\ASQLite format": "a project",
-    rb"\A(%PDF|\x89PNG)|\A(<\?xml[^>]*>\s*)?<(!DOCTYPE )?(html|svg)": _FIGURE,
+    rb"\A(%PDF|%!PS|\x89PNG|II\*\x00)|\A(<\?xml[^>]*>\s*)?<(!DOCTYPE )?(html|svg)": _FIGURE,
     rb"^\[\[channel\]\]": "a set-up",
     rb"^\[(model|features)[].]": "a recipe",
     rb"^metric *=": "a limit profile",

@@ -11,6 +11,7 @@ from typing import Any
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.latex import latex_table
 from workbench.core.wording import counted, with_minus
 
 Cell = str | float | int | None
@@ -91,6 +92,19 @@ class Table:
         kept = list(places)
         rows = [tuple(row[at] for at in kept) for row in self.rows]
         return replace(self, columns=[self.columns[at] for at in kept], rows=rows)
+
+    def to_latex(self) -> str:
+        """A `table` for the booktabs package, with numbers as they are shown."""
+        headings = [column.heading for column in self.columns]
+        return latex_table(self.title, headings, self.shown_rows(Column.typeset), self.note)
+
+    def save(self, path: str | Path) -> None:
+        """Write LaTeX if the name ends in .tex, and else CSV."""
+        (self.save_latex if Path(path).suffix.lower() == ".tex" else self.save_csv)(path)
+
+    def save_latex(self, path: str | Path) -> None:
+        with atomic_write(path) as partial:
+            partial.write_text(self.to_latex(), encoding="utf-8", errors="replace")
 
     def save_csv(self, path: str | Path) -> None:
         """Write numbers at full precision, and text so that a spreadsheet does not run it."""

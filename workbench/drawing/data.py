@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.core.clip import Clip
+from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
 from workbench.drawing import spec
+from workbench.drawing.editing.apply import finished
 from workbench.drawing.layout.layout import heatmap_extent
-from workbench.drawing.scales import heading, to_value
+from workbench.drawing.scales import heading, shown_factor, to_value
 from workbench.drawing.spec import Axis, Figure, Plot, as_figure
 
 _BOX_PARTS = ("low whisker", "lower quartile", "median", "upper quartile", "high whisker")
@@ -23,7 +25,7 @@ Block = dict[str, str | Sequence[Cell]]
 
 def data_table(shown: Figure | Plot) -> Table:
     """Every plotted value under its axis's heading, with the plot and series that it is from."""
-    figure = as_figure(shown)
+    figure = finished(as_figure(shown))
     blocks: list[Block] = []
     for number, plot in enumerate(figure.plots, 1):
         name = (plot.title or f"Plot {number}") if len(figure.plots) > 1 else ""
@@ -37,6 +39,38 @@ def data_table(shown: Figure | Plot) -> Table:
         if any(len(column) for column in block.values() if not isinstance(column, str)):
             rows += zip(*(repeat(c) if isinstance(c, str) else c for c in columns), strict=False)
     return Table(spec.title_of(figure), [Column(head) for head in heads], rows, note=figure.note)
+
+
+def has_cells(figure: Figure) -> bool:
+    """Whether `grid_table` has something to show."""
+    return any(isinstance(mark, spec.Cells) for plot in figure.plots for mark in plot.marks)
+
+
+def grid_table(shown: Figure | Plot) -> Table:
+    """A heatmap's cells as papers print them: a row for each row, and a column for each column.
+
+    Cells are what is written in them, or else their values. Several panels follow one another.
+    """
+    figure = finished(as_figure(shown))
+    grids = [(p, mark) for p in figure.plots for mark in p.marks if isinstance(mark, spec.Cells)]
+    if not grids:
+        raise InputError("This figure has no grid of cells. Save its table instead.")
+    first, cells = grids[0]
+    names = first.x.categories or [str(n + 1) for n in range(cells.values.shape[1])]
+    grids = [(plot, mark) for plot, mark in grids if plot.x.categories == first.x.categories]
+    rows: list[list[Cell]] = []
+    for plot, mark in grids:
+        for index, values in enumerate(mark.values.tolist()):
+            texts = [
+                " ".join(each.split()) for row in mark.texts[index : index + 1] for each in row
+            ]
+            name = plot.y.categories[index] if plot.y.categories else index + 1
+            rows.append([plot.title] * (len(grids) > 1) + [name, *(texts or values)])
+    corner = " / ".join(filter(None, (heading(first.y), heading(first.x))))
+    heads = [""] * (len(grids) > 1) + [corner, *names]
+    title = ": ".join(filter(None, (spec.title_of(figure), heading(cells.bar))))
+    note = " ".join(filter(None, (first.note, figure.note)))
+    return Table(title, [Column(head, ".3g") for head in heads], rows, note=note)
 
 
 def _blocks(plot: Plot, mark: spec.Mark) -> Iterator[Block]:
@@ -84,7 +118,7 @@ def _blocks(plot: Plot, mark: spec.Mark) -> Iterator[Block]:
 
 
 def _cells(axis: Axis, values: ArrayLike) -> list[Any]:
-    numbers = (np.asarray(values, dtype=float) * (100 if axis.scale == "probit" else 1)).tolist()
+    numbers = (np.asarray(values, dtype=float) * shown_factor(axis)).tolist()
     if axis.categories:
         names = dict(enumerate(axis.categories))
         return [None if math.isnan(each) else names.get(round(each)) for each in numbers]

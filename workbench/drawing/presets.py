@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from workbench.core.errors import InputError
 
-FORMATS = ("pdf", "svg", "png")
+FORMATS = ("pdf", "svg", "eps", "png", "tiff")
+USUAL_FONT = "DejaVu Sans"
 SIZE_LIMITS_MM = (30.0, 2000.0)
 DPI_LIMITS = (30, 2400)
 TALLEST_MM = 235.0  # of a journal's page, less a caption
@@ -21,6 +22,7 @@ class Preset:
     font_pt: float
     dpi: int = 300
     grey: bool = False
+    font: str = USUAL_FONT
 
 
 PRESETS = {

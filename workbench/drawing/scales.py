@@ -55,7 +55,12 @@ def heading(scale: Axis | ColourBar) -> str:
 
 def unit_of(scale: Axis | ColourBar) -> str:
     """The unit of the numbers that a reader sees."""
-    return "%" if isinstance(scale, Axis) and scale.scale == "probit" else scale.unit
+    return "%" if isinstance(scale, Axis) and shown_factor(scale) > 1 else scale.unit
+
+
+def shown_factor(axis: Axis) -> int:
+    """What turns data into the numbers that a reader sees."""
+    return 100 if axis.percent or axis.scale == "probit" else 1
 
 
 def reading(axis: Axis, value: float, digits: int = 4) -> str:
@@ -63,7 +68,7 @@ def reading(axis: Axis, value: float, digits: int = 4) -> str:
     if axis.categories:
         index = round(value) if math.isfinite(value) else -1
         return axis.categories[index] if 0 <= index < len(axis.categories) else ""
-    return quantity(value * 100 if axis.scale == "probit" else value, unit_of(axis), digits)
+    return quantity(value * shown_factor(axis), unit_of(axis), digits)
 
 
 def quantity(value: float, unit: str, digits: int = 4) -> str:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Page
 
+    from workbench.drawing.editing.edits import Edits
+
 _INLINE_DPI = 120
 
 
@@ -30,10 +32,19 @@ class Role(Enum):
     WARNING = "warning"
 
 
+@dataclass(frozen=True)
+class Ink:
+    """A colour that a user chose, as #rrggbb."""
+
+    rgb: str
+
+
 # A string is a class's name, which has one colour everywhere; a number is a place in the palette.
-Colour = str | int | Role
+Colour = str | int | Role | Ink
 Dash = Literal["solid", "dashed", "dotted", "dash-dotted"]
 Symbol = Literal["circle", "square", "triangle", "cross"]
+GridLines = Literal["both", "horizontal", "vertical", "none"]
+ColourMap = Literal["viridis", "magma", "inferno", "cividis", "blues", "red-blue", "grey"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ class Axis:
     limits: tuple[float, float] | None = None
     categories: Sequence[str] = ()
     inverted: bool = False
+    percent: bool = False  # takes fractions and shows %, on any scale
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,7 @@ class ColourBar:
     unit: str
     limits: tuple[float, float]
     colours: Literal["sequential", "diverging", "spectrogram"] = "sequential"
+    map: ColourMap | None = None  # in place of the usual one for its `colours`
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,8 @@ class Line:
     steps: bool = False
     filled: bool = False  # down to zero
     clip: Clip | None = None
+    symbol: Symbol | None = None  # at a few of its points
+    styled: bool = False  # by a user, whose dash and symbol hold in grey too
 
 
 @dataclass(frozen=True)
@@ -193,7 +208,16 @@ class Text:
     align: Literal["left", "centre", "right", "above"] = "left"
 
 
-Mark = Line | Points | Shape | Band | Rule | Span | Boxes | Image | Picture | Cells | Text
+@dataclass(frozen=True)
+class Note:
+    """A user's text, centred `at` a point, with an arrow if it points `to` another."""
+
+    at: tuple[float, float]
+    text: str = ""
+    to: tuple[float, float] | None = None
+
+
+Mark = Line | Points | Shape | Band | Rule | Span | Boxes | Image | Picture | Cells | Text | Note
 
 
 class _Drawable:
@@ -201,9 +225,10 @@ class _Drawable:
 
     def to_matplotlib(self, ax: "Axes | Sequence[Axes] | None" = None) -> "Page":
         """A matplotlib figure of it. Give `ax`, one for each plot, to draw in your own."""
+        from workbench.drawing.editing.apply import finished
         from workbench.drawing.paper.axes import to_matplotlib
 
-        return to_matplotlib(as_figure(cast(Plot | Figure, self)), ax)
+        return to_matplotlib(finished(as_figure(cast(Plot | Figure, self))), ax)
 
     def _repr_png_(self) -> bytes:
         from workbench.drawing.export import figure_bytes
@@ -226,6 +251,8 @@ class Plot(_Drawable):
     note: str = ""  # a caveat or method, in small print under the plot
     square: bool = False
     to_scale: bool = False  # a unit is as long on both axes, one of which widens to fill the room
+    grid: GridLines = "both"
+    legend: Sequence[str] | None = None  # the labels to list, in order, if not all as they come
 
 
 @dataclass(frozen=True, repr=False)
@@ -243,10 +270,13 @@ class Figure(_Drawable):
     row_heights: Sequence[float] = ()
     classes: Sequence[str] = ()
     hidden: Sequence[str] = ()  # names that are not drawn, but whose colours stay theirs
+    edits: "Edits | None" = None  # made when it is drawn: see `editing.apply.finished`
 
 
 def title_of(figure: Figure) -> str:
     """The figure's title, or else its first plot's."""
+    if figure.edits and figure.edits.title:
+        return figure.edits.title
     return figure.title or (figure.plots[0].title if figure.plots else "")
 
 

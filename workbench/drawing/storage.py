@@ -19,16 +19,18 @@ from workbench.core.setup import Setup
 from workbench.core.signal_settings import SignalSettings
 from workbench.core.source import Source
 from workbench.core.table import Column, Table
-from workbench.drawing.spec import Axis, ColourBar, Figure, Mark, Plot, Role
+from workbench.drawing.editing.edits import Edits
+from workbench.drawing.spec import Axis, ColourBar, Figure, Ink, Mark, Plot, Role
 
 FORMAT_VERSION = 1
 MOST_BYTES = 1 << 30
 
-_CLASSES = Figure, Plot, Axis, ColourBar, *get_args(Mark), Table, Column, Clip, Sensor
+_CLASSES = Figure, Plot, Axis, ColourBar, Ink, *get_args(Mark), Table, Column, Clip, Sensor
 _MAKERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in _CLASSES}
 _MAKERS |= {"Role": Role, "Path": lambda value: Path(value), "dict": lambda value: dict(value)}
 _MAKERS["SignalSettings"] = SignalSettings
 _MAKERS["Setup"] = lambda value: msgspec.json.decode(value, type=Setup)
+_MAKERS["Edits"] = lambda value: msgspec.json.decode(value, type=Edits)
 _PLAIN = (str, int, float, bool, type(None))
 
 
@@ -88,8 +90,8 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
         return {"is": type(value).__name__} | parts
     if isinstance(value, Role):
         return {"is": "Role", "value": value.value}
-    if isinstance(value, Setup):
-        return {"is": "Setup", "value": msgspec.json.encode(value).decode()}
+    if isinstance(value, Setup | Edits):
+        return {"is": type(value).__name__, "value": msgspec.json.encode(value).decode()}
     if isinstance(value, Source):
         return None  # a stored figure holds no audio
     if isinstance(value, Path):

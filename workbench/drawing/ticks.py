@@ -8,10 +8,11 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.wording import with_minus
-from workbench.drawing.scales import to_position, to_value
+from workbench.drawing.scales import shown_factor, to_position, to_value
 from workbench.drawing.spec import Axis
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_TINY = 0.99e-4  # smaller numbers are written as powers of ten
 # Percentages, those most wanted first.
 _PERCENTAGES = (
     *(1, 10, 0.1, 40, 0.01, 90, 99, 0.001, 99.9, 5, 20, 2, 0.5, 0.2, 60, 80, 95, 0.05, 0.02),
@@ -46,7 +47,7 @@ def ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
 
 
 def _even_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
-    factor = 100 if axis.scale == "probit" else 1
+    factor = shown_factor(axis)
     first, last = (to_value(axis, (low, high)) * factor).tolist()
     if not 0 < last - first < math.inf:
         return Ticks((), ())
@@ -67,13 +68,13 @@ def _even_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
 
 def _uneven_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
     """The roundest values that stay a label apart."""
-    factor = 100 if axis.scale == "probit" else 1
+    factor = shown_factor(axis)
     gap = (high - low) / room
     minor: Array = np.empty(0)
     if axis.scale == "probit":
         wanted = np.array(_PERCENTAGES)
     else:
-        first, last = to_value(axis, (low, high)).tolist()
+        first, last = (to_value(axis, (low, high)) * factor).tolist()
         first = max(first, last / 1000) if axis.scale == "mel" else first
         if last <= 0:
             return Ticks((), ())
@@ -83,23 +84,28 @@ def _uneven_ticks(axis: Axis, low: float, high: float, room: float) -> Ticks:
         else:
             # All of a kind or none, so that every decade looks the same.
             multiples = (1, 2, 5) if gap <= math.log10(2) else (1, 3) if gap < 0.47 else (1,)
-            spaced = powers[(powers - math.ceil(low - 1e-9)) % math.ceil(gap) == 0]
+            spaced = powers[(powers - math.ceil(math.log10(first) - 1e-9)) % math.ceil(gap) == 0]
             wanted = np.outer(multiples, 10.0**spaced).ravel()
-            minor = np.log10(np.outer(range(1, 10), 10.0**powers)).ravel() if gap < 1 else minor
+            if gap < 1:
+                minor = np.log10(np.outer(range(1, 10), 10.0**powers) / factor).ravel()
     kept: dict[float, float] = {}
     slack = 1e-9 * (high - low)
     for value, at in zip(wanted.tolist(), to_position(axis, wanted / factor).tolist(), strict=True):
         if low - slack <= at <= high + slack and all(abs(at - k) >= gap - slack for k in kept):
             kept[at] = value
     positions = sorted(kept)
-    labels = [_label(axis, kept[at], None, True) for at in positions]
+    # One notation along the whole axis.
+    tiny = axis.scale == "log" and any(0 < value < _TINY for value in kept.values())
+    labels = [_label(axis, kept[at], None, True, 0.99 if tiny else _TINY) for at in positions]
     return Ticks(positions, labels, minor[(minor >= low) & (minor <= high)].tolist())
 
 
-def _label(axis: Axis, value: float, decimals: int | None, coarse: bool) -> str:
+def _label(
+    axis: Axis, value: float, decimals: int | None, coarse: bool, tiny: float = _TINY
+) -> str:
     if axis.unit == "Hz" and coarse and abs(value) >= 1000:
         text = f"{value / 1000:g}k"
-    elif abs(value) >= 1e6 or 0 < abs(value) < 0.99e-4:
+    elif abs(value) >= 1e6 or 0 < abs(value) < tiny:
         digits, power = f"{value:.6e}".split("e")
         text = f"{float(digits):.7g}×10{str(int(power)).translate(_SUPERSCRIPTS)}"
         text = text.removeprefix("1×")

@@ -1,6 +1,6 @@
 """Where each plot of a figure goes: as large as fits, and never too small to read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.drawing.layout import layout
 from workbench.drawing.layout.legend import Legend
@@ -22,6 +22,7 @@ class Place:
     surround: Surround
     outer: Rect
     inner: Rect
+    bar_bottom: float = 0.0  # of the lowest plot that its colour bar serves
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,17 @@ def arrange(
     Plots of one kind wrap into fewer columns. Without a height, they take one that suits them.
     """
     roomy = _arranged(figure, lettering, room, height, top, USUAL_DATA_PX)
-    if roomy.fits(room, height):
+    if roomy.fits(room, height) and not _is_tower(figure, roomy):
         return roomy
     tight = _arranged(figure, lettering, room, height, top, LEAST_DATA_PX)
     return tight if tight.fits(room, height) else roomy
+
+
+def _is_tower(figure: Figure, grid: Grid) -> bool:
+    """Whether squares have wrapped into one column on paper, where two would take far less room."""
+    is_stacked = len({place.outer.top for place in grid.places}) == len(figure.plots) > 2
+    squares = all(plot.square for plot in figure.plots)
+    return figure.edits is not None and figure.columns > 1 and is_stacked and squares
 
 
 def _arranged(
@@ -91,7 +99,36 @@ def _arranged(
             places.append(Place(surround, outer, Rect(x + left, top + above, size[0], size[1])))
             x = outer.right
         top += above + high + below
-    return Grid(places, legend, corner, used, top)
+    return Grid(_with_long_bars(places, len(lefts)), legend, corner, used, top)
+
+
+def _with_long_bars(places: list[Place], columns: int) -> list[Place]:
+    bars = [layout.colour_bar(place.surround.plot) for place in places]
+    for index, place in enumerate(places):
+        last = index
+        while place.surround.bar and bars[last + columns : last + columns + 1] == [bars[index]]:
+            last += columns
+        places[index] = replace(place, bar_bottom=places[last].inner.bottom)
+    return places
+
+
+def _surround(figure: Figure, index: int, columns: int, plain: Surround) -> Surround:
+    """Neighbours give an axis's title once. On paper, which has no zoom, its labels too."""
+    edits = figure.edits
+    title_x, labels_x = layout.repeats(figure, "x", index, columns)
+    title_y, labels_y = layout.repeats(figure, "y", index, columns)
+    shares_x, shares_y = (
+        (not edits or edits.share_x is not False),
+        (not edits or edits.share_y is not False),
+    )
+    is_paper = edits is not None
+    return replace(
+        plain,
+        labels_x=plain.labels_x and not (labels_x and shares_x and is_paper),
+        labels_y=not (labels_y and shares_y and is_paper),
+        titles_x=not (title_x and shares_x),
+        titles_y=not (title_y and shares_y),
+    )
 
 
 def _columns(
@@ -101,6 +138,7 @@ def _columns(
     plots = figure.plots
     count = max(min(figure.columns, len(plots)), 1)
     may_wrap = len(set(map(_kind, plots))) == 1 or count == len(plots)
+    may_wrap &= not (figure.edits and figure.edits.columns)
     count = min(count, max(int(room // least), 1)) if may_wrap else count
     legends = layout.legends(figure).own
     while True:
@@ -109,6 +147,7 @@ def _columns(
             Surround(plot, lettering, legends[i], bars[i], layout.labels_x(figure, i, count), low)
             for i, plot in enumerate(plots)
         ]
+        surrounds = [_surround(figure, i, count, each) for i, each in enumerate(surrounds)]
         lefts = [round(max(each.left() for each in surrounds[c::count])) for c in range(count)]
         rights = [round(max(each.right() for each in surrounds[c::count])) for c in range(count)]
         width = (room - sum(lefts) - sum(rights)) // count

@@ -1,12 +1,12 @@
 """What both renderers decide alike: legends, colour bars and the shapes of marks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.drawing import spec
-from workbench.drawing.scales import to_position
+from workbench.drawing.scales import Side, heading, to_position
 from workbench.drawing.spec import ColourBar, Figure, Plot
 
 Keyed = spec.Line | spec.Points | spec.Band | spec.Boxes | spec.Shape
@@ -14,6 +14,7 @@ Keyed = spec.Line | spec.Points | spec.Band | spec.Boxes | spec.Shape
 BAND_OPACITY = 0.2
 SPAN_OPACITY = 0.14
 FILL_OPACITY = 0.3
+_MOST_SYMBOLS = 6
 _HEATMAPS = spec.Image, spec.Cells
 
 
@@ -41,7 +42,17 @@ def _keyed(plot: Plot) -> list[Keyed]:
     for mark in plot.marks:
         if isinstance(mark, Keyed) and mark.label:
             first.setdefault(mark.label, mark)
-    return list(first.values())
+    # A curve that is drawn through points has their symbol in its key.
+    through = {
+        m.colour: m.symbol for m in plot.marks if isinstance(m, spec.Points) and len(m.x) > 1
+    }
+    listed = dict.fromkeys(first if plot.legend is None else plot.legend)
+    return [
+        replace(mark, symbol=mark.symbol or through.get(mark.colour))
+        if isinstance(mark, spec.Line) and not isinstance(mark.colour, spec.Role)
+        else mark
+        for mark in filter(None, map(first.get, listed))
+    ]
 
 
 def colour_bar(plot: Plot) -> ColourBar | None:
@@ -50,12 +61,47 @@ def colour_bar(plot: Plot) -> ColourBar | None:
 
 
 def shown_bars(figure: Figure, columns: int) -> list[ColourBar | None]:
-    """The bar to draw beside each plot: none where the next plot in its row has the same."""
+    """The bar to draw beside each plot: none where the next or the one above has the same."""
     bars = [colour_bar(plot) for plot in figure.plots]
-    return [
-        None if (index + 1) % columns and bars[index + 1 : index + 2] == [bar] else bar
-        for index, bar in enumerate(bars)
+    shown = [
+        None
+        if ((at + 1) % columns and bars[at + 1 : at + 2] == [bar])
+        or (at >= columns and bars[at - columns] == bar)
+        else bar
+        for at, bar in enumerate(bars)
     ]
+    for at, (bar, following) in enumerate(zip(shown, figure.plots[1:], strict=False)):
+        if bar and (at + 1) % columns and heading(bar) == heading(following.y):
+            shown[at] = replace(bar, label="", unit="")  # the next plot's title stands right there
+    return shown
+
+
+def repeats(figure: Figure, side: Side, index: int, columns: int) -> tuple[bool, bool]:
+    """Whether the plot below, or that on the left, has this axis's title; and its labels too."""
+    other = index + columns if side == "x" else index - 1
+    if other >= len(figure.plots) or (side == "y" and index % columns == 0):
+        return False, False
+    own, beside = figure.plots[index], figure.plots[other]
+    if own.to_scale or (side == "x" and own.note) or (side == "y" and _bar_between(beside, own)):
+        return False, False
+    axis, its = getattr(own, side), getattr(beside, side)
+    is_fixed = axis.limits is not None or bool(axis.categories)
+    return heading(axis) == heading(its), is_fixed and axis == its
+
+
+def _bar_between(left: Plot, right: Plot) -> bool:
+    return colour_bar(left) not in (None, colour_bar(right))
+
+
+def symbol_places(x: Array, y: Array, rank: int) -> Array:
+    """Indices of the few points of a curve, in pixels, that get its symbol. Ranks take turns."""
+    shown = np.flatnonzero(np.isfinite(x + y))
+    if len(shown) <= _MOST_SYMBOLS + 4:
+        return shown
+    x, y = x[shown], y[shown]
+    along = np.abs(x - x[0]) + np.abs(y - y[0]) * (np.ptp(np.sign(np.diff(y))) < 2)
+    turns = (np.arange(_MOST_SYMBOLS) + (0.3 + 0.382 * rank) % 1) / _MOST_SYMBOLS
+    return shown[np.abs(along - along.max() * turns[:, None]).argmin(axis=1)]
 
 
 def bar_limits(bar: ColourBar) -> tuple[float, float]:

@@ -41,7 +41,7 @@ class Legend:
             if mark is None:
                 sheet.text(left + x, y, text, palette(spec.Role.MUTED))
             else:
-                _draw_key(sheet, left + x, y, mark, palette(mark.colour))
+                _draw_key(sheet, left + x, y, mark, palette)
                 sheet.text(left + x + _KEY_PX, y, text, palette(spec.Role.INK))
 
 
@@ -63,10 +63,15 @@ def _column_pitch(widths: Sequence[float], room: float) -> float:
     return pitch if 1 < flowed == rows([pitch] * len(widths)) else 0
 
 
-def _draw_key(sheet: Sheet, x: float, y: float, mark: Keyed, colour: str) -> None:
+def _draw_key(sheet: Sheet, x: float, y: float, mark: Keyed, palette: Palette) -> None:
+    colour = palette(mark.colour)
     if isinstance(mark, spec.Points):
         sheet.symbol(x + 14, y, mark.symbol, colour)
     elif isinstance(mark, spec.Line) and not mark.filled:
         sheet.line((x, y, x + 21, y), colour, 1.8, mark.dash)
+        if mark.symbol:
+            sheet.symbol(x + 10.5, y, mark.symbol, colour)
     else:
-        sheet.box(Rect(x + 6, y - 4.5, 15, 9), colour, colour, FILL_OPACITY)
+        is_band = isinstance(mark, spec.Band)
+        filling = (FILL_OPACITY, "") if is_band else palette.filling(mark.colour, FILL_OPACITY)
+        sheet.box(Rect(x + 6, y - 4.5, 15, 9), colour, colour, *filling)

@@ -12,8 +12,11 @@ from workbench.drawing.layout.layout import (
     SPAN_OPACITY,
     bar_limits,
     colour_bar,
+    line_positions,
     shape_outlines,
+    symbol_places,
 )
+from workbench.drawing.layout.notes import draw_note
 from workbench.drawing.layout.sheet import CENTRE, LEFT, RIGHT, Rect, Sheet
 from workbench.drawing.palette import ink_on, ink_over
 from workbench.drawing.scales import Range, to_position
@@ -64,6 +67,16 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
                 _draw_cell_texts(sheet, frame, mark)
             case spec.Points() if len(mark.texts):
                 _draw_point_texts(sheet, frame, mark)
+            case spec.Line(symbol=str(symbol)):
+                x, y = line_positions(frame.plot, mark)
+                (left, right), (bottom, top) = frame.x_range, frame.y_range
+                seen = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
+                across, down = frame.across(x[seen]), frame.down(y[seen])
+                rank = frame.palette.ranks.get(mark.colour, frame.palette.place(mark.colour))
+                for at in symbol_places(across, down, rank):
+                    sheet.symbol(across[at], down[at], symbol, frame.palette(mark.colour))
+            case spec.Note():
+                draw_note(sheet, frame, mark)
 
 
 def _draw_point_texts(sheet: Sheet, frame: Frame, points: spec.Points) -> None:
@@ -123,7 +136,7 @@ def _draw_boxes(sheet: Sheet, frame: Frame, boxes: spec.Boxes) -> None:
     for _, left, right, low, first, _, third, high in box_shapes(frame, boxes):
         middle, cap = (left + right) / 2, min((right - left) / 5, 12)
         body = Rect(left, min(first, third), right - left, abs(first - third))
-        sheet.box(body, "", ink, BAND_OPACITY)
+        sheet.box(body, "", ink, *frame.palette.filling(boxes.colour, BAND_OPACITY))
         for end, edge in ((low, first), (high, third)):
             sheet.line((middle, end, middle, edge), ink)
             sheet.line((middle - cap, end, middle + cap, end), ink)

@@ -101,8 +101,10 @@ class Sheet(Protocol):
     ) -> None:
         """A straight line from the first x and y to the second."""
 
-    def box(self, rect: Rect, edge: str = "", fill: str = "", opacity: float = 1.0) -> None:
-        """A rectangle. The opacity is that of its fill."""
+    def box(
+        self, rect: Rect, edge: str = "", fill: str = "", opacity: float = 1.0, hatch: str = ""
+    ) -> None:
+        """A rectangle. The opacity is that of its fill. Only paper is hatched."""
 
     def area(self, x: Array, y: Array, fill: str, opacity: float, edge: str = "") -> None:
         """A filled outline."""

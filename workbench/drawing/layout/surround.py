@@ -1,7 +1,7 @@
 """Titles, axes, grids and colour bars, and the room that they need."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.drawing.layout.frame import Frame
 from workbench.drawing.layout.layout import Keyed, bar_limits, colour_bar
@@ -29,10 +29,15 @@ class Surround:
     bar: ColourBar | None = None
     labels_x: bool = True  # not when the plot below has the same axis
     low: bool = False  # one of several rows, so that a long upright heading takes two lines
+    labels_y: bool = True  # not when the plot on the left has the same axis
+    titles_x: bool = True
+    titles_y: bool = True
 
     def left(self) -> float:
         """The pixels needed left of the data."""
-        title = len(self._upright_heading(self.plot.y)) * self.lettering.line
+        if not self.labels_y:
+            return _TICK_PX + 1
+        title = len(self._upright_heading(self.plot.y)) * self.lettering.line * self.titles_y
         return _EDGE_PX + title + 4 + self._label_width(self.plot.y) + _TICK_PX + 3
 
     def right(self) -> float:
@@ -57,22 +62,24 @@ class Surround:
         rect = frame.rect
         if colour_bar(self.plot):
             return
-        if not self.plot.x.categories:
+        if not self.plot.x.categories and self.plot.grid in ("both", "vertical"):
             across = self._x_ticks(frame)
             for x in map(frame.across, across.minor or across.positions):
                 sheet.line((x, rect.top, x, rect.bottom), sheet.grid)
-        if not self.plot.y.categories:
+        if not self.plot.y.categories and self.plot.grid in ("both", "horizontal"):
             for y in map(frame.down, self._y_ticks(frame).positions):
                 sheet.line((rect.left, y, rect.right, y), sheet.grid)
 
-    def draw(self, sheet: Sheet, frame: Frame, outer: Rect) -> None:
-        """Draw everything outside the data."""
+    def draw(self, sheet: Sheet, frame: Frame, outer: Rect, bar_bottom: float = 0.0) -> None:
+        """Draw everything outside the data. A bar may reach down to other plots that it serves."""
         rect, line, ink = frame.rect, self.lettering.line, frame.palette(Role.INK)
         sheet.box(rect, sheet.border)
         self._draw_x(sheet, frame)
         self._draw_y(sheet, frame, outer)
         if self.bar:
-            self._draw_bar(sheet, frame, self.bar, outer)
+            more = max(bar_bottom - rect.bottom, 0)
+            tall = replace(frame, rect=rect._replace(height=rect.height + more))
+            self._draw_bar(sheet, tall, self.bar, outer._replace(height=outer.height + more))
         legend = Legend(self.legend, self.lettering, rect.width)
         legend.draw(sheet, rect.left, rect.top - legend.height, frame.palette)
         for row, text in enumerate(self._title(rect.width)):
@@ -101,12 +108,15 @@ class Surround:
         found, left = self._y_ticks(frame), frame.rect.left
         for y, label in zip(map(frame.down, found.positions), found.labels, strict=True):
             sheet.line((left - _TICK_PX, y, left, y), sheet.border)
-            sheet.text(left - _TICK_PX - 3, y, self._name(label), frame.palette(Role.INK), RIGHT)
+            if self.labels_y:
+                sheet.text(
+                    left - _TICK_PX - 3, y, self._name(label), frame.palette(Role.INK), RIGHT
+                )
         # Long numbers, at deep zoom, take the heading's room.
         widest = max(map(self.lettering.width, map(self._name, found.labels)), default=0)
         start = left - self.left() + _EDGE_PX
         start -= max(widest - self._label_width(self.plot.y) - 3, 0)
-        if start > outer.left - 3:
+        if start > outer.left - 3 and self.labels_y and self.titles_y:
             self._draw_upright_heading(sheet, frame, self.plot.y, start, outer)
 
     def _draw_bar(self, sheet: Sheet, frame: Frame, bar: ColourBar, outer: Rect) -> None:
@@ -152,7 +162,8 @@ class Surround:
         return self.lettering.wrapped(self.plot.title, (width + 12) / BOLD_WIDER)[:4]
 
     def _x_heading(self, width: float) -> list[str]:
-        return self.lettering.wrapped(heading(self.plot.x), width + 24) if self.labels_x else []
+        title = heading(self.plot.x) * (self.labels_x and self.titles_x)
+        return self.lettering.wrapped(title, width + 24)
 
     def _x_ticks(self, frame: Frame) -> Ticks:
         axis, width = self.plot.x, frame.rect.width

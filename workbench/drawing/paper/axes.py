@@ -51,7 +51,9 @@ def to_matplotlib(
         if plot.to_scale:
             axes.set_aspect("equal")
         axes.set_title(plot.title, **_lettering())
-        if keyed := {str(each.get_label()): each for each in axes.get_legend_handles_labels()[0]}:
+        keyed = {str(each.get_label()): each for each in axes.get_legend_handles_labels()[0]}
+        listed = keyed if plot.legend is None else plot.legend
+        if keyed := {label: keyed[label] for label in listed if label in keyed}:
             legend = axes.legend(keyed.values(), keyed, fontsize="small", ncols=1 + len(keyed) // 9)
             for text in legend.get_texts():
                 text.set(**_lettering())
@@ -88,7 +90,7 @@ def _set_axis(axes: Axes, side: str, axis: spec.Axis, shown: Range) -> None:
         functions = partial(to_position, axis), partial(to_value, axis)
         getattr(axes, f"set_{side}scale")("function", functions=functions)
     own = getattr(axes, f"{side}axis")
-    if axis.categories or axis.scale in ("mel", "probit"):
+    if axis.categories or axis.percent or axis.scale in ("mel", "probit"):
         found = ticks(axis, *shown, _CATEGORIES if axis.categories else _TICKS)
         is_crowded = side == "x" and sum(map(len, found.labels)) > 50
         slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
@@ -99,7 +101,12 @@ def _set_axis(axes: Axes, side: str, axis: spec.Axis, shown: Range) -> None:
 
 def _draw(axes: Axes, plot: spec.Plot, mark: spec.Mark, palette: Palette) -> None:
     if isinstance(mark, spec.Image | spec.Cells):
-        _draw_heatmap(axes, plot, mark)
+        _draw_heatmap(axes, plot, mark, palette.map_name(mark.bar))
+        return
+    if isinstance(mark, spec.Note):
+        arrow = {"arrowstyle": "->"} if mark.to else None
+        place: dict[str, Any] = {"ha": "center", "va": "center", "arrowprops": arrow}
+        axes.annotate(mark.text, mark.to or mark.at, mark.at, **place, **_lettering())
         return
     if isinstance(mark, spec.Picture):
         axes.imshow(mark.pixels, extent=(*mark.x, *mark.y), origin="upper", aspect="auto")
@@ -155,7 +162,7 @@ def _draw(axes: Axes, plot: spec.Plot, mark: spec.Mark, palette: Palette) -> Non
             )
 
 
-def _draw_heatmap(axes: Axes, plot: spec.Plot, mark: spec.Image | spec.Cells) -> None:
+def _draw_heatmap(axes: Axes, plot: spec.Plot, mark: spec.Image | spec.Cells, colours: str) -> None:
     left, right, bottom, top = layout.heatmap_extent(plot, mark)
     rows, columns = mark.values.shape
     low, high = layout.bar_limits(mark.bar)
@@ -163,7 +170,7 @@ def _draw_heatmap(axes: Axes, plot: spec.Plot, mark: spec.Image | spec.Cells) ->
         to_value(plot.x, np.linspace(left, right, columns + 1)),
         to_value(plot.y, np.linspace(bottom, top, rows + 1)),
         mark.values,
-        cmap=ListedColormap(colour_map(mark.bar.colours) / 255),
+        cmap=ListedColormap(colour_map(colours) / 255),
         vmin=low,
         vmax=high,
         rasterized=isinstance(mark, spec.Image),
@@ -172,6 +179,6 @@ def _draw_heatmap(axes: Axes, plot: spec.Plot, mark: spec.Image | spec.Cells) ->
     for row, texts in enumerate(getattr(mark, "texts", ())):
         for column, text in enumerate(texts):
             if text and np.isfinite(value := mark.values[row, column]):
-                ink = ink_on(value, (low, high), mark.bar.colours)
+                ink = ink_on(value, (low, high), colours)
                 place: dict[str, Any] = {"ha": "center", "va": "center", "size": "small"}
                 axes.text(column, row, text, c=ink, **place, **_lettering())

@@ -1,12 +1,13 @@
 """A matplotlib figure as a sheet to draw on."""
 
-from functools import cache, lru_cache
+import re
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import QuadMesh
-from matplotlib.colors import to_rgba
+from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.figure import Figure as Page
 from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.image import BboxImage
@@ -19,6 +20,7 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from workbench.core.arrays import Array
 from workbench.drawing.layout.sheet import CENTRE, LEFT, RIGHT, Lettering, Rect
 from workbench.drawing.palette import colour_map
+from workbench.drawing.presets import USUAL_FONT
 from workbench.drawing.spec import Dash, Symbol
 
 FONT_PX = 11.0
@@ -29,6 +31,9 @@ _FALLBACKS = (
     *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Noto Sans CJK SC", "Noto Sans CJK JP"),
     *("SimHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS"),
 )
+# matplotlib's fonts for formulas, and a system's hidden ones.
+_NOT_TEXT = re.compile(r"cm\w+10|STIX(Size|Non)|DejaVu \w+ Display|Last Resort|\.")
+_UNPRINTABLE = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")  # an SVG could not hold them
 DASHES: dict[str, Any] = {
     "solid": "-",
     "dashed": (0, (4, 2)),
@@ -40,21 +45,27 @@ _ALIGNMENTS: dict[float, Any] = {LEFT: "left", CENTRE: "center", RIGHT: "right"}
 
 
 @cache
-def font_families() -> list[str]:
+def installed_fonts() -> list[str]:
+    """The families that text can be set in."""
+    return sorted({name for name in fontManager.get_font_names() if not _NOT_TEXT.match(name)})
+
+
+@cache
+def font_families(first: str = USUAL_FONT) -> list[str]:
     """The installed families that text is set in, in order of preference."""
-    installed = set(fontManager.get_font_names())
-    return ["DejaVu Sans", *(name for name in _FALLBACKS if name in installed)]
+    wanted = dict.fromkeys((first, USUAL_FONT, *_FALLBACKS))
+    return [name for name in wanted if name in installed_fonts()]
 
 
 @cache
-def _font(size_pt: float, bold: bool = False) -> FontProperties:
-    return FontProperties(font_families(), size=size_pt, weight="bold" if bold else "normal")
+def _font(family: str, size_pt: float, bold: bool = False) -> FontProperties:
+    return FontProperties(font_families(family), size=size_pt, weight="bold" if bold else "normal")
 
 
 @cache
-def _is_truetype(character: str) -> bool:
+def _is_truetype(first: str, character: str) -> bool:
     """Whether the font that supplies a character has TrueType outlines."""
-    for family in font_families():
+    for family in font_families(first):
         font = get_font(fontManager.findfont(FontProperties([family])))
         if font.get_char_index(ord(character)):
             profile = font.get_sfnt_table("maxp")
@@ -63,26 +74,38 @@ def _is_truetype(character: str) -> bool:
 
 
 @lru_cache(4096)
-def _text_width(text: str) -> float:
+def _text_width(family: str, text: str) -> float:
     text = text.replace("\n", " ").replace("\t", " ")
-    return text_to_path.get_text_width_height_descent(text, _font(FONT_PX), False)[0] if text else 0
+    font = _font(family, FONT_PX)
+    return text_to_path.get_text_width_height_descent(text, font, False)[0] if text else 0
 
 
-def paper_lettering(width_px: float) -> Lettering:
+def paper_lettering(width_px: float, family: str = USUAL_FONT) -> Lettering:
     """Paper cannot be hovered over, so it gives names and legends more room than a screen."""
-    return Lettering(_text_width, 1.3 * FONT_PX, max(0.3 * width_px, 140), 40)
+    return Lettering(partial(_text_width, family), 1.3 * FONT_PX, max(0.3 * width_px, 140), 40)
 
 
 class PaperSheet:
-    """Draws in order, each stroke over the last, within `clip` if that is set."""
+    """Draws in order, each stroke over the last, within `clip` if that is set.
+
+    An `opaque` sheet, for EPS, has no transparency: tints are mixed with white and lie underneath.
+    """
 
     paper, grid, border = "#ffffff", "#e6e6e6", "#444444"
 
-    def __init__(self, size_px: tuple[float, float], point_a_px: float, dpi: int) -> None:
+    def __init__(
+        self,
+        size_px: tuple[float, float],
+        point_a_px: float,
+        dpi: float,
+        family: str = USUAL_FONT,
+        opaque: bool = False,
+    ) -> None:
         width, height = size_px
+        self._family, self._opaque = family, opaque
         self.dots_a_px = point_a_px * dpi / 72
         self.page = Page((width * point_a_px / 72, height * point_a_px / 72), facecolor=self.paper)
-        self.lettering = paper_lettering(width)
+        self.lettering = paper_lettering(width, family)
         self.all_truetype = True
         self.clip: Rect | None = None
         self._point_a_px = point_a_px
@@ -105,14 +128,28 @@ class PaperSheet:
         line.set_solid_capstyle("butt")
         self._add(line)
 
-    def box(self, rect: Rect, edge: str = "", fill: str = "", opacity: float = 1.0) -> None:
+    def box(
+        self, rect: Rect, edge: str = "", fill: str = "", opacity: float = 1.0, hatch: str = ""
+    ) -> None:
         x = rect.left, rect.right, rect.right, rect.left
-        self.area(x, (rect.top, rect.top, rect.bottom, rect.bottom), fill, opacity, edge)
+        self.area(x, (rect.top, rect.top, rect.bottom, rect.bottom), fill, opacity, edge, hatch)
 
-    def area(self, x: Any, y: Any, fill: str, opacity: float, edge: str = "") -> None:
+    def area(
+        self, x: Any, y: Any, fill: str, opacity: float, edge: str = "", hatch: str = ""
+    ) -> None:
         """A filled outline."""
-        face = to_rgba(fill, opacity) if fill else "none"
-        shape = Polygon(np.column_stack([x, y]), facecolor=face, edgecolor=edge or "none")
+        corners = np.column_stack([x, y])
+        face: Any = to_rgba(fill, opacity) if fill and opacity else "none"
+        if self._opaque and fill not in ("", self.paper) and 0 < opacity < 1:
+            tint = 1 - opacity * (1 - np.array(to_rgb(fill)))
+            self._add(under := Polygon(corners, facecolor=tint, linewidth=0))
+            under.set_zorder(0)
+            face = "none"
+        elif self._opaque and opacity:
+            face = fill or "none"
+        if hatch:
+            self._add(Polygon(corners, fill=False, edgecolor=fill, linewidth=0, hatch=hatch * 6))
+        shape = Polygon(corners, facecolor=face, edgecolor=edge or "none")
         shape.set_linewidth(0.9 * self._point_a_px)
         self._add(shape)
 
@@ -131,17 +168,19 @@ class PaperSheet:
         upright: bool = False,
         bold: bool = False,
     ) -> None:
-        self.all_truetype &= text.isascii() or all(map(_is_truetype, text))
+        text = _UNPRINTABLE.sub(" ", text)
+        self.all_truetype &= all(_is_truetype(self._family, each) for each in text)
         to_baseline = 0.36 * FONT_PX
         x, y = (x + to_baseline, y) if upright else (x, y + to_baseline)
-        written = Text(x, y, text.replace("\t", " "), color=colour, parse_math=False)
-        written.set_fontproperties(_font(FONT_PX * self._point_a_px, bold))
+        written = Text(x, y, text, color=colour, parse_math=False)
+        written.set_fontproperties(_font(self._family, FONT_PX * self._point_a_px, bold))
         written.set(ha=_ALIGNMENTS[align], rotation=90 * upright, rotation_mode="anchor")
         self._add(written)
 
     def symbol(self, x: Any, y: Any, symbol: Symbol, colour: str, size: float = 6.0) -> None:
         markers = Line2D(np.atleast_1d(x), np.atleast_1d(y), linestyle="", marker=MARKERS[symbol])
-        markers.set(color=colour, alpha=0.85, markersize=(size + 1) * self._point_a_px, mew=0)
+        alpha = 1 if self._opaque else 0.85
+        markers.set(color=colour, alpha=alpha, markersize=(size + 1) * self._point_a_px, mew=0)
         self._add(markers)
 
     def gradient(self, rect: Rect, colours: str) -> None:
@@ -154,7 +193,8 @@ class PaperSheet:
         picked = colour_map(colours)[
             (np.where(shown, shades, 0).clip(0, 1) * 255).round().astype(int)
         ]
-        rgba = np.dstack([picked, shown * np.uint8(255)])
+        picked[~shown] = 255  # as EPS has no transparency
+        rgba = np.dstack([picked, (shown | self._opaque) * np.uint8(255)])
         x0, x1, y0, y1 = edges
         if shades.size <= MOST_VECTOR_CELLS:
             rows, columns = shades.shape

@@ -28,7 +28,8 @@ class DrawnHeatmap(Drawn[spec.Image | spec.Cells]):
         if mark.values.size:
             limits = layout.bar_limits(mark.bar)
             values = np.clip(mark.values, *limits, dtype=np.float32, casting="unsafe", order="C")
-            self._image.setImage(values, False, levels=limits, lut=colour_map(mark.bar.colours))
+            colours = colour_map(frame.palette.map_name(mark.bar))
+            self._image.setImage(values, False, levels=limits, lut=colours)
             self._image.setRect(QRectF(left, bottom, right - left, top - bottom))
 
     def hit(self, x: float, y: float, frame: Frame) -> Hit | None:

@@ -32,6 +32,7 @@ _KINDS: dict[type, type[Drawn[Any]]] = {
     spec.Rule: Drawn,
     spec.Span: handles.DrawnSpan,
     spec.Text: Drawn,
+    spec.Note: Drawn,
     spec.Shape: Drawn,
     spec.Picture: Drawn,
     spec.Image: DrawnHeatmap,

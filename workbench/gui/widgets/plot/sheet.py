@@ -85,7 +85,9 @@ class ScreenSheet:
         self._use_pen(colour, width, dash)
         self._painter.drawLine(QLineF(*ends))
 
-    def box(self, rect: Rect, edge: str = "", fill: str = "", opacity: float = 1.0) -> None:
+    def box(
+        self, rect: Rect, edge: str = "", fill: str = "", opacity: float = 1.0, hatch: str = ""
+    ) -> None:
         if fill:
             self._painter.fillRect(QRectF(*rect), tinted(fill, opacity))
         if edge:
