@@ -30,7 +30,11 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
     view_options = analysis.options(shown)
 
     def run(
-        save: Save | None = None, csv_path: str | None = None, as_json: bool = False, **values: Any
+        save: Save | None = None,
+        csv_path: str | None = None,
+        latex: str | None = None,
+        as_json: bool = False,
+        **values: Any,
     ) -> Any:
         outputs = {flag: values.pop(_output_name(flag)) for flag in saves}
         values = {name: value for name, value in values.items() if value not in (None, ())}
@@ -46,7 +50,9 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
             _print(analysis, result, view, chosen, as_json, outputs.get("--output"))
         if csv_path:
             whole = analysis.csv(result) if analysis.csv and not view else None
-            (whole or analysis.table(result, shown, **chosen)).save(csv_path)
+            (whole or analysis.table(result, shown, **chosen)).save_csv(csv_path)
+        if latex:
+            analysis.table(result, shown, **chosen).save_latex(latex)
         if save:
             with progress_bar() as progress:
                 save(analysis.figure(result, shown, progress=progress, **chosen))
@@ -59,7 +65,7 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
     decorators += [_output_option(flag, save) for flag, save in saves.items()]
     if analysis.views and "--output" not in saves:
         decorators.append(options.figure_options(required=view is not None))
-    decorators += [options.csv_option, options.json_option] if prints else []
+    decorators += [options.csv_option, options.latex_option, options.json_option] if prints else []
     decorators += filter(None, [options.OWN.get((analysis.name, shown))])
     name = shown or entry.command.split()[-1]
     text = view.figure.__doc__ if view and not entry.command.endswith(name) else None

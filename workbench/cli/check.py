@@ -48,6 +48,8 @@ def _watch(
 
     if len(data) > 1 or values.pop("where") or save or not Path(data[0]).is_dir():
         raise InputError("--watch takes one folder that exists, and no --where or --output.")
+    if values.pop("latex"):
+        raise InputError("--watch adds to its table as it goes. Give --csv in place of --latex.")
     given = {name: value for name, value in values.items() if value is not None}
     with progress_bar() as progress:
         looks = watch(folder=data[0], progress=progress, **given)

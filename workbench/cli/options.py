@@ -20,13 +20,8 @@ Save = Callable[[Any], None]  # writes a plot or figure
 AMOUNT = click.FloatRange(0, 1e9)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
-csv_option = click.option(
-    "--csv",
-    "--table",
-    "csv_path",
-    metavar="FILE",
-    help="Also save the table: as CSV, or as LaTeX if the name ends in .tex.",
-)
+csv_option = click.option("--csv", "csv_path", metavar="FILE", help="Also save the table as CSV.")
+latex_option = click.option("--latex", metavar="FILE", help="Also save the table as LaTeX.")
 preset_option = click.option("--preset", metavar="NAME", help="column, page, slide or greyscale.")
 style_option = click.option(
     "--style",
