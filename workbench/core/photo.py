@@ -3,6 +3,7 @@
 import base64
 import io
 import warnings
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +13,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
 from workbench.core.text import unreadable
 
 MOST_BYTES = 50_000_000
@@ -53,6 +55,13 @@ def load_photo(path: str | Path, longest_px: int = KEPT_PX) -> Photo:
             return read_photo(file, str(path), longest_px)
     except OSError as error:
         raise unreadable(Path(path), error) from error
+
+
+def load_photos(
+    paths: Sequence[Path], longest_px: int = KEPT_PX, progress: Progress = SILENT
+) -> list[Photo]:
+    """Several pictures, as a job."""
+    return [load_photo(path, longest_px) for path in progress.each(paths)]
 
 
 def read_photo(file: BinaryIO, name: str, longest_px: int = KEPT_PX) -> Photo:

@@ -74,7 +74,7 @@ def plan_plot(
     plan, axes = plan or Plan(), _AXES[view]
     ground = _ground(plan, sensors_m, view)
     places = {name: np.take(point, axes) for name, point in sensors_m.items()}
-    placed = [pin for pin in pins if pin.location.position_m]
+    placed = _placed(pins)
     marks = [
         *ground,
         *_regions(placed, axes),
@@ -103,13 +103,13 @@ def line_plot(sensors_m: Mapping[str, Point], pins: Sequence[Pin]) -> Plot:
         return np.stack([along, away, np.zeros_like(along)], axis=-1)
 
     def flattened(pin: Pin) -> Pin:
-        at, region = tuple(flat(pin.location.position_m or start)), flat(pin.location.region_m)
+        at, region = tuple(flat(_spot(pin.location))), flat(pin.location.region_m)
         fixed = (True, True, True)
         return replace(
             pin, location=replace(pin.location, position_m=at, region_m=region, fixed=fixed)
         )
 
-    placed = [flattened(pin) for pin in pins if pin.location.position_m]
+    placed = [flattened(pin) for pin in _placed(pins)]
     places = {name: flat(point)[:2] for name, point in sensors_m.items()}
     marks = [*_regions(placed, (0, 1)), *_pins(placed, (0, 1)), *_sensors(places, True)]
     axes = Axis(f"Along the line, from {first}", "m"), Axis("Distance from the line", "m")
@@ -122,11 +122,9 @@ def line_plot(sensors_m: Mapping[str, Point], pins: Sequence[Pin]) -> Plot:
 
 def plan_note(pins: Sequence[Pin], axes: tuple[int, int], is_car: bool = False) -> str:
     """How to read the marks, and what they leave open."""
-    placed = [pin for pin in pins if pin.location.position_m]
+    placed = _placed(pins)
     loose = [pin for pin in placed if not _is_fixed(pin, axes)]
-    said = ["Each shaded area is a region of doubt: the source lies somewhere in it."] * bool(
-        placed
-    )
+    said = ["A tinted area is a region of doubt: the source is likely in it."] * bool(placed)
     if loose:
         cause = _OPEN.get(loose[0].location.layout, "The sensors leave a coordinate open")
         said.append(f"{cause}, so a square marks only one of the places that fit.")
@@ -135,8 +133,20 @@ def plan_note(pins: Sequence[Pin], axes: tuple[int, int], is_car: bool = False) 
     return " ".join(said + ["The car is a generic one."] * is_car)
 
 
+def _placed(pins: Sequence[Pin]) -> list[Pin]:
+    return [pin for pin in pins if pin.location.position_m or len(pin.location.region_m)]
+
+
 def _unplaced(pins: Sequence[Pin]) -> list[Pin]:
-    return [pin for pin in pins if not pin.location.position_m]
+    return [pin for pin in pins if not _placed([pin])]
+
+
+def _spot(location: Location) -> Array:
+    """Its position, or if it has only a region, the point nearest to the middle of that."""
+    if location.position_m:
+        return np.array(location.position_m)
+    offsets = location.region_m - location.region_m.mean(axis=0)
+    return np.asarray(location.region_m[np.argmin(np.linalg.norm(offsets, axis=1))])
 
 
 def _is_fixed(pin: Pin, axes: tuple[int, int]) -> bool:
@@ -174,7 +184,7 @@ def _pins(pins: Sequence[Pin], axes: tuple[int, int]) -> list[Mark]:
     """The worst is drawn last, and so on top."""
     return [
         Points(
-            *np.take(pin.location.position_m or (), axes)[:, None],
+            *np.take(_spot(pin.location), axes)[:, None],
             colour=pin.colour,
             symbol="circle" if _is_fixed(pin, axes) else "square",
             size=_PIN_PX,

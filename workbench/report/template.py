@@ -12,6 +12,7 @@ import tomli_w
 from workbench.core.atomic import atomic_write
 from workbench.core.errors import InputError
 from workbench.core.photo import Photo, load_photo, read_photo
+from workbench.core.progress import SILENT, Progress
 from workbench.core.settings_file import read_settings
 from workbench.plots.plan import Plan
 from workbench.project.store import Store
@@ -86,7 +87,7 @@ def stored_template(store: Store) -> Template:
     return template
 
 
-def load_template(path: str | Path) -> Template:
+def load_template(path: str | Path, progress: Progress = SILENT) -> Template:
     """Read a TOML file. The names of its pictures count from its own folder."""
     path = Path(path)
     tables = {key.casefold(): value for key, value in read_settings(path, _MOST_FILE_BYTES).items()}
@@ -98,7 +99,7 @@ def load_template(path: str | Path) -> Template:
     if len(photos) > MOST_PHOTOS:
         raise InputError(f"{path}: has over {MOST_PHOTOS} photos. Keep the most telling ones.")
     holders = [(tables, "logo"), *((each, "photo") for each in (tables.get("plan"), *photos))]
-    for table, key in holders:
+    for table, key in progress.each(holders):
         if isinstance(table, dict) and key in table:
             table[key] = msgspec.to_builtins(_picture(table[key], path, key))
     try:
