@@ -10,18 +10,20 @@ from typing import Any, Generic, ParamSpec, Self, TypeVar, cast
 
 from workbench import api
 from workbench.api.door import bound, conformed, hints_of
-from workbench.api.inputs import origin_of, public_signature, resolved
+from workbench.api.inputs import origin_of, public_name, public_signature, resolved
 from workbench.api.parameters import Parameter, parameters_of, with_defaults
+from workbench.api.stored import named_input
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.drawing.data import data_table
 from workbench.drawing.spec import Figure, Plot, as_figure
 from workbench.engine.recognition.recipe import Suits, any_recipe
-from workbench.project.result import Result
+from workbench.project.result import Origin, Result
 
 P = ParamSpec("P")
 R = TypeVar("R", bound=Result)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,9 @@ class Analysis(Generic[P, R]):
         given, hints = bound(self.name, self.__signature__, args, kwargs), hints_of(self.job)
         given.apply_defaults()
         progress = conformed("progress", progress, Progress)
+        for each in self.parameters:
+            name = public_name(each)
+            given.arguments[name] = named_input(given.arguments[name], hints.get(each.name))
         values = resolved(self.parameters, given.arguments, progress)
         for each in self.parameters:
             value = each.checked(values[each.name])
@@ -99,15 +104,8 @@ class Analysis(Generic[P, R]):
         given.apply_defaults()
         values = {each.name: each.checked(given.arguments[each.name]) for each in self.parameters}
         origin, progress = origin_of(self, **values), given.arguments["progress"]
-
-        def stamped(result: Any) -> Any:
-            for each in (result, *result) if isinstance(result, list) else (result,):
-                if isinstance(each, Result):
-                    object.__setattr__(each, "origin", origin)  # frozen, and nobody has it yet
-            return result
-
-        stamping = replace(progress, publish=lambda part: progress.publish(stamped(part)))
-        return cast(R, stamped(cast(Any, self.job)(**values, progress=stamping)))
+        stamping = replace(progress, publish=lambda part: progress.publish(stamped(part, origin)))
+        return cast(R, stamped(cast(Any, self.job)(**values, progress=stamping), origin))
 
     def view(self, name: str = "") -> View | None:
         """The view of this name, or else the first if there is one."""
@@ -170,6 +168,14 @@ class Analysis(Generic[P, R]):
             if styled := [p.name for p in _style_fields(each) if p.name in options]:
                 options[each.name] = replace(each.default, **{n: options[n] for n in styled})
         return make(result, **{name: value for name, value in options.items() if name in taken})
+
+
+def stamped(result: T, origin: Origin) -> T:
+    """A new result, once it and its items know what they were made from."""
+    for each in (result, *result) if isinstance(result, list) else (result,):
+        if isinstance(each, Result):
+            object.__setattr__(each, "origin", origin)  # frozen, and nobody has it yet
+    return result
 
 
 def _style_fields(parameter: Parameter) -> Sequence[Parameter]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.api.inputs import origin_of
+from workbench.api.stored import split
 from workbench.audio.formats.markers import Marker, read_markers
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -74,6 +75,7 @@ def class_order(data: Sequence[str]) -> list[str]:
     """The order in which the window colours the classes, once these are added one by one."""
     order: list[str] = []
     for source in data:
+        source = (split(source) or [source])[0]
         if is_project(Path(source)):
             with Store(source) as store:
                 order += store.document("classes", [])

@@ -132,7 +132,7 @@ def origin_of(analysis: Views | None = None, **arguments: Any) -> Origin:
     if recipes:
         several = recipes | {"name": ", ".join(recipes)}
         origin = replace(origin, recipe=several if len(recipes) > 1 else recipes.popitem()[1])
-    return replace(origin, data=data, settings=settings)
+    return replace(origin, data=data, settings=settings, arguments=arguments)
 
 
 def _clips(parameter: Parameter, data: Any, shared: Mapping[str, Any], progress: Progress) -> Any:

@@ -42,6 +42,7 @@ class Origin:
     model: str = ""
     training: str = ""  # what the model learned from
     version: str = VERSION
+    arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)  # as the job took them
 
     @property
     def clips(self) -> list[Clip]:

@@ -133,12 +133,21 @@ class Store:
                 library, facts = library.changed(change), facts | self._unsaved_facts
         return library, facts
 
-    def _read_library(self) -> tuple[Library, dict[Path, FileFacts], dict[Path, int]]:
-        paths, facts, db = {}, {}, self._db
-        for number, place, found in db.execute("SELECT id, place, facts FROM files"):
+    def facts(self) -> dict[Path, FileFacts]:
+        """What is known of the files, without reading the clips."""
+        with self._transaction():
+            return self._read_files()[1]
+
+    def _read_files(self) -> tuple[dict[int, Path], dict[Path, FileFacts]]:
+        paths, facts = {}, {}
+        for number, place, found in self._db.execute("SELECT id, place, facts FROM files"):
             paths[number] = path = self.locate(*json.loads(place))
             if found:
                 facts[path] = _facts_from(json.loads(found))
+        return paths, facts
+
+    def _read_library(self) -> tuple[Library, dict[Path, FileFacts], dict[Path, int]]:
+        (paths, facts), db = self._read_files(), self._db
         stored = [] if self._is_format_1() else db.execute("SELECT id, said FROM setups")
         setups = {number: setup_from_text(said) for number, said in stored}
         rows = {
@@ -307,10 +316,7 @@ class Store:
 
     def place(self, path: Path) -> list[str]:
         """A path as it is stored, for `locate`."""
-        relative = str(path)
-        with suppress(ValueError):  # there is no relative path to another Windows drive
-            relative = os.path.relpath(path, self.path.parent)
-        return [relative.replace(os.sep, "/"), str(path)]
+        return place_of(path, self.path)
 
     def locate(self, relative: str, absolute: str) -> Path:
         """Beside the project if its folder moved; where it was if the project file moved alone."""
@@ -375,6 +381,14 @@ class Store:
             yield
         except (sqlite3.Error, ValueError, TypeError, KeyError, RecursionError) as error:
             raise InputError(f"{path or self.path}: {_cause(error)}") from error
+
+
+def place_of(path: Path, project: Path) -> list[str]:
+    """A file's way from a project, and its whole path."""
+    relative = str(path)
+    with suppress(ValueError):  # there is no relative path to another Windows drive
+        relative = os.path.relpath(path, project.parent)
+    return [relative.replace(os.sep, "/"), str(path)]
 
 
 def _cause(error: Exception) -> str:

@@ -1,0 +1,64 @@
+"""Keeping a result in a project, and opening it again."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from workbench import api
+from workbench.api.analysis import Analysis, stamped
+from workbench.api.door import hints_of
+from workbench.api.inputs import origin_of
+from workbench.api.stored import key_of, packed, split, unpacked
+from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
+from workbench.core.wording import listed
+from workbench.project.kept import (
+    CONTENT,
+    Kept,
+    Readings,
+    file_key,
+    kept_results,
+    with_fingerprints,
+)
+from workbench.project.result import Result
+from workbench.project.store import Store
+
+
+def _hints(analysis: Analysis) -> list[Any]:
+    return [hint for name, hint in hints_of(analysis.job).items() if name != "progress"]
+
+
+def pack_result(
+    result: Result, about: Kept, project: Path, files: Readings, progress: Progress = SILENT
+) -> tuple[Kept, bytes]:
+    """The description, with its key and the files that the result rests on, and the archive."""
+    origin = result.origin
+    files = with_fingerprints(files, dict.fromkeys(clip.path for clip in origin.clips))
+    hints = _hints(cast(Analysis, origin.analysis))
+    content = packed((result, origin.arguments), hints, project, files)
+    keys = tuple(map(file_key, files.values()))
+    return replace(about, key=key_of("result", content), files=keys), content
+
+
+def open_result(project: Path, about: Kept, progress: Progress = SILENT) -> Result:
+    """A kept result, with its origin. Raises InputError if this version cannot read it."""
+    what = f"the result {about.name!r}"
+    if about.analysis not in api.ANALYSES:
+        raise InputError(f"{project}: {what} is damaged, or from another version. Make it again.")
+    analysis = api.load(about.analysis)
+    with Store(project) as store:
+        result, arguments = unpacked(store, CONTENT + about.key, _hints(analysis), what)
+    return stamped(result, replace(origin_of(analysis, **arguments), version=about.version))
+
+
+def named_result(name: Any) -> tuple[str, Result] | None:
+    """The result that `PROJECT.nwp#NAME` names, after its name. None for any other value."""
+    if (parts := split(name)) is None:
+        return None
+    with Store(parts[0]) as store:
+        every = kept_results(store)
+    for about in reversed(every):
+        if parts[1] in (about.key, about.name):
+            return about.name, open_result(store.path, about)
+    names = listed([each.name for each in every]) or "none"
+    raise InputError(f"{parts[0]}: keeps no result {parts[1]!r}. It has: {names}.")
