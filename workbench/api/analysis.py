@@ -151,6 +151,13 @@ class Analysis(Generic[P, R]):
         figure = self.figure(result, view, progress=progress, **options) if shown else None
         return figure, self.table(result, view, **options) if self.has_table(view) else None
 
+    def run_and_show(
+        self, *args: Any, progress: Progress = SILENT, **kwargs: Any
+    ) -> tuple[Origin, Figure | None, Table | None]:
+        """The first view of a result that is not needed afterwards, as a job."""
+        result = self(*args, progress=progress, **kwargs)
+        return replace(result.origin, view=""), *self.show(result, progress=progress)
+
     def has_table(self, view: str = "") -> bool:
         """Whether it has one besides its figure's numbers."""
         return bool(self.tables or ((shown := self.view(view)) and shown.table))
@@ -162,12 +169,30 @@ class Analysis(Generic[P, R]):
             names = ", ".join(known) or "none"
             raise InputError(f"{self.name} has no option {name!r} there. It has: {names}.")
         taken = inspect.signature(make).parameters
-        options = {name: known[name].checked(value) for name, value in options.items()}
+        options = {n: known[n].checked(named_input(value, Any)) for n, value in options.items()}
         options["progress"] = progress
         for each in parameters_of(make)[1:]:
             if styled := [p.name for p in _style_fields(each) if p.name in options]:
                 options[each.name] = replace(each.default, **{n: options[n] for n in styled})
         return make(result, **{name: value for name, value in options.items() if name in taken})
+
+
+def origin_of_view(
+    function: Callable[..., Any], args: Sequence[Any], options: Mapping[str, Any]
+) -> Origin | None:
+    """The origin of what a call draws, if it is a call of an analysis's view. Else None."""
+    analysis = getattr(function, "__self__", None)
+    if not isinstance(analysis, Analysis):
+        return None
+    if function == analysis.apply:
+        make, result = args[:2]
+        names = [each.name for each in analysis.views if make in (each.figure, each.table)]
+        view = next(iter(names), "" if make in analysis.tables[:1] else None)
+    else:
+        result, view = (*args, "")[:2]
+    if not isinstance(result, Result) or result.origin.analysis is not analysis:
+        return None
+    return replace(result.origin, view=view, options=options)
 
 
 def stamped(result: T, origin: Origin) -> T:

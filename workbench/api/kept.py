@@ -12,6 +12,7 @@ from workbench.api.stored import key_of, packed, split, unpacked
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
+from workbench.engine.recognition.recipe import Recipe
 from workbench.project.kept import (
     CONTENT,
     Kept,
@@ -20,12 +21,25 @@ from workbench.project.kept import (
     kept_results,
     with_fingerprints,
 )
-from workbench.project.result import Result
+from workbench.project.result import Origin, Result
 from workbench.project.store import Store
 
 
 def _hints(analysis: Analysis) -> list[Any]:
     return [hint for name, hint in hints_of(analysis.job).items() if name != "progress"]
+
+
+def usual_name(origin: Origin) -> str:
+    """What a result is called until the user names it: what sets it apart from others."""
+    given = origin.arguments
+    parts = [origin.model or origin.recipe.get("name", "")]
+    if isinstance(recipe := given.get("recipe"), Recipe):
+        parts += [f"{key}={value}" for key, value in (recipe.changes() or {}).items()][:3]
+    if not origin.recipe or origin.model:
+        parts.insert(0, listed([clip.name for clip in origin.clips], 2))
+    parts += ["separate test"] * bool(given.get("test"))
+    parts += [f"seed {given.get('seed')}"] * bool(given.get("seed"))
+    return ", ".join(filter(None, parts)) or "Result"
 
 
 def pack_result(

@@ -43,6 +43,8 @@ class Origin:
     training: str = ""  # what the model learned from
     version: str = VERSION
     arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)  # as the job took them
+    view: str | None = None  # of a figure or table on show, if a declared view made it
+    options: Mapping[str, Any] = field(default_factory=dict)  # of that view
 
     @property
     def clips(self) -> list[Clip]:

@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -157,6 +158,17 @@ class Recipe:
                     raise InputError(f"{key!r} is not a setting. Write one like model.components.")
             table[name] = value
         return Recipe.from_dict(values)
+
+    def changes(self) -> dict[str, Any] | None:
+        """What `changed` makes this of the built-in recipe of its name. None if nothing does."""
+        if self.name not in recipe_names():
+            return None
+        base = load_recipe(self.name)
+        usual = {key: value for key, value, _ in base.settings()}
+        changes = {key: value for key, value, _ in self.settings() if usual.get(key) != value}
+        with suppress(InputError):
+            return changes if base.changed(changes) == self else None
+        return None
 
     def with_false_reject(self, rate: float) -> "Recipe":
         """This recipe, set to reject that share of a class's own takes."""

@@ -55,6 +55,8 @@ class AnalysisPage(Page, Generic[R]):
         self.add_run_button(analysis.verb, self.analyse)
         self.options: dict[str, Field] = {}
         self.build_views()
+        if self.training or ANALYSES[analysis.name].tab.startswith("Evaluate/"):
+            self.keep_results(analysis.name, self.reopen)
 
     def build_views(self) -> None:
         """Add the figure and the table, with the choice of view and its options."""
@@ -125,6 +127,16 @@ class AnalysisPage(Page, Generic[R]):
         work = Call(self.analysis.run, **self.arguments())
         self.run(work, self.take, on_partial=self.take)
 
+    def reopen(self, work: Call[R]) -> None:
+        """Run the job that reads a kept result."""
+
+        def take(result: R) -> None:
+            for name, picker in self.pickers.items():
+                picker.pick(result.origin.arguments.get(name))
+            self.take(result)
+
+        self.run(work, take)
+
     def take(self, result: R) -> None:
         """Show a result, which may be provisional."""
         self.result = result
@@ -149,5 +161,6 @@ class AnalysisPage(Page, Generic[R]):
     def _set_views(self, shown: tuple[Figure | None, Table | None]) -> None:
         self.figure.set_figure(shown[0])
         self.table.set_table(shown[1])
+        self.table.origin = self.figure.origin
         if self.table.parent() is self.main:
             self.table.setVisible(shown[1] is not None)

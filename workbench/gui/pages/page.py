@@ -19,7 +19,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.api.analysis import origin_of_view
 from workbench.core.errors import InputError
+from workbench.gui.pages.keeping import OLD_FILES, OTHER_LABELS, OTHER_MODEL, Keeping, Start
 from workbench.gui.state.jobs import Call, Job
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
@@ -41,16 +43,13 @@ if TYPE_CHECKING:
     from workbench.gui.widgets.plot.view import FigureView
     from workbench.gui.widgets.table_view import TableView
 
-__all__ = ["Call", "Empty", "Page", "needs_classes", "needs_model", "needs_recordings"]
+__all__ = ["OLD_FILES", "Call", "Empty", "Page", "needs_classes", "needs_model", "needs_recordings"]
 
 R = TypeVar("R")
 W = TypeVar("W", bound=QWidget)
 
 DETAILS_WIDTH = 264
 _OLD_MODEL = "The library has changed since this model was trained."
-OLD_FILES = (
-    "Out of date: a recording has changed on disk, or is now read or calibrated another way."
-)
 
 
 class _Basis(NamedTuple):
@@ -80,6 +79,7 @@ class Page(QWidget):
         self.job: Job | None = None
         self.has_result = False
         self.controls: dict[str, QWidget] = {}  # by name; the project remembers how they are set
+        self.kept: Keeping | None = None  # see `keep_results`
         self._start: Callable[[], Any] = lambda: None
         self._basis, self._file_changes = _Basis(), 0
         self._outdated = True
@@ -159,6 +159,19 @@ class Page(QWidget):
         self._column.insertWidget(self._column.count() - 1, widget, stretch * 100)
         return widget
 
+    def keep_results(self, name: str, reopen: Callable[[Call[Any]], Any]) -> None:
+        """Keep in the project each result that comes through `run` from a declared analysis.
+
+        `name` tells this page's results from others, and never changes. `reopen(work)` must pass
+        the job that reads one to `run`, as in `lambda work: self.run(work, self.take)`.
+        """
+        self.kept = Keeping(self.session, name, self.controls, reopen, self)
+        self.kept.emptied.connect(self._empty)
+        self.kept.compared.connect(self.update_state)
+        self._left.insertWidget(0, self.kept.bar)
+        self._stack.addWidget(self.kept.overlay)
+        self.session.facts_changed.connect(self.kept.follow_soon)
+
     # Running
 
     def start(self) -> None:
@@ -178,7 +191,17 @@ class Page(QWidget):
     ) -> Job:
         """Run the page's job, superseding its last one. See `Jobs.run`, which suits side jobs."""
         self.messages.clear()
-        basis = self._present_basis()
+        basis, end = self._present_basis(), self._end
+        if (kept := self.kept) and (about := kept.opening):
+            labels = basis.labels if about.labels is None else about.labels
+            basis, title = basis._replace(labels=labels, model=about.model), "Opening the result"
+            end = self._fail_to_open
+            for warning in about.warnings:
+                self.messages.post(warning)
+        elif kept:
+            start = kept.start(self.uses_labels, self.uses_model)
+            on_done = partial(self._keep, on_done, start)
+            on_partial = on_partial and partial(self._keep, on_partial, None)
         self.job = self.session.jobs.run(
             work,
             partial(self._show, on_done, basis, True),
@@ -186,16 +209,24 @@ class Page(QWidget):
             key=self,
             quick=quick,
             on_partial=on_partial and partial(self._show, on_partial, basis, False),
-            on_error=self._end,
+            on_error=end,
             on_warning=self.messages.post,
-            on_cancel=self._end,
+            on_cancel=end,
         )
         self.update_state()
         return self.job
 
     def fill(self, view: QWidget, work: Call[R], show: Callable[[R], Any]) -> None:
         """Have the worker make what a view shows, in place of anything still being made for it."""
-        self.session.jobs.run(work, show, key=view, quick=True, on_error=self.show_error)
+
+        def cited(made: R) -> None:
+            if isinstance(view, OutputView) and (
+                origin := origin_of_view(work.function, work.args, work.kwargs)
+            ):
+                view.origin = origin
+            show(made)
+
+        self.session.jobs.run(work, cited, key=view, quick=True, on_error=self.show_error)
 
     def mark_result(self, has_result: bool = True) -> None:
         """Say that the main area has a fresh result that did not come through `run`, or none."""
@@ -230,7 +261,8 @@ class Page(QWidget):
         empty = lacking or self._invitation()
         if empty:
             self.empty_view.set_empty(empty)
-        self._stack.setCurrentWidget(self.empty_view if empty else self.main_area)
+        shown = self.kept.overlay if self.kept and self.kept.others else self.main_area
+        self._stack.setCurrentWidget(self.empty_view if empty else shown)
         if self.run_button:
             self.run_button.setEnabled(lacking is None and self.job is None)
         if not empty and (reason := self.stale_reason()):
@@ -246,20 +278,24 @@ class Page(QWidget):
         if self.job:
             return ""
         if self.has_result and self.uses_model and then.model != now.model:
-            return "Out of date: the model has changed since this result was made."
+            return OTHER_MODEL
         if self.uses_model and self.session.model_is_stale:
             return _OLD_MODEL
         if self.has_result and self.uses_labels and then.labels != now.labels:
-            return "Out of date: the library has changed since this result was made."
+            return OTHER_LABELS
         return OLD_FILES if self.files_have_changed() else ""
 
     def files_have_changed(self) -> bool:
         """Whether a file has changed since the result. Pages with no Run button follow files."""
+        if (about := self.kept and self.kept.present) and not self.session.results.has_files(about):
+            return self.has_result
         return bool(self.run_button) and self.has_result and self._basis.files != self._file_changes
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._catch_up()
+        if self.kept:
+            self.kept.follow()
 
     def _invitation(self) -> Empty | None:
         if self.has_result or not self.run_button:
@@ -293,6 +329,22 @@ class Page(QWidget):
         with self.showing_errors():
             show(result)
 
+    def _keep(self, show: Callable[[Any], Any], start: Start | None, result: Any) -> None:
+        """A result that has no `start` is provisional."""
+        assert self.kept
+        self.kept.showing("")
+        show(result)
+        if start:
+            self.kept.keep(result, start, list(self.messages.messages))
+
+    def _fail_to_open(self, error: str = "") -> None:
+        self._empty()  # or the result before it would pass for this one
+        self._end(error)
+
+    def _empty(self) -> None:
+        self._forget()
+        self.update_state()
+
     def _end(self, error: str = "") -> None:
         self.job = None
         if error:
@@ -319,6 +371,8 @@ class Page(QWidget):
             if self.lacks() is None:
                 with self.session.adjusting():
                     self.refresh()
+            if self.kept:
+                self.kept.follow()
 
     def _make_details(self) -> QWidget:
         column = QWidget()
@@ -347,9 +401,9 @@ class Page(QWidget):
         self._stack.addWidget(self.main_area)
         self._stack.addWidget(self.empty_view)
         left = QWidget()
-        stacked = tight_column(left, 2)
+        self._left = tight_column(left, 2)
         for widget in (self.messages, self.stale_banner, self._stack):
-            stacked.addWidget(widget, widget is self._stack)
+            self._left.addWidget(widget, widget is self._stack)
         self.splitter = QSplitter(childrenCollapsible=False)
         self.splitter.addWidget(left)
         self.splitter.addWidget(details)

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from workbench.core.clip import Clip
 from workbench.engine.worker import Workers
 from workbench.gui.state.project import OpenProject
+from workbench.gui.state.results import ResultShelf
 from workbench.gui.state.shelf import ModelShelf
 from workbench.project.model_file import Model
 from workbench.project.result import Origin
@@ -29,6 +30,7 @@ class Session(OpenProject):
     def __init__(self, store: Store, workers: Workers) -> None:
         super().__init__(store, workers)
         self.models = ModelShelf(self)
+        self.results = ResultShelf(self)
         self.reload()
 
     @property

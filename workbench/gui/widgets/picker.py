@@ -27,7 +27,7 @@ class RecordingPicker(QWidget):
         layout = tight_column(self)
         layout.addWidget(self.name)
         layout.addWidget(forms.row(*buttons))
-        session.project_changed.connect(lambda: self._pick(None))
+        session.project_changed.connect(lambda: self.pick(None))
 
     def clip(self) -> Clip:
         """The recording. Raises InputError if there is none."""
@@ -43,19 +43,20 @@ class RecordingPicker(QWidget):
         clip = self._picked or self.suggest()
         self.name.setText(clip.name if clip else "None chosen")
 
-    def _pick(self, clip: Clip | None) -> None:
+    def pick(self, clip: Clip | None) -> None:
+        """Choose a recording, or with None go back to the suggestion."""
         self._picked = clip
         self.refresh()
 
     def _use_selected(self) -> None:
         if self._session.selection:
-            self._pick(self._session.selection[0])
+            self.pick(self._session.selection[0])
         else:
             self._session.notify(f"Select the {self._role} in the library first.", "warning")
 
     def _ask(self) -> None:
         if path := forms.ask_open_path(self, f"Choose the {self._role.title()}"):
-            self._pick(Clip(path, path.name))
+            self.pick(Clip(path, path.name))
 
 
 def undescribed(session: Session) -> list[Clip]:

@@ -85,6 +85,21 @@ class Remembered(QObject):
                     self._controls[key].set_state(state)
 
 
+def states_of(widgets: Mapping[str, QObject]) -> dict[str, Any]:
+    """How these controls are set, as JSON holds it."""
+    controls = ((key, _control(each)) for key, each in widgets.items())
+    return {key: control.state() for key, control in controls if control}
+
+
+def set_states(widgets: Mapping[str, QObject], states: Mapping[str, Any]) -> None:
+    """Set controls as `states_of` found them."""
+    for _ in range(3):  # one control may reset another that comes before it
+        for key, widget in widgets.items():
+            if key in states and (control := _control(widget)) and control.state() != states[key]:
+                with suppress(TypeError, OverflowError):  # the project may hold anything
+                    control.set_state(states[key])
+
+
 def _control(widget: Any) -> _Control | None:
     if isinstance(widget, forms.ModelChoice):  # the project knows its current model
         return None

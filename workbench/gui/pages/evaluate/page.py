@@ -91,6 +91,9 @@ class EvaluatePage(AnalysisPage[Evaluation]):
         work = Call(trials_of, Call(evaluate.run, **given))
         self.run(work, partial(self._show_result, rival is not None), "Evaluating")
 
+    def reopen(self, work: Call[Evaluation]) -> None:
+        self.run(Call(trials_of, work), partial(self._show_result, False))
+
     def _show_result(self, compare: bool, trials: Trials) -> None:
         result = trials.evaluation
         if self.result is None or _tried_on(result) != _tried_on(self.result):
@@ -104,6 +107,7 @@ class EvaluatePage(AnalysisPage[Evaluation]):
                 self.session.jobs.drop(view)
                 view.clear()
             self.cite(result.origin)
+            self.det.figure.origin = replace(result.origin, view="det")
             with QSignalBlocker(self.claimed):
                 self.claimed.set_options(
                     {"All classes": None} | {name: name for name in result.classes}

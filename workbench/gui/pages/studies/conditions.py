@@ -1,5 +1,6 @@
 """Recognising the condition first: the tree, its errors, and a long recording's timeline."""
 
+from dataclasses import replace
 from typing import Any
 
 from workbench.api import studies
@@ -65,14 +66,17 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"tree": self.editor.tree()}
 
-    def take(self, result: ConditionStudy) -> None:
+    def take(self, result: ConditionStudy | Timeline) -> None:
+        if isinstance(result, Timeline):
+            self._take_timeline(result)
+            return
         super().take(result)
         self._open_tabs(0, 1)
 
     def follow(self) -> None:
         """Make the timeline of the chosen recording."""
         with self.showing_errors():
-            self.run(self._following(), self._take_timeline, "Following")
+            self.run(self._following(), self.take, "Following")
 
     def _following(self) -> Call[Timeline]:
         clip, tree, model = self.recording.clip(), self.editor.tree(), self.session.model
@@ -102,9 +106,9 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
     def _open_tabs(self, *indices: int) -> None:
         """The page has one stale mark, so results from an older library are closed."""
         if self.result:  # and each view cites its own result, not the latest
-            self.figure.origin = self.table.origin = self.result.origin
+            self.figure.origin = self.table.origin = replace(self.result.origin, view="")
         if self.timeline:
-            self.lanes.origin = self.legs.origin = self.timeline.origin
+            self.lanes.origin = self.legs.origin = replace(self.timeline.origin, view="")
         old, new = self._tabs_basis, self._basis
         is_alike, self._tabs_basis = (old.labels, old.files) == (new.labels, new.files), new
         is_open = self.tabs.isTabEnabled(shown := self.tabs.currentIndex()) and shown in indices
