@@ -24,7 +24,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PINS = ROOT / "packaging" / "constraints.txt"
 
-# What Qt and PortAudio load, and the Debian package of each.
+# What Qt, its FFmpeg and PortAudio load, and the Debian package of each.
 LIBRARIES = {
     "libGL.so.1": "libgl1",
     "libEGL.so.1": "libegl1",
@@ -37,6 +37,9 @@ LIBRARIES = {
     "libxcb-icccm.so.4": "libxcb-icccm4",
     "libxcb-keysyms.so.1": "libxcb-keysyms1",
     "libxcb-shape.so.0": "libxcb-shape0",
+    "libgssapi_krb5.so.2": "libgssapi-krb5-2",
+    "libpulse.so.0": "libpulse0",
+    "libva-drm.so.2": "libva-drm2",
     "libportaudio.so.2": "libportaudio2",
 }
 CHINESE_FONT = "fonts-wqy-microhei"

@@ -24,6 +24,7 @@ WORK = ROOT / "build" / "bundle"
 DIST = ROOT / "dist"
 PROGRAM = DIST / "noise-workbench" / "workbench"
 RATE_HZ = 48_000
+SILENT_AAC_FRAME = bytes.fromhex("fff14c40017ffc01182007")
 
 IMPORT_EVERYTHING = """
 import importlib, pkgutil, workbench
@@ -72,6 +73,8 @@ def check_commands(folder: Path, variables: dict[str, str]) -> None:
     (levels,) = json.loads(workbench("measure new.wav --pa-per-fs 1 --json"))
     assert abs(levels["lzeq_db"] - 20 * math.log10(0.5 / math.sqrt(2) / 20e-6)) < 0.1
     workbench("scan new.wav")
+    (folder / "memo.aac").write_bytes(SILENT_AAC_FRAME * 100)
+    assert b"AAC in AAC, 48000 Hz" in workbench("info memo.aac")
     for view in ("constant-q", "reassigned", "pitch"):
         workbench(f"plot {view} new.wav --end 1 -o {view}.png")
     for suffix in ("pdf", "svg", "png"):

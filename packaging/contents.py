@@ -25,11 +25,15 @@ EXCLUDED_FILES = [
     "matplotlib/mpl-data/sample_data/*",
 ]
 
-# Lists of what to keep, since PySide6-Essentials also holds Qt modules that are GPL only.
+# Lists of what to keep, since PySide6 also holds Qt modules that are GPL only.
 QT_MODULES = {
+    "Concurrent",  # on Linux, FFmpeg needs this, Multimedia, Network and its stubs
     "Core",
     "DBus",
+    "FFmpegStub",
     "Gui",
+    "Multimedia",
+    "Network",
     "OpenGL",
     "OpenGLWidgets",
     "Svg",
@@ -57,6 +61,8 @@ SYSTEM_LIBRARIES = [
     *(f"libxcb-{name}.so*" for name in ("cursor", "icccm", "image", "keysyms", "render-util")),
     *(f"libxcb-{name}.so*" for name in ("render", "shape", "util", "xkb")),
     "libxkbcommon*",
+    "libva.so*",
+    "libva-drm.so*",
 ]
 
 
@@ -65,6 +71,6 @@ def is_wanted(name: str) -> bool:
     path = PurePath(name).as_posix()
     if plugin := re.match(r"PySide6/(?:Qt/)?plugins/(.+)", path):
         return any(fnmatch(plugin[1], pattern) for pattern in QT_PLUGINS)
-    if module := re.search(r"(?:^|/)(?:lib)?Qt6?([A-Z0-9]\w+)(?:\.|$)", path):
+    if module := re.search(r"(?:^|/)(?:lib)?Qt6?([A-Z0-9]\w+)(?:[.-]|$)", path):
         return module[1] in QT_MODULES
     return not any(fnmatch(path, pattern) for pattern in EXCLUDED_FILES)

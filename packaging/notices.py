@@ -16,11 +16,11 @@ INTRODUCTION = """\
 Noise Workbench is under the MIT licence. This folder also holds the parts below, unmodified.
 The texts of their licences are in licences/, in a folder for each part.
 
-Qt, PySide6, shiboken6, libsndfile, soxr and npTDMS are under the GNU LGPL (licences/LGPL-3.0.txt,
-or their own folders). They are separate files in _internal/, which you may replace with your own
-builds. Their source is at https://download.qt.io/official_releases/,
-https://github.com/libsndfile/libsndfile and the addresses below. Qt lists the code of others that
-it contains at https://doc.qt.io/qt-6/licenses-used-in-qt.html.
+Qt, PySide6, shiboken6, FFmpeg, libsndfile, soxr and npTDMS are under the GNU LGPL
+(licences/LGPL-3.0.txt, or their own folders). They are separate files in _internal/, which you may
+replace with your own builds. Their source is at https://download.qt.io/official_releases/,
+https://ffmpeg.org, https://github.com/libsndfile/libsndfile and the addresses below. Qt lists the
+code of others that it contains at https://doc.qt.io/qt-6/licenses-used-in-qt.html.
 
 The icons are Pictogrammers' Material Design Icons, under the Apache License 2.0.
 """

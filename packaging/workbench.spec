@@ -8,6 +8,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
+from workbench.audio.formats.ffmpeg import library_paths
 from workbench.core.folders import resource
 from workbench.core.version import VERSION
 
@@ -29,8 +30,10 @@ def source(module):
 # Pages, commands, features, methods, formats, demos and jobs are imported by name.
 modules = collect_submodules("workbench", on_error="raise")
 librosa = ["librosa.filters", *collect_submodules("librosa.core"), *collect_submodules("librosa.util")]
+packages = source("PySide6").parents[1]
 found = Analysis(
     [str(source("workbench.__main__"))],
+    binaries=[(str(each), str(each.parent.relative_to(packages))) for each in library_paths()],
     hiddenimports=[*modules, *librosa],
     datas=[
         *collect_data_files("workbench"),

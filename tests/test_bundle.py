@@ -63,6 +63,8 @@ def test_notices_name_only_what_is_bundled(script, tmp_path):
         ("PySide6/Qt/lib/QtSvg.framework/Versions/A/QtSvg", True),
         ("PySide6/plugins/platforms/qwindows.dll", True),
         ("PySide6/Qt/plugins/platforms/libqxcb.so", True),
+        ("PySide6/Qt/lib/libQt6FFmpegStub-va-drm.so.2", True),
+        ("PySide6/Qt/lib/libQt6Charts.so.6", False),
         ("libQt6Lottie.so.6", False),
         ("PySide6/Qt6VirtualKeyboard.dll", False),
         ("PySide6/Qt/lib/QtQuickTimeline.framework/Resources/Info.plist", False),

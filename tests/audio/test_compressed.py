@@ -137,13 +137,10 @@ def test_cancel_and_the_size_limit_leave_nothing_behind(tmp_path, decoded, monke
     assert not list(decoded.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("name", "module", "extra"), [("a.m4a", "av", "video"), ("a.mf4", "asammdf", "mdf")]
-)
-def test_a_missing_extra_gives_its_install_command(tmp_path, monkeypatch, name, module, extra):
-    monkeypatch.setitem(sys.modules, module, None)
-    (tmp_path / name).write_bytes(b"anything")
-    with pytest.raises(InputError, match=rf'pip install ".\[{extra}\]"'):
+def test_a_missing_extra_gives_its_install_command(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "asammdf", None)
+    (tmp_path / (name := "a.mf4")).write_bytes(b"anything")
+    with pytest.raises(InputError, match=r'pip install ".\[mdf\]"'):
         open_recording(tmp_path / name)
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     with pytest.raises(InputError, match="Convert the file to WAV"):
@@ -165,7 +162,6 @@ def test_a_videos_sound_keeps_its_channels_apart(tmp_path):
 
 
 def test_a_playlist_named_as_a_video_is_not_followed(tmp_path, monkeypatch):
-    pytest.importorskip("av")
     monkeypatch.chdir(tmp_path)
     saved(tmp_path / "other.wav")
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.wav\n")

@@ -18,8 +18,8 @@ from workbench.engine.clips.sound import load_sound
 
 
 def hard(name):
-    if name.endswith((".mf4", ".mp4", ".mkv", ".amr")):
-        pytest.importorskip("asammdf" if name.endswith(".mf4") else "av")
+    if name.endswith(".mf4"):
+        pytest.importorskip("asammdf")
     return shared(f"hard-files/{name}")
 
 

@@ -25,8 +25,8 @@ def rows_of(name):
 @pytest.mark.parametrize("row", rows_of("expected.csv"))
 def test_every_recording_reads_right_or_is_refused_with_the_reason(row):
     path = shared(f"reference/{row['file']}")
-    if extra := {".m4a": "av", ".mf4": "asammdf"}.get(path.suffixes[-1 - (path.suffix == ".gz")]):
-        pytest.importorskip(extra)
+    if ".mf4" in path.suffixes:
+        pytest.importorskip("asammdf")
     if "NOT a" in row["notes"]:
         with pytest.raises(InputError, match=r"not a recording.*(spectr|response|levels)"):
             open_recording(path)

@@ -9,6 +9,7 @@ from workbench.api import analysis
 from workbench.api.analysis import Analysis
 from workbench.api.arguments import ModelLike, one_clip
 from workbench.api.curves import CURVES, signal_curve
+from workbench.audio.formats import beginning_of
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -26,6 +27,7 @@ from workbench.project.model_file import Model
 from workbench.project.result import Result
 
 COLUMNS, ROWS = 1200, 400  # few enough that a printed page keeps every one
+BEGINNING_S = 30
 
 _AllChannels = Annotated[bool, about("Stack every channel")]
 
@@ -80,6 +82,15 @@ def spectrogram_of(
         )
         picture = _exact(reader, view, progress)
     return sound.spectrogram_plots(picture, axis, display, sound.top_levels_db(picture))
+
+
+def decode(clip: Clip, display: sound.Display, progress: Progress = SILENT) -> None:
+    """Open a file, so that it opens quickly from then on. A long one publishes its start first."""
+    if source := beginning_of(clip, BEGINNING_S):
+        start = replace(clip, path=source.path, source=source)
+        title = "Its beginning, while the rest is decoded"
+        progress.publish(Figure(title, spectrogram_of(start, display, progress), link_x=True))
+    Reader(clip, progress).close()
 
 
 def _waveform(

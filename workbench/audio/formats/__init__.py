@@ -4,12 +4,15 @@ import importlib
 import math
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from workbench.audio.formats import cache, limits, sndfile, takes, text, wav
-from workbench.audio.formats.track import Request, Track, as_track
+from workbench.audio.formats.track import Request, Track, as_track, named
 from workbench.audio.memory import ArraySource, Stream
 from workbench.audio.recording import FileChanged, Recording
 from workbench.core.atomic import scratch
@@ -51,6 +54,8 @@ _OTHER_FILES = {
     rb"\x00\x05\x16\x07": "a note that macOS keeps beside a file. Choose the file without ._",
     rb'.{0,4}File type = "ooText': "a Praat label file. Import it as labels",
 }
+_LONG_BYTES = 2 << 20  # of compressed sound: a few minutes
+_BEGINNING_FRAMES = 1 << 21
 
 
 def is_recording(path: str | Path) -> bool:
@@ -118,6 +123,24 @@ def open_recording(
     return recording
 
 
+def beginning_of(clip: Clip, seconds: float) -> ArraySource | None:
+    """The start of a long compressed sound that has yet to be decoded. Of any other, None."""
+    request, blocks = Request(clip.rate_hz, clip.time_column.strip(), clip.encoding), []
+    # Whatever is wrong with the file is said when it is opened.
+    with suppress(Exception), closing(_tracks(path := clip.path, request)) as tracks:
+        is_long = path.stat().st_size > _LONG_BYTES and _reader_name(path) in ("sndfile", "video")
+        if not is_long or cache.decoded_path(path, request).exists():
+            return None
+        track, frames = next(tracks), 0
+        rate_hz = clip.rate_hz or track.rate_hz or 0
+        wanted = min(round(seconds * rate_hz), _BEGINNING_FRAMES)
+        for block in track.blocks:
+            blocks.append(block)
+            if (frames := frames + len(block)) >= wanted:
+                return ArraySource(np.concatenate(blocks)[:wanted], rate_hz, named(track.channels))
+    return None
+
+
 def _open_file(path: Path, request: Request, channel: str) -> Recording:
     try:
         _check_is_file(path)
@@ -179,7 +202,7 @@ def _open_in_place(path: Path) -> Recording | None:
     return sndfile.open_in_place(path) if name == "sndfile" else None
 
 
-def _tracks(path: Path, request: Request) -> Iterator[Track]:
+def _tracks(path: Path, request: Request) -> Generator[Track]:
     if _is_packed(path):
         yield from _unpacked_tracks(path, request)
     else:

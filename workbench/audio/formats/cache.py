@@ -82,14 +82,17 @@ class _Decoded(StoredRecording):
         return Timed(times_s - self._first["start_s"], values * every[number].scale)
 
 
+def decoded_path(path: Path, request: Request) -> Path:
+    """Where the cache keeps the file as it is now."""
+    status = path.stat()
+    state = stamp(path), status.st_ino, status.st_ctime_ns
+    key = repr((VERSION, _LAYOUT, request, str(path.resolve()), *state))
+    return user_folder("cache") / "decoded" / f"{hashlib.sha256(key.encode()).hexdigest()}.f32"
+
+
 def open_decoded(path: Path, tracks: Iterator[Track], request: Request, channel: str) -> Recording:
     """The group that has `channel`. `tracks` is consumed only if the cache lacks the file."""
-    opened = stamp(path)
-    status = path.stat()
-    key = repr(
-        (VERSION, _LAYOUT, request, str(path.resolve()), opened, status.st_ino, status.st_ctime_ns)
-    )
-    cached = user_folder("cache") / "decoded" / f"{hashlib.sha256(key.encode()).hexdigest()}.f32"
+    opened, cached = stamp(path), decoded_path(path, request)
     file = _open_cached(cached) or _store(path, cached, _serialise(path, tracks, request.progress))
     try:
         return _Decoded(path, opened, file, request, channel)

@@ -37,7 +37,7 @@ _ALLOWED = {
     b"protocol_whitelist": b"file",
 }
 _VIDEO, _AUDIO = 0, 1
-_COVER_PICTURE, _DISCARD_ALL, _QUIET = 0x400, 48, -8
+_COVER_PICTURE, _DISCARD_ALL, _SKIP_SAMPLES, _QUIET = 0x400, 48, 11, -8
 _END_OF_FILE = -int.from_bytes(b"EOF ", "little")
 _NO_TIME = -(1 << 63)
 _MICROSECOND_S = 1e-6
@@ -116,23 +116,31 @@ class Sound:
     frames: Iterator[Frame]
 
 
-@cache
-def _libraries() -> tuple[CDLL, CDLL, CDLL]:
+def library_paths() -> list[Path]:
+    """Those of avutil, avcodec and avformat."""
     spec = find_spec("PySide6")
     assert spec is not None and spec.submodule_search_locations
     root = Path(spec.submodule_search_locations[0])
 
-    def load(name: str) -> CDLL:
+    def find(name: str) -> Path:
         for pattern in (f"Qt/lib/lib{name}.so.??", f"{name}-??.dll", f"Qt/lib/lib{name}.??.dylib"):
             for path in root.glob(pattern):
-                # On Linux they name functions of OpenSSL that are absent, and never called.
-                return CDLL(str(path), getattr(os, "RTLD_LAZY", 0))
+                return path
         raise OSError(f"{name} is missing from {root}")
 
-    util, codec, formats = map(load, ("avutil", "avcodec", "avformat"))
+    return [find(name) for name in ("avutil", "avcodec", "avformat")]
+
+
+@cache
+def _libraries() -> tuple[CDLL, CDLL, CDLL]:
+    os.environ.setdefault("QT_LOGGING_RULES", "qt.multimedia.*=false")  # it would look for PipeWire
+    # On Linux they name functions of OpenSSL that are absent, and never called.
+    mode = getattr(os, "RTLD_LAZY", 0)
+    util, codec, formats = (CDLL(str(path), mode) for path in library_paths())
     util.av_log_set_level(_QUIET)
     util.av_frame_alloc.restype = POINTER(_Frame)
     codec.av_packet_alloc.restype = POINTER(_Packet)
+    codec.av_packet_get_side_data.restype = POINTER(c_uint)
     codec.avcodec_get_name.restype = c_char_p
     codec.avcodec_find_decoder.restype = codec.avcodec_alloc_context3.restype = POINTER(c_int)
     return util, codec, formats
@@ -204,12 +212,16 @@ def _frames(file: _FormatContext, stream: _Stream, stack: ExitStack) -> Iterator
     _checked(util.av_opt_set_q(context, b"pkt_timebase", stream.time_base, 0))
     _checked(codec.avcodec_open2(context, decoder, None))
     step_s, rate_hz, status = stream.time_base.num / stream.time_base.den, c_int64(), 0
+    is_mp4 = file.iformat_name[0].startswith(b"mov")
     while status != _END_OF_FILE:
         codec.av_packet_unref(packet)
         if (status := formats.av_read_frame(byref(file), packet)) == _END_OF_FILE:
             codec.avcodec_send_packet(context, None)
         elif status < 0 or packet.contents.stream_index == stream.index:
             _checked(status)
+            # Only FFmpeg 9 cuts an MP4's last frame short. A file's length must not depend on that.
+            if is_mp4 and (skipped := codec.av_packet_get_side_data(packet, _SKIP_SAMPLES, None)):
+                skipped[1] = 0
             _checked(codec.avcodec_send_packet(context, packet))
         while codec.avcodec_receive_frame(context, frame) == 0:
             # A stream may change these at any frame.

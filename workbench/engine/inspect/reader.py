@@ -112,8 +112,3 @@ class Reader:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def decode(clip: Clip, progress: Progress = SILENT) -> None:
-    """Open the file once, so that a format that must be decoded opens quickly from then on."""
-    Reader(clip, progress).close()

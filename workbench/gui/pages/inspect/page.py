@@ -4,15 +4,15 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
+from workbench.api.sound import decode
 from workbench.audio.recording import FileChanged
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.drawing.spec import Image
+from workbench.drawing.spec import Figure, Image
 from workbench.engine.inspect.picture import Picture
 from workbench.engine.inspect.pyramid import build_pyramids
-from workbench.engine.inspect.reader import decode
 from workbench.gui.pages.events.panel import EventsPanel
 from workbench.gui.pages.inspect.closer import CloserLook
 from workbench.gui.pages.inspect.curves import Curves
@@ -32,6 +32,7 @@ from workbench.gui.widgets import forms
 from workbench.gui.widgets.actions import bind
 from workbench.gui.widgets.notices import Banner, needs_a_job
 from workbench.gui.widgets.playback.bar import clock_text
+from workbench.gui.widgets.plot.view import FigureView
 from workbench.project.library import is_region, whole_file
 
 # Other formats may have to be decoded first, which is work for the worker.
@@ -106,7 +107,11 @@ class InspectPage(Page):
         self.state.set_recording(None)
 
     def _build_main(self) -> None:
-        self.stage = self.add_main(Stage(self.state), 3)
+        self.stage = Stage(self.state)
+        self.beginning = FigureView(self.session)
+        self._pictures = self.add_main(QStackedWidget(), 3)
+        for each in (self.stage, self.beginning):
+            self._pictures.addWidget(each)
         self.lanes = Lanes(self.state)
         self.pointer = Pointer(self.state, self.stage)
         self.pointer.log_dragged.connect(self.lanes.drag)
@@ -214,6 +219,7 @@ class InspectPage(Page):
         for key in (self.loader, self.preview_banner):
             self.session.jobs.drop(key)
         self.preview_banner.clear()
+        self._show_beginning(None)
         self.messages.clear()
         if self.state.opened and self.state.opened.clip.path != source.path:
             self.state.set_opened(None)
@@ -224,10 +230,11 @@ class InspectPage(Page):
             return
         self.loader.open(None)
         self.session.jobs.run(
-            Call(decode, source),
+            Call(decode, source, self.state.display),
             lambda _: self.loader.open(source),
             title=f"Opening {source.path.name}",
             key=self.loader,
+            on_partial=self._show_beginning,
             quick=True,
             on_error=lambda text: self._show_problem(
                 (InputError if source.path.exists() else FileChanged)(text)
@@ -237,7 +244,12 @@ class InspectPage(Page):
             ),
         )
 
+    def _show_beginning(self, figure: Figure | None) -> None:
+        self.beginning.set_figure(figure)
+        self._pictures.setCurrentWidget(self.beginning if figure else self.stage)
+
     def _show_opened(self, opened: Opened) -> None:
+        self._show_beginning(None)
         state, info = self.state, opened.info
         state.set_opened(opened)
         if (clip := self.session.current_clip) and self._source_of(clip) != self._source:
