@@ -10,7 +10,7 @@ from workbench.core.table import Column, Table
 from workbench.core.wording import as_text
 from workbench.drawing.spec import Axis, Figure, Line, Mark, Plot, Points, Role, Rule, Span
 from workbench.engine.explain.result import Explanation, Influence
-from workbench.plots.identification import fields_of
+from workbench.plots.identification import attributes_of
 
 _EFFECT = "Effect on score"
 _MOST_BOXES = 3  # times, and bands, that are boxed on the spectrogram
@@ -65,13 +65,13 @@ def explanation_record(found: Explanation) -> dict[str, Any]:
     """The explanation, for JSON."""
     nearest = [
         {"file": each.clip.path, "likeness": each.likeness}
-        | fields_of(each.clip, "label", "start_s", "end_s")
+        | attributes_of(each.clip, "label", "start_s", "end_s")
         for each in found.neighbours
     ]
     return (
         {"file": found.result.clip.file}
-        | fields_of(found.result, "model", "label", "best", "channel")
-        | fields_of(found, "sentence", "times_s", "bands_hz", "notes")
+        | attributes_of(found.result, "model", "label", "best", "channel")
+        | attributes_of(found, "sentence", "times_s", "bands_hz", "notes")
         | {"examples": nearest}
     )
 

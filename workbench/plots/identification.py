@@ -95,7 +95,7 @@ def identification_records(results: Sequence[Identification]) -> list[dict[str, 
     """The results, for JSON."""
     keys = ("label", "best", "familiarity", "scores", "probabilities", "rpm", "speed_kmh")
     return [
-        _record(each, keys) | {"also": [fields_of(o, "label", "channel") for o in each.also]}
+        _record(each, keys) | {"also": [attributes_of(o, "label", "channel") for o in each.also]}
         for each in results
     ]
 
@@ -106,12 +106,12 @@ def verification_records(results: Sequence[Verification]) -> list[dict[str, Any]
 
 
 def _record(result: Identification | Verification, keys: Sequence[str]) -> dict[str, Any]:
-    where = fields_of(result.clip, "file", "start_s", "end_s") | {"model": result.model}
-    found = fields_of(result, *keys, "channel", "condition")
+    where = attributes_of(result.clip, "file", "start_s", "end_s") | {"model": result.model}
+    found = attributes_of(result, *keys, "channel", "condition")
     return where | (dict.fromkeys(found) | {"error": result.error} if result.error else found)
 
 
-def fields_of(result: object, *names: str) -> dict[str, Any]:
+def attributes_of(result: object, *names: str) -> dict[str, Any]:
     """Some of a result's attributes, for JSON."""
     return {name: getattr(result, name) for name in names}
 
