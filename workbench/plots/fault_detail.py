@@ -1,10 +1,11 @@
 """One fault: at each sensor, against a signal, and as a sound. Its `number` gives its colour."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.core.clip import Clip
 from workbench.core.speeds import speed_columns
 from workbench.core.table import Cell, Column, Table
 from workbench.core.units import reference
@@ -127,8 +128,9 @@ def when_figure(fault: Fault, number: int = 1, signal: str = "", stacked: bool =
     top = min(float(np.nanmax(high, initial=most)), 2.5 * most) * 1.05
     level = Points(own.values, own.levels_db, colour=colour, size=4, clips=own.clips)
     spent = Line(own.edges, own.exposure_s, colour=Role.MUTED, steps=True, filled=True, width=1)
+    rate_name = own.rate_unit if "%" in own.rate_unit else f"Events {own.rate_unit}"
     plots = [
-        Plot("How often", x, Axis(capital(own.rate_unit), limits=(0, top)), rate),
+        Plot("How often", x, Axis(rate_name, limits=(0, top)), rate),
         Plot("How strong", x, level_axis(fault, own.levels_db), [*kept, level]),
         Plot("Time spent there", x, Axis("Time", "s"), [*kept, spent]),
     ]
@@ -186,16 +188,27 @@ def sound_figure(found: Examples, number: int = 1) -> Figure:
     return Figure("What it sounds like", [spectrum, example_plot(found)], 2)
 
 
-def examples_table(sides: Sequence[tuple[str, Fault]]) -> Table:
-    """The clearest examples of a fault, which play. Each side of a comparison has a name."""
-    rows = [(side, fault, each) for side, fault in sides for each in fault.examples]
-    events = [each.event for *_, each in rows]
+def examples_table(
+    sides: Sequence[tuple[str, Fault]], cleaned: Callable[[Clip, Clip], Clip] | None = None
+) -> Table:
+    """The clearest examples of a fault, which play. Each side of a comparison has a name.
+
+    `cleaned` gives a clip without the noise of another. The first example is also offered so.
+    """
+    rows = []
+    for side, fault in sides:
+        for each in fault.examples:
+            clip = example_clip(each, fault.channel)
+            rows.append((side, "As recorded" if cleaned else "", each, clip))
+            if cleaned and clip and each is fault.examples[0]:
+                rows.append((side, "Road noise removed", each, cleaned(clip, each.quiet)))
+    events = [each.event for _, _, each, _ in rows]
     columns: list[tuple[Column, Sequence[Cell]]] = [
-        (Column("Side"), [side for side, *_ in rows]),
-        (Column("Drive"), [each.drive.name for *_, each in rows]),
+        (Column("Repair"), [side for side, *_ in rows]),
+        (Column("Sound"), [how for _, how, *_ in rows]),
+        (Column("Drive"), [each.drive.name for _, _, each, _ in rows]),
         (Column("Start (s)", ".2f"), [each.start_s for each in events]),
         (Column("Length (s)", ".2f"), [each.end_s - each.start_s for each in events]),
         *speed_columns(events),
     ]
-    clips = [example_clip(each, fault.channel) for _, fault, each in rows]
-    return table_of("Clearest examples", columns, clips)
+    return table_of("Clearest examples", columns, [clip for *_, clip in rows])

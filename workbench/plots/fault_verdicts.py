@@ -45,7 +45,7 @@ def numbered_verdicts(compared: Comparison) -> list[tuple[int, Fault]]:
     return [(number, each.both) for number, each in enumerate(compared.verdicts, 1)]
 
 
-def verdicts_table(compared: Comparison, with_evidence: bool = True) -> Table:
+def verdicts_table(compared: Comparison, with_advice: bool = True) -> Table:
     """A row for each fault, in the order of the first drives, and then the new ones."""
     verdicts = compared.verdicts
     columns: list[tuple[Column, Sequence[Cell]]] = [
@@ -59,8 +59,8 @@ def verdicts_table(compared: Comparison, with_evidence: bool = True) -> Table:
             [each.change_db for each in verdicts],
         ),
     ]
-    if with_evidence:
-        columns.append((Column("Evidence"), [each.evidence for each in verdicts]))
+    columns.append((Column("Evidence"), [each.evidence for each in verdicts]))
+    if with_advice:
         columns.append((Column("What to drive next"), [each.advice for each in verdicts]))
     return table_of("Verdicts", columns, [clearest(as_heard(each)) for each in verdicts])
 

@@ -1,6 +1,7 @@
 """All the faults of some drives: ranked, on the plan, by sensor and over time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -163,8 +164,13 @@ def faults_plan(
     return plan_plot(found.positions_m, pins, plan, view)
 
 
-def place_figure(found: Faults, plan: Plan | None = None, faults: Numbered | None = None) -> Figure:
-    """What best shows where the faults are: the plan, or without positions their sensors."""
+def place_figure(
+    found: Faults, plan: Plan | None = None, faults: Numbered | None = None, with_side: bool = False
+) -> Figure:
+    """What best shows where the faults are: the plan, or without positions their sensors.
+
+    `with_side` adds the view from the side, if a height is fixed.
+    """
     plan, faults = plan or Plan(), numbered(found) if faults is None else faults
     places = [each.location for _, each in faults if each.location and len(each.location.region_m)]
     if faults and not places:
@@ -174,7 +180,11 @@ def place_figure(found: Faults, plan: Plan | None = None, faults: Numbered | Non
         sensors = (each.name for each in found.sensors if each.role == "microphone")
         line_m = {name: found.positions_m[name] for name in sensors if name in found.positions_m}
         return as_figure(line_plot(line_m, pins_of(faults)))
-    return as_figure(faults_plan(found, plan, "above", faults))
+    above = faults_plan(found, plan, "above", faults)
+    if not (with_side and any(each.fixed[2] for each in places)):
+        return as_figure(above)
+    side = plan_plot(found.positions_m, pins_of(faults), plan, "side", name_sensors=False)
+    return Figure("", [replace(above, note=""), replace(side, note="")], 2, above.note)
 
 
 def by_sensor_plot(faults: Numbered) -> Plot:

@@ -7,6 +7,8 @@ from workbench.core.clip import Clip
 from workbench.core.table import Table
 from workbench.core.version import VERSION
 from workbench.core.wording import counted
+from workbench.drawing.editing.apply import edit_figure
+from workbench.drawing.editing.edits import Style, load_style
 from workbench.drawing.spec import (
     Cells,
     Figure,
@@ -18,7 +20,7 @@ from workbench.drawing.spec import (
     as_figure,
     title_of,
 )
-from workbench.report.template import Template
+from workbench.report.template import Template, TemplateLike, as_template
 
 UNTITLED = "Noise report"
 FORMATS = {
@@ -27,6 +29,7 @@ FORMATS = {
     ".pptx": "PowerPoint",
     ".xlsx": "Tables for Excel",
     ".csv": "Tables as CSV",
+    ".tex": "Tables as LaTeX",
 }
 
 
@@ -66,7 +69,8 @@ class Placing:
     new_page: bool = False
     # Of a figure. Those of one page give way alike, so that the page holds them.
     height_mm: float | None = None
-    printed: bool = True  # or only in HTML and spreadsheets
+    printed: bool = True  # in the PDF and the slides
+    tabulated: bool = True  # in spreadsheets
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,24 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report {self.title!r}: {counted(len(self.items), 'item')}>"
+
+    def with_template(self, template: TemplateLike) -> "Report":
+        """The report with this template in place of its own, and with its title if it has one."""
+        if template is None:
+            return self
+        template = as_template(template)
+        return replace(self, title=template.title or self.title, template=template)
+
+    def styled(self, style: Style | None) -> "Report":
+        """The report with a house style's edits in every figure, and with its preset."""
+        edits = load_style(style)
+        items = [
+            replace(item, shown=edit_figure(item.shown, edits))
+            if isinstance(item.shown, Figure)
+            else item
+            for item in self.items
+        ]
+        return replace(self, items=items, preset=edits.preset or self.preset)
 
     def coloured(self, classes: Sequence[str]) -> "Report":
         """The report with each class in one colour throughout, taken in this order."""

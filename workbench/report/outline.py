@@ -9,6 +9,7 @@ from msgspec import structs
 from workbench.core.photo import Photo
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted
+from workbench.drawing.editing.apply import finished
 from workbench.drawing.presets import choose_preset
 from workbench.drawing.spec import Figure
 from workbench.report.document import UNTITLED, Item, Placing, Provenance, Report, Source, clips_of
@@ -121,7 +122,7 @@ def _cover(template: Template, date: str, hide: Callable[[str], str]) -> Cover:
 
 
 def _section(item: Item, number: str, hide: Callable[[str], str]) -> Section:
-    shown = item.shown
+    shown = finished(item.shown) if isinstance(item.shown, Figure) else item.shown
     if shown is None:
         return Section("", item.title, item.caption, None, placing=item.placing)
     note = "" if shown.note in item.caption else shown.note

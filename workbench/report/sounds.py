@@ -14,6 +14,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.wording import listed
+from workbench.dsp.audition import cleaned, frame_size
 from workbench.engine.clips.sound import open_clip
 from workbench.report.document import Source
 
@@ -21,7 +22,8 @@ MOST_SAMPLES = 8_000_000  # at most 22 MB of the file, and usually half of that
 MOST_SOUNDS = 300
 LONGEST_S = 10.0
 _RATES_HZ = (8000, 48000)  # that every browser plays
-_SHORT_S, _AROUND_S, _FADE_S, _PEAK = 1.0, 0.2, 0.003, 0.9
+_NOISE = "noise to remove (s)"  # among a clip's extra columns, where a project stores it too
+_SHORT_S, _AROUND_S, _FADE_S, _CLEANING_S, _PEAK = 1.0, 0.2, 0.003, 0.02, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,11 @@ class _Excerpt:
     samples: Array  # in `unit`
     rate_hz: int
     unit: str
+
+
+def without_noise(clip: Clip, quiet: Clip) -> Clip:
+    """The clip, to be played without the noise of a quiet moment of its recording."""
+    return replace(clip, extra={**clip.extra, _NOISE: f"{quiet.start_s or 0} {quiet.end_s or 0}"})
 
 
 def excerpts(
@@ -78,11 +85,25 @@ def _read(clip: Clip, progress: Progress) -> _Excerpt:
         samples, unit = source.samples(rate_hz, scaled=True), source.calibrated.unit
     if not len(samples):
         raise InputError("empty")
+    if noise_s := clip.extra.get(_NOISE):
+        start_s, end_s = map(float, noise_s.split())
+        with open_clip(replace(clip, start_s=start_s, end_s=end_s), progress) as source:
+            noise = source.samples(rate_hz, scaled=True)
+        samples = _denoised(samples, noise, rate_hz)
     samples -= samples.mean()
     fade = np.linspace(0, 1, min(round(_FADE_S * rate_hz), len(samples) // 2))
     samples[: len(fade)] *= fade
     samples[len(samples) - len(fade) :] *= fade[::-1]
     return _Excerpt(samples, rate_hz, unit)
+
+
+def _denoised(samples: Array, noise: Array, rate_hz: int) -> Array:
+    def source(start: int, stop: int) -> Array:
+        return np.take(samples, np.arange(start, stop), mode="wrap")[None]
+
+    size = frame_size(rate_hz, _CLEANING_S)
+    background = np.resize(noise, (1, max(len(noise), size)))
+    return np.array(cleaned(source, background, size)(0, len(samples))[0])
 
 
 def _encoded(found: Mapping[Clip, _Excerpt], progress: Progress) -> dict[Clip, bytes]:

@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -23,6 +24,7 @@ _FIXED = re.compile(r"(\+?),?\.(\d+)([f%])")
 def _tables(outline: Outline) -> list[tuple[Section, Table]]:
     about = Section("", "About", "", outline.facts_table, outline.byline)
     sections = (*_summary(outline), *outline.sections, about, *outline.appendix)
+    sections = tuple(each for each in sections if not each.placing or each.placing.tabulated)
     return [(each, each.shown) for each in sections if isinstance(each.shown, Table)]
 
 
@@ -48,6 +50,18 @@ def stacked(outline: Outline) -> Table:
         rows += [[line] for line in _words(section)]
         rows += [[column.heading for column in table.columns], *table.rows, ()]
     return Table("", [Column(outline.title)], rows)
+
+
+def latex_bytes(outline: Outline, progress: Progress) -> bytes:
+    """Each table under its title and caption, to be taken into a paper."""
+    tables = [
+        replace(each.shown, title=". ".join(filter(None, (each.title, each.caption))))
+        for each in outline.sections
+        if isinstance(each.shown, Table)
+    ]
+    if not tables:
+        raise InputError("The report has no tables. Add one, or choose another format.")
+    return "\n".join(table.to_latex() for table in tables).encode(errors="replace")
 
 
 def xlsx_bytes(outline: Outline, progress: Progress) -> bytes:
