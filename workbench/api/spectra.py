@@ -1,10 +1,12 @@
 """Mean spectra, slopes, octave bands and differences."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
 from workbench.api.analysis import Analysis, View
+from workbench.api.sound import spectrogram_of
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -12,17 +14,19 @@ from workbench.core.table import Table
 from workbench.drawing.spec import Figure
 from workbench.dsp.spectrum import RESOLUTION_HZ
 from workbench.dsp.windows import NAMES, Window, Windowing
+from workbench.engine.inspect.picture import FFT_SIZES
 from workbench.engine.settings import about
 from workbench.engine.spectra.difference import compare
 from workbench.engine.spectra.groups import Groups, groups_of, two_of
 from workbench.engine.spectra.history import with_histories
 from workbench.engine.spectra.job import RESOLUTION_LIMITS_HZ, mean_spectra
-from workbench.engine.spectra.result import Band, Difference, Spectra
+from workbench.engine.spectra.result import MOST_SPECTROGRAMS, Band, Difference, Spectra
 from workbench.engine.spectra.transfer import Transfer, cross_spectra
 from workbench.plots import slopes
 from workbench.plots import spectra as plots
 from workbench.plots import transfer as transfer_plots
 from workbench.plots.difference import difference_figure, difference_table
+from workbench.plots.sound import Display
 from workbench.plots.spectra import Deviation, Weighted
 
 _By = Annotated[
@@ -70,6 +74,17 @@ _Octave = Annotated[
         options={"Third octaves": False, "Octaves": True},
     ),
 ]
+_Linear = Annotated[
+    Sequence[float],
+    about(
+        "Use a linear frequency axis from 0 to this. Several are for the rows in turn",
+        10,
+        5e5,
+        flag="--linear-to",
+        label="Linear to (Hz)",
+    ),
+]
+_LINEAR_LINES, _LINEAR_RANGE_DB = 128, 70.0  # of a spectrogram on such an axis
 _Band = Annotated[Band | None, about("The band to fit, in Hz", metavar="LOW HIGH")]
 
 
@@ -188,12 +203,22 @@ def _slope_table(found: Spectra, band_hz: _Band = None) -> Table:
     return slopes.slope_table(found, slopes.checked_band_hz(found, band_hz))
 
 
-def _overview(found: Spectra, band_hz: _Band = None, progress: Progress = SILENT) -> Figure:
+def _overview(
+    found: Spectra, band_hz: _Band = None, linear_hz: _Linear = (), progress: Progress = SILENT
+) -> Figure:
     """Spectrogram, spectrum and slope by condition.
 
     These are the vehicle paper's Figures 4 and 7. Without conditions it goes by class or file.
     """
-    return slopes.overview_figure(with_histories(found, progress), band_hz)
+    found, pictures = with_histories(found, progress.part(0, 0.6)), []
+    rows = found.curves[:MOST_SPECTROGRAMS] if linear_hz else ()
+    for row, step in progress.part(0.6, 1).shares(range(len(rows))):
+        curve, top_hz = rows[row], linear_hz[min(row, len(linear_hz) - 1)]
+        wanted = _LINEAR_LINES * curve.rate_hz / top_hz
+        size = min(FFT_SIZES, key=lambda size: abs(math.log(size / wanted)))
+        clip = replace(plots.typical_clip(curve), low_hz=None, high_hz=top_hz)
+        pictures += spectrogram_of(clip, Display("linear", size, _LINEAR_RANGE_DB), step)[:1]
+    return slopes.overview_figure(found, band_hz, pictures)
 
 
 def _findings(found: Difference) -> Table:

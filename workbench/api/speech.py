@@ -9,9 +9,12 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.recognition import adapt as adapting
 from workbench.engine.recognition.recipe import names_classes
 from workbench.engine.speech import mismatch, noise
+from workbench.engine.speech.rasta import rasta_stages
 from workbench.engine.speech.result import MismatchStudy, NoiseStudy
 from workbench.engine.speech.segments import Segmentation, find_segments, trained_without
 from workbench.engine.speech.segments import save_segments as save_segments
+from workbench.plots.mismatch_loss import bars_plot, loss_table
+from workbench.plots.rasta import bands_figure, frame_table, rasta_figure, rasta_table
 from workbench.plots.speech import (
     correction_plot,
     correction_record,
@@ -38,8 +41,11 @@ adapt = Analysis(
 mismatch_study = Analysis(
     "mismatch_study",
     mismatch.mismatch_study,
-    [View("mismatch", mismatch_figure)],
-    [mismatch_table],
+    [
+        View("mismatch", mismatch_figure, title="Matrix"),
+        View("mismatch-bars", bars_plot, loss_table, title="Bars"),
+    ],
+    [mismatch_table, loss_table],
     json=MismatchStudy.records,
     defaults={"recipes": MISMATCH_RECIPES},
     about="Train on each device and test on each, to see what another device costs and how much "
@@ -63,6 +69,21 @@ noise_study = Analysis(
     icon="volume-high",
     demo="voices",
     suits=names_classes,
+)
+rasta = Analysis(
+    "rasta",
+    rasta_stages,
+    [
+        View("rasta", rasta_figure, title="RASTA-PLP and entropy"),
+        View("critical-bands", bands_figure, title="Critical bands"),
+    ],
+    [rasta_table],
+    csv=frame_table,
+    about="See what RASTA-PLP and spectral entropy make of a few recordings, or of one in noise.",
+    title="RASTA-PLP and entropy",
+    verb="Analyse",
+    icon="account-voice",
+    demo="voices",
 )
 segments = Analysis(
     "segments",

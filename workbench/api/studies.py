@@ -15,6 +15,7 @@ from workbench.engine.studies import conditions, kl, quantity, scorers, sweep
 from workbench.engine.studies.sweep import Grid as Grid
 from workbench.engine.studies.timeline import Timeline, enrol_without, follow
 from workbench.engine.studies.tree import ConditionTree as ConditionTree
+from workbench.engine.studies.tree import draw_tree
 from workbench.plots.conditions import (
     conditions_plot,
     conditions_table,
@@ -23,7 +24,8 @@ from workbench.plots.conditions import (
 )
 from workbench.plots.kl import kl_figure, kl_record, kl_table
 from workbench.plots.scorers import quantity_figure, quantity_table, scorers_figure, scorers_table
-from workbench.plots.sweep import sweep_plot, sweep_table
+from workbench.plots.sweep import sweep_plot, sweep_record, sweep_table
+from workbench.plots.tree import tree_plot, tree_table
 
 VEHICLE_RECIPE = "vehicle-kld"
 
@@ -88,7 +90,7 @@ study_sweep = Analysis(
     sweep.study_sweep,
     [View("sweep", sweep_plot)],
     [sweep_table],
-    json=sweep.Sweep.record,
+    json=sweep_record,
     defaults={"grid": "table-1", "recipe": PAPER_RECIPE},
     saves={"--adopt": sweep.Sweep.save_best},
     about="Try every pair of values of two recipe settings, on held-out takes.",
@@ -97,6 +99,7 @@ study_sweep = Analysis(
     icon="grid",
     suits=has_frames,
 )
+condition_tree = Analysis("condition_tree", draw_tree, [View("tree", tree_plot)], [tree_table])
 timeline = Analysis(
     "timeline", follow, [View("timeline", timeline_figure)], [timeline_table], json=Timeline.records
 )

@@ -1,24 +1,27 @@
 """A recipe's raw features."""
 
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Axis, Figure, Line, Plot
 from workbench.engine.recognition.matrices import Features
+from workbench.engine.settings import about
 from workbench.engine.speech.curves import MAX_COLUMNS, FrameCurves
 from workbench.plots.speech_time import feature_plot
 
 _MOST_PLOTS = 4
 _FEW_ROWS = 8  # too few for a picture over time
+_Raw = Annotated[bool, about("Draw the values as they are, not standardised")]
 
 
-def features_figure(result: Features | list[Features]) -> Figure:
+def features_figure(result: Features | list[Features], raw: _Raw = False) -> Figure:
     """Features over time, for the first few recordings."""
     every = _as_list(result)
     shown = f" of the first {_MOST_PLOTS} recordings" if len(every) > _MOST_PLOTS else ""
-    return Figure(f"Features{shown}", [_plot(each) for each in every[:_MOST_PLOTS]])
+    return Figure(f"Features{shown}", [_plot(each, raw) for each in every[:_MOST_PLOTS]])
 
 
 def features_table(result: Features | list[Features]) -> Table:
@@ -37,7 +40,7 @@ def _as_list(result: Features | list[Features]) -> list[Features]:
     return result if isinstance(result, list) else [result]
 
 
-def _plot(found: Features) -> Plot:
+def _plot(found: Features, raw: bool) -> Plot:
     clip, times_s = found.clip, found.times_s
     if len(times_s) <= _FEW_ROWS:
         lines = [
@@ -51,4 +54,6 @@ def _plot(found: Features) -> Plot:
     columns = np.digitize(times_s, np.linspace(*span_s, count + 1)) - 1
     values = np.full((count, len(found.names)), np.nan)
     values[columns] = found.values
-    return replace(feature_plot(FrameCurves(clip, found.names, span_s, values)), title=clip.name)
+    return replace(
+        feature_plot(FrameCurves(clip, found.names, span_s, values), raw), title=clip.name
+    )

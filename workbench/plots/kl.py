@@ -84,7 +84,7 @@ def _box_plot(study: KlStudy, groups: dict[str, Array], title: str) -> Plot:
     note = "A point is a pair of takes."
     if thinned:
         note += f" Each box counts all pairs, and shows up to {most}, with the extremes."
-    y_axis = Axis("Symmetric KL", "nats", "log")
+    y_axis = Axis("Symmetric KL divergence", "nats", "log")
     return Plot(title, Axis(categories=list(groups)), y_axis, marks, note)
 
 

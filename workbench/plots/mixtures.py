@@ -1,6 +1,7 @@
 """Heatmaps of the classes' Gaussian mixtures, all classes on one scale."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Annotated, Literal
 
 import numpy as np
@@ -30,6 +31,10 @@ _RELATIVE = about(
     flag="--relative/--raw",
     label="One scale",
 )
+_DIFFERENCES = about(
+    "Also show the means of differences over time, which are near 0 for any sound",
+    label="With Δ means",
+)
 _CLASSES = about(
     "Show only these classes",
     flag="--class",
@@ -45,6 +50,7 @@ def heatmap_figure(
     classes: Annotated[Sequence[str], _CLASSES] = (),
     component: Annotated[int, _COMPONENT] = 1,
     relative: Annotated[bool, _RELATIVE] = True,
+    differences: Annotated[bool, _DIFFERENCES] = False,
 ) -> Figure:
     """Heatmaps of the means, variances or correlations of a model's Gaussian mixtures."""
     portraits = portraits_of(portraits) if isinstance(portraits, Model) else portraits
@@ -67,7 +73,11 @@ def heatmap_figure(
     else:
         # A lone class, scaled by itself, would show nothing but rounding errors.
         relative = relative and (per_component or len(portraits.classes) > 1)
-        plots = _moment_plots(portraits, mixtures, moment, per_component, relative)
+        shown = np.array([not name.startswith("Δ") for name in portraits.features])
+        shown |= differences or per_component or moment != "mean" or not shown.any()
+        plots = _moment_plots(portraits, mixtures, moment, per_component, relative, shown)
+        if not shown.all():
+            notes.append("The means of differences over time are near 0, and are left out.")
         if relative:
             notes.append("Each feature is scaled by its mean and spread over all classes.")
     columns = min(len(plots), 2 if len(plots) <= 4 else 3 if len(plots) in (5, 6, 9) else 4)
@@ -84,7 +94,7 @@ def _correlation_plots(
 ) -> list[Plot]:
     if not 0 <= component <= (fewest := min(len(each.weights) for each in mixtures.values())):
         raise InputError(f"There is no component {component}. Choose one from 1 to {fewest}.")
-    bar = ColourBar("Correlation", "", (-1, 1), "diverging")
+    bar = ColourBar("Correlation coefficient", "", (-1, 1), "diverging")
     x, y = Axis(categories=names), Axis(categories=names, inverted=True)
     return [
         Plot(name, x, y, [Cells(correlation(covariance), bar)], square=True)
@@ -99,6 +109,7 @@ def _moment_plots(
     moment: str,
     per_component: bool,
     relative: bool,
+    shown: Array,
 ) -> list[Plot]:
     means = np.array([each.mean for each in portraits.mixtures])
     variances = np.array([np.diag(each.covariance) for each in portraits.mixtures])
@@ -110,17 +121,17 @@ def _moment_plots(
             return mixture.means if per_component else mixture.mean
         return mixture.variances if per_component else np.diag(mixture.covariance)
 
-    panels = {name: values(mixture) for name, mixture in mixtures.items()}
+    panels = {name: values(mixture)[..., shown] for name, mixture in mixtures.items()}
     # A few tiny components would otherwise take the whole scale.
     top = (
         float(np.quantile(np.abs(np.vstack([*panels.values()])), 0.99 if per_component else 1))
         or 1.0
     )
     if moment == "mean":
-        bar = ColourBar("Mean", "standard deviations" if relative else "", (-top, top), "diverging")
+        bar = ColourBar("Mean", "z-score" if relative else "", (-top, top), "diverging")
     else:
-        bar = ColourBar("Variance", "share of overall" if relative else "", (0, top))
-    x = Axis("Feature", categories=portraits.features)
+        bar = ColourBar("Relative variance" if relative else "Variance", "", (0, top))
+    x = Axis("Feature", categories=list(compress(portraits.features, shown)))
     if not per_component:
         y = Axis("Class", categories=list(panels), inverted=True)
         return [Plot("", x, y, [Cells(np.array([*panels.values()]), bar)])]

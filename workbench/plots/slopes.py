@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -22,7 +23,9 @@ from workbench.drawing.spec import (
     Role,
     Rule,
     Span,
+    Text,
 )
+from workbench.dsp.frames import usable_band_hz
 from workbench.dsp.spectrum import CELL_CENTRES_HZ, CELL_EDGES_HZ, OVERLAP, decibels, fit_slope
 from workbench.engine.spectra.result import MOST_SPECTROGRAMS, Band, History, MeanSpectrum, Spectra
 from workbench.plots.spectra import (
@@ -84,37 +87,57 @@ def slope_curve_plot(curve: MeanSpectrum) -> Plot:
     return replace(plot, title="Spectral slope", marks=marks)
 
 
-def overview_figure(spectra: Spectra, band_hz: Band | None = None) -> Figure:
-    """A row for each curve: spectrogram, mean spectrum with its deviation, and slope over time."""
+def overview_figure(
+    spectra: Spectra, band_hz: Band | None = None, spectrograms: Sequence[Plot] = ()
+) -> Figure:
+    """A row for each curve, of its mean spectrum and its spectrogram, above slopes over time.
+
+    `spectrograms`, one a row, replace the usual ones, and lend their frequency axes to the spectra.
+    """
     band_hz = spectra.slope_band_hz(band_hz)
     curves = spectra.curves[:MOST_SPECTROGRAMS]
-    slopes = [_time_plot([curve], band_hz) for curve in curves]
-    slope_axis = _covering(
-        SLOPE_AXIS, [m.y for plot in slopes for m in plot.marks if isinstance(m, Line)]
-    )
-    plots: list[Plot] = []
     shared = {}
     for unit in {curve.unit for curve in curves}:  # rows of one unit share their scales
         alike = [curve for curve in curves if curve.unit == unit]
-        shared[unit] = spectrum_plot(alike, USUAL_STYLE, True).y, _colour_bar(alike)
-    for curve, slope in zip(curves, slopes, strict=True):
+        shared[unit] = _mean_levels(alike), _colour_bar(alike)
+    plots = []
+    for curve, given in zip_longest(curves, _on_one_scale(spectrograms)):
         y, bar = shared[curve.unit]
-        mean = spectrum_plot([curve], USUAL_STYLE, True)
-        fit = curve.slope(band_hz)
-        title = with_minus(
-            f"{fit.db_per_octave:.1f} dB/oct., R²\N{NO-BREAK SPACE}{fit.r_squared:.2f}"
-        )
-        marks = [*_unlabelled(mean.marks), replace(_fitted_line(curve, band_hz), colour=Role.INK)]
+        mean, fit = spectrum_plot([curve], USUAL_STYLE, True), curve.slope(band_hz)
+        x = given.y if given else mean.x
+        marks = [replace(m, label="") if isinstance(m, Line) else m for m in mean.marks]
+        marks.append(replace(_fitted_line(curve, band_hz), colour=Role.INK))
+        if x.limits and y.limits and np.isfinite(fit.db_per_octave):
+            slope = with_minus(f"{fit.db_per_octave:.1f} dB/octave")
+            marks.append(Text(x.limits[1], y.limits[1], slope, align="right"))
         plots += [
-            _spectrogram(curve, bar),
-            replace(mean, title=title, y=y, marks=marks),
-            replace(slope, y=slope_axis, marks=_unlabelled(slope.marks)),
+            Plot(f"{curve.name}: mean ±\N{NO-BREAK SPACE}SD", x, y, marks),
+            replace(given, title=curve.name) if given else _spectrogram(curve, bar),
         ]
+    plots.append(replace(_time_plot(curves, band_hz), title="Spectral slope over time"))
     note = f"{_fit_note(band_hz)} {method_note(spectra, True)}"
     note += _typical_note(spectra, "Spectrogram and slope over time are")
     if len(curves) < len(spectra.curves):
         note = f"The first {len(curves)} of {len(spectra.curves)} curves. {note}"
-    return Figure("Spectrogram, mean spectrum and slope", plots, 3, note)
+    return Figure("Mean spectrum, spectrogram and slope", plots, 2, note)
+
+
+def _mean_levels(curves: Sequence[MeanSpectrum]) -> Axis:
+    """An axis for the means and their deviations, without the fall of a converter's filter."""
+    kept = [(c, c.frequency_hz < usable_band_hz(c.rate_hz)) for c in curves]
+    levels = [c.density_db[at] for c, at in kept]
+    levels += [(c.middle_db + side * c.deviation_db)[at] for c, at in kept for side in (-1, 1)]
+    levels += [each + 8 for each in levels]  # room for the slope's figure
+    return level_axis("PSD", density_unit(curves[0].unit), "Z", levels)
+
+
+def _on_one_scale(spectrograms: Sequence[Plot]) -> list[Plot]:
+    images = [mark for plot in spectrograms for mark in plot.marks if isinstance(mark, Image)]
+    bars = {each.bar.unit: each.bar for each in sorted(images, key=lambda i: i.bar.limits[1])}
+    return [
+        replace(plot, marks=[replace(image, bar=bars[image.bar.unit])])
+        for plot, image in zip(spectrograms, images, strict=True)
+    ]
 
 
 def slope_table(spectra: Spectra, band_hz: Band | None = None) -> Table:
@@ -163,7 +186,7 @@ def _typical_note(spectra: Spectra, subject: str) -> str:
 
 
 def _fitted_line(curve: MeanSpectrum, band_hz: Band) -> Line:
-    fit, x = curve.slope(band_hz), np.array(band_hz)
+    fit, x = curve.slope(band_hz), np.geomspace(*band_hz, 40)  # a curve on a linear axis
     y = fit.level_at_1khz_db + fit.db_per_octave * np.log2(x / 1000)
     return Line(x, y, colour=curve.name, dash="dashed", width=1.2)
 
@@ -174,7 +197,9 @@ def _fit_plot(curves: Sequence[MeanSpectrum], band_hz: Band) -> Plot:
         levels = curve.mean_cells_db
         known = np.isfinite(levels)
         lines.append(curve_line(curve, CELL_CENTRES_HZ[known], levels[known]))
-    y = level_axis("Density", density_unit(curves[0].unit), "Z", [line.y for line in lines])
+    y = level_axis(
+        "Power spectral density", density_unit(curves[0].unit), "Z", [line.y for line in lines]
+    )
     limits = curves[0].frequency_hz[0], max(curve.rate_hz for curve in curves) / 2
     marks: list[Mark] = [
         *lines,
@@ -228,7 +253,7 @@ def _colour_bar(curves: Sequence[MeanSpectrum]) -> ColourBar:
     highest = max(np.nan_to_num(_made(curve.history).cells).max() for curve in curves)
     top = float(5 * np.floor(decibels(highest) / 5))
     limits = top - SPECTROGRAM_RANGE_DB, top
-    return ColourBar("Density", density_unit(curves[0].unit), limits, "spectrogram")
+    return ColourBar("PSD", density_unit(curves[0].unit), limits, "spectrogram")
 
 
 def _spectrogram(curve: MeanSpectrum, bar: ColourBar) -> Plot:
@@ -241,12 +266,3 @@ def _spectrogram(curve: MeanSpectrum, bar: ColourBar) -> Plot:
         levels = decibels(np.nan_to_num(history.cells[:, rows].T)).astype(np.float32)
         marks.append(Image(levels, x, y, bar, history.clip))
     return Plot(curve.name, Axis("Time", "s"), Axis("Frequency", "Hz", "log"), marks)
-
-
-def _unlabelled(marks: Sequence[Mark]) -> list[Mark]:
-    return [replace(mark, label="") if isinstance(mark, Line) else mark for mark in marks]
-
-
-def _covering(axis: Axis, values: Sequence[Array]) -> Axis:
-    known = np.concatenate([each[np.isfinite(each)] for each in values])
-    return replace(axis, limits=(known.min() - 0.5, known.max() + 0.5)) if len(known) else axis

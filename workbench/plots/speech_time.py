@@ -12,7 +12,7 @@ from workbench.plots.identification import score_track_plot
 
 _TIME = Axis("Time", "s")
 _CUES = {
-    "entropy": ("Spectral entropy", Axis("Entropy", "nats")),
+    "entropy": ("Spectral entropy", Axis("Spectral entropy", "nats")),
     "flatness": ("Spectral flatness", Axis("Flatness", "dB")),
     "energy ratio": ("High-to-low energy ratio", Axis("Ratio", "dB")),
 }
@@ -29,11 +29,15 @@ def cue_plot(curves: FrameCurves, cue: Cue) -> Plot:
     return Plot(title, _TIME, axis, marks)
 
 
-def feature_plot(curves: FrameCurves) -> Plot:
-    """Features over time. Their scales differ, so each is standardised over the recording."""
-    spread = np.maximum(np.nanstd(curves.values, axis=0), 1e-9)
-    values = (curves.values - np.nanmean(curves.values, axis=0)) / spread
-    bar = ColourBar("From its mean", "SD", (-3, 3), "diverging")
+def feature_plot(curves: FrameCurves, raw: bool = False) -> Plot:
+    """Features over time. Their scales differ, so each is standardised unless it must be `raw`."""
+    values = curves.values
+    if raw:
+        reach = float(np.nanquantile(np.abs(values), 0.99)) or 1.0
+        bar = ColourBar("Value", "", (-reach, reach), "diverging")
+    else:
+        values = (values - np.nanmean(values, axis=0)) / np.maximum(np.nanstd(values, axis=0), 1e-9)
+        bar = ColourBar("z-score", "", (-3, 3), "diverging")
     image = Image(values.T, curves.span_s, (-0.5, len(curves.names) - 0.5), bar)
     return Plot("Features", _TIME, Axis("Feature", categories=curves.names), [image])
 

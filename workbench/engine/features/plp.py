@@ -49,8 +49,12 @@ class RastaPlp(Plp, frozen=True):
 
     is_framewise: ClassVar[bool] = False  # its filter carries one sound into the next
 
-    def over_time(self, values: Array, rate_hz: float) -> Array:
+    def filtered(self, values: Array) -> Array:
+        """The natural logs of critical-band powers [frames, bands], after the RASTA filter."""
         log_bands = np.log(values)
         # Starting from the clip's mean spares a short clip the filter's start-up transient.
         before = np.tile(log_bands.mean(axis=0), (RASTA_MEMORY_FRAMES, 1))
-        return super().over_time(np.exp(rasta(log_bands, before, self.pole)), rate_hz)
+        return rasta(log_bands, before, self.pole)
+
+    def over_time(self, values: Array, rate_hz: float) -> Array:
+        return super().over_time(np.exp(self.filtered(values)), rate_hz)

@@ -5,6 +5,7 @@ METHODS = {
     "fused": "workbench.engine.methods.fused:Fused",
     "gaussian": "workbench.engine.methods.gaussian:Gaussian",
     "ubm": "workbench.engine.methods.ubm:Ubm",
+    "by-condition": "workbench.engine.methods.by_condition:ByCondition",
     "descriptor": "workbench.engine.methods.descriptor:Descriptor",
     "pretrained": "workbench.engine.methods.pretrained:Pretrained",
     "good-only": "workbench.engine.methods.good_only:GoodOnly",

@@ -42,6 +42,19 @@ class FrameCurves:
     span_s: tuple[float, float]
     values: Array
 
+    @classmethod
+    def of(
+        cls, clip: Clip, names: Sequence[str], times_s: Array, values: Array, step_s: float
+    ) -> "FrameCurves":
+        """From frames, averaged in runs if there are more than a screen or a page could show."""
+        frames = np.rint((times_s - times_s[0]) / step_s).astype(int)
+        run = int(frames[-1]) // MAX_COLUMNS + 1
+        columns, starts, counts = np.unique(frames // run, return_index=True, return_counts=True)
+        means = np.full((columns[-1] + 1, values.shape[1]), np.nan, np.float32)
+        means[columns] = np.add.reduceat(values, starts) / counts[:, None]
+        start_s = float(times_s[0]) - step_s / 2
+        return cls(clip, names, (start_s, start_s + len(means) * run * step_s), means)
+
     @property
     def times_s(self) -> Array:
         """The middle of each column."""
@@ -84,7 +97,7 @@ class _CueFeature(Feature, frozen=True):
 
 def cue_curves(clip: Clip, cue: Cue, progress: Progress = SILENT) -> FrameCurves:
     """One of the low-audible speech paper's cues, on that paper's frames."""
-    rate_hz = _rate_hz(clip, _SPEECH_RATE_HZ)
+    rate_hz = highest_rate_hz(clip, _SPEECH_RATE_HZ)
     feature = _CueFeature(cue=cue, rate_hz=rate_hz)
     return _curves(clip, FrontEnd(_FRAMES, (feature,), rate_hz), progress)
 
@@ -96,10 +109,11 @@ def feature_curves(
     if model and method_of(model).uses_frames:
         return _curves(clip, model_front_end(model), progress)
     recipe = load_recipe("whisper")
-    return _curves(clip, recipe.front_end(_rate_hz(clip, recipe.audio.rate_hz)), progress)
+    return _curves(clip, recipe.front_end(highest_rate_hz(clip, recipe.audio.rate_hz)), progress)
 
 
-def _rate_hz(clip: Clip, highest_hz: float) -> float:
+def highest_rate_hz(clip: Clip, highest_hz: float) -> float:
+    """The clip's own rate, or `highest_hz` if that is lower."""
     with open_clip(clip) as source:
         rate_hz = source.info.rate_hz
     if rate_hz < _LEAST_RATE_HZ:
@@ -111,15 +125,6 @@ def _rate_hz(clip: Clip, highest_hz: float) -> float:
 
 
 def _curves(clip: Clip, front_end: FrontEnd, progress: Progress) -> FrameCurves:
-    """The frames, averaged in runs if there are more than a screen or a page could show."""
     [example] = usable(extract([clip], Embedder(), front_end, progress), progress)
     step_s = front_end.audio.frame_samples(front_end.rate_hz)[1] / front_end.rate_hz
-    frames = np.rint((example.times_s - example.times_s[0]) / step_s).astype(int)
-    run = int(frames[-1]) // MAX_COLUMNS + 1
-    columns, starts, counts = np.unique(frames // run, return_index=True, return_counts=True)
-    values = np.full((columns[-1] + 1, example.values.shape[1]), np.nan, np.float32)
-    values[columns] = np.add.reduceat(example.values, starts) / counts[:, None]
-    start_s = float(example.times_s[0]) - step_s / 2
-    return FrameCurves(
-        clip, front_end.names, (start_s, start_s + len(values) * run * step_s), values
-    )
+    return FrameCurves.of(clip, front_end.names, example.times_s, example.values, step_s)

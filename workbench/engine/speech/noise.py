@@ -79,7 +79,7 @@ def noise_study(
     """Cross-validate at each level. `each_feature` adds each feature alone, and MFCC."""
     if not 0 < len(snrs_db) <= MAX_LEVELS:
         raise InputError(f"Give 1 to {MAX_LEVELS} noise levels.")
-    _load_noise(noise, None, progress)  # a bad noise is refused before any training
+    load_noise(noise, None, progress)  # a bad noise is refused before any training
     progress = progress.noting()[0]
     levels: list[Level] = [None, *sorted(map(float, set(snrs_db)), reverse=True)]
     # A model could learn by heart a take that shares sound with the noise.
@@ -91,12 +91,12 @@ def noise_study(
         plan = plan_classes(clips, joined, (), seed, step.part(0, 0.15))
         front_end = plan.data.front_end
         systems = list(_systems(recipe, joined, front_end, apart))
-        mixer = Mixer(_load_noise(noise, front_end.rate_hz, progress), seed)
+        mixer = Mixer(load_noise(noise, front_end.rate_hz, progress), seed)
         found = _test(plan, recipe.method, systems, levels, mixer, step.part(0.15, 1))
         for (name, level), tally in found.items():
             row = int(tally.right.argmin())
             sound, take = tally.tested[row], int(tally.groups[row])
-            sound = sound if level is None else _mix_clip(sound, take, level, mixer, front_end)
+            sound = sound if level is None else mix_clip(sound, take, level, mixer, front_end)
             points.append(NoisePoint(name, level, tally, sound))
         study = NoiseStudy(noise, tuple(points), plan.protocol)
         progress.publish(study)
@@ -107,7 +107,8 @@ def _power(samples: Array) -> float:
     return float(np.var(samples, dtype=np.float64)) if len(samples) else 0.0
 
 
-def _load_noise(noise: Clip, rate_hz: float | None, progress: Progress) -> Array:
+def load_noise(noise: Clip, rate_hz: float | None, progress: Progress) -> Array:
+    """The samples of a noise to mix in. Raises InputError if it is silent or too short."""
     sound = load_sound(noise, rate_hz, progress)
     samples = np.trim_zeros(sound.samples)
     if not _power(samples):
@@ -197,7 +198,7 @@ def _in_noise(
     return [clean if level is None else example(level) for level in levels]
 
 
-def _mix_clip(clip: Clip, take: int, snr_db: float, mixer: Mixer, front_end: FrontEnd) -> Clip:
+def mix_clip(clip: Clip, take: int, snr_db: float, mixer: Mixer, front_end: FrontEnd) -> Clip:
     """A tested mix as a clip in memory, which can be opened and played."""
     mix = mixer.mix(load_sound(clip, front_end.rate_hz).samples, snr_db, take)
     name = f"{clip.path.stem} at {snr_db:g} dB SNR"

@@ -8,14 +8,18 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from workbench.core.arrays import Array
 from workbench.core.atomic import atomic_write
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.evaluate.job import make_plan, run_plan
+from workbench.engine.evaluate.result import Evaluation
+from workbench.engine.recognition.identify import class_index
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.settings import about
 from workbench.engine.studies.rounds import require_classes
+from workbench.models.det import Det
 from workbench.project.result import Result
 
 MOST_CELLS = 400
@@ -66,6 +70,8 @@ class SweepCell:
     unknown_auc: float | None = None
     mistaken: tuple[Clip, ...] = ()  # the misidentified clips, or else the nearest to being so
     error: str | None = None
+    eer_interval: tuple[float, float] | None = None
+    by_class: Mapping[str, "SweepCell"] = field(default_factory=dict)  # of its takes and claims
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,22 @@ class Sweep(Result):
             at: (-c.accuracy, c.eer or 0) for at, c in self.cells.items() if c.accuracy is not None
         }
         return min(sorted(done), key=done.__getitem__, default=None)
+
+    @property
+    def classes(self) -> list[str]:
+        """Those that were tested."""
+        return list(dict.fromkeys(name for cell in self.cells.values() for name in cell.by_class))
+
+    def of_class(self, name: str) -> "Sweep":
+        """The sweep with one class's rates in place of the overall ones; with "", as it is."""
+        if not (name and self.classes):
+            return self
+        name = self.classes[class_index(self.classes, name)]
+        lacking = SweepCell(error=f"{name} was not tested.")
+        cells = {
+            at: c if c.error else c.by_class.get(name, lacking) for at, c in self.cells.items()
+        }
+        return replace(self, cells=cells)
 
     def recipe_at(self, row: int, column: int) -> Recipe:
         """A cell's recipe, named after the settings that make it."""
@@ -205,14 +227,22 @@ def _evaluate(
     scores = np.where(np.isnan(result.scores), -np.inf, result.scores)
     own = np.where(result.is_target, scores, -np.inf)
     rivals = np.where(result.is_target, -np.inf, scores)
-    rows = np.flatnonzero(result.known)
-    order = rows[np.argsort(own[rows].max(axis=1) - rivals[rows].max(axis=1))]
-    wrong = max(np.count_nonzero((result.best != result.targets)[rows]), 1)
-    cell = SweepCell(
-        result.accuracy,
-        result.accuracy_interval,
-        result.eer,
-        result.unknown_auc,
-        tuple(result.clips[row] for row in order[: min(wrong, _MOST_MISTAKEN)]),
-    )
+    leads = own.max(axis=1) - rivals.max(axis=1)
+    by_class = {}
+    for index in np.unique(result.targets[result.known]).tolist():
+        det = Det.of(result.scores[result.known, index], result.is_target[result.known, index])
+        cell = _cell(result, result.targets == index, leads)
+        by_class[result.classes[index]] = replace(cell, eer=det.eer if det.complete else None)
+    cell = replace(_cell(result, result.known, leads), eer=result.eer, by_class=by_class)
+    cell = replace(cell, eer_interval=result.eer_interval, unknown_auc=result.unknown_auc)
     return cell, result.protocol
+
+
+def _cell(result: Evaluation, among: Array, leads: Array) -> SweepCell:
+    """The identification rate among some clips, and those whose own class `leads` by least."""
+    right, rows = result.best == result.targets, np.flatnonzero(among)
+    wrong = int(np.clip(np.count_nonzero(~right[rows]), 1, _MOST_MISTAKEN))
+    mistaken = tuple(result.clips[row] for row in rows[np.argsort(leads[rows])[:wrong]])
+    return SweepCell(
+        float(right[rows].mean()), result.rate_interval(right, among), mistaken=mistaken
+    )

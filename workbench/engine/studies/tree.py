@@ -7,8 +7,10 @@ from typing import Annotated
 
 from workbench.core.delimited import read_table
 from workbench.core.errors import InputError
+from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Column, Table
 from workbench.engine.settings import about
+from workbench.project.result import Result
 
 MOST_NODES = 1000
 _PAPER = {
@@ -98,3 +100,15 @@ Tree = Annotated[
     ConditionTree | None,
     about("A CSV of condition,parent rows", read=ConditionTree.read, metavar="FILE"),
 ]
+
+
+@dataclass(frozen=True)
+class DrawnTree(Result):
+    """A tree as a result, which has a figure and a table."""
+
+    tree: ConditionTree
+
+
+def draw_tree(tree: Tree = None, progress: Progress = SILENT) -> DrawnTree:
+    """A tree of conditions to draw. Without one, it is the vehicle paper's."""
+    return DrawnTree(tree or ConditionTree.paper())

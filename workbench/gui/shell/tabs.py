@@ -46,6 +46,7 @@ _CLASSES = {
     "Conditions": "studies.conditions:ConditionsPage",
     "Mismatch": "speech.mismatch:MismatchPage",
     "Noise level": "speech.noise:NoisePage",
+    "RASTA": "speech.rasta:RastaPage",
     "Segments": "speech.segments:SegmentsPage",
     "Identify": "identify.page:IdentifyPage",
     "Pass or fail": "check.page:CheckPage",

@@ -101,7 +101,9 @@ class Settings(QObject):
         self.other = add("Compared", forms.Choice(), "The suspect part, or the state after.")
         for side in (self.reference, self.other):
             side.changed.connect(self.display_changed)
-        self.options = fields_of([*(spectra.options("bands") | spectra.options()).values()])
+        declared = spectra.options("bands") | spectra.options()
+        linear = spectra.options("by-condition")["linear_hz"]
+        self.options = fields_of([*declared.values(), linear])
         for field in self.options.values():
             add(field.caption, field.widget, field.help)
             field.changed.connect(self.display_changed)

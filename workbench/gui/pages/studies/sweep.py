@@ -98,7 +98,7 @@ class SweepPage(AnalysisPage[Sweep]):
 
     def adopt(self) -> None:
         """Keep the chosen cell's recipe, and make a model of it the current one."""
-        if self.result and (place := self.chosen or self.result.best):
+        if self.result and (place := self.chosen or self._shown(self.result).best):
             recipe, origin = self.result.recipe_at(*place), self.result.origin
             clips, unknown = origin.data["clips"], origin.data.get("unknown", ())
             self.leave_preset()
@@ -108,11 +108,15 @@ class SweepPage(AnalysisPage[Sweep]):
             self.session.jobs.run(work, keep, title="Training", key=self.adopting)
 
     def _select(self) -> None:
-        if self.result and (place := self.chosen or self.result.best):
-            spans = {(c.path, c.start_s, c.end_s) for c in self.result.cells[place].mistaken}
-            paths = dict.fromkeys(c.path for c in self.result.cells[place].mistaken)
+        if self.result and (place := self.chosen or self._shown(self.result).best):
+            mistaken = self._shown(self.result).cells[place].mistaken
+            spans = {(c.path, c.start_s, c.end_s) for c in mistaken}
+            paths = dict.fromkeys(c.path for c in mistaken)
             held = (c for path in paths for c in self.session.library.of_file(path))
             self.session.select(c for c in held if (c.path, c.start_s, c.end_s) in spans)
+
+    def _shown(self, sweep: Sweep) -> Sweep:
+        return sweep.of_class(self.options["only"].value() or "")
 
     def _keep(self, stamp: int, model: Model) -> None:
         if self.session.models.add(model, stamp):
@@ -133,7 +137,7 @@ class SweepPage(AnalysisPage[Sweep]):
             self.columns.key.set_value(keys[-1])
 
     def _choose_row(self, row: int) -> None:
-        if self.result:
+        if self.result and not self.options["as_grid"].value():
             self._choose(list(self.result.cells)[row])
 
     def _choose(self, place: tuple[int, int]) -> None:
@@ -142,7 +146,7 @@ class SweepPage(AnalysisPage[Sweep]):
             self.draw()
 
     def _describe(self) -> None:
-        sweep = self.result
+        sweep = self.result and self._shown(self.result)
         place = sweep and (self.chosen or sweep.best)
         for button in (self.adopting, self.listing):
             button.setVisible(bool(place))
