@@ -87,6 +87,7 @@ from workbench.engine.scan.result import Scan as _Scan
 from workbench.engine.spectra.result import Difference as _Difference
 from workbench.engine.spectra.result import Spectra as _Spectra
 from workbench.engine.spectra.transfer import Transfer as _Transfer
+from workbench.engine.speech.rasta import RastaAnalysis as _RastaAnalysis
 from workbench.engine.speech.result import MismatchStudy as _MismatchStudy
 from workbench.engine.speech.result import NoiseStudy as _NoiseStudy
 from workbench.engine.speech.segments import Segmentation as _Segmentation
@@ -98,6 +99,7 @@ from workbench.engine.studies.sweep import Grid as _Grid
 from workbench.engine.studies.sweep import Sweep as _Sweep
 from workbench.engine.studies.timeline import Timeline as _Timeline
 from workbench.engine.studies.tree import ConditionTree as _ConditionTree
+from workbench.engine.studies.tree import DrawnTree as _DrawnTree
 from workbench.plots.detection import det_plot as det_plot
 from workbench.plots.detection import detection_figure as detection_figure
 from workbench.plots.difference import difference_figure as difference_figure
@@ -273,6 +275,22 @@ def rpm_track(
     **reading: Unpack[Reading],
 ) -> _RpmTrack:
     """The rpm over a map of the sound, in which the engine shows as a ridge at its speed."""
+
+def rasta(
+    data: Data,
+    noise: Source | None = ...,
+    snrs_db: Iterable[float] | float = ...,
+    pole: float = ...,
+    seed: int = ...,
+    *,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _RastaAnalysis:
+    """Critical-band and RASTA-filtered spectra, RASTA-PLP cepstra and entropy, frame by frame.
+
+    The frames are those of the `whisper` recipe. With `noise`, it is mixed in at each of `snrs_db`.
+    """
 
 def load_model(
     path: _Model | str | Path,
@@ -451,6 +469,11 @@ def study_conditions(
     **reading: Unpack[Reading],
 ) -> _ConditionStudy:
     """Recognise each held-out take's condition, then verify it with that condition's models."""
+
+def condition_tree(
+    tree: _ConditionTree | str | Path | None = ..., *, progress: Progress = ...
+) -> _DrawnTree:
+    """A tree of conditions to draw. Without one, it is the vehicle paper's."""
 
 def timeline(
     model: _Model | str | Path,

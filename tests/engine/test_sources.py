@@ -99,6 +99,7 @@ JOBS = {
     "timeline": lambda d: wb.timeline(wb.train(d.takes, GAUSSIAN), d.drive),
     "mismatch_study": lambda d: wb.mismatch_study(d.takes, GMM),
     "noise_study": lambda d: wb.noise_study(d.takes, d.noise, GMM, [0]),
+    "rasta": lambda d: wb.rasta([d.span], d.noise),
     "segments": lambda d: wb.segments(wb.train(d.takes, GMM), d.drive),
     "identify": lambda d: wb.identify(d.model, [*d.takes, d.span]),
     "verify": lambda d: wb.verify(d.model, "knock", d.takes),

@@ -13,6 +13,7 @@ from workbench.engine.demo import make_demo
 from workbench.engine.recognition import device
 from workbench.gui.pages.speech.mismatch import MismatchPage
 from workbench.gui.pages.speech.noise import NoisePage
+from workbench.gui.pages.speech.rasta import RastaPage
 from workbench.gui.pages.speech.segments import SegmentsPage
 
 
@@ -38,6 +39,18 @@ def test_the_mismatch_study_runs_and_a_mistake_opens(qtbot, session, voices, sho
     page.tabs.setCurrentWidget(page.mistakes)
     click_row(qtbot, page.mistakes, 0)
     assert session.current_clip == page.mistakes.table.clips[0]
+
+
+def test_rasta_shows_one_recording_at_two_noise_levels(session, voices, show, click, settle):
+    page = show(RastaPage(session))
+    session.select(voices[:1])
+    click(page.details, "Analyse")
+    settle()
+    assert len(page.figure.figure.plots) == 2
+    click(page, "Mix in the noise")
+    click(page.details, "Analyse")
+    settle()
+    assert [plot.title for plot in page.figure.figure.plots[:2]] == ["SNR 5 dB", "SNR 10 dB"]
 
 
 def test_the_mismatch_study_tests_on_a_part(session, voices, show, click, settle):

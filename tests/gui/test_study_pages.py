@@ -200,6 +200,15 @@ def test_a_damaged_overlay_is_reported_and_can_be_removed(session, played, show,
     assert session.store.names("scores/") == []
 
 
+def test_the_tree_is_drawn_with_the_library_s_conditions(session, played, show, click, settle):
+    session.edit_clips(session.recordings[:1], condition="Cobbles")
+    page = show(ConditionsPage(session))
+    click(page, "Draw the Tree")
+    settle()
+    assert page.tabs.currentWidget() is page.tree
+    assert {"NAWO", "Cobbles"} <= set(page.tree.figure.plots[0].x.categories)
+
+
 def test_a_sweep_cell_is_adopted(session, played, show, click, settle, qtbot):
     page = show(SweepPage(session))
     assert page.rows.get() == ("features.mfcc.filters", (50, 60, 70, 80))
@@ -216,6 +225,9 @@ def test_a_sweep_cell_is_adopted(session, played, show, click, settle, qtbot):
     assert played == [page.result.cells[0, 1].mistaken[0]]
     click(page, "Select Its Mistakes")
     assert set(session.selection) == set(page.result.cells[0, 1].mistaken)
+    qtbot.keyClick(page.options["only"].widget, Qt.Key_Down)
+    settle()
+    assert marks(page.figure, Cells)[0].bar.label.endswith(f"of {page.result.classes[0]}")
     click(page, "Adopt This Cell")
     settle()
     recipe = session.model.recipe

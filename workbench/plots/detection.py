@@ -110,7 +110,7 @@ def _curve_marks(
 
 def score_plot(det: Det, score_name: str = "Score", title: str = "Score distributions") -> Plot:
     """Histograms of true and false claims. The legend gives any share that is off the axis."""
-    kinds = {"True claims": (det.targets, Role.GOOD), "False claims": (det.nontargets, Role.BAD)}
+    kinds = {"False claims": (det.nontargets, Role.BAD), "True claims": (det.targets, Role.GOOD)}
     scale = ScoreScale.of(det)
     edges = scale.edges(int(np.clip(4 * np.sqrt(len(det.targets)), 24, 100)))
     marks = []

@@ -49,7 +49,7 @@ def confusion_matrix(result: Evaluation | Review, title: str, note: str) -> Plot
         clips[result.targets[row]][result.best[row]].append(result.clips[row])
     return Plot(
         title,
-        Axis("Closest class", categories=result.classes),
+        Axis("Predicted class", categories=result.classes),
         Axis("True class", categories=result.classes, inverted=True),
         [confusion_cells(clips, "Share of the true class")],
         note,

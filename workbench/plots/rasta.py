@@ -74,7 +74,9 @@ def _spectrum(
 ) -> tuple[Axis, list[Mark]]:
     curves, half = _curves(found, each, values), found.bands_bark[1] / 2
     ends = -half, found.bands_bark[-1] + half
-    return Axis("Frequency", "Bark", limits=ends), [Image(curves.values.T, curves.span_s, ends, bar, each.clip)]
+    return Axis("Frequency", "Bark", limits=ends), [
+        Image(curves.values.T, curves.span_s, ends, bar, each.clip)
+    ]
 
 
 def _reach(values: Sequence[Array]) -> float:

@@ -62,7 +62,8 @@ class AnalysisPage(Page, Generic[R]):
         """Add the figure and the table, with the choice of view and its options."""
         self.figure, self.table = self.add_figure(5), self.add_table(2)
         views = {
-            each.name.replace("-", " ").capitalize(): each.name for each in self.analysis.views
+            each.title or each.name.replace("-", " ").capitalize(): each.name
+            for each in self.analysis.views
         }
         self.figure.setVisible(bool(views))
         self.view = forms.Choice(views)

@@ -10,6 +10,7 @@ from workbench.core.table import Table
 from workbench.drawing.spec import Figure
 from workbench.engine.studies.conditions import ConditionStudy
 from workbench.engine.studies.timeline import Timeline
+from workbench.engine.studies.tree import DrawnTree
 from workbench.gui import theme
 from workbench.gui.pages.analysis import AnalysisPage
 from workbench.gui.pages.page import Call, Empty
@@ -43,12 +44,14 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
         tip = "Whose models a timeline uses"
         self.source = self.add_setting("Timeline by", forms.Choice(sources), tip, advanced=True)
         self.editor = self.add_detail(TreeEditor(session), 1)
+        self.add_detail(forms.button("Draw the Tree", self.draw_tree, tip="As a figure to export"))
+        self.tree = FigureView(session)
 
         self.lanes, self.legs = FigureView(session), TableView(session)
         self.legs.toolbar.addAction(theme.icon("code-json"), "Save as JSON…", self._save_json)
         timeline = stacked(self.lanes, self.legs, 2)
         views = {"Confusion": self.figure, "By branch": self.table, "Timeline": timeline}
-        self.tabs = self.add_tabs(views)
+        self.tabs = self.add_tabs(views | {"Tree": self.tree})
         self.reset()
 
     def lacks(self) -> Empty | None:
@@ -66,12 +69,21 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"tree": self.editor.tree()}
 
-    def take(self, result: ConditionStudy | Timeline) -> None:
+    def take(self, result: ConditionStudy | Timeline | DrawnTree) -> None:
+        if isinstance(result, DrawnTree):
+            self.tree.set_figure(result.figure())
+            self.tree.origin = result.origin
+            self._open_tabs(3)
+            return
         if isinstance(result, Timeline):
             self._take_timeline(result)
             return
         super().take(result)
         self._open_tabs(0, 1)
+
+    def draw_tree(self) -> None:
+        with self.showing_errors():
+            self.run(Call(studies.condition_tree.run, self.editor.tree()), self.take, "Drawing")
 
     def follow(self) -> None:
         """Make the timeline of the chosen recording."""

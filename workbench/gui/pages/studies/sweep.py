@@ -104,7 +104,7 @@ class SweepPage(AnalysisPage[Sweep]):
             self.leave_preset()
             self.training.settings.set_recipe(recipe)
             work = Call(train, clips, recipe, unknown, origin.settings["seed"])
-            keep = partial(self._keep, self._basis.labels)
+            keep = partial(self._add_model, self._basis.labels)
             self.session.jobs.run(work, keep, title="Training", key=self.adopting)
 
     def _select(self) -> None:
@@ -118,7 +118,7 @@ class SweepPage(AnalysisPage[Sweep]):
     def _shown(self, sweep: Sweep) -> Sweep:
         return sweep.of_class(self.options["only"].value() or "")
 
-    def _keep(self, stamp: int, model: Model) -> None:
+    def _add_model(self, stamp: int, model: Model) -> None:
         if self.session.models.add(model, stamp):
             self.session.notify(f"The current model is now {model.name}.")
 
