@@ -11,6 +11,7 @@ from workbench.api.check import watch as watch
 from workbench.api.data import gather as gather
 from workbench.api.data import info as info
 from workbench.api.explain import explanation_figure as explanation_figure
+from workbench.api.faults import reviewed as reviewed
 from workbench.api.inputs import Reading
 from workbench.api.measurement import calibrate_from_tone as calibrate_from_tone
 from workbench.api.measurement import measurement_figure as measurement_figure
@@ -62,6 +63,10 @@ from workbench.engine.demo import make_demo as make_demo
 from workbench.engine.evaluate.result import Evaluation as _Evaluation
 from workbench.engine.evaluate.score_list import ScoreList as _ScoreList
 from workbench.engine.explain.result import Explanation as _Explanation
+from workbench.engine.faults.decisions import Review as Review
+from workbench.engine.faults.listening import sound_alone as sound_alone
+from workbench.engine.faults.result import Comparison as _Comparison
+from workbench.engine.faults.result import Faults as _Faults
 from workbench.engine.inspect.short_sounds import Pitch as _Pitch
 from workbench.engine.inspect.short_sounds import SharpSpectrogram as _SharpSpectrogram
 from workbench.engine.measure.calibration import Sensitivity as Sensitivity
@@ -126,6 +131,29 @@ from workbench.report.document import Item as Item
 from workbench.report.document import Report as Report
 from workbench.report.output import save_report as save_report
 from workbench.report.stored import read_report as read_report
+
+def faults(
+    data: Data,
+    model: _Model | str | Path | None = ...,
+    *,
+    sensitivity: Literal["low", "normal", "high"] = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _Faults:
+    """The faults of one or several drives of a vehicle, worst first."""
+
+def compare(
+    before: Data,
+    after: Data,
+    model: _Model | str | Path | None = ...,
+    *,
+    sensitivity: Literal["low", "normal", "high"] = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _Comparison:
+    """What became of each fault, from the drives before a change to those after it."""
 
 def spectra(
     data: Data,

@@ -106,6 +106,8 @@ JOBS = {
     "check": lambda d: wb.check(d.good, d.span),
     "explain": lambda d: wb.explain(d.model, d.takes[0]),
     "scan": lambda d: wb.scan(d.drive, d.model),
+    "faults": lambda d: wb.faults(d.drive),
+    "compare": lambda d: wb.compare(d.drive, d.drive),
     "find_similar": lambda d: [m.clip.name for m in wb.find_similar(d.takes[0], d.takes)],
     "info": lambda d: repr(wb.info(d.drive).channels),
     "calibrate_from_tone": lambda d: wb.calibrate_from_tone(d.tone).pa_per_fs,

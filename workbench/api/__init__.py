@@ -16,6 +16,8 @@ class Entry(NamedTuple):
 
 
 _ANALYSES = [  # in the order of the window's tabs
+    ("faults", "faults", "faults", "", "List the faults of a drive, worst first"),
+    ("compare", "faults", "compare", "", "Say which faults a change has cured"),
     ("spectra", "spectra", "", "Spectra/Spectra", "Overlay and compare spectra"),
     ("difference", "spectra", "", "", "Which bands differ, by how much and when"),
     ("spectrograms", "stacked", "", "Spectra/Stacked", "Several spectrograms on one scale"),
@@ -59,6 +61,7 @@ _PUBLIC = {
     "api.check": "strays watch",
     "api.data": "gather info",
     "api.explain": "explanation_figure",
+    "api.faults": "reviewed",
     "api.measurement": "calibrate_from_tone measurement_figure",
     "api.project": "open_project",
     "api.recognition": "load_recipe portraits recipe_names save_model score_list with_threshold",
@@ -84,6 +87,8 @@ _PUBLIC = {
     "engine.demo": "make_demo",
     "engine.clips.arrays": "from_array",
     "engine.clips.sound": "load_sound",
+    "engine.faults.decisions": "Review",
+    "engine.faults.listening": "sound_alone",
     "engine.measure.calibration": "Sensitivity calibrate_from_sensitivity",
     "engine.measure.job": "EVERYTHING",
     "engine.measure.profile": "LimitProfile load_profile save_profile",

@@ -106,6 +106,8 @@ def option_of(parameter: Parameter) -> Decorator:
     metavar = "DATA" if is_data else None if parameter.choices else metavar or "NAME"
     if parameter.name == "recipe":
         return options.recipe_options(parameter.default)
+    if "argument" in details:
+        return click.argument(name, metavar=details["argument"])
     if parameter.default is REQUIRED and "flag" not in details:
         shown = f"{metavar}..." if is_many else metavar
         return click.argument(name, nargs=-1 if is_many else 1, required=True, metavar=shown)

@@ -19,6 +19,7 @@ class Details(TypedDict, total=False):
 
     flag: str  # on the command line
     metavar: str
+    argument: str  # its name on the command line, where one path stands for all its recordings
     label: str  # in the window
     advanced: bool  # one fold deeper
     lowest: str  # what the window shows for its lowest value

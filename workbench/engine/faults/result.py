@@ -1,6 +1,6 @@
 """The faults of some drives, and what became of them in others."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -54,6 +54,11 @@ class Drive:
             for at_s in (event.start_s, event.end_s)
         )
         return slice(first, last + 1)
+
+
+def sensors_in(drives: Iterable[Drive]) -> list[Channel]:
+    """The sensors of any of the drives. One name in two units is two sensors."""
+    return list({(each.name, each.unit): each for it in drives for each in it.sensors}.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,7 +211,7 @@ class Faults(Result):
     @property
     def sensors(self) -> tuple[Channel, ...]:
         """Those of any drive, each name once."""
-        return tuple({each.name: each for drive in self.drives for each in drive.sensors}.values())
+        return tuple({each.name: each for each in sensors_in(self.drives)}.values())
 
     @property
     def duration_s(self) -> float:

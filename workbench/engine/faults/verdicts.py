@@ -1,0 +1,245 @@
+"""Whether each fault is gone, better, the same, worse or new. Nothing here reads sound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, dist
+
+import numpy as np
+
+from workbench.audio.recording import Channel
+from workbench.core.arrays import Array
+from workbench.core.wording import counted, joined, with_minus
+from workbench.engine.faults import wording
+from workbench.engine.faults.evidence import (
+    Change,
+    Conditions,
+    Rates,
+    change_of,
+    conditions_of,
+    is_in_one_stretch,
+    rates_of,
+)
+from workbench.engine.faults.exposure import Exposure, exposure_of
+from workbench.engine.faults.listing import measured, ranked
+from workbench.engine.faults.result import (
+    Comparison,
+    Drive,
+    Fault,
+    Faults,
+    Outcome,
+    Verdict,
+    sensors_in,
+)
+from workbench.engine.faults.when import LEAST_CHANGE_DB, where
+
+ABSENT_CHANCE = 0.05  # of no event at all, under which a fault is gone, or new
+CHANGE_CHANCE = 0.005  # each way, for the rate and for the level, as a list has several faults
+LEAST_RATIO = 2.0  # of rates
+RUN_DB = 1.0  # by which two drives of one car differ, however many events they have
+MOVED_M = 0.05
+
+
+def compared(both: Faults, before_count: int, earlier: Comparison | None = None) -> Comparison:
+    """The verdicts on faults of drives whose first `before_count` came before the change."""
+    sides = both.drives[:before_count], both.drives[before_count:]
+    is_same = earlier and (earlier.both.drives, earlier.both.positions_m) == (
+        both.drives,
+        both.positions_m,
+    )
+    known = (
+        {e.occurrences: e for side in (earlier.before, earlier.after) for e in side.groups}
+        if earlier and is_same
+        else {}
+    )
+
+    def part(fault: Fault, drives: Sequence[Drive]) -> Fault:
+        own = tuple(each for each in fault.occurrences if each.drive in drives)
+        found = known.get(own)
+        if found is None or (found.kind, found.channel) != (fault.kind, fault.channel):
+            found = measured(own, fault.kind, drives, both.positions_m, fault.channel)
+        found = replace(found, name=fault.name, named_by=fault.named_by, rating=fault.rating)
+        found = replace(found, sound=fault.sound)
+        return replace(found, summary=wording.summary(found))
+
+    parts = {fault: [part(fault, drives) for drives in sides] for fault in both.groups}
+    before, after = (
+        ranked([own[at] for own in parts.values() if own[at].count], drives, both.positions_m)
+        for at, drives in enumerate(sides)
+    )
+    order = {each: at for at, each in enumerate((*before.groups, *after.groups))}
+    faults = sorted(both.faults, key=lambda f: min(order[e] for e in parts[f] if e.count))
+    verdicts = tuple(_verdict(fault, *parts[fault], sides) for fault in faults)
+    return Comparison(before, after, both, verdicts, wording.outcome(verdicts))
+
+
+def shared_sensors(before: Sequence[Drive], after: Sequence[Drive]) -> list[Channel]:
+    """Those that both sides have under one name, in one unit, and at one position if known."""
+
+    def is_same(one: Channel, other: Channel) -> bool:
+        has_moved = (
+            one.position_m and other.position_m and dist(one.position_m, other.position_m) > MOVED_M
+        )
+        return (one.name, one.unit) == (other.name, other.unit) and not has_moved
+
+    others = sensors_in(after)
+    return [each for each in sensors_in(before) if any(is_same(each, other) for other in others)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    """All that a verdict rests on."""
+
+    found: Verdict
+    exposure: Exposure
+    conditions: Conditions
+    rates: Rates
+    after: Array  # [steps]
+    units: dict[str, str]
+
+    @property
+    def where(self) -> str:
+        """Its conditions in words, with a space before them."""
+        names = self.conditions.needed or [*self.conditions.spans][:1]
+        parts = [where(name, self.units[name], *self.conditions.spans[name]) for name in names]
+        return f" {joined(parts)}" if parts else ""
+
+    def said(self, verdict: Outcome, *evidence: str, advice: str = "") -> Verdict:
+        return replace(self.found, verdict=verdict, evidence=" ".join(evidence), advice=advice)
+
+
+def _verdict(both: Fault, before: Fault, after: Fault, sides: Sequence[Sequence[Drive]]) -> Verdict:
+    found = Verdict("untested", both, before, after)
+    drives, sensors = [*sides[0], *sides[1]], shared_sensors(*sides)
+    if not sensors:
+        return replace(
+            found,
+            evidence="The drives before and after share no sensor of the same name, unit and place.",
+            advice="Record both with the same sensors, and read them with the same set-up.",
+        )
+    exposure = exposure_of(both.occurrences, drives, sensors)
+    is_after = np.repeat([each in sides[1] for each in drives], [len(d.is_open) for d in drives])
+    # A side with few events or none would only blur the conditions that the other shows.
+    fewer, more = sorted((before, after), key=lambda each: each.count)
+    conditions = conditions_of(both if 3 * fewer.count > more.count else more, exposure, is_after)
+    rates = rates_of(exposure, conditions, is_after)
+    expected = before.count * rates.odds * rates.hits[0] / max(rates.every[0], 1e-9)
+    found = replace(found, exposure_s=round(rates.seconds[1], 1))
+    found = replace(found, expected=None if exposure.is_lasting else round(expected, 1))
+    units = {name: unit for drive in drives for name, unit in drive.units.items()}
+    case = _Case(found, exposure, conditions, rates, is_after, units)
+    if not fewer.count:
+        return _absent(case, int(fewer is after))
+    if min(rates.seconds) == 0 or not any(rates.hits):
+        return _untested(case, int(rates.seconds[1] <= rates.seconds[0]))
+    change = change_of(both.occurrences, sensors, exposure, conditions, is_after)
+    return _present(case, change, all(each.unit == "FS" for each in sensors))
+
+
+def _heard(fault: Fault, side: str) -> str:
+    return f"{wording.how_often(fault.occurrences)} {side}" if fault.count else f"not {side}"
+
+
+def _counts(found: Verdict) -> str:
+    return f"It was heard {_heard(found.before, 'before')}, and {_heard(found.after, 'after')}."
+
+
+def _absent(case: _Case, side: int) -> Verdict:
+    """The verdict on a fault that one side does not have."""
+    rates, other = case.rates, case.after != bool(side)
+    if rates.chance_of_fewer(side) >= ABSENT_CHANCE:
+        return _untested(case, side)
+    if is_in_one_stretch(case.exposure, other & case.conditions.inside):
+        return case.said(
+            "untested",
+            _counts(case.found),
+            "It kept to one stretch of the drive, and no signal tells whether both drives had one.",
+            advice="Drive that stretch several times on each side, and log the speed and the rpm.",
+        )
+    seconds, expected = wording.duration(rates.seconds[side]), case.found.expected
+    spent = f"The drive {('before', 'after')[side]} had {seconds}{case.where} that"
+    spent += " were quiet enough to show it"
+    spent += (
+        f", in which about {counted(round(expected), 'event')} would have come."
+        if side and expected
+        else "."
+    )
+    blind = [] if case.conditions.spans else ["The speeds of the drives could not be matched."]
+    return case.said("gone" if side else "new", _counts(case.found), spent, *blind)
+
+
+def _untested(case: _Case, side: int) -> Verdict:
+    """Why one side could not have shown it, and what to drive."""
+    rates, name = case.rates, ("before", "after")[side]
+    own = case.after == bool(side)
+    lacking = [n for n in case.conditions.needed if np.isnan(case.exposure.signals[n][own]).all()]
+    needed_s = rates.needed_s(ABSENT_CHANCE / 2) if side else None
+    time = f"for {wording.duration(10 * ceil(needed_s / 10))} or more" if needed_s else ""
+    advice = f"Drive{case.where or ' the same route'} {time}"
+    driven_s, quiet_s = rates.driven_s[side], rates.seconds[side]
+    if lacking:
+        why = f"It depends on {joined(lacking)}, which the drive {name} did not record."
+        advice += f", and record {joined(lacking)}"
+    elif driven_s < 1:
+        why = f"The drive {name} was never{_unmet(case, own)}."
+    elif quiet_s < driven_s / 2:
+        why = (
+            f"Of {wording.duration(driven_s)}{case.where} in the drive {name}, only "
+            f"{wording.duration(quiet_s)} were quiet enough to show it on the same sensors."
+        )
+        advice += ", on a quieter road"
+    else:
+        why = f"The drive {name} had {wording.duration(quiet_s)}{case.where}, in which it may have"
+        why += " been missed by chance."
+    if not side:
+        advice = f"To tell whether it is new, add a drive from before the change{case.where}"
+    elif not needed_s:
+        advice = f"It is too rare to judge. Add longer drives on both sides{case.where}"
+    return case.said("untested", _counts(case.found), why, advice=f"{advice}.")
+
+
+def _unmet(case: _Case, own: Array) -> str:
+    """The condition that a side never met, or all of them if it only never met them together."""
+    words = []
+    for name, (low, high) in case.conditions.spans.items():
+        values, unit = case.exposure.signals[name][own], case.units[name]
+        words.append(where(name, unit, low, high))
+        if np.isfinite(values).any() and not ((values >= low) & (values <= high)).any():
+            kept = where(name, unit, np.nanmin(values), np.nanmax(values))
+            return f" driven {words[-1]}: it went {kept}"
+    return f" driven {joined(words)}" if words else " free of talk"
+
+
+def _present(case: _Case, change: Change | None, is_uncalibrated: bool) -> Verdict:
+    """The verdict on a fault that both sides have."""
+    rates, found, sentences = case.rates, case.found, [_counts(case.found)]
+    ratio = rates.hits[1] / max(rates.hits[0] * rates.odds, 1e-9)
+    rarer = ratio <= 1 / LEAST_RATIO and rates.chance_of_fewer(1) < CHANGE_CHANCE
+    commoner = ratio >= LEAST_RATIO and rates.chance_of_fewer(0) < CHANGE_CHANCE
+    quieter = louder = False
+    matched = (
+        "at the same speed and on the same sensors"
+        if case.conditions.spans
+        else "on the same sensors"
+    )
+    if change:
+        low_db, high_db = change.interval_db(1 - 2 * CHANGE_CHANCE)
+        quieter = change.db <= -LEAST_CHANGE_DB and high_db < -RUN_DB
+        louder = change.db >= LEAST_CHANGE_DB and low_db > RUN_DB
+        low_db, high_db = (round(each, 1) for each in change.interval_db())
+        found = replace(found, change_db=round(change.db, 1), change_interval_db=(low_db, high_db))
+        interval = with_minus(f"(95% interval {low_db:+.1f} to {high_db:+.1f} dB)")
+        how = f"is {abs(change.db):.1f} dB {'louder' if louder else 'quieter'}"
+        how = how if quieter or louder else with_minus(f"differs by {change.db:+.1f} dB")
+        sentences.append(f"It {how} {matched} {interval}.")
+        sentences += ["This assumes the same recording gain."] * is_uncalibrated
+    if rarer or commoner:
+        how = f"{ratio:.0%} of what it was" if rarer else f"{ratio:.1f} times what it was"
+        how = how if min(rates.hits) else "far lower" if rarer else "far higher"
+        sentences.append(f"Under the same conditions its rate is {how}.")
+    if not (quieter or louder or rarer or commoner):
+        sentences.append("That is no clear change.")
+    # Where rate and level disagree, the energy that they make together decides.
+    energy_db = (change.db if change else 0) + 10 * np.log10(np.clip(ratio, 1e-3, 1e3))
+    is_worse = (louder or commoner) and (not (quieter or rarer) or energy_db > 0)
+    verdict: Outcome = "worse" if is_worse else "better" if quieter or rarer else "same"
+    return replace(case, found=found).said(verdict, *sentences)
