@@ -8,6 +8,7 @@ import numpy
 
 from workbench.api.check import strays as strays
 from workbench.api.check import watch as watch
+from workbench.api.comparisons import Overlay as _Overlay
 from workbench.api.data import gather as gather
 from workbench.api.data import info as info
 from workbench.api.explain import explanation_figure as explanation_figure
@@ -60,6 +61,7 @@ from workbench.engine.clips.arrays import from_array as from_array
 from workbench.engine.clips.dataset import Data, SetupLike, Source, Where
 from workbench.engine.clips.sound import load_sound as load_sound
 from workbench.engine.demo import make_demo as make_demo
+from workbench.engine.evaluate.comparison import SystemComparison as _SystemComparison
 from workbench.engine.evaluate.result import Evaluation as _Evaluation
 from workbench.engine.evaluate.score_list import ScoreList as _ScoreList
 from workbench.engine.explain.result import Explanation as _Explanation
@@ -424,6 +426,48 @@ def read_score_list(
 
     `key` is a file of labels, for a list that only names its trials. `alike` says which scores mean
     more alike: by default higher ones, or lower ones under the heading `distance`.
+    """
+
+def study_recipes(
+    data: Data,
+    recipes: Iterable[_Recipe | str | Path] | _Recipe | str | Path = ...,
+    test: Data = ...,
+    seed: int = ...,
+    repeats: int = ...,
+    *,
+    where: Where = ...,
+    label: str | None = ...,
+    test_where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _SystemComparison:
+    """Evaluate each recipe with each seed, and pair the others with the first, by take."""
+
+def compare_systems(
+    systems: Iterable[Path | str] | Path | str,
+    key: Path | str | None = ...,
+    *,
+    by: str = ...,
+    alike: Literal["higher", "lower"] | None = ...,
+    encoding: str = ...,
+    progress: Progress = ...,
+) -> _SystemComparison:
+    """DET curves with intervals, and each system's paired difference from the first.
+
+    A system is an evaluation, a score list or its file, or a kept evaluation such as
+    `door.nwp#default`. A mapping gives them names. Trials are paired where both have them.
+    """
+
+def overlay(
+    results: Iterable[Path | str] | Path | str,
+    view: str = ...,
+    *,
+    options: Any | None = ...,
+    progress: Progress = ...,
+) -> _Overlay:
+    """Results of one analysis in one figure and one table. `options` are those of the view.
+
+    A kept result is named as in `door.nwp#default`. A mapping gives the results other names.
     """
 
 def study_kl(

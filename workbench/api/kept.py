@@ -34,9 +34,10 @@ def usual_name(origin: Origin) -> str:
     given = origin.arguments
     parts = [origin.model or origin.recipe.get("name", "")]
     if isinstance(recipe := given.get("recipe"), Recipe):
-        parts += [f"{key}={value}" for key, value in (recipe.changes() or {}).items()][:3]
+        parts = [recipe.title]
     if not origin.recipe or origin.model:
-        parts.insert(0, listed([clip.name for clip in origin.clips], 2))
+        files = [Path(each).name for each in given.get("systems", ()) if isinstance(each, Path)]
+        parts.insert(0, listed(files or [clip.name for clip in origin.clips], 2))
     parts += ["separate test"] * bool(given.get("test"))
     parts += [f"seed {given.get('seed')}"] * bool(given.get("seed"))
     return ", ".join(filter(None, parts)) or "Result"

@@ -12,9 +12,9 @@ from workbench.models.det import Det
 Interval = tuple[float, float]
 
 _Z = 1.959964
-_USUAL_CORRELATION = 0.3  # within a group. It has the weight of one error
+USUAL_CORRELATION = 0.3  # within a group. It has the weight of one error
 _LEAST_DESIGN_EFFECT = 0.7
-_LEAST_GROUPS = 5
+LEAST_GROUPS = 5
 _RESAMPLES = 400
 
 
@@ -41,7 +41,7 @@ def _wilson(rate: float, variance: float, least: float, most: float) -> Interval
         seen = variance / max(rate * (1 - rate), 1e-12)
         # A few errors say little of how errors cluster, and few groups little of their scatter.
         errors = min(rate, 1 - rate) / min(max(seen, least), most)
-        usual = least + _USUAL_CORRELATION * (most - least)
+        usual = least + USUAL_CORRELATION * (most - least)
         spread = max((errors * seen + usual) / (errors + 1), _LEAST_DESIGN_EFFECT * least)
         degrees = min(1 / most - 1, 2 * max(errors, 1))
         student = 2.372 / degrees + 2.823 / degrees**2  # its quantile's excess, as a series
@@ -60,16 +60,39 @@ def eer_interval(scores: Array, is_target: Array, groups: Array, seed: int = 0) 
     known = ~np.isnan(scores)
     rows = np.broadcast_to(groups.reshape(-1, *[1] * (scores.ndim - 1)), scores.shape)
     _, members = np.unique(rows[known], return_inverse=True)
-    if (count := members.max() + 1) < _LEAST_GROUPS:
+    if (count := members.max() + 1) < LEAST_GROUPS:
         return None
     scores, is_target = scores[known], is_target[known]
+    rates = resampled_eers(scores, is_target, members, resamples(count, seed))
+    rates = rates[~np.isnan(rates)]
+    weights = eer_weights(is_target)
+    shares = np.bincount(members, weights)
+    least, most = float(weights @ weights), float(shares @ shares)
+    low, high = _wilson(rates[0], rates.var() / (1 - most), least, most)
+    # The hull's EER, which is the one reported, lies below the crossing when trials are few.
+    eer = Det.of(scores, is_target).eer
+    return min(low, eer), max(high, eer)
+
+
+def eer_weights(is_target: Array) -> Array:
+    """The EER is about the mean of the two rates, so each kind of trial has half of the weight."""
+    return np.where(is_target, 0.5 / is_target.sum(), 0.5 / (~is_target).sum())
+
+
+def resamples(groups: int, seed: int = 0) -> Array:
+    """[resamples, groups]: how often each group is drawn. The first is the data as they are."""
+    draws = np.random.default_rng(seed).multinomial(groups, np.full(groups, 1 / groups), _RESAMPLES)
+    draws[0] = 1
+    return draws
+
+
+def resampled_eers(scores: Array, is_target: Array, members: Array, draws: Array) -> Array:
+    """Where the rates cross in each resample, or NaN if it lacks a kind of trial."""
     # Counting each group's trials between a few hundred thresholds makes a resample one product.
-    steps = np.linspace(0, 1, 128)
+    steps, count = np.linspace(0, 1, 128), draws.shape[1]
     kinds = scores[is_target], scores[~is_target]
     levels = np.unique([np.quantile(each, steps, method="lower") for each in kinds])
     cells = members * (len(levels) + 1) + np.searchsorted(levels, scores, "right")
-    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    draws[0] = 1  # the data as they are
 
     def counts_below(trials: Array) -> Array:
         """[resamples, thresholds]: how many of these trials each threshold rejects."""
@@ -78,17 +101,10 @@ def eer_interval(scores: Array, is_target: Array, groups: Array, seed: int = 0) 
         return np.pad(counts, [(0, 0), (1, 0)])
 
     targets, nontargets = counts_below(is_target), counts_below(~is_target)
-    both = (targets[:, -1] > 0) & (nontargets[:, -1] > 0)
+    both, rates = (targets[:, -1] > 0) & (nontargets[:, -1] > 0), np.full(len(draws), np.nan)
     miss = targets[both] / targets[both, -1:]
-    rates = _crossings(miss, 1 - nontargets[both] / nontargets[both, -1:])
-    # The EER is about the mean of the two rates, so each kind of trial has half of the weight.
-    weights = np.where(is_target, 0.5 / len(kinds[0]), 0.5 / len(kinds[1]))
-    shares = np.bincount(members, weights)
-    least, most = float(weights @ weights), float(shares @ shares)
-    low, high = _wilson(rates[0], rates.var() / (1 - most), least, most)
-    # The hull's EER, which is the one reported, lies below the crossing when trials are few.
-    eer = Det.of(scores, is_target).eer
-    return min(low, eer), max(high, eer)
+    rates[both] = _crossings(miss, 1 - nontargets[both] / nontargets[both, -1:])
+    return rates
 
 
 def _crossings(miss: Array, false_alarm: Array) -> Array:

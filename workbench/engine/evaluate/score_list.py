@@ -56,11 +56,28 @@ def read_score_list(
     `key` is a file of labels, for a list that only names its trials. `alike` says which scores mean
     more alike: by default higher ones, or lower ones under the heading `distance`.
     """
+    return read_rows(path, key, alike, encoding, progress).found
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A score list with the file that it came from."""
+
+    found: ScoreList
+    sheet: Sheet
+    used: Array  # [rows of the sheet], true for each that is among the list's trials
+    others: list[int]  # the columns that are neither its labels nor its scores
+
+
+def read_rows(
+    path: str | Path, key: str | Path | None, alike: Alike | None, encoding: str, progress: Progress
+) -> Rows:
+    """What `read_score_list` reads."""
     required = [_SCORES + _DISTANCES] if key else [LABELS, _SCORES + _DISTANCES]
     # No text of the list is shown, so a guessed code page needs no warning.
     sheet = read_table(path, required, True, encoding, progress.muted())
     if key:
-        score = _score_column(sheet)
+        label, score = sheet.find(*LABELS), _score_column(sheet)
         truths, missing = trial_key.truths_by_key(sheet, score, Path(key), encoding)
         if missing:
             progress.warn(f"{path}: has no score for {missing:,} of the trials in {key}.")
@@ -70,7 +87,14 @@ def read_score_list(
         label, score = _columns(sheet)
         truths = trial_key.truths(sheet, label)
     lower = alike == "lower" if alike else score == sheet.find(*_DISTANCES)
-    return _scored(path, sheet.numbers(score), truths, alike, lower, progress)
+    scores = sheet.numbers(score)
+    found = _scored(path, scores, truths, alike, lower, progress)
+    used = (
+        ~np.isnan(scores) & (truths != UNKNOWN) & ((truths != SPOOF) | (not found.against_spoofs))
+    )
+    return Rows(
+        found, sheet, used, [n for n in range(len(sheet.header)) if n not in (label, score)]
+    )
 
 
 def from_arrays(

@@ -170,6 +170,12 @@ class Recipe:
             return changes if base.changed(changes) == self else None
         return None
 
+    @property
+    def title(self) -> str:
+        """Its name, with the first few settings in which it differs from the built-in one."""
+        changes = [f"{key}={value}" for key, value in (self.changes() or {}).items()]
+        return ", ".join([self.name, *changes[:3]])
+
     def with_false_reject(self, rate: float) -> "Recipe":
         """This recipe, set to reject that share of a class's own takes."""
         if hasattr(self.method, "false_reject"):

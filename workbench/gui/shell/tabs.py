@@ -42,6 +42,7 @@ _CLASSES = {
     "Train": "models.page:ModelsPage",
     "Sweeps": "studies.sweep:SweepPage",
     "Errors": "evaluate.page:EvaluatePage",
+    "Systems": "studies.systems:SystemsPage",
     "Scorers": "studies.scorers:ScorersPage",
     "Conditions": "studies.conditions:ConditionsPage",
     "Mismatch": "speech.mismatch:MismatchPage",
