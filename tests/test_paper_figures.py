@@ -10,7 +10,7 @@ import scipy.signal
 import workbench as wb
 from tests.commands import run
 from tests.synthetic import RATE_HZ, band_noise, sine, write
-from workbench.drawing.spec import Cells, Image, Line, Text
+from workbench.drawing.spec import Cells, Image, Line, Points, Text
 from workbench.engine.speech.result import MismatchCell, MismatchStudy, Tally
 from workbench.engine.studies.sweep import Sweep, SweepCell
 from workbench.plots.mismatch_loss import bars_plot, loss_table
@@ -91,13 +91,13 @@ def test_each_row_of_the_overview_takes_its_own_linear_range():
         wb.from_array(noise(hz) / 10 + np.sin(np.arange(8000) * np.pi * hz / 4000), 8000, label=n)
         for n, hz in (("idle", 300), ("horn", 2500))
     ]
-    plots = wb.spectra(clips).figure("by-condition", linear_hz=[1000, 4000]).plots
+    plots = wb.spectra(clips).figure("by-condition", linear_hz=[4000, 1000]).plots
     tones = {"idle": 300, "horn": 2500}
-    for mean, picture, top_hz in zip(plots[::2], plots[1::2], (1000, 4000), strict=False):
+    for mean, picture, top_hz in zip(plots[::2], plots[1::2], (4000, 1000), strict=False):
         assert (mean.x.scale, mean.x.limits, picture.y.limits) == ("linear", *[(0, top_hz)] * 2)
         levels = marks(picture, Image)[0].values.mean(axis=1)
         peak_hz = (levels.argmax() + 0.5) / len(levels) * top_hz
-        assert peak_hz == pytest.approx(min(tones[picture.title], top_hz), abs=top_hz / 50)
+        assert peak_hz == pytest.approx(tones[picture.title], abs=top_hz / 50)
 
 
 def test_the_tree_has_its_leaves_in_order_and_each_branch_over_its_own():
@@ -128,6 +128,13 @@ def test_a_sweep_gives_one_class_s_rate_and_the_paper_s_grid(takes):
     assert {clip.label for clip in sweep.of_class("B").cells[0, 0].mistaken} == {"B"}
     with pytest.raises(wb.InputError, match="no class 'C'"):
         sweep.figure(only="C")
+
+
+def test_the_acceptance_plot_draws_the_class_table(takes):
+    result = wb.evaluate(takes, "vehicle-kld")
+    own, others = marks(result.figure("acceptance").plots[0], Points)
+    rows = result.table("acceptance").rows
+    np.testing.assert_allclose(np.c_[own.x, others.x], [(row[2], row[4]) for row in rows])
 
 
 def test_a_sweep_s_colours_are_wider_than_chance():

@@ -41,13 +41,13 @@ def test_the_mismatch_study_runs_and_a_mistake_opens(qtbot, session, voices, sho
     assert session.current_clip == page.mistakes.table.clips[0]
 
 
-def test_rasta_shows_one_recording_at_two_noise_levels(session, voices, show, click, settle):
+def test_rasta_shows_one_recording_at_two_noise_levels(qtbot, session, voices, show, click, settle):
     page = show(RastaPage(session))
     session.select(voices[:1])
     click(page.details, "Analyse")
     settle()
     assert len(page.figure.figure.plots) == 2
-    click(page, "Mix in the noise")
+    qtbot.keyClick(page.mixing, " ")
     click(page.details, "Analyse")
     settle()
     assert [plot.title for plot in page.figure.figure.plots[:2]] == ["SNR 5 dB", "SNR 10 dB"]

@@ -69,6 +69,7 @@ def test_scorers_match_the_api_take_overlays_and_lead_to_errors(
     session.undo_stack.undo()
     (tmp_path / "theirs.csv").unlink()
     page = show(ScorersPage(session))  # as when the project is next opened
+    settle()
     click(page.details, "Compare")
     settle()
     assert "theirs.csv: EER 25.0%" in [mark.label for mark in page.figure.figure.plots[0].marks]

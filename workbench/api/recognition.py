@@ -105,7 +105,11 @@ verify = Analysis(
 evaluate = Analysis(
     "evaluate",
     evaluating.evaluate,
-    [View("det", evaluation.errors_figure), View("confusion", evaluation.confusion_plot)],
+    [
+        View("det", evaluation.errors_figure),
+        View("confusion", evaluation.confusion_plot),
+        View("acceptance", evaluation.acceptance_plot, evaluation.class_table),
+    ],
     [evaluation.summary_table, evaluation.class_table],
     json=Evaluation.record,
     defaults={"recipe": "default"},

@@ -8,7 +8,7 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted, with_minus
-from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Plot
+from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Line, Mark, Plot, Points, Symbol
 from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.evaluate.trials import Trials
 from workbench.engine.recognition.review import Review
@@ -17,6 +17,11 @@ from workbench.plots.identification import shown_name
 from workbench.plots.score_scale import ScoreScale, score_format
 
 _MOST_PRINTED_CLASSES = 30
+_DECISIONS: dict[str, Symbol] = {
+    "Own accepted": "circle",
+    "Others rejected": "square",
+    "Unrelated rejected": "triangle",
+}
 
 
 def errors_figure(result: Evaluation) -> Figure:
@@ -94,16 +99,38 @@ def summary_table(result: Evaluation) -> Table:
     return Table("Summary", columns, rows, note=note)
 
 
+def _decisions(result: Evaluation, index: int) -> list[tuple[Array, Array]]:
+    """Which clips a class's threshold gets right, among its own, the others and the unrelated."""
+    scored, accepted = ~np.isnan(result.scores[:, index]), result.accepted[:, index]
+    own = result.targets == index
+    others, unrelated = scored & result.known & ~own, scored & ~result.known
+    return [(accepted, own), (~accepted, others), (~accepted, unrelated)]
+
+
+def acceptance_plot(result: Evaluation) -> Plot:
+    """What each class's threshold accepts and rejects: Table 3 of the squeak-and-rattle paper."""
+    decisions = [_decisions(result, index) for index in range(len(result.classes))]
+    marks: list[Mark] = []
+    for kind, (name, symbol) in enumerate(_DECISIONS.items()):
+        found = {row: each[kind] for row, each in enumerate(decisions) if each[kind][1].any()}
+        if found:
+            y = np.array([*found]) + 0.25 * (kind - 1)
+            rates = np.array([right[among].mean() for right, among in found.values()])
+            ends = np.array([(*result.rate_interval(*each), np.nan) for each in found.values()])
+            clips = [result.clips[np.flatnonzero(a)[r[a].argmin()]] for r, a in found.values()]
+            marks.append(Line(100 * ends.ravel(), np.repeat(y, 3), colour=kind, width=1))
+            marks.append(Points(100 * rates, y, name, kind, symbol, clips=clips))
+    x = Axis("Rate, with 95% interval", "%", limits=(-2, 102))
+    y = Axis(categories=result.classes, inverted=True)
+    return Plot("Acceptance and rejection by class", x, y, marks, f"{result.title}.")
+
+
 def class_table(result: Evaluation) -> Table:
     """Table 3 of the squeak-and-rattle paper: what each class's threshold accepts and rejects."""
     rows = []
     for index, name in enumerate(result.classes):
-        scored, accepted = ~np.isnan(result.scores[:, index]), result.accepted[:, index]
-        own = result.targets == index
-        others, unrelated = scored & result.known & ~own, scored & ~result.known
-        right = (accepted, own), (~accepted, others), (~accepted, unrelated)
-        rates = [cell for each in right for cell in _rate(result, *each)]
-        rows.append((name, int(own.sum()), *rates))
+        rates = [cell for each in _decisions(result, index) for cell in _rate(result, *each)]
+        rows.append((name, int(np.sum(result.targets == index)), *rates))
     interval = Column("95% interval (%)")
     columns = (
         Column("Class"),
