@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from tests.rattles import fault, rumble
 from workbench.dsp.descriptor import envelopes
-from workbench.dsp.descriptor.describe import VERSION, describe, level_db, likeness
+from workbench.dsp.descriptor.describe import VERSION, Spectra, describe, level_db, likeness
 from workbench.dsp.descriptor.erasing import Eraser, balanced_choices
 from workbench.dsp.descriptor.pieces import MAX_PIECES, PIECE_S, loudest_pieces
+from workbench.dsp.descriptor.texture import TEXTURE_VALUES, texture
 from workbench.dsp.descriptor.variations import variations
 
 RATE = 16000
@@ -17,7 +18,7 @@ def test_stored_models_still_mean_the_same():
     """If this fails, raise VERSION: models in users' hands hold the old numbers."""
     time_s = np.arange(RATE) / RATE
     sound = np.sin(2e4 * time_s**2) * np.exp(-30 * (time_s % 0.2)) + 0.05 * np.sin(900 * time_s)
-    character, spectrum = describe(sound[None].astype(np.float32), RATE)
+    character, spectrum = describe(Spectra.of(sound[None].astype(np.float32), RATE))
     sums = [part.sum() for part in np.array_split(character[0], 6)]
     assert (VERSION, character.shape, spectrum.shape) == (1, (1, 426), (1, 128))
     assert [*sums, spectrum.std()] == pytest.approx(
@@ -29,8 +30,12 @@ def test_stored_models_still_mean_the_same():
 def test_gain_changes_only_the_level(gain_db):
     sound = fault("rattle", 0)[None]
     louder = sound * np.float32(10 ** (gain_db / 20))
-    for before, after in zip(describe(sound, RATE), describe(louder, RATE), strict=True):
+    for before, after in zip(
+        describe(Spectra.of(sound, RATE)), describe(Spectra.of(louder, RATE)), strict=True
+    ):
         assert after == pytest.approx(before, abs=2e-3)
+    before, after = (texture(Spectra.of(each, RATE)) for each in (sound, louder))
+    assert after == pytest.approx(before, abs=5e-3)
     assert level_db(louder, RATE) - level_db(sound, RATE) == pytest.approx(gain_db, abs=1e-3)
 
 
@@ -53,15 +58,17 @@ def test_any_sound_at_any_rate_gives_finite_values(rate_hz, length, kind):
         "alternating": index % 2,
     }[kind].astype(np.float32)
     for batch in (sound[None], variations(sound, rate_hz)[1]):
-        character, spectrum = describe(batch, rate_hz)
+        character, spectrum = describe(Spectra.of(batch, rate_hz))
         assert character.shape == (len(batch), 426)
         assert np.isfinite(character).all() and np.isfinite(spectrum).all()
+        values = texture(Spectra.of(batch, rate_hz))
+        assert values.shape == (len(batch), TEXTURE_VALUES) and np.isfinite(values).all()
 
 
 def test_a_batch_gives_what_its_members_give_alone():
     sounds = np.stack([fault(kind, 0) for kind in ("knock", "hum", "squeak")])
-    alone = np.concatenate([describe(sound[None], RATE)[0] for sound in sounds])
-    assert describe(sounds, RATE)[0] == pytest.approx(alone, abs=2e-3)
+    alone = np.concatenate([describe(Spectra.of(sound[None], RATE))[0] for sound in sounds])
+    assert describe(Spectra.of(sounds, RATE))[0] == pytest.approx(alone, abs=2e-3)
 
 
 def test_rhythm_peaks_at_the_rate_of_modulation():
@@ -72,9 +79,21 @@ def test_rhythm_peaks_at_the_rate_of_modulation():
     assert edges_hz[band] <= 24 < edges_hz[band + 1]
 
 
+def test_the_texture_shows_a_steady_line_and_an_even_beat():
+    time_s, noise = np.arange(2 * RATE) / RATE, np.random.default_rng(0).standard_normal(2 * RATE)
+    line, beat = 0.3 * np.sin(2 * np.pi * 3000 * time_s), 1 + 0.5 * np.sin(2 * np.pi * 24 * time_s)
+    plain, lined, beating = texture(Spectra.of(np.stack([noise, noise + line, noise * beat]), RATE))
+    # The highest line in each of 16 regions. Its power is 0.045, and the noise has 1 in 8 kHz.
+    heights = (lined - plain)[-64:-48]
+    assert heights.argmax() == 12 and 2 < heights.max() < np.log(0.045 * 8000 / 11.7)
+    # The strongest line's share of the octave from 16 to 32 Hz, in each register.
+    shares = [np.exp(each[311:335].reshape(4, 6)[:, 2]) for each in (plain, beating)]
+    assert shares[0].max() < 0.2 and shares[1].min() > 0.5
+
+
 def test_takes_of_one_kind_are_most_alike():
     sounds = np.stack([fault(kind, s) for kind in ("knock", "rattle", "squeak") for s in (0, 1)])
-    characters = describe(sounds, RATE)[0]
+    characters = describe(Spectra.of(sounds, RATE))[0]
     alike = likeness(characters, characters)
     assert np.diag(alike) == pytest.approx(1, abs=1e-4)
     assert (alike - np.eye(6)).argmax(1).tolist() == [1, 0, 3, 2, 5, 4]

@@ -141,7 +141,7 @@ def test_the_probe_is_scikit_learns_kernel_ridge():
     vectors = (np.random.default_rng(0).normal(size=(60, 30)) + np.eye(30)[labels] * 3).astype("f4")
     probe = Probe.fit(vectors[:45], labels[:45], np.arange(45))
     points = StandardScaler().fit(vectors[:45]).transform(vectors)
-    wanted = KernelRidge(0.2, kernel="rbf", gamma=0.49 / 30).fit(
+    wanted = KernelRidge(0.05, kernel="rbf", gamma=0.49 / 30).fit(
         points[:45], np.eye(3)[labels[:45]]
     )
     np.testing.assert_allclose(probe.predict(vectors[45:]), wanted.predict(points[45:]), atol=3e-3)

@@ -16,12 +16,23 @@ _FRAME, _HOP, _BANDS, _HEAD = 400, 160, 80, 64
 _SHORTEST = 10 * _HOP
 
 
-def layer_statistics(samples: Array, weights: Mapping[str, Array]) -> Array:
+def layer_statistics(
+    samples: Array, weights: Mapping[str, Array], skip_pauses: bool = False
+) -> Array:
     """[layers + 1, 2, width]: each layer's mean and deviation over time. Gain changes nothing."""
     samples = samples - samples.mean()
     samples = samples / (np.abs(samples).max() + 1e-30)
     samples = np.pad(samples, (0, max(_SHORTEST - len(samples), 0)))
-    return np.array([(each.mean(0), each.std(0)) for each in layers(log_mel(samples), weights)])
+    mel = log_mel(samples)
+    power = np.add.reduceat((10 ** (4 * mel)).sum(1), np.arange(0, len(mel), 2))
+    counts = power**0.25 if skip_pauses else np.ones_like(power)
+    shares = counts / counts.sum()
+    return np.array(
+        [
+            (mean := shares @ each, np.sqrt(shares @ (each - mean) ** 2))
+            for each in layers(mel, weights)
+        ]
+    )
 
 
 def log_mel(samples: Array) -> Array:
@@ -34,35 +45,37 @@ def log_mel(samples: Array) -> Array:
 
 
 def layers(mel: Array, weights: Mapping[str, Array]) -> Iterator[Array]:
-    """[frames, width] from the convolutions, then from each layer that `weights` holds."""
+    """[..., frames, width] from the convolutions, then from each layer that `weights` holds."""
 
     def linear(values: Array, name: str) -> Array:
         matrix = weights[f"{name}.weight"]
-        return values @ matrix.reshape(len(matrix), -1).T + weights.get(f"{name}.bias", 0)
+        flat = values.reshape(-1, values.shape[-1]) @ matrix.reshape(len(matrix), -1).T
+        return flat.reshape(*values.shape[:-1], -1) + weights.get(f"{name}.bias", 0)
 
     def convolved(values: Array, name: str, stride: int) -> Array:
-        padded = np.pad(values, ((1, 1), (0, 0)))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=0)[::stride]
-        return _gelu(linear(windows.reshape(len(windows), -1), name))
+        padded = np.pad(values, [*[(0, 0)] * (values.ndim - 2), (1, 1), (0, 0)])
+        windows = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=-2)[..., ::stride, :, :]
+        return _gelu(linear(windows.reshape(*windows.shape[:-2], -1), name))
 
     def normed(values: Array, name: str) -> Array:
-        scaled = (values - values.mean(1, keepdims=True)) / np.sqrt(values.var(1)[:, None] + 1e-5)
+        scaled = (values - values.mean(-1)[..., None]) / np.sqrt(values.var(-1)[..., None] + 1e-5)
         return scaled * weights[f"{name}.weight"] + weights[f"{name}.bias"]
 
     def attended(values: Array, name: str) -> Array:
+        by_head = *values.shape[:-1], -1, _HEAD
         query, key, value = (
-            linear(values, f"{name}.{part}_proj").reshape(len(values), -1, _HEAD).swapaxes(0, 1)
+            linear(values, f"{name}.{part}_proj").reshape(by_head).swapaxes(-3, -2)
             for part in "qkv"
         )
         shares = query @ key.mT / _HEAD**0.5
         # The floor keeps out denormal values, which are slow.
-        shares = np.exp(np.maximum(shares - shares.max(2, keepdims=True), -30))
-        mixed = shares @ value / shares.sum(2, keepdims=True)
-        return linear(mixed.swapaxes(0, 1).reshape(values.shape), f"{name}.out_proj")
+        shares = np.exp(np.maximum(shares - shares.max(-1, keepdims=True), -30))
+        mixed = shares @ value / shares.sum(-1, keepdims=True)
+        return linear(mixed.swapaxes(-3, -2).reshape(values.shape), f"{name}.out_proj")
 
     state = convolved(convolved(mel, "conv1", 1), "conv2", 2)
     yield state
-    state = state + weights["embed_positions.weight"][: len(state)]
+    state = state + weights["embed_positions.weight"][: state.shape[-2]]
     for index in range(sum(name.endswith("fc1.weight") for name in weights)):
         at = f"layers.{index}"
         state = state + attended(normed(state, f"{at}.self_attn_layer_norm"), f"{at}.self_attn")

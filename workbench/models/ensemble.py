@@ -122,12 +122,13 @@ class Ensemble:
             members, *_combination(outputs, labels[chosen], groups[chosen], recorded[chosen], prior)
         )
 
-    def predict(self, features: Mapping[str, Array]) -> tuple[Array, Array]:
-        """Calibrated logits and the support for each class, both [sounds, classes]."""
+    def predict(self, features: Mapping[str, Array]) -> tuple[Array, Array, Array]:
+        """Calibrated logits and support, both [sounds, classes], and each sound's noisiness."""
         members = self.members.items()
         outputs = Outputs.of([each.predict(features[MEMBERS[name][0]]) for name, each in members])
         allowance = self.allowance * outputs.noisiness[:, None]
-        return outputs.by_condition @ self.weights, outputs.support(self.weights) + allowance
+        support = outputs.support(self.weights) + allowance
+        return outputs.by_condition @ self.weights, support, outputs.noisiness
 
     @property
     def class_count(self) -> int:

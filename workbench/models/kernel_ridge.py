@@ -56,9 +56,9 @@ def kernel(points: Array, others: Array) -> Array:
 class Ridge:
     """A regression of targets [points, outputs] that predicts `kernel(...) @ coefficients`."""
 
-    def __init__(self, points: Array, targets: Array, takes: Array) -> None:
+    def __init__(self, points: Array, targets: Array, takes: Array, ridge: float = RIDGE) -> None:
         gram = kernel(points, points)
-        gram[np.diag_indices_from(gram)] += RIDGE
+        gram[np.diag_indices_from(gram)] += ridge
         self._points, self._takes, self._root = points, takes, inverse_root(gram)
         self.coefficients = self._root.T @ (self._root @ targets)
         self.errors = np.empty_like(targets)  # of each point, when its take is left out

@@ -1,4 +1,4 @@
-"""A kernel ridge classifier of long vectors, such as a pretrained encoder gives."""
+"""A kernel ridge classifier of long vectors, such as a texture or what an encoder gives."""
 
 from dataclasses import dataclass, fields
 from typing import Self
@@ -15,6 +15,7 @@ from workbench.models.shapes import Shapes
 MAX_ROWS = 2000  # each is stored whole
 _OUTLYING = 5.0  # deviations
 _RADIUS = 0.7  # the usual distance of a point from the centre
+_RIDGE = 0.05
 _USUAL_WEIGHT, _LEAST_USUAL = 8.0, 0.2
 
 
@@ -36,7 +37,7 @@ class Probe:
         centre, spread = vectors.mean(0), vectors.std(0) + 1e-4
         points = _placed(vectors, centre, spread).astype(np.float16)
         targets = (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float32)
-        ridge = Ridge(points.astype(np.float32), targets, takes)
+        ridge = Ridge(points.astype(np.float32), targets, takes, _RIDGE)
         telling = telling_rows(labels, takes)
         held_out = (targets - ridge.errors)[telling, :, None]
         (weight,) = fit_weights(held_out, labels[telling], np.array([_USUAL_WEIGHT]))

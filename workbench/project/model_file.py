@@ -28,7 +28,7 @@ from workbench.project.format_1 import overruled
 from workbench.project.model_paths import finder, relative, unnamed
 from workbench.project.result import Result
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 2 << 30
 _HEADER = "model.json"
 _NOT_STORED = ("file", "origin")

@@ -5,6 +5,7 @@ Stored models hold these numbers, so a change to any of them needs a new `VERSIO
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -57,15 +58,28 @@ class Resolution:
 SHARP, BROAD = Resolution(16, 100.0, 4, 1), Resolution(48, 40.0, 16, 8)
 
 
-def describe(sounds: Array, rate_hz: float) -> tuple[Array, Array]:
-    """The character [sounds, values] and log spectrum [sounds, bands] of sounds [sounds, samples].
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """Sounds in frames of 8, 32 and 128 ms, which show impacts, timbre and tones."""
 
-    Neither depends on gain. Frames of 8, 32 and 128 ms show impacts, timbre and tones.
-    """
-    step = step_samples(rate_hz)
-    sounds = _prepared(sounds, step)
-    sharp = env.envelopes(SHARP.powers(sounds, rate_hz))
-    middle, fine = BROAD.spectra(sounds, rate_hz), _power(sounds, 64 * step, 32 * step)
+    sharp: Array  # [sounds, bands, frames]
+    middle: Array  # [sounds, frames, bins], as is the next
+    fine: Array
+    rate_hz: float
+
+    @classmethod
+    def of(cls, sounds: Array, rate_hz: float) -> Self:
+        """From [sounds, samples], at any gain."""
+        step = step_samples(rate_hz)
+        sounds = _prepared(sounds, step)
+        fine = _power(sounds, 64 * step, 32 * step)
+        return cls(SHARP.powers(sounds, rate_hz), BROAD.spectra(sounds, rate_hz), fine, rate_hz)
+
+
+def describe(spectra: Spectra) -> tuple[Array, Array]:
+    """The character [sounds, values] and the log spectrum [sounds, bands]."""
+    middle, fine, rate_hz = spectra.middle, spectra.fine, spectra.rate_hz
+    sharp, step = env.envelopes(spectra.sharp), step_samples(rate_hz)
     broad = env.envelopes(BROAD.bank(rate_hz) @ middle.mT)
     floor = broad.reference * (env.FLOOR / 256)
     # Frame i of the longest frames is centred between frames 4i + 2 and 4i + 4 of the middle ones.
@@ -107,6 +121,14 @@ def level_db(sounds: Array, rate_hz: float) -> Array:
     return 10 * np.log10(np.vecdot(power, env.shares(power)) + 1e-30)
 
 
+def ripple(level: Array) -> Array:
+    """Levels [..., bins] over the mean of the 16 around each. The 15 at the ends are left out."""
+    sums = level
+    for width in (1, 2, 4, 8):
+        sums = sums[..., width:] + sums[..., :-width]
+    return level[..., 8:-7] - sums / 16
+
+
 def _prepared(sounds: Array, step: int) -> Array:
     """Centred, at a peak of 1, faded so that a cut is no click, and with room for every frame."""
     count, length = sounds.shape
@@ -135,18 +157,14 @@ def _bank(count: int, size: int, low_hz: float, rate_hz: float) -> Array:
 
 def _lines(power: Array, weight: Array, lags: tuple[int, ...], rate_hz: float) -> Array:
     """How far spectral lines stand out of their neighbours, and how long they last, by region."""
-    level = np.log(power, out=power)
-    sums = level
-    for width in (1, 2, 4, 8):
-        sums = sums[..., width:] + sums[..., :-width]
-    ripple = level[..., 8:-7] - sums / 16
-    regions = _regions(ripple.shape[2], rate_hz)
-    weighted = ripple * weight[..., None]
-    square = weighted * ripple
+    lines = ripple(np.log(power, out=power))
+    regions = _regions(lines.shape[2], rate_hz)
+    weighted = lines * weight[..., None]
+    square = weighted * lines
     variance = square.sum(1) @ regions + 1e-3
-    skew = np.einsum("sfb,sfb->sb", square, ripple) @ regions / variance**1.5
+    skew = np.einsum("sfb,sfb->sb", square, lines) @ regions / variance**1.5
     lasting = [
-        np.einsum("sfb,sfb->sb", weighted[:, :-lag], ripple[:, lag:]) @ regions / variance
+        np.einsum("sfb,sfb->sb", weighted[:, :-lag], lines[:, lag:]) @ regions / variance
         for lag in lags
     ]
     return env.joined(np.log(variance), skew, np.arcsinh(10 * env.joined(*lasting)))

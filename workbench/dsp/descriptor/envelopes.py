@@ -92,6 +92,16 @@ def timbre(sound: Envelopes) -> Array:
     return joined(mean[:, 1:], spread, peak - peak.mean(1, keepdims=True), np.log(height + 0.1))
 
 
+def covariance(level: Array, weight: Array, count: int) -> Array:
+    """How the first `count` cepstra of levels vary together, as the logarithm of that matrix."""
+    cepstra = dct_basis(level.shape[1], count).T @ level
+    cepstra -= averaged(cepstra, weight)[..., None]
+    values, vectors = np.linalg.eigh(
+        (cepstra * weight[:, None]) @ cepstra.mT + 0.05 * np.eye(count)
+    )
+    return ((vectors * np.log(values)[:, None]) @ vectors.mT)[:, *np.triu_indices(count)]
+
+
 def changes(sound: Envelopes, lags: tuple[int, ...]) -> Array:
     """Size, skew and spikiness of level changes over each lag, and whether bands move together."""
     level, weight = _held(sound.level, lags[-1]), _held(sound.weight, lags[-1])
@@ -111,14 +121,14 @@ def changes(sound: Envelopes, lags: tuple[int, ...]) -> Array:
         products.append((broad * either) @ broad.mT)
     size, power, third, fourth = np.moveaxis(pooled(np.transpose(moments, (2, 3, 0, 1))), 3, 0)
     power = power + 1e-5
-    covariance = np.transpose(products, (1, 2, 3, 0))
-    variance = covariance[:, range(REGISTERS), range(REGISTERS)] + 1e-7
+    together = np.transpose(products, (1, 2, 3, 0))
+    variance = together[:, range(REGISTERS), range(REGISTERS)] + 1e-7
     low, high = [0, 1, 2, 0], [1, 2, 3, 3]
     return joined(
         np.log(size + 1e-3),
         np.arcsinh(third / power**1.5),
         np.log((fourth + 1e-9) / power**2),
-        covariance[:, low, high] / np.sqrt(variance[:, low] * variance[:, high]),
+        together[:, low, high] / np.sqrt(variance[:, low] * variance[:, high]),
         np.log(variance / power),
     )
 

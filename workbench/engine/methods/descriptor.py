@@ -13,10 +13,12 @@ from workbench.dsp.descriptor.describe import (
     CHARACTER_VALUES,
     SPECTRUM_BANDS,
     VERSION,
+    Spectra,
     describe,
     level_db,
 )
 from workbench.dsp.descriptor.pieces import loudest_pieces
+from workbench.dsp.descriptor.texture import TEXTURE_VALUES, texture
 from workbench.dsp.descriptor.variations import noise_alone, variations
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.methods.base import (
@@ -31,16 +33,33 @@ from workbench.engine.methods.base import (
     require_length,
     silent,
 )
-from workbench.models.ensemble import NOISE_ALONE, Ensemble, Outputs
+from workbench.models.ensemble import NOISE_ALONE, Ensemble
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
+from workbench.models.probe import Probe
 from workbench.models.shapes import Shapes
 from workbench.project.model_file import Model
 
 SHORTEST_MS = 5
-_BATCH_CLIPS = 512
-# An example's columns. A recorded piece has its share of the clip, and its variations have none.
-_SIZES = {"share": 1, "level_db": 1, "spectrum": SPECTRUM_BANDS, "character": CHARACTER_VALUES}
+_BATCH_CLIPS = 256
+# An example's columns. Only a recorded piece has a share of the clip and a texture.
+_SIZES = {
+    "share": 1,
+    "level_db": 1,
+    "spectrum": SPECTRUM_BANDS,
+    "character": CHARACTER_VALUES,
+    "texture": TEXTURE_VALUES,
+}
+DESCRIPTOR_VALUES = sum(_SIZES.values())
 _SHARE = 0
+_ENOUGH_CLIPS = 30  # fewer show a probe too little of how its values spread
+# For a model with these probes, the share of the ensemble's logits and then of each probe's.
+# They add up to about 1, as the classifiers often err on the same sounds.
+_LOGIT_SHARES = {
+    (): (1.0,),
+    ("encoder",): (0.6, 0.5),
+    ("texture",): (0.45, 0.7),
+    ("texture", "encoder"): (0.3, 0.45, 0.5),
+}
 
 
 @dataclass(frozen=True)
@@ -61,8 +80,7 @@ class DescriptorEmbedder(Embedder):
         values, times_s = [], []
         for piece, share in zip(pieces, peaks / peaks.sum(), strict=True):
             varied = variations(piece.samples, rate_hz) if self.varies else []
-            rows = _rows([piece.samples[None], *varied], rate_hz, front_end.calibrated)
-            rows[0, _SHARE] = share
+            rows = _rows([piece.samples[None], *varied], rate_hz, front_end.calibrated, share)
             values.append(rows)
             times_s += [(piece.start + len(piece.samples) / 2) / rate_hz] * len(rows)
         return np.concatenate(values), np.array(times_s)
@@ -91,21 +109,31 @@ class Descriptor(Method, frozen=True):
     def embedder(self) -> Embedder:
         return DescriptorEmbedder(varies=True)
 
+    @property
+    def probed(self) -> dict[str, slice]:
+        """The columns that each have a probe, which learns from the recorded sounds alone."""
+        return {"texture": slice(DESCRIPTOR_VALUES - TEXTURE_VALUES, DESCRIPTOR_VALUES)}
+
     def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
         noise = _noise_rows(data.front_end.rate_hz)
-        values = np.concatenate([*(example.values for example in data.examples), noise])
+        described = (example.values[:, :DESCRIPTOR_VALUES] for example in data.examples)
+        values = np.concatenate([*described, noise])
         counts = [*(len(example.values) for example in data.examples), *[1] * len(noise)]
         owners = np.repeat(np.arange(len(counts)), counts)
         # Sounds to ignore are one more class, after the others.
-        targets = np.where(data.targets == IGNORED, len(data.classes), data.targets)
-        targets = np.r_[targets, np.full(len(noise), NOISE_ALONE)][owners]
+        labels = np.where(data.targets == IGNORED, len(data.classes), data.targets)
+        targets = np.r_[labels, np.full(len(noise), NOISE_ALONE)][owners]
         takes = np.r_[data.takes, -1 - np.arange(len(noise))][owners]
         recorded = values[:, _SHARE] > 0
         sources = np.cumsum(recorded | (targets == NOISE_ALONE))
         ensemble = Ensemble.fit(
             _features(values), targets, takes, sources, recorded, data.seed, progress
         )
-        return ensemble.arrays() | {
+        arrays = ensemble.arrays()
+        for name, columns in self.probed.items():
+            probe = Probe.fit(_averaged(data.examples, columns), labels, data.takes, data.seed)
+            arrays |= {f"{name}.{key}": array for key, array in vars(probe).items()}
+        return arrays | {
             "version": np.array(VERSION),
             "class_count": np.array(len(data.classes)),
             "owners": np.where(recorded, owners, -1)[ensemble.members["varied"].rows],
@@ -115,10 +143,28 @@ class Descriptor(Method, frozen=True):
         self, arrays: Arrays, examples: Sequence[Example], progress: Progress
     ) -> list[Array]:
         """Logits and support, each [examples, classes and any to ignore]."""
-        ensemble = Ensemble.of(arrays)
-        starts = progress.each(range(0, len(examples), _BATCH_CLIPS), "Scoring")
-        batches = [_predict(ensemble, examples[at : at + _BATCH_CLIPS]) for at in starts]
+        ensemble, batches = Ensemble.of(arrays), []
+        probes = {name: Probe.of(arrays, f"{name}.") for name in self._probes_in(arrays)}
+        own_share, *shares = _LOGIT_SHARES[tuple(probes)]
+        for at in progress.each(range(0, len(examples), _BATCH_CLIPS), "Scoring"):
+            batch = examples[at : at + _BATCH_CLIPS]
+            logits, support, noisiness = _predict(ensemble, batch)
+            joint, familiar = own_share * logits, np.ones_like(support)
+            for share, (name, probe) in zip(shares, probes.items(), strict=True):
+                outputs = probe.predict(_averaged(batch, self.probed[name]))
+                joint += share * probe.weight * outputs
+                familiar *= (np.maximum(outputs, 0) / probe.usual) ** (1 / len(probes))
+            # Probes have learned no noisy variations, so they have no say about sounds like those.
+            learned = max((len(probe.points) for probe in probes.values()), default=0)
+            trust = (1 - noisiness[:, None]) * min(learned / _ENOUGH_CLIPS, 1)
+            batches.append(
+                (logits + trust * (joint - logits), support * (1 + trust * (familiar - 1)))
+            )
         return [np.concatenate(each) for each in zip(*batches, strict=True)]
+
+    def _probes_in(self, arrays: Arrays) -> list[str]:
+        """Models of formats 1 and 2 have none of the texture."""
+        return [name for name in self.probed if f"{name}.points" in arrays]
 
     def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
         logits, support = self.predict(arrays, examples, progress)
@@ -138,6 +184,9 @@ class Descriptor(Method, frozen=True):
         shapes.require("class_count", ensemble.class_count - count in (0, 1))
         rows = len(ensemble.members["varied"].rows)
         shapes.integers("owners", rows, low=-1, high=len(model.trained_on) - 1)
+        for name in self._probes_in(model.arrays):
+            size = self.probed[name].stop - self.probed[name].start
+            Probe.check(Shapes(model.arrays, f"{name}.", values=size, classes=ensemble.class_count))
 
     def likeness(self, model: Model, example: Example) -> Array:
         pieces, varied = _pieces(example), Ensemble.of(model.arrays).members["varied"]
@@ -154,19 +203,19 @@ def comparer(method: Method | None) -> Embedder:
     return method.embedder.for_scoring()
 
 
-def noisiness(arrays: Arrays, examples: Sequence[Example]) -> Array:
-    """For each example, from 0 if it is like the recorded sounds to 1 if like their variations."""
-    varied, pieces = Ensemble.of(arrays).members["varied"], [*map(_pieces, examples)]
-    values = np.array([each[each[:, _SHARE].argmax()] for each in pieces])
-    return Outputs.of([varied.predict(_features(values)["character"])]).noisiness
-
-
 def _predict(ensemble: Ensemble, examples: Sequence[Example]) -> list[Array]:
-    """Logits and support, each averaged over a clip's pieces."""
+    """Logits and support, each averaged over a clip's pieces, and the loudest's noisiness."""
     pieces = [_pieces(example) for example in examples]
     values, counts = np.concatenate(pieces), np.array([len(each) for each in pieces])
     firsts, shares = np.cumsum(counts) - counts, values[:, _SHARE, None]
-    return [np.add.reduceat(each * shares, firsts) for each in ensemble.predict(_features(values))]
+    *by_class, noisiness = ensemble.predict(_features(values))
+    loudest = firsts + [each[:, _SHARE].argmax() for each in pieces]
+    return [*(np.add.reduceat(each * shares, firsts) for each in by_class), noisiness[loudest]]
+
+
+def _averaged(examples: Sequence[Example], columns: slice) -> Array:
+    """[examples, values]: those columns, averaged over each clip's pieces."""
+    return np.array([each.values[:, _SHARE] @ each.values[:, columns] for each in examples])
 
 
 def _pieces(example: Example) -> Array:
@@ -174,17 +223,22 @@ def _pieces(example: Example) -> Array:
 
 
 def _features(values: Array) -> dict[str, Array]:
-    return dict(zip(_SIZES, np.split(values, np.cumsum([*_SIZES.values()])[:-1], 1), strict=True))
+    return dict(zip(_SIZES, np.split(values, np.cumsum([*_SIZES.values()]), 1), strict=False))
 
 
-def _rows(batches: Iterable[Array], rate_hz: float, calibrated: bool) -> Array:
-    rows = []
+def _rows(batches: Iterable[Array], rate_hz: float, calibrated: bool, share: float = 0) -> Array:
+    """With a `share`, the first batch is a recorded piece."""
+    rows: list[Array] = []
     for sounds in batches:
-        characters, spectra = describe(sounds, rate_hz)
-        nothing = np.zeros(len(sounds))
-        levels = level_db(sounds, rate_hz) if calibrated else nothing
-        rows.append(np.column_stack([nothing, levels, spectra, characters]))
-    return np.concatenate(rows, dtype=np.float32)
+        spectra = Spectra.of(sounds, rate_hz)
+        rows.append(np.zeros((len(sounds), DESCRIPTOR_VALUES), np.float32))
+        own = _features(rows[-1])
+        own["character"][:], own["spectrum"][:] = describe(spectra)
+        if calibrated:
+            own["level_db"][:, 0] = level_db(sounds, rate_hz)
+        if share and len(rows) == 1:
+            own["share"][:], own["texture"][:] = share, texture(spectra)
+    return np.concatenate(rows)
 
 
 @lru_cache(maxsize=4)
