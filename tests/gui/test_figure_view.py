@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from tests.plots import samples
 from tests.plots.pointer import click_at, drag, hover, pixel
+from workbench.drawing.editing.apply import finished
 from workbench.drawing.palette import colour_map
 from workbench.drawing.spec import Figure
 from workbench.gui import theme
@@ -50,9 +51,10 @@ def test_the_read_out_has_units_and_the_pictures_value(view):
     view.set_figure(samples.picture())
     hover(view.panels[0], 2.25, 1000)
     parts = [part.replace("−", "-").split() for part in view.readout.text().split("    ")]
-    assert [unit for _, unit in parts] == ["s", "Hz", "dBFS"]
+    names = [("Time:", "s"), ("Frequency:", "Hz"), ("Level:", "dBFS")]
+    assert [(name, unit) for name, _, unit in parts] == names
     expected = 2.25, 1000, -80 + 60 * 1000 / 2840 + 15
-    assert [float(number) for number, _ in parts] == pytest.approx(expected, rel=0.02)
+    assert [float(number) for _, number, _ in parts] == pytest.approx(expected, rel=0.02)
 
 
 def test_lines_points_spans_and_cells_lead_to_their_sounds(view):
@@ -110,7 +112,7 @@ def test_zoom_is_linked_kept_exported_and_reset(view, click, session):
     reported = []
     session.report_requested.connect(lambda shown, _: reported.append(shown))
     click(view, "Add to report")
-    assert reported[0].plots[1].x.limits == pytest.approx((0.54, 2.46), abs=0.01)
+    assert finished(reported[0]).plots[1].x.limits == pytest.approx((0.54, 2.46), abs=0.01)
     click(view, "Reset zoom")
     assert view.range(0)[0] == (0, 3)
 

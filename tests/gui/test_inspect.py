@@ -112,7 +112,8 @@ def test_the_read_out_gives_a_tones_level_at_its_frequency(user, scale):
     user.stage.view.panels[1].pointed.emit(
         QPointF(*user.stage.view.panels[1].frame().pixels(5, 1000))
     )
-    assert user.stage.view.readout.text().split("    ") == ["5 s", "1000 Hz", "93.98 dB re 20 µPa"]
+    readings = user.stage.view.readout.text().split("    ")
+    assert readings == ["Time: 5 s", "Frequency: 1000 Hz", "Level: 93.98 dB re 20 µPa"]
 
 
 def test_the_wheel_zooms_to_single_samples_and_the_plots_stay_linked(user):

@@ -71,6 +71,11 @@ def reading(axis: Axis, value: float, digits: int = 4) -> str:
     return quantity(value * shown_factor(axis), unit_of(axis), digits)
 
 
+def named(label: str, text: str) -> str:
+    """A reading after the name of what was read."""
+    return f"{label}: {text}" if label and text else text
+
+
 def quantity(value: float, unit: str, digits: int = 4) -> str:
     """A number to about `digits` figures, with its unit."""
     number = f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"

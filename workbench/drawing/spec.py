@@ -275,8 +275,10 @@ class Figure(_Drawable):
 
 def title_of(figure: Figure) -> str:
     """The figure's title, or else its first plot's."""
-    if figure.edits and figure.edits.title:
-        return figure.edits.title
+    if figure.edits:
+        from workbench.drawing.editing.apply import edited_title
+
+        return edited_title(figure, figure.edits)
     return figure.title or (figure.plots[0].title if figure.plots else "")
 
 

@@ -19,7 +19,15 @@ from workbench.drawing.editing.edits import (
     load_style,
 )
 from workbench.drawing.layout.layout import Keyed, bar_limits, colour_bar
-from workbench.drawing.scales import Side, figure_ranges, to_value, unit_of, view_range
+from workbench.drawing.scales import (
+    Range,
+    Side,
+    figure_ranges,
+    shown_factor,
+    to_value,
+    unit_of,
+    view_range,
+)
 from workbench.drawing.spec import ColourBar, Figure, Ink, Mark, Plot, as_figure
 
 T = TypeVar("T")
@@ -101,6 +109,27 @@ def shown_places(figure: Figure, edits: Edits) -> list[int]:
     ordered = in_order(places, edits.plot_order)
     shown = [name for name in ordered if not edits.plots.get(name, PlotEdits()).hidden]
     return [places[name] for name in shown or ordered]
+
+
+def edited_title(figure: Figure, edits: Edits) -> str:
+    """What `title_of` gives once the edits are made."""
+    title = figure.title if edits.title is None else edits.title
+    if title or not figure.plots:
+        return title
+    own = edits.plots.get(names.plot_names(figure)[0], PlotEdits())
+    return figure.plots[0].title if own.title is None else own.title
+
+
+def with_limits(figure: Figure, edits: Edits, index: int, side: Side, ends: Range) -> Edits:
+    """The edits with one plot zoomed to these values, along with any that are linked to it."""
+    plot = figure.plots[index]
+    is_common = len(figure.plots) == 1 or (figure.link_x and side == "x")
+    within = () if is_common else ("plots", names.plot_names(figure)[index])
+    key = *within, "axes", names.scales_of(plot)[side][0]
+    for end, value in zip(("low", "high"), ends, strict=True):
+        shown = min(max(value * shown_factor(getattr(plot, side)), -1e100), 1e100)
+        edits = edits.changed((*key, end), float(f"{shown:.10g}"))
+    return edits
 
 
 def in_order(found: Iterable[str], order: Sequence[str]) -> list[str]:

@@ -20,7 +20,7 @@ def figure_name(figure: Figure) -> str:
     """What a project keeps a page's edits under: the title, and what the first plot shows."""
     first = figure.plots[0]
     axes = [first.x.label] if figure.link_x else [first.x.label, first.y.label]
-    return "/".join([re.sub(_FOUND, "#", spec.title_of(figure)), *axes])
+    return "/".join([re.sub(_FOUND, "#", figure.title or first.title), *axes])
 
 
 def plot_names(figure: Figure) -> list[str]:

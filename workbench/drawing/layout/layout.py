@@ -14,6 +14,7 @@ Keyed = spec.Line | spec.Points | spec.Band | spec.Boxes | spec.Shape
 BAND_OPACITY = 0.2
 SPAN_OPACITY = 0.14
 FILL_OPACITY = 0.3
+SYMBOL_PX = 4.5  # on a curve
 _MOST_SYMBOLS = 6
 _HEATMAPS = spec.Image, spec.Cells
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from workbench.drawing import spec
-from workbench.drawing.layout.layout import FILL_OPACITY, Keyed
+from workbench.drawing.layout.layout import FILL_OPACITY, SYMBOL_PX, Keyed
 from workbench.drawing.layout.sheet import Lettering, Rect, Sheet
 from workbench.drawing.palette import Palette
 
@@ -68,9 +68,9 @@ def _draw_key(sheet: Sheet, x: float, y: float, mark: Keyed, palette: Palette) -
     if isinstance(mark, spec.Points):
         sheet.symbol(x + 14, y, mark.symbol, colour)
     elif isinstance(mark, spec.Line) and not mark.filled:
-        sheet.line((x, y, x + 21, y), colour, 1.8, mark.dash)
+        sheet.line((x, y, x + 21, y), colour, 1.8 if mark.dash == "solid" else 1.2, mark.dash)
         if mark.symbol:
-            sheet.symbol(x + 10.5, y, mark.symbol, colour)
+            sheet.symbol(x + 10.5, y, mark.symbol, colour, SYMBOL_PX)
     else:
         is_band = isinstance(mark, spec.Band)
         filling = (FILL_OPACITY, "") if is_band else palette.filling(mark.colour, FILL_OPACITY)

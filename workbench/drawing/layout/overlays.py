@@ -10,6 +10,7 @@ from workbench.drawing.layout.frame import Frame
 from workbench.drawing.layout.layout import (
     BAND_OPACITY,
     SPAN_OPACITY,
+    SYMBOL_PX,
     bar_limits,
     colour_bar,
     line_positions,
@@ -73,8 +74,9 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
                 seen = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
                 across, down = frame.across(x[seen]), frame.down(y[seen])
                 rank = frame.palette.ranks.get(mark.colour, frame.palette.place(mark.colour))
+                ink = frame.palette(mark.colour)
                 for at in symbol_places(across, down, rank):
-                    sheet.symbol(across[at], down[at], symbol, frame.palette(mark.colour))
+                    sheet.symbol(across[at], down[at], symbol, ink, SYMBOL_PX)
             case spec.Note():
                 draw_note(sheet, frame, mark)
 

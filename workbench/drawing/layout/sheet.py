@@ -124,7 +124,7 @@ class Sheet(Protocol):
     ) -> None:
         """One line of text, whose middle is at `y`, or at `x` when it reads upwards."""
 
-    def symbol(self, x: float, y: float, symbol: Symbol, colour: str) -> None:
+    def symbol(self, x: float, y: float, symbol: Symbol, colour: str, size: float = 6.0) -> None:
         """A point's marker."""
 
     def gradient(self, rect: Rect, colours: str) -> None:

@@ -71,6 +71,7 @@ class Menus:
         menu.aboutToShow.connect(lambda: log.setEnabled(self.session.current_clip is not None))
         menu.addAction(library.relink)
         menu.addSeparator()
+        add("Export Fi&gure…", self.workspaces.export_shown, "Ctrl+E", "export-variant")
         add("&Import Model…", projects.import_model, icon="import")
         export = add("&Export Model…", projects.export_model, icon="export")
         menu.aboutToShow.connect(lambda: export.setEnabled(self.session.model is not None))
@@ -100,6 +101,7 @@ class Menus:
         _add(menu, "Select &All in Library", library.listing.selectAll)
         menu.addActions(library.edits)
         menu.addSeparator()
+        _add(menu, "Edit Fi&gure…", self.workspaces.edit_figure, "Ctrl+Shift+E", "pencil-outline")
         _add(menu, "R&un This Page", self.workspaces.run_page, "Ctrl+R", "play-circle-outline")
 
     def _view(self, menu: QMenu, panels: list[QAction], reset_layout: Slot) -> None:

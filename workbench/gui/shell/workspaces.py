@@ -1,9 +1,11 @@
 """The middle of the window: the chosen workspace's tabs and page."""
 
 from contextlib import suppress
+from typing import TypeVar, cast
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 
 from workbench.gui import theme
 from workbench.gui.pages.page import Page
@@ -11,7 +13,10 @@ from workbench.gui.settings import settings
 from workbench.gui.shell.tabs import PAGES, WORKSPACE_ICONS, pages_of
 from workbench.gui.state.session import Session
 from workbench.gui.widgets.layouts import tight_column
+from workbench.gui.widgets.outputs import OutputView
 from workbench.gui.widgets.remembered import Remembered
+
+V = TypeVar("V", bound=OutputView)
 
 # The report stores its own, and a band that is fitted follows the curves until it is typed.
 _NOT_REMEMBERED = {"Report": ("Title", "Author", "Figures"), "Spectra": ("Fit from", "Fit to")}
@@ -42,6 +47,7 @@ class Workspaces(QWidget):
         layout.addWidget(self.page_tabs)
         layout.addWidget(self._stack, 1)
         session.page_requested.connect(self.show_page)
+        cast(QApplication, QApplication.instance()).focusChanged.connect(self._guard_keys)
         session.report_requested.connect(self._prepare_report)
 
     def page(self, name: str) -> Page:
@@ -85,6 +91,45 @@ class Workspaces(QWidget):
         """Press the Run button of the page that is shown."""
         if self.name:
             self.pages[self.name].start()
+
+    def export_shown(self) -> None:
+        """Export the page's figure, or else its table. On Report, export the report."""
+        from workbench.gui.widgets.plot.view import FigureView
+        from workbench.gui.widgets.table_view import TableView
+
+        if self.name == "Report":
+            self.run_page()
+        elif view := self._in_view(FigureView, "figure") or self._in_view(TableView, "table"):
+            view.export()
+        else:
+            self._session.notify("This page has nothing to export yet.")
+
+    def edit_figure(self) -> None:
+        """Open the page's figure in the editor."""
+        from workbench.gui.widgets.plot.view import FigureView
+
+        if view := self._in_view(FigureView, "figure"):
+            view.edit()
+        elif edit := getattr(self.pages.get(self.name), "edit_figure", None):
+            edit()
+        else:
+            self._session.notify("This page has no figure to edit yet.")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """On Linux a text field would take Ctrl+E for itself, to move to the end of its line."""
+        is_key = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
+        return is_key and QKeySequence(cast(QKeyEvent, event).keyCombination()) == "Ctrl+E"
+
+    def _guard_keys(self, old: QWidget | None, new: QWidget | None) -> None:
+        if new and new.window() is self.window():
+            new.installEventFilter(self)
+
+    def _in_view(self, kind: type[V], content: str) -> V | None:
+        """Of the page's views that show something, that with the focus, or else the first."""
+        views = self.pages[self.name].findChildren(kind) if self.name else []
+        shown = [v for v in views if v.isVisible() and v.session and getattr(v, content)]
+        focus = self.window().focusWidget()
+        return min(shown, key=lambda view: not (focus and view.isAncestorOf(focus)), default=None)
 
     def show_details(self, shown: bool) -> None:
         """Show or hide every page's details column."""

@@ -143,7 +143,8 @@ class TableView(OutputView):
         add = self._add_action
         add("Copy rows", "content-copy", self.copy)
         if session:
-            add("Save as CSV…", "table-arrow-down", self._save)
+            add("Save as CSV…", "table-arrow-down", self.export)
+            add("Save as LaTeX…", "code-braces", lambda: self.export("tex"))
             add(
                 "Add to report",
                 "file-document-plus-outline",
@@ -292,9 +293,10 @@ class TableView(OutputView):
             if self.session and self.opens_clips:
                 self.session.open_clip(clip)
 
-    def _save(self) -> None:
+    def export(self, kind: str = "csv") -> None:
+        """Ask for a "csv" or "tex" file, and write the table as it is sorted."""
         table = replace(self.table_in_view(), clips=())
-        self._save_as(table.title, "csv", lambda path: Call(save_table, table, path))
+        self._save_as(table.title, kind, lambda path: Call(save_table, table, path))
 
 
 class _Shortener(QStyledItemDelegate):

@@ -62,7 +62,7 @@ class Stage(QWidget):
         self._wanted: tuple[View | None, View | None] = (None, None)
         self._cursors: dict[Panel, pg.InfiniteLine] = {}
         self.overview, self.view = Overview(state), FigureView(state.session)
-        self.view.opens_clips = False
+        self.view.opens_clips = self.view.shows_edits = False
         layout = self._layout = tight_column(self, 0)
         layout.addWidget(self.view, 1)
         layout.addWidget(self.overview)
@@ -368,7 +368,7 @@ class Stage(QWidget):
         if self.picture and index < len(self.panes) and self.panes[index].kind == "lanes":
             edges_hz = self.picture.view.row_edges_hz
             hz = np.interp((y + 0.5) % 1, np.linspace(0, 1, len(edges_hz)), edges_hz)
-            self.view.readout.setText(f"{self.view.readout.text()}    {hz:.0f} Hz")
+            self.view.readout.setText(f"{self.view.readout.text()}    Frequency: {hz:.0f} Hz")
 
     def _follow_state(self) -> None:
         self.ask()

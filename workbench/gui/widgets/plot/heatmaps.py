@@ -10,7 +10,7 @@ from workbench.drawing import spec
 from workbench.drawing.layout import layout
 from workbench.drawing.layout.frame import Frame
 from workbench.drawing.palette import colour_map
-from workbench.drawing.scales import quantity, reading
+from workbench.drawing.scales import named, quantity, reading
 from workbench.gui.widgets.plot.drawn import Drawn, Hit, OnDrag, lines_of, sounds
 
 
@@ -42,14 +42,10 @@ class DrawnHeatmap(Drawn[spec.Image | spec.Cells]):
         value = float(mark.values[row, column])
         amount = "" if math.isnan(value) else quantity(value, mark.bar.unit)
         if isinstance(mark, spec.Image):
-            return Hit(200, amount, sounds(mark.clip), pops_up=False)
+            return Hit(200, named(mark.bar.label, amount), sounds(mark.clip), pops_up=False)
         text = lines_of(
-            _named(frame.plot.y.label, reading(frame.plot.y, row)),
-            _named(frame.plot.x.label, reading(frame.plot.x, column)),
-            _named(mark.bar.label, amount),
+            named(frame.plot.y.label, reading(frame.plot.y, row)),
+            named(frame.plot.x.label, reading(frame.plot.x, column)),
+            named(mark.bar.label, amount),
         )
         return Hit(200, text, mark.clips[row][column] if len(mark.clips) else ())
-
-
-def _named(label: str, text: str) -> str:
-    return f"{label}: {text}" if label and text else text

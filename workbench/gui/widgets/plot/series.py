@@ -14,7 +14,7 @@ from workbench.drawing.layout import layout
 from workbench.drawing.layout.frame import Frame
 from workbench.drawing.layout.overlays import box_shapes
 from workbench.drawing.layout.thinning import Curve, Trace, outlines, points_in_view
-from workbench.drawing.scales import reading, to_position
+from workbench.drawing.scales import named, reading, to_position
 from workbench.gui.widgets.plot.drawn import REACH_PX, Drawn, Hit, OnDrag, lines_of, sounds
 from workbench.gui.widgets.plot.sheet import draw_symbols, pen, tinted
 
@@ -145,7 +145,8 @@ class DrawnPoints(Drawn[spec.Points]):
             return None
         index = int(np.nanargmin(distances))
         clip = mark.clips[index] if len(mark.clips) else None
-        where = reading(frame.plot.x, mark.x[index]), reading(frame.plot.y, mark.y[index])
+        at = (frame.plot.x, mark.x[index]), (frame.plot.y, mark.y[index])
+        where = [named(axis.label, reading(axis, value)) for axis, value in at]
         tip = mark.tips[index] if len(mark.tips) else clip.name if clip else ""
         text = lines_of(mark.label, tip, ", ".join(filter(None, where)))
         return Hit(distances[index], text, sounds(clip))

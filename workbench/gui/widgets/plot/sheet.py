@@ -133,8 +133,8 @@ class ScreenSheet:
         painter.drawText(QPointF(-align * self.lettering.width(text), self._to_baseline), text)
         painter.restore()
 
-    def symbol(self, x: float, y: float, symbol: Symbol, colour: str) -> None:
-        draw_symbols(self._painter, np.array([x]), np.array([y]), symbol, 7, QColor(colour))
+    def symbol(self, x: float, y: float, symbol: Symbol, colour: str, size: float = 6.0) -> None:
+        draw_symbols(self._painter, np.array([x]), np.array([y]), symbol, size + 1, QColor(colour))
 
     def gradient(self, rect: Rect, colours: str) -> None:
         pixels = colour_map(colours)[::-1].tobytes()

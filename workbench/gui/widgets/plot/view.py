@@ -10,16 +10,21 @@ from PySide6.QtGui import QCursor, QGuiApplication
 from PySide6.QtWidgets import QMenu, QToolTip
 
 from workbench.core.clip import Clip
+from workbench.drawing.data import grid_table, has_cells
+from workbench.drawing.editing.apply import with_edited_plots, with_limits
+from workbench.drawing.editing.edits import NO_EDITS, Edits
 from workbench.drawing.export import save_figure
-from workbench.drawing.scales import Range, reading, to_value
+from workbench.drawing.scales import Range, named, reading, to_value
 from workbench.drawing.spec import Figure, Mark, Plot, Rule, Span, as_figure, title_of
 from workbench.gui import theme
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
+from workbench.gui.widgets import actions
 from workbench.gui.widgets.outputs import OutputView
 from workbench.gui.widgets.plain import plain_tip
 from workbench.gui.widgets.plot.canvas import Canvas
 from workbench.gui.widgets.plot.export_dialog import ExportDialog
+from workbench.gui.widgets.plot.kept import KeptEdits
 from workbench.gui.widgets.plot.panel import Panel
 
 MOST_LISTED_CLIPS = 25
@@ -28,7 +33,7 @@ MOST_LISTED_CLIPS = 25
 class FigureView(OutputView):
     """Shows a figure, with a read-out and a toolbar. Values in signals are in data units.
 
-    Given a session, it exports, adds to the report, and opens the clip of a clicked mark.
+    Given a session, it edits, exports, adds to the report, and opens the clip of a clicked mark.
     """
 
     clips_clicked = Signal(list)
@@ -43,25 +48,37 @@ class FigureView(OutputView):
     def __init__(self, session: Session | None = None, toolbar: bool = True) -> None:
         super().__init__(canvas := Canvas(), session, toolbar)
         self.canvas = canvas
+        self.shows_edits = True  # or they are only for the editor, exports and reports
+        self._given, self._edits = Figure("", ()), NO_EDITS
+        self._kept = KeptEdits(session, self) if session else None
         canvas.panel_made.connect(self._connect)
         add = self._add_action
         add("Reset zoom", "fit-to-screen-outline", self.reset_zoom, "Ctrl+0")
         add("Copy picture", "content-copy", self.copy, "Ctrl+C")
-        if session:
+        if session and self._kept:
+            self._kept.changed.connect(self._follow_edits)
+            add("Edit figure…", "pencil-outline", self.edit)
             add("Save data as CSV…", "table-arrow-down", lambda: self._save("csv"))
-            add("Export figure…", "export-variant", self._ask_export, "Ctrl+E")
+            add("Export figure…", "export-variant", self.export)
             add(
                 "Add to report",
                 "file-document-plus-outline",
                 lambda: session.add_to_report(self.figure_in_view(), self.origin),
             )
+            self._grid = actions.action(
+                self,
+                "Add to report as a table",
+                lambda: session.add_to_report(grid_table(self.figure_in_view()), self.origin),
+                icon="table-plus",
+            )
+            self.addAction(self._grid)
         theme.notifier.changed.connect(self._restyle)
         self.set_figure(None)
 
     @property
     def figure(self) -> Figure | None:
-        """What is shown, with its handles where they are now."""
-        return self.canvas.figure if self.canvas.figure.plots else None
+        """What is shown, without its edits, and with its handles where they are now."""
+        return self._given if self._given.plots else None
 
     @property
     def panels(self) -> list[Panel]:
@@ -71,23 +88,28 @@ class FigureView(OutputView):
     def set_figure(self, shown: Figure | Plot | None, keep_view: bool = False) -> None:
         """Show a figure, reusing what is on screen. `keep_view` keeps any zoom."""
         figure = Figure("", ()) if shown is None else as_figure(shown)
+        self._given = replace(figure, classes=theme.classes() or figure.classes)
+        self._edits = self._kept.of(figure) if self._kept and figure.plots else NO_EDITS
+        figure = self._edited()
         self._describe(figure.title, figure.note, bool(figure.plots))
-        classes = theme.classes() or figure.classes
-        self.canvas.show_figure(replace(figure, classes=classes), keep_view)
+        if self._kept:
+            self._grid.setVisible(has_cells(figure))
+        self.canvas.show_figure(figure, keep_view)
 
     def clear(self) -> None:
         self.set_figure(None)
 
     def set_mark(self, plot_index: int, mark_index: int, mark: Mark) -> None:
         """Replace one mark, and leave the layout and the view as they are."""
-        plot = self.canvas.figure.plots[plot_index]
-        marks = list(plot.marks)
+        plots, marks = list(self._given.plots), list(self._given.plots[plot_index].marks)
         marks[mark_index] = mark
-        self.canvas.replace_plot(plot_index, replace(plot, marks=marks))
+        plots[plot_index] = replace(plots[plot_index], marks=marks)
+        self._given = replace(self._given, plots=plots)
+        self.canvas.replace_plot(plot_index, self._edited().plots[plot_index])
 
     def set_handle(self, name: str, value: Any) -> None:
         """Move every rule or span with this handle, without a signal."""
-        for plot_index, plot in enumerate(self.canvas.figure.plots):
+        for plot_index, plot in enumerate(self._given.plots):
             for index, mark in enumerate(plot.marks):
                 if isinstance(mark, Rule) and mark.handle == name:
                     self.set_mark(plot_index, index, replace(mark, value=value))
@@ -106,27 +128,51 @@ class FigureView(OutputView):
         self.canvas.reset_zoom()
         self.zoom_reset.emit()
 
+    def edits_in_view(self) -> Edits:
+        """The figure's edits, with any zoom as its limits."""
+        edits = self._edits
+        for index, side in sorted(self.canvas.zoomed):
+            ends = self.range(index)[side == "y"]
+            edits = with_limits(self._given, edits, index, "y" if side == "y" else "x", ends)
+        return edits
+
     def figure_in_view(self) -> Figure:
-        """The figure as zoomed, which is what is exported and added to the report."""
-        plots = list(self.canvas.figure.plots)
-        for index, side in self.canvas.zoomed:
-            axis = replace(getattr(plots[index], side), limits=self.range(index)[side == "y"])
-            plots[index] = replace(plots[index], **{side: axis})
-        return replace(self.canvas.figure, plots=plots)
+        """The figure as edited and zoomed, which is what is exported and added to the report."""
+        edits = self.edits_in_view()
+        return replace(self._given, edits=None if edits == NO_EDITS else edits)
 
     def copy(self) -> None:
         """Put a picture of the figure on the clipboard."""
         QGuiApplication.clipboard().setPixmap(self.canvas.picture())
 
-    def _ask_export(self) -> None:
-        dialog = ExportDialog(self)
-        dialog.accepted.connect(lambda: self._save(dialog.kind.value(), **dialog.options()))
+    def edit(self) -> None:
+        """Open the figure editor."""
+        from workbench.gui.widgets.plot.editor.dialog import FigureEditor
+
+        if self.session and self._kept and self.figure:
+            editor = FigureEditor(self, self.session, self.figure_in_view())
+            editor.edited.connect(partial(self._kept.keep, self._given))
+            editor.open()
+
+    def export(self) -> None:
+        """Ask for a size, a format and a file."""
+        dialog = ExportDialog(self, self.figure_in_view())
+        dialog.accepted.connect(lambda: self._save(dialog.kind.value(), dialog.edits()))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _save(self, kind: str, **options: Any) -> None:
-        figure = self.figure_in_view()
-        self._save_as(title_of(figure), kind, partial(Call, save_figure, figure, **options))
+    def _save(self, kind: str, edits: Edits | None = None) -> None:
+        figure = replace(self._given, edits=edits or self.edits_in_view())
+        self._save_as(title_of(figure), kind, partial(Call, save_figure, figure))
+
+    def _edited(self) -> Figure:
+        if self.shows_edits and self._edits != NO_EDITS:
+            return with_edited_plots(self._given, self._edits)
+        return replace(self._given, edits=None)
+
+    def _follow_edits(self) -> None:
+        if self._kept and self.figure and self._kept.of(self.figure) != self._edits:
+            self.set_figure(self.figure)
 
     def _restyle(self) -> None:
         self.set_figure(self.figure, keep_view=True)
@@ -157,6 +203,7 @@ class FigureView(OutputView):
         panel = self.panels[index]
         (x, y), hit = panel.data_at(point), panel.hit(point)
         parts = [reading(panel.plot.x, x, _digits(self.range(index)[0])), reading(panel.plot.y, y)]
+        parts = [named(panel.plot.x.label, parts[0]), named(panel.plot.y.label, parts[1])]
         if hit:
             parts = [] if panel.plot.x.categories and panel.plot.y.categories else parts
             parts += hit.text.splitlines()
