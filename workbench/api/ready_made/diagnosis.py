@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from heapq import nlargest
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from workbench.api.arguments import ModelLike, as_model
 from workbench.api.explain import explanation_figure
+from workbench.api.faults import faults
 from workbench.api.inputs import origin_of
+from workbench.api.ready_made.faults import faults_report
 from workbench.api.recognition import identify
-from workbench.api.scan import scan, with_event_speeds
 from workbench.api.spectra import spectra
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -20,22 +22,24 @@ from workbench.core.table import Column, Table
 from workbench.core.wording import counted, listed
 from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.explain.job import explain
+from workbench.engine.faults.decisions import Review
+from workbench.engine.faults.review import reviewed
 from workbench.engine.recognition.identify import Identification
-from workbench.engine.scan.naming import name_events
 from workbench.engine.scan.result import Scan
 from workbench.engine.scan.review import Reviewed
-from workbench.plots.events import events_plot, events_table, summary
 from workbench.plots.explain import neighbours_table
 from workbench.plots.identification import UNKNOWN, identification_table, model_table
+from workbench.plots.plan import Plan
 from workbench.project.model_file import Model
-from workbench.report.document import Item, Provenance, Report, item_of
+from workbench.report.document import Item, Placing, Provenance, Report, item_of
 from workbench.report.provenance import only, provenance_of
 
-LONG_S = 30.0  # a longer recording is searched for events, not named as a whole
+LONG_S = 30.0  # a longer recording is searched for faults, not named as a whole
 MOST_EXPLAINED = 4
 _MOST_EXAMPLES = 3
 _MOST_NAMED = 10  # among the findings and in the spectra; the table has them all
 _MOST_ERRORS = 5  # among the findings; the table has them all
+_TITLE = "Fault diagnosis"
 _CAVEAT = "A name says what a sound resembles among the model's classes, not what caused it."
 
 
@@ -46,11 +50,13 @@ def diagnosis_report(
     where: Where = (),
     setup: SetupLike = None,
     reviews: Mapping[Path, Reviewed] | None = None,
+    review: Review | None = None,
+    plan: Plan | None = None,
     progress: Progress = SILENT,
 ) -> Report:
-    """What each take or each event of a long recording resembles, and the evidence for it.
+    """What each take resembles and the evidence for it, and the faults of any long recording.
 
-    `reviews` holds the window's decisions on each recording's events.
+    `reviews` holds the window's decisions on each recording's events, and `review` those on faults.
     """
     model, clips, reviews = as_model(model), gather(data, where, setup=setup), reviews or {}
     progress, warnings = progress.noting()
@@ -63,42 +69,54 @@ def diagnosis_report(
     ]
     takes = [clip for clip, long in zip(clips, is_long, strict=True) if not long]
     drives = [clip for clip, long in zip(clips, is_long, strict=True) if long]
-    parts = [_takes(model, takes, basis, progress.part(0.05, 0.4))] if takes else []
-    for clip in progress.part(0.4, 0.6).each(drives, "Scanning"):
-        try:
-            review = reviews.get(clip.path, Reviewed())
-            parts.append(_drive(model, clip, review, basis, progress.quiet()))
-        except InputError as error:
-            progress.warn(str(error))
-    heard = [each for part in parts for each in part.heard]
-    if not heard and not drives:
-        raise InputError(identify(model, takes[:1])[0].error)
-    items = [item for part in parts for item in part.items]
-    commonest = Counter(name for name, _ in heard).most_common(MOST_EXPLAINED)
-    clearest = [next(clip for each, clip in heard if each == name) for name, _ in commonest]
-    items += _evidence(model, clearest, basis, progress.part(0.6, 1))
-    items.append(item_of(model_table(model), only(basis, []), " ".join(model.notes)))
-    text = "\n".join([*(part.finding for part in parts), *warnings, _CAVEAT])
-    return Report("Fault diagnosis", [Item("Findings", text, None, basis), *items]).coloured(
+    share = 0.05 + 0.95 * (0.5 if takes and drives else bool(takes))
+    items: list[Item] = []
+    if takes:
+        part = progress.part(0.05, share)
+        items = _of_takes(model, takes, only(basis, takes), bool(drives), part, warnings)
+    if not drives:
+        return Report(_TITLE, items).coloured(model.classes)
+    scans = (_reviewed_scan(clip, reviews.get(clip.path, Reviewed())) for clip in drives)
+    sensitivity: Any = next((each.sensitivity for each in scans if each), "") or "normal"
+    progress = progress.part(share, 1)
+    found = faults.run(drives, model, sensitivity=sensitivity, progress=progress.part(0, 0.9))
+    found = reviewed(found, review or Review(), reviews)
+    report = faults_report(found, plan=plan, progress=progress.part(0.9, 1))
+    return replace(report, title=_TITLE, items=[*report.items, *_on_new_page(items)]).coloured(
         model.classes
     )
 
 
-@dataclass(frozen=True)
-class _Part:
-    finding: str
-    items: list[Item]
-    heard: list[tuple[str, Clip]]  # each sound after its name, the clearest first
+def _on_new_page(items: list[Item]) -> list[Item]:
+    first = [
+        replace(item, title="Short takes", placing=Placing(new_page=True)) for item in items[:1]
+    ]
+    return [*first, *items[1:]]
 
 
-def _takes(model: Model, takes: list[Clip], basis: Provenance, progress: Progress) -> _Part:
-    results = identify(model, takes, progress=progress.part(0, 0.7))
+def _of_takes(
+    model: Model,
+    takes: list[Clip],
+    basis: Provenance,
+    has_drives: bool,
+    progress: Progress,
+    warnings: list[str],
+) -> list[Item]:
+    """The findings, each take's name, and the evidence for the commonest names."""
+    results = identify(model, takes, progress=progress.part(0, 0.3))
     errors = [each.error for each in results if each.error]
+    if len(errors) == len(results) and not has_drives:
+        raise InputError(errors[0])
     for error in errors[:_MOST_ERRORS]:
         progress.warn(error)
+    items = _take_items(results, basis, progress.part(0.3, 0.5))
     usable = sorted((r for r in results if not r.error), key=lambda r: -(r.familiarity or 0))
-    items = _take_items(results, only(basis, takes), progress.part(0.7, 1))
-    return _Part(_named(results), items, [(each.label or UNKNOWN, each.clip) for each in usable])
+    heard = [(each.label or UNKNOWN, each.clip) for each in usable]
+    commonest = Counter(name for name, _ in heard).most_common(MOST_EXPLAINED)
+    clearest = [next(clip for each, clip in heard if each == name) for name, _ in commonest]
+    items += _evidence(model, clearest, basis, progress.part(0.5, 1))
+    items.append(item_of(model_table(model), only(basis, []), " ".join(model.notes)))
+    return [Item("Findings", "\n".join([_named(results), *warnings, _CAVEAT]), None, basis), *items]
 
 
 def _reviewed_scan(clip: Clip, review: Reviewed) -> Scan | None:
@@ -107,33 +125,6 @@ def _reviewed_scan(clip: Clip, review: Reviewed) -> Scan | None:
         return None
     same = attrgetter("start_s", "end_s", "channel")
     return review.scan if same(review.scan.clip) == same(clip) else None
-
-
-def _drive(
-    model: Model, clip: Clip, review: Reviewed, basis: Provenance, progress: Progress
-) -> _Part:
-    stored = _reviewed_scan(clip, review)
-    if stored and stored.clip.reading == clip.reading:
-        stored = replace(stored, clip=replace(stored.clip, signals=clip.signals))
-        stored = with_event_speeds(stored, progress.quiet())  # the log may have been moved
-        found = review.applied(name_events(stored, model, progress))
-    else:
-        found = review.applied(scan(clip, model, progress=progress))
-    events = sorted(found.events, key=lambda each: -each.prominence_db)
-    # The model has no evidence for a name that the user has given against it.
-    sounds = dict(zip(found.events, found.clips_without_speech(), strict=True))
-    heard = [
-        (e.label or UNKNOWN, clear)
-        for e in events
-        if (e.best or not e.label) and (clear := sounds[e])
-    ]
-    # The strongest come first, because a page has no room for an hour's events.
-    table = events_table(replace(found, events=tuple(events)))
-    table = replace(table, title=f"{table.title}, the most prominent first")
-    shown = (events_plot(found), table) if events else ()
-    tally = _tally([each.label or UNKNOWN for each in found.noises])
-    finding = f"{clip.name}: {summary(found)} {tally}"
-    return _Part(finding.strip(), [item_of(each, only(basis, [clip])) for each in shown], heard)
 
 
 def _tally(names: Sequence[str]) -> str:

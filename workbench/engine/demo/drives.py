@@ -67,16 +67,16 @@ class Source:
     on_strut: bool = False
 
 
-_KNOCK = Fault((420, 780, 1350, 2100, 3300, 4900), 0.045, 0.25, 10)
+_KNOCK = Fault((380, 620, 950, 1400, 2100), 0.06, 0.6, 10)
 _SQUEAK = Fault((950, 1800, 2900, 4300, 6400), 0.045, 0.18, 2.6, 520)
 _CLICK = Fault((3100, 4700, 6300, 8400), 0.03, 0.05, 15)
 _CLIP = Fault((1500, 2500, 3900, 5600, 7300), 0.02, 0.1, 40)
 _TRIM = Fault((1300, 1900, 2700, 3600, 5000), 0.07, 0.15, 0)
 SOURCES = {
-    "strut knock": Source(_KNOCK, (-1.35, -0.62, 0.55), (15, 0), (2.2, 0), on_strut=True),
-    "door knock": Source(_KNOCK, (0.5, 0.78, 0.45), (11, 11), (0.9, 0.9)),
+    "strut knock": Source(_KNOCK, (-1.35, -0.62, 0.55), (15, 0), (3.2, 0), on_strut=True),
+    "door knock": Source(_KNOCK, (0.5, 0.78, 0.45), (11, 11), (1.7, 1.7)),
     "shelf squeak": Source(_SQUEAK, (-1.4, 0.3, 0.75), (11, 11), (0.9, 0.3), 0.3),
-    "sunroof click": Source(_CLICK, (-0.3, 0.1, 1.1), (9, 0), (0.4, 0), 0.02, from_kmh=92),
+    "sunroof click": Source(_CLICK, (-0.3, 0.1, 1.1), (9, 0), (0.7, 0), 0.02, from_kmh=92),
     "loose clip": Source(_CLIP, (-0.35, -0.78, 0.5), (0, 12), (0, 0.45), 0.15),
 }
 BUZZ, BUZZ_M = "glovebox buzz", (0.9, -0.45, 0.5)
@@ -178,7 +178,7 @@ def _drive(side: int, progress: Progress) -> tuple[Array, list[Region]]:
     blows, responses = road_test.buzz_blows(rpm, RATE_HZ), _responses(BUZZ_M, cabin)
     for start_s, end_s in road_test.buzz_spans(rpm, RATE_HZ) if side == 0 else ():
         force = blows[round(start_s * RATE_HZ) : round(end_s * RATE_HZ)]
-        sound = _struck(_TRIM, force * rng.lognormal(0, 0.4, len(force)))
+        sound = _struck(_TRIM, force * rng.lognormal(0, 0.12, len(force)))
         _add(drive, start_s, 0.07 * _NOISE * sound / rms(sound), responses)
         hidden.append(Region(start_s, end_s, BUZZ))
     talk = soxr.resample(voices.speech(voices.make_voice(0), "voiced", 2.5, rng), 8000, RATE_HZ)

@@ -16,10 +16,12 @@ from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.notices import waiting_for
 from workbench.gui.widgets.outputs import file_name, save_in_worker
+from workbench.gui.widgets.template_dialog import edit_template
 from workbench.project.result import Origin
 from workbench.report.document import FORMATS, Report
 from workbench.report.preview import Layout, lay_out
 from workbench.report.stored import INDEX, Entry, Index
+from workbench.report.template import DOCUMENT as TEMPLATE
 
 _EMPTY = (
     "Every figure and table has an Add to report button at its top right. "
@@ -47,13 +49,18 @@ class ReportPage(Page):
         self._build_details()
         self.items.chosen.connect(self.preview.go_to_item)
         session.report_requested.connect(self.add)
-        session.document_changed.connect(lambda name: self._follow() if name == INDEX else None)
+        session.document_changed.connect(self._follow_document)
         self._follow()
 
     def _build_details(self) -> None:
         self.report_title = self.add_setting("Title", QLineEdit())
         self.author = self.add_setting("Author", QLineEdit(placeholderText="Optional"))
         presets = forms.Choice({preset.title: name for name, preset in PRESETS.items()})
+        tip = "The vehicle, part and route, a logo, photos and a sign-off"
+        self.template = forms.button(
+            "Template…", lambda: edit_template(self, self.session), tip=tip
+        )
+        self.add_setting("Title block", self.template)
         self.preset = self.add_setting("Figures", presets, "The size of figures and of their type")
         self.format = self.add_setting("Format", forms.Choice({v: k for k, v in FORMATS.items()}))
         for edit in (self.report_title, self.author):
@@ -138,6 +145,12 @@ class ReportPage(Page):
     def _store_settings(self) -> None:
         title, author = self.report_title.text(), self.author.text()
         self.contents.set(title=title, author=author, preset=self.preset.value())
+
+    def _follow_document(self, name: str) -> None:
+        if name == TEMPLATE:
+            self._previewed = None
+        if name in (INDEX, TEMPLATE):
+            self._follow()
 
     def _follow(self) -> None:
         before = [entry.key for entry in self.contents.index.entries]
