@@ -71,6 +71,7 @@ _PUBLIC = {
     "api.report": "export_report report_item",
     "api.ready_made.comparison": "before_after_report",
     "api.ready_made.diagnosis": "diagnosis_report",
+    "api.ready_made.faults": "faults_report",
     "api.ready_made.batch": "batch_report",
     "api.ready_made.verification": "verification_report",
     "api.results": "figure table",
@@ -82,6 +83,7 @@ _PUBLIC = {
     "audio.labels": "Region read_labels write_labels",
     "core.clip": "Clip Sensor",
     "core.errors": "Cancelled InputError",
+    "core.photo": "load_photo",
     "core.progress": "Progress",
     "core.setup": "ChannelSetup Setup",
     "core.signal_settings": "SignalSettings",
@@ -103,6 +105,7 @@ _PUBLIC = {
     "drawing.export": "save_figure",
     "plots.identification": "identification_table",
     "plots.mixtures": "heatmap_figure",
+    "plots.plan": "Plan",
     "plots.scorers": "ranking_figure",
     "plots.slopes": "overview_figure slope_figure slope_table",
     "plots.spectra": "SpectrumStyle bands_figure bands_table spectrum_figure spectrum_table",
@@ -110,6 +113,7 @@ _PUBLIC = {
     "report.document": "Item Report",
     "report.output": "save_report",
     "report.stored": "read_report",
+    "report.template": "Captioned Signer Template load_template save_template",
 }
 MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 MODULES |= {name: f"api.{entry.module}" for name, entry in ANALYSES.items()}
