@@ -178,7 +178,7 @@ def test_export_copy_and_csv(view, click, choose_file, settle, session, tmp_path
 
 def test_the_windows_side_loads_no_slow_library():
     code = "import sys, workbench.gui.shell.tabs as tabs; [p.load() for p in tabs.PAGES.values()]"
-    code += "; print(*sys.modules)"
+    code += "; import workbench.gui.widgets.plot.editor.dialog; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

@@ -49,7 +49,7 @@ def has_cells(figure: Figure) -> bool:
 def grid_table(shown: Figure | Plot) -> Table:
     """A heatmap's cells as papers print them: a row for each row, and a column for each column.
 
-    Cells are what is written in them, or else their values. Several panels follow one another.
+    A cell is the first line that is written in it, or else its value. Panels follow one another.
     """
     figure = finished(as_figure(shown))
     grids = [(p, mark) for p in figure.plots for mark in p.marks if isinstance(mark, spec.Cells)]
@@ -61,9 +61,7 @@ def grid_table(shown: Figure | Plot) -> Table:
     rows: list[list[Cell]] = []
     for plot, mark in grids:
         for index, values in enumerate(mark.values.tolist()):
-            texts = [
-                " ".join(each.split()) for row in mark.texts[index : index + 1] for each in row
-            ]
+            texts = [each.split("\n")[0] for row in mark.texts[index : index + 1] for each in row]
             name = plot.y.categories[index] if plot.y.categories else index + 1
             rows.append([plot.title] * (len(grids) > 1) + [name, *(texts or values)])
     corner = " / ".join(filter(None, (heading(first.y), heading(first.x))))

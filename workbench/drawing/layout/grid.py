@@ -12,6 +12,7 @@ from workbench.drawing.spec import Figure, Plot
 
 USUAL_DATA_PX = 140
 LEAST_DATA_PX = 90  # when that lets the whole figure be seen at once
+LEAST_PRINTED_PX = 110  # 25 mm, with type of 7 pt
 LEAST_STRIP_PX = 44  # of plots stacked on one time axis
 
 
@@ -55,7 +56,23 @@ def arrange(
     if roomy.fits(room, height) and not _is_tower(figure, roomy):
         return roomy
     tight = _arranged(figure, lettering, room, height, top, LEAST_DATA_PX)
+    if _may_stack(figure) and not (tight.fits(room, height) and _is_wide_enough(tight)):
+        stack = replace(figure, columns=1, row_heights=())
+        if (stacked := _arranged(stack, lettering, room, height, top, LEAST_DATA_PX)).fits(
+            room, height
+        ):
+            return stacked
     return tight if tight.fits(room, height) else roomy
+
+
+def _may_stack(figure: Figure) -> bool:
+    """On paper, plots of different kinds go under one another rather than become slivers."""
+    is_mixed = len(set(map(_kind, figure.plots))) > 1
+    return figure.edits is not None and not figure.edits.columns and is_mixed
+
+
+def _is_wide_enough(grid: Grid) -> bool:
+    return max(place.inner.width for place in grid.places) >= LEAST_PRINTED_PX
 
 
 def _is_tower(figure: Figure, grid: Grid) -> bool:
