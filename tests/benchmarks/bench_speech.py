@@ -36,6 +36,20 @@ def mismatch(clips):
             yield Result(f"{name}, adapted", 100 * cell.adapted.accuracy, "%", target)
 
 
+def by_condition(clips):
+    """Train on fold 1 of both devices, and test on fold 2 with the device not stated."""
+    tests = select(clips, {"fold": 2})
+    for recipe in ("speaker-by-condition", "speaker"):
+        model = recognition.train(clips, recipe, where={"fold": 1}, progress=QUIET)
+        unstated = [replace(clip, condition="") for clip in tests]
+        found = recognition.identify(model, unstated, progress=QUIET)
+        right = [each.best == each.clip.label for each in found]
+        yield Result(f"{recipe}, both devices", 100 * np.mean(right), "%")
+        if recipe != "speaker":
+            right = [r.condition == clip.condition for r, clip in zip(found, tests, strict=True)]
+            yield Result(f"{recipe}, device recognised", 100 * np.mean(right), "%")
+
+
 def strangers(clips):
     """Enrol half of the speakers, and adapt from the other half."""
     names = sorted({clip.label for clip in clips})
@@ -147,6 +161,7 @@ def run():
     clips = gather(DATA / "speakers" / "manifest.csv")
     samples = np.concatenate([soundfile.read(c.path, dtype="float32")[0] for c in clips[:30]])
     yield from mismatch(clips)
+    yield from by_condition(clips)
     yield from strangers(clips)
     yield from whisper()
     yield from features(samples[: 3 * RATE_HZ])

@@ -74,7 +74,7 @@ rasta = Analysis(
     "rasta",
     rasta_stages,
     [
-        View("rasta", rasta_figure, title="RASTA-PLP and entropy"),
+        View("rasta", rasta_figure, title="RASTA-PLP"),
         View("critical-bands", bands_figure, title="Critical bands"),
     ],
     [rasta_table],

@@ -40,7 +40,7 @@ def bars_plot(study: MismatchStudy) -> Plot:
     return Plot(
         f"Identification by training → test {study.column}",
         Axis("Recipe", categories=study.recipes),
-        Axis("Identification rate", "%", limits=(0, 116)),
+        Axis("Identification rate", "%", limits=(0, 109.9)),
         marks,
         f"Tested by {study.protocol}. Lines are 95% intervals.",
     )

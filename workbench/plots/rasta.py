@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.core.table import Column, Table
+from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import band_name
 from workbench.drawing.spec import Axis, ColourBar, Figure, Image, Line, Mark, Plot
 from workbench.engine.settings import about
@@ -96,7 +96,7 @@ def rasta_table(found: RastaAnalysis) -> Table:
         Column("RASTA output (dB RMS)", ".2f", "How much the critical bands change as speech does"),
         *(Column(f"Entropy, {name} (nats)", ".2f", "Its mean over time") for name in _bands(found)),
     ]
-    rows = [
+    rows: list[tuple[Cell, ...]] = [
         (each.name, float(np.sqrt(np.mean(each.filtered_db**2))), *each.entropies.mean(0).tolist())
         for each in found.stages
     ]

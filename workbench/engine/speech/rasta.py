@@ -108,6 +108,7 @@ def rasta_stages(
     stages = []
     for (name, clip), step in progress.shares(list(zip(names, clips, strict=True))):
         [found] = usable(extract([clip], Embedder(), front_end, step), step)
+        name += "" if found.alone else f", {found.channel}"
         stages.append(Stages(name, found.heard, found.times_s, *np.hsplit(found.values, cuts)))
     step_s = recipe.audio.frame_samples(rate_hz)[1] / rate_hz
     return RastaAnalysis(stages, rate_hz, step_s, bark)

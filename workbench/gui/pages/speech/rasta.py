@@ -16,8 +16,9 @@ class RastaPage(AnalysisPage[RastaAnalysis]):
     def __init__(self, session: Session) -> None:
         super().__init__(session, rasta)
         self.noise = self.pickers.pop("noise")
-        tip = "Draw each recording with the noise added at each ratio"
-        self.mixing = self.add_setting("", QCheckBox("Mix in the noise"), tip)
+        self.mixing = self.controls["Mix in a noise"] = QCheckBox("Mix in a noise")
+        self.mixing.setToolTip("Draw each recording with the noise added at each ratio")
+        self.form.insertRow(0, self.mixing)
         for control in (self.noise, self.fields["snrs_db"].widget):
             control.setEnabled(False)
             self.mixing.toggled.connect(control.setEnabled)
