@@ -1,6 +1,7 @@
 """One fault: at each sensor, against a signal, and as a sound. Its `number` gives its colour."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,6 @@ from workbench.drawing.spec import (
     Role,
     Shape,
     Span,
-    Text,
 )
 from workbench.dsp.spectrum import decibels
 from workbench.engine.faults.examples import Examples, example_clip
@@ -31,6 +31,7 @@ from workbench.engine.faults.place import Reading
 from workbench.engine.faults.result import RPM, SPEED, Dependence, Fault
 from workbench.plots.faults import Numbered, capital, colour_of, short_unit, signal_axis, table_of
 
+KEPT = "The tinted range is where the fault sounds."
 _LOWEST_HZ = 100.0
 _LEAST_DB = 12.0  # the least that an axis of levels spans, so that chance does not fill it
 
@@ -57,27 +58,30 @@ def _readings(fault: Fault) -> list[Reading]:
 def sensors_figure(fault: Fault, number: int = 1) -> Figure:
     """Its excess and its arrival at each sensor, the first at the top."""
     readings = _readings(fault)
-    names = [f"{r.sensor} (vibration)" if r.role == "vibration" else r.sensor for r in readings]
-    y = Axis(categories=names or ["No sensor"], inverted=True)
 
-    def plot(title: str, x: Axis, values: list[float | None], style: str, none: str) -> Plot:
-        top = max((each for each in values if each), default=1)
-        texts = [
-            Text(0, row, none, Role.MUTED)
-            if value is None
-            else Text(value, row, f"{value:{style}}")
-            for row, value in enumerate(values)
-        ]
-        marks = [bars(values, colour_of(number), range(len(values)), 0.3), *texts]
-        return Plot(title, Axis(x.label, x.unit, limits=(0, 1.2 * top)), y, marks)
+    def plot(title: str, x: Axis, values: list[float | None], labels: list[str]) -> Plot:
+        x = replace(x, limits=(0, 1.05 * max((each for each in values if each), default=1)))
+        y = Axis(categories=labels or ["No sensor"], inverted=True)
+        return Plot(title, x, y, [bars(values, colour_of(number), range(len(values)), 0.32)])
 
-    excess = Axis("Over the sensor's own background", "dB")
-    plots = [plot("How strong", excess, [each.excess_db for each in readings], ".0f", "not heard")]
+    # The numbers are in the labels, which keep to their rows however little room there is.
+    strong = [each.excess_db for each in readings]
+    labels = [
+        f"{each.sensor}: {'not heard' if db is None else f'{db:.0f} dB'}"
+        for each, db in zip(readings, strong, strict=True)
+    ]
+    plots = [plot("How strong", Axis("Over its own background", "dB"), strong, labels)]
     if any(late := [each.arrival_ms for each in readings]):
-        plots.append(
-            plot("How early", Axis("After the first sensor", "ms"), late, ".2f", "unknown")
-        )
-    return Figure("At each sensor", plots, len(plots))
+        labels = ["–" if ms is None else f"+{ms:.2f} ms" if ms else "first" for ms in late]
+        plots.append(plot("How early", Axis("After the first sensor", "ms"), late, labels))
+    note = " ".join(
+        f"{each.sensor} is a vibration sensor. Its coherence with the microphone is "
+        f"{each.coherence:.2f}, where 1 is the same signal."
+        for each in [r for r in readings if r.role == "vibration" and r.excess_db and r.coherence][
+            :2
+        ]
+    )
+    return Figure("At each sensor", plots, len(plots), note)
 
 
 def sensors_table(faults: Numbered) -> Table:
@@ -117,15 +121,16 @@ def when_figure(fault: Fault, number: int = 1, signal: str = "", stacked: bool =
         note = "There is no rpm or road speed to set it against. Add a tacho or a log."
         return Figure("When", [Plot("", Axis(), Axis(), [], note)])
     colour, x = colour_of(number), dependence_axis(own)
-    kept: list[Mark] = [Span(own.span, colour=Role.MUTED)] if own.span else []
-    low, high = np.repeat(own.rate_interval, 2, axis=0).T
+    kept: list[Mark] = [Span(own.span, colour=Role.WARNING)] if own.span else []
+    middles, high = (own.edges[1:] + own.edges[:-1]) / 2, own.rate_interval[:, 1]
+    whiskers = np.column_stack([own.rate_interval, np.full(len(middles), np.nan)]).ravel()
     rate = [
-        Band(np.repeat(own.edges, 2)[1:-1], low, high, colour=colour),
-        Line(own.edges, own.rate, colour=colour, width=2, steps=True),
+        Line(own.edges, own.rate, colour=colour, steps=True, filled=True),
+        Line(np.repeat(middles, 3), whiskers, colour=Role.MUTED, width=0.7),
     ]
     # A bin that was hardly driven has an interval that would flatten the rest.
     most = float(np.nanmax(own.rate, initial=0)) or 1.0
-    top = min(float(np.nanmax(high, initial=most)), 2.5 * most) * 1.05
+    top = min(float(np.nanmax(high, initial=most)), 2 * most) * 1.05
     level = Points(own.values, own.levels_db, colour=colour, size=4, clips=own.clips)
     spent = Line(own.edges, own.exposure_s, colour=Role.MUTED, steps=True, filled=True, width=1)
     rate_name = own.rate_unit if "%" in own.rate_unit else f"Events {own.rate_unit}"
@@ -134,7 +139,8 @@ def when_figure(fault: Fault, number: int = 1, signal: str = "", stacked: bool =
         Plot("How strong", x, level_axis(fault, own.levels_db), [*kept, level]),
         Plot("Time spent there", x, Axis("Time", "s"), [*kept, spent]),
     ]
-    note = "The rate allows for the time spent, and its band is a 95% interval."
+    note = "The rate allows for the time spent. Thin lines are its 95% intervals."
+    note += f" {KEPT}" if kept else ""
     return Figure(f"Against {x.label.lower()}", plots, 1 if stacked else 3, note, link_x=stacked)
 
 
@@ -169,7 +175,7 @@ def spectrum_plot(curves: Sequence[tuple[str, Examples, Colour]]) -> Plot:
             )
         marks.append(Line(x, loud, name, colour, clip=each.clip))
     marks.append(Line(*shown(first, first.background), "Background", Role.INK, "dotted", 1.2))
-    y = Axis("Density", f"{short_unit(unit.level_unit)}/Hz")
+    y = Axis("Level", f"{short_unit(unit.level_unit)}/Hz")
     return Plot(f"Spectrum at {first.sensor.name}", Axis("Frequency", "Hz", "log"), y, marks)
 
 
@@ -177,7 +183,7 @@ def example_plot(found: Examples, title: str = "Clearest example") -> Plot:
     """The spectrogram of the clearest example, over its background."""
     excess_db = decibels(found.excess).astype(np.float32)
     top_db = max(5 * float(np.ceil(np.quantile(excess_db, 0.999) / 5)), 15.0)
-    bar = ColourBar("Over background", "dB", (0.0, top_db), "spectrogram")
+    bar = ColourBar("Excess", "dB", (0.0, top_db), "spectrogram")
     image = Image(excess_db, found.span_s, (0.0, found.frequency_hz[-1] / 1000), bar, found.clip)
     return Plot(title, Axis("Time in the drive", "s"), Axis("Frequency", "kHz"), [image])
 

@@ -21,7 +21,7 @@ from workbench.drawing.spec import (
     Text,
 )
 from workbench.engine.faults.result import STEP_S, Comparison, Dependence, Fault, Faults, Verdict
-from workbench.plots.fault_detail import bars, dependence_axis, level_axis, telling
+from workbench.plots.fault_detail import KEPT, bars, dependence_axis, level_axis, telling
 from workbench.plots.faults import MOST_DRAWN, capital, clearest, colour_of, table_of, titled
 
 BEFORE: Colour = Role.MUTED
@@ -45,22 +45,26 @@ def numbered_verdicts(compared: Comparison) -> list[tuple[int, Fault]]:
     return [(number, each.both) for number, each in enumerate(compared.verdicts, 1)]
 
 
-def verdicts_table(compared: Comparison, with_advice: bool = True) -> Table:
-    """A row for each fault, in the order of the first drives, and then the new ones."""
+def verdicts_table(compared: Comparison, in_full: bool = True) -> Table:
+    """A row for each fault, in the order of the first drives, and then the new ones.
+
+    Unless it is `in_full`, its numbers stand only in the sentences of evidence.
+    """
     verdicts = compared.verdicts
     columns: list[tuple[Column, Sequence[Cell]]] = [
         (Column("No."), range(1, len(verdicts) + 1)),
         (Column("Fault"), [capital(each.name) for each in verdicts]),
         (Column("Verdict"), [each.verdict.upper() for each in verdicts]),
-        (Column("Events before"), [each.before.count for each in verdicts]),
-        (Column("Events after"), [each.after.count for each in verdicts]),
-        (
-            Column("Change (dB)", "+.1f", "Of level, at matched speed and on the same sensors"),
-            [each.change_db for each in verdicts],
-        ),
     ]
+    if in_full:
+        tip = "Of level, at matched speed and on the same sensors"
+        columns += [
+            (Column("Events before"), [each.before.count for each in verdicts]),
+            (Column("Events after"), [each.after.count for each in verdicts]),
+            (Column("Change (dB)", "+.1f", tip), [each.change_db for each in verdicts]),
+        ]
     columns.append((Column("Evidence"), [each.evidence for each in verdicts]))
-    if with_advice:
+    if in_full:
         columns.append((Column("What to drive next"), [each.advice for each in verdicts]))
     return table_of("Verdicts", columns, [clearest(as_heard(each)) for each in verdicts])
 
@@ -75,7 +79,7 @@ def verdicts_figure(compared: Comparison) -> Figure:
         [each.before.count for each in verdicts],
         [each.after.count for each in verdicts],
     )
-    expected = np.array([np.nan if each.expected is None else each.expected for each in verdicts])
+    expected = np.array([(each.before.count and each.expected) or np.nan for each in verdicts])
     counts: list[Mark] = [
         replace(bars(before, BEFORE, rows - 0.18, 0.16), label="Before"),
         replace(bars(after, Role.ACCENT, rows + 0.18, 0.16), label="After"),
@@ -91,7 +95,7 @@ def verdicts_figure(compared: Comparison) -> Figure:
             changes.append(Points(np.array([each.change_db]), at[:1], colour=colour, size=7))
             changes.append(Line(np.array(each.change_interval_db or [np.nan] * 2), at, "", colour))
         changes.append(Text(1.6 * reach_db, row, each.verdict.upper(), colour, "right"))
-    change = Axis("After less before", "dB", limits=(-reach_db, 1.6 * reach_db))
+    change = Axis("Change of level", "dB", limits=(-reach_db, 1.6 * reach_db))
     plots = [
         Plot("How often", Axis("Events", limits=(0, 1.08 * most)), y, counts),
         Plot("How strong", change, y, changes),
@@ -124,7 +128,7 @@ def evidence_figure(compared: Comparison, verdict: Verdict, number: int = 1) -> 
         Plot("Level of each event", x, y, [*kept, *levels]),
         Plot("Time spent there", x, Axis("Time", "s"), [*kept, *spent]),
     ]
-    note = "The tinted range is where the fault sounds." if kept else ""
+    note = KEPT if kept else ""
     return Figure("Before and after", plots, 2, note)
 
 

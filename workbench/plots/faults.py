@@ -1,5 +1,6 @@
 """All the faults of some drives: ranked, on the plan, by sensor and over time."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -26,12 +27,23 @@ from workbench.drawing.spec import (
 from workbench.engine.faults.decisions import RATING_SCALE
 from workbench.engine.faults.examples import example_clip
 from workbench.engine.faults.place import Location
-from workbench.engine.faults.result import RPM, SPEED, STEP_S, Drive, Fault, Faults, Occurrence
+from workbench.engine.faults.result import (
+    KINDS,
+    RPM,
+    SPEED,
+    STEP_S,
+    Drive,
+    Fault,
+    Faults,
+    Occurrence,
+)
+from workbench.engine.faults.wording import times
 from workbench.plots.plan import Pin, Plan, View, line_plot, plan_plot
 
 Numbered = Sequence[tuple[int, Fault]]  # faults after their places in the ranking, from 1
 
 MOST_DRAWN = 12  # faults on a plan or a timeline
+_COLOURS = (0, 1, 2, 4, 9, 5, 6, 7, 10, 11, 12, 13)  # the palette without its greys
 
 
 def numbered(found: Faults) -> list[tuple[int, Fault]]:
@@ -40,7 +52,7 @@ def numbered(found: Faults) -> list[tuple[int, Fault]]:
 
 def colour_of(number: int) -> Colour:
     """A fault's colour in every figure. What has no number is muted."""
-    return number - 1 if number else Role.MUTED
+    return _COLOURS[(number - 1) % len(_COLOURS)] if number else Role.MUTED
 
 
 def capital(text: str) -> str:
@@ -68,20 +80,31 @@ def place_words(location: Location | None) -> str:
     return f"{', '.join(parts)}{doubt}\xa0m"
 
 
-def ranked_table(found: Faults) -> Table:
-    """A row for each fault, the worst first. A column that would be empty is left out."""
+def ranked_table(found: Faults, in_full: bool = False) -> Table:
+    """A row for each fault, the worst first. A column that would be empty is left out.
+
+    `in_full` adds the numbers of its place and its speeds, for a spreadsheet.
+    """
     faults = found.faults
     bad = [each.severity for each in faults]
+    places = [each.location or Location() for each in faults]
+    nearest = [each.nearest if len(each.readings) > 1 else None for each in places]
+    is_named = any(name and name not in f.name for name, f in zip(nearest, faults, strict=True))
     units = list(dict.fromkeys(each.level_unit for each in bad if each))
     columns: list[tuple[Column, Sequence[Cell]]] = [
         (Column("No."), range(1, len(faults) + 1)),
         (Column("Fault"), [capital(each.name) for each in faults]),
+        (Column("Nearest sensor"), nearest if in_full or is_named else [None] * len(faults)),
         (Column("When"), [capital(each.when) for each in faults]),
         (Column("Events"), [each.count for each in faults]),
         (Column("Time (%)", ".1f", "Its share of the time"), [b and 100 * b.share for b in bad]),
         *(
             (
-                Column(f"Level ({short_unit(unit)})", ".0f", "With the background taken out"),
+                Column(
+                    f"Level, {short_unit(unit)}" if "(" in unit else f"Level ({unit})",
+                    ".0f",
+                    "With the background taken out",
+                ),
                 [b.level_db if b and b.level_unit == unit else None for b in bad],
             )
             for unit in units
@@ -96,7 +119,32 @@ def ranked_table(found: Faults) -> Table:
         ),
         (Column("Rating", tip=RATING_SCALE), [each.rating for each in faults]),
     ]
+    if in_full:
+        columns += _numbers(faults)
     return table_of("Faults, worst first", columns, [clearest(each) for each in faults])
+
+
+def _numbers(faults: Sequence[Fault]) -> list[tuple[Column, Sequence[Cell]]]:
+    """The coordinates that are fixed, and the speeds between which each fault was heard."""
+    places = [each.location or Location() for each in faults]
+    columns: list[tuple[Column, Sequence[Cell]]] = [
+        (
+            Column(f"{name} (m)", ".2f"),
+            [
+                each.position_m[at] if each.position_m and each.fixed[at] else None
+                for each in places
+            ],
+        )
+        for at, name in enumerate("xyz")
+    ]
+    columns.append((Column("Doubt (m)", ".2f"), [each.doubt_m for each in places]))
+    for signal, unit in ((RPM, "rpm"), (SPEED, "km/h")):
+        spans = [each.range_of(signal) for each in faults]
+        for at, end in enumerate(("From", "To")):
+            columns.append(
+                (Column(f"{end} ({unit})", ".0f"), [s[at] if s else None for s in spans])
+            )
+    return columns
 
 
 def short_unit(level_unit: str) -> str:
@@ -118,11 +166,13 @@ def table_of(
 
 def set_apart_words(found: Faults) -> str:
     """What was heard but is no fault."""
-    parts = []
-    for kind, noun in (("speech", "stretch"), ("ignored", "event"), ("stray", "lone sound")):
-        if count := sum(each.count for each in found.set_apart if each.kind == kind):
-            said = {"speech": " of talk", "ignored": " dismissed or known to be harmless"}
-            parts.append(counted(count, noun).replace("chs", "ches") + said.get(kind, ""))
+    counts = Counter(each.kind for each in found.set_apart for _ in each.occurrences)
+    said = {
+        "speech": f"talk ({times(counts['speech'])})",
+        "ignored": f"{counted(counts['ignored'], 'event')} of dismissed or harmless sounds",
+        "stray": f"{counted(counts['stray'], 'sound')} that did not recur",
+    }
+    parts = [said[kind] for kind in KINDS if counts[kind]]
     return f"Not counted as faults: {joined(parts)}." if parts else ""
 
 
@@ -180,10 +230,11 @@ def place_figure(
         sensors = (each.name for each in found.sensors if each.role == "microphone")
         line_m = {name: found.positions_m[name] for name in sensors if name in found.positions_m}
         return as_figure(line_plot(line_m, pins_of(faults)))
-    above = faults_plan(found, plan, "above", faults)
     if not (with_side and any(each.fixed[2] for each in places)):
-        return as_figure(above)
-    side = plan_plot(found.positions_m, pins_of(faults), plan, "side", name_sensors=False)
+        return as_figure(faults_plan(found, plan, "above", faults))
+    nearest = [each.nearest or "" for each in places]  # two small views have no room for all names
+    above = plan_plot(found.positions_m, pins_of(faults), plan, "above", nearest)
+    side = plan_plot(found.positions_m, pins_of(faults), plan, "side", nearest)
     return Figure("", [replace(above, note=""), replace(side, note="")], 2, above.note)
 
 
@@ -212,8 +263,13 @@ def by_sensor_plot(faults: Numbered) -> Plot:
     )
 
 
-def timeline_figure(found: Faults, faults: Numbered | None = None) -> Figure:
-    """A lane for each fault, over road speed or rpm. Several drives follow one another."""
+def timeline_figure(
+    found: Faults, faults: Numbered | None = None, beside: Faults | None = None
+) -> Figure:
+    """A lane for each fault, over road speed or rpm. Several drives follow one another.
+
+    The axis of speed also holds that of the drives `beside`, so that the two can be compared.
+    """
     lanes = [*(numbered(found) if faults is None else faults)[:MOST_DRAWN]]
     if faults is None:
         lanes += [(0, each) for each in found.set_apart if each.count]
@@ -232,7 +288,11 @@ def timeline_figure(found: Faults, faults: Numbered | None = None) -> Figure:
     if signal := next((s for s in (SPEED, RPM) if any(s in d.signals for d in found.drives)), ""):
         driven = [each for each in found.drives if signal in each.signals]
         curves = [_signal_line(each, signal, shifts_s[each.key]) for each in driven]
-        plots.append(Plot("", time, signal_axis(signal, driven[0].units[signal]), curves + joins))
+        every = (each.signals.get(signal, []) for each in (*driven, *(beside or found).drives))
+        values = np.concatenate([[0.0], *every])
+        limits = float(np.nanmin(values)), 1.08 * float(np.nanmax(values))
+        axis = signal_axis(signal, driven[0].units[signal], limits)
+        plots.append(Plot("", time, axis, curves + joins))
     heights = (max(len(names) / 3, 1), 1)
     return Figure("When each fault was heard", plots, link_x=True, row_heights=heights)
 

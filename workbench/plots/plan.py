@@ -1,6 +1,6 @@
 """Sensors, faults and their regions of doubt, to scale, on a car or on the user's photo."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -11,7 +11,19 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.photo import Photo, pixels_of
 from workbench.core.wording import joined
-from workbench.drawing.spec import Axis, Colour, Mark, Picture, Plot, Points, Role, Shape, Text
+from workbench.drawing.spec import (
+    Axis,
+    Colour,
+    Line,
+    Mark,
+    Picture,
+    Plot,
+    Points,
+    Role,
+    Shape,
+    Symbol,
+    Text,
+)
 from workbench.engine.faults.place import Location, Point
 from workbench.plots import car
 
@@ -20,6 +32,8 @@ _Metres = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
 _AXES = {"above": (0, 1), "side": (0, 2)}
 _MARGIN_M = 0.15
 _PIN_PX = 15
+_VAGUE_M = 0.5  # a region of doubt that reaches further would bury the others
+_APART = 0.045  # of the plan's size, the least between two numbers
 _OPEN = {
     "pair": "Two microphones give only a direction",
     "line": "A line of microphones cannot tell the direction around itself",
@@ -68,19 +82,16 @@ def plan_plot(
     pins: Sequence[Pin] = (),
     plan: Plan | None = None,
     view: View = "above",
-    name_sensors: bool = True,
+    named: Collection[str] | None = None,
 ) -> Plot:
-    """The plan from above, in x and y, or from the side, in x and z."""
+    """The plan from above, in x and y, or from the side, in x and z.
+
+    `named` are the sensors whose names are written, if not all.
+    """
     plan, axes = plan or Plan(), _AXES[view]
     ground = _ground(plan, sensors_m, view)
     places = {name: np.take(point, axes) for name, point in sensors_m.items()}
-    placed = _placed(pins)
-    marks = [
-        *ground,
-        *_regions(placed, axes),
-        *_pins(placed, axes),
-        *_sensors(places, name_sensors),
-    ]
+    marks = [*ground, *_faults(pins, axes, ground, places), *_sensors(places, named)]
     is_car = any(isinstance(mark, Shape) for mark in ground)
     ways = ("forwards", "to the left") if plan.front == "+x" else ("rearwards", "to the right")
     labels = [f"x, {ways[0]}", f"y, {ways[1]}", "z, up"] if is_car else ["x", "y", "z"]
@@ -103,42 +114,47 @@ def line_plot(sensors_m: Mapping[str, Point], pins: Sequence[Pin]) -> Plot:
         return np.stack([along, away, np.zeros_like(along)], axis=-1)
 
     def flattened(pin: Pin) -> Pin:
-        at, region = tuple(flat(_spot(pin.location))), flat(pin.location.region_m)
-        fixed = (True, True, True)
-        return replace(
-            pin, location=replace(pin.location, position_m=at, region_m=region, fixed=fixed)
-        )
+        if not _is_placed(old := pin.location):
+            return pin
+        at, region, fixed = tuple(flat(_spot(old))), flat(old.region_m), (not _is_vague(old),) * 3
+        return replace(pin, location=replace(old, position_m=at, region_m=region, fixed=fixed))
 
-    placed = [flattened(pin) for pin in _placed(pins)]
+    pins = [*map(flattened, pins)]
     places = {name: flat(point)[:2] for name, point in sensors_m.items()}
-    marks = [*_regions(placed, (0, 1)), *_pins(placed, (0, 1)), *_sensors(places, True)]
+    marks = [*_faults(pins, (0, 1), [], places), *_sensors(places, None)]
     axes = Axis(f"Along the line, from {first}", "m"), Axis("Distance from the line", "m")
     note = (
         "The microphones stand in a line. They fix a place along it and a distance from it, but "
-        f"not the direction around it. {plan_note([*placed, *_unplaced(pins)], (0, 1))}"
+        f"not the direction around it. {plan_note(pins, (0, 1))}"
     )
     return _to_scale(Plot("Around the line of microphones", *axes, marks, note.strip()))
 
 
 def plan_note(pins: Sequence[Pin], axes: tuple[int, int], is_car: bool = False) -> str:
     """How to read the marks, and what they leave open."""
-    placed = _placed(pins)
-    loose = [pin for pin in placed if not _is_fixed(pin, axes)]
-    said = ["A tinted area is a region of doubt: the source is likely in it."] * bool(placed)
-    if loose:
-        cause = _OPEN.get(loose[0].location.layout, "The sensors leave a coordinate open")
+    drawn = _drawn(pins)
+    said = ["Triangles are sensors."]
+    said += ["A tinted area is a region of doubt: the source is likely in it."] * bool(drawn)
+    if loose := [pin.location for pin in drawn if not _is_fixed(pin, axes)]:
+        cause = _OPEN.get("" if _is_vague(loose[0]) else loose[0].layout, "The position is unsure")
         said.append(f"{cause}, so a square marks only one of the places that fit.")
-    if unplaced := _unplaced(pins):
-        said.append(f"No position could be found for {joined([p.number for p in unplaced])}.")
+    if lost := [pin.number or pin.name for pin in pins if all(pin is not d for d in drawn)]:
+        said.append(f"There is no clear position for fault{'s' * (len(lost) > 1)} {joined(lost)}.")
     return " ".join(said + ["The car is a generic one."] * is_car)
 
 
-def _placed(pins: Sequence[Pin]) -> list[Pin]:
-    return [pin for pin in pins if pin.location.position_m or len(pin.location.region_m)]
+def _is_placed(location: Location) -> bool:
+    return bool(location.position_m or len(location.region_m))
 
 
-def _unplaced(pins: Sequence[Pin]) -> list[Pin]:
-    return [pin for pin in pins if not _placed([pin])]
+def _is_vague(location: Location) -> bool:
+    return (location.doubt_m or 0) > _VAGUE_M
+
+
+def _drawn(pins: Sequence[Pin]) -> list[Pin]:
+    """A fault whose position is vague is drawn only on a plan of its own."""
+    placed = [pin for pin in pins if _is_placed(pin.location)]
+    return placed if len(pins) == 1 else [pin for pin in placed if not _is_vague(pin.location)]
 
 
 def _spot(location: Location) -> Array:
@@ -175,32 +191,43 @@ def _shape(outlines: Sequence[Array], colour: Colour, opacity: float) -> Shape:
     return Shape(corners[:, 0], corners[:, 1], "", colour, opacity)
 
 
-def _regions(pins: Sequence[Pin], axes: tuple[int, int]) -> list[Mark]:
+def _faults(
+    pins: Sequence[Pin], axes: tuple[int, int], ground: Sequence[Mark], places: Mapping[str, Array]
+) -> list[Mark]:
+    """Regions under numbers. A number that would hide an earlier one stands beside its place."""
+    pins = _drawn(pins)
     outlines = ((pin.location.outlines(axes), pin.colour) for pin in reversed(pins))
-    return [_shape(curves, colour, 0.25) for curves, colour in outlines if curves]
-
-
-def _pins(pins: Sequence[Pin], axes: tuple[int, int]) -> list[Mark]:
-    """The worst is drawn last, and so on top."""
-    return [
-        Points(
-            *np.take(_spot(pin.location), axes)[:, None],
-            colour=pin.colour,
-            symbol="circle" if _is_fixed(pin, axes) else "square",
-            size=_PIN_PX,
-            tips=[f"{pin.name}. {pin.location.sentence}".strip()],
-            clips=[pin.clip],
-            texts=[pin.number],
+    marks: list[Mark] = [_shape(curves, colour, 0.25) for curves, colour in outlines if curves]
+    spots = [np.take(_spot(pin.location), axes) for pin in pins]
+    extents = [*(np.ravel(getattr(mark, "x", ())) for mark in (*ground, *marks)), *places.values()]
+    across = np.hstack([0.0, *extents])
+    apart_m, taken = _APART * max(np.nanmax(across) - np.nanmin(across), 2.0), list[Array]()
+    for pin, spot in zip(pins, spots, strict=True):
+        turns = np.pi / 4 * np.arange(8)
+        around = [spot + 1.5 * apart_m * np.array([np.cos(t), np.sin(t)]) for t in turns]
+        free = (at for at in (spot, *around) if all(np.hypot(*(at - t)) >= apart_m for t in taken))
+        taken.append(at := next(free, spot))
+        if at is not spot:
+            marks.append(
+                Line(np.array([spot[0], at[0]]), np.array([spot[1], at[1]]), colour=pin.colour)
+            )
+        symbol: Symbol = "circle" if _is_fixed(pin, axes) else "square"
+        tip = f"{pin.name}. {pin.location.sentence}".strip()
+        marks.append(
+            Points(at[:1], at[1:], "", pin.colour, symbol, _PIN_PX, [tip], [pin.clip], [pin.number])
         )
-        for pin in reversed(pins)
-    ]
+    return marks
 
 
-def _sensors(places: Mapping[str, Array], named: bool) -> list[Mark]:
+def _sensors(places: Mapping[str, Array], named: Collection[str] | None) -> list[Mark]:
     if not places:
         return []
     x, y = np.array([*places.values()]).T
-    names = [Text(*at.tolist(), name, align="above") for name, at in places.items() if named]
+    names = [
+        Text(float(at[0]), float(at[1]), name, align="above")
+        for name, at in places.items()
+        if named is None or name in named
+    ]
     # Names keep clear of markers that have a text, even an empty one.
     return [Points(x, y, "", Role.INK, "triangle", 7, list(places), texts=[""] * len(x)), *names]
 

@@ -59,7 +59,7 @@ def deck_bytes(outline: Outline, progress: Progress) -> bytes:
 def _titled(sections: Sequence[Section]) -> list[Section]:
     """Those that are printed. A slide stands alone, so it names the page that it is a part of."""
     titled, page = [], ""
-    for each in filter(lambda each: each.is_printed, sections):
+    for each in filter(lambda each: each.is_for("pages"), sections):
         if each.placing and not each.placing.new_page and page:
             each = replace(each, title=": ".join(filter(None, (page, each.title))))
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from workbench.core.clip import Clip
 from workbench.core.table import Table
@@ -21,6 +22,8 @@ from workbench.drawing.spec import (
     title_of,
 )
 from workbench.report.template import Template, TemplateLike, as_template
+
+Outlet = Literal["pages", "browser", "sheets"]  # PDF and slides, HTML, and tables
 
 UNTITLED = "Noise report"
 FORMATS = {
@@ -69,8 +72,7 @@ class Placing:
     new_page: bool = False
     # Of a figure. Those of one page give way alike, so that the page holds them.
     height_mm: float | None = None
-    printed: bool = True  # in the PDF and the slides
-    tabulated: bool = True  # in spreadsheets
+    outlets: tuple[Outlet, ...] = ("pages", "browser", "sheets")  # where it appears
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ _ROOMIER = 1.15  # than on a page, which must hold its figures
 
 def html_bytes(outline: Outline, progress: Progress) -> bytes:
     """Figures are SVG. A table's rows and a figure's marked events have buttons that play."""
+    outline = replace(outline, sections=[s for s in outline.sections if s.is_for("browser")])
     sections = [*outline.sections, *outline.appendix]
     # On a composed page, tables name the sounds better than a figure's buttons could.
     wanted = [

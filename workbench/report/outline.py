@@ -12,7 +12,16 @@ from workbench.core.wording import counted
 from workbench.drawing.editing.apply import finished
 from workbench.drawing.presets import choose_preset
 from workbench.drawing.spec import Figure
-from workbench.report.document import UNTITLED, Item, Placing, Provenance, Report, Source, clips_of
+from workbench.report.document import (
+    UNTITLED,
+    Item,
+    Outlet,
+    Placing,
+    Provenance,
+    Report,
+    Source,
+    clips_of,
+)
 from workbench.report.privacy import hider, reworded
 from workbench.report.provenance import NOT_CALIBRATED
 from workbench.report.template import Captioned, Signer, Template
@@ -39,9 +48,8 @@ class Section:
     def heading(self) -> str:
         return ". ".join(filter(None, (self.number, self.title)))
 
-    @property
-    def is_printed(self) -> bool:
-        return self.placing is None or self.placing.printed
+    def is_for(self, outlet: Outlet) -> bool:
+        return self.placing is None or outlet in self.placing.outlets
 
     @property
     def paragraphs(self) -> list[tuple[str, str]]:
@@ -184,7 +192,8 @@ def _settings_table(bases: Sequence[Provenance]) -> Table:
     said = (
         (each.recipe or "None", each.settings) for each in bases if each.recipe or each.settings
     )
-    return Table("Settings", (Column("Recipe"), Column("Settings")), list(dict.fromkeys(said)))
+    table = Table("Settings", (Column("Recipe"), Column("Settings")), list(dict.fromkeys(said)))
+    return table if any(each.recipe for each in bases) else table.only([1])
 
 
 def _recordings_table(sources: Sequence[Source]) -> Table:

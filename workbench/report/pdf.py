@@ -35,7 +35,7 @@ _CELL, _PLACED_CELL = Style(7), Style(7.8)
 _GAP, _PLACED_GAP, _PAD, _CELL_PAD, _INDENT = 18.0, 6.0, 4.0, 2.2, 21 * mm
 _MOST_CELL_LINES = 20
 _LEAST_SQUEEZE = 0.75
-_PLACED_SCALES = (0.8, 1.15)  # how far the figures of a composed page shrink and grow
+_PLACED_SCALES = (0.7, 1.2)  # how far the figures of a composed page shrink and grow
 
 
 def pdf_bytes(outline: Outline, progress: Progress) -> bytes:
@@ -63,7 +63,7 @@ def paginated(outline: Outline, progress: Progress) -> tuple[bytes, list[float]]
             sheets.new_page()
         if placing and (placing.new_page or not at):
             scale = _scale(sheets, sections[at:])
-        if not section.is_printed:
+        if not section.is_for("pages"):
             starts.append(sheets.page + 1 - sheets.y / size[1])
             continue
         if isinstance(section.shown, Figure):
@@ -89,7 +89,7 @@ def _scale(sheets: Sheets, sections: Sequence[Section]) -> float:
     """What to multiply the heights of figures by, so that the first section's page holds them."""
     rest = takewhile(lambda each: each.placing and not each.placing.new_page, sections[1:])
     fixed = wanted = 0.0
-    for each in filter(lambda each: each.is_printed, (sections[0], *rest)):
+    for each in filter(lambda each: each.is_for("pages"), (sections[0], *rest)):
         fixed += _above(sheets, each) + _below(sheets, each) + _PLACED_GAP + 3
         if isinstance(each.shown, Table):
             rows = (row for _, part in _parts(sheets, each, each.shown) for row in part)

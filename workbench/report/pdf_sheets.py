@@ -1,6 +1,7 @@
 """Pages that fill from the top, with text, rules and the places of figures."""
 
 import io
+import re
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -25,6 +26,7 @@ from workbench.report.tables import INK, MUTED, RULE
 
 MARGIN = 20 * mm
 _FOOT = 11 * mm
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=(m|ms|s|dB|k?Hz|km/h|rpm|sone)\b)")
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,13 @@ class Sheets:
         self.need(self.height)
 
     def lines(self, text: str, style: Style, room: float | None = None) -> list[str]:
-        """The text, wrapped to the page or to `room`."""
-        return wrapped(
-            text, room or self.width, lambda part: self.fonts.width(part, style.size, style.bold)
-        )
+        """The text, wrapped to the page or to `room`. A number stays beside its unit."""
+
+        def width(part: str) -> float:
+            return self.fonts.width(part, style.size, style.bold)
+
+        lines = wrapped(_BEFORE_UNIT.sub("\xa0", text), room or self.width, width)
+        return [line.replace("\xa0", " ") for line in lines]
 
     def paragraph(self, text: str, style: Style, after: float = 0) -> None:
         """Text that runs on over pages."""

@@ -24,7 +24,7 @@ _FIXED = re.compile(r"(\+?),?\.(\d+)([f%])")
 def _tables(outline: Outline) -> list[tuple[Section, Table]]:
     about = Section("", "About", "", outline.facts_table, outline.byline)
     sections = (*_summary(outline), *outline.sections, about, *outline.appendix)
-    sections = tuple(each for each in sections if not each.placing or each.placing.tabulated)
+    sections = tuple(each for each in sections if each.is_for("sheets"))
     return [(each, each.shown) for each in sections if isinstance(each.shown, Table)]
 
 
@@ -57,7 +57,7 @@ def latex_bytes(outline: Outline, progress: Progress) -> bytes:
     tables = [
         replace(each.shown, title=". ".join(filter(None, (each.title, each.caption))))
         for each in outline.sections
-        if isinstance(each.shown, Table)
+        if isinstance(each.shown, Table) and each.is_for("pages")
     ]
     if not tables:
         raise InputError("The report has no tables. Add one, or choose another format.")

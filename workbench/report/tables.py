@@ -12,6 +12,7 @@ VERDICT_COLOURS |= dict.fromkeys(("WORSE", "NEW"), VERDICT_COLOURS["FAIL"])
 VERDICT_COLOURS |= {"SAME": VERDICT_COLOURS["REVIEW"], "UNTESTED": VERDICT_COLOURS["INVALID"]}
 INK, MUTED, ACCENT, RULE, TINT = "#1c2330", "#5b6472", "#1f5fa8", "#d5dae1", "#eef2f7"
 _MOST_INDENT = 16.0
+_SENTENCE = 24  # characters
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,14 @@ def fitted(table: Table, room: float, measure: Callable[[str], float]) -> list[P
     numeric = numeric_columns(table)
     wanted: list[float] = []
     least: list[float] = []
+    has_sentences = any(len(cell) > _SENTENCE and " " in cell for row in rows[1:] for cell in row)
     for heading, *cells in zip(*rows, strict=True):
         body = max(map(measure, set(cells)), default=0)
         words = {word for text in (heading, *cells) for word in text.split()}
         longest_word = min(max(map(measure, words), default=measure("")), room / 4)
-        wanted.append(max(body, measure(heading)))
+        # A heading over numbers gives way to sentences, which would else take many lines.
+        gives_way = has_sentences and numeric[len(wanted)]
+        wanted.append(max(body, longest_word if gives_way else measure(heading)))
         least.append(max(min(body, room / 8 if least else room / 4), longest_word))
     groups = [[0]] if wanted else []
     for index in range(1, len(wanted)):

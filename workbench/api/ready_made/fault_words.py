@@ -76,19 +76,11 @@ def verdict_facts(verdict: Verdict) -> str:
 
 
 def _described(fault: Fault, placed: Fault) -> list[tuple[str, str]]:
-    lows, highs, lengths_s = np.array(
-        [(e.low_hz, e.high_hz, e.end_s - e.start_s) for e in fault.events]
-    ).T
-    length_s = float(np.median(lengths_s))
-    length = (
-        f"{length_s:.1f} s"
-        if length_s >= 0.95
-        else f"{max(round(length_s, 2), 0.01) * 1000:.0f} ms"
-    )
-    band = band_name(float(np.median(lows)), float(np.median(highs)))
-    what = (
-        f"{capital(fault.sound or 'a noise')}, typically {length} long, that stands out at {band}."
-    )
+    sizes = [(each.low_hz, each.high_hz, each.end_s - each.start_s) for each in fault.events]
+    low_hz, high_hz, length_s = np.median(sizes, axis=0).tolist()
+    length = f"{length_s:.1f} s" if length_s >= 0.95 else f"{max(round(length_s, 2), 0.01):.2f} s"
+    what = f"A {fault.sound or 'noise'} of about {length}, which stands out from the background "
+    what += f"at {band_name(low_hz, high_hz)}."
     what += f" {_MODEL}" if fault.named_by == "model" else ""
     return [
         ("What", what),
@@ -107,8 +99,8 @@ def _how_bad(fault: Fault) -> str:
     )
     said = f"{level} {short_unit(bad.level_unit)} at {fault.channel}, {against} the background"
     said += f", and {bad.loudness_sone:.1f} sone." if bad.loudness_sone else "."
-    share = f"{bad.share:.1%}" if bad.share >= 0.001 else "under 0.1%"
-    said += f" Heard {how_often(fault.occurrences)}, which is {share} of the time."
+    said += f" Heard {how_often(fault.occurrences)}"
+    said += f" ({bad.share:.1%} of the time)." if bad.share >= 0.001 else "."
     return said + (f" Rated {fault.rating} of 10." if fault.rating else "")
 
 

@@ -13,6 +13,7 @@ from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot, as_figure
 from workbench.engine.clips.dataset import Data, SetupLike
 from workbench.engine.faults.examples import Examples, examples_of
+from workbench.engine.faults.place import Location
 from workbench.engine.faults.result import Comparison, Fault, Faults, Verdict
 from workbench.plots import fault_detail as detail
 from workbench.plots import fault_verdicts as verdicts
@@ -25,7 +26,9 @@ from workbench.report.provenance import provenance_of
 from workbench.report.sounds import without_noise
 from workbench.report.template import TemplateLike, as_template
 
-_PAGE, _BELOW, _UNPRINTED = Placing(new_page=True), Placing(), Placing(printed=False)
+_PAGE, _BELOW = Placing(new_page=True), Placing()
+_READ, _SHEETS = Placing(outlets=("pages", "browser")), Placing(outlets=("sheets",))
+_UNPRINTED, _PLAYED = Placing(outlets=("browser", "sheets")), Placing(outlets=("browser",))
 
 
 def faults_report(
@@ -85,7 +88,11 @@ class _Pages:
         items = [self._text("Conclusion", words.conclusion(found, self.basis), _BELOW)]
         if faults:
             table = replace(overview.ranked_table(found), note=words.table_note(found))
-            items += [self._table(table), *self._where(found, faults, "Where they are", 84)]
+            items.append(self._table(table, _READ))
+            items.append(
+                self._table(replace(overview.ranked_table(found, True), note=table.note), _SHEETS)
+            )
+            items += self._where(found, faults, 80)
         for number, fault in self.progress.each(faults[:MOST_DRAWN], "Describing"):
             items += self._fault(found, number, fault)
         return [
@@ -99,18 +106,18 @@ class _Pages:
         faults, both = verdicts.numbered_verdicts(compared), compared.both
         items = [self._text("Conclusion", words.conclusion(compared, self.basis), _BELOW)]
         if faults:
-            table = verdicts.verdicts_table(compared, with_advice=False)
-            items.append(self._table(table))
+            items.append(self._table(verdicts.verdicts_table(compared, in_full=False), _READ))
+            items.append(self._table(verdicts.verdicts_table(compared), _SHEETS))
             if advice := words.advice(compared):
                 items.append(self._text("What to drive next", advice, _BELOW))
-            items += self._where(both, faults, "Where they are", 68)
+            items += self._where(both, faults, 72)
         for at in self.progress.each(range(len(faults[:MOST_DRAWN])), "Describing"):
             items += self._verdict(compared, at + 1, compared.verdicts[at])
         sides = [("Before", compared.before), ("After", compared.after)]
         items.append(self._text(words.DRIVEN, words.driven(sides), _PAGE if faults else _BELOW))
         for name, found in sides:
             lanes = [(n, getattr(v, name.lower())) for n, v in enumerate(compared.verdicts, 1)]
-            items.append(self._timeline(found, lanes, f"{name} the repair"))
+            items.append(self._timeline(found, lanes, f"{name} the repair", both))
         if faults:
             items.append(
                 self._figure(verdicts.verdicts_figure(compared), 26 + 5 * len(faults[:MOST_DRAWN]))
@@ -152,25 +159,27 @@ class _Pages:
 
     def _place(self, found: Faults, number: int, fault: Fault) -> list[Item]:
         """Its plan if it has a position, and how its sensors hear it if there are several."""
-        location, items = fault.location, []
-        if location and len(location.region_m):
-            figure = overview.place_figure(found, self.plan, [(number, fault)], with_side=True)
-            items.append(self._figure(replace(figure, title="Where it is"), 48))
-        if location and len(location.readings) > 1:
-            height_mm = 19 + 3.2 * min(len(location.readings), 12)
-            items.append(self._figure(detail.sensors_figure(fault, number), height_mm))
-        return items
+        location, items = fault.location or Location(), []
+        heard = detail.sensors_figure(fault, number)
+        height_mm = 19 + 3.2 * min(len(location.readings), 12)
+        if len(location.region_m):
+            plan = overview.place_figure(found, self.plan, [(number, fault)], with_side=True)
+            plots = [replace(each, title="") for each in plan.plots]
+            items.append(self._figure(replace(plan, title="Where it is", plots=plots), 46))
+        return [*items, self._figure(heard, height_mm)] if len(location.readings) > 1 else items
 
-    def _where(self, found: Faults, faults: Numbered, title: str, height_mm: float) -> list[Item]:
+    def _where(self, found: Faults, faults: Numbered, height_mm: float) -> list[Item]:
         if len(found.sensors) < 2:
             return []
         figure = overview.place_figure(found, self.plan, faults)
         if not figure.plots[0].to_scale:
             height_mm = min(height_mm, 16 + 10 * len(faults))
-        return [self._figure(replace(figure, title=title), height_mm)]
+        return [self._figure(replace(figure, title="Where they are"), height_mm)]
 
-    def _timeline(self, found: Faults, lanes: Numbered | None, title: str) -> Item:
-        figure = overview.timeline_figure(found, lanes)
+    def _timeline(
+        self, found: Faults, lanes: Numbered | None, title: str, beside: Faults | None = None
+    ) -> Item:
+        figure = overview.timeline_figure(found, lanes, beside)
         rows = len(figure.plots[0].y.categories)
         return self._figure(replace(figure, title=title), 3.8 * rows + 16 * len(figure.plots))
 
@@ -188,7 +197,7 @@ class _Pages:
 
     def _sounds(self, sides: Sequence[tuple[str, Fault]]) -> list[Item]:
         table = detail.examples_table(sides, without_noise)
-        return [self._table(table, replace(_UNPRINTED, tabulated=False))] if table.rows else []
+        return [self._table(table, _PLAYED)] if table.rows else []
 
     def _text(self, title: str, text: str, placing: Placing) -> Item:
         return Item(title, text, None, self.basis, placing)

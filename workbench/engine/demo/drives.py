@@ -25,7 +25,7 @@ Point = tuple[float, float, float]
 RATE_HZ = 24_000
 SIDES = ("before", "after")
 SETUP_FILE = "synthetic car set-up.toml"
-PA_PER_FS, G_PER_FS = 10.0, 5.0
+PA_PER_FS, G_PER_FS = 3.0, 5.0
 MICROPHONES_M: dict[str, Point] = {
     "Driver": (0.05, 0.5, 0.92),
     "Passenger": (0.05, -0.5, 0.92),

@@ -13,7 +13,7 @@ from workbench.dsp.spectrum import densities, segment_size
 from workbench.engine.clips.sound import Sound, load_sound
 from workbench.engine.faults.result import Fault, Occurrence
 
-LONGEST_S = 2.0  # of a lasting noise, the middle is taken
+LONGEST_S = 2.0  # of an example
 _RESOLUTION_HZ = 62.5
 _MOST_FRAMES = 400
 
@@ -57,9 +57,7 @@ def example_clip(occurrence: Occurrence, sensor: str | None) -> Clip | None:
 def _example(occurrence: Occurrence, sensor: str | None) -> Examples:
     clip = example_clip(occurrence, sensor)
     assert clip is not None
-    start_s, end_s = clip.start_s or 0.0, clip.end_s or occurrence.event.end_s
-    cut_s = max(end_s - start_s - LONGEST_S, 0) / 2
-    sound = load_sound(replace(clip, start_s=start_s + cut_s, end_s=end_s - cut_s))
+    sound = load_sound(_undisturbed(clip, occurrence))
     frames, size, hop = _frames(sound)
     background = _frames(load_sound(replace(occurrence.quiet, channel=clip.channel)))[0].mean(0)
     background = np.maximum(background, 1e-12 * frames.max() + 1e-30)
@@ -76,6 +74,19 @@ def _example(occurrence: Occurrence, sensor: str | None) -> Examples:
         (first_s, first_s + len(frames) * hop / sound.rate_hz),
         excess.T,
     )
+
+
+def _undisturbed(clip: Clip, occurrence: Occurrence) -> Clip:
+    """Of a lasting noise, the part that holds the fewest other events, nearest to its middle."""
+    first_s, last_s = clip.start_s or 0.0, (clip.end_s or occurrence.event.end_s) - LONGEST_S
+    if last_s <= first_s:
+        return clip
+    others = [each for each in occurrence.drive.scan.events if not each.is_long]
+    times_s = np.sort([each.start_s for each in others])
+    starts_s = np.linspace(first_s, last_s, 41)
+    held = np.searchsorted(times_s, starts_s + LONGEST_S) - np.searchsorted(times_s, starts_s - 0.3)
+    start_s = float(starts_s[np.lexsort([np.abs(np.arange(41) - 20), held])[0]])
+    return replace(clip, start_s=start_s, end_s=start_s + LONGEST_S)
 
 
 def _frames(sound: Sound) -> tuple[Array, int, int]:
