@@ -35,11 +35,11 @@ def plot_names(figure: Figure) -> list[str]:
 
 
 def scales_of(plot: Plot) -> dict[Part, tuple[str, Axis | ColourBar]]:
-    """A plot's axes and colour bar, each with its name: its label, or else "x" or "y"."""
-    y_name = "y" if plot.y.label in ("", plot.x.label) else plot.y.label
+    """A plot's axes and colour bar, each with its name: its label, its unit, or "x" or "y"."""
+    x_name, y_name = (axis.label or axis.unit for axis in (plot.x, plot.y))
     found: dict[Part, tuple[str, Axis | ColourBar]] = {
-        "x": (plot.x.label or "x", plot.x),
-        "y": (y_name, plot.y),
+        "x": (x_name or "x", plot.x),
+        "y": ("y" if y_name in ("", x_name) else y_name, plot.y),
     }
     if bar := colour_bar(plot):
         found["bar"] = f"{bar.label} colour bar".strip(), bar

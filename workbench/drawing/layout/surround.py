@@ -36,7 +36,7 @@ class Surround:
     def left(self) -> float:
         """The pixels needed left of the data."""
         if not self.labels_y:
-            return _TICK_PX + 1
+            return 3 * _TICK_PX  # so that two neighbours' last and first labels stay apart
         title = len(self._upright_heading(self.plot.y)) * self.lettering.line * self.titles_y
         return _EDGE_PX + title + 4 + self._label_width(self.plot.y) + _TICK_PX + 3
 

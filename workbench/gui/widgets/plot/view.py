@@ -15,7 +15,7 @@ from workbench.drawing.editing.apply import with_edited_plots, with_limits
 from workbench.drawing.editing.edits import NO_EDITS, Edits
 from workbench.drawing.export import save_figure
 from workbench.drawing.scales import Range, named, reading, to_value
-from workbench.drawing.spec import Figure, Mark, Plot, Rule, Span, as_figure, title_of
+from workbench.drawing.spec import Figure, Mark, Plot, Role, Rule, Span, as_figure, title_of
 from workbench.gui import theme
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
@@ -58,6 +58,7 @@ class FigureView(OutputView):
         if session and self._kept:
             self._kept.changed.connect(self._follow_edits)
             add("Edit figure…", "pencil-outline", self.edit)
+            self._pencil, self._is_marked = self._own_actions[-1], False
             add("Save data as CSV…", "table-arrow-down", lambda: self._save("csv"))
             add("Export figure…", "export-variant", self.export)
             add(
@@ -94,6 +95,7 @@ class FigureView(OutputView):
         self._describe(figure.title, figure.note, bool(figure.plots))
         if self._kept:
             self._grid.setVisible(has_cells(figure))
+            self._mark_edited(self._edits != NO_EDITS)
         self.canvas.show_figure(figure, keep_view)
 
     def clear(self) -> None:
@@ -169,6 +171,13 @@ class FigureView(OutputView):
         if self.shows_edits and self._edits != NO_EDITS:
             return with_edited_plots(self._given, self._edits)
         return replace(self._given, edits=None)
+
+    def _mark_edited(self, is_edited: bool) -> None:
+        """Typed limits or a hidden curve would otherwise be a riddle on a later day."""
+        if is_edited != self._is_marked:
+            self._is_marked = is_edited
+            icon = theme.icon("pencil", Role.ACCENT) if is_edited else theme.icon("pencil-outline")
+            self._pencil.setIcon(icon)
 
     def _follow_edits(self) -> None:
         if self._kept and self.figure and self._kept.of(self.figure) != self._edits:

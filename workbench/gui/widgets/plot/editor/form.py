@@ -36,8 +36,10 @@ class Form(QWidget):
         super().__init__()
         self.draft = draft
         self.fields: dict[str, Any] = {}
-        self.rows = forms.form_layout(self)
-        self.rows.setContentsMargins(10, 10, 10, 10)
+        self.rows = forms.form_layout()
+        column = QVBoxLayout(self)
+        column.addLayout(self.rows)
+        column.addStretch(1)
         draft.changed.connect(self.follow)
 
     def key(self, field: str) -> Key:

@@ -103,9 +103,10 @@ class PlotsForm(Form):
             columns = add("columns", "Columns", forms.integer(0, 0, limits.MOST_COLUMNS))
             columns.setSpecialValueText("Automatic")
             add("letters", "", QCheckBox("Letters: (a), (b), (c)"))
-            tip = "Axes of one unit get the same limits, and neighbours label them once"
-            add("share_x", "", QCheckBox("Share the horizontal axes"), tip)
-            add("share_y", "", QCheckBox("Share the vertical axes"), tip)
+            tip = "Shared axes of one unit get the same limits, and neighbours label them once"
+            sharing = {"Shared where equal": None, "Shared": True, "Separate": False}
+            add("share_x", "Horizontal axes", forms.Choice(sharing), tip)
+            add("share_y", "Vertical axes", forms.Choice(sharing), tip)
             add("one_bar", "", QCheckBox("One colour bar"), "For heatmaps of one unit")
             self.show_only({"one_bar": sum(map(bool, map(colour_bar, draft.figure.plots))) > 1})
         self.names.chosen.connect(self.follow)
@@ -124,7 +125,7 @@ class PlotsForm(Form):
             return getattr(self.draft.plots[self.names.current], field.removeprefix("plot "))
         if field in ("title", "note"):
             return getattr(self.draft.figure, field)
-        return None if field == "columns" else False
+        return False if isinstance(self.fields[field], QCheckBox) else None
 
     def follow(self) -> None:
         draft = self.draft

@@ -1,5 +1,6 @@
 """The forms for a figure's parts: axes, series and notes."""
 
+import math
 from itertools import islice
 from typing import Any
 
@@ -36,7 +37,9 @@ class AxesForm(Form):
         for plot_name, plot in draft.plots.items():
             for part, (name, scale) in scales_of(plot).items():
                 self._found.setdefault(name, {})[plot_name] = scale
-                captions.setdefault(name, ": ".join(filter(None, (_PARTS[part], scale.label))))
+                captions.setdefault(
+                    name, ": ".join(filter(None, (_PARTS[part], scale.label or scale.unit)))
+                )
         self.axis = forms.Choice({text: name for name, text in captions.items()})
         self.plot = forms.Choice()
         forms.add_row(self.rows, "Axis", self.axis)
@@ -90,9 +93,13 @@ class AxesForm(Form):
         shown |= {end: not categories or get(self.key(end)) is not None for end in ("low", "high")}
         self.show_only(shown | {"name": bool(categories)})
         self.rows.setRowVisible(self.names, bool(categories))
-        for end, limit in zip(("low", "high"), sorted(scale.limits or ()) or ("", ""), strict=True):
-            usual = f"{limit * 100:.4g} %" if is_percent else limit and f"{limit:.4g}"
-            self.fields[end].setPlaceholderText("Automatic" if limit == "" else str(usual))
+        for end, limit in zip(
+            ("low", "high"), sorted(scale.limits or ()) or (math.nan, math.nan), strict=True
+        ):
+            usual = limit * (100 if is_percent else 1)
+            self.fields[end].setPlaceholderText(
+                "Automatic" if math.isnan(usual) else f"{usual:.4g}"
+            )
         super().follow()
 
     def _hidden(self) -> tuple[str, ...]:

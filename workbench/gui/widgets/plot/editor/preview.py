@@ -20,6 +20,7 @@ from workbench.gui import theme
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets.plot.editor.draft import Draft
+from workbench.gui.widgets.plot.sheet import tinted
 
 Tool = Literal["", "note", "arrow"]
 Grip = tuple[str, int, str]  # a plot's name, a note's index, and its end: "at" or "to"
@@ -69,10 +70,12 @@ class Paper(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(theme.colour(Role.ACCENT), 1.5))
             ends = [point for grip, point in self._grips() if grip[:2] == self.chosen]
-            for point in ends:
-                painter.drawEllipse(point, 5, 5)
             if self._held and len(ends) == 2:
                 painter.drawLine(*ends)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(tinted(theme.colour(Role.ACCENT).name(), 0.3))
+            for point in ends:
+                painter.drawEllipse(point, 9, 9)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
