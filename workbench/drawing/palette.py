@@ -17,7 +17,7 @@ Look = Literal["light", "dark", "grey"]
 _SERIES = {
     "light": "3f90da ffa90e bd1f01 94a4a2 832db6 a96b59 e76300 b9ac70 717581 6cc5c9",
     "dark": "4f9fe8 ffb02e e5482b a9b8b6 ad66dd bd8270 f7791a c9bd82 858a98 92dadd",
-    "grey": "000000 808080 484848",
+    "grey": "000000 787878 404040 a4a4a4",
 }
 # In the order of `Role`.
 _ROLES = {

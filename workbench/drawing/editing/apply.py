@@ -33,7 +33,8 @@ from workbench.drawing.spec import ColourBar, Figure, Ink, Mark, Plot, as_figure
 T = TypeVar("T")
 
 _SIDES: tuple[Side, Side] = "x", "y"
-_FOR_PAPER = "preset", "width_mm", "height_mm", "dpi", "font", "font_pt", "grey", "columns"
+_FOR_PAPER = "preset", "width_mm", "height_mm", "dpi", "font", "font_pt", "grey"
+_FOR_LAYOUT = "columns", "share_x", "share_y"
 
 
 def edit_figure(shown: Figure | Plot, style: Style | None) -> Figure:
@@ -50,6 +51,7 @@ def combine_figures(figures: Sequence[Figure | Plot], title: str = "") -> Figure
     """One figure of all the plots of several, as they were edited, with panel letters."""
     if not figures:
         raise InputError("There is nothing to combine. Give two figures or more.")
+    alone = dict.fromkeys((*_FOR_LAYOUT, "height_mm"))
     parts = [finished(edit_figure(each, {"letters": False})) for each in figures]
     plots: list[Plot] = []
     for part in parts:
@@ -64,9 +66,7 @@ def combine_figures(figures: Sequence[Figure | Plot], title: str = "") -> Figure
         " ".join(dict.fromkeys(part.note for part in parts if part.note)),
         classes=list(dict.fromkeys(name for part in parts for name in part.classes)),
         hidden=[name for part in parts for name in part.hidden],
-        edits=structs.replace(
-            parts[0].edits or NO_EDITS, letters=True, columns=None, height_mm=None
-        ),
+        edits=structs.replace(parts[0].edits or NO_EDITS, letters=True, **alone),
     )
 
 
@@ -86,8 +86,7 @@ def finished(figure: Figure) -> Figure:
     heights = figure.row_heights if columns == figure.columns else ()
     if columns == 1 and len(heights) == len(figure.plots):
         heights = [heights[place] for place in places]
-    kept = {name: getattr(edits, name) for name in _FOR_PAPER}
-    kept |= {name: False for name in ("share_x", "share_y") if getattr(edits, name) is False}
+    kept = {name: getattr(edits, name) for name in (*_FOR_PAPER, *_FOR_LAYOUT)}
     return replace(made, plots=plots, columns=columns, row_heights=heights, edits=Edits(**kept))
 
 

@@ -129,10 +129,12 @@ def _with_long_bars(places: list[Place], columns: int) -> list[Place]:
     return places
 
 
-def _surround(figure: Figure, index: int, columns: int, plain: Surround) -> Surround:
+def _surround(figure: Figure, index: int, columns: int, plains: list[Surround]) -> Surround:
     """Neighbours give an axis's title once. On paper, which has no zoom, its labels too."""
-    edits = figure.edits
+    edits, plain = figure.edits, plains[index]
     title_x, labels_x = layout.repeats(figure, "x", index, columns)
+    if title_x and plains[index + columns].legend and not (edits and edits.share_x):
+        title_x = labels_x = False  # a legend stands between the two
     title_y, labels_y = layout.repeats(figure, "y", index, columns)
     shares_x, shares_y = (
         (not edits or edits.share_x is not False),
@@ -164,7 +166,7 @@ def _columns(
             Surround(plot, lettering, legends[i], bars[i], layout.labels_x(figure, i, count), low)
             for i, plot in enumerate(plots)
         ]
-        surrounds = [_surround(figure, i, count, each) for i, each in enumerate(surrounds)]
+        surrounds = [_surround(figure, i, count, surrounds) for i in range(len(plots))]
         lefts = [round(max(each.left() for each in surrounds[c::count])) for c in range(count)]
         rights = [round(max(each.right() for each in surrounds[c::count])) for c in range(count)]
         width = (room - sum(lefts) - sum(rights)) // count
