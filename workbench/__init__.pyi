@@ -20,6 +20,7 @@ from workbench.api.project import open_project as open_project
 from workbench.api.ready_made.batch import batch_report as batch_report
 from workbench.api.ready_made.comparison import before_after_report as before_after_report
 from workbench.api.ready_made.diagnosis import diagnosis_report as diagnosis_report
+from workbench.api.ready_made.faults import faults_report as faults_report
 from workbench.api.ready_made.verification import verification_report as verification_report
 from workbench.api.recognition import load_recipe as load_recipe
 from workbench.api.recognition import portraits as portraits
@@ -49,6 +50,7 @@ from workbench.core.clip import Clip as Clip
 from workbench.core.clip import Sensor as Sensor
 from workbench.core.errors import Cancelled as Cancelled
 from workbench.core.errors import InputError as InputError
+from workbench.core.photo import load_photo as load_photo
 from workbench.core.progress import Progress as Progress
 from workbench.core.setup import ChannelSetup as ChannelSetup
 from workbench.core.setup import Setup as Setup
@@ -116,6 +118,7 @@ from workbench.plots.evaluation import confusion_plot as confusion_plot
 from workbench.plots.evaluation import summary_table as summary_table
 from workbench.plots.identification import identification_table as identification_table
 from workbench.plots.mixtures import heatmap_figure as heatmap_figure
+from workbench.plots.plan import Plan as Plan
 from workbench.plots.scorers import ranking_figure as ranking_figure
 from workbench.plots.slopes import overview_figure as overview_figure
 from workbench.plots.slopes import slope_figure as slope_figure
@@ -133,6 +136,11 @@ from workbench.report.document import Item as Item
 from workbench.report.document import Report as Report
 from workbench.report.output import save_report as save_report
 from workbench.report.stored import read_report as read_report
+from workbench.report.template import Captioned as Captioned
+from workbench.report.template import Signer as Signer
+from workbench.report.template import Template as Template
+from workbench.report.template import load_template as load_template
+from workbench.report.template import save_template as save_template
 
 def faults(
     data: Data,
