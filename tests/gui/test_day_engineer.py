@@ -1,194 +1,218 @@
-"""The day of docs/day-engineer.md, by clicks and keys, on synthetic recordings."""
+"""The day of docs/day-engineer.md, by clicks and keys, on synthetic drives."""
 
 import shutil
 
 import numpy as np
 import pypdfium2
 import pytest
-import soundfile
-from PySide6.QtCore import Qt
+from msgspec.structs import replace as changed
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMenu
 
+from tests import cabins
 from tests.gui.user import CTRL, LEFT, NONE, User, drop
-from tests.rattles import fault, rumble
-from workbench.gui.pages.measure.calibrate import CalibrateDialog
+from workbench import save_setup
+from workbench.gui.widgets.playback.player import Player
 
-RATE_HZ = 16000
-FULL_SCALE = np.array([20.0, 50.0, 200.0])  # two microphones in Pa, an accelerometer in m/s²
-FAULTS = ("knock", "squeak")
-
-
-def record(path, channels):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, np.column_stack(channels) / FULL_SCALE, RATE_HZ, "PCM_24")
-
-
-def take(path, seed, kinds=(), gain=3.0, every_s=1.5):
-    """Rig noise with a fault every so often, which is loudest at the first microphone."""
-    seconds = 1 + every_s * max(len(kinds), 2)
-    noises = [0.02 * rumble(seconds, seed=3 * seed + channel) for channel in range(3)]
-    faults = np.zeros_like(noises[0])
-    for place, kind in enumerate(kinds):
-        sound = gain * fault(kind, 10 * seed + place, seconds=0.3)
-        faults[round((1 + every_s * place) * RATE_HZ) :][: len(sound)] = sound
-    record(path, [noises[0] + faults, 1.2 * noises[1] + 0.3 * faults, 100 * noises[2] + faults])
+SOURCES = "ABC" * 8  # A and B are one knock in two places, and C is a click
 
 
 @pytest.fixture
 def door(tmp_path):
-    """The project's folder. The calibrator gives 94 dB, 94 dB and 10 m/s² in turn."""
-    folder, time_s = tmp_path / "door", np.arange(6 * RATE_HZ) / RATE_HZ
-    tones = [
-        (time_s // 2 == place) * rms * 2**0.5 * np.sin(2 * np.pi * hz * time_s)
-        for place, (rms, hz) in enumerate([(1.00237, 1000), (1.00237, 1000), (10, 160)])
-    ]
-    record(folder / "calibrator.wav", tones)
-    for number in (1, 2):
-        take(folder / f"rig/good/good-{number}.wav", number)
-        take(folder / f"rig/suspect/suspect-{number}.wav", 2 + number, FAULTS * 3)
-    take(folder / "later/drive.wav", 5, FAULTS * 2, every_s=10)
-    take(folder / "later/before.wav", 6, ["squeak"] * 3, gain=1)
-    take(folder / "later/after.wav", 6, ["squeak"] * 3, gain=0.1)
-    (folder / "parts.csv").write_text("part,serial\ndoor,12\ndoor,13\n")
+    """Its set-up has no position for the first microphone. The fix removes A."""
+    (folder := tmp_path / "door").mkdir()
+    setup = cabins.tiny(folder / "drive.wav", SOURCES).clip.setup
+    cabins.tiny(folder / "second.wav", SOURCES.replace("A", "-"), seed=1)
+    first, *others = setup.channels
+    rows = (changed(first, position_m=None), *others)
+    save_setup(changed(setup, channels=rows), folder / "setup.toml")
+    speeds = "".join(f"{at_s},{50 + at_s % 3}\n" for at_s in range(32))
+    for name in ("drive", "second"):
+        (folder / f"{name}.log.csv").write_text(f"time_s,speed_kmh\n{speeds}")
     return folder
 
 
+class Clicks(QObject):
+    """Counts the presses of the mouse, each of which may pass through several widgets."""
+
+    def __init__(self):
+        super().__init__()
+        self.times = set()
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.MouseButtonPress:
+            self.times.add(event.timestamp())
+        return False
+
+
 class Engineer(User):
-    def drop(self, *names):
-        drop(self.window, *(self.folder / name for name in names))
+    def press(self, text):
+        self.click(self.page, text)
         self.settle()
 
-    def select(self, *names):
-        """Click these recordings in the library."""
-        listing = self.window.library.listing
-        self.qtbot.waitUntil(lambda: not listing.is_busy, timeout=30_000)
-        clips = map(listing.rows.clip, range(listing.rows.rowCount()))
-        rows = {clip.name: row for row, clip in enumerate(clips) if clip}
-        for name in names:
-            listing.scrollTo(index := listing.rows.index(rows[name]))
-            held = NONE if name == names[0] else CTRL
-            at = listing.visualRect(index).center()
-            self.qtbot.mouseClick(listing.viewport(), LEFT, held, at)
+    def undo(self):
+        self.qtbot.keyClick(self.window, Qt.Key.Key_Z, CTRL)
         self.settle()
 
-    def open_calibration(self):
-        self.click(self.window.library, "Calibrate")
+    def sources(self):
+        """The hidden sources of each fault's events in the first drive."""
+        return [
+            "".join(
+                SOURCES[round((each.event.start_s - 0.85) / 1.2)]
+                for each in row.fault.occurrences
+                if each.drive.name == "drive.wav"
+            )
+            for row in self.page.ranking.rows
+            if row.number
+        ]
+
+    def click_row(self, view, row, held=NONE):
+        at = view.visualRect(view.model().index(row, 1)).center()
+        self.qtbot.mouseClick(view.viewport(), LEFT, held, at)
         self.settle()
-        return next(each for each in self.window.findChildren(CalibrateDialog) if each.isVisible())
 
-    def find_events(self, name):
-        self.window.activateWindow()  # with no window manager, a closed dialog keeps the focus
-        page = self.go("Inspect")
-        self.select(name)
-        self.tab(page.tabs.tabBar(), "Events")
-        self.click(page, "Find Events")
-        self.settle()
-        return page.events
+    def choose(self, source, held=NONE):
+        row = [each[0] for each in self.sources()].index(source)
+        self.click_row(self.page.ranking.view, row, held)
+        return self.page.ranking.rows[row]
 
-    def difference(self, *names):
-        self.select(*names)
-        page = self.go("Spectra")
-        self.pick(page.settings.view, "Difference")
-        return page
+    def save_pdf(self):
+        self.choose_file(path := self.folder / "report.pdf")
+        self.press("Save PDF…")
+        with pypdfium2.PdfDocument(path) as document:
+            return " ".join(" ".join(p.get_textpage().get_text_range() for p in document).split())
 
 
-def calibrate(user, session):
-    user.qtbot.keyClick(user.window, Qt.Key.Key_N, CTRL)
-    user.drop("rig", "calibrator.wav", "parts.csv")
-    assert (len(session.recordings), session.class_names) == (5, ["good", "suspect"])
-    assert "parts.csv: is no manifest" in user.window.messages.text
-    user.answer(Qt.Key.Key_S, "door.nwp")
-    dialog = user.open_calibration()
-    user.pick(dialog.recording, "door/calibrator.wav")
-    for sensor in ("Microphone", "Microphone", "Accelerometer"):
-        user.pick(dialog.sensor, sensor)
-        user.click(dialog, "Calibrate")
-        user.settle()
-    for clip in session.recordings:
-        assert [each.per_fs for each in clip.sensors] == pytest.approx(FULL_SCALE, rel=0.002)
-
-
-def compare_parts(user):
-    page = user.difference("good-1.wav", "suspect-1.wav")
-    assert page.figure.figure.note.startswith(
-        "Compared with good-1.wav, suspect-1.wav has bands that are higher on 2 of 3 sensors"
-    )
-    user.click(page.figure, "Add to report")
-    user.select("good-1.wav")
-    rows = user.go("Measure").rows
-    # 0.02 Pa is 60 dB, 1.2 times that is 61.6 dB, and 2 m/s² is 126 dB.
-    assert [row.values["lzeq_db"] for row in rows] == pytest.approx([60, 61.6, 126], abs=0.15)
-
-
-def label_and_train(user, session):
-    heard = []
-    session.play_requested.connect(heard.append)
-    for name in ("suspect-1.wav", "suspect-2.wav"):
-        events = user.find_events(name)
-        user.qtbot.keyClick(events.table.view, Qt.Key.Key_N)
-        for label in FAULTS * 3:
-            user.qtbot.keyClick(events.table.view, Qt.Key.Key_L)
-            user.type(events.name, label)
-    assert [clip.start_s for clip in heard] == pytest.approx([*np.arange(0.9, 9, 1.5)] * 2, abs=0.1)
-    assert {each.unit for each in user.go("Inspect").state.opened.channels} == {"Pa", "m/s²"}
-    user.run(page := user.go("Train"))
-    assert "clear the label 'suspect'" in page.notes.text()
-    user.select("suspect-1.wav", "suspect-2.wav")
-    field = user.window.library.editor.fields["label"]
-    user.qtbot.keyClick(field, Qt.Key.Key_A, CTRL)
-    user.qtbot.keyClick(field, Qt.Key.Key_Delete)
-    user.type(field, "")
-    user.pick(page.training.ignored, "good")
-    user.run(page)
-    assert (session.model.classes, session.model.unit) == (FAULTS, "Pa")
-
-
-def search_the_drive(user, session):
-    user.drop("later")
-    assert [clip.label for clip in session.selection] == [""] * 3
-    dialog = user.open_calibration()
-    user.tab(dialog.tabs.tabBar(), "Copy")
-    user.click(dialog, "Calibrate")
-    events = user.find_events("drive.wav").scan.events
-    assert [event.label for event in events] == [*FAULTS * 2]
-    assert [event.start_s for event in events] == pytest.approx([1, 11, 21, 31], abs=0.1)
-
-
-def report_the_fix(user):
-    table = user.difference("after.wav", "before.wav").table.table
-    assert min(row[3] for row in table.rows) == pytest.approx(-20, abs=0.5)
-    page = user.go("Report")
-    user.pick(page.ready.kind, "Before and after")
-    user.click(page, "Add to Report")
+def from_the_drop_to_the_pdf(user):
+    QApplication.instance().installEventFilter(clicks := Clicks())
+    drop(user.window, user.folder / "drive.wav")
     user.settle()
-    user.answer(Qt.Key.Key_R, "report.pdf")
-    with pypdfium2.PdfDocument(user.folder / "report.pdf") as document:
-        text = " ".join(" ".join(p.get_textpage().get_text_range() for p in document).split())
-    for said in ("suspect-1.wav against good-1.wav", "of 3 sensors", "Channel 2: 50 Pa"):
-        assert said in text
+    user.page = user.go("Faults")
+    user.press("Find Faults")
+    text = user.save_pdf()
+    QApplication.instance().removeEventFilter(clicks)
+    assert len(clicks.times) + 1 == 4  # with Save in the file dialog
+    assert sorted(user.sources()) == ["A" * 8, "B" * 8, "C" * 8]
+    assert user.page.conclusion.text().split(".")[0] in text
+    assert user.choose("A").fault.range_of("Speed") == pytest.approx((50, 52), abs=1)
 
 
-def move_and_reopen(user, session):
-    before = [(clip.name, clip.label, clip.sensors) for clip in session.clips], session.model.id
+def listen(user, session):
+    player, row = Player.of(session), user.choose("A")
+    assert row.fault.examples[0].event.overlaps(player.cued)
+    assert player.listening.noise is None
+    user.press("Fault Only")
+    assert player.listening.noise == row.fault.examples[0].quiet
+    aspects = user.page.aspects
+    assert aspects.readings.table.rows[0][0] == "Strut"
+    for tab, view in (("When", aspects.when), ("How bad", aspects.sound)):
+        user.tab(aspects.tabBar(), tab)
+        assert view.figure.plots
+    user.tab(aspects.tabBar(), "Events")
+    user.click_row(aspects.events.view, 2)
+    assert len(aspects.event_readings.table.rows) == 6
+    user.press("Open in Inspect")
+    assert user.window.workspaces.name == "Inspect"
+    assert row.fault.events[2].overlaps(session.region)
+    user.go("Faults")
+
+
+def place_a_sensor(user, session):
+    tab, (x, y, z) = user.page.aspects.sensors, cabins.TINY_MICROPHONES_M[0]
+    user.tab(user.page.aspects.tabBar(), "Place sensors")
+    panel = tab.figure.panels[0]
+    waiting = next(each for each in panel.plot.marks if getattr(each, "text", "") == "Mic 1")
+    start, end = (
+        QPoint(*(round(float(each)) for each in panel.frame().pixels(*at)))
+        for at in ((waiting.x, waiting.y), (x, y))
+    )
+    user.qtbot.mousePress(panel.viewport(), LEFT, NONE, start)
+    for point in ((start + end) / 2, end):
+        user.qtbot.wait(20)  # pyqtgraph passes on 100 moves a second
+        QTest.mouseMove(panel.viewport(), point)
+    user.qtbot.mouseRelease(panel.viewport(), LEFT, NONE, end)
+    user.settle()
+    user.type(tab.boxes[2], str(z))
+    assert session.recordings[0].setup.channels[0].position_m == pytest.approx((x, y, z), abs=0.02)
+    assert len(user.page.listed.found.positions_m) == 5
+    assert np.allclose(user.choose("C").fault.position_m, cabins.TINY_PLACES_M["C"], atol=0.15)
+    assert not user.page.stale_banner.text
+    user.undo()
+    assert session.recordings[0].setup.channels[0].position_m[2] != z
+    user.type(tab.boxes[2], str(z))
+
+
+def review(user, session):
+    card = user.page.card
+    user.choose("A")
+    user.choose("B", CTRL)
+    user.press("Merge")
+    assert sorted(user.sources()) == ["AB" * 8, "C" * 8]
+    user.press("Split")
+    assert sorted(user.sources()) == ["A" * 8, "B" * 8, "C" * 8]
+    user.choose("C")
+    user.press("Dismiss")
+    assert (len(user.sources()), card.dismiss.text()) == (2, "Restore")
+    user.undo()
+    for source, name in (("A", "strut mount"), ("C", "<b>clip & $x$")):
+        user.choose(source)
+        user.type(card.name, name)
+    assert session.library.label_counts == {"strut mount": 8, "<b>clip & $x$": 8}
+    user.undo()
+    assert session.library.label_counts == {"strut mount": 8}
+    user.choose("C")
+    user.type(card.name, "clip")
+    user.qtbot.keyClick(card.rating, Qt.Key.Key_Down)
+    user.settle()
+    first = user.page.ranking.rows[0].fault
+    assert (first.name, first.rating) == ("clip", 1)
+
+
+def check_the_fix(user):
+    drop(user.window, user.folder / "second.wav")
+    user.settle()
+    menu = user.page.drives.buttons[1].findChild(QMenu)
+    menu.popup(QPoint())
+    entry = next(each for each in menu.actions() if each.text() == "second.wav")
+    user.qtbot.mouseClick(menu, LEFT, NONE, menu.actionGeometry(entry).center())
+    user.window.activateWindow()
+    user.press("Find Faults")
+    verdicts = {source: user.choose(source).verdict.verdict for source in "BCA"}
+    assert verdicts == {"A": "gone", "B": "same", "C": "same"}
+    user.tab(user.page.aspects.tabBar(), "Before and after")
+    assert user.page.aspects.verdict.text().startswith("Gone. ")
+    assert "Strut mount GONE" in user.save_pdf()
+
+
+def teach(user, session):
+    user.run(user.go("Train"))
+    assert sorted(session.model.classes) == ["clip", "strut mount"]
+
+
+def hand_it_on(user, session):
+    rows = user.page.ranking.table.rows
+    user.answer(Qt.Key.Key_S, "door.nwp")
     user.qtbot.keyClick(user.window, Qt.Key.Key_N, CTRL)
-    assert not session.clips
+    assert user.page.ranking.table is None
     user.folder = shutil.move(user.folder, user.folder.with_name("Tür"))
     user.answer(Qt.Key.Key_O, "door.nwp")
-    assert ([(c.name, c.label, c.sensors) for c in session.clips], session.model.id) == before
-    assert all(clip.path.is_file() for clip in session.clips)
-    assert all(each.clip.path.is_file() for each in session.model.trained_on)
-    assert not session.model_is_stale
-    user.select("drive.wav")
-    assert len(user.go("Inspect").events.scan.events) == 4
-    assert user.go("Report").export_button.isEnabled()
+    user.go("Faults")
+    assert user.page.ranking.table.rows == rows
+    user.choose("A")
+    assert Player.of(session).cued.path.is_file()
 
 
 def test_the_engineers_day(qtbot, window, session, click, settle, choose_file, door):
     user = Engineer(qtbot, window, click, settle, choose_file, door)
     session.show_page("Inspect")
-    calibrate(user, session)
-    compare_parts(user)
-    label_and_train(user, session)
-    search_the_drive(user, session)
-    report_the_fix(user)
-    move_and_reopen(user, session)
+    qtbot.keyClick(window, Qt.Key.Key_N, CTRL)
+    from_the_drop_to_the_pdf(user)
+    listen(user, session)
+    place_a_sensor(user, session)
+    review(user, session)
+    check_the_fix(user)
+    teach(user, session)
+    hand_it_on(user, session)
     assert [text for text, level in session.messages if level == "error"] == []
+    assert not user.page.messages.text

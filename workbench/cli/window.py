@@ -36,10 +36,10 @@ def open_command(paths: tuple[str, ...]) -> None:
 
 
 @click.command(cls=GuardedCommand)
-@click.argument("name", default="faults", type=click.Choice(list(DEMOS)), metavar="[NAME]")
+@click.argument("name", default="drives", type=click.Choice(list(DEMOS)), metavar="[NAME]")
 def demo(name: str) -> None:
     """Open a synthetic demo project in the window.
 
-    NAME is faults (the default), fleet, voices, road_test or end_of_line.
+    NAME is drives (the default), faults, fleet, voices, road_test or end_of_line.
     """
     open_window(demo=name)

@@ -120,7 +120,9 @@ class _Writer:
     def written(self, value: Any) -> Any:
         if type(value) in _PLAIN:
             return value
-        if isinstance(value, Clip | Path | msgspec.Struct):
+        # What is equal only to itself must come back as one object, however many refer to it.
+        is_unique = is_dataclass(value) and type(value).__eq__ is object.__eq__
+        if is_unique or isinstance(value, Clip | Path | msgspec.Struct):
             with suppress(KeyError, TypeError):  # a struct that holds a list has no hash
                 return {"is": "shared", "value": self._numbers[value]}
             self.shared.append(self._whole(value))

@@ -49,3 +49,9 @@ class Setup(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     channels: tuple[ChannelSetup, ...] = ()
     name: str = ""
     vehicle: Vehicle | None = None
+
+    def without_positions(self) -> "Setup | None":
+        """What it says of how a recording is read, or None if that is nothing."""
+        rows = (msgspec.structs.replace(row, position_m=None) for row in self.channels)
+        said = tuple(row for row in rows if row != ChannelSetup(row.number))
+        return Setup(said, self.name, self.vehicle) if said or self.vehicle else None

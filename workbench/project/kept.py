@@ -14,6 +14,7 @@ import msgspec
 
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import fingerprint
+from workbench.core.setup import Setup
 from workbench.core.version import VERSION
 from workbench.project.library import Library
 from workbench.project.store import FileFacts, Store
@@ -63,7 +64,12 @@ def readings(library: Library, facts: Mapping[Path, FileFacts]) -> Readings:
 
 
 @lru_cache(4096)
-def _digest(*said: object) -> int:
+def _digest(reading: tuple[object, ...], *more: object) -> int:
+    # Moving a sensor outdates nothing, since faults are located again as they are shown.
+    said = (
+        [each.without_positions() if isinstance(each, Setup) else each for each in reading],
+        *more,
+    )
     text = msgspec.json.encode(said, enc_hook=lambda each: getattr(each, "name", str(each)))
     # A rate of 8000 is 8000.0 once it has been stored.
     return zlib.crc32(ascii(json.loads(text, parse_int=float)).encode())

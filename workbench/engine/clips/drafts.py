@@ -80,6 +80,24 @@ def with_setup(clip: Clip, setup: Setup | None) -> Clip:
     return replace(clip, setup=setup, channel=channel, sensors=tuple(sensors))
 
 
+def with_position(
+    clip: Clip,
+    name: str,
+    position_m: tuple[float, float, float] | None,
+    progress: Progress = SILENT,
+) -> Setup | None:
+    """The clip's set-up with one sensor in another place, or in none, if it has that sensor."""
+    clip, setup = replace(clip, channel=""), clip.setup or Setup()
+    names = [each.name for each in channels_of(clip, progress)]
+    if name not in names:
+        return clip.setup
+    found = channels_of(replace(clip, setup=None, pa_per_fs=None, sensors=()), progress)
+    old = rows_by_index(found, setup, str(clip.path)).get(index := names.index(name))
+    new = changed(old or ChannelSetup(index + 1), position_m=position_m)
+    rows = [new if row is old else row for row in setup.channels] + [new] * (old is None)
+    return checked(changed(setup, channels=tuple(rows)))
+
+
 def _as_now(row: ChannelSetup, found: Channel, now: Channel) -> ChannelSetup:
     row = changed(row, role=now.role)
     if (now.unit, now.scale) == (found.unit, found.scale):

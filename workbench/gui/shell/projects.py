@@ -166,6 +166,10 @@ class Projects(QObject):
                 session.add_clips(clips)
                 session.undo_stack.clear()
                 self._show_a_recording()
+            if name == "drives":
+                session.show_page("Faults")
+                if not session.results.of_page("faults"):
+                    session.find_faults(clips[:1], clips[1:])
             session.notify("This demo's recordings are synthetic, made from physical models.")
 
     def _remember_once_edited(self) -> None:

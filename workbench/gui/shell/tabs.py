@@ -25,6 +25,7 @@ class PageEntry:
 
 WORKSPACE_ICONS = {
     "Inspect": "waveform",
+    "Faults": "car-wrench",
     "Spectra": "chart-line",
     "Models": "view-grid-outline",
     "Evaluate": "chart-bell-curve",
@@ -35,6 +36,7 @@ WORKSPACE_ICONS = {
 # The pages that have interaction of their own. Any other analysis gets the plain page.
 _CLASSES = {
     "Inspect": "inspect.page:InspectPage",
+    "Faults": "faults.page:FaultsPage",
     "Spectra": "spectra.page:SpectraPage",
     "Measure": "measure.page:MeasurePage",
     "Orders": "orders.page:OrdersPage",
@@ -57,6 +59,7 @@ _CLASSES = {
 
 _ENTRIES = (
     PageEntry("Inspect/Inspect", "See, hear and label a recording"),
+    PageEntry("Faults/Faults", "A drive's faults, worst first, and whether a fix worked"),
     *(PageEntry(each.tab, each.summary, name) for name, each in api.ANALYSES.items() if each.tab),
     PageEntry("Report/Report", "Collect figures and tables, and export them"),
 )

@@ -1,6 +1,6 @@
 """The state that every page shares: the project, its models, the selection and requests."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from PySide6.QtCore import Signal
@@ -23,6 +23,7 @@ class Session(OpenProject):
     clip_opened = Signal(object)  # for Inspect: show this Clip
     play_requested = Signal(object)  # for the player: play this Clip
     report_requested = Signal(object, object)  # for Report: add this item, with its Origin
+    drives_requested = Signal(object, object)  # for Faults: search these, and those after a fix
     page_requested = Signal(str)
     action_requested = Signal(str)
     demo_requested = Signal(str)
@@ -76,6 +77,13 @@ class Session(OpenProject):
     def add_to_report(self, item: object, origin: Origin | None = None) -> None:
         """Hand a Figure, Plot, Table or Report to the Report page, which is built if need be."""
         self.report_requested.emit(item, origin or Origin())
+
+    def find_faults(self, drives: Sequence[Clip], after: Sequence[Clip] = ()) -> None:
+        """Go to Faults and search these drives, which are added to the library if need be."""
+        if new := [clip for clip in (*drives, *after) if not self.library.recording_of(clip)]:
+            self.add_clips(new, "Add Recordings")
+        self.show_page("Faults")
+        self.drives_requested.emit(drives, after)
 
     def show_page(self, name: str) -> None:
         """Go to a page ("Train", "Errors") or a workspace ("Models"): see `gui.pages`."""

@@ -85,7 +85,7 @@ def needs_recordings(session: Session, demo: str = "faults") -> Empty | None:
 
 def needs_a_job(session: Session) -> Empty | None:
     """What an empty project opens on."""
-    if (empty := needs_recordings(session)) is None:
+    if (empty := needs_recordings(session, "drives")) is None:
         return None
     return replace(
         empty,

@@ -1,0 +1,62 @@
+"""What the engineer's day leaves out of the Faults page."""
+
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton
+
+from tests import cabins
+from workbench.core.clip import Clip
+from workbench.drawing.spec import Picture
+from workbench.gui.pages.faults.drives import sides_by_name
+from workbench.gui.widgets.notices import JOBS
+
+
+@pytest.mark.parametrize(
+    ("names", "after"),
+    [
+        (["Run_AFTER.wav", "run.wav"], ["Run_AFTER.wav"]),
+        (["fixed/1.wav", "first/2.wav"], ["1.wav"]),
+        (["after/before.wav", "after/after2.wav"], ["after2.wav"]),
+        (["afternoon.wav", "morning.wav"], []),
+        (["after.wav"], []),
+    ],
+)
+def test_a_drive_after_the_fix_is_known_by_its_name(names, after):
+    assert [clip.name for clip in sides_by_name([Clip(Path(n)) for n in names])[1]] == after
+
+
+def test_an_empty_project_offers_the_jobs_by_name(window, session, qtbot):
+    for job in JOBS:
+        session.show_page("Inspect")
+        buttons = window.workspaces.page("Inspect").empty_view.findChildren(QPushButton)
+        button = next(b for b in buttons if b.isVisible() and b.accessibleName() == job.title)
+        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        assert window.workspaces.name == job.page
+
+
+def test_a_drive_is_handed_over_and_quick_edits_all_hold(
+    window, session, settle, click, choose_file, qtbot, tmp_path
+):
+    session.find_faults([cabins.tiny(tmp_path / "drive.wav").clip])
+    settle()
+    page = window.workspaces.page("Faults")
+    assert [row.fault.count for row in page.ranking.rows] == [4, 4, 4]
+
+    qtbot.keyClicks(page.card.name, "indicator")
+    qtbot.keyClick(page.card.name, Qt.Key.Key_Return)
+    click(page, "Dismiss")  # before the list has the name
+    settle()
+    assert page.ranking.table.rows[-1][:2] == (None, "Set apart: indicator")
+
+    Image.new("RGB", (40, 20), "red").save(tmp_path / "cabin.png")
+    choose_file(tmp_path / "cabin.png")
+    qtbot.keyClick(page.aspects.sensors.ground, Qt.Key.Key_End)
+    settle()
+    assert isinstance(page.aspects.places.figure.plots[0].marks[0], Picture)
+
+    session.edit_clips(session.recordings, pa_per_fs=2.0)
+    settle()
+    assert page.stale_banner.text.startswith("Out of date")

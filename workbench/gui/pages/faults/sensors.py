@@ -1,0 +1,223 @@
+"""Placing sensors on the plan of a car, or on a photo, by dragging or by typing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import msgspec
+import numpy as np
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QScrollArea, QWidget
+
+from workbench.core.clip import Clip
+from workbench.core.photo import ENDINGS
+from workbench.core.setup import Setup
+from workbench.drawing.spec import Figure, Plot, Points, Role, Text
+from workbench.engine.faults.place import Point
+from workbench.gui.pages.faults import jobs
+from workbench.gui.state.jobs import Call
+from workbench.gui.state.session import Session
+from workbench.gui.widgets import forms
+from workbench.gui.widgets.plot.panel import Panel
+from workbench.gui.widgets.plot.view import FigureView
+from workbench.gui.widgets.template_dialog import project_template
+from workbench.plots.plan import Plan
+from workbench.report.template import DOCUMENT
+
+_GRIP_PX = 14
+_FORM_PX = 236
+_NEW_HEIGHT_M = 0.8  # over the floor, of a sensor that is dragged onto the plan: about an ear's
+_PHOTOS = f"Pictures (*{' *'.join(ENDINGS)})"
+_WAITING = "The sensors under the plan have no position yet. Drag them to their places."
+_GROUNDS = {"Automatic": "auto", "Car": "car", "Nothing": "none", "Photo…": "photo"}
+
+
+def stored_plan(session: Session) -> Plan:
+    """The plan is kept with the report's template, so that both show the same."""
+    return project_template(session).plan or Plan()
+
+
+class SensorsTab(QWidget):
+    """A position goes into the set-up of every drive that has the sensor."""
+
+    view_changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._drives: Sequence[Clip] = ()
+        self._positions_m: Mapping[str, Point] = {}
+        self._plan = Plan()
+        self._held: str | None = None
+        self.figure = FigureView(session)
+        self.figure.opens_clips = self.figure.shows_edits = False
+        self.figure.canvas.panel_made.connect(self._adopt)
+        self.view = forms.Choice({"From above": "above", "From the side": "side"})
+        self.view.changed.connect(self.view_changed)
+        self.figure.add_control(self.view, "From the side, dragging sets the height.")
+        self.sensor = forms.Choice()
+        self.sensor.changed.connect(self._show_position)
+        self.boxes = [_metres(-100) for _ in "xyz"]
+        for box in self.boxes:
+            box.valueChanged.connect(self._type_position)
+        self.take_off = forms.button("Take Off the Plan", lambda: self.place(self.sensor.value()))
+        self.ground = forms.Choice(_GROUNDS)
+        self.ground.activated.connect(self._choose_ground)
+        self.width_box = _metres(0.05)
+        self.width_box.valueChanged.connect(lambda width_m: self._set_plan(width_m=width_m))
+        self._lay_out()
+
+    def show_plan(
+        self,
+        plan: Figure,
+        drives: Sequence[Clip],
+        names: Sequence[str],
+        placed: Mapping[str, Point],
+    ) -> None:
+        """Show a plan with these sensors on it, and the others waiting beside it."""
+        self._drives, self._positions_m, self._plan = drives, placed, stored_plan(self._session)
+        waiting = [name for name in names if name not in placed]
+        plots = [_with_waiting(plan.plots[0], waiting)]
+        self.figure.set_figure(replace(plan, plots=plots, note=_WAITING * bool(waiting)), True)
+        self.sensor.set_options(names)
+        self._show_position()
+        self.ground.set_value("photo" if self._plan.photo else self._plan.outline)
+        self._form.setRowVisible(self.width_box, self._plan.photo is not None)
+        with QSignalBlocker(self.width_box):
+            self.width_box.setValue(self._plan.width_m)
+
+    def place(self, name: str, position_m: Point | None = None) -> None:
+        """Put a sensor somewhere, or nowhere."""
+        work = Call(jobs.moved_setups, self._drives, name, position_m)
+        self._session.jobs.run(work, partial(self._store, self._drives), quick=True)
+
+    def _lay_out(self) -> None:
+        side = QWidget()
+        form = self._form = forms.form_layout(side)
+        form.setContentsMargins(6, 6, 6, 0)
+        hint = "Drag a sensor to its place, or type its position."
+        forms.add_row(form, "", forms.label(hint, "muted"))
+        forms.add_row(form, "Sensor", self.sensor)
+        for name, box in zip(("x", "y", "Height, z"), self.boxes, strict=True):
+            forms.add_row(form, name, box, "In a car, x runs forwards, y to the left and z up.")
+        forms.add_row(form, "", self.take_off)
+        forms.add_row(form, "Drawn on", self.ground, "A photo must be taken from above.")
+        forms.add_row(form, "Width", self.width_box, "The real width of what the photo shows.")
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setWidget(side)
+        scroll.setFixedWidth(_FORM_PX)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.figure, 1)
+        row.addWidget(scroll)
+
+    def _store(self, drives: Sequence[Clip], setups: Sequence[Setup | None]) -> None:
+        session, pairs = self._session, zip(drives, setups, strict=True)
+        if not (swap := [(c, replace(c, setup=new)) for c, new in pairs if new != c.setup]):
+            self.view_changed.emit()
+            return
+        with session.undo_step("Move Sensor"):
+            # The car must not vanish from under sensors that are only half placed.
+            if self._plan.outline == "auto" and self._plan.shows_car(self._positions_m):
+                self._set_plan(outline="car")
+            session.edit("Move Sensor", swap=swap)
+
+    def _show_position(self) -> None:
+        position_m = self._positions_m.get(self.sensor.value())
+        self.take_off.setEnabled(position_m is not None)
+        for box, value in zip(self.boxes, position_m or (0, 0, 0), strict=True):
+            with QSignalBlocker(box):
+                box.setValue(value)
+
+    def _type_position(self) -> None:
+        x, y, z = (box.value() for box in self.boxes)
+        self.place(self.sensor.value(), (x, y, z))
+
+    def _choose_ground(self) -> None:
+        if self.ground.value() != "photo":
+            self._set_plan(outline=self.ground.value(), photo=None)
+            return
+        self.ground.set_value("photo" if self._plan.photo else self._plan.outline)
+        if path := forms.ask_open_path(self, "Choose a Photo, Taken from Above", _PHOTOS):
+            work = Call(jobs.read_photo, path)
+            self._session.jobs.run(work, lambda photo: self._set_plan(photo=photo), quick=True)
+
+    def _set_plan(self, **changes: Any) -> None:
+        template = project_template(self._session)
+        plan = msgspec.structs.replace(template.plan or Plan(), **changes)
+        stored = msgspec.to_builtins(msgspec.structs.replace(template, plan=plan))
+        self._session.set_document(DOCUMENT, stored, "Change Plan")
+
+    def _adopt(self, index: int) -> None:
+        panel = self.figure.panels[index]
+        panel.view_box.drag_tool = partial(self._drag, panel)
+        panel.pointed.connect(partial(self._hover, panel))
+        panel.clicked.connect(lambda point: self.sensor.set_value(_sensor_at(panel, point)))
+
+    def _hover(self, panel: Panel, point: QPointF | None) -> None:
+        if point is not None and _sensor_at(panel, point):
+            panel.viewport().setCursor(Qt.CursorShape.OpenHandCursor)
+        else:
+            panel.viewport().unsetCursor()
+
+    def _drag(self, panel: Panel, event: Any) -> bool:
+        if event.isStart():
+            is_left = event.button() == Qt.MouseButton.LeftButton
+            self._held = _sensor_at(panel, event.buttonDownScenePos()) if is_left else None
+            self.sensor.set_value(self._held)
+        if (name := self._held) is None:
+            return False
+        across, up = (round(each, 2) for each in panel.data_at(event.scenePos()))
+        self.figure.canvas.replace_plot(0, _with_sensor_at(panel.plot, name, across, up))
+        if event.isFinish():
+            is_new_in_car = self._plan.shows_car(self._positions_m)
+            new = (0.0, 0.0, self._plan.floor_m + _NEW_HEIGHT_M * is_new_in_car)
+            _, y, z = self._positions_m.get(name, new)
+            self.place(name, (across, up, z) if self.view.value() == "above" else (across, y, up))
+        return True
+
+
+def _metres(least: float) -> QDoubleSpinBox:
+    box = forms.number(0, least, 100, "m", 3)
+    box.setSingleStep(0.05)
+    return box
+
+
+def _sensor_marks(plot: Plot) -> list[Points]:
+    return [m for m in plot.marks if isinstance(m, Points) and m.symbol == "triangle"]
+
+
+def _sensor_at(panel: Panel, point: QPointF) -> str | None:
+    gaps_px: dict[str, float] = {}
+    for mark in _sensor_marks(panel.plot):
+        x, y = panel.frame().pixels(mark.x, mark.y)
+        gaps_px |= zip(mark.tips, np.hypot(x - point.x(), y - point.y()), strict=True)
+    near = [name for name, gap_px in gaps_px.items() if gap_px <= _GRIP_PX]
+    return min(near, key=gaps_px.__getitem__, default=None)
+
+
+def _with_sensor_at(plot: Plot, name: str, x: float, y: float) -> Plot:
+    marks, sensors = list(plot.marks), _sensor_marks(plot)
+    for at, mark in enumerate(marks):
+        if isinstance(mark, Text) and mark.text == name:
+            marks[at] = replace(mark, x=x, y=y)
+        elif isinstance(mark, Points) and any(mark is each for each in sensors):
+            held = np.array(mark.tips) == name
+            marks[at] = replace(mark, x=np.where(held, x, mark.x), y=np.where(held, y, mark.y))
+    return replace(plot, marks=marks)
+
+
+def _with_waiting(plot: Plot, names: Sequence[str]) -> Plot:
+    """The plan with a row of the sensors that have no place, under all else."""
+    if not names or plot.x.limits is None or plot.y.limits is None:
+        return plot
+    low, high = plot.y.limits
+    x = np.linspace(*plot.x.limits, 2 * len(names) + 1)[1::2]
+    y = np.full(len(names), low - 0.12 * (high - low))
+    marks = [
+        Points(x, y, "", Role.WARNING, "triangle", 9, names),
+        *(Text(at, y[0], name, Role.WARNING, "above") for at, name in zip(x, names, strict=True)),
+    ]
+    axis = replace(plot.y, limits=(low - 0.2 * (high - low), high))
+    return replace(plot, y=axis, marks=[*plot.marks, *marks])
