@@ -99,7 +99,7 @@ def check_window(folder: Path, variables: dict[str, str]) -> None:
     deadline = time.monotonic() + 120
     with subprocess.Popen([PROGRAM, "demo"], cwd=folder, env=unseen) as window:
         try:
-            while not (folder / "data/synthetic-faults/manifest.csv").exists():
+            while not (folder / "data/synthetic-drives/manifest.csv").exists():
                 assert window.poll() is None and time.monotonic() < deadline, "No demo opened."
                 time.sleep(0.2)
         finally:

@@ -59,6 +59,11 @@ class User:
         picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1000).save(path, optimize=True)
 
 
+def faults(user):
+    user.open("drives")
+    user.go("Faults")
+
+
 def events(user):
     user.open("road_test")
     user.go("Train", "Train")
@@ -107,7 +112,8 @@ def verdicts(user):
 
 def main():
     scenes = {
-        each.__name__: each for each in (events, orders, identify, explain, scorers, verdicts)
+        each.__name__: each
+        for each in (faults, events, orders, identify, explain, scorers, verdicts)
     }
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
