@@ -1,6 +1,7 @@
 """An axis and a number of decimals that suit scores of any size and spread."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,8 +51,8 @@ class ScoreScale:
 
     def edges(self, bins: int) -> Array:
         """Rising scores that cut the axis evenly."""
-        ends = np.sort(self.sign * to_position(self.axis, self.axis.limits or (0, 1)))
-        return self._at(np.linspace(*ends, bins + 1))
+        left, right = np.sort(self.sign * to_position(self.axis, self.axis.limits or (0, 1)))
+        return self._at(np.linspace(left, right, bins + 1))
 
     def stepped(self, score: float, steps: int) -> float:
         """The score so many small steps to the right."""
@@ -108,7 +109,7 @@ class ScoreScale:
         return replace(self, axis=replace(self.axis, limits=(ends.min().item(), ends.max().item())))
 
 
-def score_format(scores: ArrayLike, rivals: ArrayLike) -> str:
+def score_format(scores: Sequence[float | None] | Array, rivals: ArrayLike) -> str:
     """A column's format that tells most scores from those that they are compared with."""
     with np.errstate(invalid="ignore"):
         gaps = np.abs(np.asarray(scores, float) - np.asarray(rivals, float))

@@ -71,7 +71,7 @@ class ByCondition(Method, frozen=True):
         rows, parts = [], []
         for place, step in progress.shares(np.unique(places).tolist()):
             rows.append(np.flatnonzero(places == place))
-            own = [examples[row] for row in rows[-1]]
+            own = [examples[row] for row in rows[-1].tolist()]
             parts.append(self.inner.score(_part(f"{place}.", arrays), own, step).values)
         values = np.concatenate(parts)[np.argsort(np.concatenate(rows))]
         return Scores(values, conditions=[names[place] for place in places])
