@@ -52,6 +52,7 @@ def figures():
             "", [det_plot(dets), score_plot(dets["System 0"])], 2
         ),
         "4 correlation heatmaps": replace(samples.heatmaps(4), columns=2),
+        "24 correlation heatmaps": replace(samples.heatmaps(24), columns=4),
     }
 
 

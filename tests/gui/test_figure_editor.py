@@ -9,12 +9,15 @@ from PySide6.QtWidgets import QColorDialog, QLineEdit
 
 from tests.gui.user import CTRL, LEFT, User
 from tests.plots import samples
+from workbench.drawing.editing.apply import finished
 from workbench.drawing.editing.edits import NO_EDITS, load_style
 from workbench.drawing.export import figure_bytes
 from workbench.drawing.spec import Figure, Ink, Line
+from workbench.gui.pages.report.page import ReportPage
 from workbench.gui.widgets.plot.editor.dialog import FigureEditor
 from workbench.gui.widgets.plot.export_dialog import ExportDialog
 from workbench.gui.widgets.plot.view import FigureView
+from workbench.report.stored import read_report
 
 
 @pytest.fixture
@@ -102,6 +105,28 @@ def test_an_arrow_is_drawn_named_moved_and_undone_in_the_window(user, view, sess
     assert view.canvas.figure.plots[0].marks[-1].text == "Mode"
     session.undo_stack.undo()
     assert view.edits_in_view() == NO_EDITS
+
+
+def test_figures_of_the_report_are_combined_edited_and_parted_again(user, session, show):
+    page = ReportPage(session)
+    page.refresh = lambda: None  # its own preview is tested elsewhere
+    show(page)
+    for plot in (samples.histogram(), samples.det()):
+        session.add_to_report(plot)
+    user.settle()
+    page.items.list.selectAll()
+    user.click(page, "Combine figures")
+    user.settle()
+    editor = page.findChild(FigureEditor)
+    user.type(editor.plots.fields["title"], "Both")
+    user.click(editor, "Done")
+    user.settle()
+    (item,) = read_report(session.store.path).items
+    titles = [plot.title for plot in finished(item.shown).plots]
+    assert (item.title, titles) == ("Both", ["(a) Scores", "(b) DET"])
+    for _ in range(2):
+        session.undo_stack.undo()
+    assert [item.title for item in read_report(session.store.path).items] == ["Scores", "DET"]
 
 
 def test_ctrl_e_exports_from_a_text_field(window, user, session, make_takes):

@@ -45,6 +45,23 @@ class Contents:
             "Remove from Report", lambda old: [e for e in old if e.key not in keys], blobs
         )
 
+    def exchange(
+        self, text: str, old: Sequence[Entry], new: Entry, blobs: Mapping[str, bytes | None]
+    ) -> bool:
+        """Put an item in the place of the first of several, which all go."""
+        keys = [entry.key for entry in old]
+        gone = dict.fromkeys(
+            name for entry in old if entry.key != new.key for name in entry.blob_names
+        )
+
+        def exchanged(index: Index) -> Index:
+            if not set(keys) <= {entry.key for entry in index.entries}:
+                raise InputError(OVERTAKEN)
+            kept = [new if e.key == keys[0] else e for e in index.entries if e.key not in keys[1:]]
+            return replace(index, entries=tuple(kept))
+
+        return self._edit(text, exchanged, {**gone, **blobs})
+
     def order(self, keys: Sequence[str]) -> None:
         """Put the items in this order."""
         places = {key: place for place, key in enumerate(keys)}

@@ -29,6 +29,8 @@ class ItemsPanel(OutputView):
     """Items are ordered by dragging or by keys. Typed words are stored at each pause."""
 
     chosen = Signal(int)
+    edit_requested = Signal()
+    combine_requested = Signal()
 
     def __init__(self, contents: Contents) -> None:
         super().__init__(body := QWidget(), None, toolbar=True)
@@ -53,6 +55,9 @@ class ItemsPanel(OutputView):
         self.title.editingFinished.connect(self.flush)
         self.caption.textChanged.connect(lambda: self._pause.start())
         self._add_action("Add text", "text-box-plus-outline", self.add_text)
+        self._add_action("Edit figure…", "pencil-outline", self.edit_requested.emit)
+        self._add_action("Combine figures", "view-grid-plus-outline", self.combine_requested.emit)
+        self.list.doubleClicked.connect(lambda _: self.edit_requested.emit())
         self._add_action("Move up", "arrow-up", lambda: self._move(-1), "Alt+Up")
         self._add_action("Move down", "arrow-down", lambda: self._move(1), "Alt+Down")
         self._add_action("Remove from report", "delete-outline", self._remove, "Del")
@@ -93,6 +98,12 @@ class ItemsPanel(OutputView):
         """Store what has just been typed."""
         if self._pause.isActive():
             self._store_words()
+
+    def chosen_figures(self) -> list[Entry]:
+        """Those that are selected, in the report's order."""
+        self.flush()
+        selected, entries = self._selected(), self._contents.index.entries
+        return [each for each in entries if each.key in selected and each.kind == "Figure"]
 
     def add_text(self) -> None:
         """Append a heading with a paragraph, and start typing."""

@@ -9,6 +9,7 @@ from workbench.drawing.presets import PRESETS
 from workbench.drawing.spec import Figure, Plot
 from workbench.gui.pages.page import Call, Empty, Page
 from workbench.gui.pages.report.contents import Contents
+from workbench.gui.pages.report.figures import ReportFigures
 from workbench.gui.pages.report.items import ItemsPanel
 from workbench.gui.pages.report.preview import LAYING_OUT, Preview
 from workbench.gui.pages.report.ready import ReadyMade
@@ -48,6 +49,11 @@ class ReportPage(Page):
         halves.setSizes([240, 560])
         self._build_details()
         self.items.chosen.connect(self.preview.go_to_item)
+        self._figures = ReportFigures(self, session, self.contents)
+        self.items.edit_requested.connect(self.edit_figure)
+        self.items.combine_requested.connect(
+            lambda: self._figures.combine(self.items.chosen_figures())
+        )
         session.report_requested.connect(self.add)
         session.document_changed.connect(self._follow_document)
         self._follow()
@@ -124,6 +130,10 @@ class ReportPage(Page):
 
         work = Call(packed_for_project, shown, origin, session.facts)
         session.jobs.run(work, keep, key=key, quick=True, on_error=self._add_next)
+
+    def edit_figure(self) -> None:
+        """Open the chosen figure in the editor."""
+        self._figures.edit(self.items.chosen_figures())
 
     def add_ready_made(self) -> None:
         """Make the chosen ready-made report, and append its items."""
