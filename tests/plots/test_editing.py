@@ -14,7 +14,12 @@ from workbench.core.latex import escaped
 from workbench.core.table import Column, Table
 from workbench.drawing import storage
 from workbench.drawing.data import data_table, grid_table
-from workbench.drawing.editing.apply import combine_figures, edit_figure, finished
+from workbench.drawing.editing.apply import (
+    combine_figures,
+    edit_figure,
+    finished,
+    place_before_hiding,
+)
 from workbench.drawing.editing.edits import load_style, save_style
 from workbench.drawing.editing.names import figure_name
 from workbench.drawing.export import figure_bytes, save_figure
@@ -88,6 +93,8 @@ def test_hidden_categories_take_their_cells_boxes_and_points_with_them():
     matrix, boxes = edited(figure, axes={"Named": change, "Class": change}).plots
     assert matrix.x.categories == [samples.NAMES[0], "Shown", samples.NAMES[3]]
     assert grid_table(matrix).rows[1] == [samples.NAMES[1], "4", "6", "7"]
+    hiding = load_style({"axes": {"Named": change}})
+    assert place_before_hiding(figure, hiding, 0, "x", 1.25) == 2.25
     assert boxes.marks[0].x.tolist() == [0, 1, 2]
     assert (boxes.marks[0].stats == samples.box_plot().marks[0].stats[[0, 2, 3]]).all()
     assert [len(mark.x) for mark in boxes.marks[1:]] == [12, 0, 12, 12]

@@ -1,29 +1,10 @@
 """Tables as LaTeX, in which any text comes out as it was typed."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
-_GREEK = dict(
-    zip(
-        "αβγδλμπστωΔΣΩ",
-        [
-            "alpha",
-            "beta",
-            "gamma",
-            "delta",
-            "lambda",
-            "mu",
-            "pi",
-            "sigma",
-            "tau",
-            "omega",
-            "Delta",
-            "Sigma",
-            "Omega",
-        ],
-        strict=True,
-    )
-)
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
 # pdfLaTeX reads accented letters as UTF-8, but not these signs.
 _MATHS = {
     "−": "-",
@@ -34,7 +15,9 @@ _MATHS = {
     "→": r"\rightarrow",
 }
 _MATHS |= {"<": "<", ">": ">", "|": "|", "±": r"\pm", "×": r"\times", "·": r"\cdot"}
-_MATHS |= {letter: f"\\{name}" for letter, name in _GREEK.items()}
+for _letter in _GREEK:
+    _name = unicodedata.name(_letter).split()[-1].lower().replace("lamda", "lambda")
+    _MATHS[_letter] = "\\" + (_name.capitalize() if _letter.isupper() else _name)
 _ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}

@@ -143,6 +143,16 @@ def axis_edits(name: str, edits: Edits, own: PlotEdits) -> AxisEdits:
     return load_style(both).axes[name] if name in own.axes else both[0].axes[name]
 
 
+def place_before_hiding(figure: Figure, edits: Edits, index: int, side: Side, at: float) -> float:
+    """Where a point of an edited plot lies in the plot as it was, with all its categories."""
+    plot = figure.plots[index]
+    own = edits.plots.get(names.plot_names(figure)[index], PlotEdits())
+    hidden = axis_edits(names.scales_of(plot)[side][0], edits, own).hidden
+    kept = [n for n, name in enumerate(getattr(plot, side).categories) if name not in hidden]
+    is_moved = 0 <= round(at) < len(kept) and axes.can_hide_categories(plot)
+    return at + kept[round(at)] - round(at) if is_moved else at
+
+
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
@@ -183,7 +193,7 @@ def _edited_mark(mark: Mark, name: str, own: SeriesEdits, edits: Edits) -> Mark:
     changes = {"colour": Ink(own.colour)} if own.colour else dict[str, Any]()
     if text := names.text_of(mark):
         is_short = own.name == "" or (edits.legend == "names" and isinstance(mark, Keyed))
-        findings = "" if is_short else text.removeprefix(name)
+        findings = "" if is_short else text[len(name) :]
         key = "text" if isinstance(mark, spec.Text) else "label"
         changes[key] = (name if own.name is None else own.name) + findings
     if isinstance(mark, spec.Line):

@@ -20,12 +20,18 @@ def figure_name(figure: Figure) -> str:
     """What a project keeps a page's edits under: the title, and what the first plot shows."""
     first = figure.plots[0]
     axes = [first.x.label] if figure.link_x else [first.x.label, first.y.label]
-    return "/".join([re.sub(_FOUND, "#", figure.title or first.title), *axes])
+    return _storable("/".join([re.sub(_FOUND, "#", figure.title or first.title), *axes]))
+
+
+def _storable(text: str) -> str:
+    """JSON cannot hold the stand-ins for a file name's undecodable bytes. The length is kept."""
+    return text.encode(errors="replace").decode()
 
 
 def plot_names(figure: Figure) -> list[str]:
     """Each plot's title, or else what it shows. A repeated name is numbered."""
     whole = [plot.title or heading(colour_bar(plot) or plot.y) or "Plot" for plot in figure.plots]
+    whole = [*map(_storable, whole)]
     short = {text: re.sub(_FOUND, "#", text) for text in whole}
     uses, seen, names = Counter(short.values()), Counter[str](), []
     for text in whole:
@@ -56,7 +62,7 @@ def series_names(plot: Plot) -> list[str]:
 
     A mark without a label goes with the labelled one of its colour, as a band does with its curve.
     """
-    texts = [text_of(mark) for mark in plot.marks]
+    texts = [_storable(text_of(mark)) for mark in plot.marks]
     short = {text: _FINDINGS.split(text, 1)[0] or text for text in set(texts)}
     uses = Counter(short.values())
     names = [short[text] if uses[short[text]] == 1 else text for text in texts]
@@ -68,7 +74,7 @@ def series_names(plot: Plot) -> list[str]:
     def owner(mark: Mark) -> str:
         if not isinstance(mark, Keyed | spec.Span):
             return ""
-        by_class = mark.colour if isinstance(mark.colour, str) else ""
+        by_class = _storable(mark.colour) if isinstance(mark.colour, str) else ""
         return owners.get(mark.colour, by_class) if isinstance(mark, Keyed) else by_class
 
     return [name or owner(mark) for mark, name in zip(plot.marks, names, strict=True)]

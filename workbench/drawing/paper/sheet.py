@@ -75,7 +75,7 @@ def _is_truetype(first: str, character: str) -> bool:
 
 @lru_cache(4096)
 def _text_width(family: str, text: str) -> float:
-    text = text.replace("\n", " ").replace("\t", " ")
+    text = _UNPRINTABLE.sub(" ", text)
     font = _font(family, FONT_PX)
     return text_to_path.get_text_width_height_descent(text, font, False)[0] if text else 0
 

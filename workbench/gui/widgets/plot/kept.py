@@ -48,4 +48,4 @@ class KeptEdits(QObject):
 
 
 def _document(figure: Figure) -> str:
-    return _EDITS + figure_name(figure).encode(errors="replace").decode()
+    return _EDITS + figure_name(figure)

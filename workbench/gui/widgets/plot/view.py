@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QToolTip
 
 from workbench.core.clip import Clip
 from workbench.drawing.data import grid_table, has_cells
-from workbench.drawing.editing.apply import with_edited_plots, with_limits
+from workbench.drawing.editing.apply import place_before_hiding, with_edited_plots, with_limits
 from workbench.drawing.editing.edits import NO_EDITS, Edits
 from workbench.drawing.export import save_figure
 from workbench.drawing.scales import Range, named, reading, to_value
@@ -228,13 +228,17 @@ class FigureView(OutputView):
     def _clicked(self, index: int, point: QPointF) -> None:
         panel = self.panels[index]
         hit = panel.hit(point)
-        self.clicked.emit(index, *panel.data_at(point))
+        x, y = panel.data_at(point)
+        if self.shows_edits and self._edits != NO_EDITS:  # a page knows cells by their places
+            x = place_before_hiding(self._given, self._edits, index, "x", x)
+            y = place_before_hiding(self._given, self._edits, index, "y", y)
+        self.clicked.emit(index, x, y)
         if hit and len(hit.clips):
             self.clips_clicked.emit(list(hit.clips))
             if self.session and self.opens_clips:
                 self._open(self.session, hit.clips)
         else:
-            self.background_clicked.emit(index, *panel.data_at(point))
+            self.background_clicked.emit(index, x, y)
 
     def _open(self, session: Session, clips: Sequence[Clip]) -> None:
         """Open the one clip, or offer a choice of several."""

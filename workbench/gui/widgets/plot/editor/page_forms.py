@@ -52,6 +52,8 @@ class PageForm(Form):
         scale = add("line_scale", "Line widths", forms.number(1, *limits.WIDTH_LIMITS, "×"))
         scale.setSingleStep(0.1)
         add("colour_map", "Colour map", choice_of(ColourMap, "Usual"))
+        for field in ("width_mm", "height_mm", "dpi", "font_pt"):
+            self.fields[field].setEnabled(draft.preset != "slide")  # which has sizes of its own
         self.show_only({"colour_map": any(map(colour_bar, draft.figure.plots))})
         self.follow()
 
@@ -75,7 +77,7 @@ class PageForm(Form):
         edits = self.draft.edits
         if field == "preset":
             edits = structs.replace(edits, width_mm=None, height_mm=None, dpi=None, font_pt=None)
-        elif field == "height_mm" and value == SIZE_LIMITS_MM[0] + 0.9 and not edits.height_mm:
+        elif field == "height_mm" and not edits.height_mm and 30 < (value or 0) < 31:
             value = round(0.65 * preset_for(edits, self.draft.preset).width_mm + 15)  # a first step
         self.draft.take(edits.changed((field,), value))
 
