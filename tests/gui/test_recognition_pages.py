@@ -36,7 +36,7 @@ def test_training_gives_the_apis_model_and_its_heatmaps(qtbot, session, show, cl
     assert page.confusion.isVisible() and not page.figure.isVisible()
     qtbot.mouseClick(page.tabs.tabBar(), LEFT, pos=page.tabs.tabBar().tabRect(1).center())
     assert page.figure.isVisible()
-    assert page.figure.figure.plots[0].marks[0].values.shape == (3, 39)
+    assert page.figure.figure.plots[0].marks[0].values.shape == (3, 13)
 
     moment, subject = (page.options[name].widget for name in ("moment", "per_component"))
     qtbot.keyClicks(moment, "Corr")
