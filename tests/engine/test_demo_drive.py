@@ -1,10 +1,12 @@
-"""The synthetic drive holds the rpm, the speed and the buzz that it says it does."""
+"""The synthetic drives hold the rpm, the speeds and the faults that they say they do."""
+
+import math
 
 import numpy as np
 import pytest
 
 import workbench
-from workbench.engine.demo import road_test
+from workbench.engine.demo import drives, road_test
 from workbench.engine.signals.job import signals_of
 
 
@@ -23,3 +25,23 @@ def test_its_tacho_log_and_buzz_agree_with_its_route(tmp_path, monkeypatch):
     assert len(buzzes) >= 3
     for each in buzzes:
         assert found.rpm.means([each.start_s], [each.end_s]) == pytest.approx(3000, rel=0.01)
+
+
+def test_the_repair_demo_gives_each_source_its_place_and_verdict(tmp_path):
+    drives.make(tmp_path)
+    verdicts = workbench.compare(*workbench.gather(tmp_path / "manifest.csv")).verdicts
+    places = {name: each.position_m for name, each in drives.SOURCES.items()}
+    places[drives.BUZZ] = drives.BUZZ_M
+    found = {
+        name: [each.verdict for each in verdicts if math.dist(each.both.position_m, at) < 0.15]
+        for name, at in places.items()
+    }
+    assert len(verdicts) == 6
+    assert found == {
+        "strut knock": ["gone"],
+        "door knock": ["same"],
+        "shelf squeak": ["better"],
+        "sunroof click": ["untested"],
+        "loose clip": ["new"],
+        "glovebox buzz": ["gone"],
+    }

@@ -130,6 +130,7 @@ JOBS = {
     "save_sound": lambda d: [
         soundfile.read(wb.save_sound(d.span, d.folder / "heard.wav"))[0].tolist() for _ in range(2)
     ],
+    "faults_report": lambda d: d.sounds(wb.faults_report(d.drive)),
     "diagnosis_report": lambda d: d.sounds(wb.diagnosis_report(d.model, d.takes[:2])),
     "before_after_report": lambda d: d.sounds(wb.before_after_report(d.takes[0], d.takes[4])),
     "batch_report": lambda d: d.sounds(wb.batch_report(d.good, d.span)),

@@ -146,10 +146,7 @@ def test_a_diagnosis_shows_the_review(session, clips, panel, press, show, make_t
     ready.takes.set_value(SELECTED)
     job = ready.job()
     report = diagnosis_report(*job.args, **job.kwargs)
-    table = next(item.shown for item in report.items if "most prominent" in item.title)
-    names = {round(row[0]): row[2] for row in table.rows}
-    assert (sorted(names), names[3]) == ([3, 5, 7, 9, 11], "bolt")
-    assert "“bolt” (1)" in report.items[0].caption
-    explained = [item.shown for item in report.items if item.title.startswith("drive-0.wav")]
-    assert explained
-    assert all(clip.start_s > 4 for figure in explained for clip in clips_of(figure))
+    heard = {round(clip.start_s) for item in report.items for clip in clips_of(item.shown)}
+    assert heard == {3, 5, 7, 9, 11}
+    events = next(item.shown for item in report.items if item.title == "Every event")
+    assert {round(row[3]): row[1] for row in events.rows}[3] == "Bolt"

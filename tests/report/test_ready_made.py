@@ -63,10 +63,10 @@ def test_a_diagnosis_names_takes_scans_a_drive_and_goes_on_past_a_bad_file(takes
     report = diagnosis_report(model, tmp_path)
     assert [row[3] for row in rows(report, "Identification")] == [None, "whine"]
     assert [row[0] for row in rows(report, "Nearest")][:3] == ["new.wav"] * 3
-    assert "Unusable: 1." in report.items[0].caption
-    assert "bad.wav" in report.items[0].caption
-    assert "Events in drive.wav, the most prominent first" in [each.title for each in report.items]
-    assert "1 event in 31.0 s" in report.items[0].caption
+    texts = {item.title: item.caption for item in report.items}
+    assert "Unusable: 1." in texts["Short takes"]
+    assert "bad.wav" in texts["Short takes"]
+    assert texts["Conclusion"].startswith("No fault was found in 31 s, only 1 sound")
     assert {item.provenance.model for item in report.items} == {model.name}
     with pytest.raises(InputError, match=r"bad\.wav"):
         diagnosis_report(model, tmp_path / "bad.wav")
