@@ -29,7 +29,10 @@ from workbench.report.stored import INDEX, Index, packed
 @pytest.fixture(scope="module")
 def compared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("private")
-    before, after = tiny(folder / "before.wav", "ABAC" * 5), tiny(folder / "after.wav", "-B-C" * 5, 1)
+    before, after = (
+        tiny(folder / "before.wav", "ABAC" * 5),
+        tiny(folder / "after.wav", "-B-C" * 5, 1),
+    )
     return workbench.compare(before.clip, after.clip)
 
 
@@ -51,7 +54,9 @@ def test_page_one_concludes_each_fault_has_a_page_and_provenance_is_last(found, 
     first, second, third = found.faults
     review = Review().renamed(third, "Glovebox <lid>")
     review = review.rated(reviewed(found, review).faults[2], 2).dismissed(second)
-    report = workbench.faults_report(reviewed(found, review), template=workbench.Template(part="Lid"))
+    report = workbench.faults_report(
+        reviewed(found, review), template=workbench.Template(part="Lid")
+    )
     pages = pages_of(report, tmp_path / "r.pdf")
     for said in ("Lid", "Two faults", "Faults, worst first", "Rating", "Where they are"):
         assert said in pages[0]

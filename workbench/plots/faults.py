@@ -215,26 +215,26 @@ def faults_plan(
 
 
 def place_figure(
-    found: Faults, plan: Plan | None = None, faults: Numbered | None = None, with_side: bool = False
+    found: Faults, plan: Plan | None = None, faults: Numbered | None = None, small: bool = False
 ) -> Figure:
     """What best shows where the faults are: the plan, or without positions their sensors.
 
-    `with_side` adds the view from the side, if a height is fixed.
+    A `small` one names only the nearest sensors, and adds the side view if a height is fixed.
     """
     plan, faults = plan or Plan(), numbered(found) if faults is None else faults
     places = [each.location for _, each in faults if each.location and len(each.location.region_m)]
     if faults and not places:
         return as_figure(by_sensor_plot(faults))
+    pins, named = pins_of(faults), [each.nearest or "" for each in places] if small else None
     is_bare = not (plan.photo or plan.shows_car(found.positions_m))
     if is_bare and places and all(each.layout == "line" for each in places):
         sensors = (each.name for each in found.sensors if each.role == "microphone")
         line_m = {name: found.positions_m[name] for name in sensors if name in found.positions_m}
-        return as_figure(line_plot(line_m, pins_of(faults)))
-    if not (with_side and any(each.fixed[2] for each in places)):
-        return as_figure(faults_plan(found, plan, "above", faults))
-    nearest = [each.nearest or "" for each in places]  # two small views have no room for all names
-    above = plan_plot(found.positions_m, pins_of(faults), plan, "above", nearest)
-    side = plan_plot(found.positions_m, pins_of(faults), plan, "side", nearest)
+        return as_figure(line_plot(line_m, pins, named))
+    above = plan_plot(found.positions_m, pins, plan, "above", named)
+    if not (small and any(each.fixed[2] for each in places)):
+        return as_figure(above)
+    side = plan_plot(found.positions_m, pins, plan, "side", named=())
     return Figure("", [replace(above, note=""), replace(side, note="")], 2, above.note)
 
 

@@ -100,7 +100,9 @@ def plan_plot(
     return _to_scale(Plot(title, across, up, marks, plan_note(pins, axes, is_car)))
 
 
-def line_plot(sensors_m: Mapping[str, Point], pins: Sequence[Pin]) -> Plot:
+def line_plot(
+    sensors_m: Mapping[str, Point], pins: Sequence[Pin], named: Collection[str] | None = None
+) -> Plot:
     """What a line of microphones can fix: the place along it, and the distance from it."""
     (first, start), *_ = sensors_m.items()
     offsets = np.array([*sensors_m.values()]) - start
@@ -121,7 +123,7 @@ def line_plot(sensors_m: Mapping[str, Point], pins: Sequence[Pin]) -> Plot:
 
     pins = [*map(flattened, pins)]
     places = {name: flat(point)[:2] for name, point in sensors_m.items()}
-    marks = [*_faults(pins, (0, 1), [], places), *_sensors(places, None)]
+    marks = [*_faults(pins, (0, 1), [], places), *_sensors(places, named)]
     axes = Axis(f"Along the line, from {first}", "m"), Axis("Distance from the line", "m")
     note = (
         "The microphones stand in a line. They fix a place along it and a distance from it, but "
@@ -148,7 +150,7 @@ def _is_placed(location: Location) -> bool:
 
 
 def _is_vague(location: Location) -> bool:
-    return (location.doubt_m or 0) > _VAGUE_M
+    return (location.doubt_m or 0) > _VAGUE_M and not any(location.fixed)
 
 
 def _drawn(pins: Sequence[Pin]) -> list[Pin]:

@@ -163,7 +163,12 @@ class _Pages:
         heard = detail.sensors_figure(fault, number)
         height_mm = 19 + 3.2 * min(len(location.readings), 12)
         if len(location.region_m):
-            plan = overview.place_figure(found, self.plan, [(number, fault)], with_side=True)
+            plan = overview.place_figure(found, self.plan, [(number, fault)], small=True)
+            if len(plan.plots) == 1:  # which leaves room beside it
+                plots = [replace(plan.plots[0], title="Position"), *heard.plots]
+                return [
+                    self._figure(Figure("Where it is", plots, 3, heard.note), max(height_mm, 58))
+                ]
             plots = [replace(each, title="") for each in plan.plots]
             items.append(self._figure(replace(plan, title="Where it is", plots=plots), 46))
         return [*items, self._figure(heard, height_mm)] if len(location.readings) > 1 else items
