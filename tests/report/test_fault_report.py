@@ -60,7 +60,9 @@ def test_page_one_concludes_each_fault_has_a_page_and_provenance_is_last(found, 
     pages = pages_of(report, tmp_path / "r.pdf")
     for said in ("Lid", "Two faults", "Faults, worst first", "Rating", "Where they are"):
         assert said in pages[0]
-    assert pages[1].startswith("Fault 1. Glovebox <lid>") and "Rated 2 of 10" in pages[1]
+    assert pages[1].startswith("Fault 1. Glovebox <lid>") and "Rated 2 of 10" in " ".join(
+        pages[1].split()
+    )
     assert pages[2].startswith(f"Fault 2. {first.name}")
     assert pages[3].startswith("What was driven") and "dismissed" in pages[3]
     assert ["Fingerprint" in each for each in pages] == [False] * (len(pages) - 1) + [True]

@@ -78,11 +78,12 @@ def test_a_diagnosis_hears_every_sensor_and_no_tacho(folder):
         write(folder / f"{hz}" / f"{n}.wav", hz, hz + n) for hz in (500, 2000) for n in range(4)
     ]
     model = train([take.parent for take in takes[::4]])
-    recording = drive(folder / "drive.wav", 31, [(at_s, at_s % 2) for at_s in range(2, 29, 3)])
+    recording = drive(folder / "drive.wav", 31, [(10, 0), (20, 1)])
     report = diagnosis_report(model, recording, setup=folder.parent / "rig.toml")
-    table = next(item.shown for item in report.items if item.title == "Every event")
-    assert {(round(clip.start_s) % 2, clip.channel) for clip in table.clips} == {
-        (0, "Ear"),
-        (1, "Boot"),
+    table = next(item.shown for item in report.items if "did not recur" in item.title)
+    assert {(round(clip.start_s), clip.channel) for clip in table.clips[:2]} == {
+        (10, "Ear"),
+        (20, "Boot"),
     }
+    assert {clip.channel for clip in table.clips} == {"Ear", "Boot"}
     assert_clean(text_of(save_report(report, folder / "report.html")))

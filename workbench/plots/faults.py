@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from heapq import nlargest
 
 import numpy as np
 
@@ -191,6 +192,25 @@ def occurrences_table(faults: Numbered) -> Table:
     ]
     clips = [example_clip(each, fault.channel) for _, fault, each in rows]
     return table_of("Every event", columns, clips)
+
+
+def strays_table(found: Faults, most: int = 8) -> Table:
+    """The strongest of the sounds that did not recur. One loud bang may matter too."""
+    groups = (each for each in found.set_apart if each.kind == "stray")
+    strays = [each for group in groups for each in group.occurrences]
+    shown = nlargest(most, strays, lambda each: each.event.prominence_db)
+    events = [each.event for each in shown]
+    columns: list[tuple[Column, Sequence[Cell]]] = [
+        (Column("Drive"), [each.drive.name for each in shown]),
+        (Column("Start (s)", ".2f"), [each.start_s for each in events]),
+        *speed_columns(events),
+        (Column("Sound"), [capital(each.character) for each in events]),
+        (Column("Sensor"), [each.channel for each in events]),
+        (Column("Excess (dB)", ".0f"), [each.prominence_db for each in events]),
+    ]
+    note = f"The {most} strongest of {len(strays):,}." if len(strays) > most else ""
+    clips = [each.shareable for each in shown]
+    return table_of("Sounds that did not recur", columns, clips, note)
 
 
 def pins_of(faults: Numbered) -> list[Pin]:

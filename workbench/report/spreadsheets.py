@@ -61,7 +61,8 @@ def latex_bytes(outline: Outline, progress: Progress) -> bytes:
     ]
     if not tables:
         raise InputError("The report has no tables. Add one, or choose another format.")
-    return "\n".join(table.to_latex() for table in tables).encode(errors="replace")
+    facts = "".join(f"% {name}: {' '.join(value.split())}\n" for name, value in outline.facts)
+    return (facts + "\n".join(table.to_latex() for table in tables)).encode(errors="replace")
 
 
 def xlsx_bytes(outline: Outline, progress: Progress) -> bytes:

@@ -99,7 +99,7 @@ class _Pages:
             *items,
             self._text(words.DRIVEN, words.driven([("", found)]), _PAGE if faults else _BELOW),
             self._timeline(found, None, "When each sound was heard"),
-            *self._closing(faults, words.glossary(found)),
+            *self._closing(found, faults, words.glossary(found)),
         ]
 
     def of_repair(self, compared: Comparison) -> list[Item]:
@@ -122,7 +122,7 @@ class _Pages:
             items.append(
                 self._figure(verdicts.verdicts_figure(compared), 26 + 5 * len(faults[:MOST_DRAWN]))
             )
-        return [*items, *self._closing(faults, words.glossary(compared))]
+        return [*items, *self._closing(both, faults, words.glossary(compared))]
 
     def _fault(self, found: Faults, number: int, fault: Fault) -> list[Item]:
         items = [
@@ -188,10 +188,13 @@ class _Pages:
         rows = len(figure.plots[0].y.categories)
         return self._figure(replace(figure, title=title), 3.8 * rows + 16 * len(figure.plots))
 
-    def _closing(self, faults: Numbered, glossary: str) -> list[Item]:
+    def _closing(self, found: Faults, faults: Numbered, glossary: str) -> list[Item]:
         tables = (detail.sensors_table(faults), overview.occurrences_table(faults))
         items = [self._table(each, _UNPRINTED) for each in tables if each.rows]
-        return [self._text("How to read this report", glossary, _BELOW), *items] if faults else []
+        if faults:
+            items.insert(0, self._text("How to read this report", glossary, _BELOW))
+        strays = overview.strays_table(found)
+        return [self._table(strays), *items] if strays.rows else items
 
     def _examples(self, fault: Fault) -> Examples | None:
         try:

@@ -12,16 +12,18 @@ from workbench.core.errors import InputError
 from workbench.engine.spectra.groups import on_like_sensors
 from workbench.gui.pages.check.kept import DOCUMENT, read_batch, summary_job
 from workbench.gui.pages.events.review import Review
+from workbench.gui.pages.faults.reviewing import Reviewer
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.state.takes import ALL, NEW, SELECTED, chosen_takes
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.template_dialog import project_template
 from workbench.report.document import Report
 
 DIAGNOSIS, COMPARISON = "Fault diagnosis", "Before and after"
 VERIFICATION, BATCH = "Verification study", "Batch check"
 _ABOUT = {
-    DIAGNOSIS: "What each take or event resembles by the current model, and the evidence.",
+    DIAGNOSIS: "What each take resembles by the current model, and the faults of any drive.",
     COMPARISON: "Which bands changed and by how much, with levels and spectrograms.",
     VERIFICATION: "DET curves by scorer and condition, and KL divergences.",
     BATCH: "The verdicts under Check, Pass or fail: their counts, the worst, and drift.",
@@ -69,10 +71,19 @@ class ReadyMade(QWidget):
         if kind == BATCH:
             return summary_job(read_batch(session.store), session)
         if (model := session.model) is None:
-            raise InputError("A diagnosis needs a model. Train one under Models.")
+            raise InputError(
+                "A diagnosis needs a model. Train one under Models. Faults needs none."
+            )
         if not (takes := chosen_takes(session, self.takes.value())):
             raise InputError("There are no such takes. Add new recordings, or select some.")
-        return Call(diagnosis_report, model, takes, reviews=Review(session).for_report(takes))
+        return Call(
+            diagnosis_report,
+            model,
+            takes,
+            reviews=Review(session).for_report(takes),
+            review=Reviewer(session).review(),
+            plan=project_template(session).plan,
+        )
 
     def _ways_to_compare(self) -> dict[str, str]:
         return {"Two selected": ""} | {f"By {name}": name for name in self._session.columns()}
