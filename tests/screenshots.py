@@ -14,9 +14,11 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
+from workbench.drawing.editing.edits import load_style
 from workbench.engine.worker import Workers
 from workbench.gui import theme
 from workbench.gui.shell.app import prepare_application, start
+from workbench.gui.widgets.plot.editor.dialog import FigureEditor
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SIZE = (1366, 800)
@@ -52,11 +54,13 @@ class User:
         QTest.mouseClick(button, Qt.MouseButton.LeftButton)
         self.wait()
 
-    def save(self, name):
+    def save(self, name, dialog=None):
         self.wait()
-        self.window.grab().save(str(path := IMAGES / f"{name}.png"))
+        (dialog or self.window).grab().save(str(path := IMAGES / f"{name}.png"))
         picture = Image.open(path).convert("RGB")
         picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1000).save(path, optimize=True)
+        if dialog:
+            dialog.close()
 
 
 def faults(user):
@@ -104,6 +108,16 @@ def scorers(user):
     user.go("Scorers", "Compare")
 
 
+def editor(user):
+    user.open("fleet")
+    user.go("Scorers", "Compare").figure.edit()
+    dialog = user.window.findChild(FigureEditor)
+    dialog.draft.take(load_style({"letters": True, "bare": True, "font": "STIXGeneral"}))
+    dialog.draft.set(("series", "KLD", "name"), "Symmetric KL")
+    dialog.tabs.setCurrentIndex(3)
+    return dialog
+
+
 def verdicts(user):
     user.open("end_of_line")
     user.go("Pass or fail", "Train on Good Parts")
@@ -113,7 +127,7 @@ def verdicts(user):
 def main():
     scenes = {
         each.__name__: each
-        for each in (faults, events, orders, identify, explain, scorers, verdicts)
+        for each in (faults, events, orders, identify, explain, scorers, editor, verdicts)
     }
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
@@ -127,8 +141,7 @@ def main():
             user.window.resize(*SIZE)
             user.wait()
             for name in sys.argv[1:] or scenes:
-                scenes[name](user)
-                user.save(name)
+                user.save(name, scenes[name](user))
             app.closeAllWindows()
         finally:
             workers.close()

@@ -63,7 +63,7 @@ def grid_table(shown: Figure | Plot) -> Table:
         for index, values in enumerate(mark.values.tolist()):
             texts = [each.split("\n")[0] for row in mark.texts[index : index + 1] for each in row]
             name = plot.y.categories[index] if plot.y.categories else index + 1
-            rows.append([plot.title] * (len(grids) > 1) + [name, *(texts or values)])
+            rows.append([*[plot.title] * (len(grids) > 1), name, *(texts or values)])
     corner = " / ".join(filter(None, (heading(first.y), heading(first.x))))
     heads = [""] * (len(grids) > 1) + [corner, *names]
     title = ": ".join(filter(None, (spec.title_of(figure), heading(cells.bar))))

@@ -190,7 +190,7 @@ def _with_series(plot: Plot, edits: Edits) -> Plot:
 
 
 def _edited_mark(mark: Mark, name: str, own: SeriesEdits, edits: Edits) -> Mark:
-    changes = {"colour": Ink(own.colour)} if own.colour else dict[str, Any]()
+    changes = _given(colour=own.colour and Ink(own.colour))
     if text := names.text_of(mark):
         is_short = own.name == "" or (edits.legend == "names" and isinstance(mark, Keyed))
         findings = "" if is_short else text[len(name) :]

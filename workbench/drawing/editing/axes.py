@@ -85,13 +85,14 @@ def _rescaled(mark: Mark, side: Side, old: Axis, new: Axis) -> Mark:
         return mark
     along = int(side == "x")
     count = mark.values.shape[along]
-    edges = to_value(old, np.linspace(*to_position(old, getattr(mark, side)), count + 1))
+    first, last = to_position(old, getattr(mark, side)).tolist()
+    edges = to_value(old, np.linspace(first, last, count + 1))
     usable = edges[np.isfinite(to_position(new, edges))]
     if len(usable) < 2:
         return replace(mark, values=mark.values[:0, :0])
     ends = float(usable[0]), float(usable[-1])
-    wanted = to_value(new, np.linspace(*to_position(new, ends), max(count, _LEAST_PIXELS) + 1))
-    first, last = to_position(old, getattr(mark, side))
+    low, high = to_position(new, ends).tolist()
+    wanted = to_value(new, np.linspace(low, high, max(count, _LEAST_PIXELS) + 1))
     starts = (to_position(old, wanted[:-1]) - first) / (last - first) * count
     starts = (starts + 1e-6).astype(int).clip(0, count - 1)
     extent: Any = {side: ends}

@@ -68,17 +68,21 @@ def draw_over(sheet: Sheet, frame: Frame) -> None:
                 _draw_cell_texts(sheet, frame, mark)
             case spec.Points() if len(mark.texts):
                 _draw_point_texts(sheet, frame, mark)
-            case spec.Line(symbol=str(symbol)):
-                x, y = line_positions(frame.plot, mark)
-                (left, right), (bottom, top) = frame.x_range, frame.y_range
-                seen = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
-                across, down = frame.across(x[seen]), frame.down(y[seen])
-                rank = frame.palette.ranks.get(mark.colour, frame.palette.place(mark.colour))
-                ink = frame.palette(mark.colour)
-                for at in symbol_places(across, down, rank):
-                    sheet.symbol(across[at], down[at], symbol, ink, SYMBOL_PX)
+            case spec.Line() if symbol := mark.symbol:
+                _draw_line_symbols(sheet, frame, mark, symbol)
             case spec.Note():
                 draw_note(sheet, frame, mark)
+
+
+def _draw_line_symbols(sheet: Sheet, frame: Frame, mark: spec.Line, symbol: spec.Symbol) -> None:
+    x, y = line_positions(frame.plot, mark)
+    (left, right), (bottom, top) = frame.x_range, frame.y_range
+    seen = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
+    across, down = frame.across(x[seen]), frame.down(y[seen])
+    rank = frame.palette.ranks.get(mark.colour, frame.palette.place(mark.colour))
+    ink = frame.palette(mark.colour)
+    for at in symbol_places(across, down, rank):
+        sheet.symbol(across[at], down[at], symbol, ink, SYMBOL_PX)
 
 
 def _draw_point_texts(sheet: Sheet, frame: Frame, points: spec.Points) -> None:

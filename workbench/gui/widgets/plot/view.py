@@ -165,7 +165,7 @@ class FigureView(OutputView):
 
     def _save(self, kind: str, edits: Edits | None = None) -> None:
         figure = replace(self._given, edits=edits or self.edits_in_view())
-        self._save_as(title_of(figure), kind, partial(Call, save_figure, figure))
+        self._save_as(title_of(figure), kind, lambda path: Call(save_figure, figure, path))
 
     def _edited(self) -> Figure:
         if self.shows_edits and self._edits != NO_EDITS:
