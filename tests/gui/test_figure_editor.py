@@ -54,6 +54,10 @@ def test_edits_are_previewed_exported_kept_and_undone(user, view, session, monke
     user.type(editor.axes.fields["high"], "2,5")
     assert paper.frames["Scores"].x_range[1] == 2.5
     user.tab(editor.tabs.tabBar(), "Curves")
+    editor.series.names.list.selectAll()
+    qtbot.keyClick(editor.series.names.list, Qt.Key.Key_Space)
+    assert [each.hidden for each in editor.draft.edits.series.values()] == [True] * 4
+    user.click(editor, "Undo")
     user.type(editor.series.fields["name"], "$5 & $6")
     qtbot.keyClick(editor.series.fields["name"], Qt.Key.Key_Z, CTRL)
     assert editor.series.fields["name"].text() == "True"

@@ -6,7 +6,7 @@ from typing import get_args
 from workbench.drawing import spec
 from workbench.drawing.layout.layout import Keyed
 from workbench.drawing.palette import Palette
-from workbench.drawing.spec import Colour, Figure, Plot, Role
+from workbench.drawing.spec import Colour, Figure, Ink, Plot, Role
 
 _DASHES, _SYMBOLS = get_args(spec.Dash), get_args(spec.Symbol)
 _PLAIN = Role.INK, Role.MUTED  # which are grey already, and are no series
@@ -40,7 +40,10 @@ def _restyled(plot: Plot, ranks: dict[Colour, int]) -> Plot:
         rank = ranks[mark.colour]
         symbol = _SYMBOLS[rank % len(_SYMBOLS)]
         if isinstance(mark, spec.Points):
-            is_free = mark.symbol == "circle" and not len(mark.texts) and not has_boxes
+            if has_boxes:  # dark points would bury their box
+                shade = Ink("#b8b8b8" if rank % 2 else "#7a7a7a")
+                return replace(mark, colour=shade, size=0.6 * mark.size)
+            is_free = mark.symbol == "circle" and not len(mark.texts)
             return replace(mark, symbol=symbol) if is_free else mark
         if mark.styled or mark.filled or count == 1:
             return mark

@@ -46,7 +46,7 @@ class ReportPage(Page):
         halves.addWidget(self.items)
         halves.addWidget(self.preview)
         halves.setStretchFactor(1, 1)
-        halves.setSizes([240, 560])
+        halves.setSizes([275, 525])
         self._build_details()
         self.items.chosen.connect(self.preview.go_to_item)
         self._figures = ReportFigures(self, session, self.contents)

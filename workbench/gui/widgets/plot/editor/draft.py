@@ -35,23 +35,30 @@ class Draft(QObject):
     def set(self, key: Key, value: Any, gesture: object = None) -> None:
         self.take(self.edits.changed(key, value), gesture)
 
+    def show(self, table: str, names: Sequence[str], is_shown: bool) -> None:
+        """Show or hide some "series" or "plots"."""
+        edits = self.edits
+        for name in names:
+            edits = edits.changed((table, name, "hidden"), None if is_shown else True)
+        self.take(edits)
+
     def take(self, edits: Edits, gesture: object = None) -> None:
         """Changes in a row with one `gesture`, such as a word's letters, are undone together."""
         if edits != self.edits:
             if gesture is None or gesture != self._gesture:
                 self.past.append(self.edits)
             self.future.clear()
-            self._show(edits, gesture)
+            self._become(edits, gesture)
 
     def undo(self) -> None:
         if self.past:
             self.future.append(self.edits)
-            self._show(self.past.pop())
+            self._become(self.past.pop())
 
     def redo(self) -> None:
         if self.future:
             self.past.append(self.edits)
-            self._show(self.future.pop())
+            self._become(self.future.pop())
 
     def notes(self, plot: str) -> tuple[NoteEdits, ...]:
         return self.edits.plots.get(plot, PlotEdits()).notes
@@ -64,6 +71,6 @@ class Draft(QObject):
         kept = [*notes[:index], *([note] if note else []), *notes[index + 1 :]]
         self.set(("plots", plot, "notes"), kept, gesture)
 
-    def _show(self, edits: Edits, gesture: object = None) -> None:
+    def _become(self, edits: Edits, gesture: object = None) -> None:
         self.edits, self._gesture = edits, gesture
         self.changed.emit()

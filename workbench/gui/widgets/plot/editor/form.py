@@ -171,7 +171,7 @@ class Names(QWidget):
     """A list of names to tick, and if `ordered` to drag or move into an order."""
 
     chosen = Signal()
-    ticked = Signal(str, bool)
+    ticked = Signal(list, bool)  # one name, or all that are selected along with it
     moved = Signal(list)
 
     def __init__(self, subject: str, ordered: bool = True) -> None:
@@ -180,6 +180,7 @@ class Names(QWidget):
         self.list.setAccessibleName(subject)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setFixedHeight(7 * (self.fontMetrics().height() + 4))
+        self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.list.currentRowChanged.connect(lambda _: self.chosen.emit())
         self.list.itemChanged.connect(self._tick)
         row, buttons = QHBoxLayout(self), QVBoxLayout()
@@ -229,7 +230,10 @@ class Names(QWidget):
                     item.setIcon(swatch(colours[place]))
 
     def _tick(self, item: QListWidgetItem) -> None:
-        self.ticked.emit(item.data(_NAME), item.checkState() == Qt.CheckState.Checked)
+        items = self.list.selectedItems() if item.isSelected() else [item]
+        self.ticked.emit(
+            [each.data(_NAME) for each in items], item.checkState() == Qt.CheckState.Checked
+        )
 
     def _move(self, step: int) -> None:
         names, row = self.names(), self.list.currentRow()

@@ -1,5 +1,6 @@
 """The forms for the whole figure: its page, and its plots."""
 
+from functools import partial
 from typing import Any, get_args
 
 from msgspec import structs
@@ -112,9 +113,7 @@ class PlotsForm(Form):
             add("one_bar", "", QCheckBox("One colour bar"), "For heatmaps of one unit")
             self.show_only({"one_bar": sum(map(bool, map(colour_bar, draft.figure.plots))) > 1})
         self.names.chosen.connect(self.follow)
-        self.names.ticked.connect(
-            lambda name, on: draft.set(("plots", name, "hidden"), not on or None)
-        )
+        self.names.ticked.connect(partial(draft.show, "plots"))
         self.names.moved.connect(lambda names: draft.set(("plot_order",), names))
         self.follow()
 

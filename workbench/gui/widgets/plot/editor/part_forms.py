@@ -1,6 +1,7 @@
 """The forms for a figure's parts: axes, series and notes."""
 
 import math
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -117,12 +118,12 @@ class AxesForm(Form):
         self.rows.setRowVisible(self.plot, len(self.draft.plots) > 1)
         self.follow()
 
-    def _tick(self, name: str, is_shown: bool) -> None:
+    def _tick(self, names: list[str], is_shown: bool) -> None:
         if all(
             can_hide_categories(self.draft.plots[each]) for each in self._found[self.axis.value()]
         ):
-            others = [each for each in self._hidden() if each != name]
-            self.store("hidden", others if is_shown else [*others, name], None)
+            others = [each for each in self._hidden() if each not in names]
+            self.store("hidden", others if is_shown else [*others, *names], None)
         else:
             self.follow()
 
@@ -146,9 +147,7 @@ class SeriesForm(Form):
         self.fields["width"].setDecimals(2)
         add("symbol", "Symbol", choice_of(spec.Symbol, "None"))
         self.names.chosen.connect(self.follow)
-        self.names.ticked.connect(
-            lambda name, on: draft.set(("series", name, "hidden"), not on or None)
-        )
+        self.names.ticked.connect(partial(draft.show, "series"))
         self.names.moved.connect(lambda names: draft.set(("series_order",), names))
         self.follow()
 
