@@ -67,9 +67,9 @@ class Aspects(QTabWidget):
         self._bind_events()
 
     def show_row(self, listed: Listed | None, row: Row | None) -> None:
-        if listed is not self._listed:
-            is_compared = bool(listed and isinstance(listed.result, Comparison))
-            self.setTabVisible(self.indexOf(self.evidence.parentWidget()), is_compared)
+        if listed and listed is not self._listed:
+            with QSignalBlocker(self):
+                self._offer_tabs(listed)
         self._listed, self._row = listed, row
         dependences = row.heard.dependences if row else ()
         signals = {f"Against {signal_axis(d.signal, '').label.lower()}": d for d in dependences}
@@ -84,6 +84,14 @@ class Aspects(QTabWidget):
         if self._row is None or not self.events.isVisible():
             return []
         return [self._row.fault.occurrences[at] for at in self.events.selected_rows()]
+
+    def _offer_tabs(self, listed: Listed) -> None:
+        """One sensor tells no place, and one side no verdict."""
+        has_places = len(listed.found.sensors) > 1
+        offered = {"Where": has_places, "Place sensors": has_places}
+        offered["Before and after"] = isinstance(listed.result, Comparison)
+        for at in range(self.count()):
+            self.setTabVisible(at, offered.get(self.tabText(at), True))
 
     def _bind_events(self) -> None:
         view, toolbar = self.events.view, self.events.toolbar

@@ -84,7 +84,7 @@ class Card(QWidget):
             return
         fault = row.fault
         self.title.setText(titled(row.number, fault))
-        self.summary.setText(row.heard.summary)
+        self.summary.setText(f"{row.heard.summary} {row.verdict.advice if row.verdict else ''}")
         if not (self.name.hasFocus() and self.name.isModified()):
             self.name.setText(fault.name if fault.named_by == "user" else "")
         self.name.setPlaceholderText(capital(fault.name))

@@ -20,7 +20,7 @@ from workbench.engine.faults.result import Comparison, Fault, Faults, Mark, Verd
 from workbench.engine.faults.review import reviewed, reviewed_comparison
 from workbench.engine.faults.where import positions_of
 from workbench.engine.scan.review import Reviewed
-from workbench.plots.fault_verdicts import as_heard, verdicts_table
+from workbench.plots.fault_verdicts import as_heard
 from workbench.plots.faults import (
     MOST_DRAWN,
     Numbered,
@@ -32,6 +32,7 @@ from workbench.plots.faults import (
 from workbench.plots.plan import Plan
 
 SET_APART = "Set apart: "
+_CHANGE = Column("Change (dB)", "+.0f", "Of level, at matched speed and on the same sensors")
 
 
 @dataclass(frozen=True)
@@ -125,23 +126,25 @@ def _table(result: Faults | Comparison, rows: Sequence[Row]) -> Table:
     columns: list[tuple[Column, Sequence[Cell]]] = [
         (ranked.columns[0], [row.number or None for row in rows]),
         (ranked.columns[1], [name[:1].upper() + name[1:] for name in names]),
-        (Column("Nearest"), [_nearest(row) for row in rows]),
         *list(zip(ranked.columns, zip(*ranked.rows, strict=True), strict=False))[2:],
     ]
-    if isinstance(result, Comparison) and result.verdicts:
-        verdicts, spare = verdicts_table(result, False), [None] * (len(rows) - len(result.verdicts))
-        for column, cells in zip(verdicts.columns, zip(*verdicts.rows, strict=True), strict=True):
-            headings = [each.heading for each, _ in columns]
-            places = {"Verdict": 2, "Events after": headings.index("Events") + 1}
-            if at := (places | {"Change (dB)": len(columns)}).get(column.heading):
-                columns.insert(at, (column, [*cells, *spare]))
+    if isinstance(result, Comparison):
+        verdicts = [row.verdict for row in rows]
+        keys = {drive.key for drive in result.before.drives}
+        before = [sum(each.drive.key in keys for each in row.fault.occurrences) for row in rows]
+        after = [row.fault.count - count for row, count in zip(rows, before, strict=True)]
+        counts: list[tuple[Column, Sequence[Cell]]] = [
+            (Column("Events before"), before),
+            (Column("Events after"), after),
+            (_CHANGE, [each and each.change_db for each in verdicts]),
+        ]
+        columns = [
+            *columns[:2],
+            (Column("Verdict"), [each and each.verdict.upper() for each in verdicts]),
+            *(each for each in columns[2:] if each[0].heading != "Events"),
+            *counts,
+        ]
     return table_of(ranked.title, columns)
-
-
-def _nearest(row: Row) -> str | None:
-    """An automatic name already says where the fault is."""
-    place = row.heard.location
-    return place.nearest if place and row.number and row.fault.named_by else None
 
 
 def half_of(fault: Fault, progress: Progress = SILENT) -> set[Mark]:
@@ -150,9 +153,15 @@ def half_of(fault: Fault, progress: Progress = SILENT) -> set[Mark]:
 
 
 def moved_setups(
-    drives: Sequence[Clip], name: str, position_m: Point | None, progress: Progress = SILENT
-) -> list[Setup | None]:
-    return [with_position(clip, name, position_m, progress.quiet()) for clip in drives]
+    drives: Sequence[Clip], moves: Mapping[str, Point | None], progress: Progress = SILENT
+) -> dict[Path, Setup | None]:
+    """Each drive's set-up with these sensors in new places."""
+    setups = {}
+    for clip in drives:
+        for name, position_m in moves.items():
+            clip = replace(clip, setup=with_position(clip, name, position_m, progress.quiet()))
+        setups[clip.path] = clip.setup
+    return setups
 
 
 def read_photo(path: Path, progress: Progress = SILENT) -> Photo:

@@ -57,6 +57,7 @@ class FaultsPage(Page):
         self._waiting: list[Callable[[], Any]] = []  # edits, until the list has the last one
         self._soon_listed = QTimer(self, singleShot=True, interval=0)
         self._soon_listed.timeout.connect(self._follow)
+        self.drives = Drives(session, self)
         self._build_main()
         self._build_details()
         self.keep_results("faults", lambda work: self.run(work, self._take))
@@ -75,8 +76,11 @@ class FaultsPage(Page):
         return Empty("No drive yet", text, actions, self.icon)
 
     def refresh(self) -> None:
-        self.drives.refresh()
         self._follow()
+
+    def update_state(self) -> None:
+        self.drives.refresh()
+        super().update_state()
 
     def reset(self) -> None:
         self.result = self.listed = None
@@ -105,7 +109,7 @@ class FaultsPage(Page):
         self.conclusion, self.ranking = forms.label(role="heading"), Ranking(self.session)
         self.conclusion.setContentsMargins(6, 4, 6, 4)
         self.conclusion.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        top = QWidget()
+        top = self._top = QWidget()
         column = tight_column(top, 0)
         column.addWidget(self.conclusion)
         column.addWidget(self.ranking, 1)
@@ -117,7 +121,6 @@ class FaultsPage(Page):
         self.aspects.sensors.view_changed.connect(self._show_sensors)
 
     def _build_details(self) -> None:
-        self.drives = Drives(self.session, self)
         self.drives.edited.connect(self.update_state)
         self.add_setting("Drives", self.drives.buttons[0], "Those to search, before any fix")
         self.add_setting("After the fix", self.drives.buttons[1], "Those to compare them with")
@@ -204,19 +207,23 @@ class FaultsPage(Page):
         if count != len(listed.rows):
             QTimer.singleShot(0, self, self._share_height)
         self._show_sensors()
+        self._follow_tab()
         self.save_button.setEnabled(True)
         self._go_on()
 
     def _share_height(self) -> None:
         """The list takes the height that its rows need, and leaves the rest to the plan."""
         total, rows = sum(self.main.sizes()), min(max(len(self.ranking.rows), 2), _MOST_ROWS)
-        top = min(self.ranking.y() + self.ranking.height_for(rows), total // 2)
+        said_px = self.conclusion.heightForWidth(self.main.width())
+        top = min(said_px + self.ranking.height_for(rows), total // 2)
         self.main.setSizes([top, total - top])
 
     def _follow_tab(self) -> None:
         """Sensors are placed more exactly on a large plan."""
         is_placing = self.aspects.currentWidget() is self.aspects.sensors
-        self.main.widget(0).setVisible(not is_placing)
+        if is_placing != self._top.isHidden():
+            self._top.setVisible(not is_placing)
+            self._share_height()
 
     def _show_chosen(self) -> None:
         chosen = self.ranking.chosen

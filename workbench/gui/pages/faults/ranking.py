@@ -17,7 +17,7 @@ from workbench.gui.widgets.table_view import TableView
 from workbench.plots.fault_verdicts import VERDICT_ROLES
 from workbench.plots.faults import colour_of
 
-_SPARE = ("Time (%)", "Loudness (sone)", "Level (dB(A))", "Level (dBFS(A))", "Nearest", "When")
+_SPARE = ("Time (%)", "Nearest", "Loudness", "Level")  # how their headings begin
 
 
 class Ranking(TableView):
@@ -29,7 +29,7 @@ class Ranking(TableView):
         super().__init__(session)
         self.rows: Sequence[Row] = ()
         self.opens_clips = False
-        self.spare, self.room_for = _SPARE, {"No.": "n" * 5, "Verdict": "UNTESTED "}
+        self.room_for = {"No.": "n" * 5, "Verdict": "UNTESTED" + "n" * 2}
         self.view.setItemDelegate(_Dresser(self))
         self.view.setIconSize(QSize(14, 14))
         self.view.setAccessibleName("Faults")
@@ -53,6 +53,8 @@ class Ranking(TableView):
         with QSignalBlocker(self):
             self.view.clearSelection()
             self.rows = rows
+            headings = [column.heading for column in table.columns] if table else []
+            self.spare = [each for start in _SPARE for each in headings if each.startswith(start)]
             self.set_table(table)
             self.choose(next(iter(self.holding(marks)), 0))
         self.chosen_changed.emit()
@@ -60,7 +62,7 @@ class Ranking(TableView):
     def height_for(self, rows: int) -> int:
         """The height in which this many rows show."""
         view = self.view
-        around_px = self.height() - view.height() + 2 * view.frameWidth() + 2
+        around_px = self.toolbar.sizeHint().height() + 2 * view.frameWidth() + 4
         heading_px = view.horizontalHeader().sizeHint().height()
         return around_px + heading_px + rows * view.verticalHeader().defaultSectionSize()
 

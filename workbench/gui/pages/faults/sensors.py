@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QWidget
 
 from workbench.core.clip import Clip
 from workbench.core.photo import ENDINGS
@@ -19,6 +20,7 @@ from workbench.gui.pages.faults import jobs
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
+from workbench.gui.widgets.layouts import tight_column
 from workbench.gui.widgets.plot.panel import Panel
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.gui.widgets.template_dialog import project_template
@@ -26,10 +28,11 @@ from workbench.plots.plan import Plan
 from workbench.report.template import DOCUMENT
 
 _GRIP_PX = 14
-_FORM_PX = 236
+_FIELD_PX = 70
 _NEW_HEIGHT_M = 0.8  # over the floor, of a sensor that is dragged onto the plan: about an ear's
 _PHOTOS = f"Pictures (*{' *'.join(ENDINGS)})"
 _WAITING = "The sensors under the plan have no position yet. Drag them to their places."
+_HINT = "Drag a sensor to its place, or type its position. The faults are then located again."
 _GROUNDS = {"Automatic": "auto", "Car": "car", "Nothing": "none", "Photo…": "photo"}
 
 
@@ -46,7 +49,8 @@ class SensorsTab(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._drives: Sequence[Clip] = ()
+        self._paths: Sequence[Path] = ()
+        self._moves: dict[str, Point | None] = {}  # on their way into the set-ups
         self._positions_m: Mapping[str, Point] = {}
         self._plan = Plan()
         self._held: str | None = None
@@ -66,6 +70,7 @@ class SensorsTab(QWidget):
         self.ground.activated.connect(self._choose_ground)
         self.width_box = _metres(0.05)
         self.width_box.valueChanged.connect(lambda width_m: self._set_plan(width_m=width_m))
+        session.project_changed.connect(lambda: self._moves.clear())
         self._lay_out()
 
     def show_plan(
@@ -76,59 +81,86 @@ class SensorsTab(QWidget):
         placed: Mapping[str, Point],
     ) -> None:
         """Show a plan with these sensors on it, and the others waiting beside it."""
-        self._drives, self._positions_m, self._plan = drives, placed, stored_plan(self._session)
+        self._paths = [clip.path for clip in drives]
+        self._positions_m, self._plan = placed, stored_plan(self._session)
         waiting = [name for name in names if name not in placed]
         plots = [_with_waiting(plan.plots[0], waiting)]
-        self.figure.set_figure(replace(plan, plots=plots, note=_WAITING * bool(waiting)), True)
+        self.figure.set_figure(
+            replace(plan, plots=plots, note=_WAITING if waiting else _HINT), True
+        )
         self.sensor.set_options(names)
         self._show_position()
         self.ground.set_value("photo" if self._plan.photo else self._plan.outline)
-        self._form.setRowVisible(self.width_box, self._plan.photo is not None)
+        for widget in (self._width_name, self.width_box):
+            widget.setVisible(self._plan.photo is not None)
         with QSignalBlocker(self.width_box):
             self.width_box.setValue(self._plan.width_m)
 
     def place(self, name: str, position_m: Point | None = None) -> None:
         """Put a sensor somewhere, or nowhere."""
-        work = Call(jobs.moved_setups, self._drives, name, position_m)
-        self._session.jobs.run(work, partial(self._store, self._drives), quick=True)
+        self._moves[name] = position_m
+        self._show_position()
+        work = Call(jobs.moved_setups, self._recordings(), dict(self._moves))
+        self._session.jobs.run(work, self._store, key=self, quick=True, on_error=self._refuse)
 
     def _lay_out(self) -> None:
-        side = QWidget()
-        form = self._form = forms.form_layout(side)
-        form.setContentsMargins(6, 6, 6, 0)
-        hint = "Drag a sensor to its place, or type its position."
-        forms.add_row(form, "", forms.label(hint, "muted"))
-        forms.add_row(form, "Sensor", self.sensor)
-        for name, box in zip(("x", "y", "Height, z"), self.boxes, strict=True):
-            forms.add_row(form, name, box, "In a car, x runs forwards, y to the left and z up.")
-        forms.add_row(form, "", self.take_off)
-        forms.add_row(form, "Drawn on", self.ground, "A photo must be taken from above.")
-        forms.add_row(form, "Width", self.width_box, "The real width of what the photo shows.")
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setWidget(side)
-        scroll.setFixedWidth(_FORM_PX)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.figure, 1)
-        row.addWidget(scroll)
+        self._width_name = forms.label("Its width")
+        tip = "In a car, x runs forwards, y to the left and z up."
+        fields = (
+            ("Sensor", self.sensor, ""),
+            *zip(("x", "y", "Height"), self.boxes, [tip] * 3, strict=True),
+            ("Drawn on", self.ground, "A photo must be taken from above."),
+            ("Its width", self.width_box, "The real width of what the photo shows"),
+        )
+        grid = QGridLayout()
+        grid.setContentsMargins(6, 2, 6, 4)
+        grid.setSpacing(6)
+        for at, (name, widget, tip) in enumerate(fields):
+            widget.setAccessibleName(name)
+            widget.setToolTip(tip)
+            widget.setMinimumWidth(_FIELD_PX)
+            caption = self._width_name if widget is self.width_box else forms.label(name)
+            caption.setWordWrap(False)
+            grid.addWidget(caption, at // 4, at % 4 * 2, Qt.AlignmentFlag.AlignRight)
+            grid.addWidget(widget, at // 4, at % 4 * 2 + 1)
+            grid.setColumnStretch(at % 4 * 2 + 1, 1)
+        grid.addWidget(self.take_off, 1, 6, 1, 2)
+        column = tight_column(self, 2)
+        column.addWidget(self.figure, 1)
+        column.addLayout(grid)
 
-    def _store(self, drives: Sequence[Clip], setups: Sequence[Setup | None]) -> None:
-        session, pairs = self._session, zip(drives, setups, strict=True)
-        if not (swap := [(c, replace(c, setup=new)) for c, new in pairs if new != c.setup]):
+    def _recordings(self) -> list[Clip]:
+        return [clip for path in self._paths if (clip := self._session.library.first_of(path))]
+
+    def _position_m(self, name: str) -> Point | None:
+        return self._moves.get(name, self._positions_m.get(name))
+
+    def _store(self, setups: Mapping[Path, Setup | None]) -> None:
+        session, shows_car = self._session, self._plan.shows_car(self._positions_m)
+        now = {**self._positions_m, **self._moves}
+        self._positions_m, self._moves = {name: at for name, at in now.items() if at}, {}
+        new = ((clip, setups.get(clip.path, clip.setup)) for clip in self._recordings())
+        if not (swap := [(c, replace(c, setup=setup)) for c, setup in new if setup != c.setup]):
             self.view_changed.emit()
             return
         with session.undo_step("Move Sensor"):
             # The car must not vanish from under sensors that are only half placed.
-            if self._plan.outline == "auto" and self._plan.shows_car(self._positions_m):
+            if self._plan.outline == "auto" and shows_car:
                 self._set_plan(outline="car")
             session.edit("Move Sensor", swap=swap)
 
+    def _refuse(self, error: str) -> None:
+        self._moves.clear()
+        self._session.notify(error, "error")
+        self.view_changed.emit()
+
     def _show_position(self) -> None:
-        position_m = self._positions_m.get(self.sensor.value())
+        position_m = self._position_m(self.sensor.value())
         self.take_off.setEnabled(position_m is not None)
         for box, value in zip(self.boxes, position_m or (0, 0, 0), strict=True):
-            with QSignalBlocker(box):
-                box.setValue(value)
+            if box.value() != round(value, box.decimals()):  # or what is being typed would go
+                with QSignalBlocker(box):
+                    box.setValue(value)
 
     def _type_position(self) -> None:
         x, y, z = (box.value() for box in self.boxes)
@@ -173,7 +205,7 @@ class SensorsTab(QWidget):
         if event.isFinish():
             is_new_in_car = self._plan.shows_car(self._positions_m)
             new = (0.0, 0.0, self._plan.floor_m + _NEW_HEIGHT_M * is_new_in_car)
-            _, y, z = self._positions_m.get(name, new)
+            _, y, z = self._position_m(name) or new
             self.place(name, (across, up, z) if self.view.value() == "above" else (across, y, up))
         return True
 
