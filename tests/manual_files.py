@@ -7,6 +7,7 @@ import numpy as np
 import workbench
 from tests import engines
 from tests.fleet import make_fleet, make_journey
+from tests.kept import keep
 from tests.parts import RATE, good_parts, hiss, knock, mixed, part, save
 from tests.rattles import fault, rumble
 from workbench.engine.demo import fleet, voices
@@ -70,6 +71,9 @@ def make_vehicles(folder):
     make_journey(folder)
     save(folder / "parked.wav", fleet.record(fleet.Vehicle(2), "IDL", 1.0, 99), fleet.RATE_HZ)
     make_project(folder / "fleet.nwp", folder / "fleet" / "manifest.csv")
+    with Store(folder / "fleet.nwp") as store:
+        for name, recipe in (("Euclidean", "vehicle-euc"), ("KL", "vehicle-kld")):
+            keep(store, name, workbench.evaluate(store.path, recipe))
 
 
 def make_voices(folder):

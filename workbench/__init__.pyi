@@ -32,7 +32,6 @@ from workbench.api.report import export_report as export_report
 from workbench.api.report import report_item as report_item
 from workbench.api.results import figure as figure
 from workbench.api.results import table as table
-from workbench.api.scan import find_similar as find_similar
 from workbench.api.scan import save_event_labels as save_event_labels
 from workbench.api.sound import Drawing as _Drawing
 from workbench.api.sound import curve_plot as curve_plot
@@ -68,6 +67,7 @@ from workbench.engine.evaluate.result import Evaluation as _Evaluation
 from workbench.engine.evaluate.score_list import ScoreList as _ScoreList
 from workbench.engine.explain.result import Explanation as _Explanation
 from workbench.engine.faults.decisions import Review as Review
+from workbench.engine.faults.decisions import Review as _Review
 from workbench.engine.faults.listening import sound_alone as sound_alone
 from workbench.engine.faults.result import Comparison as _Comparison
 from workbench.engine.faults.result import Faults as _Faults
@@ -92,6 +92,7 @@ from workbench.engine.recognition.identify import Verification as _Verification
 from workbench.engine.recognition.matrices import Features as _Features
 from workbench.engine.recognition.own_code import make_recipe as make_recipe
 from workbench.engine.recognition.recipe import Recipe as _Recipe
+from workbench.engine.scan.result import Match as _Match
 from workbench.engine.scan.result import Scan as _Scan
 from workbench.engine.spectra.result import Difference as _Difference
 from workbench.engine.spectra.result import Spectra as _Spectra
@@ -147,11 +148,16 @@ def faults(
     model: _Model | str | Path | None = ...,
     *,
     sensitivity: Literal["low", "normal", "high"] = ...,
+    review: _Review | None = ...,
+    decisions: Any | None = ...,
     where: Where = ...,
     progress: Progress = ...,
     **reading: Unpack[Reading],
 ) -> _Faults:
-    """The faults of one or several drives of a vehicle, worst first."""
+    """The faults of one or several drives of a vehicle, worst first.
+
+    `review` and `decisions`, on each drive's events, are those that a project keeps.
+    """
 
 def compare(
     before: Data,
@@ -159,6 +165,8 @@ def compare(
     model: _Model | str | Path | None = ...,
     *,
     sensitivity: Literal["low", "normal", "high"] = ...,
+    review: _Review | None = ...,
+    decisions: Any | None = ...,
     where: Where = ...,
     progress: Progress = ...,
     **reading: Unpack[Reading],
@@ -175,6 +183,7 @@ def spectra(
     equalise: bool = ...,
     over_time: bool = ...,
     usually_by: str | None = ...,
+    sensors: Iterable[str] | str = ...,
     where: Where = ...,
     progress: Progress = ...,
     **reading: Unpack[Reading],
@@ -183,7 +192,8 @@ def spectra(
 
     Without `by`, it is `usually_by` if a recording has that column, else "label" if there are two
     labels or more, else "file". `over_time` adds what slope over time and spectrograms need.
-    A recording that cannot be used is left out, with its message in `errors`.
+    `sensors` keeps only those of these names. A recording that cannot be used is left out, with
+    its message in `errors`.
     """
 
 def difference(
@@ -197,6 +207,7 @@ def difference(
     window: Literal["hann", "hamming", "blackman-harris", "flat-top", "rectangular"] = ...,
     overlap_percent: float | None = ...,
     equalise: bool = ...,
+    sensors: Iterable[str] | str = ...,
     where: Where = ...,
     progress: Progress = ...,
     **reading: Unpack[Reading],
@@ -683,6 +694,20 @@ def scan(
 
     Without `must_name`, a model that does not suit the recording only brings a warning.
     """
+
+def find_similar(
+    example: Source,
+    data: Data,
+    *,
+    sensitivity: Literal["low", "normal", "high"] = ...,
+    model: _Model | str | Path | None = ...,
+    start_s: float | None = ...,
+    end_s: float | None = ...,
+    where: Where = ...,
+    progress: Progress = ...,
+    **reading: Unpack[Reading],
+) -> _Results[_Match]:
+    """The events and short takes in `data` that sound most like `example`, best first."""
 
 def waveform(
     recording: Source,

@@ -13,13 +13,15 @@ from workbench.api.inputs import Reading, origin_of
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.check import job as checking
+from workbench.engine.check import watch as watching
 from workbench.engine.check.result import Batch
-from workbench.engine.check.watch import SETTLE_S, Watch, look
+from workbench.engine.check.watch import SETTLE_S, Watch
 from workbench.engine.clips.dataset import gather
 from workbench.engine.measure.profile import Background, LimitProfile, load_profile
 from workbench.engine.settings import about
 from workbench.plots.check import drift_figure, verdict_table
 from workbench.project.model_file import Model
+from workbench.project.result import Origin
 
 _LIMITS = about("Also apply a limit profile", metavar="PROFILE", read=load_profile)
 _SETTLE = about("How long a watched file must stay unchanged", 0.1, 3600)
@@ -53,6 +55,36 @@ def strays(model: ModelLike) -> list[Clip]:
     return checking.strays_of(as_model(model))
 
 
+def origin_of_batch(batch: Batch, model: Model | None, limits: Sequence[LimitProfile]) -> Origin:
+    """That of the `check` which gives these verdicts."""
+    clips = [each.clip for each in batch.verdicts]
+    return origin_of(check, model=model, clips=clips, limits=limits)
+
+
+def check_folder(
+    folder: Path,
+    model: Model,
+    limits: Sequence[LimitProfile] = (),
+    rig: Clip | None = None,
+    progress: Progress = SILENT,
+) -> Batch:
+    """`check` of all that a folder holds now, read as the clip `rig` is."""
+    clips = [clip.read_like(rig) if rig else clip for clip in gather(folder)]
+    return replace(check.run(model, clips, limits=limits, progress=progress), from_folder=True)
+
+
+def look(
+    watched: Watch | str,
+    model: Model,
+    limits: Sequence[LimitProfile] = (),
+    rig: Clip | None = None,
+    progress: Progress = SILENT,
+) -> tuple[Watch, Batch]:
+    """One look of `watch`: what to pass next time, and the new verdicts."""
+    now, batch = watching.look(watched, model, limits, rig, progress)
+    return now, replace(batch, origin=origin_of_batch(batch, model, limits))
+
+
 def watch(
     model: ModelLike,
     folder: str | os.PathLike[str],
@@ -76,7 +108,6 @@ def watch(
         if watched.is_there is not True:  # warn once of each thing, until the folder next goes
             once, _ = progress.quiet().noting()
         watched, batch = look(watched, loaded, profiles, rig, once)
-        clips = [each.clip for each in batch.verdicts]
-        yield replace(batch, origin=origin_of(check, model=loaded, clips=clips, limits=profiles))
+        yield batch
         progress.check()
         time.sleep(min(0.5, settle_s / 2))

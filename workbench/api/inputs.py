@@ -128,11 +128,20 @@ def origin_of(analysis: Views | None = None, **arguments: Any) -> Origin:
         elif isinstance(value, Model) and not origin.model:
             origin = replace(origin, recipe=value.recipe, model=value.name, training=value.training)
         else:
-            settings[name] = value.name if isinstance(value, Model) else value
+            settings[name] = _cited(value)
     if recipes:
         several = recipes | {"name": ", ".join(recipes)}
         origin = replace(origin, recipe=several if len(recipes) > 1 else recipes.popitem()[1])
     return replace(origin, data=data, settings=settings, arguments=arguments)
+
+
+def _cited(value: Any) -> Any:
+    """A model goes by its name. A whole path becomes a `Path`, of which reports show the end."""
+    if type(value) is tuple or type(value) is list:
+        return type(value)(map(_cited, value))
+    if isinstance(value, str) and Path(value).is_absolute():
+        return Path(value)
+    return value.name if isinstance(value, Model) else value
 
 
 def _clips(parameter: Parameter, data: Any, shared: Mapping[str, Any], progress: Progress) -> Any:
@@ -142,7 +151,7 @@ def _clips(parameter: Parameter, data: Any, shared: Mapping[str, Any], progress:
     if parameter.details.get("foreign"):
         for name in ("setup", *SignalSettings.__annotations__):
             reading.pop(name, None)
-        shared = {}
+        shared = {name: shared[name] for name in ("start_s", "end_s") if name in shared}
         if parameter.count == 1:  # such as a noise to mix in, which is read as it is
             reading = {}
     where = shared.get("test_where" if parameter.name == "test" else "where", ())

@@ -55,6 +55,20 @@ class Parameter:
         """Its name, without the unit."""
         return self.name.split("_")[: -1 if self.unit else None]
 
+    @property
+    def is_argument(self) -> bool:
+        """Whether a command takes it by its place. What has no default is so, but for a flag."""
+        details = self.details
+        return "argument" in details or (self.default is REQUIRED and "flag" not in details)
+
+    @property
+    def flag(self) -> str:
+        """Its option, as `--on/--off` if it has two. Empty if it has none."""
+        flag = self.details.get("flag") or f"--{'-'.join(self.words)}"
+        if self.kind is bool and "/" not in flag and self.default is not False:
+            flag = f"{flag}/--no-{flag[2:]}"
+        return flag if self.help or self.default is REQUIRED else ""
+
     def each(self, value: Any, change: Callable[[Any], Any]) -> Any:
         """The value after `change` of each of its items. One alone may stand for several."""
         if value is None and self.is_optional:

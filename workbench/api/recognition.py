@@ -22,11 +22,13 @@ from workbench.engine.recognition import train as training
 from workbench.engine.recognition.identify import Identification, with_threshold
 from workbench.engine.recognition.portraits import portraits
 from workbench.engine.recognition.recipe import load_recipe, method_of, recipe_names
+from workbench.engine.recognition.review import has_review
 from workbench.engine.recognition.score_track import score_over_time
 from workbench.engine.recognition.stored import opened
 from workbench.engine.signals.spans import with_speeds
 from workbench.plots import detection, evaluation, identification
 from workbench.plots.mixtures import heatmap_figure
+from workbench.plots.review import review_views
 from workbench.project.model_file import Model, save_model
 from workbench.project.result import Origin, Results
 
@@ -58,10 +60,25 @@ def _save_scores(result: Evaluation, path: str) -> None:
     evaluation.trial_table(result).save_csv(path)
 
 
+def _held_out(model: Model) -> Plot:
+    """What a model confused on takes that were held out of its training."""
+    return _review(model)[0]
+
+
+def _doubtful(model: Model) -> Table:
+    return _review(model)[1]
+
+
+def _review(model: Model) -> tuple[Plot, Table]:
+    if not has_review(model):
+        raise InputError(f"{model.file or model.name}: keeps no held-out scores. Use `evaluate`.")
+    return review_views(model)
+
+
 load_model = Analysis(
     "load_model",
     opened,
-    [View("heatmap", heatmap_figure)],
+    [View("heatmap", heatmap_figure), View("held-out", _held_out, _doubtful)],
     [identification.model_table],
     json=_model_record,
 )

@@ -1,36 +1,38 @@
 """Finding events in long recordings."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from workbench.api.analysis import Analysis, View
-from workbench.api.arguments import ModelLike, as_model
 from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.clips.dataset import Data, SetupLike, Where, gather
 from workbench.engine.scan import alike
 from workbench.engine.scan.job import find_events
 from workbench.engine.scan.result import SENSITIVITIES, Match, Scan, Sensitivity
 from workbench.engine.settings import about
 from workbench.engine.signals.spans import with_speeds
-from workbench.plots.events import events_plot, events_table
+from workbench.plots.events import events_plot, events_table, matches_table
 from workbench.project.model_file import Model
+from workbench.project.result import Results
+
+_Sensitivity = Annotated[
+    Sensitivity,
+    about(
+        "High finds fainter events, and more that are only noise",
+        options={f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES},
+    ),
+]
 
 
 def _scan(
     file: Clip,
     model: Annotated[Model | None, about("Name the events with this model")] = None,
     *,
-    sensitivity: Annotated[
-        Sensitivity,
-        about(
-            "High finds fainter events, and more that are only noise",
-            options={f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES},
-        ),
-    ] = "normal",
+    sensitivity: _Sensitivity = "normal",
     group: Annotated[bool, about("Number the unnamed events that sound alike")] = False,
     must_name: bool = True,
     progress: Progress = SILENT,
@@ -49,22 +51,16 @@ def with_event_speeds(found: Scan, progress: Progress = SILENT) -> Scan:
     return replace(found, events=tuple(with_speeds(found.events, found.spans, progress)))
 
 
-def find_similar(
-    example: Clip,
-    data: Data,
+def _similar(
+    example: Annotated[Clip, about("", metavar="EXAMPLE", foreign=True)],
+    clips: Sequence[Clip],
     *,
-    where: Where = (),
-    sensitivity: str = "normal",
-    model: ModelLike | None = None,
-    setup: SetupLike = None,
+    sensitivity: _Sensitivity = "normal",
+    model: Annotated[Model | None, about("Compare in this model's way, if it has one")] = None,
     progress: Progress = SILENT,
-) -> list[Match]:
-    """The events and short takes in `data` that sound most like `example`, best first.
-
-    A `model` compares them in its own way, if it has one.
-    """
-    clips, loaded = gather(data, where, setup=setup), None if model is None else as_model(model)
-    return alike.find_similar(gather(example)[0], clips, sensitivity, progress, loaded)
+) -> Results[Match]:
+    """The events and short takes in `data` that sound most like `example`, best first."""
+    return Results(alike.find_similar(example, clips, sensitivity, progress, model))
 
 
 def save_event_labels(found: Scan, path: str | os.PathLike[str]) -> None:
@@ -92,4 +88,10 @@ scan = Analysis(
     json=lambda found: [event.as_json() for event in found.events],
     saves={"--labels": save_event_labels},
     about="Find the events in a long recording, and name them if a model is given.",
+)
+find_similar = Analysis(
+    "find_similar",
+    _similar,
+    tables=[matches_table],
+    about="Find the events and short takes in DATA that sound most like EXAMPLE.",
 )

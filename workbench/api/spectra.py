@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
-from workbench.api.analysis import Analysis, View
+from workbench.api.analysis import Analysis, View, stamped
+from workbench.api.inputs import origin_of
 from workbench.api.sound import spectrogram_of
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
+from workbench.core.wording import listed
 from workbench.drawing.spec import Figure
 from workbench.dsp.spectrum import RESOLUTION_HZ
 from workbench.dsp.windows import NAMES, Window, Windowing
@@ -98,13 +100,15 @@ def _spectra(
     equalise: _Equalise = False,
     over_time: bool = False,
     usually_by: str | None = None,
+    sensors: Sequence[str] = (),
     progress: Progress = SILENT,
 ) -> Spectra:
     """Mean spectra of every sensor, for each name of a mapping or each value of the column `by`.
 
     Without `by`, it is `usually_by` if a recording has that column, else "label" if there are two
     labels or more, else "file". `over_time` adds what slope over time and spectrograms need.
-    A recording that cannot be used is left out, with its message in `errors`.
+    `sensors` keeps only those of these names. A recording that cannot be used is left out, with
+    its message in `errors`.
     """
     if isinstance(clips, Mapping):
         groups = {name: list(each) for name, each in clips.items()}
@@ -113,6 +117,7 @@ def _spectra(
     share = 0.7 if over_time else 1.0
     windowing = Windowing(window, overlap_percent)
     found = _some_spectra(groups, resolution_hz, windowing, equalise, progress.part(0, share))
+    found = _on_sensors(found, sensors)
     return with_histories(found, progress.part(share, 1)) if over_time else found
 
 
@@ -129,6 +134,7 @@ def _difference(
     window: _Window = "hann",
     overlap_percent: _Overlap = None,
     equalise: _Equalise = False,
+    sensors: Sequence[str] = (),
     progress: Progress = SILENT,
 ) -> Difference:
     """Which bands of `other` differ from `reference`, by how many dB, and when.
@@ -146,7 +152,9 @@ def _difference(
             list(zip(names, (reference, other), strict=True))
         )
     )
-    found = compare(first.curves, second.curves, progress.part(0.7, 1))
+    kept = _on_sensors(Spectra([*first.curves, *second.curves]), sensors).curves
+    sides = ([curve for curve in side.curves if curve in kept] for side in (first, second))
+    found = compare(next(sides), next(sides), progress.part(0.7, 1))
     return replace(found, errors=[*first.errors, *second.errors])
 
 
@@ -165,6 +173,16 @@ def _transfer(
     """Cross spectra between a recording's sensors. `response` gives one pair's numbers."""
     windowing = Windowing(window, overlap_percent)
     return cross_spectra(clip, channels, resolution_hz, windowing, progress)
+
+
+def _on_sensors(found: Spectra, sensors: Sequence[str]) -> Spectra:
+    if not sensors:
+        return found
+    every = found.by_sensor
+    kept = [curve for name in sensors for curve in every.get(name, ())]
+    if not kept:
+        raise InputError(f"There is no sensor {sensors[0]!r}. There are: {listed([*every])}.")
+    return replace(found, curves=[curve for curve in found.curves if curve in kept])
 
 
 def _some_spectra(
@@ -259,3 +277,14 @@ difference = Analysis(
     [View("difference", difference_figure, _findings, record=_record)],
     errors=lambda found: found.errors,
 )
+
+
+def difference_of(
+    found: Spectra, names: tuple[str, str], progress: Progress = SILENT
+) -> Difference:
+    """What `difference` gives for two of the named groups of `spectra`, without reading again."""
+    given = dict(found.origin.arguments)
+    clips = dict(zip(("reference", "other"), map(given.pop("clips").get, names), strict=True))
+    first, second = ([curve for curve in found.curves if curve.group == name] for name in names)
+    origin = origin_of(difference, **clips, names=names, **given)
+    return stamped(compare(first, second, progress), origin)

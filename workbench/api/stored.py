@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from workbench.audio.memory import ArraySource
+from workbench.audio.recording import Channel
 from workbench.core.clip import Clip
 from workbench.core.codec import Codec, Damaged, Form, Outdated
 from workbench.core.errors import InputError
+from workbench.core.source import was_in_memory
 from workbench.engine.recognition.recipe import Recipe
 from workbench.project.kept import INPUT, Finder, Readings
 from workbench.project.model_file import Model, model_from_bytes, model_to_bytes
@@ -21,6 +24,16 @@ from workbench.project.stored_models import relinked
 _ROOT = Path("/")
 _PART = re.compile(r"(.+?\.nwp)#([^/\\]+)", re.IGNORECASE | re.DOTALL)
 _INPUT_KEY = re.compile(r"[a-z_]+-[0-9a-f]{10}")
+
+
+def _sound(source: ArraySource) -> tuple[Any, ...]:
+    with source.open() as recording:
+        return (
+            recording.read(0, recording.info.frames),
+            source.rate_hz,
+            source.channels,
+            source.name,
+        )
 
 
 def _codec(hints: Iterable[Any], facts: Mapping[Path, FileFacts]) -> Codec:
@@ -34,14 +47,17 @@ def _codec(hints: Iterable[Any], facts: Mapping[Path, FileFacts]) -> Codec:
         Model: Form(lambda each: np.frombuffer(model_to_bytes(each, _ROOT), np.uint8), model),
         Recipe: Form(Recipe.to_dict, Recipe.from_dict),
         Origin: Form(lambda _: None, lambda _: Origin()),  # made anew from the arguments
+        ArraySource: Form(_sound, lambda parts: ArraySource(*parts)),  # such as a study's mixes
     }
-    return Codec([Clip, *hints], forms)
+    return Codec([Clip, Channel, *hints], forms)
 
 
 def packed(value: Any, hints: Iterable[Any], project: Path, files: Readings) -> bytes:
     """A value of these types, for the project at that path, which knows those files."""
 
     def place(path: Path) -> list[str]:
+        if was_in_memory(path):
+            return [str(path), str(path), ""]
         return [*place_of(path.absolute(), project), files.get(path, ("",))[0]]
 
     return _codec(hints, {}).to_bytes(value, place)

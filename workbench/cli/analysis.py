@@ -34,13 +34,15 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
         csv_path: str | None = None,
         latex: str | None = None,
         as_json: bool = False,
+        more: Mapping[str, Any] | None = None,
         **values: Any,
     ) -> Any:
         outputs = {flag: values.pop(_output_name(flag)) for flag in saves}
         values = {name: value for name, value in values.items() if value not in (None, ())}
+        values |= {**(view.needs if view else {}), **(more or {})}
         chosen = {name: values.pop(name) for name in view_options if name in values}
         with progress_bar() as progress:
-            arguments = analysis.resolve(**values, **view.needs if view else {}, progress=progress)
+            arguments = analysis.resolve(**values, progress=progress)
             protect(clip.path for clip in origin_of(**arguments).clips)
             result = analysis.run(**arguments, progress=progress)
         for flag, path in outputs.items():
@@ -66,6 +68,7 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
     if analysis.views and "--output" not in saves:
         decorators.append(options.figure_options(required=view is not None))
     decorators += [options.csv_option, options.latex_option, options.json_option] if prints else []
+    decorators.append(options.with_option)
     decorators += filter(None, [options.OWN.get((analysis.name, shown))])
     name = shown or entry.command.split()[-1]
     text = view.figure.__doc__ if view and not entry.command.endswith(name) else None
@@ -99,7 +102,7 @@ def _print(
 
 
 def option_of(parameter: Parameter) -> Decorator:
-    """What has no default is an argument, unless it has a flag."""
+    """Its argument or option."""
     name, details, is_many = public_name(parameter), parameter.details, parameter.count is None
     is_data = parameter.kind is Clip and is_many
     metavar = details.get("metavar") or parameter.unit.upper() or _METAVARS.get(parameter.kind)
@@ -108,14 +111,11 @@ def option_of(parameter: Parameter) -> Decorator:
         return options.recipe_options(parameter.default)
     if "argument" in details:
         return click.argument(name, metavar=details["argument"])
-    if parameter.default is REQUIRED and "flag" not in details:
+    if parameter.is_argument:
         shown = f"{metavar}..." if is_many else metavar
         return click.argument(name, nargs=-1 if is_many else 1, required=True, metavar=shown)
-    flag = details.get("flag") or f"--{'-'.join(parameter.words)}"
-    text = f"{parameter.help}.{' Repeats.' * is_many}"
+    flag, text = parameter.flag, f"{parameter.help}.{' Repeats.' * is_many}"
     if parameter.kind is bool:
-        both = "/" in flag or parameter.default is False
-        flag = flag if both else f"{flag}/--no-{flag[2:]}"
         return click.option(flag, name, is_flag=True, default=None, help=text)
     if parameter.default not in (REQUIRED, None, (), "", 0):
         values = parameter.default if parameter.count != 1 else [parameter.default]

@@ -104,6 +104,10 @@ def recipe_options(default: str = "default") -> Decorator:
 def _recipe(recipe: str, changes: tuple[str, ...]) -> Any:
     from workbench.api.recognition import load_recipe
 
+    return load_recipe(recipe).changed(_settings(changes))
+
+
+def _settings(changes: Sequence[str]) -> dict[str, Any]:
     settings = {}
     for change in changes:
         key, equals, text = change.partition("=")
@@ -112,7 +116,23 @@ def _recipe(recipe: str, changes: tuple[str, ...]) -> Any:
                 f"{change!r} sets nothing. Write KEY=VALUE, as in model.components=18."
             )
         settings[key.strip()] = _setting_value(text)
-    return load_recipe(recipe).changed(settings)
+    return settings
+
+
+def _more(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> Any:
+    if "progress" in (more := _settings(given)):
+        raise InputError("--with cannot set progress. Leave it out.")
+    return more or None
+
+
+with_option = click.option(
+    "--with",
+    "more",
+    multiple=True,
+    callback=_more,
+    metavar="NAME=VALUE",
+    help="Any argument of the Python function, such as one with no option. Repeats.",
+)
 
 
 def _setting_value(text: str) -> Any:
@@ -182,9 +202,10 @@ def _saver(
 ) -> Save | None:
     edits = None
     if style:  # before the work, which a faulty style would waste
+        from workbench.api.stored import named_input
         from workbench.drawing.editing.edits import load_style
 
-        edits = load_style(style)
+        edits = load_style([named_input(each, None) for each in style])
 
     def save(shown: Any) -> None:
         from workbench.drawing.export import save_figure

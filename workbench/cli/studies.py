@@ -14,7 +14,7 @@ from workbench.core.errors import InputError
 @figure_options()
 def plot_correction(model: str, save: Save) -> None:
     """The filter of a model that was adapted to another device."""
-    from workbench.engine.recognition.stored import load_model
+    from workbench.api.recognition import load_model
     from workbench.plots.speech import correction_plot
 
     save(correction_plot(load_model(model)))

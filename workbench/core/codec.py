@@ -23,7 +23,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.source import Source
 
-MOST_BYTES = 1 << 30
+MOST_BYTES = 500 * 10**6
 
 _PLAIN = (str, int, float, bool, type(None))
 _HOLDERS: dict[str, type] = {each.__name__: each for each in (list, set, frozenset, dict)}
@@ -86,6 +86,8 @@ class Codec:
         writer = _Writer(self._names, self._forms, place)
         content = {"value": writer.written(value), "shared": writer.shared}
         text = np.frombuffer(json.dumps(content, separators=(",", ":")).encode(), np.uint8)
+        if text.nbytes + sum(each.nbytes for each in writer.arrays.values()) > MOST_BYTES:
+            raise InputError(f"It takes over {MOST_BYTES // 10**6} MB. Export what you need of it.")
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, json=text, **writer.arrays)
         return buffer.getvalue()
@@ -94,7 +96,7 @@ class Codec:
         """The inverse. Raises Damaged or Outdated. `locate` takes what `place` gave."""
         try:
             with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-                if sum(entry.file_size for entry in archive.zip.infolist()) > MOST_BYTES:
+                if sum(entry.file_size for entry in archive.zip.infolist()) > 2 * MOST_BYTES:
                     raise ValueError("too large")
                 if archive.zip.testzip():  # NumPy may stop reading before an entry's checksum
                     raise ValueError("changed since it was stored")
@@ -135,7 +137,9 @@ class _Writer:
         kind = type(value)
         if kind in self._names:
             return {"is": self._names[kind]} | self._parts(value)
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        if isinstance(value, np.ndarray) and value.dtype.hasobject:
+            return {"is": "objects", "value": self.written((value.shape, tuple(value.flat)))}
+        if isinstance(value, np.ndarray):
             self.arrays[name := f"a{len(self.arrays)}"] = value
             return {"is": "array", "value": name}
         if isinstance(value, np.generic):
@@ -194,6 +198,9 @@ class _Reader:
         if name == "path":
             return self._locate(stored["value"])
         parts = {field: self.read(part) for field, part in stored.items()}
+        if name == "objects":
+            shape, items = parts["value"]
+            return np.fromiter(items, object).reshape(shape)
         if name in _HOLDERS:
             return _HOLDERS[name](parts["value"])
         if (kind := self._classes.get(name)) is None:

@@ -1,17 +1,20 @@
 """An evaluation's confusion matrix and tables."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
 import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
+from workbench.core.errors import InputError
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import counted, with_minus
+from workbench.core.wording import counted, listed, with_minus
 from workbench.drawing.spec import Axis, Cells, ColourBar, Figure, Line, Mark, Plot, Points, Symbol
 from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.evaluate.trials import Trials
 from workbench.engine.recognition.review import Review
+from workbench.engine.settings import about
 from workbench.plots.detection import at_threshold, det_plot, detection_figure
 from workbench.plots.identification import shown_name
 from workbench.plots.score_scale import ScoreScale, score_format
@@ -24,11 +27,20 @@ _DECISIONS: dict[str, Symbol] = {
 }
 
 
-def errors_figure(result: Evaluation) -> Figure:
+def errors_figure(
+    result: Evaluation,
+    claim: Annotated[str, about("Draw only the claims to be this class", metavar="LABEL")] = "",
+    threshold: Annotated[float | None, about("Mark this one, not that of the EER")] = None,
+) -> Figure:
     """The DET curve and score histograms of a recipe on DATA, or of one score list."""
-    det = result.det
-    figure = detection_figure(det, result.score_name, result.title, result.eer_interval)
-    return at_threshold(figure, det, det.eer_threshold) if det.complete else figure
+    if claim and claim not in result.classes:
+        raise InputError(f"There is no class {claim!r}. Choose from: {listed(result.classes)}.")
+    trials = Trials.of(result, claim or None)
+    det = trials.det
+    figure = detection_figure(det, result.score_name, trials.title, trials.eer_interval)
+    if threshold is None and det.complete:
+        threshold = det.eer_threshold
+    return figure if threshold is None else at_threshold(figure, det, threshold)
 
 
 def confusion_cells(clips: list[list[list[Clip]]], share_name: str) -> Cells:
@@ -211,10 +223,12 @@ def trial_table(result: Evaluation) -> Table:
             result.classes[column],
             int(result.is_target[row, column]),
             float(scores[row, column]),
+            int(result.takes[row]) + 1,
         )
         for row, column in np.argwhere(~np.isnan(scores))
     ]
-    return Table("Trials", [Column(name) for name in ("file", "claim", "label", "score")], rows)
+    headings = "file", "claim", "label", "score", "group"
+    return Table("Trials", [Column(name) for name in headings], rows)
 
 
 def _rate(result: Evaluation, outcomes: Array, among: Array) -> tuple[Cell, Cell]:

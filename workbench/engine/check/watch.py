@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from time import monotonic
 
 from workbench.core.clip import Clip
@@ -92,18 +91,6 @@ def look(
             seen[clip] = _Seen(each.stamp, each.since_s, None)
     batch = replace(batch, verdicts=tuple(given), from_folder=True)
     return replace(watch, seen=seen, is_there=is_there), batch
-
-
-def check_folder(
-    folder: Path,
-    model: Model,
-    profiles: Sequence[LimitProfile] = (),
-    rig: Clip | None = None,
-    progress: Progress = SILENT,
-) -> Batch:
-    """The verdicts of all that a folder holds now."""
-    batch = check(model, _calibrated(gather(folder), rig), profiles, progress)
-    return replace(batch, from_folder=True)
 
 
 def _calibrated(clips: list[Clip], rig: Clip | None) -> list[Clip]:

@@ -1,22 +1,26 @@
 """From drives to a ranked list of faults, and from two sets of drives to verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.faults import severity
+from workbench.engine.faults.decisions import Review
 from workbench.engine.faults.grouping import group, recurs
 from workbench.engine.faults.listening import with_loudness
 from workbench.engine.faults.listing import Group, listed
 from workbench.engine.faults.measuring import measure_drive
 from workbench.engine.faults.result import Comparison, Drive, Faults, Occurrence, sensors_in
+from workbench.engine.faults.review import reviewed, reviewed_comparison
 from workbench.engine.faults.verdicts import compared
 from workbench.engine.scan.job import find_events
 from workbench.engine.scan.result import SENSITIVITIES, SPEECH, Sensitivity
+from workbench.engine.scan.review import Reviewed
 from workbench.engine.settings import about
 from workbench.engine.signals.spans import with_speeds
 from workbench.project.model_file import Model
@@ -36,10 +40,16 @@ def find_faults(
     model: ModelChoice = None,
     *,
     sensitivity: SensitivityChoice = "normal",
+    review: Review | None = None,
+    decisions: Mapping[Path, Reviewed] | None = None,
     progress: Progress = SILENT,
 ) -> Faults:
-    """The faults of one or several drives of a vehicle, worst first."""
-    return _faults([clips], model, sensitivity, progress)
+    """The faults of one or several drives of a vehicle, worst first.
+
+    `review` and `decisions`, on each drive's events, are those that a project keeps.
+    """
+    found = _faults([clips], model, sensitivity, progress)
+    return reviewed(found, review, decisions or {}) if review else found
 
 
 def compare_drives(
@@ -48,10 +58,13 @@ def compare_drives(
     model: ModelChoice = None,
     *,
     sensitivity: SensitivityChoice = "normal",
+    review: Review | None = None,
+    decisions: Mapping[Path, Reviewed] | None = None,
     progress: Progress = SILENT,
 ) -> Comparison:
     """What became of each fault, from the drives before a change to those after it."""
-    return compared(_faults([before, after], model, sensitivity, progress), len(before))
+    found = compared(_faults([before, after], model, sensitivity, progress), len(before))
+    return reviewed_comparison(found, review, decisions or {}) if review else found
 
 
 def _faults(

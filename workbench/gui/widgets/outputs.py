@@ -1,20 +1,35 @@
 """The toolbar and the ways out that plots and tables share."""
 
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolBar, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QGuiApplication, QResizeEvent
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QMenu,
+    QSizePolicy,
+    QToolBar,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
+from workbench.drawing.editing.edits import Edits
+from workbench.gui import theme
 from workbench.gui.state.jobs import Call
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import actions, forms
 from workbench.gui.widgets.plain import plain_tip
 from workbench.project.result import Origin
 
+if TYPE_CHECKING:
+    from workbench.api.copying import Language
+
+_COPYING = "Copy as a command, or as Python"
 _LOW_WINDOW_PX = 600
 
 
@@ -47,6 +62,11 @@ class OutputView(QWidget):
         column.setSpacing(0)
         for widget in (self._title, self.readout, self.toolbar):
             row.addWidget(widget, widget is self.readout)
+        self._copying = QToolButton(icon=theme.icon("console-line"), toolTip=_COPYING)
+        self._copy_actions: list[QAction] = []
+        if session:
+            self._add_copying()
+            row.addWidget(self._copying)
         for part in (header, body, self._note, self._short_note):
             column.addWidget(part, part is body)
         header.setVisible(toolbar)
@@ -54,6 +74,39 @@ class OutputView(QWidget):
 
     def clear(self) -> None:
         """Let go of a result that is shown."""
+
+    def edits_in_view(self) -> Edits | None:
+        """Those of a figure. A table has none."""
+        return None
+
+    def copy_as(self, language: "Language") -> None:
+        """Put on the clipboard the command or the Python that makes this again."""
+        from workbench.api.copying import Copied, Wanted, copied
+
+        session, edits = self.session, self.edits_in_view()
+        wanted = Wanted(self.origin, edits is not None, edits.to_dict() if edits else {})
+        assert session
+
+        def put(made: Copied) -> None:
+            new = {n: c for n, c in made.items.items() if not session.store.names(n)}
+            if not new or session.attempt(lambda: session.results.put(new)):
+                QGuiApplication.clipboard().setText(made.text)
+                kind = "Python" if language == "python" else "command"
+                aim = "the result behind this" if wanted.origin.view is None else "this"
+                session.notify(f"Copied the {kind} that makes {aim} again.")
+
+        work = Call(copied, wanted, language, session.store.path, session.results.readings())
+        session.jobs.run(work, put, key=QGuiApplication, quick=True)
+
+    def _add_copying(self) -> None:
+        shell: Language = "windows" if sys.platform == "win32" else "posix"
+        menu = QMenu(self._copying)
+        menu.addAction(actions.action(self, "Copy as Command", lambda: self.copy_as(shell)))
+        menu.addAction(actions.action(self, "Copy as Python", lambda: self.copy_as("python")))
+        self._copy_actions = menu.actions()
+        self._copying.setMenu(menu)
+        self._copying.setIconSize(self.toolbar.iconSize())
+        self._copying.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
 
     def add_control(self, control: QWidget, tip: str) -> QAction:
         """Put a control in the toolbar, before its buttons. The action shows and hides it."""
@@ -77,7 +130,7 @@ class OutputView(QWidget):
         action = actions.action(self, text, run, keys, icon)
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.toolbar.addAction(action)
-        self.addAction(action)
+        self.addActions([action, *self._copy_actions])  # which thus stay last
         self._own_actions.append(action)
 
     def _describe(self, title: str, note: str, has_content: bool) -> None:
@@ -86,7 +139,8 @@ class OutputView(QWidget):
         self._short_note.setText(note)
         self._short_note.setToolTip(plain_tip(note))
         self._fit_note()
-        for action in self._own_actions:
+        self._copying.setEnabled(has_content)
+        for action in (*self._own_actions, *self._copy_actions):
             action.setEnabled(has_content)
 
     def _save_as(self, title: str, kind: str, writer: Callable[[Path], Call]) -> None:

@@ -1,5 +1,7 @@
 """The Pass or fail page's choice of limit profiles, and its count of verdicts."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
@@ -33,6 +35,10 @@ class LimitChoices(QWidget):
     def value(self) -> list[LimitProfile]:
         """The ticked profiles."""
         return [profile for box, profile in self._boxes.items() if box.isChecked()]
+
+    def named(self, names: Sequence[str]) -> list[LimitProfile]:
+        """The profiles of these names that the project has, ticked or not."""
+        return [profile for profile in self._boxes.values() if profile.name in names]
 
     def state(self) -> list[str]:
         """What the project keeps."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,11 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox
 
-from workbench.api.check import check
-from workbench.api.inputs import origin_of
+from workbench.api.check import check, check_folder, look, origin_of_batch
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.engine.check.job import learn_good_parts
 from workbench.engine.check.result import Batch
-from workbench.engine.check.watch import check_folder, look
 from workbench.engine.methods.good_parts import AIM, GOOD_LABELS
 from workbench.engine.recognition.recipe import method_of
 from workbench.gui.pages.check.controls import LimitChoices
@@ -27,6 +26,7 @@ from workbench.gui.state.takes import ALL, NEW, SELECTED, chosen_takes
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.notices import waiting_for
 from workbench.project.model_file import Model
+from workbench.project.result import Origin
 from workbench.project.store import FileFacts
 
 LOOK_MS = 500
@@ -230,8 +230,10 @@ class CheckPage(Page):
     def _follow_batch(self) -> None:
         batch = self.results.batch
         model = judge_of(batch, self.session)
-        clips = [each.clip for each in batch.verdicts] if batch else []
-        self.cite(origin_of(model=model, data=clips))
+        limits = self.limits.named(batch.profiles if batch else ())
+        origin = origin_of_batch(batch, model, limits) if batch else Origin()
+        is_known = batch and len(limits) == len(batch.profiles)
+        self.cite(replace(origin, view="") if is_known else replace(origin, analysis=None))
         self._is_read_otherwise = bool(batch and is_read_otherwise(batch, self.session.library))
         self.mark_result(batch is not None)
 

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
+from workbench.api.comparisons import study_recipes
 from workbench.api.inputs import origin_of
 from workbench.api.recognition import evaluate, train
 from workbench.core.clip import Clip
@@ -107,7 +108,6 @@ class EvaluatePage(AnalysisPage[Evaluation]):
                 self.session.jobs.drop(view)
                 view.clear()
             self.cite(result.origin)
-            self.det.figure.origin = replace(result.origin, view="det")
             with QSignalBlocker(self.claimed):
                 self.claimed.set_options(
                     {"All classes": None} | {name: name for name in result.classes}
@@ -119,7 +119,8 @@ class EvaluatePage(AnalysisPage[Evaluation]):
             self.paper_button.setVisible(result.recipe["name"] != PAPER_RECIPE)
             self._result_details.show()
         recipes = [Recipe.from_dict(each.recipe) for each in self._compared.values()]
-        compared = replace(result.origin, recipe=origin_of(recipes=recipes).recipe)
+        alike = {name: result.origin.arguments[name] for name in ("clips", "test", "seed")}
+        compared = origin_of(study_recipes, **alike, recipes=recipes, repeats=1)
         self.comparison.origin = self.recipes.origin = compared
         self._fill_tab()
 
@@ -164,7 +165,11 @@ class EvaluatePage(AnalysisPage[Evaluation]):
 
     def _show_rates(self, threshold: float) -> None:
         assert self.det.trials
-        det = self.det.trials.det
+        det, origin = self.det.trials.det, self.det.trials.evaluation.origin
+        options = {"claim": self.det.trials.claimed or "", "threshold": threshold}
+        if det.complete and threshold == det.eer_threshold:
+            del options["threshold"]
+        self.det.figure.origin = replace(origin, view="det", options=options)
         totals = len(det.targets), len(det.nontargets)
         lines = []
         intervals = self.det.trials.intervals(threshold)

@@ -8,13 +8,13 @@ from PySide6.QtCore import QItemSelection, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from workbench.api.inputs import origin_of
+from workbench.api.scan import find_similar
 from workbench.api.scan import scan as scanning
 from workbench.core.clip import Clip
 from workbench.core.speeds import at_speeds
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Role, Span
 from workbench.engine.recognition.recipe import method_of
-from workbench.engine.scan.alike import find_similar
 from workbench.engine.scan.result import SPEECH, Match, Scan
 from workbench.engine.scan.review import Decision
 from workbench.engine.signals.result import Signals
@@ -160,9 +160,10 @@ class EventsPanel(QWidget):
             label = example.label or self._review.decisions([example])[0].label
             recordings = session.readable(session.recordings)
             given = {"sensitivity": self.sensitivity.value(), "model": session.model}
-            origin = origin_of(example=example, data=recordings, **given)
-            work = Call(find_similar, example, recordings, **given)
-            self._run(work, lambda matches: self._matched(matches, label, origin))
+            work = Call(find_similar.run, example, recordings, **given)
+            self._run(
+                work, lambda found: self._matched(found, label, replace(found.origin, view=""))
+            )
 
     def _namer(self) -> Model | None:
         model = self.session.model
@@ -199,7 +200,9 @@ class EventsPanel(QWidget):
         """A scan that the project kept has none of its own, and may be of an earlier model."""
         model = self.session.model
         model = model if model and model.name == scan.model else None
-        origin = origin_of(file=scan.clip, model=model, sensitivity=scan.sensitivity)
+        given = {"sensitivity": scan.sensitivity, "group": True, "must_name": False}
+        analysis = scanning if model or not scan.model else None
+        origin = origin_of(analysis, file=scan.clip, model=model, **given)
         return scan.origin if scan.origin.data and scan.model else replace(origin, model=scan.model)
 
     def _reviewed_table(self, shown: Table) -> Table:

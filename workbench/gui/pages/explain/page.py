@@ -1,6 +1,6 @@
 """What the selected sound resembles under the current model, and where that shows."""
 
-from workbench.api.explain import explain, explanation_figure
+from workbench.api.explain import explain
 from workbench.core.clip import Clip
 from workbench.engine.explain.result import Explanation
 from workbench.gui.pages.page import Call, Empty, Page, needs_model
@@ -96,4 +96,4 @@ class ExplainPage(Page):
         self.explanation = found
         self.table.set_table(neighbours_table(found))
         self.sentence.setText(found.sentence)
-        self.fill(self.figure, Call(explanation_figure, found), self.figure.set_figure)
+        self.fill(self.figure, Call(explain.figure, found), self.figure.set_figure)

@@ -13,8 +13,10 @@ from workbench.api.faults import compare, faults
 from workbench.api.ready_made.faults import save_fault_report
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.engine.faults.decisions import Review
 from workbench.engine.faults.result import Comparison, Fault, Faults, Mark
 from workbench.engine.recognition.recipe import method_of
+from workbench.engine.scan.review import Reviewed
 from workbench.gui.pages.faults import jobs, reviewing
 from workbench.gui.pages.faults.aspects import Aspects
 from workbench.gui.pages.faults.card import Card
@@ -31,6 +33,7 @@ from workbench.gui.widgets.outputs import file_name, save_in_worker
 from workbench.gui.widgets.template_dialog import edit_template, project_template
 from workbench.plots.faults import clearest, titled
 from workbench.project.model_file import Model
+from workbench.project.result import Origin
 
 DEMO = "drives"
 _ABOUT = (
@@ -200,7 +203,7 @@ class FaultsPage(Page):
         if self.result is None:
             return
         self.listed = listed
-        self.cite(self.result.origin)
+        self.cite(self._as_reviewed(self.result.origin))
         self.conclusion.setText(listed.result.conclusion)
         count = len(self.ranking.rows)
         self.ranking.show_rows(listed.rows, listed.table)
@@ -210,6 +213,18 @@ class FaultsPage(Page):
         self._follow_tab()
         self.save_button.setEnabled(True)
         self._go_on()
+
+    def _as_reviewed(self, origin: Origin) -> Origin:
+        """For a copied command: with the review, and the sensors where they now stand."""
+        review, decisions, drives, _ = self._applied
+        now = {} if self.files_have_changed() else {clip.path: clip for clip in drives}
+        given: dict[str, Any] = {
+            side: [now.get(clip.path, clip) for clip in clips]
+            for side, clips in origin.data.items()
+        }
+        if review != Review() or any(each != Reviewed() for each in decisions.values()):
+            given |= {"review": review, "decisions": decisions}
+        return replace(origin, arguments={**origin.arguments, **given})
 
     def _share_height(self) -> None:
         """The list takes the height that its rows need, and leaves the rest to the plan."""

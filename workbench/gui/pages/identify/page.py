@@ -6,7 +6,8 @@ from pathlib import Path
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
-from workbench.api.recognition import identify, reasons_figure, takes_table
+from workbench.api.inputs import origin_of
+from workbench.api.recognition import identify, reasons_figure, takes_table, verify
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
@@ -150,6 +151,11 @@ class IdentifyPage(Page):
             self.fill(self.table, work, self._set_table)
 
     def _set_table(self, table: Table) -> None:
+        claim, clips = self.claim.value(), [each.clip for each in self.results]
+        origin = origin_of(identify, model=self._model, clips=clips)
+        if self._model and claim in self._model.classes:
+            origin = origin_of(verify, model=self._model, claim=claim, clips=clips)
+        self.table.origin = replace(origin, view="")
         self.table.set_table(table)
         self.table.select_row(0)
         self._show_reasons(0)

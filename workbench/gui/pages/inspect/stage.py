@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from workbench.api.inputs import origin_of
+from workbench.api.sound import spectrogram, waveform
 from workbench.core.clip import Clip
 from workbench.drawing.layout.overlays import name_rows
 from workbench.drawing.scales import heading
@@ -239,18 +240,18 @@ class Stage(QWidget):
         heights = [pane.height for pane in self.panes]
         self.view.set_figure(Figure(opened.clip.path.name, plots, link_x=True, row_heights=heights))
         self.view.origin = origin_of(
-            clip=self._state.whole(), model=self._model, **self._settings()
+            spectrogram if self._display.spectrogram else waveform,
+            clip=replace(self._state.whole(), start_s=start_s, end_s=end_s),
+            model=self._model,
+            **self._settings(),
         )
         self._adopt_panels()
 
     def _settings(self) -> dict[str, Any]:
         """Those that a report cites, which are the spectrogram's."""
         shown = self._display
-        return (
-            {"fft_size": shown.fft_size, "above_background": shown.above_background}
-            if shown.spectrogram
-            else {}
-        )
+        names = ("fft_size", "above_background", "scale", "top_db") if shown.spectrogram else ()
+        return {name: getattr(shown, name) for name in names}
 
     def _span_of(self, region: Clip) -> Span:
         time_s = span_s(region, self._state.duration_s)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from operator import attrgetter
+from typing import Any
 
 from PySide6.QtWidgets import QStackedWidget
 
@@ -29,6 +30,7 @@ from workbench.gui.widgets.notices import EmptyView
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.plots.measurement import MAX_OVERLAID
 from workbench.plots.measurement_tables import SUMMARY, spare_headings
+from workbench.project.result import Origin
 
 _SCOPES = {"Selection": "selection", "Box in Inspect": "region", "Whole library": "library"}
 _MEASURING = Empty("Measuring…", icon="timer-sand")
@@ -167,11 +169,17 @@ class MeasurePage(Page):
         )
         work = Call(measure.figure, Measurements(rows, self._request[2]), view, **options)
         explain = partial(self._explain, rows if analyses else None)
-        self.session.jobs.run(
-            work, self._show_figure, key=self.figure, quick=True, on_error=explain
-        )
+        clips = [row.clip for row in rows] if len(rows) < len(self.rows) else self._request[0]
+        origin = self._origin(clips, analyses=analyses, everything=False)
+        show = partial(self._show_figure, replace(origin, view=view, options=options))
+        self.session.jobs.run(work, show, key=self.figure, quick=True, on_error=explain)
 
-    def _show_figure(self, figure: Figure) -> None:
+    def _origin(self, clips: Sequence[Clip], **more: Any) -> Origin:
+        _, field, profile = self._request
+        return origin_of(measure, clips=clips, field=field, profile=profile, **more)
+
+    def _show_figure(self, origin: Origin, figure: Figure) -> None:
+        self.figure.origin = origin
         self.figure.set_figure(figure)
         self._figures.setCurrentWidget(self.figure)
 
@@ -200,8 +208,6 @@ class MeasurePage(Page):
 
     def _show_usual(self, rows: Measurements) -> None:
         self.rows = rows
-        _, field, profile = self._request
-        self.cite(origin_of(data=self._request[0], field=field, profile=profile))
         rest = [name for name in EVERYTHING if name not in USUAL]
         self.job = self.session.jobs.run(
             self._call(self._request[0], rest, judged=False),
@@ -237,7 +243,9 @@ class MeasurePage(Page):
         self.fill(self.table, work, self._show_table)
 
     def _show_table(self, table: Table) -> None:
-        chosen = self.table.selected_rows()
+        chosen, options = self.table.selected_rows(), {"keys": self.columns.value()}
+        origin = self._origin(self._request[0], everything=True)
+        self.table.origin = replace(origin, view="", options=options)
         self.table.spare = spare_headings(table) if self.columns.value() == SUMMARY else ()
         self.table.set_table(table)
         if chosen:

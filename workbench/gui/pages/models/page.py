@@ -1,13 +1,14 @@
 """Training, and the current model's confusions, doubtful labels and heatmaps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QWidget
 
 from workbench.api.inputs import origin_of
-from workbench.api.recognition import heatmaps, train
+from workbench.api.recognition import heatmaps, load_model, train
 from workbench.core.clip import Clip
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot
@@ -73,7 +74,8 @@ class ModelsPage(Page):
         if model is None or model is self._shown:
             return
         self._shown = model
-        self.cite(origin_of(model=model))
+        self.cite(replace(origin_of(load_model, path=model), view=""))
+        self.confusion.origin = self.suspects.origin = replace(self.table.origin, view="held-out")
         self.table.set_table(train.table(model))
         self.figure.set_figure(None)
         for field in self.options.values():
@@ -117,6 +119,7 @@ class ModelsPage(Page):
     def _set_heatmaps(self, drawn: tuple[Figure, int]) -> None:
         self.figure.set_figure(drawn[0])
         self.options["component"].widget.setMaximum(drawn[1])
+        self.figure.origin = replace(self.figure.origin, options=values_of(self.options))
 
     def _make_heatmaps(self) -> QWidget:
         self.options = fields_of(list(train.options().values()))

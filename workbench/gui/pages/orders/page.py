@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 
+from workbench.api.inputs import origin_of
 from workbench.api.orders import orders, rpm_track
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
@@ -22,6 +23,7 @@ from workbench.gui.widgets.notices import Action
 from workbench.gui.widgets.outputs import save_in_worker
 from workbench.gui.widgets.playback.player import Player
 from workbench.plots.order_maps import Cursor, cursor_at
+from workbench.project.result import Origin
 
 TRACK = "rpm-track"
 MOMENT_S = 1.0  # heard on each side of a click
@@ -149,6 +151,8 @@ class OrdersPage(DrivesPage[Orders]):
     def _set_track(self, figure: Figure) -> None:
         drawn = TRACK, self._tracked().path
         self.figure.set_figure(figure, keep_view=self._drawn == drawn)
+        self.figure.origin = replace(origin_of(rpm_track, clip=self._tracked()), view=TRACK)
+        self.table.origin = replace(self.result.origin, view="") if self.result else Origin()
         self._drawn, self._plain = drawn, None
         self.verdict.setText(_TRACK_HINT * self.heard.correcting.isEnabled())
         self.table.set_table(self.result.table() if self.result else None)

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from workbench.api.analysis import origin_of_view
 from workbench.api.inputs import origin_of
-from workbench.api.spectra import difference
+from workbench.api.spectra import difference, difference_of
 from workbench.api.spectra import spectra as analysis
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure
-from workbench.engine.spectra.difference import compare
 from workbench.engine.spectra.groups import Groups, on_like_sensors
 from workbench.engine.spectra.history import with_histories
 from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
@@ -24,6 +24,7 @@ from workbench.gui.state.session import Session
 from workbench.gui.widgets.fields import values_of
 from workbench.plots import slopes
 from workbench.plots import spectra as plots
+from workbench.project.result import Origin
 
 QUICK_CLIPS = 24
 LISTED_ERRORS = 50
@@ -67,7 +68,11 @@ class SpectraPage(Page):
             for curve in curves
             if sensor not in settings.sensors.hidden and curve.group not in settings.curves.hidden
         }
-        return Spectra([curve for curve in every.curves if curve in shown])
+        curves = [curve for curve in every.curves if curve in shown]
+        groups = {curve.group: self._made[curve.group][0] for curve in curves}
+        sensors = [*Spectra(curves).by_sensor] if settings.sensors.hidden else []
+        origin = origin_of(analysis, clips=groups, sensors=sensors, **self._analysis)
+        return Spectra(curves, origin=origin)
 
     def reset(self) -> None:
         self._groups, self._kept, self._made = {}, {}, {}
@@ -143,15 +148,15 @@ class SpectraPage(Page):
         else:
             self.settings.show_band(spectra.slope_band_hz(self.settings.band_hz))
             name, options = self.settings.shown()
-            self._draw(Call(analysis.show, spectra, name, **options), spectra.curves)
+            self._draw(Call(analysis.show, spectra, name, **options))
 
-    def _draw(self, work: Call[Shown], curves: Sequence[MeanSpectrum]) -> None:
-        """Have the worker make a figure and a table of these curves."""
+    def _draw(self, work: Call[Shown]) -> None:
+        """Have the worker make a figure and a table."""
 
         def present(shown: Shown) -> None:
             self.job = None
             self._present(*shown)
-            self.cite(origin_of(data=[c for each in curves for c in each.clips], **self._analysis))
+            self.cite(origin_of_view(work.function, work.args, work.kwargs) or Origin())
 
         def refuse(cause: str) -> None:
             """A band that is being dragged may be too narrow for a moment, so its plot stays."""
@@ -168,20 +173,17 @@ class SpectraPage(Page):
         self._display()
 
     def _compare(self, spectra: Spectra) -> None:
-        curves: dict[str, list[MeanSpectrum]] = {}
-        for curve in spectra.curves:
-            curves.setdefault(curve.group, []).append(curve)
-        self.settings.offer_sides(list(curves))
-        if len(curves) < 2:
+        groups = list(dict.fromkeys(curve.group for curve in spectra.curves))
+        self.settings.offer_sides(groups)
+        if len(groups) < 2:
             self._present(None, None, "A difference needs two curves. Choose two recordings.")
         else:
             self._present(None, None, "Comparing…")
-            sides = curves[self.settings.reference.value()], curves[self.settings.other.value()]
-            self.run(Call(compare, *sides), self._show_difference, "Comparing")
+            sides = self.settings.reference.value(), self.settings.other.value()
+            self.run(Call(difference_of, spectra, sides), self._show_difference, "Comparing")
 
     def _show_difference(self, found: Difference) -> None:
-        curves = [side for each in found.sensors for side in each.sides]
-        self._draw(Call(difference.show, found), curves)
+        self._draw(Call(difference.show, found))
 
     def _present(self, figure: Figure | None, table: Table | None, hint: str = "") -> None:
         """A zoom is kept for as long as the view and its scales are."""

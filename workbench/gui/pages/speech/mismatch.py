@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from PySide6.QtWidgets import QCheckBox
 
+from workbench.api.inputs import origin_of
 from workbench.api.speech import MISMATCH_RECIPES, adapt, mismatch_study
 from workbench.engine.recognition import device
 from workbench.engine.recognition.recipe import load_recipe
@@ -83,6 +84,7 @@ class MismatchPage(AnalysisPage[MismatchStudy]):
             self.tabs.setTabVisible(index, adapted if shows_correction else self.result is not None)
         if model and adapted:
             self.correction.set_figure(correction_plot(model))
+            self.correction.origin = origin_of(model=model)
         if self.result is None:
             self.mark_result(adapted)
 
