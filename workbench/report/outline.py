@@ -104,10 +104,14 @@ def outline_of(report: Report) -> Outline:
         number = f"{item.kind} {counts[item.kind]}" if item.shown and not item.placing else ""
         sections.append(reworded(_section(item, number, hide), hide))
     tables = [_settings_table(bases), _recordings_table(sources)]
+    facts = _facts(bases, sources, hide)
+    if report.template and len(tables[0].columns) == 1:  # without a recipe, there are few
+        facts.insert(
+            -1, ("Settings", "\n".join(str(r[0]) for r in tables.pop(0).rows) or _NONE_USED)
+        )
     appendix = [Section("", t.title, "", reworded(t, hide), t.note) for t in tables if t.rows]
     template, date = report.template, max((basis.date for basis in bases), default="")
     author = hide(report.author or (template.author if template else ""))
-    facts = _facts(bases, sources, hide)
     return Outline(
         hide(report.title).strip() or UNTITLED,
         " · ".join(filter(None, (author, date))),

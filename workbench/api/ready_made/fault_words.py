@@ -98,8 +98,8 @@ def _how_bad(fault: Fault) -> str:
         f"{abs(excess_db)} dB {'over' if excess_db > 0 else 'under'}" if excess_db else "as loud as"
     )
     sone = f" and {bad.loudness_sone:.1f} sone" if bad.loudness_sone else ""
-    said = f"{level} {short_unit(bad.level_unit)}{sone} at {fault.channel}, {against} the noise. "
-    said += capital(how_often(fault.occurrences))
+    said = f"{level} {short_unit(bad.level_unit)}{sone} at {fault.channel}, {against} the noise; "
+    said += how_often(fault.occurrences)
     said += f", {bad.share:.1%} of the time." if bad.share >= 0.001 else "."
     return said + (f" Rated {fault.rating} of 10." if fault.rating else "")
 

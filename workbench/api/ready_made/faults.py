@@ -127,6 +127,7 @@ class _Pages:
     def _fault(self, found: Faults, number: int, fault: Fault) -> list[Item]:
         items = [
             self._text(f"Fault {number}. {capital(fault.name)}", words.facts(fault), _PAGE),
+            *self._sounds([("", fault)]),
             *self._place(found, number, fault),
         ]
         if fault.dependences:
@@ -135,17 +136,18 @@ class _Pages:
             items.append(self._timeline(found, [(number, fault)], "When it was heard"))
         if examples := self._examples(fault):
             items.append(self._figure(detail.sound_figure(examples, number), 46))
-        return items + self._sounds([("", fault)])
+        return items
 
     def _verdict(self, compared: Comparison, number: int, verdict: Verdict) -> list[Item]:
         title = f"Fault {number}. {capital(verdict.name)}: {verdict.verdict}"
+        sides = [("Before", verdict.before), ("After", verdict.after)]
         items = [
             self._text(title, words.verdict_facts(verdict), _PAGE),
+            *self._sounds(sides),
             *self._place(compared.both, number, verdict.both),
         ]
         if evidence := verdicts.evidence_figure(compared, verdict, number):
             items.append(self._figure(evidence, 42))
-        sides = [("Before", verdict.before), ("After", verdict.after)]
         heard = [
             (name, self._examples(replace(f, channel=verdict.both.channel))) for name, f in sides
         ]
@@ -155,7 +157,7 @@ class _Pages:
             example = detail.example_plot(last, f"Clearest example {name.lower()}")
             sound = Figure("What it sounds like", [detail.spectrum_plot(curves), example], 2)
             items.append(self._figure(sound, 44))
-        return items + self._sounds(sides)
+        return items
 
     def _place(self, found: Faults, number: int, fault: Fault) -> list[Item]:
         """Its plan if it has a position, and how its sensors hear it if there are several."""
@@ -221,4 +223,4 @@ class _Pages:
         if len(plots) == 1:
             plots = [replace(plots[0], title="")]
         figure = replace(figure, plots=plots, note=" ".join(notes))
-        return Item(figure.title, "", figure, self.basis, Placing(height_mm=height_mm))
+        return Item(figure.title, "", figure, self.basis, Placing(height_mm=max(height_mm, 30)))
