@@ -56,6 +56,9 @@ from workbench.core.setup import Setup as Setup
 from workbench.core.signal_settings import SignalSettings as SignalSettings
 from workbench.core.vehicle import Vehicle as Vehicle
 from workbench.core.version import VERSION as VERSION
+from workbench.drawing.editing.apply import combine_figures as combine_figures
+from workbench.drawing.editing.apply import edit_figure as edit_figure
+from workbench.drawing.editing.edits import save_style as save_style
 from workbench.drawing.export import save_figure as save_figure
 from workbench.engine.check.result import Batch as _Batch
 from workbench.engine.clips.arrays import from_array as from_array

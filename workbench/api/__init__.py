@@ -103,6 +103,8 @@ _PUBLIC = {
     "plots.detection": "det_plot detection_figure",
     "plots.difference": "difference_figure difference_table",
     "plots.evaluation": "class_table confusion_plot summary_table",
+    "drawing.editing.apply": "combine_figures edit_figure",
+    "drawing.editing.edits": "save_style",
     "drawing.export": "save_figure",
     "plots.identification": "identification_table",
     "plots.mixtures": "heatmap_figure",

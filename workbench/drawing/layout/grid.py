@@ -13,6 +13,7 @@ from workbench.drawing.spec import Figure, Plot
 USUAL_DATA_PX = 140
 LEAST_DATA_PX = 90  # when that lets the whole figure be seen at once
 LEAST_PRINTED_PX = 110  # 25 mm, with type of 7 pt
+LEAST_STACKED_PX = 60  # of the height of plots that each have the whole width
 LEAST_STRIP_PX = 44  # of plots stacked on one time axis
 
 
@@ -58,7 +59,7 @@ def arrange(
     tight = _arranged(figure, lettering, room, height, top, LEAST_DATA_PX)
     if _may_stack(figure) and not (tight.fits(room, height) and _is_wide_enough(tight)):
         stack = replace(figure, columns=1, row_heights=())
-        if (stacked := _arranged(stack, lettering, room, height, top, LEAST_DATA_PX)).fits(
+        if (stacked := _arranged(stack, lettering, room, height, top, LEAST_STACKED_PX)).fits(
             room, height
         ):
             return stacked
