@@ -2,67 +2,64 @@
 
 import numpy as np
 import scipy.fft
+from scipy.ndimage import uniform_filter1d
 
 from workbench.core.arrays import Array
-from workbench.dsp.stft import OVERLAP, overlap_add, stft
+from workbench.dsp.stft import stft
 
-FRAME_S = 0.008
-MEMORY_FRAMES = 12  # a cell is new if it stands over this many earlier ones
+FRAME_S = 0.032
 LEAD_S = 0.04  # what is needed before an onset, to know that it is one
-STEADY = 0.1  # the weight of a cell that stands over the background but is not new
-OVER = 2.0
+NOW_S, PAST_S = 0.0002, 0.002  # a sample is new if the power at it is over that just before it
+OVER = 1.5  # a frequency counts where the sound is this much over the background
 ENVELOPE_HZ = 8000
 _RISE, _BEFORE = 8, 64  # in steps of the envelope
 
 
-def frame_size(rate_hz: float) -> int:
-    return round(FRAME_S * rate_hz)
+def frame_powers(samples: Array, size: int) -> Array:
+    """Power spectra [sensors, frames, bins] of samples [sensors, time], overlapping by half."""
+    return np.square(np.abs(stft(samples, size, size // 2)))
 
 
-def emphasised(samples: Array) -> Array:
-    """The first difference, which keeps road rumble from leaking into the bins above it."""
-    return np.diff(samples, prepend=samples[..., :1])
+def whitening(
+    pieces: list[Array], quiet: Array, rate_hz: float, band_hz: tuple[float, float]
+) -> Array:
+    """For each microphone, the taps of a causal filter that flattens the sound where it stands out.
+
+    A filter of minimum phase also undoes the ringing of the part, and the echoes that are weaker
+    than the direct sound. Dividing by the magnitude, as PHAT does, would leave both in the phase.
+    """
+    size = round(FRAME_S * rate_hz)
+    frequencies_hz = np.fft.rfftfreq(size, 1 / rate_hz)
+    band = np.where((band_hz[0] < frequencies_hz) & (frequencies_hz < band_hz[1]), 1, 0.01)
+    powers = np.concatenate([frame_powers(each, size) for each in pieces], axis=1)
+    floor = 1e-9 * powers.max(axis=(1, 2))[:, None] + np.float32(1e-30)
+    background = uniform_filter1d(frame_powers(quiet, size).mean(axis=1), 5)
+    background = np.maximum(background, floor)
+    excess = (powers @ (band / background).astype(np.float32)[..., None]).mean(axis=(0, 2))
+    excess = np.maximum(excess / band.sum() - 1, 1e-3)
+    shares = np.minimum(4 * excess / excess.max(), 1)
+    power = (shares / shares.sum()).astype(np.float32) @ powers + floor
+    # All microphones have the same weights, whose phase therefore delays none against another.
+    ratio = np.maximum(uniform_filter1d(power / background, 5).mean(axis=0), OVER)
+    weights = np.maximum(1 - OVER / ratio, 0.02) * band
+    cepstra = scipy.fft.irfft(np.log(weights / np.sqrt(power)).astype(np.float32))
+    cepstra[:, 1 : size // 2] *= 2
+    cepstra[:, size // 2 :] = 0
+    return scipy.fft.irfft(np.exp(scipy.fft.rfft(cepstra)))[:, : size // 2]
 
 
-def emphasis_power(frequencies_hz: Array, rate_hz: float) -> Array:
-    """The factor by which `emphasised` multiplies power."""
-    return 4 * np.sin(np.pi * frequencies_hz / rate_hz) ** 2
-
-
-def cells_of(samples: Array, rate_hz: float) -> Array:
-    """Short spectra [sensors, frames, bins] of samples [sensors, time]."""
-    size = frame_size(rate_hz)
-    return stft(samples, size, size // OVERLAP)
-
-
-def power_of(cells: Array) -> Array:
-    return np.square(np.abs(cells))
-
-
-def background_of(samples: Array, rate_hz: float) -> Array:
-    """The mean power [sensors, bins] of a cell, leaving out frames that hold a click."""
-    size = frame_size(rate_hz)
-    power = power_of(stft(samples, size, size // 2)) + np.float32(1e-30)
-    loudness = (power / power.mean(axis=1, keepdims=True)).mean(axis=2)
-    usual = loudness <= 2 * np.median(loudness, axis=1, keepdims=True)
-    return np.einsum("sf,sfb->sb", usual, power) / usual.sum(axis=1, dtype=np.float32)[:, None]
-
-
-def direct_sound(cells: Array, ratios: Array) -> Array:
-    """Samples [sensors, time] of the onsets alone, whitened. `ratios` are over the background."""
-    smooth = ratios.copy()
-    smooth[..., 1:-1] += 0.5 * (ratios[..., :-2] + ratios[..., 2:])
-    smooth *= 0.5
-    smooth += np.float32(1e-9)
-    # Overlapping frames share their samples, so the nearest one is left out of the past.
-    count = smooth.shape[1]
-    ago = np.subtract.outer(np.arange(count), np.arange(count))
-    mean = ((ago >= 2) & (ago < 2 + MEMORY_FRAMES)).astype(np.float32)
-    mean[:2, 0] = 1
-    past = np.maximum(mean / mean.sum(axis=1, keepdims=True) @ smooth, 1)
-    weights = np.maximum(1 - OVER * past / smooth, 0) + STEADY * np.maximum(1 - OVER / smooth, 0)
-    weights /= np.abs(cells) + np.float32(1e-30)
-    return overlap_add(cells * weights)
+def direct_sound(samples: Array, taps: Array, rate_hz: float) -> Array:
+    """The whitened samples [microphones, time] with only their onsets left, all of one size."""
+    count, now, past = samples.shape[1], round(NOW_S * rate_hz), round(PAST_S * rate_hz)
+    size = scipy.fft.next_fast_len(count + taps.shape[1], real=True)
+    spectra = scipy.fft.rfft(samples, size) * scipy.fft.rfft(taps, size)
+    white = scipy.fft.irfft(spectra, size)[:, taps.shape[1] // 2 : count]  # once it has settled
+    power = np.abs(uniform_filter1d(white * white, now)) + np.float32(1e-20)
+    before = uniform_filter1d(power, past)[:, past // 2 : -now - (past + 1) // 2]
+    white, power = white[:, now + past :], power[:, now + past :]
+    before += 0.003 * power.max(axis=1, keepdims=True)
+    newness = np.square(np.square(np.maximum(1 - before / power, 0)))
+    return white * newness / np.sqrt(power)
 
 
 def rises(samples: Array, rate_hz: float) -> Array:

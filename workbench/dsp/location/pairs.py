@@ -4,6 +4,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from workbench.core.arrays import Array
 from workbench.dsp.frames import frame
@@ -14,6 +15,7 @@ BIN_HZ = 1 / FRAME_S
 LAGS = 2304
 LAG_S = FRAME_S / LAGS
 MOST_PAIRS = 66
+OVER = 2.0  # a cell counts if it is this much over the background
 _SHARED_BINS = 5  # a single blow has one frame, so coherence is also averaged over frequency
 _OVERLAP = 1.6  # by how much the overlap of frames and of bins adds to chance coherence
 
@@ -37,12 +39,23 @@ def long_spectra(samples: Array, rate_hz: float) -> Array:
     return np.fft.rfft(frame(padded, size, size // 2) * np.sqrt(hann(size)), norm="ortho")[..., :-1]
 
 
-def cross_spectra(samples: Array, rate_hz: float) -> Array:
-    """[pairs, bins] of samples [microphones, time]."""
-    spectra = long_spectra(samples, rate_hz)
-    first, second = pairs_of(len(samples)).T
+def cross_spectra(spectra: Array) -> Array:
+    """[pairs, bins] of the microphones' `long_spectra`."""
+    first, second = pairs_of(len(spectra)).T
     by_bin = np.ascontiguousarray(spectra.transpose(2, 0, 1))
     return (by_bin @ by_bin.conj().transpose(0, 2, 1))[:, first, second].T
+
+
+def phases(spectra: Array, quiet: Array, weights: Array) -> Array:
+    """Cross-spectra of the cells that stand over the background, echoes and all.
+
+    Echoes mislead a search, but they are the same for each sound from one place.
+    """
+    power = np.square(np.abs(spectra)) + np.float32(1e-30)
+    background = uniform_filter1d(np.square(np.abs(quiet)).mean(axis=1), 5)[:, None]
+    shares = np.maximum(1 - OVER * background / uniform_filter1d(power, 3).clip(1e-30), 0)
+    cross = cross_spectra(spectra * (shares / np.sqrt(power)))
+    return cross * weights.astype(np.float32)
 
 
 def correlations(cross: Array) -> Array:

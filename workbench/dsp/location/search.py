@@ -1,9 +1,9 @@
 """The place whose delays best fit the correlations of all pairs, and the places that nearly do."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from workbench.core.arrays import Array
 from workbench.dsp.location.pairs import LAG_S, LAGS, correlations
@@ -11,13 +11,16 @@ from workbench.dsp.location.pairs import LAG_S, LAGS, correlations
 SOUND_M_S = 343.0
 LAG_M = LAG_S * SOUND_M_S
 REACH_M = 1.6  # the search goes this far beyond the microphones
-SLACK_M = 0.03  # a path may be wrong by this, from the tape measure and the temperature
+NEAR_M = 0.25  # a fault is as likely this far outside them as among them
+SLACK_M = 0.04  # a path may be wrong by this, from the tape measure and the temperature
 FLAT_M = 0.015  # microphones this close to a line or a plane lie in it
 DOUBT = 1.0  # in standard deviations of what noise and echoes add to a fit
-CLEAR = 3.0
+MARGIN_M = 0.1  # a part has a size, and the surface beside it shifts its sound
+CLEAR = 3.0  # a best fit of fewer is chance
 _FIRST_CELLS = 30_000
 _KEPT_CELLS = 1500
 _FINEST_M = 0.02
+_STEPS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,32 +112,65 @@ def _clutter(curves: Array, pairs: Array, microphones_m: Array) -> float:
     return float(np.sqrt(np.sum((curves**2 * near).sum(axis=1) / near.sum(axis=1))))
 
 
+def _likelihood(points_m: Array, microphones_m: Array) -> Array:
+    """Less than 1 well outside microphones that enclose a space, where the walls' images lie."""
+    beyond_m = np.maximum(
+        microphones_m.min(axis=0) - points_m, points_m - microphones_m.max(axis=0)
+    )
+    away_m = np.sqrt(np.square(np.maximum(beyond_m, 0)).sum(axis=1))
+    return 1 / (1 + np.maximum(away_m - NEAR_M, 0) ** 2)
+
+
+def _lattice(lines: list[Array], axes: Array) -> Array:
+    return np.stack(np.meshgrid(*lines), -1).reshape(-1, len(axes)) @ axes
+
+
 def find_place(cross: Array, pairs: Array, microphones_m: Array, frame: Frame) -> Fix:
     """Search a coarse grid, and then ever finer cells within the best."""
     sharp = correlations(cross)
     curves, clutter = tolerant(sharp), _clutter(sharp, pairs, microphones_m) + 1e-30
+
+    def fit(points_m: Array, cell_m: float) -> Array:
+        widened = _widened(curves, cell_m / 2) if cell_m > _FINEST_M else curves
+        fits = steered(widened, pairs, microphones_m, points_m)
+        return fits * _likelihood(points_m, microphones_m) if frame.rank == 3 else fits
+
     axes = frame.axes[: frame.rank + 1]
     local = (microphones_m - frame.centre_m) @ axes.T
     low, high = local.min(axis=0) - REACH_M, local.max(axis=0) + REACH_M
     low[frame.rank :] = 0
     cell_m = max(float(np.prod(high - low) / _FIRST_CELLS) ** (1 / len(axes)), _FINEST_M)
     lines = [np.arange(a + cell_m / 2, b, cell_m) for a, b in zip(low, high, strict=True)]
-    points = frame.centre_m + np.stack(np.meshgrid(*lines), -1).reshape(-1, len(axes)) @ axes
-    corners = np.array(list(product((-0.25, 0.25), repeat=len(axes)))) @ axes
-    levels = []
-    while True:
-        fits = steered(
-            _widened(curves, 0.5 * cell_m * (cell_m > _FINEST_M)), pairs, microphones_m, points
-        )
-        levels.append((points, fits, cell_m))
-        if cell_m <= _FINEST_M:
-            break
+    points_m = frame.centre_m + _lattice(lines, axes)
+    corners = _lattice([np.array([-0.25, 0.25])] * len(axes), axes)
+    levels = [(points_m, fits := fit(points_m, cell_m), cell_m)]
+    while cell_m > _FINEST_M:
         best = np.argpartition(-fits, min(_KEPT_CELLS, len(fits) - 1))[:_KEPT_CELLS]
-        points, cell_m = (points[best, None] + cell_m * corners).reshape(-1, 3), cell_m / 2
-    position_m, top = points[fits.argmax()], float(fits.max())
+        points_m, cell_m = (points_m[best, None] + cell_m * corners).reshape(-1, 3), cell_m / 2
+        levels.append((points_m, fits := fit(points_m, cell_m), cell_m))
+    position_m = points_m[fits.argmax()]
+    if frame.rank == 3:  # the likelihood chooses among peaks, but should hardly move one
+        steps_m = _lattice([_FINEST_M * np.array([0, -1, 1, -2, 2, -3, 3])] * 3, axes)
+        for _ in range(_STEPS):
+            heights = steered(curves, pairs, microphones_m, position_m + steps_m)
+            heights *= _likelihood(position_m + steps_m, microphones_m) ** 0.25
+            position_m = position_m + steps_m[heights.argmax()]
+    top = float(fit(position_m[None], 0)[0])
     # The region is that of the finest grid from which none of it had been dropped.
-    for points, fits, cell_m in levels:
-        inside = fits >= min(top - DOUBT * clutter, fits.max())
-        if inside.sum() > _KEPT_CELLS:
-            break
-    return Fix(position_m, points[inside], cell_m, top / clutter)
+    least = top - DOUBT * clutter
+    points_m, fits, cell_m = next(
+        (each for each in levels if (each[1] >= least).sum() > _KEPT_CELLS), levels[-1]
+    )
+    return Fix(position_m, np.vstack([position_m, points_m[fits >= least]]), cell_m, top / clutter)
+
+
+def whole_region(fix: Fix, frame: Frame) -> tuple[Array, float]:
+    """The centres and the side of cubes that hold the region, its margin, and all that is alike."""
+    cell_m = max(fix.cell_m, MARGIN_M / 3, float(np.ptp(fix.region_m, axis=0).max()) / 40)
+    cells = np.round(frame.alike(fix.region_m, cell_m) / cell_m).astype(int)
+    reach = max(round(MARGIN_M / cell_m), 1)
+    low = cells.min(axis=0) - reach
+    inside = np.zeros(cells.max(axis=0) + reach + 1 - low, bool)
+    inside[tuple((cells - low).T)] = True
+    ball = np.square(np.indices((2 * reach + 1,) * 3) - reach).sum(axis=0) <= reach * (reach + 1)
+    return (np.argwhere(binary_dilation(inside, ball)) + low) * cell_m, cell_m

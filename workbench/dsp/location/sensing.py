@@ -7,10 +7,11 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.location import onsets, pairs
-from workbench.dsp.stft import OVERLAP
 
 LOWEST_HZ = 100.0
-LOUDEST_FRAMES = 8  # 20 ms
+FRAME_S = 0.008
+LOUDEST_FRAMES = 4  # 20 ms
+STEADY_FRAMES = 50
 LATEST_S = 0.02  # between two sensors, through the structure or the air
 HEARD = 4.0  # standard deviations of the background's own level
 _NOISE_BINS = 1.5 / 4  # a cell's power is this share of a bin's, as `spectra` scales it
@@ -25,6 +26,7 @@ class Sensed:
     arrival_s: Array
     coherence: Array
     cross: Array  # of the microphones' onsets, [pairs, bins]
+    phases: Array  # the same of the whole sound
 
 
 def sense(
@@ -41,60 +43,81 @@ def sense(
     Each sensor is used up to its own `tops_hz`. Levels are those of the loudest 20 ms in the band,
     or of the whole if the sound `is_steady`.
     """
-    pieces = [onsets.emphasised(each) for each in pieces]
-    cells = [onsets.cells_of(each, rate_hz) for each in pieces]
-    frequencies_hz = np.arange(cells[0].shape[2]) / onsets.FRAME_S
+    pieces, quiet = [_emphasised(each) for each in pieces], _emphasised(quiet)
+    size = round(FRAME_S * rate_hz)
+    frequencies_hz = np.fft.rfftfreq(size, 1 / rate_hz)
     usable = (frequencies_hz >= LOWEST_HZ) & (frequencies_hz <= tops_hz[:, None])
-    powers = [onsets.power_of(each) for each in cells]
+    powers = np.concatenate([onsets.frame_powers(each, size) for each in pieces], axis=1)
     # Digital silence is no background to divide by.
-    floor = 1e-9 * np.max([each.max(axis=(1, 2)) for each in powers], axis=0)[:, None]
-    background = np.maximum(onsets.background_of(onsets.emphasised(quiet), rate_hz), floor)
-    ratios = [each * (usable / background)[:, None] for each in powers]
+    floor = 1e-9 * powers.max(axis=(1, 2))[:, None]
+    background = np.maximum(_background(onsets.frame_powers(quiet, size)), floor)
+    ratios = powers * (usable / background)[:, None]
 
-    half_bin_hz = 0.5 / onsets.FRAME_S
+    half_bin_hz = 0.5 / FRAME_S
     in_band = usable & (frequencies_hz > band_hz[0] - half_bin_hz)
     in_band &= frequencies_hz < band_hz[1] + half_bin_hz
     in_band |= usable & ~in_band.any(axis=1, keepdims=True)  # a slow sensor has its own band
-    spectrum, frames = _loudest(np.concatenate(ratios, axis=1), in_band, is_steady)
+    spectrum, frames = _loudest(ratios, in_band, is_steady)
     bins = np.maximum(in_band.sum(axis=1), 1)
     excess = (spectrum * in_band).sum(axis=1) / bins
-    quiet_frames = quiet.shape[1] / onsets.frame_size(rate_hz) * OVERLAP
-    is_heard = excess > 1 + HEARD * np.sqrt(4 / bins * (1 / frames + 1 / quiet_frames))
+    quiet_frames = 2 * quiet.shape[1] / size
+    is_heard = excess > 1 + HEARD * np.sqrt(2 / bins * (1 / frames + 1 / quiet_frames))
     stands_out = in_band & ((spectrum > 2) | (spectrum == spectrum.max(axis=1, keepdims=True)))
-    emphasis = onsets.emphasis_power(np.maximum(frequencies_hz, LOWEST_HZ), rate_hz)
+    emphasis = 4 * np.sin(np.pi * np.maximum(frequencies_hz, LOWEST_HZ) / rate_hz) ** 2
     power = ((spectrum - 1) * background / emphasis * stands_out).sum(axis=1) * 2 / _NOISE_BINS
 
     microphones = np.flatnonzero(is_microphone)
     reference = int(np.argmax(excess * (is_microphone if len(microphones) else 1)))
     arrival_s, cross = np.full(len(quiet), np.nan), np.zeros((0, 0), np.complex64)
     if len(microphones) > 1:
-        direct = (
-            onsets.direct_sound(c[microphones], r[microphones])
-            for c, r in zip(cells, ratios, strict=True)
-        )
-        cross = np.sum([pairs.cross_spectra(each, rate_hz) for each in direct], axis=0)
+        air = [each[microphones] for each in pieces]
+        used_hz = (LOWEST_HZ, tops_hz[microphones].max())
+        taps = onsets.whitening(air, quiet[microphones], rate_hz, used_hz)
+        direct = [onsets.direct_sound(each, taps, rate_hz) for each in air]
+        cross = pairs.cross_spectra(pairs.long_spectra(np.hstack(direct), rate_hz))
         late_s = pairs.delays_s(cross, pairs.pairs_of(len(microphones)), len(microphones))
         arrival_s[microphones] = late_s - late_s[microphones == reference]
     if not is_microphone.all():
         arrival_s[~is_microphone] = _rise_delays_s(pieces, rate_hz, reference)[~is_microphone]
     arrival_s[reference] = 0
 
-    coherence = np.full(len(quiet), np.nan)
+    coherence, phases = np.full(len(quiet), np.nan), cross
     if len(microphones) and len(quiet) > 1:
         spectra = np.concatenate([pairs.long_spectra(each, rate_hz) for each in pieces], axis=1)
         shares = in_band[reference] * (1 - 1 / np.maximum(spectrum[reference], 1)) ** 2
         weights = np.interp(np.arange(spectra.shape[2]) * pairs.BIN_HZ, frequencies_hz, shares)
         coherence = pairs.coherences(spectra, reference, np.nan_to_num(arrival_s), weights)
         coherence[reference] = np.nan
+        if len(microphones) > 1:
+            background = pairs.long_spectra(quiet[microphones], rate_hz)
+            phases = pairs.phases(spectra[microphones], background, weights)
     lost = np.where(is_heard & (power > 0), 1, np.nan)
-    return Sensed(10 * np.log10(excess * lost), power * lost, arrival_s * lost, coherence, cross)
+    return Sensed(
+        10 * np.log10(excess * lost), power * lost, arrival_s * lost, coherence, cross, phases
+    )
+
+
+def _emphasised(samples: Array) -> Array:
+    """The first difference, which keeps road rumble from leaking into the bins above it."""
+    return np.diff(samples, prepend=samples[:, :1])
+
+
+def _background(powers: Array) -> Array:
+    """The mean [sensors, bins] of frames' powers, leaving out frames that hold a click."""
+    powers = powers + np.float32(1e-30)
+    loudness = (powers / powers.mean(axis=1, keepdims=True)).mean(axis=2)
+    usual = (loudness <= 3 * np.median(loudness, axis=1, keepdims=True)).astype(np.float32)
+    return (usual[:, None] @ powers)[:, 0] / usual.sum(axis=1, keepdims=True)
 
 
 def _loudest(ratios: Array, in_band: Array, is_steady: bool) -> tuple[Array, int]:
     """Each sensor's mean ratios [sensors, bins] where it is loudest, and over how many frames."""
     count = ratios.shape[1]
-    if is_steady or count <= LOUDEST_FRAMES:
+    if count <= LOUDEST_FRAMES:
         return ratios.mean(axis=1), count
+    if is_steady:  # a knock that one sensor hears meanwhile is no part of it
+        parts = np.array_split(ratios, -(-count // STEADY_FRAMES), axis=1)
+        return np.median([each.mean(axis=1) for each in parts], axis=0), count // 2
     total = np.cumsum(ratios @ in_band[..., None].astype(np.float32), axis=1, dtype=float)[..., 0]
     sums = total[:, LOUDEST_FRAMES:] - total[:, :-LOUDEST_FRAMES]
     # All sensors are read at the same blow, or one that hears nothing would show its own noise.

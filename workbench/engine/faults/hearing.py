@@ -84,7 +84,7 @@ def hear_events(clip: Clip, events: Sequence[Event], progress: Progress = SILENT
             if short:
                 pieces_s = _pieces(np.array([span_s]), SHORT_PIECES)
             else:
-                clear_s = np.clip(lulls_s, *span_s)
+                clear_s = np.clip(np.add(lulls_s, (LEAD_S, -LEAD_S)), *span_s)
                 clear_s = clear_s[clear_s[:, 1] - clear_s[:, 0] >= PIECE_S]
                 pieces_s = _pieces(clear_s if len(clear_s) else np.array([span_s]), LONG_PIECES)
             quiet_s = _quiet(lulls_s if short else silences_s, span_s, rig.span_s)
@@ -150,4 +150,4 @@ def _hear(rig: _Rig, event: Event, pieces_s: list[Span], quiet_s: Span, is_long:
     )
     names = [each.name for each in rig.sensors if each.role == "microphone"]
     pairs = tuple((names[first], names[second]) for first, second in pairs_of(len(names)))
-    return Heard(readings, pairs, packed(found.cross))
+    return Heard(readings, pairs, packed(found.cross), packed(found.phases))

@@ -33,20 +33,22 @@ class Heard:
 
     readings: tuple[Reading, ...]
     pairs: tuple[tuple[str, str], ...] = ()  # of microphones
-    # Their onsets' cross-spectra [pairs, bins, 2], in half precision as a drive has thousands.
-    spectra: Array = field(default_factory=lambda: np.zeros((0, 0, 2), np.float16), repr=False)
+    # Their cross-spectra, `packed`: of the onsets, to locate it, and of all, to compare it.
+    onsets: Array = field(default_factory=lambda: packed(np.zeros((0, 0))), repr=False)
+    phases: Array = field(default_factory=lambda: packed(np.zeros((0, 0))), repr=False)
     events: int = 1  # that were pooled
-
-    @property
-    def cross(self) -> Array:
-        """The cross-spectra as complex numbers [pairs, bins]."""
-        return self.spectra.astype(np.float32).view(np.complex64)[..., 0]
 
 
 def packed(cross: Array) -> Array:
-    """Cross-spectra as `Heard` keeps them, all of one size so that no event drowns the rest."""
-    size = np.sqrt(np.square(np.abs(cross)).sum() / max(len(cross), 1)) or 1.0
-    return (np.stack([cross.real, cross.imag], axis=-1) / size).astype(np.float16)
+    """Cross-spectra [pairs, bins] as bytes [pairs, bins, 2], since a drive has thousands."""
+    parts = np.stack([cross.real, cross.imag], axis=-1)
+    return np.round(parts * (127 / (np.abs(parts).max(initial=0) or 1))).astype(np.int8)
+
+
+def unpacked(parts: Array) -> Array:
+    """The cross-spectra again, at a size of 1 so that no event drowns the rest."""
+    cross = parts.astype(np.float32).view(np.complex64)[..., 0]
+    return cross / (np.linalg.norm(cross) or 1)
 
 
 def known(value: float) -> float | None:
@@ -72,7 +74,7 @@ class Location:
 
     def covers(self, point_m: Point) -> bool:
         """Whether a point lies in the region of doubt."""
-        return bool((np.abs(self.region_m - point_m).max(axis=1) <= self.cell_m).any())
+        return bool((np.abs(self.region_m - point_m).max(axis=1) <= self.cell_m / 2).any())
 
     def outlines(self, axes: tuple[int, int] = (0, 1)) -> list[Array]:
         """The region of doubt in a plane, by default from above, as closed curves [n, 2]."""
@@ -86,5 +88,5 @@ class Location:
         cells = np.round((points - corner) / self.cell_m).astype(int)
         inside = np.zeros(cells.max(axis=0) + 4)
         inside[tuple(cells.T)] = 1
-        curves = contour_generator(z=gaussian_filter(inside, 0.7).T).lines(0.2)
+        curves = contour_generator(z=gaussian_filter(inside, 0.7).T).lines(0.4)
         return [corner + self.cell_m * np.asarray(each) for each in curves]

@@ -9,18 +9,27 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.wording import joined, with_minus
 from workbench.dsp.location.pairs import delays_s, phase_agreement
-from workbench.dsp.location.search import CLEAR, Frame, find_place
+from workbench.dsp.location.search import CLEAR, MARGIN_M, Frame, find_place, whole_region
 from workbench.engine.clips.sound import sensors_of
 from workbench.engine.faults.hearing import hear_events
-from workbench.engine.faults.place import Heard, Layout, Location, Point, Reading, known, packed
+from workbench.engine.faults.place import (
+    Heard,
+    Layout,
+    Location,
+    Point,
+    Reading,
+    known,
+    packed,
+    unpacked,
+)
 
 __all__ = ["hear_events", "locate", "place_distances", "pooled", "positions_of"]
 
 FIXED_M = 0.5  # a coordinate with more doubt than this is not fixed
 TOGETHER_MS, TOGETHER_DB = 0.15, 1.0  # sensors this close are equally early, or strong
+SHARED_BAND = 0.1  # sounds whose spectra overlap by less have no phases to compare
 APART_MS, APART_DB = 2.0, 6.0  # what tells two places apart, without two microphones
 _LAYOUTS: tuple[Layout, ...] = ("none", "line", "plane", "space")
-_REGION_CELL_M = 0.04
 
 
 def positions_of(clip: Clip) -> dict[str, Point]:
@@ -39,10 +48,10 @@ def place_distances(heard: Sequence[Heard]) -> Array:
         more, weight = phase_agreement(_of_pair(heard, pair))
         agreement += more
         weights += weight
-    by_phase = np.clip(1 - agreement / np.where(weights > 0, weights, np.nan), 0, 1)
-    if np.isnan(by_phase).any():
-        return np.where(np.isnan(by_phase), _by_readings(heard), by_phase)
-    return by_phase
+    scales = np.sqrt(np.outer(weights.diagonal(), weights.diagonal()))
+    weights[weights <= SHARED_BAND * scales] = np.nan
+    by_phase = np.clip(1 - agreement / weights, 0, 1)
+    return by_phase if scales.all() else np.where(scales > 0, by_phase, _by_readings(heard))
 
 
 def _pairs(heard: Sequence[Heard]) -> tuple[tuple[str, str], ...]:
@@ -50,12 +59,22 @@ def _pairs(heard: Sequence[Heard]) -> tuple[tuple[str, str], ...]:
 
 
 def _of_pair(heard: Sequence[Heard], pair: tuple[str, str]) -> Array:
-    """Each event's cross-spectrum [events, bins] of one pair, or zeros."""
-    values = np.zeros((len(heard), max(each.spectra.shape[1] for each in heard), 2), np.float32)
+    """Each event's phases [events, bins] at one pair, or zeros."""
+    values = np.zeros((len(heard), max(each.phases.shape[1] for each in heard), 2), np.float32)
     for row, each in zip(values, heard, strict=True):
         if pair in each.pairs:
-            row[: each.spectra.shape[1]] = each.spectra[each.pairs.index(pair)]
+            row[: each.phases.shape[1]] = each.phases[each.pairs.index(pair)]
     return values.view(np.complex64)[..., 0]
+
+
+def _summed(heard: Sequence[Heard], name: str) -> Array:
+    """The events' `onsets` or `phases`, [pairs, bins]."""
+    rows = {pair: row for row, pair in enumerate(_pairs(heard))}
+    total = np.zeros((len(rows), max(each.phases.shape[1] for each in heard)), np.complex64)
+    for each in heard:
+        cross = each.events * unpacked(getattr(each, name))
+        total[[rows[pair] for pair in each.pairs], : cross.shape[1]] += cross
+    return total
 
 
 def _sensors(heard: Sequence[Heard]) -> list[Reading]:
@@ -97,8 +116,7 @@ def pooled(heard: Sequence[Heard]) -> Heard:
     if len(heard) == 1:
         return heard[0]
     sensors, pairs = _sensors(heard), _pairs(heard)
-    counts = np.array([each.events for each in heard], np.float32)
-    cross = np.array([counts @ _of_pair(heard, pair) for pair in pairs] or np.zeros((0, 0)))
+    cross, count = _summed(heard, "onsets"), sum(each.events for each in heard)
     excess_db = _medians(_values(heard, "excess_db", 0))
     lost = np.where(excess_db > 0, 1, np.nan)
     is_microphone = np.array([each.role == "microphone" for each in sensors])
@@ -120,7 +138,7 @@ def pooled(heard: Sequence[Heard]) -> Heard:
         Reading(each.sensor, each.role, each.unit, *map(known, values))
         for each, *values in zip(sensors, *columns, strict=True)
     )
-    return Heard(readings, pairs, packed(cross), int(counts.sum()))
+    return Heard(readings, pairs, packed(cross), packed(_summed(heard, "phases")), count)
 
 
 def _indices(pairs: Sequence[tuple[str, str]], names: list[str]) -> Array:
@@ -137,7 +155,7 @@ def locate(heard: Sequence[Heard], positions_m: Mapping[str, Point]) -> Location
     whole = pooled(heard)
     nearest, sentence = _first_and_strongest(whole.readings)
     found = Location(whole.readings, sentence, nearest)
-    cross = whole.cross
+    cross = unpacked(whole.onsets)
     rows = [
         row
         for row, pair in enumerate(whole.pairs)
@@ -153,12 +171,11 @@ def locate(heard: Sequence[Heard], positions_m: Mapping[str, Point]) -> Location
     if fix.clarity < CLEAR:
         return _saying(found, "The microphones agree on no position.")
 
-    cell_m = max(fix.cell_m, _REGION_CELL_M)
-    region_m = _cells(frame.alike(_cells(fix.region_m, cell_m / 2), cell_m / 2), cell_m)
+    region_m, cell_m = whole_region(fix, frame)
     found = replace(found, region_m=region_m.astype(np.float32), cell_m=cell_m)
     if found.layout == "pair":
         return _saying(found, "Two microphones give a direction, but no position.")
-    doubt_m = float(np.linalg.norm(fix.region_m - fix.position_m, axis=1).max()) + fix.cell_m
+    doubt_m = float(np.linalg.norm(fix.region_m - fix.position_m, axis=1).max()) + MARGIN_M
     is_open = np.abs(frame.axes[frame.rank :]).max(axis=0, initial=0) > 0.2
     fixed = ~is_open & (np.abs(fix.region_m - fix.position_m).max(axis=0) <= FIXED_M)
     found = replace(
@@ -169,14 +186,6 @@ def locate(heard: Sequence[Heard], positions_m: Mapping[str, Point]) -> Location
     )
     away_m = float(np.linalg.norm(frame.axes[frame.rank :] @ (fix.position_m - frame.centre_m)))
     return _saying(found, _position_words(found, is_open, away_m))
-
-
-def _cells(points_m: Array, cell_m: float) -> Array:
-    """The centres of the cubes that hold the points."""
-    cells = np.round(points_m / cell_m).astype(int)
-    low, shape = cells.min(axis=0), np.ptp(cells, axis=0) + 1
-    distinct = np.unique(np.ravel_multi_index(tuple((cells - low).T), shape))
-    return (np.column_stack(np.unravel_index(distinct, shape)) + low) * cell_m
 
 
 def _saying(location: Location, more: str) -> Location:
