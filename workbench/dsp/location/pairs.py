@@ -1,5 +1,6 @@
 """Cross-spectra of pairs of microphones, and the delays and likenesses that they give."""
 
+from collections.abc import Iterable
 from functools import cache
 from itertools import combinations
 
@@ -15,6 +16,7 @@ BIN_HZ = 1 / FRAME_S
 LAGS = 2304
 LAG_S = FRAME_S / LAGS
 MOST_PAIRS = 66
+SHARED_BAND = 0.05  # sounds whose spectra overlap by less have no phases to compare
 OVER = 2.0  # a cell counts if it is this much over the background
 _SHARED_BINS = 5  # a single blow has one frame, so coherence is also averaged over frequency
 _OVERLAP = 1.6  # by how much the overlap of frames and of bins adds to chance coherence
@@ -98,8 +100,17 @@ def coherences(spectra: Array, reference: int, late_s: Array, weights: Array) ->
     return np.clip((shared - chance) @ weights / np.maximum((1 - chance) @ weights, 1e-30), 0, 1)
 
 
-def phase_agreement(crosses: Array) -> tuple[Array, Array]:
-    """For cross-spectra [events, values]: the weighted sum of the cosines of the differences
-    in phase between each two events, and the sum of the weights."""
-    flat, sizes = crosses.view(np.float32), np.abs(crosses)
-    return flat @ flat.T, sizes @ sizes.T
+def likeness(pairs: Iterable[Array]) -> Array:
+    """[events, events] from each pair's `phases` [events, bins]: 1 for one place, 0 for others.
+
+    It is the cosine between two events' cross-spectra, as a mean over the frequencies that both
+    have, so that it does not depend on how they sound. With too few of those it is NaN.
+    """
+    agreement = power = np.zeros((), np.float32)
+    for cross in pairs:
+        parts = cross.view(np.float32)
+        agreement, power = agreement + parts @ parts.T, power + np.square(np.abs(cross))
+    sizes = np.sqrt(power)
+    weights, totals = sizes @ sizes.T, np.linalg.norm(sizes, axis=1)
+    weights[weights <= SHARED_BAND * np.outer(totals, totals)] = np.nan
+    return np.clip(agreement / weights, 0, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.wording import joined, with_minus
-from workbench.dsp.location.pairs import delays_s, phase_agreement
+from workbench.dsp.location.pairs import delays_s, likeness
 from workbench.dsp.location.search import CLEAR, MARGIN_M, Frame, find_place, whole_region
 from workbench.engine.clips.sound import sensors_of
 from workbench.engine.faults.hearing import hear_events
@@ -27,7 +27,6 @@ __all__ = ["hear_events", "locate", "place_distances", "pooled", "positions_of"]
 
 FIXED_M = 0.5  # a coordinate with more doubt than this is not fixed
 TOGETHER_MS, TOGETHER_DB = 0.15, 1.0  # sensors this close are equally early, or strong
-SHARED_BAND = 0.1  # sounds whose spectra overlap by less have no phases to compare
 APART_MS, APART_DB = 2.0, 6.0  # what tells two places apart, without two microphones
 _LAYOUTS: tuple[Layout, ...] = ("none", "line", "plane", "space")
 
@@ -43,15 +42,13 @@ def place_distances(heard: Sequence[Heard]) -> Array:
     It needs no positions. Microphones are compared by the phases between them, and other sensors
     by their levels and arrivals.
     """
-    agreement, weights = np.zeros((2, len(heard), len(heard)), np.float32)
-    for pair in _pairs(heard):
-        more, weight = phase_agreement(_of_pair(heard, pair))
-        agreement += more
-        weights += weight
-    scales = np.sqrt(np.outer(weights.diagonal(), weights.diagonal()))
-    weights[weights <= SHARED_BAND * scales] = np.nan
-    by_phase = np.clip(1 - agreement / weights, 0, 1)
-    return by_phase if scales.all() else np.where(scales > 0, by_phase, _by_readings(heard))
+    paired = [set(each.pairs) for each in heard if each.pairs]
+    shared = [pair for pair in _pairs(heard) if all(pair in each for each in paired)]
+    if not shared:
+        return _by_readings(heard)
+    by_phase = 1 - likeness(_of_pair(heard, pair) for pair in shared)
+    has = np.isfinite(by_phase.diagonal())
+    return by_phase if has.all() else np.where(np.outer(has, has), by_phase, _by_readings(heard))
 
 
 def _pairs(heard: Sequence[Heard]) -> tuple[tuple[str, str], ...]:
