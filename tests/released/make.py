@@ -10,6 +10,9 @@ import tempfile
 from contextlib import closing
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
+from unittest import mock
+from tests.kept import keep
+from workbench.api.copying import Wanted, copied
 
 import numpy as np
 
@@ -20,7 +23,7 @@ from workbench import ChannelSetup, Clip, Sensor, Setup
 from workbench.engine.clips.intake import examine
 from workbench.gui.pages.check.kept import write_batch
 from workbench.project.library import Change, Library
-from workbench.project.store import FORMAT_VERSION, Store
+from workbench.project.store import FORMAT_VERSION, Store, place_of
 from workbench.project.stored_models import ModelIndex, write_models
 from workbench.report.stored import INDEX, packed
 
@@ -66,6 +69,30 @@ def _moved(value, folder, to):
     return value
 
 
+def _keep_results(store, folder, takes, drive):
+    """One of each kind that the first takes allow, and what a copied command names."""
+
+    def place(path, project):
+        relative, whole = place_of(path, project)
+        return [relative, whole.replace(str(folder), str(NOWHERE))]
+
+    gaussian = "vehicle-euc"
+    grid = workbench.Grid("audio.frame_ms", (20, 40), "audio.step_ms", (10,))
+    results = {
+        "Errors": workbench.evaluate(takes, gaussian),
+        "KL": workbench.study_kl(takes),
+        "Scorers": workbench.study_scorers(takes),
+        "Quantity": workbench.study_quantity(takes, frames=(10, 20), draws=1),
+        "Sweep": workbench.study_sweep(takes, grid, gaussian),
+        "Systems": workbench.study_recipes(takes, [gaussian, "vehicle-kld"], repeats=2),
+        "Faults": workbench.faults(drive),
+    }
+    with mock.patch("workbench.api.stored.place_of", place):
+        for name, result in results.items():
+            keep(store, name, result)
+        store.put(copied(Wanted(results["Errors"].origin, False), "posix", store.path, {}).items)
+
+
 def _write_project(folder, takes, models):
     region = Clip(takes[0].path, "0.wav", "Tür 异响", "rig", extra={"Part": "A7"})
     region = replace(region, start_s=0.1, end_s=0.4, low_hz=300.0, high_hz=900.0)
@@ -86,6 +113,7 @@ def _write_project(folder, takes, models):
         write_batch(store, workbench.check(models["two-sensors"], trials), None)
         store.put(blobs | {INDEX: {"entries": [vars(each) for each in entries]}})
         store.put({"settings/Train": {"Ignore": "squeak"}})
+        _keep_results(store, folder, takes, trials[1])
     with closing(sqlite3.connect(store.path, isolation_level=None)) as db:
         places = str(folder), str(NOWHERE)
         db.execute(

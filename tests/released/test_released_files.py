@@ -12,6 +12,7 @@ import workbench
 from tests.released.make import rig_trials
 from tests.synthetic import write_classes
 from workbench.gui.pages.check.kept import read_batch
+from workbench.project.kept import INPUT
 from workbench.project.store import FORMAT_VERSION, Store
 from workbench.project.stored_models import read_index
 
@@ -84,3 +85,17 @@ def test_an_older_project_takes_the_present_format_at_its_first_edit(folder, tmp
         assert version() == FORMAT_VERSION
         assert store.load()[0].clips == before
         assert set(store.names()) == {*names, "settings/Errors", "note"}
+
+
+@pytest.mark.parametrize("folder", FOLDERS[2:], ids=lambda folder: folder.name)
+def test_a_released_project_opens_its_results_and_runs_its_copied_command(folder, tmp_path):
+    write_classes(tmp_path / "takes", takes=2, classes=["knock", "squeak"])
+    path = shutil.copy(folder / "project.nwp", tmp_path)
+    results = workbench.open_project(path).results
+    assert len(results) == 7
+    assert all(each.table().columns and each.figure().plots for each in results.values())
+    with Store(path) as store:
+        (name,) = store.names(INPUT)
+    again = workbench.evaluate(f"{path}#{name.removeprefix(INPUT)}", "vehicle-euc")
+    assert again.clips == results["Errors"].clips
+    assert again.scores == pytest.approx(results["Errors"].scores, rel=1e-3)
