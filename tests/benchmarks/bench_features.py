@@ -96,7 +96,7 @@ FEATURES = (
     Feature("adapt", "adapt MODEL DATA -o out.nwm", "Mismatch", "default", adapt),
     Feature("timeline", "timeline MODEL LONG", "Conditions", "vehicle-kld", follow),
     Feature("scan", "scan LONG", "Inspect", press=find_events),
-    Feature("find_similar", "TAKE DATA", "Inspect", press=find_more, has_command=False),
+    Feature("find_similar", "similar TAKE DATA", "Inspect", press=find_more),
     *(
         Feature(f"{name}_report", f"report {command} -o out.pdf", "Report", recipe, adds(kind))
         for name, command, recipe, kind in (

@@ -92,6 +92,7 @@ JOBS = {
     "study_sweep": lambda d: wb.study_sweep(
         d.takes, wb.Grid("model.components", (1, 2), "audio.rate_hz", (8000,)), GMM
     ),
+    "study_recipes": lambda d: wb.study_recipes(d.takes, GAUSSIAN, repeats=1),
     "study_kl": lambda d: wb.study_kl(d.takes),
     "study_scorers": lambda d: wb.study_scorers(d.takes),
     "study_quantity": lambda d: wb.study_quantity(d.takes, frames=(20, 30), draws=1),

@@ -11,15 +11,15 @@ from contextlib import closing
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from unittest import mock
-from tests.kept import keep
-from workbench.api.copying import Wanted, copied
 
 import numpy as np
 
 import workbench
+from tests.kept import keep
 from tests.parts import RATE, knock, mixed, part, save
 from tests.synthetic import write_classes
 from workbench import ChannelSetup, Clip, Sensor, Setup
+from workbench.api.copying import Wanted, copied
 from workbench.engine.clips.intake import examine
 from workbench.gui.pages.check.kept import write_batch
 from workbench.project.library import Change, Library
