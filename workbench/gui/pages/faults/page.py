@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.api.faults import compare, faults
@@ -108,6 +109,10 @@ class FaultsPage(Page):
         about = self.kept and self.kept.present
         return bool(about and not self.session.results.has_files(about))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        QTimer.singleShot(0, self, self._share_height)
+
     def _build_main(self) -> None:
         self.conclusion, self.ranking = forms.label(role="heading"), Ranking(self.session)
         self.conclusion.setContentsMargins(6, 4, 6, 4)
@@ -116,8 +121,8 @@ class FaultsPage(Page):
         column = tight_column(top, 0)
         column.addWidget(self.conclusion)
         column.addWidget(self.ranking, 1)
-        self.add_main(top, 4)
-        self.aspects = self.add_main(Aspects(self.session), 5)
+        self.add_main(top, 0)
+        self.aspects = self.add_main(Aspects(self.session))
         self.aspects.currentChanged.connect(self._follow_tab)
         self.ranking.chosen_changed.connect(self._show_chosen)
         self.aspects.places.clips_clicked.connect(self._choose_by_sound)

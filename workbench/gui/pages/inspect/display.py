@@ -122,6 +122,12 @@ def _listed(channel: Channel, opened: Opened | None) -> str:
     return f"{channel.name} ({', '.join(filter(None, said))})" if any(said) else channel.name
 
 
+def _stack_of(opened: Opened) -> tuple[int, ...]:
+    """Several sensors stack without their tacho, whose rpm has a lane already."""
+    sensors = tuple(index for index, each in enumerate(opened.channels) if each.is_sensor)
+    return (sensors if len(sensors) > 1 else tuple(range(len(opened.channels))))[:MAX_STACKED]
+
+
 class ChannelBox(QWidget):
     """Click a name to see that channel alone; tick boxes to stack several."""
 
@@ -171,7 +177,12 @@ class ChannelBox(QWidget):
                 if is_shown and len(shown) == 1:
                     self.list.scrollToItem(item)
         self.list.viewport().update()
-        self.all.setChecked(len(shown) == min(len(opened.channels), MAX_STACKED) > 1)
+        stack = _stack_of(opened)
+        is_of_sensors = not all(each.is_sensor for each in opened.channels) and all(
+            opened.channels[index].is_sensor for index in stack
+        )
+        self.all.setText("Stack all sensors" if is_of_sensors else "Stack all channels")
+        self.all.setChecked(len(stack) > 1 and set(stack) <= set(self._state.channels))
 
     def _tick(self, item: QListWidgetItem) -> None:
         self._toggled = True
@@ -184,7 +195,7 @@ class ChannelBox(QWidget):
 
     def _stack(self, on: bool) -> None:
         if opened := self._state.opened:
-            self._show(tuple(range(len(opened.channels)))[:MAX_STACKED] if on else opened.usual[:1])
+            self._show(_stack_of(opened) if on else opened.usual[:1])
 
     def _show(self, channels: tuple[int, ...]) -> None:
         if len(channels) <= MAX_STACKED:
