@@ -74,7 +74,6 @@ class Feature:
     page: str
     recipe: str = ""  # of MODEL
     press: Callable = lambda page: page.start()
-    has_command: bool = True
 
 
 FEATURES = (
@@ -165,11 +164,10 @@ def by_api(library, features):
 
 def by_command(library, features):
     for feature in features:
-        if feature.has_command:
-            seconds, peak_mb = command_cost(*library.words(feature))
-            name = f"{library.name}, command: {feature.function}"
-            yield Result(name, seconds)
-            yield Result(f"{name}, peak memory", peak_mb, "MB")
+        seconds, peak_mb = command_cost(*library.words(feature))
+        name = f"{library.name}, command: {feature.function}"
+        yield Result(name, seconds)
+        yield Result(f"{name}, peak memory", peak_mb, "MB")
 
 
 def by_window(library, features):
