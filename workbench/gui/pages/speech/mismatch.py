@@ -32,7 +32,7 @@ class MismatchPage(AnalysisPage[MismatchStudy]):
             self.usual.toggled.connect(control.setDisabled)
         self.usual.setChecked(True)
         self.mistakes, self.correction = TableView(session), FigureView(session)
-        views = {"Figure": self.figure, "Table": self.table, "Mistakes": self.mistakes}
+        views = {"Figure": self.figure, "Rates": self.table, "Mistakes": self.mistakes}
         self.tabs = self.add_tabs(views | {"Correction": self.correction})
         self._add_adapting()
 
