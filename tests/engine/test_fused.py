@@ -44,6 +44,18 @@ def test_the_telling_feature_decides_where_one_mixture_is_misled(feature, tellin
     assert rates[0] < 0.9 < 0.97 < rates[1]
 
 
+def test_a_feature_that_another_device_upsets_loses_its_say():
+    taught, tested = takes(0, 30, slice(None)), takes(1, 200, slice(None))
+    upset = [replace(e, values=e.values + 3 * (np.arange(29) < 12)) for e in tested.examples]
+    arrays = RECIPE.method.fit(taught, SILENT)
+    of_format_2 = {name: array for name, array in arrays.items() if name != "feature_doubt"}
+    now, then = (
+        np.mean(RECIPE.method.score(own, upset, SILENT).values.argmax(1) == tested.targets)
+        for own in (arrays, of_format_2)
+    )
+    assert then < 0.6 and now > 0.97
+
+
 def test_one_take_a_class_gives_equal_weights_and_heatmaps_of_every_feature():
     model = checked(fit_model(takes(0, 2, slice(12)), RECIPE, with_thresholds=False))
     assert model.arrays[WEIGHTS].tolist() == [1, 1, 1]

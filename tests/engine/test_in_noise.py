@@ -9,6 +9,7 @@ from tests.parts import RATE, hiss, mixed, save
 from workbench.api.recognition import load_model, save_model, train
 from workbench.api.scan import scan
 from workbench.core.errors import InputError
+from workbench.core.progress import Progress
 from workbench.dsp.descriptor import moments
 from workbench.engine.demo.synthesis import shaped_noise
 
@@ -74,6 +75,27 @@ def test_events_are_named_on_each_microphone_and_stray_clicks_are_not(model, tmp
     found = scan(save(tmp_path / "a.wav", np.c_[front, rear]), load_model(tmp_path / "rig.nwm"))
     assert {round(e.start_s): e.label for e in found.events} == labels | {5: None, 11: None}
     assert all(e.probability > 0.9 for e in found.events if e.label)
+
+
+def test_a_taught_nuisance_is_marked_as_ignored(tmp_path):
+    def takes(k):
+        sounds = (mixed(hiss(0.6, n) / 100, {0.1: ring(k, n)}) for n in range(6))
+        return [save(tmp_path / f"{k}{n}.wav", each, label=k) for n, each in enumerate(sounds)]
+
+    drive = save(tmp_path / "a.wav", mixed(hiss(8, 1), {2: ring("clip", 9), 5: ring("trim", 9)}))
+    events = scan(drive, train(takes("clip"), unknown=takes("trim"))).events
+    assert [(e.label, e.ignored) for e in events] == [("clip", False), (None, True)]
+
+
+@pytest.mark.parametrize("is_other", [False, True])
+def test_another_device_is_noticed_and_the_road_is_not_taken_for_one(model, tmp_path, is_other):
+    drive = mixed(
+        road(10, 1), {t: 3 * ring(k, t) for t, k in zip((2, 4, 6, 8), [*HZ] * 2, strict=True)}
+    )
+    drive = np.diff(drive, 2) if is_other else drive
+    warnings = []
+    scan(save(tmp_path / "a.wav", drive), model, progress=Progress(warn=warnings.append))
+    assert any("another device" in each for each in warnings) == is_other
 
 
 @pytest.mark.parametrize("seconds", [0.7, 4])

@@ -77,8 +77,10 @@ def test_the_layers_are_those_of_transformers(fetched):
 
 def test_gain_changes_no_statistic(fetched):
     one_layer = weights.load_weights("whisper-tiny", 1)
-    loud, quiet = (encoder.layer_statistics(CHIRP * gain, one_layer) for gain in (30, 1e-5))
-    assert loud.shape == (2, 2, 384)
+    loud, quiet = (
+        encoder.layer_statistics(CHIRP[None] * gain, one_layer, 1) for gain in (30, 1e-5)
+    )
+    assert loud.shape == (1, 2, 2, 384)
     np.testing.assert_allclose(loud, quiet, atol=1e-3)
 
 

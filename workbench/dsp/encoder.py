@@ -6,6 +6,7 @@ times as much and drown a short event in silence.
 
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -16,23 +17,13 @@ _FRAME, _HOP, _BANDS, _HEAD = 400, 160, 80, 64
 _SHORTEST = 10 * _HOP
 
 
-def layer_statistics(
-    samples: Array, weights: Mapping[str, Array], skip_pauses: bool = False
-) -> Array:
-    """[layers + 1, 2, width]: each layer's mean and deviation over time. Gain changes nothing."""
-    samples = samples - samples.mean()
-    samples = samples / (np.abs(samples).max() + 1e-30)
-    samples = np.pad(samples, (0, max(_SHORTEST - len(samples), 0)))
-    mel = log_mel(samples)
-    power = np.add.reduceat((10 ** (4 * mel)).sum(1), np.arange(0, len(mel), 2))
-    counts = power**0.25 if skip_pauses else np.ones_like(power)
-    shares = counts / counts.sum()
-    return np.array(
-        [
-            (mean := shares @ each, np.sqrt(shares @ (each - mean) ** 2))
-            for each in layers(mel, weights)
-        ]
-    )
+def layer_statistics(sounds: Array, weights: Mapping[str, Array], count: int) -> Array:
+    """[sounds, count + 1, 2, width]: each layer's mean and deviation over time, at any gain."""
+    sounds = sounds - sounds.mean(1, keepdims=True)
+    sounds = sounds / (np.abs(sounds).max(1, keepdims=True) + 1e-30)
+    sounds = np.pad(sounds, ((0, 0), (0, max(_SHORTEST - sounds.shape[1], 0))))
+    states = islice(layers(np.array([*map(log_mel, sounds)]), weights), count + 1)
+    return np.array([(each.mean(1), each.std(1)) for each in states]).transpose(2, 0, 1, 3)
 
 
 def log_mel(samples: Array) -> Array:

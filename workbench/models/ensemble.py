@@ -1,8 +1,9 @@
 """Naming sounds from their descriptors, by an ensemble of kernel ridge regressions.
 
 The member `varied` learns from the recorded sounds and their noisy variations, and also tells
-which of the two a new sound is like. The others learn from the recorded sounds alone: they are
-sharper, but only on sounds as clean as those. Held-out outputs say how far to trust each member.
+which of the two a new sound is like. So does `encoded`, where there is a pretrained encoder. The
+others learn from the recorded sounds alone: they are sharper, but only on sounds as clean as those.
+Held-out outputs say how far to trust each member.
 """
 
 from collections.abc import Mapping
@@ -26,7 +27,9 @@ MEMBERS = {
     "recorded": ("character", 2.0, 0.0),
     "spectrum": ("spectrum", 2.0, 0.0),
     "level": ("level_db", 1.0, 0.0),
+    "encoded": ("encoded", 2.0, 6.0),
 }
+_OF_VARIATIONS = "varied", "encoded"
 _LEAST_LEVEL_SPREAD_DB = 3.0
 
 
@@ -105,11 +108,12 @@ class Ensemble:
         members, held_out = {}, []
         for name in progress.each(names, "Training"):
             own = features[MEMBERS[name][0]]
-            rows = chosen if name == "varied" else chosen[recorded[chosen]][:MAX_RECORDED_ROWS]
+            varies = name in _OF_VARIATIONS
+            rows = chosen if varies else chosen[recorded[chosen]][:MAX_RECORDED_ROWS]
             space = _space(name, own, sources, recorded)
             points = space(own[rows])
             ridge = Ridge(points, targets[rows], groups[rows])
-            if name == "varied":
+            if varies:
                 held_out.append(targets[rows] - ridge.errors)
             else:
                 held_out.append(ridge.held_out(space(own[chosen]), groups[chosen]))
@@ -153,7 +157,7 @@ class Ensemble:
         shapes.numbers("weights", 2 * len(names))
         shapes.numbers("allowance")
         for name in names:
-            size = sizes[MEMBERS[name][0]]
+            size = sizes.get(MEMBERS[name][0], 0)
             shapes.numbers(f"{name}_centre", size)
             shapes.numbers(f"{name}_spread", size, above=0)
             shapes.numbers(f"{name}_matrix", size, size)
@@ -195,7 +199,7 @@ def _space(name: str, features: Array, sources: Array, is_recorded: Array) -> Sp
     recorded = features[thinned(is_recorded)]
     sample = thinned(np.isin(sources, sources[~is_recorded]))
     features = features[sample]
-    if name == "varied":
+    if name in _OF_VARIATIONS:
         _, firsts, counts = np.unique(sources[sample], return_index=True, return_counts=True)
         means = np.add.reduceat(features, firsts) / counts[:, None].astype(np.float32)
         # What noise and cutting do to one sound says nothing about its class.

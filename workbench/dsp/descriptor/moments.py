@@ -5,12 +5,15 @@ and no fine spectrum. Stored models hold such rows, so a change to them needs a 
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
 from workbench.dsp.descriptor import envelopes as env
 from workbench.dsp.descriptor.describe import BROAD, SHARP, movement, step_samples
+from workbench.dsp.features.cepstra import dct_basis
 
 BEFORE, FRAMES = 12, 40  # broad frames before a moment's peak, and in all: 0.19 and 0.64 s
 STEPS = FRAMES * BROAD.hop
@@ -123,6 +126,18 @@ def mixed(
     return env.joined(*sums)
 
 
+def shuffled(noises: Array, random: np.random.Generator) -> Array:
+    """Moments of a background as new ones: each register turned round in time by its own amount."""
+    shifts = random.integers(FRAMES, size=(len(noises), env.REGISTERS))
+    turned = []
+    for part in parts(noises):
+        _, bands, frames = part.shape
+        starts = shifts.repeat(bands // env.REGISTERS, axis=1) * (frames // FRAMES)
+        windows = sliding_window_view(np.tile(part, 2), frames, axis=2)
+        turned.append(windows[np.arange(len(part))[:, None], np.arange(bands), starts])
+    return env.joined(*turned)
+
+
 def ticks(count: int, rate_hz: float, random: np.random.Generator) -> Array:
     """Moments of stray clicks: one or two bare impulses, with no body that rings on."""
     hop, found = hop_samples(rate_hz), []
@@ -149,8 +164,47 @@ def describe_moments(moments: Array, backgrounds: Array, usual: Array) -> Array:
             strict=True,
         )
     )
-    values = movement(sharp, broad), _ripple(broad), _shape(broad), _flutter(sharp)
-    return env.joined(*values).astype(np.float32)
+    rises = [np.log(each.power / each.floor + 3) for each in (broad, sharp)]
+    return env.joined(
+        movement(sharp, broad),
+        _ripple(broad),
+        _shape(broad),
+        _flutter(sharp),
+        _patterns(rises[0], _filters(48, 8, 6), 5, 1),
+        _patterns(rises[1], _filters(32, 4, 16), 6, 2),
+        env.covariance(rises[0], broad.weight, 10),
+    ).astype(np.float32)
+
+
+def colour_db(moments: Array, bands: int) -> Array:
+    """The level at each moment's peak, in so many bands: [moments, bands]."""
+    power = parts(moments)[0][..., BEFORE - 1 : BEFORE + 3].mean(2)
+    level_db = 10 * np.log10(env.shares(power) + 1e-5)
+    return level_db[:, np.linspace(0, BROAD.bands - 1, bands).round().astype(int)]
+
+
+def _patterns(level: Array, filters: Array, band_hop: int, frame_hop: int) -> Array:
+    """How much of each pattern a moment holds in three registers, and its best fit either way up.
+
+    They add little to telling the classes apart, but much to telling other sounds from them.
+    """
+    level = (level - np.log(4)) / (level.std((1, 2), keepdims=True) + 1e-6)
+    patches = sliding_window_view(level, filters.shape[1:], (1, 2))[:, ::band_hop, ::frame_hop]
+    fits = patches.reshape(*patches.shape[:3], -1) @ env.joined(filters).T
+    usual = env.pooled(np.maximum(fits, 0).mean(2), 3)
+    return np.log(np.maximum(env.joined(usual, fits.max((1, 2)), -fits.min((1, 2))), 0) + 0.05)
+
+
+@cache
+def _filters(count: int, bands: int, frames: int) -> Array:
+    """Patterns [count, bands, frames], each a few cosines drawn at random, mostly slow ones."""
+    random, shape = np.random.default_rng(0), (count, bands, frames)
+    slowness = np.outer(np.arange(1, bands + 1), np.arange(1, frames + 1)) ** -0.5
+    terms = random.standard_normal(shape) * slowness * (random.random(shape) < 0.2)
+    terms[:, 0, 0] *= 0.3
+    terms[:, 1, 1] += 1e-3
+    filters = dct_basis(bands, bands) @ terms @ dct_basis(frames, frames).T
+    return (filters / np.linalg.norm(filters, axis=(1, 2), keepdims=True)).astype(np.float32)
 
 
 def _flutter(sound: env.Envelopes) -> Array:

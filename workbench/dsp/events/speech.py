@@ -22,6 +22,17 @@ DEEPEST = 1e4  # the background is raised to 40 dB under the sound, as a rig may
 HEARD_DB = 3.5
 FEWEST_HOPS = 20
 NEAR_HOPS = 50  # spectra are compared within a word or so
+# Each cue's usual limit, and its weight by logistic regression: negative if talk lies under it.
+CUES = {
+    "change_db": (2.4, 4.3),
+    "variety_db": (3.0, 2.8),
+    "crackle_db": (1.8, -7.2),
+    "held_s": (0.45, -4.5),
+    "depth": (0.5, 0.5),
+    "attack": (2.5, -1.4),
+    "tonality": (0.4, -3.9),
+}
+LEAST_MARGIN, MOST_MARGIN, ENOUGH = -0.4, 0.7, 10.7  # margins are natural logarithms of ratios
 
 
 @dataclass(frozen=True)
@@ -38,10 +49,12 @@ class Cues:
 
     @property
     def is_speech(self) -> bool:
-        moves = self.change_db > 2.4 and self.variety_db > 3.0
-        syllables = self.held_s < 0.45 and self.depth > 0.5
-        smooth = self.crackle_db < 1.8 and self.attack < 2.5
-        return moves and syllables and smooth and self.tonality < 0.4
+        """Clear cues make up for one that just fails, but not for one that fails by far."""
+        values = np.array([getattr(self, name) for name in CUES])
+        limits, weights = np.transpose([*CUES.values()])
+        margins = np.log((np.maximum(values, 0) + 1e-3) / limits) * np.sign(weights)
+        evidence = np.minimum(margins, MOST_MARGIN) @ np.abs(weights)
+        return bool(margins.min() > LEAST_MARGIN and evidence > ENOUGH)
 
 
 def is_speech(samples: Array, rate_hz: float, span_s: tuple[float, float]) -> bool:

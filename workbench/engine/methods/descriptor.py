@@ -1,8 +1,9 @@
 """The default recogniser: one descriptor a sound, learned with noisy variations of each example."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from typing import ClassVar
 
 import numpy as np
@@ -50,7 +51,14 @@ _SIZES = {
     "texture": TEXTURE_VALUES,
 }
 DESCRIPTOR_VALUES = sum(_SIZES.values())
+_COLUMNS = {
+    name: slice(stop - size, stop)
+    for (name, size), stop in zip(_SIZES.items(), accumulate(_SIZES.values()), strict=True)
+}
 _SHARE = 0
+# A probe has seen no other cut of a sound, so its output counts towards familiarity only to this
+# power, and only up to this value. In formats 1 and 2 it counted in full.
+_FAMILIARITY = 0.35, 0.75
 _ENOUGH_CLIPS = 30  # fewer show a probe too little of how its values spread
 # For a model with these probes, the share of the ensemble's logits and then of each probe's.
 # They add up to about 1, as the classifiers often err on the same sounds.
@@ -58,7 +66,7 @@ _LOGIT_SHARES = {
     (): (1.0,),
     ("encoder",): (0.6, 0.5),
     ("texture",): (0.45, 0.7),
-    ("texture", "encoder"): (0.3, 0.45, 0.5),
+    ("texture", "encoder"): (0.3, 0.55, 0.35),
 }
 
 
@@ -80,16 +88,28 @@ class DescriptorEmbedder(Embedder):
         values, times_s = [], []
         for piece, share in zip(pieces, peaks / peaks.sum(), strict=True):
             varied = variations(piece.samples, rate_hz) if self.varies else []
-            rows = _rows([piece.samples[None], *varied], rate_hz, front_end.calibrated, share)
-            values.append(rows)
-            times_s += [(piece.start + len(piece.samples) / 2) / rate_hz] * len(rows)
+            values.append(self.rows(piece.samples[None], rate_hz, front_end.calibrated, share))
+            values += (self.rows(each, rate_hz, front_end.calibrated) for each in varied)
+            middle_s = (piece.start + len(piece.samples) / 2) / rate_hz
+            times_s += [middle_s] * (1 + sum(map(len, varied)))
         return np.concatenate(values), np.array(times_s)
+
+    def rows(self, sounds: Array, rate_hz: float, calibrated: bool, share: float = 0) -> Array:
+        """The values of sounds [sounds, samples], which are variations unless given a `share`."""
+        spectra = Spectra.of(sounds, rate_hz)
+        rows = np.zeros((len(sounds), DESCRIPTOR_VALUES), np.float32)
+        rows[:, _COLUMNS["character"]], rows[:, _COLUMNS["spectrum"]] = describe(spectra)
+        if calibrated:
+            rows[:, _COLUMNS["level_db"]] = level_db(sounds, rate_hz)[:, None]
+        if share:
+            rows[:, _SHARE], rows[:, _COLUMNS["texture"]] = share, texture(spectra)
+        return rows
 
     def names(self, front_end: FrontEnd) -> list[str]:
         return numbered(_SIZES)
 
     def vector(self, example: Example) -> Array:
-        return example.values[:, _SHARE] @ _features(example.values)["character"]
+        return example.values[:, _SHARE] @ example.values[:, _COLUMNS["character"]]
 
     def for_scoring(self) -> Embedder:
         return DescriptorEmbedder()
@@ -106,28 +126,32 @@ class Descriptor(Method, frozen=True):
     learns_backgrounds: ClassVar[bool] = True
 
     @property
-    def embedder(self) -> Embedder:
+    def embedder(self) -> DescriptorEmbedder:
         return DescriptorEmbedder(varies=True)
+
+    @property
+    def learned(self) -> dict[str, slice]:
+        """The columns of the ensemble's features."""
+        return {name: _COLUMNS[name] for name in ("level_db", "spectrum", "character")}
 
     @property
     def probed(self) -> dict[str, slice]:
         """The columns that each have a probe, which learns from the recorded sounds alone."""
-        return {"texture": slice(DESCRIPTOR_VALUES - TEXTURE_VALUES, DESCRIPTOR_VALUES)}
+        return {"texture": _COLUMNS["texture"]}
 
     def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
-        noise = _noise_rows(data.front_end.rate_hz)
-        described = (example.values[:, :DESCRIPTOR_VALUES] for example in data.examples)
-        values = np.concatenate([*described, noise])
+        noise = _noise_rows(self.embedder, data.front_end.rate_hz)
+        values = [*(example.values for example in data.examples), noise]
         counts = [*(len(example.values) for example in data.examples), *[1] * len(noise)]
         owners = np.repeat(np.arange(len(counts)), counts)
         # Sounds to ignore are one more class, after the others.
         labels = np.where(data.targets == IGNORED, len(data.classes), data.targets)
         targets = np.r_[labels, np.full(len(noise), NOISE_ALONE)][owners]
         takes = np.r_[data.takes, -1 - np.arange(len(noise))][owners]
-        recorded = values[:, _SHARE] > 0
+        recorded = np.concatenate([each[:, _SHARE] > 0 for each in values])
         sources = np.cumsum(recorded | (targets == NOISE_ALONE))
         ensemble = Ensemble.fit(
-            _features(values), targets, takes, sources, recorded, data.seed, progress
+            self._features(values), targets, takes, sources, recorded, data.seed, progress
         )
         arrays = ensemble.arrays()
         for name, columns in self.probed.items():
@@ -145,15 +169,16 @@ class Descriptor(Method, frozen=True):
         """Logits and support, each [examples, classes and any to ignore]."""
         ensemble, batches = Ensemble.of(arrays), []
         probes = {name: Probe.of(arrays, f"{name}.") for name in self._probes_in(arrays)}
+        power, full = _FAMILIARITY if "texture" in probes else (1, np.inf)
         own_share, *shares = _LOGIT_SHARES[tuple(probes)]
         for at in progress.each(range(0, len(examples), _BATCH_CLIPS), "Scoring"):
             batch = examples[at : at + _BATCH_CLIPS]
-            logits, support, noisiness = _predict(ensemble, batch)
+            logits, support, noisiness = self._by_ensemble(ensemble, batch)
             joint, familiar = own_share * logits, np.ones_like(support)
             for share, (name, probe) in zip(shares, probes.items(), strict=True):
                 outputs = probe.predict(_averaged(batch, self.probed[name]))
                 joint += share * probe.weight * outputs
-                familiar *= (np.maximum(outputs, 0) / probe.usual) ** (1 / len(probes))
+                familiar *= (np.clip(outputs, 0, full) / min(probe.usual, full)) ** power
             # Probes have learned no noisy variations, so they have no say about sounds like those.
             learned = max((len(probe.points) for probe in probes.values()), default=0)
             trust = (1 - noisiness[:, None]) * min(learned / _ENOUGH_CLIPS, 1)
@@ -161,6 +186,19 @@ class Descriptor(Method, frozen=True):
                 (logits + trust * (joint - logits), support * (1 + trust * (familiar - 1)))
             )
         return [np.concatenate(each) for each in zip(*batches, strict=True)]
+
+    def _by_ensemble(self, ensemble: Ensemble, examples: Sequence[Example]) -> list[Array]:
+        """Logits and support, each averaged over a clip's pieces, and the loudest's noisiness."""
+        pieces = [_pieces(example) for example in examples]
+        shares = np.concatenate([each[:, _SHARE, None] for each in pieces])
+        firsts = np.cumsum([0, *map(len, pieces[:-1])])
+        *by_class, noisiness = ensemble.predict(self._features(pieces))
+        loudest = firsts + [each[:, _SHARE].argmax() for each in pieces]
+        return [*(np.add.reduceat(each * shares, firsts) for each in by_class), noisiness[loudest]]
+
+    def _features(self, values: Sequence[Array]) -> dict[str, Array]:
+        parts = self.learned.items()
+        return {name: np.concatenate([each[:, own] for each in values]) for name, own in parts}
 
     def _probes_in(self, arrays: Arrays) -> list[str]:
         """Models of formats 1 and 2 have none of the texture."""
@@ -180,17 +218,19 @@ class Descriptor(Method, frozen=True):
         shapes, count = Shapes(model.arrays), len(model.classes)
         shapes.require("version", shapes.integers("version") == VERSION, "is another version's")
         shapes.integers("class_count", low=count, high=count)
-        ensemble = Ensemble.checked(model.arrays, _SIZES)
+        sizes = {name: own.stop - own.start for name, own in (self.learned | self.probed).items()}
+        ensemble = Ensemble.checked(model.arrays, sizes)
         shapes.require("class_count", ensemble.class_count - count in (0, 1))
         rows = len(ensemble.members["varied"].rows)
         shapes.integers("owners", rows, low=-1, high=len(model.trained_on) - 1)
         for name in self._probes_in(model.arrays):
-            size = self.probed[name].stop - self.probed[name].start
-            Probe.check(Shapes(model.arrays, f"{name}.", values=size, classes=ensemble.class_count))
+            Probe.check(
+                Shapes(model.arrays, f"{name}.", values=sizes[name], classes=ensemble.class_count)
+            )
 
     def likeness(self, model: Model, example: Example) -> Array:
         pieces, varied = _pieces(example), Ensemble.of(model.arrays).members["varied"]
-        likeness = pieces[:, _SHARE] @ varied.likeness(_features(pieces)["character"])
+        likeness = pieces[:, _SHARE] @ varied.likeness(pieces[:, _COLUMNS["character"]])
         by_clip, owners = np.zeros(len(model.trained_on)), model.arrays["owners"]
         np.maximum.at(by_clip, owners[owners >= 0], likeness[owners >= 0])
         return by_clip
@@ -203,16 +243,6 @@ def comparer(method: Method | None) -> Embedder:
     return method.embedder.for_scoring()
 
 
-def _predict(ensemble: Ensemble, examples: Sequence[Example]) -> list[Array]:
-    """Logits and support, each averaged over a clip's pieces, and the loudest's noisiness."""
-    pieces = [_pieces(example) for example in examples]
-    values, counts = np.concatenate(pieces), np.array([len(each) for each in pieces])
-    firsts, shares = np.cumsum(counts) - counts, values[:, _SHARE, None]
-    *by_class, noisiness = ensemble.predict(_features(values))
-    loudest = firsts + [each[:, _SHARE].argmax() for each in pieces]
-    return [*(np.add.reduceat(each * shares, firsts) for each in by_class), noisiness[loudest]]
-
-
 def _averaged(examples: Sequence[Example], columns: slice) -> Array:
     """[examples, values]: those columns, averaged over each clip's pieces."""
     return np.array([each.values[:, _SHARE] @ each.values[:, columns] for each in examples])
@@ -222,25 +252,6 @@ def _pieces(example: Example) -> Array:
     return example.values[example.values[:, _SHARE] > 0]
 
 
-def _features(values: Array) -> dict[str, Array]:
-    return dict(zip(_SIZES, np.split(values, np.cumsum([*_SIZES.values()]), 1), strict=False))
-
-
-def _rows(batches: Iterable[Array], rate_hz: float, calibrated: bool, share: float = 0) -> Array:
-    """With a `share`, the first batch is a recorded piece."""
-    rows: list[Array] = []
-    for sounds in batches:
-        spectra = Spectra.of(sounds, rate_hz)
-        rows.append(np.zeros((len(sounds), DESCRIPTOR_VALUES), np.float32))
-        own = _features(rows[-1])
-        own["character"][:], own["spectrum"][:] = describe(spectra)
-        if calibrated:
-            own["level_db"][:, 0] = level_db(sounds, rate_hz)
-        if share and len(rows) == 1:
-            own["share"][:], own["texture"][:] = share, texture(spectra)
-    return np.concatenate(rows)
-
-
 @lru_cache(maxsize=4)
-def _noise_rows(rate_hz: float) -> Array:
-    return _rows(noise_alone(rate_hz), rate_hz, calibrated=False)
+def _noise_rows(embedder: DescriptorEmbedder, rate_hz: float) -> Array:
+    return np.concatenate([embedder.rows(each, rate_hz, False) for each in noise_alone(rate_hz)])

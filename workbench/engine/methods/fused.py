@@ -16,6 +16,7 @@ from workbench.project.model_file import Model
 
 WEIGHTS = "feature_weights"
 _WIDTHS, _USUAL = "feature_widths", "feature_usual"
+_DOUBT = "feature_doubt"  # how fast a feature loses its say. Models before format 3 have none
 _FOLDS = 3
 
 
@@ -37,14 +38,16 @@ class Fused(Gmm, frozen=True):
         # Models with other weights then score on one scale, as the thresholds need.
         usual = own[np.arange(len(own)), data.targets].mean(axis=0)
         weights = self._weights(data, progress.part(0.4, 1))
-        return joint | arrays | {WEIGHTS: weights, _USUAL: usual}
+        return joint | arrays | {WEIGHTS: weights, _USUAL: usual, _DOUBT: np.array(2.0)}
 
     def score(self, arrays: Arrays, examples: Sequence[Example], progress: Progress) -> Scores:
         if WEIGHTS not in arrays:
             return super().score(arrays, examples, progress)
-        return Scores(
-            (self._score_each(arrays, examples, progress) - arrays[_USUAL]) @ arrays[WEIGHTS]
-        )
+        scores = self._score_each(arrays, examples, progress) - arrays[_USUAL]
+        best = scores.max(axis=1, keepdims=True)
+        # A feature that fits no class, as through another device, is also the most sure of itself.
+        say = (1 + np.maximum(-best, 0)) ** -arrays.get(_DOUBT, np.array(0.0))
+        return Scores((best + say * (scores - best)) @ arrays[WEIGHTS])
 
     def check(self, model: Model, front_end: FrontEnd) -> None:
         super().check(model, front_end)
@@ -53,6 +56,8 @@ class Fused(Gmm, frozen=True):
             shapes.require(_WIDTHS, shapes.integers(_WIDTHS, len(widths)).tolist() == widths)
             shapes.numbers(WEIGHTS, len(widths))
             shapes.numbers(_USUAL, len(widths))
+            if _DOUBT in shapes:
+                shapes.numbers(_DOUBT, above=0)
             for index, width in enumerate(widths):
                 own = Shapes(model.arrays, _prefix(index), n=width)
                 check_mixtures(own, len(model.classes), self.covariance == "full")

@@ -8,7 +8,7 @@ import soxr
 
 from workbench.core.arrays import Array, Arrays
 from workbench.core.progress import Progress
-from workbench.dsp.descriptor.pieces import loudest_pieces
+from workbench.dsp.descriptor.envelopes import joined
 from workbench.dsp.encoder import RATE_HZ, layer_statistics
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.methods.base import (
@@ -28,26 +28,34 @@ _DIGEST = "encoder.sha256"
 
 @dataclass(frozen=True)
 class EncoderEmbedder(DescriptorEmbedder):
-    """The descriptor's rows. Those of recorded pieces go on with the encoder's statistics."""
+    """The descriptor's rows, each followed by the encoder's statistics."""
 
     encoder: str = USUAL_ENCODER
     layers: int = 0
-    skip_pauses: bool = False
     compares = False  # its values have no scale until a model standardises them
 
     @property
     def size(self) -> int:
         return 2 * (self.layers + 1) * ENCODERS[self.encoder].width
 
+    @property
+    def early_layer(self) -> int:
+        """As far as the noisy variations go. In noise the later layers tell no more."""
+        return min(self.layers, 2)
+
     def embed(self, source: OpenClip, front_end: FrontEnd) -> tuple[Array, Array]:
-        weights, rate_hz = load_weights(self.encoder, self.layers), front_end.rate_hz
-        values, times_s = super().embed(source, front_end)
-        pieces = loudest_pieces(source.blocks(rate_hz, front_end.calibrated), rate_hz)
-        heard = np.zeros((len(values), self.size), np.float32)
-        for row, piece in zip(np.flatnonzero(values[:, 0]), pieces, strict=True):
-            samples = soxr.resample(np.pad(piece.samples, 8), rate_hz, RATE_HZ)
-            heard[row] = layer_statistics(samples, weights, self.skip_pauses).ravel()
-        return np.hstack([values, heard]), times_s
+        load_weights(self.encoder, self.layers)  # to say that they are missing before any work
+        return super().embed(source, front_end)
+
+    def rows(self, sounds: Array, rate_hz: float, calibrated: bool, share: float = 0) -> Array:
+        weights = load_weights(self.encoder, self.layers)
+        resampled = soxr.resample(np.pad(sounds.T, ((8, 8), (0, 0))), rate_hz, RATE_HZ).T
+        count = self.layers if share else self.early_layer
+        heard = joined(layer_statistics(resampled, weights, count))
+        heard = np.pad(heard, ((0, 0), (0, self.size - heard.shape[1])))
+        return np.hstack(
+            [super().rows(sounds, rate_hz, calibrated, share), heard], dtype=np.float32
+        )
 
     def names(self, front_end: FrontEnd) -> list[str]:
         width, layers = ENCODERS[self.encoder].width, range(self.layers + 1)
@@ -59,16 +67,20 @@ class EncoderEmbedder(DescriptorEmbedder):
 
 
 class Pretrained(Descriptor, frozen=True):
-    """The default recogniser with one more probe, of the encoder's statistics."""
+    """The default recogniser with a probe of all the encoder's layers, and a member for one."""
 
     encoder: Annotated[EncoderName, about("The pretrained encoder")] = USUAL_ENCODER
     layers: Annotated[int, about("The most layers of the encoder to use", 1, 6)] = 6
-    skip_pauses: Annotated[bool, about("Count each moment of a sound by how loud it is")] = False
 
     @property
     def embedder(self) -> EncoderEmbedder:
-        layers = min(self.layers, ENCODERS[self.encoder].layers)
-        return EncoderEmbedder(True, self.encoder, layers, self.skip_pauses)
+        return EncoderEmbedder(True, self.encoder, min(self.layers, ENCODERS[self.encoder].layers))
+
+    @property
+    def learned(self) -> dict[str, slice]:
+        size = 2 * ENCODERS[self.encoder].width
+        first = DESCRIPTOR_VALUES + size * self.embedder.early_layer
+        return super().learned | {"encoded": slice(first, first + size)}
 
     @property
     def probed(self) -> dict[str, slice]:

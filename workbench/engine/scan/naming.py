@@ -12,7 +12,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.recognition.identify import Identification, identify, model_front_end
 from workbench.engine.recognition.in_noise import Heard, InNoise, has_moments
 from workbench.engine.recognition.recipe import Recipe
-from workbench.engine.scan.result import SPEECH, Scan
+from workbench.engine.scan.result import SPEECH, Event, Scan
 from workbench.engine.scan.surroundings import Surroundings
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
 from workbench.project.model_file import Model
@@ -21,7 +21,7 @@ _LEARNED_FROM = 128  # events, whose backgrounds stand for the whole recording's
 _BATCH = 64
 _LEAST_PROBABILITY = 0.55  # a wrong name is worse than none
 _SHARES = 0.75, 0.35  # of the logits learned in the background, and of the model's own
-_OWN_FAMILIARITY = 0.5  # how much the model's own counts beside that learned in the background
+_OWN_FAMILIARITY = 0.3  # how much the model's own counts beside that learned in the background
 _LEAST_MARGIN = -0.3  # a sound may be wholly strange to the model only because of the noise
 _REJECT_SHARE = 0.4  # of the recipe's `unknown_reject`, as a low probability also withholds names
 
@@ -37,26 +37,30 @@ def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
         raise InputError(errors[0])
     for error in errors:
         progress.warn(f"Some events have no name. {error}")
-    answers = _in_noise(scan, model, results, progress.part(0.3, 1)) if adapts else results
-    named = (
+    plain = [
         replace(
             event,
             label=result.label,
             best=result.best,
             probability=(result.probabilities or {}).get(result.best or ""),
         )
-        for event, result in zip(scan.noises, answers, strict=True)
-    )
+        for event, result in zip(scan.noises, results, strict=True)
+    ]
+    named = iter(_in_noise(scan, model, plain, results, progress.part(0.3, 1)) if adapts else plain)
     events = tuple(each if each.kind == SPEECH else next(named) for each in scan.events)
     return replace(scan, events=events, model=model.name)
 
 
 @one_blas_thread()
 def _in_noise(
-    scan: Scan, model: Model, results: Sequence[Identification], progress: Progress
-) -> Sequence[Identification]:
-    """The results, joined with those of a classifier that has learned this background."""
-    surroundings, noises = Surroundings(scan, model_front_end(model)), scan.noises
+    scan: Scan,
+    model: Model,
+    noises: Sequence[Event],
+    results: Sequence[Identification],
+    progress: Progress,
+) -> Sequence[Event]:
+    """The noises, named also by a classifier that has learned this background."""
+    surroundings = Surroundings(scan, model_front_end(model))
     usable = [row for row, result in enumerate(results) if not result.error]
 
     def hear(row: int) -> Heard:
@@ -67,20 +71,22 @@ def _in_noise(
     step = progress.part(0, 0.1)
     sample |= zip(rows, parallel_map(hear, rows, step, "Learning the background"), strict=True)
     if not (with_noise := [each for each in sample.values() if len(each.noises)]):
-        return results
+        return noises
     reject = _REJECT_SHARE * Recipe.of(model).thresholds.unknown_reject
     adapted = InNoise.fit(model, with_noise, reject, progress.part(0.1, 0.7))
-    answers = list(results)
+    answers = list(noises)
     for batch, step in progress.part(0.7, 1).batches(usable, _BATCH):
         outputs = adapted.outputs(parallel_map(hear, batch, step, "Naming events"))
         for row, own in zip(batch, outputs, strict=True):
-            answers[row] = _joined(model, results[row], adapted, own)
+            answers[row] = _joined(model, noises[row], results[row], adapted, own)
+    if warning := adapted.device_warning([*sample.values()], [answers[row].best for row in sample]):
+        progress.warn(warning)
     return answers
 
 
 def _joined(
-    model: Model, plain: Identification, adapted: InNoise, outputs: Array
-) -> Identification:
+    model: Model, event: Event, plain: Identification, adapted: InNoise, outputs: Array
+) -> Event:
     count = len(model.classes)
     own = np.log(np.array([*(plain.probabilities or {"": 1}).values()]) + 1e-12)
     logits = _SHARES[0] * adapted.weight * outputs[:count] + _SHARES[1] * own
@@ -89,12 +95,15 @@ def _joined(
     least = adapted.least_support - _OWN_FAMILIARITY * max(margin, _LEAST_MARGIN)
     known = outputs[best] >= outputs[count:].max(initial=least)
     name = model.classes[best]
+    event = replace(
+        event, ignored=bool(outputs[count:].max(initial=0) > max(outputs[best], least / 2))
+    )
     if count == 1:  # with nothing to set the class against, there are no odds
-        return replace(plain, label=name if known else None)
+        return replace(event, label=name if known else None)
     passes = log_likelihood_ratios(logits[None])[0, best] >= model.thresholds[best]
     return replace(
-        plain,
+        event,
         label=name if known and passes and chances[best] >= _LEAST_PROBABILITY else None,
         best=name,
-        probabilities=dict(zip(model.classes, chances.tolist(), strict=True)),
+        probability=float(chances[best]),
     )

@@ -37,6 +37,7 @@ class Event(AtSpeed):
     probability: float | None = None  # of `best`, where the model gives one
     group: int | None = None  # shared by unnamed events that sound alike, from 1
     kind: Kind = "noise"  # speech has no name and no group, and is no fault
+    ignored: bool = False  # it has no name because it is like the model's sounds to ignore
 
     @property
     def is_long(self) -> bool:

@@ -63,7 +63,7 @@ class Reviewed:
 
 def _labelled(event: Event, label: str) -> Event:
     """The label “speech” makes an event speech, and any other makes it a noise."""
-    unnamed = replace(event, label=None, best=None, probability=None)
+    unnamed = replace(event, label=None, best=None, probability=None, ignored=False)
     if label.casefold() == SPEECH:
         return replace(unnamed, kind=SPEECH, group=None)
     return event if label in ("", event.label) else replace(unnamed, label=label, kind="noise")
