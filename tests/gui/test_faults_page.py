@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from tests import cabins
 from workbench.core.clip import Clip
@@ -50,6 +50,13 @@ def test_a_drive_is_handed_over_and_quick_edits_all_hold(
     click(page, "Dismiss")  # before the list has the name
     settle()
     assert page.ranking.table.rows[-1][:2] == (None, "Set apart: indicator")
+
+    click(page, "Merge")
+    menu = page.findChild(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    at = menu.actionGeometry(menu.actions()[0]).center()
+    qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=at)
+    settle()
+    assert (page.ranking.chosen[0].fault.count, session.library.label_counts["indicator"]) == (8, 8)
 
     Image.new("RGB", (40, 20), "red").save(tmp_path / "cabin.png")
     choose_file(tmp_path / "cabin.png")

@@ -136,11 +136,11 @@ def _table(result: Faults | Comparison, rows: Sequence[Row]) -> Table:
         counts: list[tuple[Column, Sequence[Cell]]] = [
             (Column("Events before"), before),
             (Column("Events after"), after),
-            (_CHANGE, [each and each.change_db for each in verdicts]),
+            (_CHANGE, [each.change_db if each else None for each in verdicts]),
         ]
         columns = [
             *columns[:2],
-            (Column("Verdict"), [each and each.verdict.upper() for each in verdicts]),
+            (Column("Verdict"), [each.verdict.upper() if each else None for each in verdicts]),
             *(each for each in columns[2:] if each[0].heading != "Events"),
             *counts,
         ]

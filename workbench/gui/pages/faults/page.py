@@ -27,7 +27,7 @@ from workbench.gui.pages.faults.sensors import stored_plan
 from workbench.gui.pages.page import OLD_FILES, Call, Empty, Page, needs_recordings
 from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
-from workbench.gui.widgets.actions import bind
+from workbench.gui.widgets.actions import action, bind
 from workbench.gui.widgets.fields import fields_of
 from workbench.gui.widgets.layouts import tight_column
 from workbench.gui.widgets.outputs import file_name, save_in_worker
@@ -150,7 +150,7 @@ class FaultsPage(Page):
         card.split_wanted.connect(self._split)
         card.dismiss_wanted.connect(self._dismiss)
         view = self.ranking.view
-        view.clicked.connect(lambda: len(self.ranking.chosen) == 1 and card.play())
+        view.clicked.connect(lambda: card.play() if len(self.ranking.chosen) == 1 else None)
         bind(view, "Play", "Return Enter", card.play)
         bind(view, "Play without the road noise", "F", partial(card.play, True))
         bind(view, "Name", "F2 L", card.name.setFocus)
@@ -265,9 +265,9 @@ class FaultsPage(Page):
 
     # Reviewing
 
-    def _when_listed(self, action: Callable[[], Any]) -> None:
+    def _when_listed(self, step: Callable[[], Any]) -> None:
         """Act on a list that has every earlier edit, or this one would undo them."""
-        self._waiting.append(action)
+        self._waiting.append(step)
         self._go_on()
 
     def _go_on(self) -> None:
@@ -295,7 +295,7 @@ class FaultsPage(Page):
         for row in [each for each in self.ranking.rows if each not in chosen][:_MOST_MERGED]:
             merge = partial(self._edit, self.reviewer.merge, [row.fault.occurrences[0].mark])
             text = f"With {titled(row.number, row.fault)}".replace("&", "&&")
-            menu.addAction(text, lambda merge=merge: merge())
+            menu.addAction(action(menu, text, merge))
         menu.popup(self.card.merge.mapToGlobal(self.card.merge.rect().bottomLeft()))
 
     def _split(self) -> None:

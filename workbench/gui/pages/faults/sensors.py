@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QWidget
 from workbench.core.clip import Clip
 from workbench.core.photo import ENDINGS
 from workbench.core.setup import Setup
-from workbench.drawing.spec import Figure, Plot, Points, Role, Text
+from workbench.drawing.spec import Figure, Mark, Plot, Points, Role, Text
 from workbench.engine.faults.place import Point
 from workbench.gui.pages.faults import jobs
 from workbench.gui.state.jobs import Call
@@ -247,7 +247,7 @@ def _with_waiting(plot: Plot, names: Sequence[str]) -> Plot:
     low, high = plot.y.limits
     x = np.linspace(*plot.x.limits, 2 * len(names) + 1)[1::2]
     y = np.full(len(names), low - 0.12 * (high - low))
-    marks = [
+    marks: list[Mark] = [
         Points(x, y, "", Role.WARNING, "triangle", 9, names),
         *(Text(at, y[0], name, Role.WARNING, "above") for at, name in zip(x, names, strict=True)),
     ]
