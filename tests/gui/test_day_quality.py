@@ -35,7 +35,7 @@ def test_the_quality_day(qtbot, window, session, click, choose_file, settle, sho
     qtbot.keyClick(
         window, "s", Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
     )
-    qtbot.keyClick(window, "5", Qt.KeyboardModifier.ControlModifier)
+    qtbot.keyClick(window, "6", Qt.KeyboardModifier.ControlModifier)
     tabs = window.workspaces.page_tabs
     qtbot.mouseClick(tabs, LEFT, pos=tabs.tabRect(1).center())
     page = window.workspaces.pages["Pass or fail"]
