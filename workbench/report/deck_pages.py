@@ -32,8 +32,8 @@ from workbench.report.slides import (
 from workbench.report.tables import MUTED, Part
 
 _ROOM, _GAP, _CELL = BOTTOM - TOP, 6.0, 13
-_LEAST_PT_A_MM, _MOST_PT_A_MM = 2.4, 5.5  # a figure's height on a slide, for its height on a page
-_ENLARGED = 1.25  # a figure's type, over that on a page
+_LEAST_PT_A_MM, _MOST_PT_A_MM = 2.85, 5.5  # a figure's height on a slide, for its height on a page
+_ENLARGED = 1.25  # a figure's type at most, over that on a page
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,8 @@ def _draw(
         top += sum(row_height(part, row, _CELL) for row in part.rows)
     if isinstance(section.shown, Figure):
         height = pt_a_mm * block.height_mm
-        width_mm, height_mm = (each / _ENLARGED * 25.4 / 72 for each in (WIDTH, height))
+        enlarged = min(pt_a_mm * 25.4 / 72, _ENLARGED)  # so that it is no tighter than on a page
+        width_mm, height_mm = (each / enlarged * 25.4 / 72 for each in (WIDTH, height))
         preset = preset if preset == "greyscale" else "page"
         png = drawing(section.shown, "png", preset, progress, width_mm, max(height_mm, 30), 220)
         picture = slide.shapes.add_picture(io.BytesIO(png), Pt(LEFT), Pt(top), height=Pt(height))

@@ -94,10 +94,17 @@ def _scale(sheets: Sheets, sections: Sequence[Section]) -> float:
         if isinstance(each.shown, Table):
             rows = (row for _, part in _parts(sheets, each, each.shown) for row in part)
             fixed += sum(map(_row_height, rows)) + 5
+        elif each.shown and each.placing and _is_rigid(each.shown):
+            fixed += (each.placing.height_mm or 0) * mm
         elif each.shown and each.placing:
             wanted += (each.placing.height_mm or 0) * mm
     scale = (sheets.left - fixed - 4) / (wanted or 1)
     return min(scale, _PLACED_SCALES[1]) if scale >= _PLACED_SCALES[0] else 1.0
+
+
+def _is_rigid(figure: Figure) -> bool:
+    """A lower figure would lose the names of its rows."""
+    return any(plot.y.categories for plot in figure.plots)
 
 
 def _shortened(section: Section) -> Section:
@@ -176,7 +183,7 @@ def _figure(
     room = max(sheets.height - above - below - 14, 0.6 * sheets.height)
     left = sheets.left - above - below - 14
     if section.placing and section.placing.height_mm and preset in PAGE_WIDE:
-        page = drawn(max(int(scale * section.placing.height_mm), 30))
+        page = drawn(max(int(section.placing.height_mm * (1 if _is_rigid(figure) else scale)), 30))
     elif _LEAST_SQUEEZE * (page := drawn()).mediabox.height < left < page.mediabox.height and (
         preset != "slide"
     ):

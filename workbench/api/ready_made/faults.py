@@ -163,13 +163,13 @@ class _Pages:
         """Its plan if it has a position, and how its sensors hear it if there are several."""
         location, items = fault.location or Location(), []
         heard = detail.sensors_figure(fault, number)
-        height_mm = 19 + 3.2 * min(len(location.readings), 12)
+        height_mm = 19 + 3.1 * min(len(location.readings), 32)
         if len(location.region_m):
             plan = overview.place_figure(found, self.plan, [(number, fault)], small=True)
             if len(plan.plots) == 1:  # which leaves room beside it
                 plots = [replace(plan.plots[0], title="Position"), *heard.plots]
                 return [
-                    self._figure(Figure("Where it is", plots, 3, heard.note), max(height_mm, 58))
+                    self._figure(Figure("Where it is", plots, 3, heard.note), max(height_mm, 54))
                 ]
             plots = [replace(each, title="") for each in plan.plots]
             items.append(self._figure(replace(plan, title="Where it is", plots=plots), 46))
