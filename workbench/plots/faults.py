@@ -95,7 +95,10 @@ def ranked_table(found: Faults, in_full: bool = False) -> Table:
     columns: list[tuple[Column, Sequence[Cell]]] = [
         (Column("No."), range(1, len(faults) + 1)),
         (Column("Fault"), [capital(each.name) for each in faults]),
-        (Column("Nearest sensor"), nearest if in_full or is_named else [None] * len(faults)),
+        (
+            Column("Near", tip="The sensor that hears it first"),
+            nearest if in_full or is_named else [None] * len(faults),
+        ),
         (Column("When"), [capital(each.when) for each in faults]),
         (Column("Events"), [each.count for each in faults]),
         (Column("Time (%)", ".1f", "Its share of the time"), [b and 100 * b.share for b in bad]),

@@ -92,6 +92,8 @@ def plan_plot(
     ground = _ground(plan, sensors_m, view)
     places = {name: np.take(point, axes) for name, point in sensors_m.items()}
     marks = [*ground, *_faults(pins, axes, ground, places), *_sensors(places, named)]
+    if ground and isinstance(ground[0], Picture):
+        marks = [each for mark in marks for each in _rimmed(mark)]
     is_car = any(isinstance(mark, Shape) for mark in ground)
     ways = ("forwards", "to the left") if plan.front == "+x" else ("rearwards", "to the right")
     labels = [f"x, {ways[0]}", f"y, {ways[1]}", "z, up"] if is_car else ["x", "y", "z"]
@@ -232,6 +234,15 @@ def _sensors(places: Mapping[str, Array], named: Collection[str] | None) -> list
     ]
     # Names keep clear of markers that have a text, even an empty one.
     return [Points(x, y, "", Role.INK, "triangle", 7, list(places), texts=[""] * len(x)), *names]
+
+
+def _rimmed(mark: Mark) -> list[Mark]:
+    """A marker over a larger one of another colour, so that it shows on any photo."""
+    if not isinstance(mark, Points):
+        return [mark]
+    colour = Role.WARNING if mark.colour is Role.INK else Role.INK
+    grown = 7 if mark.symbol == "triangle" else 3
+    return [Points(mark.x, mark.y, "", colour, mark.symbol, mark.size + grown), mark]
 
 
 def _to_scale(plot: Plot) -> Plot:

@@ -10,7 +10,7 @@ from pptx.util import Pt
 from workbench.core.progress import Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure
-from workbench.report.drawings import drawing
+from workbench.report.drawings import drawing, page_wide
 from workbench.report.outline import Section
 from workbench.report.slides import (
     BASIS,
@@ -118,7 +118,7 @@ def _draw(
         height = pt_a_mm * block.height_mm
         enlarged = min(pt_a_mm * 25.4 / 72, _ENLARGED)  # so that it is no tighter than on a page
         width_mm, height_mm = (each / enlarged * 25.4 / 72 for each in (WIDTH, height))
-        preset = preset if preset == "greyscale" else "page"
+        preset = page_wide(preset)
         png = drawing(section.shown, "png", preset, progress, width_mm, max(height_mm, 30), 220)
         picture = slide.shapes.add_picture(io.BytesIO(png), Pt(LEFT), Pt(top), height=Pt(height))
         picture.element.nvPicPr.cNvPr.set("descr", section.heading)

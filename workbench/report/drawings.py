@@ -9,8 +9,12 @@ from workbench.drawing.export import figure_bytes
 from workbench.drawing.spec import Figure
 from workbench.drawing.storage import to_bytes
 
-PAGE_WIDE = ("page", "greyscale")  # the presets for which a placing's height is meant
 _drawn: LRUCache[tuple, tuple[bytes, list[str]]] = LRUCache(64 << 20, lambda kept: len(kept[0]))
+
+
+def page_wide(preset: str) -> str:
+    """The preset for a figure of a composed page, whose height is meant for a page's width."""
+    return preset if preset == "greyscale" else "page"
 
 
 def drawing(

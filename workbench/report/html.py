@@ -12,7 +12,7 @@ from workbench.core.progress import Progress
 from workbench.core.table import Column, Table
 from workbench.drawing.spec import Cells, Figure, Line, Points
 from workbench.report.document import clips_of
-from workbench.report.drawings import PAGE_WIDE, drawing
+from workbench.report.drawings import drawing, page_wide
 from workbench.report.outline import Outline, Section
 from workbench.report.privacy import hider
 from workbench.report.sounds import LONGEST_S, excerpts
@@ -75,7 +75,8 @@ def _part(
     part: dict[str, Any] = {"section": section, "svg": "", "table": None, "plays": bool(playable)}
     if isinstance(section.shown, Figure):
         height_mm = section.placing and section.placing.height_mm
-        height_mm = _ROOMIER * height_mm if height_mm and preset in PAGE_WIDE else None
+        preset = page_wide(preset) if height_mm else preset
+        height_mm = _ROOMIER * height_mm if height_mm else None
         svg = drawing(section.shown, "svg", preset, progress, height_mm=height_mm)
         part["svg"] = base64.b64encode(svg).decode()
         hide = hider(str(clip.path) for clip in playable)

@@ -12,7 +12,7 @@ from reportlab.lib.units import mm
 from workbench.core.progress import Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure
-from workbench.report.drawings import PAGE_WIDE, drawing
+from workbench.report.drawings import drawing, page_wide
 from workbench.report.fonts import Fonts
 from workbench.report.outline import PROGRAM, Outline, Section
 from workbench.report.pdf_cover import HEADING, TITLE, draw_facts, draw_last_pages, draw_title_block
@@ -182,7 +182,8 @@ def _figure(
     above, below = _above(sheets, section), _below(sheets, section)
     room = max(sheets.height - above - below - 14, 0.6 * sheets.height)
     left = sheets.left - above - below - 14
-    if section.placing and section.placing.height_mm and preset in PAGE_WIDE:
+    if section.placing and section.placing.height_mm:
+        preset = page_wide(preset)
         page = drawn(max(int(section.placing.height_mm * (1 if _is_rigid(figure) else scale)), 30))
     elif _LEAST_SQUEEZE * (page := drawn()).mediabox.height < left < page.mediabox.height and (
         preset != "slide"

@@ -16,6 +16,7 @@ from workbench.plots.fault_verdicts import as_heard
 from workbench.plots.faults import MOST_DRAWN, capital, set_apart_words, short_unit
 from workbench.report.document import Provenance
 
+ON_PAGE_ONE = 8  # faults
 DRIVEN = "What was driven"
 _MODEL = "A name from the model says what a sound resembles, not what caused it."
 _VERDICTS = {
@@ -37,6 +38,8 @@ def conclusion(found: Faults | Comparison, basis: Provenance) -> str:
     """The result's own, and what a reader must know before trusting the rest."""
     said = [found.conclusion]
     count = len(found.verdicts if isinstance(found, Comparison) else found.faults)
+    if isinstance(found, Faults) and count > ON_PAGE_ONE:
+        said.append(f"The worst {ON_PAGE_ONE} are listed here, and the others at the end.")
     if count > MOST_DRAWN:
         said.append(f"The first {MOST_DRAWN} have a page each.")
     if any(each.synthetic for each in basis.sources):

@@ -77,6 +77,15 @@ def save_fault_report(
     return save_report(report, path, progress=progress.part(0.15, 1))
 
 
+def _parted(table: Table) -> tuple[Table, Table]:
+    """The rows that leave room for the plan on the first page, and the others."""
+    worst, rest = slice(words.ON_PAGE_ONE), slice(words.ON_PAGE_ONE, None)
+    return (
+        replace(table, rows=table.rows[worst], clips=table.clips[worst]),
+        Table("The lesser faults", table.columns, table.rows[rest], table.clips[rest]),
+    )
+
+
 @dataclass(frozen=True)
 class _Pages:
     basis: Provenance
@@ -85,22 +94,26 @@ class _Pages:
 
     def of_drives(self, found: Faults) -> list[Item]:
         faults = overview.numbered(found)
-        items = [self._text("Conclusion", words.conclusion(found, self.basis), _BELOW)]
+        timeline = self._timeline(found, None, "When each sound was heard")
+        first = [self._text("Conclusion", words.conclusion(found, self.basis), _BELOW)]
+        last = [self._text(words.DRIVEN, words.driven([("", found)]), _PAGE if faults else _BELOW)]
+        where = self._where(found, faults[: words.ON_PAGE_ONE], 80) if faults else []
         if faults:
-            table = replace(overview.ranked_table(found), note=words.table_note(found))
-            items.append(self._table(table, _READ))
-            items.append(
-                self._table(replace(overview.ranked_table(found, True), note=table.note), _SHEETS)
+            worst, rest = _parted(
+                replace(overview.ranked_table(found), note=words.table_note(found))
             )
-            items += self._where(found, faults, 80)
-        for number, fault in self.progress.each(faults[:MOST_DRAWN], "Describing"):
-            items += self._fault(found, number, fault)
-        return [
-            *items,
-            self._text(words.DRIVEN, words.driven([("", found)]), _PAGE if faults else _BELOW),
-            self._timeline(found, None, "When each sound was heard"),
-            *self._closing(found, faults, words.glossary(found)),
-        ]
+            in_full = replace(overview.ranked_table(found, in_full=True), note=worst.note)
+            first += [
+                self._table(worst, _READ),
+                self._table(in_full, _SHEETS),
+                *(where or [timeline]),
+            ]
+            last += [self._table(rest, _READ)] if rest.rows else []
+        if where or not faults:
+            last.insert(1, timeline)
+        described = self.progress.each(faults[:MOST_DRAWN], "Describing")
+        pages = [item for number, fault in described for item in self._fault(found, number, fault)]
+        return [*first, *pages, *last, *self._closing(found, faults, words.glossary(found))]
 
     def of_repair(self, compared: Comparison) -> list[Item]:
         faults, both = verdicts.numbered_verdicts(compared), compared.both
