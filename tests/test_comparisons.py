@@ -92,7 +92,9 @@ def test_an_overlay_shares_axes_or_else_one_scale(takes, evaluations):
     named = dict(zip("ab", evaluations, strict=True))
     plots = workbench.overlay(named, "confusion").figure().plots
     cells = [next(mark for mark in plot.marks if isinstance(mark, Cells)) for plot in plots]
-    assert [plot.title for plot in plots] == ["a", "b"]
+    assert [plot.title for plot in plots] == [
+        f"{name}: identification rate {each.accuracy:.1%}" for name, each in named.items()
+    ]
     assert cells[0].bar == cells[1].bar
 
     spectra = {name: workbench.spectra(takes[at::3]) for at, name in enumerate("ab")}

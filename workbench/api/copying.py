@@ -229,6 +229,8 @@ def _plain(value: Any) -> Any:
         return value.name
     if isinstance(value, Clip) and _is_only_a_file(value):
         return str(value.path)
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return {key: _plain(each) for key, each in value.items()}
     is_long = isinstance(value, Sequence) and len(value) > _MOST_FILES
     if isinstance(value, list | tuple) and not (is_long and isinstance(value[0], Clip)):
         return [_plain(each) for each in value]
@@ -246,7 +248,7 @@ def _toml(value: Any) -> str:
     """As `--set` and `--with` read a value."""
     if isinstance(value, str) and re.fullmatch(r"(?!(true|false|inf|nan)$)[A-Za-z][\w-]*", value):
         return value
-    if value is None or (isinstance(value, list) and None in value):
+    if isinstance(value, dict | None) or (isinstance(value, list) and None in value):
         raise _NotPlain
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 

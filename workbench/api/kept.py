@@ -17,6 +17,7 @@ from workbench.project.kept import (
     CONTENT,
     Kept,
     Readings,
+    by_name,
     file_key,
     kept_results,
     with_fingerprints,
@@ -39,7 +40,12 @@ def usual_name(origin: Origin) -> str:
         files = [Path(each).name for each in given.get("systems", ()) if isinstance(each, Path)]
         parts.insert(0, listed(files or [clip.name for clip in origin.clips], 2))
     parts += ["separate test"] * bool(given.get("test"))
-    parts += [f"seed {given.get('seed')}"] * bool(given.get("seed"))
+    for each in cast(Analysis, origin.analysis).parameters if origin.analysis else ():
+        value = given.get(each.name)
+        if each.help and isinstance(value, str | int | float) and value != each.default:
+            words = " ".join(each.words)
+            switch = words if value else f"no {words}"
+            parts.append(switch if each.kind is bool else f"{words} {value} {each.unit}".strip())
     return ", ".join(filter(None, parts)) or "Result"
 
 
@@ -71,9 +77,9 @@ def named_result(name: Any) -> tuple[str, Result] | None:
     if (parts := split(name)) is None:
         return None
     with Store(parts[0]) as store:
-        every = kept_results(store)
-    for about in reversed(every):
-        if parts[1] in (about.key, about.name):
+        every = by_name(kept_results(store))
+    for known_as, about in every.items():
+        if parts[1] in (known_as, about.key, f"{about.analysis}/{about.name}"):
             return about.name, open_result(store.path, about)
-    names = listed([each.name for each in every]) or "none"
+    names = listed(list(every)) or "none"
     raise InputError(f"{parts[0]}: keeps no result {parts[1]!r}. It has: {names}.")

@@ -8,7 +8,7 @@ from typing import Any
 from workbench.api.kept import open_result
 from workbench.api.recognition import load_model
 from workbench.core.clip import Clip
-from workbench.project.kept import kept_results
+from workbench.project.kept import by_name, kept_results
 from workbench.project.model_file import Model
 from workbench.project.store import Store, readable
 from workbench.project.stored_models import read_index, read_model
@@ -28,7 +28,7 @@ class Project:
 
 class _Results(Mapping[str, Any]):
     def __init__(self, store: Store) -> None:
-        self._path, self._kept = store.path, {each.name: each for each in kept_results(store)}
+        self._path, self._kept = store.path, by_name(kept_results(store))
 
     def __getitem__(self, name: str) -> Any:
         return open_result(self._path, self._kept[name])

@@ -22,7 +22,7 @@ from workbench.project.store import FileFacts, Store, place_of
 from workbench.project.stored_models import relinked
 
 _ROOT = Path("/")
-_PART = re.compile(r"(.+?\.nwp)#([^/\\]+)", re.IGNORECASE | re.DOTALL)
+_PART = re.compile(r"(.+?\.nwp)#(.+)", re.IGNORECASE | re.DOTALL)
 _INPUT_KEY = re.compile(r"[a-z_]+-[0-9a-f]{10}")
 
 

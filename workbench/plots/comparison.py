@@ -36,8 +36,7 @@ def comparison_figure(found: SystemComparison) -> Figure:
 def curves_plot(found: SystemComparison) -> Plot:
     """One DET plot of all the systems. A cross spans the 95% interval of each EER."""
     is_once = len(found.seeds) < 2
-    rates = {each.name: each.eer for each in found.systems if each.eer and is_once}
-    intervals = {name: rate.interval for name, rate in rates.items() if rate.interval}
+    intervals = {each.name: each.interval for each in found.systems if each.interval}
     title = "DET curves" if is_once else f"DET curves with seed {found.seeds[0]}"
     plot = det_plot({each.name: each.det for each in found.systems}, title, intervals)
     crosses: list[Mark] = []
@@ -71,7 +70,7 @@ def _differences_plot(found: SystemComparison) -> Plot | None:
     margin = 0.1 * (max(ends) - min(ends)) or 1
     baseline, second = found.systems[0].name, found.systems[1].name
     return Plot(
-        f"{second} less {baseline}" if len(found.systems) == 2 else f"Each less {baseline}",
+        f"{second} minus {baseline}" if len(found.systems) == 2 else f"Each minus {baseline}",
         Axis("Paired difference", "points", limits=(min(ends) - margin, max(ends) + margin)),
         Axis(categories=names, limits=(-0.5, len(names) - 0.5), inverted=True),
         marks,

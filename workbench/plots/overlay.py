@@ -29,20 +29,35 @@ _DASHES, _SYMBOLS = get_args(Dash), get_args(Symbol)
 def overlaid_figure(figures: Mapping[str, Figure]) -> Figure:
     """Curves share their axes. Other plots stand side by side, with equal scales."""
     first, names = next(iter(figures.values())), list(figures)
-    if len({len(each.plots) for each in figures.values()}) > 1:
-        plots = [_named(plot, name) for name, each in figures.items() for plot in each.plots]
-        return Figure(first.title, plots, max(each.columns for each in figures.values()))
-    places = list(zip(*(each.plots for each in figures.values()), strict=True))
+    places, note = _places([each.plots for each in figures.values()])
+    title = _common([each.title for each in figures.values()])
     if all(map(_can_share, places)):
-        return replace(first, plots=[_shared(plots, names) for plots in places], note="")
+        return replace(first, title=title, plots=[_shared(p, names) for p in places], note=note)
+    title = _common([title_of(each) for each in figures.values()])
     rows = (zip(_on_one_scale(plots), names, strict=True) for plots in places)
-    plots = [_named(plot, name, len(places) == 1) for row in rows for plot, name in row]
-    return Figure(title_of(first), plots, len(names), classes=first.classes)
+    plots = [_named(plot, name, title) for row in rows for plot, name in row]
+    return Figure(title, plots, len(names), note, classes=first.classes)
 
 
-def _named(plot: Plot, name: str, is_alone: bool = False) -> Plot:
-    title = name if is_alone or not plot.title else f"{name}: {plot.title}"
-    return replace(plot, title=title, note="")
+def _places(figures: Sequence[Sequence[Plot]]) -> tuple[list[tuple[Plot, ...]], str]:
+    """The plots that belong together, and a note if some have no counterpart."""
+    if len(set(map(len, figures))) == 1:
+        return list(zip(*figures, strict=True)), ""
+    titled = [{plot.title: plot for plot in plots} for plots in figures]
+    titles = [title for title in titled[0] if all(title in each for each in titled)]
+    places = [tuple(each[title] for each in titled) for title in titles]
+    return places or list(zip(*figures, strict=False)), "Panels that a result lacks are left out."
+
+
+def _common(titles: Sequence[str]) -> str:
+    """What follows a colon is often one result's own figure."""
+    heads = {title.partition(":")[0] for title in titles}
+    return titles[0] if len(set(titles)) == 1 else heads.pop() if len(heads) == 1 else ""
+
+
+def _named(plot: Plot, name: str, said: str) -> Plot:
+    own = plot.title.removeprefix(said).lstrip(": ")
+    return replace(plot, title=f"{name}: {own}" if own else name, note="")
 
 
 def _can_share(plots: Sequence[Plot]) -> bool:

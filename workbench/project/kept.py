@@ -54,6 +54,13 @@ def kept_results(store: Store) -> list[Kept]:
     return sorted(found, key=lambda each: each.made)
 
 
+def by_name(results: Iterable[Kept]) -> dict[str, Kept]:
+    """Pages may use one name. An evaluation or the oldest has it, and the rest `ANALYSIS/NAME`."""
+    every = list(results)
+    owners = {e.name: e for e in sorted(every[::-1], key=lambda e: e.analysis == "evaluate")}
+    return {e.name if owners[e.name] is e else f"{e.analysis}/{e.name}": e for e in every}
+
+
 def readings(library: Library, facts: Mapping[Path, FileFacts]) -> Readings:
     """What each of the library's files holds, and how it is read. Neither changes in a move."""
     digests = Counter[Path]()

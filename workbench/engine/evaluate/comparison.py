@@ -41,13 +41,14 @@ class Rate:
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """`det` is that of the first seed. A score list has no identification rate."""
+    """`det`, and the `interval` of its EER, are those of the first seed. A list has no accuracy."""
 
     name: str
     det: Det
     eer: Rate | None
     accuracy: Rate | None
     example: Clip | None = None  # a recording that it got wrong
+    interval: Interval | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,9 @@ def compare_recipes(
         protocol = protocol or plan.protocol
     found = compare_runs(runs, progress)
     said = f"Tested on {protocol}" + f", with the seeds {seed} to {seeds[-1]}" * (repeats > 1)
+    firsts = ((own[0], run) for own in runs.values() for run in own[1:])
+    if repeats > 1 and all(np.array_equal(a.scores, b.scores, equal_nan=True) for a, b in firsts):
+        said += ", which change nothing here"
     return replace(found, seeds=seeds, notes=(f"{said}.", *found.notes))
 
 
@@ -124,18 +128,19 @@ def compare_runs(runs: Mapping[str, Sequence[Run]], progress: Progress) -> Syste
 
 def _system(name: str, runs: Sequence[Run]) -> System:
     dets, eer, accuracy = [Det.of(run.scores, run.is_target) for run in runs], None, None
+    interval = None
     if all(det.complete for det in dets):
         groups = (few_groups(np.unique(run.groups, return_inverse=True)[1]) for run in runs)
         trials = zip(runs, groups, strict=True)
         intervals = [eer_interval(run.scores, run.is_target, each) for run, each in trials]
-        eer = Rate(tuple(det.eer for det in dets), _mean(intervals))
+        eer, interval = Rate(tuple(det.eer for det in dets), _mean(intervals)), intervals[0]
     if len(runs[0].claims) > 1:
         intervals = [rate_interval(run.right, run.groups) for run in runs]
         accuracy = Rate(tuple(float(run.right.mean()) for run in runs), _mean(intervals))
     first = runs[0]
     takes = (len(np.unique(first.groups)),) * 2 if first.clips else None
     example = first.clips[first.right.argmin()] if first.clips and not first.right.all() else None
-    return System(name, replace(dets[0], takes=takes), eer, accuracy, example)
+    return System(name, replace(dets[0], takes=takes), eer, accuracy, example, interval)
 
 
 def _mean(intervals: Sequence[Interval | None]) -> Interval | None:

@@ -49,13 +49,13 @@ class ResultShelf(QObject):
     def add(self, about: Kept, content: bytes) -> None:
         """Keep a result. One that is there already keeps its name. Raises InputError."""
         old = self.get(about.key)
-        name = old.name if old and old.analysis else self._unused(about.name, about.key)
+        name = old.name if old and old.analysis else self._unused(about.name, about)
         self.put(_said(replace(about, name=name)) | {CONTENT + about.key: content})
 
     def rename(self, about: Kept, name: str) -> None:
         """Give a result another name. Undo brings back the old one."""
         if (name := " ".join(name.split())) and name != about.name:
-            new = replace(about, name=self._unused(name, about.key))
+            new = replace(about, name=self._unused(name, about))
             self._edit("Rename Result", _said(new), _said(about))
 
     def remove(self, about: Kept) -> None:
@@ -78,9 +78,9 @@ class ResultShelf(QObject):
         if self._project.attempt(lambda: self.put(new)):
             self._project.record(text, lambda: self.put(new), lambda: self.put(old))
 
-    def _unused(self, name: str, key: str) -> str:
-        """A command names a result, so no two are called the same."""
-        taken = {each.name for each in self._all() if each.key != key}
+    def _unused(self, name: str, about: Kept) -> str:
+        """No two results of a page are called the same."""
+        taken = {each.name for each in self.of_page(about.page) if each.key != about.key}
         numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
         return next(each for each in (name, *numbered) if each not in taken)
 

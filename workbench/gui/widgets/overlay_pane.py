@@ -63,8 +63,10 @@ class OverlayPane(QWidget):
     def _start(self) -> None:
         view = self.view.value() or ""
         given: dict[str, Any] = {"view": view}
-        if self._drawn.view in (view, "") and self._drawn.options:
-            given["options"] = dict(self._drawn.options)
+        if self._drawn.view in (view, "") and (drawer := self._drawn.analysis):
+            declared = api.load(drawer.name).options(self._drawn.view)
+            chosen = {n: v for n, v in self._drawn.options.items() if v != declared[n].default}
+            given["options"] = chosen or None
         analysis = api.load("compare_systems" if view == _PAIRED else "overlay")
         work = Call(analysis.run_and_show, self._names, **{} if view == _PAIRED else given)
         self.figure.clear()
