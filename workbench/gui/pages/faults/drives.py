@@ -24,7 +24,7 @@ _AFTER = re.compile(r"(?<![a-z])(after|fixed|repaired)(?![a-z])")
 
 
 def likely_drives(session: Session) -> list[Clip]:
-    """The long recordings, or else the unlabelled ones, or else all."""
+    """The long recordings, or else all. Of those, the unlabelled ones if there are any."""
     every = session.readable(session.recordings)
     long = [clip for clip in every if duration_s(clip, session.facts.get(clip.path)) >= DRIVE_S]
     return [clip for clip in long or every if not clip.label] or long or every
@@ -33,9 +33,11 @@ def likely_drives(session: Session) -> list[Clip]:
 def sides_by_name(drives: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
     """A drive is after the fix if its name says so, or else its label, condition or folder."""
     for said in (lambda c: c.name, lambda c: f"{c.label} {c.condition} {c.path.parent.name}"):
-        after = [clip for clip in drives if _AFTER.search(said(clip).casefold())]
-        if 0 < len(after) < len(drives):
-            return [clip for clip in drives if clip not in after], after
+        sides: tuple[list[Clip], list[Clip]] = ([], [])
+        for clip in drives:
+            sides[bool(_AFTER.search(said(clip).casefold()))].append(clip)
+        if all(sides):
+            return sides
     return list(drives), []
 
 
@@ -56,7 +58,10 @@ class Drives(QObject):
         """The drives before the fix, or the only ones, and those after it."""
         rows = self._session.library.whole
         before, after = ([rows[n] for n in side if n in rows] for side in self._chosen or ([], []))
-        return (before, after) if before or after else sides_by_name(likely_drives(self._session))
+        if before or after:
+            return before, after
+        likely = likely_drives(self._session)
+        return sides_by_name(likely) if len(likely) <= _LISTED else ([], [])  # a corpus
 
     def choose(self, before: Sequence[Clip], after: Sequence[Clip]) -> None:
         """Choose recordings of the library, or the recordings that regions are in."""
@@ -87,7 +92,7 @@ class Drives(QObject):
             entry = menu.addAction(clip.name.replace("&", "&&"))
             entry.setCheckable(True)
             entry.setChecked(clip in own)
-            toggled = [c for c in own if c != clip] if clip in own else [*own, clip]
+            toggled = [c for c in own if c != clip] if entry.isChecked() else [*own, clip]
             entry.triggered.connect(partial(self._set, side, toggled))
         menu.addSeparator()
         selected = partial(self._set, side, session.selection)

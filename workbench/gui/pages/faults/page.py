@@ -47,7 +47,7 @@ _MOST_MERGED = 20  # in the menu
 
 
 class FaultsPage(Page):
-    """The search is kept as it came. The review and the sensors' places are applied to it."""
+    """The project keeps a search as it came. The review and the sensors' places are applied."""
 
     uses_labels = False
     icon = "car-wrench"
@@ -165,7 +165,7 @@ class FaultsPage(Page):
     def _search(self) -> None:
         before, after = self.drives.sides()
         if not before:
-            raise InputError("Choose the drives to search, at the top right.")
+            raise InputError("No drive is chosen. Choose one under Drives, at the top right.")
         model, sensitivity = self._namer(), self.sensitivity.value()
         work: Call[Any] = (
             Call(compare.run, before, after, model, sensitivity=sensitivity)
@@ -207,7 +207,7 @@ class FaultsPage(Page):
     def _show_listed(self, listed: jobs.Listed) -> None:
         if self.result is None:
             return
-        self.listed = listed
+        self.listed, self.result = listed, listed.result  # so the next edit reuses its work
         self.cite(self._as_reviewed(self.result.origin))
         self.conclusion.setText(listed.result.conclusion)
         count = len(self.ranking.rows)
@@ -319,8 +319,7 @@ class FaultsPage(Page):
             self._when_listed(partial(self._write, path))
 
     def _write(self, path: Path) -> None:
-        if self.listed and self.result:
-            shown = replace(self.listed.result, origin=self.result.origin)
+        if self.result:
             template, plan = project_template(self.session), stored_plan(self.session)
-            work = Call(save_fault_report, shown, path, template, plan)
+            work = Call(save_fault_report, self.result, path, template, plan)
             save_in_worker(self.session, work, path.name)
