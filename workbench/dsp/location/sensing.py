@@ -72,9 +72,7 @@ def sense(
     if len(microphones) > 1:
         air = [each[microphones] for each in pieces]
         used_hz = (LOWEST_HZ, tops_hz[microphones].max())
-        taps = onsets.whitening(air, quiet[microphones], rate_hz, used_hz)
-        direct = [onsets.direct_sound(each, taps, rate_hz) for each in air]
-        cross = pairs.cross_spectra(pairs.long_spectra(np.hstack(direct), rate_hz))
+        cross = onset_spectra(air, quiet[microphones], rate_hz, used_hz)
         late_s = pairs.delays_s(cross, pairs.pairs_of(len(microphones)), len(microphones))
         arrival_s[microphones] = late_s - late_s[microphones == reference]
     if not is_microphone.all():
@@ -95,6 +93,15 @@ def sense(
     return Sensed(
         10 * np.log10(excess * lost), power * lost, arrival_s * lost, coherence, cross, phases
     )
+
+
+def onset_spectra(
+    pieces: list[Array], quiet: Array, rate_hz: float, band_hz: tuple[float, float]
+) -> Array:
+    """The cross-spectra [pairs, bins] of the direct sound, in pieces [microphones, time]."""
+    taps = onsets.whitening(pieces, quiet, rate_hz, band_hz)
+    direct = np.hstack([onsets.direct_sound(each, taps, rate_hz) for each in pieces])
+    return pairs.cross_spectra(pairs.long_spectra(direct, rate_hz))
 
 
 def _emphasised(samples: Array) -> Array:
