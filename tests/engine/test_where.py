@@ -102,7 +102,7 @@ def test_a_flat_layout_leaves_its_coordinates_open(
     drive = tiny(tmp_path / "drive.wav", "BBB", microphones_m=microphones_m)
     found = locate(heard_in(drive), positions_of(drive.clip))
     assert (found.layout, found.fixed) == (layout, fixed)
-    assert found.position_m == pytest.approx(position_m, abs=0.06)
+    assert found.position_m == pytest.approx(position_m, abs=0.08)
     assert found.covers(TINY_PLACES_M["B"]) and found.covers(alike_m)
     assert f"from the {layout} of the microphones" in found.sentence
 

@@ -84,7 +84,7 @@ def delays_s(cross: Array, pairs: Array, count: int) -> Array:
 
 
 def coherences(spectra: Array, reference: int, late_s: Array, weights: Array) -> Array:
-    """Each sensor's squared coherence with one, less that of chance, as a weighted mean of bins."""
+    """Each sensor's squared coherence with one, less that of chance, by `weights` [sensors, bins]."""
     turns = np.outer(late_s, np.arange(spectra.shape[2]) * BIN_HZ).astype(np.float32)
     power = np.square(np.abs(spectra))
 
@@ -97,7 +97,8 @@ def coherences(spectra: Array, reference: int, late_s: Array, weights: Array) ->
     chance = _OVERLAP * bands(np.einsum("sfb,fb->sb", power, power[reference], dtype=float)) / whole
     shared = np.abs(bands(cross).astype(complex)) ** 2 / whole
     weights = bands(weights)
-    return np.clip((shared - chance) @ weights / np.maximum((1 - chance) @ weights, 1e-30), 0, 1)
+    most = np.maximum(np.vecdot(1 - chance, weights), 1e-30)
+    return np.clip(np.vecdot(shared - chance, weights) / most, 0, 1)
 
 
 def likeness(pairs: Iterable[Array]) -> Array:

@@ -78,7 +78,9 @@ def tolerant(curves: Array) -> Array:
     found = curves.copy()
     for shift in range(1, round(2 * SLACK_M / LAG_M)):
         near = np.maximum(np.roll(curves, shift, axis=1), np.roll(curves, -shift, axis=1))
-        np.maximum(found, near * np.float32(np.exp(-0.5 * (shift * LAG_M / SLACK_M) ** 2)), found)
+        np.maximum(
+            found, near * np.float32(np.exp(-0.5 * (shift * LAG_M / SLACK_M) ** 2)), out=found
+        )
     return found
 
 

@@ -83,8 +83,11 @@ def sense(
     if len(microphones) and len(quiet) > 1:
         spectra = np.concatenate([pairs.long_spectra(each, rate_hz) for each in pieces], axis=1)
         shares = in_band[reference] * (1 - 1 / np.maximum(spectrum[reference], 1)) ** 2
-        weights = np.interp(np.arange(spectra.shape[2]) * pairs.BIN_HZ, frequencies_hz, shares)
-        coherence = pairs.coherences(spectra, reference, np.nan_to_num(arrival_s), weights)
+        bins_hz = np.arange(spectra.shape[2]) * pairs.BIN_HZ
+        weights = np.interp(bins_hz, frequencies_hz, shares)
+        shared = weights * (bins_hz <= tops_hz[:, None])
+        coherence = pairs.coherences(spectra, reference, np.nan_to_num(arrival_s), shared)
+        coherence[~shared.any(axis=1)] = np.nan
         coherence[reference] = np.nan
         if len(microphones) > 1:
             background = pairs.long_spectra(quiet[microphones], rate_hz)
