@@ -150,7 +150,10 @@ def find_place(cross: Array, pairs: Array, microphones_m: Array, frame: Frame) -
         best = np.argpartition(-fits, min(_KEPT_CELLS, len(fits) - 1))[:_KEPT_CELLS]
         points_m, cell_m = (points_m[best, None] + cell_m * corners).reshape(-1, 3), cell_m / 2
         levels.append((points_m, fits := fit(points_m, cell_m), cell_m))
-    position_m = points_m[fits.argmax()]
+    # The best cell may lie anywhere along a ridge, whose middle is the better guess.
+    near = np.linalg.norm(points_m - points_m[fits.argmax()], axis=1) < 2 * MARGIN_M
+    weights = np.exp((fits[near] - fits.max()) / (0.4 * clutter))
+    position_m = np.average(points_m[near], axis=0, weights=weights)
     if frame.rank == 3:  # the likelihood chooses among peaks, but should hardly move one
         steps_m = _lattice([_FINEST_M * np.array([0, -1, 1, -2, 2, -3, 3])] * 3, axes)
         for _ in range(_STEPS):

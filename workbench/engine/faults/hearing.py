@@ -126,8 +126,9 @@ def _hear(rig: _Rig, event: Event, pieces_s: list[Span], quiet_s: Span, is_long:
     wanted_hz = min(event.high_hz, max(14_000, 1.5 * event.low_hz), rig.tops_hz.max())
     rate_hz = RATE_STEP_HZ * ceil(wanted_hz / usable_band_hz(RATE_STEP_HZ))
     is_microphone = np.array([each.role == "microphone" for each in rig.sensors])
+    spans_s = np.clip(np.add(pieces_s, (-LEAD_S, LEAD_S)), *rig.span_s)
     found = sense(
-        [rig.read((from_s - LEAD_S, to_s + LEAD_S), rate_hz) for from_s, to_s in pieces_s],
+        [rig.read((from_s, to_s), rate_hz) for from_s, to_s in spans_s],
         rig.read(quiet_s, rate_hz),
         rate_hz,
         (event.low_hz, event.high_hz),

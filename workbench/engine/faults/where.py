@@ -122,7 +122,7 @@ def pooled(heard: Sequence[Heard]) -> Heard:
     arrivals_ms = _medians(arrivals_ms - arrivals_ms[:, [anchor]]) * lost
     if pairs:
         late_ms = 1000 * delays_s(cross, _indices(pairs, [s.sensor for s in sensors]), len(sensors))
-        arrivals_ms = np.where(is_microphone, late_ms - late_ms[anchor], arrivals_ms)
+        arrivals_ms = np.where(is_microphone, (late_ms - late_ms[anchor]) * lost, arrivals_ms)
     coherences = _medians(_values(heard, "coherence"))
     coherences[anchor] = np.nan
     columns = (
@@ -165,7 +165,8 @@ def locate(heard: Sequence[Heard], positions_m: Mapping[str, Point]) -> Location
         return _saying(found, _why_not(whole, positions_m))
     found = replace(found, layout="pair" if len(names) == 2 else _LAYOUTS[frame.rank])
     fix = find_place(cross[rows], _indices(pairs, names), microphones_m, frame)
-    if fix.clarity < CLEAR:
+    hearing = [each for each in whole.readings if each.sensor in names and each.excess_db]
+    if fix.clarity < CLEAR or len(hearing) < 2:
         return _saying(found, "The microphones agree on no position.")
 
     region_m, cell_m = whole_region(fix, frame)
