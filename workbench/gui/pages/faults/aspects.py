@@ -226,7 +226,7 @@ def _beside(left: QWidget, right: QWidget) -> QSplitter:
     splitter = QSplitter(childrenCollapsible=False)
     splitter.addWidget(left)
     splitter.addWidget(right)
-    splitter.setSizes([1250, 750])
+    splitter.setSizes([1180, 820])
     return splitter
 
 
