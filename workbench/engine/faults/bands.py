@@ -19,8 +19,14 @@ TINY = 1e-30
 MASKING_DB = -22.0  # from the whole background: what is fainter counts for little, as in a scan
 
 _BINS = np.diff(EDGES_HZ) * FRAME_S
-# The share of the background by which chance seldom raises a band for a moment.
-CHANCE = (0.5 + 3 / np.sqrt(_BINS)).astype(np.float32)
+
+
+def chance(frames: Array | float) -> Array:
+    """The share of the background by which a band's mean over some frames seldom rises."""
+    return np.asarray(0.5 + 3 / np.sqrt(_BINS * frames), np.float32)
+
+
+CHANCE = chance(1)
 
 
 def _windows() -> Array:

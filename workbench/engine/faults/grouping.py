@@ -1,7 +1,8 @@
 """Grouping events by their sound and their place."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -9,59 +10,164 @@ from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.faults.likeness import Timbres
-from workbench.engine.faults.place import Heard
-from workbench.engine.faults.result import Fault, Occurrence
+from workbench.engine.faults.result import Fault, Occurrence, sensors_in
 from workbench.engine.faults.where import place_distances, pooled
 
-# Two groups are one while their difference in sound and that in place, each in these units, add
-# up to less than 1.
-SOUND_DB, PLACE = 14.0, 0.9
-NO_PLACE = 0.5  # the distance by place, where no sensors tell it
-MOST_LINKED = 600
-ROUNDS = 6
+# Groups are one while their differences in sound and in place, in these units, are together
+# less than 1.
+SOUND_DB, PLACE = 10.0, 0.65
+# Where nothing tells the place, sounds must be closer, unless their ripples agree too.
+ALONE_DB, RIPPLE_DB = 2.7, 6.0
+NAMED = 0.75  # of the distance between sounds to which a model gives one name
+LEAST_EVENTS = 3
+LEAST_LONE_EVENTS = 6
+LONE_DB = 12.0
+TALK_PLACE, TALK_TIMES = 0.45, 1.5
+MOST_LINKED = 500  # groups that are compared at once
+ROUNDS = 8
+
+Groups = list[Array]  # the rows of each one's events
 
 
 @dataclass(frozen=True, eq=False)
 class _Events:
+    occurrences: Sequence[Occurrence]
     timbres: Timbres
-    heard: Sequence[Heard]
+    ripples: Array  # [events, bins] zeros where there are several sensors
 
-    def distances(self, groups: Sequence[Array]) -> Array:
+    @classmethod
+    def of(cls, occurrences: Sequence[Occurrence], sensors: Sequence[Channel]) -> Self:
+        ripples = np.zeros((len(occurrences), max(len(e.ripple) for e in occurrences)), np.float32)
+        for row, each in zip(ripples, occurrences, strict=True):
+            row[: len(each.ripple)] = each.ripple
+        return cls(occurrences, Timbres.of(occurrences, sensors), ripples)
+
+    def sounds_db(self, groups: Groups) -> Array:
         timbres = self.timbres.pooled(groups)
-        places = place_distances([pooled([self.heard[row] for row in each]) for each in groups])
-        return (
-            timbres.distances_db(timbres) / SOUND_DB + np.nan_to_num(places, nan=NO_PLACE) / PLACE
-        )
+        names = np.array([self.occurrences[each[0]].event.label or "" for each in groups])
+        is_named = (names[:, None] == names) & (names != "")
+        return timbres.distances_db(timbres) * np.where(is_named, NAMED, 1)
+
+    def places(self, groups: Groups) -> Array:
+        heard = [pooled([self.occurrences[row].heard for row in each]) for each in groups]
+        return place_distances(heard)
+
+    def distances(self, groups: Groups) -> Array:
+        """By sound and by place."""
+        sounds_db, places = self.sounds_db(groups), self.places(groups)
+        ripples = np.array([self.ripples[each].sum(axis=0) for each in groups])
+        ripples /= np.maximum(np.linalg.norm(ripples, axis=1, keepdims=True), 1e-9)
+        alone = sounds_db / (ALONE_DB + RIPPLE_DB * np.maximum(ripples @ ripples.T, -0.1))
+        return np.where(np.isnan(places), alone, np.hypot(sounds_db / SOUND_DB, places / PLACE))
 
 
 def group(
     occurrences: Sequence[Occurrence], sensors: Sequence[Channel], progress: Progress = SILENT
 ) -> list[list[Occurrence]]:
-    from scipy.cluster.hierarchy import fcluster, linkage
-
+    """The events of each sound and place. An event that is like no other is a group of one."""
     if not occurrences:
         return []
-    events = _Events(Timbres.of(occurrences, sensors), [each.heard for each in occurrences])
-    groups = [np.array([row]) for row in range(len(occurrences))]
-    for _ in progress.each(range(ROUNDS), "Grouping events"):
-        if len(groups) < 2:
-            break
-        distances = events.distances(groups)
-        tree = linkage(distances[np.triu_indices(len(groups), 1)], "average")
-        numbers = fcluster(tree, 1, "distance")
-        if numbers.max() == len(groups):
-            break
-        groups = [
-            np.sort(np.concatenate([groups[at] for at in np.flatnonzero(numbers == n)]))
-            for n in range(1, numbers.max() + 1)
-        ]
+    events = _Events.of(occurrences, sensors)
+    groups = _joined([*np.arange(len(occurrences))[:, None]], events.distances, progress)
     return [[occurrences[row] for row in each] for each in groups]
 
 
+def _joined(groups: Groups, distances: Callable[[Groups], Array], progress: Progress) -> Groups:
+    """Link groups, pool each, and link again: a pooled group is far clearer than a faint event.
+
+    Many are linked in batches. They are shuffled after each round, so that any two may meet.
+    """
+    random = np.random.default_rng(0)
+    for share in (progress.part(1 - 0.5**at, 1 - 0.5 ** (at + 1)) for at in range(ROUNDS)):
+        batches = np.array_split(np.arange(len(groups)), len(groups) // (MOST_LINKED + 1) + 1)
+        linked = [
+            each
+            for batch in share.each(batches, "Grouping events")
+            for each in _linked([groups[at] for at in batch], distances)
+        ]
+        if len(linked) == len(groups) and len(batches) == 1:
+            break
+        groups = [linked[at] for at in random.permutation(len(linked))]
+    # However the batches fell, the largest groups meet in the end.
+    groups.sort(key=lambda each: (-len(each), each[0]))
+    if len(groups) > MOST_LINKED:
+        return _linked(groups[:MOST_LINKED], distances) + groups[MOST_LINKED:]
+    return groups
+
+
+def _linked(groups: Groups, distances: Callable[[Groups], Array]) -> Groups:
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if len(groups) < 2:
+        return groups
+    tree = linkage(distances(groups)[np.triu_indices(len(groups), 1)], "average")
+    numbers = fcluster(tree, 1, "distance")
+    members = (np.flatnonzero(numbers == number) for number in np.unique(numbers))
+    return [np.sort(np.concatenate([groups[at] for at in each])) for each in members]
+
+
+def sound_alike(groups: Sequence[Sequence[Occurrence]], sensors: Sequence[Channel]) -> Array:
+    """[groups, groups]: whether two could be one sound, heard along different paths."""
+    events = _Events.of([each for own in groups for each in own], sensors)
+    rows = np.split(np.arange(len(events.occurrences)), np.cumsum([*map(len, groups)])[:-1])
+    return np.asarray(events.sounds_db(rows) < SOUND_DB / 2)
+
+
 def halves(fault: Fault) -> tuple[Occurrence, ...]:
-    return fault.occurrences[::2]
+    """The events that differ most from the rest, in sound and place: what a split takes away."""
+    own = fault.occurrences
+    if len(own) < 2:
+        return ()
+    events = _Events.of(own, sensors_in(each.drive for each in own))
+    parts = []
+    for rows in np.array_split(np.arange(len(own)), len(own) // MOST_LINKED + 1):
+        # The halves of the batches before come along, so that the sides keep their meaning.
+        groups = [*parts, *rows[:, None]]
+        squares = events.distances(groups) ** 2 * (1 - np.eye(len(groups)))
+        squares += squares.mean() - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True)
+        along = np.linalg.eigh(squares)[1][:, 0]  # the direction in which they differ most
+        sides = along > (along.min() + along.max()) / 2
+        sides[0] ^= sides.all() or not sides.any()
+        parts = [np.concatenate([groups[at] for at in np.flatnonzero(s)]) for s in (sides, ~sides)]
+    return tuple(own[row] for row in np.sort(min(parts, key=len)))
 
 
 def recurs(occurrences: Sequence[Occurrence]) -> bool:
-    """Whether these events are enough to be a fault."""
-    return len(occurrences) >= 3 or any(each.event.is_long for each in occurrences)
+    """Whether these events are enough to be a fault.
+
+    A touch on a microphone or its cable is heard on that one alone, so such a sound needs more.
+    """
+    if any(each.event.is_long for each in occurrences):
+        return True
+    is_lone = 2 * sum(map(_is_lone, occurrences)) > len(occurrences)
+    return len(occurrences) >= (LEAST_LONE_EVENTS if is_lone else LEAST_EVENTS)
+
+
+def _is_lone(occurrence: Occurrence) -> bool:
+    """Whether one of several microphones has it far more clearly than any other sensor."""
+    readings = occurrence.heard.readings
+    *_, second, first = sorted([0.0, *(each.excess_db or 0.0 for each in readings)])
+    return sum(each.role == "microphone" for each in readings) > 2 and first - second > LONE_DB
+
+
+def spoken(groups: Sequence[Sequence[Occurrence]], talk: Sequence[Occurrence]) -> list[bool]:
+    """Which groups are words that the scan missed: they come from a talker's place, are no brief
+    blows, and do not last much longer in all than what was found to be talk there."""
+    talk = sorted(talk, key=_length_s)[-MOST_LINKED // 2 :]
+    rows = [at for at, each in enumerate(groups) if np.median([*map(_length_s, each)]) > 0.06]
+    is_talk = [False] * len(groups)
+    for first in range(0, len(rows) * bool(talk), MOST_LINKED):
+        batch = rows[first : first + MOST_LINKED]
+        heard = [pooled([each.heard for each in groups[at]]) for at in batch]
+        places = place_distances([*heard, *(each.heard for each in talk)])[
+            : len(batch), len(batch) :
+        ]
+        for at, talk_s in zip(
+            batch, (places < TALK_PLACE) @ np.array([*map(_length_s, talk)]), strict=True
+        ):
+            is_talk[at] = sum(map(_length_s, groups[at])) <= TALK_TIMES * talk_s
+    return is_talk
+
+
+def _length_s(occurrence: Occurrence) -> float:
+    return occurrence.event.end_s - occurrence.event.start_s

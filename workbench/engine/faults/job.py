@@ -1,22 +1,22 @@
 """From drives to a ranked list of faults, and from two sets of drives to verdicts."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Annotated
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.faults import severity
 from workbench.engine.faults.decisions import Review
-from workbench.engine.faults.grouping import group, recurs
+from workbench.engine.faults.grouping import LEAST_EVENTS, group, recurs, spoken
 from workbench.engine.faults.listening import with_loudness
-from workbench.engine.faults.listing import Group, listed
+from workbench.engine.faults.listing import Group, listed, rescanned
 from workbench.engine.faults.measuring import measure_drive
 from workbench.engine.faults.result import Comparison, Drive, Faults, Occurrence, sensors_in
 from workbench.engine.faults.review import reviewed, reviewed_comparison
+from workbench.engine.faults.severity import best_sensor
 from workbench.engine.faults.verdicts import compared
 from workbench.engine.scan.job import find_events
 from workbench.engine.scan.result import SENSITIVITIES, SPEECH, Sensitivity
@@ -48,8 +48,8 @@ def find_faults(
 
     `review` and `decisions`, on each drive's events, are those that a project keeps.
     """
-    found = _faults([clips], model, sensitivity, progress)
-    return reviewed(found, review, decisions or {}) if review else found
+    found = _faults([_distinct(clips, progress)], model, sensitivity, progress)
+    return reviewed(found, review or Review(), decisions) if review or decisions else found
 
 
 def compare_drives(
@@ -63,16 +63,15 @@ def compare_drives(
     progress: Progress = SILENT,
 ) -> Comparison:
     """What became of each fault, from the drives before a change to those after it."""
-    found = compared(_faults([before, after], model, sensitivity, progress), len(before))
-    return reviewed_comparison(found, review, decisions or {}) if review else found
+    sides = [_distinct(each, progress) for each in (before, after)]
+    found = compared(_faults(sides, model, sensitivity, progress), len(sides[0]))
+    return reviewed_comparison(found, review or Review(), decisions) if review or decisions else found
 
 
 def _faults(
     sides: Sequence[Sequence[Clip]], model: Model | None, sensitivity: str, progress: Progress
 ) -> Faults:
     """The events of all the sides are grouped together, so a fault is matched as it is found."""
-    if not all(sides):
-        raise InputError("There is no drive to search. Give at least one recording.")
     drives, occurrences = [], []
     for clip, share in progress.part(0, 0.85).shares([clip for side in sides for clip in side]):
         scan = find_events(clip, model, sensitivity, share.part(0, 0.6))
@@ -80,23 +79,52 @@ def _faults(
         drive, own = measure_drive(scan, share.part(0.6, 1))
         drives.append(drive)
         occurrences += own
-    by_side = drives[: len(sides[0])], drives[len(sides[0]) :]
-    groups = _groups(occurrences, by_side, progress.part(0.85, 1))
-    positions_m = {each.name: each.position_m for each in sensors_in(drives) if each.position_m}
-    return listed(groups, drives, positions_m)
+    return faults_among(drives, occurrences, len(sides[0]), progress.part(0.85, 1))
 
 
-def _groups(
-    occurrences: Sequence[Occurrence], sides: Sequence[Sequence[Drive]], progress: Progress
-) -> Iterator[Group]:
+def _distinct(clips: Sequence[Clip], progress: Progress) -> list[Clip]:
+    """A drive that is named twice would count as twice the evidence."""
+    if not clips:
+        raise InputError("There is no drive to search. Give at least one recording.")
+    once = {(id(clip.source), clip.path.resolve(), clip.span, clip.channel): clip for clip in clips}
+    if len(once) < len(clips):
+        progress.warn("A recording was given more than once. It counts once.")
+    return [*once.values()]
+
+
+def faults_among(
+    drives: Sequence[Drive],
+    occurrences: Sequence[Occurrence],
+    before_count: int,
+    progress: Progress = SILENT,
+) -> Faults:
+    """The faults of measured drives. Each must recur in the first `before_count` or in the rest."""
+    sensors = sensors_in(drives)
+    talk = [each for each in occurrences if each.event.kind == SPEECH]
     noises = [each for each in occurrences if each.event.kind != SPEECH]
-    sensors, apart = sensors_in(drive for side in sides for drive in side), defaultdict(list)
-    apart[SPEECH] = [each for each in occurrences if each.event.kind == SPEECH]
-    for own, share in progress.part(0.6, 1).shares(group(noises, sensors, progress.part(0, 0.6))):
-        if any(recurs([each for each in own if each.drive in side]) for side in sides):
-            own = with_loudness(own, severity.best_sensor(own, sensors), share)
-            is_nuisance = 2 * sum(getattr(each.event, "ignored", False) for each in own) > len(own)
-            yield Group(tuple(own), "ignored" if is_nuisance else "fault")
+    found = group(noises, sensors, progress.part(0, 0.6))
+    words = {each for own in compress(found, spoken(found, talk)) for each in own}
+    now = {each: each for each in occurrences}
+    drives = [_with_talk(drive, words, now) for drive in drives]
+    found = [[now[each] for each in own] for own in found if own[0] not in words]
+    talk = [each for each in now.values() if each.event.kind == SPEECH]
+    groups, strays, before = [Group(tuple(talk), SPEECH)], [], drives[:before_count]
+    for own, share in progress.part(0.6, 0.9).shares(found):
+        sides = ([e for e in own if (e.drive in before) == side] for side in (True, False))
+        if 2 * sum(each.event.ignored for each in own) > len(own) >= LEAST_EVENTS:
+            groups.append(Group(tuple(own), "ignored"))
+        elif any(map(recurs, sides)) and not all(each.event.ignored for each in own):
+            groups.append(Group(tuple(with_loudness(own, best_sensor(own, sensors), share))))
         else:
-            apart["stray"] += own
-    yield from (Group(tuple(own), kind) for kind, own in apart.items() if own)
+            strays += own
+    groups.append(Group(tuple(strays), "stray"))
+    positions_m = {each.name: each.position_m for each in sensors if each.position_m}
+    return listed([each for each in groups if each.occurrences], drives, positions_m)
+
+
+def _with_talk(drive: Drive, words: set[Occurrence], now: dict[Occurrence, Occurrence]) -> Drive:
+    """The drive with these events as speech, so that reports leave them out."""
+    if not (missed := {each.event for each in words if each.drive is drive}):
+        return drive
+    events = (replace(e, kind=SPEECH, label=None) if e in missed else e for e in drive.scan.events)
+    return rescanned(drive, replace(drive.scan, events=tuple(events)), now)

@@ -12,6 +12,7 @@ from workbench.engine.faults.place import Point
 from workbench.engine.faults.result import Drive, Fault, Faults, Kind, Occurrence, sensors_in
 from workbench.engine.faults.when import dependences
 from workbench.engine.faults.where import locate
+from workbench.engine.scan.result import Scan
 
 FAINT_DB = 3.0  # a fault that stands out by less may have many events that were not found
 _NAMES = {"speech": "Talk", "stray": "Strays"}
@@ -94,6 +95,19 @@ def measured(
         when=when,
         examples=severity.clearest(occurrences, margins),
     )
+
+
+def rescanned(drive: Drive, scan: Scan, now: dict[Occurrence, Occurrence]) -> Drive:
+    """The drive with its events as they are in `scan`. In `now`, its occurrences follow them."""
+    changed = replace(drive, scan=scan)
+    pairs = zip(scan.events, scan.clips_without_speech(), strict=True)
+    left = {(event.start_s, event.end_s): (event, clip) for event, clip in pairs}
+    for each in [each for each in now if each.drive is drive]:
+        if new := left.get(each.mark[1:]):
+            now[each] = replace(each, drive=changed, event=new[0], shareable=new[1])
+        else:
+            del now[each]
+    return changed
 
 
 def user_label(occurrence: Occurrence) -> str:

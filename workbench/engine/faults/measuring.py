@@ -11,7 +11,8 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.progress import Progress
 from workbench.dsp.events.tiles import SILENT_POWER, grid_for
-from workbench.dsp.series import running_median
+from workbench.dsp.ripple import ripple
+from workbench.dsp.series import neighbours, running_median
 from workbench.engine.clips.channels import open_channels
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.faults import bands
@@ -24,6 +25,9 @@ PROBE_S = 0.128  # of each second, from which its background is measured
 RINGING_S = 0.15  # after an event, which is no background yet
 MOST_PIECES = 240  # of a long event, spread evenly over it
 MOST_SIGNALS = 32
+RIPPLE_S = 4.0  # of a longer event, the middle is taken
+_MOMENT = np.array([0.3, 0.4, 0.3], np.float32)  # frames 8 ms apart, as a mean over 20 ms
+_NONE = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,7 @@ class _Measured:
     power: list[Array]
     under: list[Array]
     peaks: list[Array]
+    ripples: list[Array]
     held_s: list[float]  # 0 for an event of another rate's sensor
 
 
@@ -106,6 +111,7 @@ def measure_drive(scan: Scan, progress: Progress) -> tuple[Drive, list[Occurrenc
             np.concatenate([each.under[row] for each in groups]),
             np.concatenate([each.peaks[row] for each in groups], axis=1),
             _pieces(event).mean(axis=1),
+            groups[0].ripples[row],
             max(each.held_s[row] for each in groups),
         )
         for row, (event, shareable) in enumerate(
@@ -159,8 +165,8 @@ def _measure(
     gains = np.array([each.scale**2 for each in sensors], np.float32)[:, None, None]
 
     def read(start_s: float, end_s: float) -> Array:
-        """Mean squares [sensors, bands, frames], of two frames or more."""
-        least = grid.size + grid.hop + 1
+        """Mean squares [sensors, bands, frames], of three frames or more."""
+        least = grid.size + 2 * grid.hop + 1
         start = max(min(round(start_s * rate_hz) - grid.hop, source.stop - least), 0)
         stop = min(max(round(end_s * rate_hz) + grid.hop, start + least), source.info.frames)
         samples = source.recording.read(start, stop)[:, rows]
@@ -173,7 +179,7 @@ def _measure(
     probed = np.moveaxis(running_median(np.moveaxis(probed, 0, 2), 2, "symmetric"), 2, 0)
     seconds = np.arange(ceil(steps.count / PROBE_STEPS))
     nearest = np.interp(seconds, probes // PROBE_STEPS, np.arange(len(probes))).round()
-    found = _Measured(sensors, probed[nearest.astype(int)], [], [], [], [])
+    found = _Measured(sensors, probed[nearest.astype(int)], [], [], [], [], [])
     outside = np.flatnonzero(~steps.long[probes])
     for event in progress.part(0.5, 1).each(scan.events, "Measuring events"):
         under, within = found.background[steps.at(event.start_s) // PROBE_STEPS], np.True_
@@ -189,9 +195,21 @@ def _measure(
         found.power.append(power)
         found.under.append(under)
         found.peaks.append(peaks)
+        is_alone = len(scan.channels) == 1
+        found.ripples.append(
+            _ripple(source, rows[0], event, power[0], under[0]) if is_alone else _NONE
+        )
         is_own = any(each.name == event.channel for each in sensors)
         found.held_s.append(held * grid.hop_s * is_own)
     return found
+
+
+def _ripple(source: OpenClip, row: int, event: Event, power: Array, under: Array) -> Array:
+    rate_hz, cut_s = source.info.rate_hz, max(event.end_s - event.start_s - RIPPLE_S, 0) / 2
+    start = max(round((event.start_s + cut_s - 0.024) * rate_hz), 0)
+    stop = min(round((event.end_s - cut_s + 0.048) * rate_hz), source.info.frames)
+    samples, density = source.recording.read(start, stop)[:, row], under / np.diff(bands.EDGES_HZ)
+    return ripple(samples, rate_hz, bands.CENTRES_HZ, density, power / (under + bands.TINY))
 
 
 def _holding(low_hz: float, high_hz: float) -> Array:
@@ -215,8 +233,8 @@ def _alone(
         spectra.append(piece @ rise)
         held.append(1 / (rise @ rise))
     power = (np.maximum(np.median(spectra, axis=0), 0) * within).astype(np.float32)
-    ratios = power / (bands.CHANCE * under + bands.TINY)
+    ratios = power / (bands.chance(np.median(held)) * under + bands.TINY)
     counted = weights * (ratios >= np.minimum(ratios.max(axis=1, keepdims=True), 1))
     courses = (np.einsum("sb,sbt->st", counted, piece) for piece in pieces)
-    peaks = np.array([(each[:, 1:] + each[:, :-1]).max(axis=1) / 2 for each in courses])
+    peaks = np.array([(neighbours(each, 1, None) @ _MOMENT).max(axis=1) for each in courses])
     return power, np.maximum(peaks, 0), float(np.median(held))

@@ -74,6 +74,7 @@ class Occurrence:
     under: Array = field(repr=False)  # [sensors, bands] those of what it stood out from
     peaks: Array = field(repr=False)  # [pieces, sensors] the loudest 20 ms of each, weighted
     times_s: Array = field(repr=False)  # [pieces] only a long event has several
+    ripple: Array = field(repr=False)  # of its spectrum; empty where there are several sensors
     held_s: float = 0.0  # how long it would last if all of it were as loud as its loud part
     loudness_sone: float | None = None
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.engine.faults.decisions import Review
-from workbench.engine.faults.listing import Group, listed, user_label
+from workbench.engine.faults.listing import Group, listed, rescanned, user_label
 from workbench.engine.faults.place import Point
 from workbench.engine.faults.result import Comparison, Drive, Fault, Faults, Kind, Occurrence
 from workbench.engine.faults.verdicts import compared
@@ -63,19 +63,11 @@ def _with_events(
 ) -> tuple[tuple[Drive, ...], dict[Occurrence, Occurrence]]:
     """The drives, and what has become of each event that the user has not rejected."""
     now = {each: each for fault in found.groups for each in fault.occurrences}
-    drives = list(found.drives)
-    for at, drive in enumerate(drives):
-        decisions = events.get(drive.clip.path)
-        if not decisions or (scan := decisions.applied(drive.scan)).events == drive.scan.events:
-            continue
-        drives[at] = replace(drive, scan=scan)
-        pairs = zip(scan.events, scan.clips_without_speech(), strict=True)
-        left = {(event.start_s, event.end_s): (event, clip) for event, clip in pairs}
-        for each in [each for each in now if each.drive is drive]:
-            if new := left.get(each.mark[1:]):
-                now[each] = replace(each, drive=drives[at], event=new[0], shareable=new[1])
-            else:
-                del now[each]
+    drives = []
+    for drive in found.drives:
+        scan = events[drive.clip.path].applied(drive.scan) if drive.clip.path in events else None
+        is_changed = scan and scan.events != drive.scan.events
+        drives.append(rescanned(drive, scan, now) if scan and is_changed else drive)
     return tuple(drives), now
 
 

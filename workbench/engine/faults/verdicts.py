@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import ceil, dist
 
 import numpy as np
@@ -20,6 +21,7 @@ from workbench.engine.faults.evidence import (
     rates_of,
 )
 from workbench.engine.faults.exposure import Exposure, exposure_of
+from workbench.engine.faults.grouping import sound_alike
 from workbench.engine.faults.listing import measured, ranked
 from workbench.engine.faults.result import (
     Comparison,
@@ -68,7 +70,7 @@ def compared(both: Faults, before_count: int, earlier: Comparison | None = None)
     )
     order = {each: at for at, each in enumerate((*before.groups, *after.groups))}
     faults = sorted(both.faults, key=lambda f: min(order[e] for e in parts[f] if e.count))
-    verdicts = tuple(_verdict(fault, *parts[fault], sides) for fault in faults)
+    verdicts = _unless_moved([_verdict(fault, *parts[fault], sides) for fault in faults], sides)
     return Comparison(before, after, both, verdicts, wording.outcome(verdicts))
 
 
@@ -85,6 +87,33 @@ def shared_sensors(before: Sequence[Drive], after: Sequence[Drive]) -> list[Chan
     return [each for each in sensors_in(before) if any(is_same(each, other) for other in others)]
 
 
+def _unless_moved(
+    verdicts: Sequence[Verdict], sides: Sequence[Sequence[Drive]]
+) -> tuple[Verdict, ...]:
+    """To a sensor that was moved, one fault seems to go and one that sounds like it to come."""
+    sensors, shared = sensors_in([*sides[0], *sides[1]]), shared_sensors(*sides)
+    names = [{each.name for each in sensors_in(side)} for side in sides]
+    is_fixed = len(shared) == len(names[0] & names[1]) and (
+        any(each.position_m for each in shared)
+        or any(each.before.count and each.after.count for each in verdicts)
+    )
+    only_before = [each for each in verdicts if not each.after.count]
+    only_after = [each for each in verdicts if not each.before.count]
+    if is_fixed or not only_before or not only_after:
+        return tuple(verdicts)
+    groups = [each.both.occurrences for each in (*only_before, *only_after)]
+    alike = sound_alike(groups, sensors)[: len(only_before), len(only_before) :]
+    doubted = {*compress(only_before, alike.any(axis=1)), *compress(only_after, alike.any(axis=0))}
+    why = "The other side has a fault that sounds like it, so a sensor may have been moved."
+    advice = "If the two are one fault, merge them. Leave the sensors in place between drives."
+    return tuple(
+        replace(each, verdict="untested", evidence=f"{_counts(each)} {why}", advice=advice)
+        if each in doubted
+        else each
+        for each in verdicts
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class _Case:
     """All that a verdict rests on."""
@@ -99,8 +128,15 @@ class _Case:
     @property
     def where(self) -> str:
         """Its conditions in words, with a space before them."""
-        names = self.conditions.needed or [*self.conditions.spans][:1]
-        parts = [where(name, self.units[name], *self.conditions.spans[name]) for name in names]
+        return self.met(np.ones(len(self.after), bool), whole=True)
+
+    def met(self, steps: Array, whole: bool = False) -> str:
+        """The same, as far as these steps met them."""
+        parts, inside = [], steps & self.conditions.inside
+        for name in self.conditions.needed or [*self.conditions.spans][:1]:
+            span, values = self.conditions.spans[name], self.exposure.signals[name][inside]
+            low, high = span if whole else np.clip([values.min(), values.max()], *span)
+            parts.append(where(name, self.units[name], low, high))
         return f" {joined(parts)}" if parts else ""
 
     def said(self, verdict: Outcome, *evidence: str, advice: str = "") -> Verdict:
@@ -135,12 +171,11 @@ def _verdict(both: Fault, before: Fault, after: Fault, sides: Sequence[Sequence[
     return _present(case, change, all(each.unit == "FS" for each in sensors))
 
 
-def _heard(fault: Fault, side: str) -> str:
-    return f"{wording.how_often(fault.occurrences)} {side}" if fault.count else f"not {side}"
-
-
 def _counts(found: Verdict) -> str:
-    return f"It was heard {_heard(found.before, 'before')}, and {_heard(found.after, 'after')}."
+    before, after = (wording.how_often(each.occurrences) for each in (found.before, found.after))
+    if not found.before.count:
+        return f"It was not heard before, and {after} after."
+    return f"It was heard {before} before, and {after if found.after.count else 'not'} after."
 
 
 def _absent(case: _Case, side: int) -> Verdict:
@@ -156,13 +191,11 @@ def _absent(case: _Case, side: int) -> Verdict:
             advice="Drive that stretch several times on each side, and log the speed and the rpm.",
         )
     seconds, expected = wording.duration(rates.seconds[side]), case.found.expected
-    spent = f"The drive {('before', 'after')[side]} had {seconds}{case.where} that"
-    spent += " were quiet enough to show it"
-    spent += (
-        f", in which about {counted(round(expected), 'event')} would have come."
-        if side and expected
-        else "."
-    )
+    spent = f"{seconds}{case.met(~other)} {('before', 'after')[side]}"
+    if side and expected:
+        spent = f"In {spent}, about {counted(round(expected), 'event')} would have been heard."
+    else:
+        spent = f"In {spent}, it would have been heard."
     blind = [] if case.conditions.spans else ["The speeds of the drives could not be matched."]
     return case.said("gone" if side else "new", _counts(case.found), spent, *blind)
 
@@ -174,22 +207,20 @@ def _untested(case: _Case, side: int) -> Verdict:
     lacking = [n for n in case.conditions.needed if np.isnan(case.exposure.signals[n][own]).all()]
     needed_s = rates.needed_s(ABSENT_CHANCE / 2) if side else None
     time = f"for {wording.duration(10 * ceil(needed_s / 10))} or more" if needed_s else ""
-    advice = f"Drive{case.where or ' the same route'} {time}"
+    advice = f"Drive{case.where.replace(' from ', ' at ') or ' the same route'} {time}"
     driven_s, quiet_s = rates.driven_s[side], rates.seconds[side]
     if lacking:
         why = f"It depends on {joined(lacking)}, which the drive {name} did not record."
         advice += f", and record {joined(lacking)}"
     elif driven_s < 1:
-        why = f"The drive {name} was never{_unmet(case, own)}."
+        why = f"The drive {name} {_unmet(case, own)}."
     elif quiet_s < driven_s / 2:
-        why = (
-            f"Of {wording.duration(driven_s)}{case.where} in the drive {name}, only "
-            f"{wording.duration(quiet_s)} were quiet enough to show it on the same sensors."
-        )
+        quiet = "none" if quiet_s < 1 else f"only {wording.duration(quiet_s)}"
+        why = f"Of {wording.duration(driven_s)}{case.met(own)} {name}, {quiet} was quiet enough"
+        why += " to show it."
         advice += ", on a quieter road"
     else:
-        why = f"The drive {name} had {wording.duration(quiet_s)}{case.where}, in which it may have"
-        why += " been missed by chance."
+        why = f"In {wording.duration(quiet_s)}{case.met(own)} {name}, chance may have hidden it."
     if not side:
         advice = f"To tell whether it is new, add a drive from before the change{case.where}"
     elif not needed_s:
@@ -205,8 +236,8 @@ def _unmet(case: _Case, own: Array) -> str:
         words.append(where(name, unit, low, high))
         if np.isfinite(values).any() and not ((values >= low) & (values <= high)).any():
             kept = where(name, unit, np.nanmin(values), np.nanmax(values))
-            return f" driven {words[-1]}: it went {kept}"
-    return f" driven {joined(words)}" if words else " free of talk"
+            return f"went {kept}, and never {words[-1]}"
+    return f"never went {joined(words)}" if words else "has no time that is free of talk"
 
 
 def _present(case: _Case, change: Change | None, is_uncalibrated: bool) -> Verdict:

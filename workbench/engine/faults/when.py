@@ -51,8 +51,10 @@ def dependences(
     phrases = phrases or _unproven(found, exposure)
     if not is_faint and (sloping := _sloping(exposure, levels_db)):
         name, slope_db = sloping
-        phrases.append(_slope_phrase(found[name], slope_db))
-        phrase = ", and ".join(filter(None, [found[name].phrase, phrases[-1]]))
+        rising = {RPM: "rpm", SPEED: "speed"}.get(name, name)
+        phrases.append(f"{'louder' if slope_db > 0 else 'quieter'} as {rising} rises")
+        change = _slope_phrase(found[name], slope_db)
+        phrase = ", and ".join(filter(None, [found[name].phrase, change]))
         found[name] = replace(found[name], slope_db=slope_db, phrase=phrase)
     return tuple(found.values()), ", and ".join(phrases)
 
