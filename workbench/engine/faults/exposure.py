@@ -61,7 +61,10 @@ def exposure_of(
         counts[at := points[-1][0]] += 1
         if (at - latest) * STEP_S >= BOUT_S:
             hits[at], latest = 1, at
-    open_s = STEP_S * (np.concatenate([each.is_open for each in drives]) | sounding)
+    is_open = np.concatenate([each.is_open for each in drives])
+    if lasting and (sounding & is_open).any():
+        sounding &= is_open  # under talk, nobody can say where it ends
+    open_s = STEP_S * (is_open | sounding)
     audible = np.maximum(_audible(occurrences, drives, sensors), sounding * (1 if lasting else 0.1))
     names = dict.fromkeys(name for each in drives for name in each.signals)
     signals = {

@@ -22,7 +22,6 @@ from workbench.engine.scan.job import find_events
 from workbench.engine.scan.result import SENSITIVITIES, SPEECH, Sensitivity
 from workbench.engine.scan.review import Reviewed
 from workbench.engine.settings import about
-from workbench.engine.signals.spans import with_speeds
 from workbench.project.model_file import Model
 
 ModelChoice = Annotated[Model | None, about("Name the faults with this model")]
@@ -75,7 +74,6 @@ def _faults(
     drives, occurrences = [], []
     for clip, share in progress.part(0, 0.85).shares([clip for side in sides for clip in side]):
         scan = find_events(clip, model, sensitivity, share.part(0, 0.6))
-        scan = replace(scan, events=tuple(with_speeds(scan.events, scan.spans, share.quiet())))
         drive, own = measure_drive(scan, share.part(0.6, 1))
         drives.append(drive)
         occurrences += own

@@ -16,10 +16,12 @@ from workbench.dsp.series import neighbours, running_median
 from workbench.engine.clips.channels import open_channels
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.faults import bands
+from workbench.engine.faults.lasting import with_true_spans
 from workbench.engine.faults.result import PROBE_STEPS, RPM, SPEED, STEP_S, Drive, Occurrence
 from workbench.engine.faults.where import hear_events
 from workbench.engine.scan.result import SPEECH, Event, Scan
 from workbench.engine.signals.job import signals_of
+from workbench.engine.signals.spans import with_speeds
 
 PROBE_S = 0.128  # of each second, from which its background is measured
 RINGING_S = 0.15  # after an event, which is no background yet
@@ -90,6 +92,8 @@ class _Steps:
 
 def measure_drive(scan: Scan, progress: Progress) -> tuple[Drive, list[Occurrence]]:
     """The drive, and an occurrence for each of its events."""
+    scan = with_true_spans(scan, progress)
+    scan = replace(scan, events=tuple(with_speeds(scan.events, scan.spans, progress.quiet())))
     steps, clip = _Steps(scan), scan.clip
     heard = hear_events(clip, scan.events, progress.part(0, 0.6))
     groups = [_measure(each, scan, steps, progress.part(0.6, 1)) for each in _sources(scan)]

@@ -1,0 +1,85 @@
+"""The span in which a long event really sounds.
+
+A scan finds such an event by one of its ends. A knock beside it, or a road that grows louder,
+can carry the other end far off, and a fault's range of rpm rests on both.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Array
+from workbench.core.progress import Progress
+from workbench.dsp.events.lasting import CHANGE_DB, STEP_FRAMES
+from workbench.dsp.events.tiles import SILENT_POWER, band_power_blocks, grid_for
+from workbench.dsp.series import running_median, runs
+from workbench.engine.clips.sound import open_clip
+from workbench.engine.scan.result import SPEECH, Event, Scan
+
+BESIDE_S = 3.0  # on each side, from which the road's level is taken
+STEADY_STEPS = 4  # on each side: a sound of a second leaves no trace in their median
+HELD_STEPS = 6  # a shorter sound at an end is another one
+FADED_DB = 12.0  # under its full strength, a sound has ended
+AROUND_TALK_S = 0.5
+BRIEF_S = 4.0  # a shorter event may be a row of brief sounds, with little steady rise
+
+
+def with_true_spans(scan: Scan, progress: Progress) -> Scan:
+    """The scan with its long events cut to their own sound. Those that have none are left out."""
+    talk_s = np.array([(e.start_s, e.end_s) for e in scan.events if e.kind == SPEECH]).reshape(
+        -1, 2
+    )
+    events = (
+        _trimmed(each, scan, talk_s, progress)
+        if each.is_long and each.character != "impact"
+        else each
+        for each in scan.events
+    )
+    return replace(scan, events=tuple(sorted(filter(None, events), key=lambda e: e.start_s)))
+
+
+def _trimmed(event: Event, scan: Scan, talk_s: Array, progress: Progress) -> Event | None:
+    times_s, levels_db = _levels(event, scan, progress)
+    half_s = (times_s[1] - times_s[0]) / 2
+    near = times_s[:, None, None] - talk_s + [AROUND_TALK_S, -AROUND_TALK_S]
+    is_talk = ((near[..., 0] > 0) & (near[..., 1] < 0)).any(axis=1)
+    inside = (times_s > event.start_s) & (times_s < event.end_s)
+    sides = [s for s in (times_s < event.start_s - 0.3, times_s > event.end_s + 0.3) if s.sum() > 2]
+    if not sides or not len(levels_db):
+        return event
+    beside_db = np.array([np.quantile(levels_db[:, side], 0.35, axis=1) for side in sides])
+    shares = np.clip((times_s - event.start_s) / (event.end_s - event.start_s), 0, 1)
+    rises_db = (
+        levels_db - np.outer(beside_db[0], 1 - shares) - np.outer(beside_db[-1], shares)
+    ) * inside
+    steady_db = running_median(rises_db * ~is_talk, STEADY_STEPS, "edge")
+    if steady_db.max() < CHANGE_DB:
+        return (
+            event if event.end_s - event.start_s < BRIEF_S and not is_talk[inside].any() else None
+        )
+    # The bands that it raises where it is strong. Another sound seldom raises all of them.
+    tops_db = steady_db.max(axis=0)
+    usual_db = np.median(steady_db[:, tops_db >= max(tops_db.max() / 2, CHANGE_DB)], axis=1)
+    own = usual_db >= usual_db.max() / 2
+    least_db = np.maximum(np.minimum(usual_db[own] / 2, CHANGE_DB), usual_db[own] - FADED_DB)
+    sounds = (rises_db[own] >= least_db[:, None]).mean(axis=0) >= 0.5
+    held = [(first, stop) for first, stop in runs(sounds) if stop - first >= HELD_STEPS]
+    if not held:  # its pitch moves, or it comes and goes
+        return event
+    start_s = round(max(event.start_s, float(times_s[held[0][0]] - half_s)), 4)
+    end_s = round(min(event.end_s, float(times_s[held[-1][1] - 1] + half_s)), 4)
+    return replace(event, start_s=start_s, end_s=end_s)
+
+
+def _levels(event: Event, scan: Scan, progress: Progress) -> tuple[Array, Array]:
+    """The middles of a scan's steps in and around the event, and the levels of its bands there."""
+    start_s = max(event.start_s - BESIDE_S, scan.span_s[0])
+    end_s = min(event.end_s + BESIDE_S, scan.span_s[1])
+    with open_clip(replace(event.clip, start_s=start_s, end_s=end_s), progress) as source:
+        grid = grid_for(source.info.rate_hz)
+        own = (grid.centres_hz > event.low_hz / 1.5) & (grid.centres_hz < event.high_hz * 1.5)
+        blocks = (block[:, None] for block in source.blocks())
+        power = np.hstack([each[0, own] for each in band_power_blocks(blocks, grid)])
+    firsts = np.arange(0, power.shape[1], STEP_FRAMES)
+    means = np.add.reduceat(power, firsts, axis=1) / np.diff(firsts, append=power.shape[1])
+    return start_s + (firsts + STEP_FRAMES / 2) * grid.hop_s, 10 * np.log10(means + SILENT_POWER)
