@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
 from workbench.core.progress import SILENT, Progress
+from workbench.engine.faults import bands
 from workbench.engine.faults.likeness import Timbres
 from workbench.engine.faults.result import Fault, Occurrence, sensors_in
 from workbench.engine.faults.where import place_distances, pooled
@@ -18,6 +20,8 @@ from workbench.engine.faults.where import place_distances, pooled
 SOUND_DB, PLACE = 10.0, 0.65
 # Where nothing tells the place, sounds must be closer, unless their ripples agree too.
 ALONE_DB, RIPPLE_DB = 2.7, 6.0
+WITHIN = 0.5
+SURE_DB = 3.0  # by which one long event must stand out, to be a fault on its own
 NAMED = 0.75  # of the distance between sounds to which a model gives one name
 LEAST_EVENTS = 3
 LEAST_LONE_EVENTS = 6
@@ -34,13 +38,20 @@ class _Events:
     occurrences: Sequence[Occurrence]
     timbres: Timbres
     ripples: Array  # [events, bins] zeros where there are several sensors
+    is_long: Array
+    is_within: Array  # of a long event
 
     @classmethod
     def of(cls, occurrences: Sequence[Occurrence], sensors: Sequence[Channel]) -> Self:
         ripples = np.zeros((len(occurrences), max(len(e.ripple) for e in occurrences)), np.float32)
         for row, each in zip(ripples, occurrences, strict=True):
             row[: len(each.ripple)] = each.ripple
-        return cls(occurrences, Timbres.of(occurrences, sensors), ripples)
+        is_long = np.array([each.event.is_long for each in occurrences])
+        taken = {each.drive: np.zeros(len(each.drive.is_open), bool) for each in occurrences}
+        for each in compress(occurrences, is_long):
+            taken[each.drive][each.drive.steps(each.event)] = True
+        is_within = np.array([taken[e.drive][e.drive.steps(e.event)].any() for e in occurrences])
+        return cls(occurrences, Timbres.of(occurrences, sensors), ripples, is_long, is_within)
 
     def sounds_db(self, groups: Groups) -> Array:
         timbres = self.timbres.pooled(groups)
@@ -58,7 +69,11 @@ class _Events:
         ripples = np.array([self.ripples[each].sum(axis=0) for each in groups])
         ripples /= np.maximum(np.linalg.norm(ripples, axis=1, keepdims=True), 1e-9)
         alone = sounds_db / (ALONE_DB + RIPPLE_DB * np.maximum(ripples @ ripples.T, -0.1))
-        return np.where(np.isnan(places), alone, np.hypot(sounds_db / SOUND_DB, places / PLACE))
+        both = np.where(np.isnan(places), alone, np.hypot(sounds_db / SOUND_DB, places / PLACE))
+        # An event that stood out from a long one is seldom that sound, but has some of it.
+        is_long = np.array([self.is_long[each].any() for each in groups])
+        apart = np.outer([self.is_within[each].any() for each in groups] & ~is_long, is_long)
+        return np.asarray(both + WITHIN * (apart | apart.T))
 
 
 def group(
@@ -137,10 +152,16 @@ def recurs(occurrences: Sequence[Occurrence]) -> bool:
 
     A touch on a microphone or its cable is heard on that one alone, so such a sound needs more.
     """
-    if any(each.event.is_long for each in occurrences):
+    long = [each for each in occurrences if each.event.is_long]
+    if len(long) > 1 or any(_margin_db(each) >= SURE_DB for each in long):
         return True
     is_lone = 2 * sum(map(_is_lone, occurrences)) > len(occurrences)
     return len(occurrences) >= (LEAST_LONE_EVENTS if is_lone else LEAST_EVENTS)
+
+
+def _margin_db(occurrence: Occurrence) -> float:
+    weights = bands.weights_of(occurrence.drive.sensors)
+    return float(bands.margins_db(occurrence.power, occurrence.under, weights).max())
 
 
 def _is_lone(occurrence: Occurrence) -> bool:

@@ -68,7 +68,7 @@ def _trimmed(event: Event, scan: Scan, talk_s: Array, progress: Progress) -> Eve
         return event
     start_s = round(max(event.start_s, float(times_s[held[0][0]] - half_s)), 4)
     end_s = round(min(event.end_s, float(times_s[held[-1][1] - 1] + half_s)), 4)
-    return replace(event, start_s=start_s, end_s=end_s)
+    return cut if (cut := replace(event, start_s=start_s, end_s=end_s)).is_long else event
 
 
 def _levels(event: Event, scan: Scan, progress: Progress) -> tuple[Array, Array]:
