@@ -51,6 +51,7 @@ class _Events:
         for each in compress(occurrences, is_long):
             taken[each.drive][each.drive.steps(each.event)] = True
         is_within = np.array([taken[e.drive][e.drive.steps(e.event)].any() for e in occurrences])
+        is_within &= ~is_long
         return cls(occurrences, Timbres.of(occurrences, sensors), ripples, is_long, is_within)
 
     def sounds_db(self, groups: Groups) -> Array:
@@ -60,7 +61,9 @@ class _Events:
         return timbres.distances_db(timbres) * np.where(is_named, NAMED, 1)
 
     def places(self, groups: Groups) -> Array:
-        heard = [pooled([self.occurrences[row].heard for row in each]) for each in groups]
+        # What a long sound adds to the events within it would pool into a place that all share.
+        pure = (own if len(own := each[~self.is_within[each]]) else each for each in groups)
+        heard = [pooled([self.occurrences[row].heard for row in each]) for each in pure]
         return place_distances(heard)
 
     def distances(self, groups: Groups) -> Array:
