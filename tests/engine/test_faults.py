@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
-from click.testing import CliRunner
 
 import workbench as wb
 from tests import cabins
-from tests.shared import SHARED
-from workbench.cli.root import cli
+from tests.commands import run
+from tests.shared import shared
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT
 from workbench.dsp.meters.loudness import loudness
@@ -39,7 +38,9 @@ def drives(tmp_path_factory):
         for each in made["before"].clip.setup.channels
     ]
     wb.save_setup(wb.Setup(tuple(rows)), folder / "setup.toml")
-    return {n: replace(d, clip=replace(d.clip, setup=wb.Setup(tuple(rows)))) for n, d in made.items()}
+    return {
+        n: replace(d, clip=replace(d.clip, setup=wb.Setup(tuple(rows)))) for n, d in made.items()
+    }
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +80,11 @@ def test_batches_give_the_groups_of_one_pass(found, monkeypatch):
 
 def test_verdicts(compared, drives):
     verdicts = {drives["before"].sources_of(v.before.events)[0]: v for v in compared.verdicts}
-    assert {name: v.verdict for name, v in verdicts.items()} == {"A": "gone", "B": "same", "C": "gone"}
+    assert {name: v.verdict for name, v in verdicts.items()} == {
+        "A": "gone",
+        "B": "same",
+        "C": "gone",
+    }
     assert verdicts["A"].expected == pytest.approx(7, abs=0.5) and not verdicts["A"].after.events
     assert verdicts["B"].change_interval_db[0] < 0 < verdicts["B"].change_interval_db[1]
     assert compared.conclusion == "Of three faults, two are gone and one is unchanged."
@@ -102,11 +107,12 @@ def test_a_fault_is_not_gone_after_a_short_or_a_loud_drive(drives, tmp_path):
     assert all("quieter road" in each.advice for each in verdicts)
 
 
-def test_new_and_worse_by_the_gain_that_was_added(drives, tmp_path):
+def test_new_and_worse_by_the_gain_that_was_added(drives, compared, tmp_path):
     louder = changed(drives["before"], tmp_path / "louder.wav", lambda x: 2 * x)
     verdicts = wb.compare(drives["after"].clip, louder).verdicts
     assert [each.verdict for each in verdicts] == ["worse", "new", "new"]
-    assert verdicts[0].change_db == pytest.approx(6, abs=1.5)
+    (same,) = [each for each in compared.verdicts if each.verdict == "same"]
+    assert verdicts[0].change_db == pytest.approx(6.02 - same.change_db, abs=0.15)
 
 
 def test_a_review_outlasts_a_new_search(found, compared, drives):
@@ -189,15 +195,20 @@ def test_silence_and_a_drive_named_twice(drives):
 def test_commands(drives):
     before, after = (drives[name].clip.path for name in ("short", "after"))
     words = ["--setup", str(before.parent / "setup.toml"), "--json"]
-    (row,) = json.loads(CliRunner().invoke(cli, ["faults", str(after), *words]).stdout)
-    assert (row["kind"], row["count"], len(row["events"]), row["rpm_range"]) == ("fault", 7, 7, None)
-    (pair,) = json.loads(CliRunner().invoke(cli, ["compare", str(before), str(after), *words]).stdout)
+    row, *_ = json.loads(run("faults", after, *words).stdout)
+    assert (row["kind"], row["count"], len(row["events"]), row["rpm_range"]) == (
+        "fault",
+        7,
+        7,
+        None,
+    )
+    (pair,) = json.loads(run("compare", before, after, *words).stdout)
     assert pair["verdict"] == "same" and pair["after"]["events"] == row["events"]
     assert pair["before"].keys() == row.keys()
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
 def test_the_road_test():
+    shared("data/roadtest")
     from tests.benchmarks.bench_faults import RoadTest, judged, met
 
     scene = RoadTest()

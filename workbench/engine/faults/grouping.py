@@ -86,7 +86,10 @@ def group(
     if not occurrences:
         return []
     events = _Events.of(occurrences, sensors)
-    groups = _joined([*np.arange(len(occurrences))[:, None]], events.distances, progress)
+    pure, within = ([*np.flatnonzero(events.is_within == it)[:, None]] for it in (False, True))
+    groups = _joined(pure, events.distances, progress.part(0, 0.8))
+    if within:  # they have the long sound in common, so they must not meet each other first
+        groups = _joined(_placed(within, groups, events), events.distances, progress.part(0.8, 1))
     return [[occurrences[row] for row in each] for each in groups]
 
 
@@ -111,6 +114,18 @@ def _joined(groups: Groups, distances: Callable[[Groups], Array], progress: Prog
     if len(groups) > MOST_LINKED:
         return _linked(groups[:MOST_LINKED], distances) + groups[MOST_LINKED:]
     return groups
+
+
+def _placed(loose: Groups, groups: Groups, events: _Events) -> Groups:
+    """The groups, largest first, with the loose ones that are near them; then the other loose."""
+    known, left = groups[: MOST_LINKED // 2], []
+    members = [[each] for each in groups]
+    for first in range(0, len(loose), MOST_LINKED // 2):
+        batch = loose[first : first + MOST_LINKED // 2]
+        distances = events.distances([*known, *batch])[len(known) :, : len(known)]
+        for each, row in zip(batch, distances, strict=True):
+            (members[row.argmin()] if row.min(initial=1) < 1 else left).append(each)
+    return [*(np.sort(np.concatenate(each)) for each in members), *left]
 
 
 def _linked(groups: Groups, distances: Callable[[Groups], Array]) -> Groups:

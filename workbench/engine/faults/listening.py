@@ -10,6 +10,7 @@ from workbench.core.progress import Progress
 from workbench.dsp import audition
 from workbench.dsp.meters.loudness import loudness
 from workbench.engine.clips.sound import Sound
+from workbench.engine.faults import bands
 from workbench.engine.faults.result import Occurrence
 from workbench.engine.faults.severity import hears_pascals, levels_db
 from workbench.engine.inspect.reader import Reader
@@ -67,5 +68,11 @@ def _sone(occurrence: Occurrence, sensor: Channel) -> float:
         clip = replace(event.clip, start_s=start_s, end_s=start_s + LONGEST_S)
         occurrence = replace(occurrence, event=replace(event, clip=clip))
     sound = sound_alone(occurrence, sensor.name)
-    found = loudness([sound.samples.astype(float) * sound.channel.scale], sound.rate_hz, "diffuse")
+    # The little of the road that is left in other bands would still be loud to the ear.
+    power, under = (each[0, 0] for each in bands.spectra([occurrence], [sensor]))
+    ratios = power / (bands.chance(max(occurrence.held_s / FRAME_S, 1)) * under + bands.TINY)
+    frequency_hz = np.fft.rfftfreq(len(sound.samples), 1 / sound.rate_hz)
+    gains = np.interp(frequency_hz, bands.CENTRES_HZ, ratios >= min(ratios.max(), 1))
+    pascals = np.fft.irfft(np.fft.rfft(sound.samples) * gains) * sound.channel.scale
+    found = loudness([pascals], sound.rate_hz, "diffuse")
     return found.exceeded[5] if event.is_long else found.highest
