@@ -59,7 +59,13 @@ def reached(rate_hz: float) -> Array:
 def powers(samples: Array, rate_hz: float) -> Array:
     """Mean squares [sensors, bands, frames] of samples [frames, sensors]."""
     grid = grid_for(rate_hz)
-    return _shares(rate_hz) @ np.stack([band_power(each, grid) for each in samples.T])
+    count = max((len(samples) - 1) // grid.hop - 1, 3)
+    # End to end, the sensors need one transform. The frames across their joints are dropped.
+    rows = np.zeros((samples.shape[1] + 1, (count + 2) * grid.hop), np.float32)
+    rows[:-1, : len(samples)] = samples[: rows.shape[1]].T
+    whole = band_power(rows.ravel()[: (len(rows) - 1) * rows.shape[1] + grid.size + 1], grid)
+    power = (_shares(rate_hz) @ whole[:, :-1]).reshape(len(CENTRES_HZ), -1, count + 2)
+    return np.moveaxis(power[..., :count], 0, 1)
 
 
 def weights_of(sensors: Sequence[Channel]) -> Array:

@@ -12,6 +12,7 @@ from workbench.core.arrays import Array
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.faults import bands
 from workbench.engine.faults.likeness import Timbres
+from workbench.engine.faults.place import Heard
 from workbench.engine.faults.result import Fault, Occurrence, sensors_in
 from workbench.engine.faults.where import place_distances, pooled
 
@@ -64,7 +65,11 @@ class _Events:
         # What a long sound adds to the events within it would pool into a place that all share.
         pure = (own if len(own := each[~self.is_within[each]]) else each for each in groups)
         heard = [pooled([self.occurrences[row].heard for row in each]) for each in pure]
-        return place_distances(heard)
+        places = place_distances(heard)
+        # Between a sensor that hears a sound and one that does not, the phases are only noise.
+        lone = np.array([_lone_sensor(each) for each in heard])
+        is_same = (lone[:, None] == lone) & (lone != "")
+        return np.where(is_same, np.fmin(places, PLACE / 2), places)
 
     def distances(self, groups: Groups) -> Array:
         """By sound and by place."""
@@ -173,7 +178,12 @@ def recurs(occurrences: Sequence[Occurrence]) -> bool:
     long = [each for each in occurrences if each.event.is_long]
     if len(long) > 1 or any(_margin_db(each) >= SURE_DB for each in long):
         return True
-    is_lone = 2 * sum(map(_is_lone, occurrences)) > len(occurrences)
+    lone = [
+        _lone_sensor(each.heard) in microphones
+        for each in occurrences
+        if len(microphones := [s.name for s in each.drive.sensors if s.role == "microphone"]) > 2
+    ]
+    is_lone = 2 * sum(lone) > len(occurrences)
     return len(occurrences) >= (LEAST_LONE_EVENTS if is_lone else LEAST_EVENTS)
 
 
@@ -182,11 +192,10 @@ def _margin_db(occurrence: Occurrence) -> float:
     return float(bands.margins_db(occurrence.power, occurrence.under, weights).max())
 
 
-def _is_lone(occurrence: Occurrence) -> bool:
-    """Whether one of several microphones has it far more clearly than any other sensor."""
-    readings = occurrence.heard.readings
-    *_, second, first = sorted([0.0, *(each.excess_db or 0.0 for each in readings)])
-    return sum(each.role == "microphone" for each in readings) > 2 and first - second > LONE_DB
+def _lone_sensor(heard: Heard) -> str:
+    """The one of several sensors that has it far more clearly than any other, if one does."""
+    ordered = sorted((each.excess_db or 0.0, each.sensor) for each in heard.readings)
+    return ordered[-1][1] if ordered[1:] and ordered[-1][0] - ordered[-2][0] > LONE_DB else ""
 
 
 def spoken(groups: Sequence[Sequence[Occurrence]], talk: Sequence[Occurrence]) -> list[bool]:

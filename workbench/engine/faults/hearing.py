@@ -70,16 +70,18 @@ class _Rig:
         return samples
 
 
-def hear_events(clip: Clip, events: Sequence[Event], progress: Progress = SILENT) -> list[Heard]:
-    """Each event on all the clip's sensors. Give all its events, since they are no background."""
-    spans_s = np.array([(each.start_s, each.end_s) for each in events]).reshape(-1, 2)
+def hear_events(
+    clip: Clip, events: Sequence[Event], progress: Progress = SILENT, others: Sequence[Event] = ()
+) -> list[Heard]:
+    """Each event on all the clip's sensors. Its `others` are no background either."""
+    spans_s = np.array([(each.start_s, each.end_s) for each in (*events, *others)]).reshape(-1, 2)
     is_short = spans_s[:, 1] - spans_s[:, 0] < LONG_S
     with ExitStack() as stack:
         rig = _Rig(clip, stack, progress)
         # A long sound is the background of the short ones within it.
         silences_s, lulls_s = (_gaps(each, rig.span_s) for each in (spans_s, spans_s[is_short]))
         heard = []
-        for event, short in zip(progress.each(events, "Locating events"), is_short, strict=True):
+        for event, short in zip(progress.each(events, "Locating events"), is_short, strict=False):
             span_s = (event.start_s, event.end_s)
             if short:
                 pieces_s = _pieces(np.array([span_s]), SHORT_PIECES)

@@ -64,7 +64,9 @@ def compare_drives(
     """What became of each fault, from the drives before a change to those after it."""
     sides = [_distinct(each, progress) for each in (before, after)]
     found = compared(_faults(sides, model, sensitivity, progress), len(sides[0]))
-    return reviewed_comparison(found, review or Review(), decisions) if review or decisions else found
+    return (
+        reviewed_comparison(found, review or Review(), decisions) if review or decisions else found
+    )
 
 
 def _faults(
