@@ -84,7 +84,7 @@ def judged(scene, found, compared):
             scene.error_m(source, fault and fault.position_m) / scene.allowed_m(source)
             for source, (_, fault) in best.items()
         ),
-        "rpm": np.abs(np.subtract(buzz and buzz.range_of(RPM) or np.inf, scene.buzz_rpm)).max(),
+        "rpm": np.abs(np.subtract((buzz and buzz.range_of(RPM)) or np.inf, scene.buzz_rpm)).max(),
         "right": sum(
             score > 0.5 and verdicts[fault] == cabins.VERDICTS[source]
             for source, (score, fault) in by_source.items()
@@ -108,7 +108,7 @@ def measured(scene):
 
 
 def one_microphone(scene, channel):
-    """The mean F-score with no set-up, where the two like knocks may be one, and the list's size."""
+    """The mean F-score with no set-up, where the like knocks may be one, and the list's size."""
     clip = replace(scene.before.clip, setup=None, channel=str(channel))
     faults = wb.faults(clip, progress=QUIET).faults
     best = matched(faults, scene.before, ("A", "B", ("A", "B"), "C", "D", "buzz"))

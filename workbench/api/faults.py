@@ -1,6 +1,5 @@
 """From drives to a ranked list of faults, and whether a fix worked."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 

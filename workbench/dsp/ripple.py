@@ -14,7 +14,7 @@ _REACH = 8  # bins on each side, whose mean is the spectrum's broad shape
 def ripple(samples: Array, rate_hz: float, bands_hz: Array, noise: Array, ratios: Array) -> Array:
     """A unit vector over FREQUENCY_HZ, or zeros. Two of one source have a high dot product.
 
-    At each of `bands_hz`, `noise` is the background's density and `ratios` the sound's power over it.
+    At each of `bands_hz`, `noise` is the background's density, and `ratios` the sound over it.
     """
     size = max(4 * round(FRAME_S * rate_hz / 4), 8)
     steep = np.diff(samples.astype(float))  # keeps road rumble from leaking up the spectrum

@@ -67,7 +67,7 @@ def measured(
     positions_m: Mapping[str, Point],
     channel: str | None = None,
 ) -> Fault:
-    """What, where, when and how bad, on the sensor of this name or else the best. It has no name."""
+    """What, where, when and how bad, on the named sensor or else the best. It has no name."""
     fault, sensors = Fault("", kind, occurrences), sensors_in(drives)
     if not occurrences or kind == "speech":
         return fault

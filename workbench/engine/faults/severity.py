@@ -22,7 +22,7 @@ RULE = (
 
 
 def best_sensor(occurrences: Sequence[Occurrence], sensors: Sequence[Channel]) -> Channel:
-    """The microphone at which it is loudest, or if none hears it, the sensor where it is clearest."""
+    """The microphone where it is loudest, or if none hears it, the sensor where it is clearest."""
     power, under = bands.spectra(occurrences, sensors)
     usual, road = bands.typical(power, under), bands.typical(under, under)
     weights = bands.weights_of(sensors)

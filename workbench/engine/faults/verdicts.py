@@ -149,7 +149,7 @@ def _verdict(both: Fault, before: Fault, after: Fault, sides: Sequence[Sequence[
     if not sensors:
         return replace(
             found,
-            evidence="The drives before and after share no sensor of the same name, unit and place.",
+            evidence="The two sides share no sensor of the same name, unit and position.",
             advice="Record both with the same sensors, and read them with the same set-up.",
         )
     exposure = exposure_of(both.occurrences, drives, sensors)

@@ -68,7 +68,7 @@ def where(
         step = 10 ** (np.floor(np.log10(max(abs(low), abs(high)) or 1)) - 2)
     ends = np.floor(low / step + 1e-6) * step, np.ceil(high / step - 1e-6) * step
     lowest, highest = (f"{each:,.10g}" for each in ends)
-    if high - low < step and not any(is_open) or low == high:
+    if (high - low < step and not any(is_open)) or low == high:
         text = f"at {round(low / step) * step:,.10g}"
     elif any(is_open):
         text = f"below {highest}" if is_open[0] else f"above {lowest}"

@@ -14,7 +14,7 @@ from workbench.engine.faults.result import Fault, Occurrence, Verdict
 
 SUSTAINED_S = 0.075
 RATTLE_S = 0.15  # impacts that go on for this long are several
-_NUMBERS = "No One Two Three Four Five Six Seven Eight Nine Ten".split()
+_NUMBERS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten"]
 _IMPACTS = (300, "thud"), (1000, "dull knock"), (2000, "knock"), (np.inf, "click")
 
 
