@@ -52,7 +52,7 @@ def bars(
 def _readings(fault: Fault) -> list[Reading]:
     """In the order in which the sound arrives."""
     readings = fault.location.readings if fault.location else ()
-    return sorted(readings, key=lambda each: np.inf if each.arrival_ms is None else each.arrival_ms)
+    return sorted(readings, key=lambda r: (r.excess_db is None, r.arrival_ms is None, r.arrival_ms))
 
 
 def sensors_figure(fault: Fault, number: int = 1) -> Figure:
@@ -71,7 +71,7 @@ def sensors_figure(fault: Fault, number: int = 1) -> Figure:
         for each, db in zip(readings, strong, strict=True)
     ]
     plots = [plot("How strong", Axis("Over its own background", "dB"), strong, labels)]
-    if any(late := [each.arrival_ms for each in readings]):
+    if any(late := [None if r.excess_db is None else r.arrival_ms for r in readings]):
         labels = ["–" if ms is None else f"+{ms:.2f} ms" if ms else "first" for ms in late]
         plots.append(plot("How early", Axis("After the first sensor", "ms"), late, labels))
     note = " ".join(
@@ -123,10 +123,11 @@ def when_figure(fault: Fault, number: int = 1, signal: str = "", stacked: bool =
     colour, x = colour_of(number), dependence_axis(own)
     kept: list[Mark] = [Span(own.span, colour=Role.WARNING)] if own.span else []
     middles, high = (own.edges[1:] + own.edges[:-1]) / 2, own.rate_interval[:, 1]
-    whiskers = np.column_stack([own.rate_interval, np.full(len(middles), np.nan)]).ravel()
+    whiskers = np.column_stack([own.rate_interval, np.full(len(middles), np.nan)])
+    whiskers[own.rate == 0] = np.nan  # or they would be taken for events
     rate = [
         Line(own.edges, own.rate, colour=colour, steps=True, filled=True),
-        Line(np.repeat(middles, 3), whiskers, colour=Role.MUTED, width=0.7),
+        Line(np.repeat(middles, 3), whiskers.ravel(), colour=Role.MUTED, width=0.7),
     ]
     # A bin that was hardly driven has an interval that would flatten the rest.
     most = float(np.nanmax(own.rate, initial=0)) or 1.0

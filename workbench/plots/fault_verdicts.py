@@ -18,7 +18,6 @@ from workbench.drawing.spec import (
     Role,
     Rule,
     Span,
-    Text,
 )
 from workbench.engine.faults.result import STEP_S, Comparison, Dependence, Fault, Faults, Verdict
 from workbench.plots.fault_detail import KEPT, bars, dependence_axis, level_axis, telling
@@ -94,11 +93,11 @@ def verdicts_figure(compared: Comparison) -> Figure:
         if each.change_db is not None:
             changes.append(Points(np.array([each.change_db]), at[:1], colour=colour, size=7))
             changes.append(Line(np.array(each.change_interval_db or [np.nan] * 2), at, "", colour))
-        changes.append(Text(1.6 * reach_db, row, each.verdict.upper(), colour, "right"))
-    change = Axis("Change of level", "dB", limits=(-reach_db, 1.6 * reach_db))
+    change = Axis("Change of level", "dB", limits=(-reach_db, reach_db))
+    said = replace(y, categories=[each.verdict.upper() for each in verdicts] or [""])
     plots = [
         Plot("How often", Axis("Events", limits=(0, 1.08 * most)), y, counts),
-        Plot("How strong", change, y, changes),
+        Plot("How strong", change, said, changes),
     ]
     note = "Levels are compared at matched speed and on the same sensors, with 95% intervals."
     return Figure("Before and after", plots, 2, note)

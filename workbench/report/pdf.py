@@ -176,7 +176,9 @@ def _figure(
     sheets: Sheets, section: Section, figure: Figure, preset: str, scale: float, progress: Progress
 ) -> None:
     def drawn(height_mm: float | None = None) -> PageObject:
-        content = drawing(figure, "pdf", preset, progress, height_mm=height_mm)
+        own_mm = figure.edits and figure.edits.width_mm
+        width_mm = min(own_mm, sheets.width / mm) if own_mm else None
+        content = drawing(figure, "pdf", preset, progress, width_mm, height_mm)
         return PdfReader(io.BytesIO(content)).pages[0]
 
     above, below = _above(sheets, section), _below(sheets, section)
@@ -185,12 +187,12 @@ def _figure(
     if section.placing and section.placing.height_mm:
         preset = page_wide(preset)
         page = drawn(max(int(section.placing.height_mm * (1 if _is_rigid(figure) else scale)), 30))
-    elif _LEAST_SQUEEZE * (page := drawn()).mediabox.height < left < page.mediabox.height and (
-        preset != "slide"
-    ):
-        page = drawn(max(left // mm, 30))  # better a little lower than half a page left empty
-    elif page.mediabox.height > room:
-        page = drawn(room // mm)
+    else:
+        height = (page := drawn()).mediabox.height
+        if _LEAST_SQUEEZE * height < left < height and preset != "slide":
+            page = drawn(max(left // mm, 30))  # better a little lower than half a page left empty
+        elif height > room:
+            page = drawn(room // mm)
     _open(sheets, section, float(page.mediabox.height) + below)
     sheets.figure(page)
     sheets.y -= 3

@@ -149,8 +149,8 @@ def glossary(found: Faults | Comparison) -> str:
             "Level",
             "A level is that of the loudest 20 ms of the median event, with the background taken "
             "out, and A-weighted at a microphone. A fault can be heard though its level is under "
-            "the background's, as most road noise lies at lower frequencies. A sensor's excess "
-            "counts only the frequencies of the fault, and so is larger.",
+            "the background's, as most road noise lies at lower frequencies. The figures for each "
+            "sensor count only the frequencies of the fault, and so are larger.",
         ),
     ]
     if any(each.position_m for each in faults):

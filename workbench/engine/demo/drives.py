@@ -170,7 +170,7 @@ def _drive(side: int, progress: Progress) -> tuple[Array, list[Region]]:
     for name, source in progress.each(SOURCES.items(), "Synthesising"):
         # Through steel, a blow reaches the accelerometer at once.
         responses = np.vstack([_responses(source.position_m, cabin), np.zeros(_RESPONSE)])
-        responses[-1, 9] = 6 * source.on_strut
+        responses[-1, 9] = 2 * source.on_strut
         for start_s in (times_s[name] + rng.uniform(0, 0.25, len(times_s[name]))).tolist():
             size = _NOISE * source.sizes[side] * rng.lognormal(0, 0.15)
             _add(drive, start_s, 0.25 * size * _event(source, rng), responses)
