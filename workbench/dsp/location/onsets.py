@@ -1,8 +1,7 @@
 """What is new in a sound. An echo comes after the direct sound, so onsets tell the place."""
 
 import numpy as np
-import scipy.fft
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from workbench.core.arrays import Array
 from workbench.dsp.stft import stft
@@ -33,14 +32,14 @@ def whitening(
     band = np.where((band_hz[0] < frequencies_hz) & (frequencies_hz < band_hz[1]), 1, 0.01)
     powers = np.concatenate([frame_powers(each, size) for each in pieces], axis=1)
     floor = 1e-9 * powers.max(axis=(1, 2))[:, None] + np.float32(1e-30)
-    background = uniform_filter1d(frame_powers(quiet, size).mean(axis=1), 5)
+    background = scipy.ndimage.uniform_filter1d(frame_powers(quiet, size).mean(axis=1), 5)
     background = np.maximum(background, floor)
     excess = (powers @ (band / background).astype(np.float32)[..., None]).mean(axis=(0, 2))
     excess = np.maximum(excess / band.sum() - 1, 1e-3)
     shares = np.minimum(4 * excess / excess.max(), 1)
     power = (shares / shares.sum()).astype(np.float32) @ powers + floor
     # All microphones have the same weights, whose phase therefore delays none against another.
-    ratio = np.maximum(uniform_filter1d(power / background, 5).mean(axis=0), OVER)
+    ratio = np.maximum(scipy.ndimage.uniform_filter1d(power / background, 5).mean(axis=0), OVER)
     weights = np.maximum(1 - OVER / ratio, 0.02) * band
     cepstra = scipy.fft.irfft(np.log(weights / np.sqrt(power)).astype(np.float32))
     cepstra[:, 1 : size // 2] *= 2
@@ -54,8 +53,8 @@ def direct_sound(samples: Array, taps: Array, rate_hz: float) -> Array:
     size = scipy.fft.next_fast_len(count + taps.shape[1], real=True)
     spectra = scipy.fft.rfft(samples, size) * scipy.fft.rfft(taps, size)
     white = scipy.fft.irfft(spectra, size)[:, taps.shape[1] // 2 : count]  # once it has settled
-    power = np.abs(uniform_filter1d(white * white, now)) + np.float32(1e-20)
-    before = uniform_filter1d(power, past)[:, past // 2 : -now - (past + 1) // 2]
+    power = np.abs(scipy.ndimage.uniform_filter1d(white * white, now)) + np.float32(1e-20)
+    before = scipy.ndimage.uniform_filter1d(power, past)[:, past // 2 : -now - (past + 1) // 2]
     white, power = white[:, now + past :], power[:, now + past :]
     before += 0.003 * power.max(axis=1, keepdims=True)
     newness = np.square(np.square(np.maximum(1 - before / power, 0)))

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from workbench.core.arrays import Array
 from workbench.dsp.frames import frame
@@ -54,8 +54,10 @@ def phases(spectra: Array, quiet: Array, weights: Array) -> Array:
     Echoes mislead a search, but they are the same for each sound from one place.
     """
     power = np.square(np.abs(spectra)) + np.float32(1e-30)
-    background = uniform_filter1d(np.square(np.abs(quiet)).mean(axis=1), 5)[:, None]
-    shares = np.maximum(1 - OVER * background / uniform_filter1d(power, 3).clip(1e-30), 0)
+    background = scipy.ndimage.uniform_filter1d(np.square(np.abs(quiet)).mean(axis=1), 5)[:, None]
+    shares = np.maximum(
+        1 - OVER * background / scipy.ndimage.uniform_filter1d(power, 3).clip(1e-30), 0
+    )
     cross = cross_spectra(spectra * (shares / np.sqrt(power)))
     return cross * weights.astype(np.float32)
 

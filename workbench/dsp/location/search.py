@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import binary_dilation
 
 from workbench.core.arrays import Array
 from workbench.dsp.location.pairs import LAG_S, LAGS, correlations
@@ -174,8 +173,12 @@ def whole_region(fix: Fix, frame: Frame) -> tuple[Array, float]:
     cell_m = max(fix.cell_m, MARGIN_M / 3, float(np.ptp(fix.region_m, axis=0).max()) / 40)
     cells = np.round(frame.alike(fix.region_m, cell_m) / cell_m).astype(int)
     reach = max(round(MARGIN_M / cell_m), 1)
-    low = cells.min(axis=0) - reach
-    inside = np.zeros(cells.max(axis=0) + reach + 1 - low, bool)
+    low = cells.min(axis=0)
+    inside = np.zeros(cells.max(axis=0) + 1 - low, bool)
     inside[tuple((cells - low).T)] = True
+    # By hand, since the window calls this and does not wait for SciPy to load.
     ball = np.square(np.indices((2 * reach + 1,) * 3) - reach).sum(axis=0) <= reach * (reach + 1)
-    return (np.argwhere(binary_dilation(inside, ball)) + low) * cell_m, cell_m
+    grown, (nx, ny, nz) = np.zeros(np.add(inside.shape, 2 * reach), bool), inside.shape
+    for x, y, z in np.argwhere(ball).tolist():
+        grown[x : x + nx, y : y + ny, z : z + nz] |= inside
+    return (np.argwhere(grown) + low - reach) * cell_m, cell_m

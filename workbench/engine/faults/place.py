@@ -79,7 +79,6 @@ class Location:
     def outlines(self, axes: tuple[int, int] = (0, 1)) -> list[Array]:
         """The region of doubt in a plane, by default from above, as closed curves [n, 2]."""
         from contourpy import contour_generator
-        from scipy.ndimage import gaussian_filter
 
         if not len(self.region_m):
             return []
@@ -88,5 +87,7 @@ class Location:
         cells = np.round((points - corner) / self.cell_m).astype(int)
         inside = np.zeros(cells.max(axis=0) + 4)
         inside[tuple(cells.T)] = 1
-        curves = contour_generator(z=gaussian_filter(inside, 0.7).T).lines(0.4)
+        for axis in (0, 1):
+            inside = (np.roll(inside, 1, axis) + 2 * inside + np.roll(inside, -1, axis)) / 4
+        curves = contour_generator(z=inside.T).lines(0.4)
         return [corner + self.cell_m * np.asarray(each) for each in curves]
