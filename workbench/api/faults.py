@@ -1,18 +1,22 @@
 """From drives to a ranked list of faults, and whether a fix worked."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from workbench.api.analysis import Analysis, View
 from workbench.core.errors import InputError
 from workbench.core.table import Table
-from workbench.drawing.spec import Figure
+from workbench.core.wording import listed
+from workbench.drawing.spec import Figure, Plot
 from workbench.engine.faults import review as reviewing
 from workbench.engine.faults.decisions import Review
+from workbench.engine.faults.examples import examples_of
 from workbench.engine.faults.job import compare_drives, find_faults
 from workbench.engine.faults.result import Comparison, Faults
-from workbench.plots import fault_verdicts
+from workbench.engine.settings import about
+from workbench.plots import fault_detail, fault_verdicts
 from workbench.plots import faults as plots
+from workbench.report.template import load_template
 
 R = TypeVar("R", Faults, Comparison)
 
@@ -44,9 +48,39 @@ def _timeline(found: Faults) -> Figure:
     return plots.timeline_figure(found)
 
 
-def _places(found: Faults) -> Figure:
+def _places(
+    found: Faults,
+    side: Annotated[bool, about("From the side, and not from above")] = False,
+    template: Annotated[str, about("A report's template, for its plan", metavar="FILE")] = "",
+) -> Figure | Plot:
     """Where the faults are: on a plan, or without positions by sensor."""
-    return plots.place_figure(found)
+    plan = load_template(template).plan if template else None
+    return plots.faults_plan(found, plan, "side") if side else plots.place_figure(found, plan)
+
+
+def _one_fault(
+    found: Faults,
+    number: Annotated[int, about("Its place in the ranking", 1, 1000)] = 1,
+    show: Annotated[Literal["sensors", "when", "sound"], about("What to draw of it")] = "sensors",
+    signal: Annotated[str, about("The signal for `when`, if not the most telling one")] = "",
+) -> Figure:
+    """One fault at each sensor, against a signal, or as a sound."""
+    if number > len(found.faults):
+        raise InputError(f"There is no fault {number}. {found.conclusion}")
+    fault = found.faults[number - 1]
+    signals = {each.signal.casefold(): each.signal for each in fault.dependences}
+    if signal and signal.casefold() not in signals:
+        known = listed([*signals.values()], 12) or "none"
+        raise InputError(f"The drives have no signal {signal!r}. They have: {known}.")
+    if show == "sensors":
+        figure = fault_detail.sensors_figure(fault, number)
+    elif show == "when":
+        figure = fault_detail.when_figure(fault, number, signals.get(signal.casefold(), ""))
+    elif examples := examples_of(fault):
+        figure = fault_detail.sound_figure(examples, number)
+    else:
+        raise InputError(f"Talk covers every event of fault {number}, so it has no example.")
+    return replace(figure, title=f"{plots.titled(number, fault)}: {figure.title.lower()}")
 
 
 def reviewed(found: R, review: Review) -> R:
@@ -61,7 +95,7 @@ def reviewed(found: R, review: Review) -> R:
 faults = Analysis(
     "faults",
     find_faults,
-    [View("faults", _timeline), View("places", _places)],
+    [View("faults", _timeline), View("places", _places), View("fault", _one_fault)],
     [_faults_table],
     json=lambda found: [each.as_json() for each in found.groups],
     about="List the faults of one or several drives, worst first: what, where, when and how bad.",

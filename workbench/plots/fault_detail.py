@@ -1,6 +1,6 @@
 """One fault: at each sensor, against a signal, and as a sound. Its `number` gives its colour."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +37,7 @@ _LEAST_DB = 12.0  # the least that an axis of levels spans, so that chance does 
 
 
 def bars(
-    values: Sequence[float | None], colour: Colour, rows: Sequence[float], half: float
+    values: Sequence[float | None], colour: Colour, rows: Iterable[float], half: float
 ) -> Shape:
     """Bars that lie from zero to each value that is known."""
     corners = [

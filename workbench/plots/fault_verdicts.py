@@ -18,6 +18,7 @@ from workbench.drawing.spec import (
     Role,
     Rule,
     Span,
+    Symbol,
 )
 from workbench.engine.faults.result import STEP_S, Comparison, Dependence, Fault, Faults, Verdict
 from workbench.plots.fault_detail import KEPT, bars, dependence_axis, level_axis, telling
@@ -116,7 +117,7 @@ def evidence_figure(compared: Comparison, verdict: Verdict, number: int = 1) -> 
     for name, colour, fault, found in sides:
         heard = _against(fault, own.signal)
         values, levels_db = (heard.values, heard.levels_db) if heard else (np.zeros(0),) * 2
-        symbol = "square" if name == "Before" else "circle"
+        symbol: Symbol = "square" if name == "Before" else "circle"
         clips = heard.clips if heard else ()
         levels.append(Points(values, levels_db, name, colour, symbol, 4.5, clips=clips))
         spent_s = _time_spent(found, own.signal, own.edges)

@@ -101,7 +101,10 @@ def ranked_table(found: Faults, in_full: bool = False) -> Table:
         ),
         (Column("When"), [capital(each.when) for each in faults]),
         (Column("Events"), [each.count for each in faults]),
-        (Column("Time (%)", ".1f", "Its share of the time"), [b and 100 * b.share for b in bad]),
+        (
+            Column("Time (%)", ".1f", "Its share of the time"),
+            [100 * b.share if b else None for b in bad],
+        ),
         *(
             (
                 Column(
@@ -115,11 +118,11 @@ def ranked_table(found: Faults, in_full: bool = False) -> Table:
         ),
         (
             Column("Over noise (dB)", "+.0f", "Its level less that of the background"),
-            [each and each.excess_db for each in bad],
+            [each.excess_db if each else None for each in bad],
         ),
         (
             Column("Loudness (sone)", ".1f", "Of the fault alone"),
-            [each and each.loudness_sone for each in bad],
+            [each.loudness_sone if each else None for each in bad],
         ),
         (Column("Rating", tip=RATING_SCALE), [each.rating for each in faults]),
     ]
@@ -311,7 +314,9 @@ def timeline_figure(
     if signal := next((s for s in (SPEED, RPM) if any(s in d.signals for d in found.drives)), ""):
         driven = [each for each in found.drives if signal in each.signals]
         curves = [_signal_line(each, signal, shifts_s[each.key]) for each in driven]
-        every = (each.signals.get(signal, []) for each in (*driven, *(beside or found).drives))
+        every = [
+            d.signals[signal] for d in (*driven, *(beside or found).drives) if signal in d.signals
+        ]
         values = np.concatenate([[0.0], *every])
         limits = float(np.nanmin(values)), 1.08 * float(np.nanmax(values))
         axis = signal_axis(signal, driven[0].units[signal], limits)

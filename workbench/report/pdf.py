@@ -49,7 +49,7 @@ def paginated(outline: Outline, progress: Progress) -> tuple[bytes, list[float]]
     size = landscape(A4) if outline.preset == "slide" else A4
     fonts = Fonts(_texts(outline, sections), progress)
     cover, starts, scale = outline.cover, [], 1.0
-    footer = " · ".join(filter(None, (outline.title, cover and cover.reference)))
+    footer = " · ".join(filter(None, (outline.title, cover.reference if cover else "")))
     sheets = Sheets(size, fonts, footer, outline.preset == "greyscale")
     if cover:
         draw_title_block(sheets, outline.title, cover)
