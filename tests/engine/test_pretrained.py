@@ -14,6 +14,8 @@ from workbench.cli import main
 from workbench.dsp import encoder
 from workbench.engine.methods import weights
 from workbench.engine.recognition.stored import checked
+from workbench.models.ensemble import Member
+from workbench.models.nearness import Nearness
 from workbench.models.probe import Probe
 
 TIME_S = np.arange(8000) / 16000
@@ -92,6 +94,24 @@ def test_a_saved_model_names_sounds_and_rejects_strangers(model, tmp_path):
     assert workbench.identify(model, sound(600, 9, 0.006))[0].error is None
     nearest = workbench.explain(model, sound(1800, 8, 0.05)).neighbours[0]
     assert nearest.clip.label == "1800"
+
+
+def test_more_like_this_uses_the_models_encoder(model):
+    takes = [sound(1800, 11), sound(600, 12)]
+    with_it, without = (
+        workbench.find_similar(sound(600, 10), takes, model=m) for m in (model, None)
+    )
+    assert with_it[0].clip.label == without[0].clip.label == "600"
+    assert with_it[0].similarity != pytest.approx(without[0].similarity, abs=1e-3)
+
+
+def test_nearness_is_one_for_usual_sounds_and_falls_with_distance():
+    points = np.random.default_rng(0).normal(0, 0.3, (60, 10)) + np.eye(10)[np.arange(60) % 2] * 2
+    member = Member(np.zeros(10), np.ones(10), np.eye(10), 0, points, np.arange(60), np.zeros(0))
+    nearness = Nearness.fit(member, np.arange(60) % 2, np.arange(60))
+    new = np.random.default_rng(1).normal(0, 0.3, (400, 10)) + 2 * np.eye(10)[0]
+    own, other = nearness(member.likeness(new), 2).T
+    assert np.mean(own >= 1) == pytest.approx(0.8, abs=0.12) and other.max() < 0.5
 
 
 def test_a_model_of_other_weights_is_refused(model):

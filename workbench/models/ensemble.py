@@ -134,6 +134,12 @@ class Ensemble:
         support = outputs.support(self.weights) + allowance
         return outputs.by_condition @ self.weights, support, outputs.noisiness
 
+    def likeness(self, features: Mapping[str, Array]) -> Array:
+        """[sounds, the varied member's points], from 0 to 1."""
+        names = [name for name in _OF_VARIATIONS if name in self.members]
+        by_member = [self.members[name].likeness(features[MEMBERS[name][0]]) for name in names]
+        return np.prod(by_member, axis=0) ** (1 / len(names))
+
     @property
     def class_count(self) -> int:
         return int(self.members["varied"].coefficients.shape[1]) - 1
@@ -165,6 +171,8 @@ class Ensemble:
             shapes.numbers(f"{name}_points", name, size)
             shapes.integers(f"{name}_rows", name)
             shapes.numbers(f"{name}_coefficients", name, "outputs")
+        if "encoded" in names:
+            shapes.integers("encoded_rows", "varied")
         return cls.of(arrays)
 
 

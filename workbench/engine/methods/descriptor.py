@@ -36,6 +36,7 @@ from workbench.engine.methods.base import (
 )
 from workbench.models.ensemble import NOISE_ALONE, Ensemble
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
+from workbench.models.nearness import Nearness
 from workbench.models.probe import Probe
 from workbench.models.shapes import Shapes
 from workbench.project.model_file import Model
@@ -56,9 +57,6 @@ _COLUMNS = {
     for (name, size), stop in zip(_SIZES.items(), accumulate(_SIZES.values()), strict=True)
 }
 _SHARE = 0
-# A probe has seen no other cut of a sound, so its output counts towards familiarity only to this
-# power, and only up to this value. In formats 1 and 2 it counted in full.
-_FAMILIARITY = 0.35, 0.75
 _ENOUGH_CLIPS = 30  # fewer show a probe too little of how its values spread
 # For a model with these probes, the share of the ensemble's logits and then of each probe's.
 # They add up to about 1, as the classifiers often err on the same sounds.
@@ -124,6 +122,8 @@ class Descriptor(Method, frozen=True):
     score_name: ClassVar[str] = "Log-likelihood ratio"
     held_out_folds: ClassVar[int] = 3
     learns_backgrounds: ClassVar[bool] = True
+    # Whether a familiar sound must lie near examples. That rejects more strangers, and more cuts.
+    needs_nearness: ClassVar[bool] = False
 
     @property
     def embedder(self) -> DescriptorEmbedder:
@@ -154,6 +154,9 @@ class Descriptor(Method, frozen=True):
             self._features(values), targets, takes, sources, recorded, data.seed, progress
         )
         arrays = ensemble.arrays()
+        if self.needs_nearness:
+            nearness = Nearness.fit(ensemble.members["recorded"], targets, takes)
+            arrays |= {f"nearness.{key}": array for key, array in vars(nearness).items()}
         for name, columns in self.probed.items():
             probe = Probe.fit(_averaged(data.examples, columns), labels, data.takes, data.seed)
             arrays |= {f"{name}.{key}": array for key, array in vars(probe).items()}
@@ -169,32 +172,38 @@ class Descriptor(Method, frozen=True):
         """Logits and support, each [examples, classes and any to ignore]."""
         ensemble, batches = Ensemble.of(arrays), []
         probes = {name: Probe.of(arrays, f"{name}.") for name in self._probes_in(arrays)}
-        power, full = _FAMILIARITY if "texture" in probes else (1, np.inf)
         own_share, *shares = _LOGIT_SHARES[tuple(probes)]
+        learned = max((len(probe.points) for probe in probes.values()), default=0)
         for at in progress.each(range(0, len(examples), _BATCH_CLIPS), "Scoring"):
             batch = examples[at : at + _BATCH_CLIPS]
-            logits, support, noisiness = self._by_ensemble(ensemble, batch)
-            joint, familiar = own_share * logits, np.ones_like(support)
+            logits, support, familiar, noisiness = self._by_ensemble(ensemble, arrays, batch)
+            joint = own_share * logits
             for share, (name, probe) in zip(shares, probes.items(), strict=True):
                 outputs = probe.predict(_averaged(batch, self.probed[name]))
                 joint += share * probe.weight * outputs
-                familiar *= (np.clip(outputs, 0, full) / min(probe.usual, full)) ** power
-            # Probes have learned no noisy variations, so they have no say about sounds like those.
-            learned = max((len(probe.points) for probe in probes.values()), default=0)
+                if name != "texture":  # which changes too much with how a sound is cut
+                    familiar *= np.maximum(outputs, 0) / probe.usual
+            # These have learned no noisy variations, so they have no say about sounds like those.
             trust = (1 - noisiness[:, None]) * min(learned / _ENOUGH_CLIPS, 1)
-            batches.append(
-                (logits + trust * (joint - logits), support * (1 + trust * (familiar - 1)))
-            )
+            logits += trust * (joint - logits)
+            batches.append((logits, support * (1 + trust * (familiar - 1))))
         return [np.concatenate(each) for each in zip(*batches, strict=True)]
 
-    def _by_ensemble(self, ensemble: Ensemble, examples: Sequence[Example]) -> list[Array]:
-        """Logits and support, each averaged over a clip's pieces, and the loudest's noisiness."""
+    def _by_ensemble(
+        self, ensemble: Ensemble, arrays: Arrays, examples: Sequence[Example]
+    ) -> list[Array]:
+        """Logits, support and nearness, averaged over a clip's pieces; the loudest's noisiness."""
         pieces = [_pieces(example) for example in examples]
         shares = np.concatenate([each[:, _SHARE, None] for each in pieces])
-        firsts = np.cumsum([0, *map(len, pieces[:-1])])
-        *by_class, noisiness = ensemble.predict(self._features(pieces))
-        loudest = firsts + [each[:, _SHARE].argmax() for each in pieces]
-        return [*(np.add.reduceat(each * shares, firsts) for each in by_class), noisiness[loudest]]
+        firsts, features = np.cumsum([0, *map(len, pieces[:-1])]), self._features(pieces)
+        logits, support, noisiness = ensemble.predict(features)
+        near = np.ones_like(support)
+        if "nearness.labels" in arrays:
+            likeness = ensemble.members["recorded"].likeness(features["character"])
+            nearness = Nearness(arrays["nearness.labels"], arrays["nearness.usual"])
+            near = nearness(likeness, ensemble.class_count)
+        means = (np.add.reduceat(each * shares, firsts) for each in (logits, support, near))
+        return [*means, noisiness[firsts + [each[:, _SHARE].argmax() for each in pieces]]]
 
     def _features(self, values: Sequence[Array]) -> dict[str, Array]:
         parts = self.learned.items()
@@ -223,14 +232,17 @@ class Descriptor(Method, frozen=True):
         shapes.require("class_count", ensemble.class_count - count in (0, 1))
         rows = len(ensemble.members["varied"].rows)
         shapes.integers("owners", rows, low=-1, high=len(model.trained_on) - 1)
+        if "nearness.labels" in shapes:
+            points = shapes.integers("recorded_rows", "recorded")
+            Nearness.check(Shapes(model.arrays, "nearness."), len(points))
         for name in self._probes_in(model.arrays):
             Probe.check(
                 Shapes(model.arrays, f"{name}.", values=sizes[name], classes=ensemble.class_count)
             )
 
     def likeness(self, model: Model, example: Example) -> Array:
-        pieces, varied = _pieces(example), Ensemble.of(model.arrays).members["varied"]
-        likeness = pieces[:, _SHARE] @ varied.likeness(pieces[:, _COLUMNS["character"]])
+        pieces = _pieces(example)
+        likeness = pieces[:, _SHARE] @ Ensemble.of(model.arrays).likeness(self._features([pieces]))
         by_clip, owners = np.zeros(len(model.trained_on)), model.arrays["owners"]
         np.maximum.at(by_clip, owners[owners >= 0], likeness[owners >= 0])
         return by_clip

@@ -1,25 +1,35 @@
 """The default recogniser, joined by a classifier of what a pretrained encoder hears."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 import soxr
 
 from workbench.core.arrays import Array, Arrays
 from workbench.core.progress import Progress
+from workbench.dsp.descriptor.describe import CHARACTER_VALUES
 from workbench.dsp.descriptor.envelopes import joined
 from workbench.dsp.encoder import RATE_HZ, layer_statistics
 from workbench.engine.clips.sound import OpenClip
 from workbench.engine.methods.base import (
     Embedder,
+    Example,
     FrontEnd,
     TrainingSet,
     numbered,
 )
 from workbench.engine.methods.descriptor import DESCRIPTOR_VALUES, Descriptor, DescriptorEmbedder
-from workbench.engine.methods.weights import ENCODERS, USUAL_ENCODER, EncoderName, load_weights
+from workbench.engine.methods.weights import (
+    ENCODERS,
+    USUAL_ENCODER,
+    EncoderName,
+    is_fetched,
+    load_weights,
+)
 from workbench.engine.settings import about
+from workbench.models.ensemble import Ensemble
 from workbench.models.shapes import Shapes
 from workbench.project.model_file import Model
 
@@ -69,6 +79,8 @@ class EncoderEmbedder(DescriptorEmbedder):
 class Pretrained(Descriptor, frozen=True):
     """The default recogniser with a probe of all the encoder's layers, and a member for one."""
 
+    needs_nearness: ClassVar[bool] = True
+
     encoder: Annotated[EncoderName, about("The pretrained encoder")] = USUAL_ENCODER
     layers: Annotated[int, about("The most layers of the encoder to use", 1, 6)] = 6
 
@@ -89,6 +101,21 @@ class Pretrained(Descriptor, frozen=True):
 
     def fit(self, data: TrainingSet, progress: Progress) -> Arrays:
         return super().fit(data, progress) | {_DIGEST: np.array(ENCODERS[self.encoder].sha256)}
+
+    def comparing(self, model: Model) -> tuple[Embedder, Callable[[Example], Array]] | None:
+        """An embedder, and its vectors for `likeness`, in which the encoder has its part."""
+        member = Ensemble.of(model.arrays).members.get("encoded")
+        if member is None or not is_fetched(self.encoder):
+            return None
+        embedder, columns = self.embedder.for_scoring(), self.learned["encoded"]
+
+        def vector(example: Example) -> Array:
+            heard = member(example.values[:, 0] @ example.values[None, :, columns])[0]
+            # `likeness` takes the mean over the values, and each part is to count about half.
+            own = embedder.vector(example) / CHARACTER_VALUES**0.5
+            return np.r_[own, heard] * np.sqrt((len(own) + len(heard)) / 2)
+
+        return embedder, vector
 
     def check(self, model: Model, front_end: FrontEnd) -> None:
         shapes = Shapes(model.arrays)

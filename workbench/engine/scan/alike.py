@@ -17,6 +17,7 @@ from workbench.dsp.descriptor.describe import likeness
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.methods.base import Example
 from workbench.engine.methods.descriptor import comparer
+from workbench.engine.methods.pretrained import Pretrained
 from workbench.engine.recognition.extraction import choose_front_end, extract
 from workbench.engine.recognition.recipe import load_recipe, method_of
 from workbench.engine.scan.job import find_events, shortest_s
@@ -77,7 +78,8 @@ def find_similar(
         for each in found
         if not _holds(example, each) and (each.event or each.clip.path != example.path)
     ]
-    rows, values = _vectors([query, *(each.clip for each in others)], model, progress.part(0.7, 1))
+    clips = [query, *(each.clip for each in others)]
+    rows, values = _vectors(clips, model, progress.part(0.7, 1), encodes=True)
     if rows[:1] != [0]:
         raise InputError(f"{example.path}: the selection holds no sound. Select another part.")
     alike = likeness(values[:1], values[1:])[0].tolist()
@@ -123,14 +125,19 @@ def _without_repeats(matches: Sequence[Match]) -> list[Match]:
 
 
 def _vectors(
-    clips: Sequence[Clip], model: Model | None, progress: Progress
+    clips: Sequence[Clip], model: Model | None, progress: Progress, encodes: bool = False
 ) -> tuple[list[int], Array]:
-    """The indices of the clips that could be embedded, and their vectors."""
+    """The indices of the clips that could be embedded, and their vectors.
+
+    If it `encodes`, a model's pretrained encoder has a part, which changes the scale of likeness.
+    """
     if not clips:
         return [], np.empty((0, 0))
     one_a_file = list({(clip.path, clip.channel): clip for clip in clips}.values())
     front_end = choose_front_end(one_a_file, load_recipe("default"), progress.quiet().muted())
-    embedder = comparer(method_of(model) if model else None)
+    method = method_of(model) if model else None
+    own = encodes and model and isinstance(method, Pretrained) and method.comparing(model)
+    embedder, vector = own or (comparer(method), comparer(method).vector)
     found = extract(clips, embedder, replace(front_end, unit="FS"), progress)
-    described = {row: embedder.vector(e) for row, e in enumerate(found) if isinstance(e, Example)}
+    described = {row: vector(e) for row, e in enumerate(found) if isinstance(e, Example)}
     return list(described), np.array([*described.values()])
