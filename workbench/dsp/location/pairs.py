@@ -72,21 +72,22 @@ def delays_s(cross: Array, pairs: Array, count: int) -> Array:
     curves = correlations(cross)
     clarity = curves.max(axis=1) / (curves.std(axis=1) + 1e-30)
     links: list[list[tuple[int, Array]]] = [[] for _ in range(count)]
-    for (first, second), curve in zip(pairs.tolist(), curves, strict=True):
+    twice = np.hstack([curves, curves, curves[:, :1]])  # so that any rotation is a slice
+    for (first, second), curve in zip(pairs.tolist(), twice, strict=True):
         links[first].append((second, curve))
-        links[second].append((first, np.roll(curve[::-1], 1)))
+        links[second].append((first, curve[::-1]))
     strengths = np.bincount(pairs.ravel(), np.repeat(curves.max(axis=1), 2), count)
     is_clear = np.bincount(pairs.ravel(), np.repeat(clarity > 3.5, 2), count) > 0
     order = [each for each in np.argsort(-strengths).tolist() if is_clear[each]]
     lags = dict.fromkeys(order[:1], 0)
     for each in order[1:] + order:
-        if known := [np.roll(curve, lags[other]) for other, curve in links[each] if other in lags]:
-            lags[each] = int(np.sum(known, axis=0).argmax()) - LAGS // 2
+        if known := [c[-lags[other] % LAGS :][:LAGS] for other, c in links[each] if other in lags]:
+            lags[each] = int(np.add.reduce(known).argmax()) - LAGS // 2
     return np.array([lags.get(each, np.nan) * LAG_S for each in range(count)])
 
 
 def coherences(spectra: Array, reference: int, late_s: Array, weights: Array) -> Array:
-    """Each sensor's squared coherence with one, less that of chance, by `weights` [sensors, bins]."""
+    """Each sensor's squared coherence with one, less chance, as a mean by `weights` of bins."""
     turns = np.outer(late_s, np.arange(spectra.shape[2]) * BIN_HZ).astype(np.float32)
     power = np.square(np.abs(spectra))
 
