@@ -1,7 +1,7 @@
 """From drives to a ranked list of faults, and whether a fix worked."""
 
 from dataclasses import replace
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from workbench.api.analysis import Analysis, View
 from workbench.core.errors import InputError
@@ -17,8 +17,6 @@ from workbench.engine.settings import about
 from workbench.plots import fault_detail, fault_verdicts
 from workbench.plots import faults as plots
 from workbench.report.template import load_template
-
-R = TypeVar("R", Faults, Comparison)
 
 
 def _faults_table(found: Faults) -> Table:
@@ -83,12 +81,10 @@ def _one_fault(
     return replace(figure, title=f"{plots.titled(number, fault)}: {figure.title.lower()}")
 
 
-def reviewed(found: R, review: Review) -> R:
+def reviewed(found: Faults | Comparison, review: Review) -> Faults | Comparison:
     """The result of `faults` or `compare`, as a review leaves it. It reads no sound."""
     if isinstance(found, Comparison):
         return reviewing.reviewed_comparison(found, review)
-    if not isinstance(found, Faults):
-        raise InputError("Only the result of faults or of compare can be reviewed.")
     return reviewing.reviewed(found, review)
 
 

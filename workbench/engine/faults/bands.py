@@ -53,7 +53,7 @@ def _shares(rate_hz: float) -> Array:
 
 def reached(rate_hz: float) -> Array:
     """Which bands a sensor of this rate has."""
-    return _shares(rate_hz).any(axis=1)
+    return np.asarray(_shares(rate_hz).any(axis=1))
 
 
 def powers(samples: Array, rate_hz: float) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from workbench.engine.faults.likeness import Timbres
 from workbench.engine.faults.place import Heard
 from workbench.engine.faults.result import Fault, Occurrence, sensors_in
 from workbench.engine.faults.where import place_distances, pooled
+from workbench.engine.scan.search import PAUSE_S, SYLLABLE_S
 
 # Groups are one while their differences in sound and in place, in these units, are together
 # less than 1.
@@ -123,7 +124,7 @@ def _joined(groups: Groups, distances: Callable[[Groups], Array], progress: Prog
 
 def _placed(loose: Groups, groups: Groups, events: _Events) -> Groups:
     """The groups, largest first, with the loose ones that are near them; then the other loose."""
-    known, left = groups[: MOST_LINKED // 2], []
+    known, left = groups[: MOST_LINKED // 2], Groups()
     members = [[each] for each in groups]
     for first in range(0, len(loose), MOST_LINKED // 2):
         batch = loose[first : first + MOST_LINKED // 2]
@@ -157,7 +158,7 @@ def halves(fault: Fault) -> tuple[Occurrence, ...]:
     if len(own) < 2:
         return ()
     events = _Events.of(own, sensors_in(each.drive for each in own))
-    parts = []
+    parts: Groups = []
     for rows in np.array_split(np.arange(len(own)), len(own) // MOST_LINKED + 1):
         # The halves of the batches before come along, so that the sides keep their meaning.
         groups = [*parts, *rows[:, None]]
@@ -199,22 +200,30 @@ def _lone_sensor(heard: Heard) -> str:
 
 
 def spoken(groups: Sequence[Sequence[Occurrence]], talk: Sequence[Occurrence]) -> list[bool]:
-    """Which groups are words that the scan missed: they come from a talker's place, are no brief
-    blows, and do not last much longer in all than what was found to be talk there."""
+    """Which groups are words that the scan missed: they come in phrases from a talker's place,
+    and do not last much longer in all than what was found to be talk there."""
     talk = sorted(talk, key=_length_s)[-MOST_LINKED // 2 :]
-    rows = [at for at, each in enumerate(groups) if np.median([*map(_length_s, each)]) > 0.06]
-    is_talk = [False] * len(groups)
-    for first in range(0, len(rows) * bool(talk), MOST_LINKED):
+    rows = [at for at, each in enumerate(groups) if talk and _is_phrased(each, talk)]
+    is_talk, lengths_s = [False] * len(groups), np.array([*map(_length_s, talk)])
+    for first in range(0, len(rows), MOST_LINKED):
         batch = rows[first : first + MOST_LINKED]
         heard = [pooled([each.heard for each in groups[at]]) for at in batch]
-        places = place_distances([*heard, *(each.heard for each in talk)])[
-            : len(batch), len(batch) :
-        ]
-        for at, talk_s in zip(
-            batch, (places < TALK_PLACE) @ np.array([*map(_length_s, talk)]), strict=True
-        ):
+        places = place_distances([*heard, *(each.heard for each in talk)])
+        for at, row in zip(batch, places[: len(batch), len(batch) :], strict=True):
+            talk_s = (row < TALK_PLACE) @ lengths_s
             is_talk[at] = sum(map(_length_s, groups[at])) <= TALK_TIMES * talk_s
     return is_talk
+
+
+def _is_phrased(own: Sequence[Occurrence], talk: Sequence[Occurrence]) -> bool:
+    """Whether most are as long as a phrase, or are no brief blows and come beside others."""
+    if np.median([*map(_length_s, own)]) < SYLLABLE_S:
+        return False
+    phrased = {each for each in own if _length_s(each) > PAUSE_S}
+    for one, other in pairwise(sorted([*own, *talk], key=lambda each: each.mark)):
+        if one.drive is other.drive and other.event.start_s - one.event.end_s < PAUSE_S:
+            phrased |= {one, other}
+    return 2 * len(phrased.intersection(own)) > len(own)
 
 
 def _length_s(occurrence: Occurrence) -> float:

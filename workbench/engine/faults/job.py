@@ -108,7 +108,7 @@ def faults_among(
     drives = [_with_talk(drive, words, now) for drive in drives]
     found = [[now[each] for each in own] for own in found if own[0] not in words]
     talk = [each for each in now.values() if each.event.kind == SPEECH]
-    groups, strays, before = [Group(tuple(talk), SPEECH)], [], drives[:before_count]
+    groups, strays, before = [Group(tuple(talk), "speech")], [], drives[:before_count]
     for own, share in progress.part(0.6, 0.9).shares(found):
         sides = ([e for e in own if (e.drive in before) == side] for side in (True, False))
         if 2 * sum(each.event.ignored for each in own) > len(own) >= LEAST_EVENTS:

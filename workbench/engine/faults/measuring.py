@@ -94,7 +94,7 @@ def _batches(events: Sequence[Event], background: Background) -> list[_Batch]:
             starts_s < ends_s[rows].max() + _AROUND_S
         )
         near[rows] = False
-        others = [events[row] for row in np.flatnonzero(near)]
+        others = [events[row] for row in np.flatnonzero(near).tolist()]
         batches.append(_Batch(events[rows], [*map(background.under, events[rows])], others))
     return batches
 

@@ -98,7 +98,7 @@ def _parts(
     for each in own:
         label = user_label(each)
         if each.event.kind == SPEECH and (fault.kind != SPEECH or each not in numbers):
-            yield SPEECH, SPEECH, [each]
+            yield SPEECH, "speech", [each]
         elif each in numbers:
             yield numbers[each], fault.kind, [each]
         elif label and not (is_one and label == labels[0][0]):

@@ -70,7 +70,7 @@ def compared(both: Faults, before_count: int, earlier: Comparison | None = None)
     )
     order = {each: at for at, each in enumerate((*before.groups, *after.groups))}
     faults = sorted(both.faults, key=lambda f: min(order[e] for e in parts[f] if e.count))
-    verdicts = _unless_moved([_verdict(fault, *parts[fault], sides) for fault in faults], sides)
+    verdicts = _unless_moved([_verdict(fault, parts[fault], sides) for fault in faults], sides)
     return Comparison(before, after, both, verdicts, wording.outcome(verdicts))
 
 
@@ -103,7 +103,7 @@ def _unless_moved(
         return tuple(verdicts)
     groups = [each.both.occurrences for each in (*only_before, *only_after)]
     alike = sound_alike(groups, sensors)[: len(only_before), len(only_before) :]
-    doubted = {*compress(only_before, alike.any(axis=1)), *compress(only_after, alike.any(axis=0))}
+    doubted = {*compress(only_before, alike.sum(axis=1)), *compress(only_after, alike.sum(axis=0))}
     why = "The other side has a fault that sounds like it, so a sensor may have been moved."
     advice = "If the two are one fault, merge them. Leave the sensors in place between drives."
     return tuple(
@@ -143,7 +143,8 @@ class _Case:
         return replace(self.found, verdict=verdict, evidence=" ".join(evidence), advice=advice)
 
 
-def _verdict(both: Fault, before: Fault, after: Fault, sides: Sequence[Sequence[Drive]]) -> Verdict:
+def _verdict(both: Fault, parts: Sequence[Fault], sides: Sequence[Sequence[Drive]]) -> Verdict:
+    before, after = parts
     found = Verdict("untested", both, before, after)
     drives, sensors = [*sides[0], *sides[1]], shared_sensors(*sides)
     if not sensors:

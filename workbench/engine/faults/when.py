@@ -121,7 +121,7 @@ def _binned(
         "% of the time" if exposure.is_lasting else "a minute",
         values[exposure.points[known]],
         levels_db[known],
-        tuple(clips[at] for at in known),
+        tuple(clips[at] for at in known.tolist()),
     )
 
 
