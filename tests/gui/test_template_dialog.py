@@ -11,7 +11,7 @@ def test_a_template_is_typed_saved_loaded_and_undone(
     session, show, qtbot, click, settle, choose_file, tmp_path
 ):
     page = show(ReportPage(session))
-    click(page, "Template…")
+    click(page, "Title Page…")
     dialog = page.findChild(TemplateDialog)
     qtbot.keyClicks(dialog.edits["vehicle"], "<b>Van")
     qtbot.keyClicks(dialog.signers[2][1], "Quality")

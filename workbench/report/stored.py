@@ -74,7 +74,7 @@ def read_report(project: str | Path) -> Report:
     # Training may have reordered the colours between one item and the next.
     former = [n for item in items if isinstance(item.shown, Figure) for n in item.shown.classes]
     title = template.title if template.title and index.title == UNTITLED else index.title
-    is_formal = template != Template() or any(item.placing for item in items)
+    is_formal = template != Template(plan=template.plan) or any(item.placing for item in items)
     report = Report(title, items, index.author, index.preset, template if is_formal else None)
     return report.coloured(list(dict.fromkeys(classes + former)))
 

@@ -147,6 +147,7 @@ def _background(rng: np.random.Generator, speed_kmh: Array, rpm: Array) -> Array
             for bed, step in zip(beds, (_BED // 7, _BED // 11), strict=True)
         )
         heard[:] = pace * (road + pace * wind) + rng.uniform(0.6, 1) * engine
+    drive[-1] *= 0.4  # the accelerometer
     return drive
 
 

@@ -66,7 +66,7 @@ class TemplateDialog(QDialog):
 
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Report Template")
+        self.setWindowTitle("Title Page")
         self._session, self._base = session, Template()
         self._logo: Photo | None = None
         self._photos: list[Photo] = []
@@ -134,7 +134,9 @@ class TemplateDialog(QDialog):
         )
 
     def show_template(self, template: Template) -> None:
-        self._base, self._photos = template, []
+        # A file that says nothing of the plan leaves the project's alone.
+        self._base = msgspec.structs.replace(template, plan=template.plan or self._base.plan)
+        self._photos = []
         for key, edit in self.edits.items():
             edit.setText(getattr(template, key))
         self._show_logo(template.logo)
@@ -148,7 +150,7 @@ class TemplateDialog(QDialog):
 
     def accept(self) -> None:
         stored = msgspec.to_builtins(self.template()) or None
-        if self._session.set_document(DOCUMENT, stored, "Edit Report Template"):
+        if self._session.set_document(DOCUMENT, stored, "Edit Title Page"):
             super().accept()
 
     def done(self, result: int) -> None:

@@ -64,9 +64,9 @@ class ReportPage(Page):
         presets = forms.Choice({preset.title: name for name, preset in PRESETS.items()})
         tip = "The vehicle, part and route, a logo, photos and a sign-off"
         self.template = forms.button(
-            "Template…", lambda: edit_template(self, self.session), tip=tip
+            "Title Page…", lambda: edit_template(self, self.session), tip=tip
         )
-        self.add_setting("Title block", self.template)
+        self.add_setting("Template", self.template)
         self.preset = self.add_setting("Figures", presets, "The size of figures and of their type")
         self.format = self.add_setting("Format", forms.Choice({v: k for k, v in FORMATS.items()}))
         for edit in (self.report_title, self.author):
