@@ -102,7 +102,11 @@ def test_items_from_spectra_measure_inspect_and_events_cite_their_basis(
     session.models.add(train(clips))
     session.show_page("Spectra")
     settle()
-    assert cited(window.findChild(SpectraPage).table) == (8, "", "resolution_hz=5; equalise=false")
+    assert cited(window.findChild(SpectraPage).table) == (
+        8,
+        "",
+        "resolution_hz=5; window=hann; equalise=false",
+    )
     session.show_page("Measure")
     settle()
     assert cited(window.findChild(MeasurePage).table) == (1, "", "field=free")
@@ -110,7 +114,11 @@ def test_items_from_spectra_measure_inspect_and_events_cite_their_basis(
     session.set_current_clip(clips[0])
     settle()
     inspect = window.findChild(InspectPage)
-    assert cited(inspect.stage.view) == (1, "", "fft_size=1024; above_background=false")
+    assert cited(inspect.stage.view) == (
+        1,
+        "",
+        "fft_size=1024; above_background=false; scale=linear",
+    )
     inspect.curves.choices["features"].setChecked(True)
     assert cited(inspect.stage.view)[1] == session.model.name
     inspect.events.find_events()

@@ -70,7 +70,7 @@ class Codec:
             self._names[kind] = f"{kind.__module__}." * is_taken + kind.__name__
             if kind not in self._forms:
                 inner = [*get_type_hints(kind).values(), *getattr(kind, "__orig_bases__", ())]
-                inner += get_type_hints(kind.__init__).values() if issubclass(kind, list) else []  # type: ignore[misc]
+                inner += get_type_hints(kind.__init__).values() if issubclass(kind, list) else []
                 for each in inner:
                     self._admit(each)
         for each in get_args(hint):

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from collections.abc import Set as AbstractSet
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -56,8 +57,9 @@ def kept_results(store: Store) -> list[Kept]:
 
 def by_name(results: Iterable[Kept]) -> dict[str, Kept]:
     """Pages may use one name. An evaluation or the oldest has it, and the rest `ANALYSIS/NAME`."""
-    every = list(results)
-    owners = {e.name: e for e in sorted(every[::-1], key=lambda e: e.analysis == "evaluate")}
+    every, owners = list(results), dict[str, Kept]()
+    for each in sorted(every, key=lambda each: each.analysis != "evaluate"):
+        owners.setdefault(each.name, each)
     return {e.name if owners[e.name] is e else f"{e.analysis}/{e.name}": e for e in every}
 
 
@@ -85,6 +87,11 @@ def _digest(reading: tuple[object, ...], *more: object) -> int:
 def file_key(reading: tuple[str, int]) -> str:
     """A short text for one of `readings`."""
     return f"{reading[0][:10]}{reading[1]:08x}"
+
+
+def has_files(about: Kept, keys: AbstractSet[str]) -> bool:
+    """Whether a result's files are among these. One that is not yet examined may be any."""
+    return all(key[-8:] in keys for key in set(about.files) - keys)
 
 
 def with_fingerprints(known: Readings, paths: Iterable[Path]) -> Readings:

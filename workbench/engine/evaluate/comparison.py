@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import compress
 from typing import Annotated, Any
 
 import numpy as np
@@ -63,7 +64,7 @@ class SystemComparison(Result):
         """The figures, for JSON."""
 
         def said(rate: Rate | None) -> dict[str, Any] | None:
-            return rate and {"mean": rate.mean, "deviation": rate.deviation} | asdict(rate)
+            return {"mean": rate.mean, "deviation": rate.deviation} | asdict(rate) if rate else None
 
         systems = [
             {"name": each.name, "eer": said(each.eer), "accuracy": said(each.accuracy)}
@@ -139,7 +140,7 @@ def _system(name: str, runs: Sequence[Run]) -> System:
         accuracy = Rate(tuple(float(run.right.mean()) for run in runs), _mean(intervals))
     first = runs[0]
     takes = (len(np.unique(first.groups)),) * 2 if first.clips else None
-    example = first.clips[first.right.argmin()] if first.clips and not first.right.all() else None
+    example = next(compress(first.clips, ~first.right), None)
     return System(name, replace(dets[0], takes=takes), eer, accuracy, example, interval)
 
 

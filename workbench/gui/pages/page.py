@@ -200,8 +200,8 @@ class Page(QWidget):
                 self.messages.post(warning)
         elif kept:
             start = kept.start(self.uses_labels, self.uses_model)
-            on_done = partial(self._keep, on_done, start)
-            on_partial = on_partial and partial(self._keep, on_partial, None)
+            on_done = partial(self._show_and_keep, on_done, start)
+            on_partial = on_partial and partial(self._show_and_keep, on_partial, None)
         self.job = self.session.jobs.run(
             work,
             partial(self._show, on_done, basis, True),
@@ -329,7 +329,7 @@ class Page(QWidget):
         with self.showing_errors():
             show(result)
 
-    def _keep(self, show: Callable[[Any], Any], start: Start | None, result: Any) -> None:
+    def _show_and_keep(self, show: Callable[[Any], Any], start: Start | None, result: Any) -> None:
         """A result that has no `start` is provisional."""
         assert self.kept
         self.kept.showing("")

@@ -9,7 +9,16 @@ from PySide6.QtCore import QObject, Signal
 
 from workbench.gui.state.aside import run_aside
 from workbench.gui.state.project import OpenProject
-from workbench.project.kept import ABOUT, CONTENT, Kept, Readings, file_key, kept_results, readings
+from workbench.project.kept import (
+    ABOUT,
+    CONTENT,
+    Kept,
+    Readings,
+    file_key,
+    has_files,
+    kept_results,
+    readings,
+)
 
 _CLIP_BYTES = 1000  # take about as long to store as a clip does
 
@@ -24,7 +33,7 @@ class ResultShelf(QObject):
         self._project = project
         self._kept: list[Kept] | None = None  # until a page asks
         self._files: tuple[object, object, Readings, set[str]] = (None, None, {}, set())
-        project.read_anew.connect(self._announce)
+        project.read_anew.connect(self._reload)
 
     def of_page(self, page: str) -> list[Kept]:
         """Newest first. Every page lists one that is too damaged to say whose it is."""
@@ -44,7 +53,7 @@ class ResultShelf(QObject):
     def has_files(self, about: Kept) -> bool:
         """Whether the library still has every recording of a result, unchanged."""
         self.readings()
-        return self._files[3].issuperset(about.files)
+        return has_files(about, self._files[3])
 
     def add(self, about: Kept, content: bytes) -> None:
         """Keep a result. One that is there already keeps its name. Raises InputError."""
@@ -89,6 +98,10 @@ class ResultShelf(QObject):
             found = self._kept = []
             self._project.attempt(lambda: found.extend(kept_results(self._project.store)))
         return self._kept
+
+    def _reload(self) -> None:
+        self._files = None, None, {}, set()  # or a closed project would stay in memory
+        self._announce()
 
     def _announce(self) -> None:
         self._kept = None

@@ -29,7 +29,6 @@ from workbench.project.result import Origin
 if TYPE_CHECKING:
     from workbench.api.copying import Language
 
-_COPYING = "Copy as a command, or as Python"
 _LOW_WINDOW_PX = 600
 
 
@@ -62,7 +61,7 @@ class OutputView(QWidget):
         column.setSpacing(0)
         for widget in (self._title, self.readout, self.toolbar):
             row.addWidget(widget, widget is self.readout)
-        self._copying = QToolButton(icon=theme.icon("console-line"), toolTip=_COPYING)
+        self._copying = QToolButton()
         self._copy_actions: list[QAction] = []
         if session:
             self._add_copying()
@@ -105,6 +104,8 @@ class OutputView(QWidget):
         menu.addAction(actions.action(self, "Copy as Python", lambda: self.copy_as("python")))
         self._copy_actions = menu.actions()
         self._copying.setMenu(menu)
+        self._copying.setIcon(theme.icon("console-line"))
+        self._copying.setToolTip("Copy as a command, or as Python")
         self._copying.setIconSize(self.toolbar.iconSize())
         self._copying.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
 

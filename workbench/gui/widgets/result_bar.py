@@ -116,7 +116,10 @@ def _made(about: Kept) -> str:
 
 
 def _button(text: str, icon: str, tip: str, run: Callable[[], Any] | None = None) -> QToolButton:
-    button = QToolButton(text=text, toolTip=tip, icon=theme.icon(icon))
+    button = QToolButton()
+    button.setText(text)
+    button.setToolTip(tip)
+    button.setIcon(theme.icon(icon))
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     if run:
         button.clicked.connect(lambda: run())
