@@ -79,7 +79,14 @@ def diagnosis_report(
     scans = (_reviewed_scan(clip, reviews.get(clip.path, Reviewed())) for clip in drives)
     sensitivity: Any = next((each.sensitivity for each in scans if each), "") or "normal"
     progress = progress.part(share, 1)
-    found = faults.run(drives, model, sensitivity=sensitivity, progress=progress.part(0, 0.9))
+    try:
+        found = faults.run(drives, model, sensitivity=sensitivity, progress=progress.part(0, 0.9))
+    except InputError as error:
+        if not items:
+            raise
+        progress.warn(str(error))
+        items[0] = replace(items[0], caption=f"{items[0].caption}\n{error}")
+        return Report(_TITLE, items).coloured(model.classes)
     found = reviewed(found, review or Review(), reviews)
     report = faults_report(found, plan=plan, progress=progress.part(0.9, 1))
     return replace(report, title=_TITLE, items=[*report.items, *_on_new_page(items)]).coloured(
