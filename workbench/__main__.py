@@ -9,6 +9,10 @@ if __name__ == "__main__":
         from workbench.core.processes import serve
 
         serve()
+    if "WORKBENCH_CHILD" in os.environ:
+        from workbench.core import child
+
+        child.serve()
 
     from workbench.cli import main
 

@@ -9,6 +9,8 @@ from workbench.audio.formats import wav
 from workbench.core.errors import InputError
 from workbench.core.text import decode
 
+DROPOUT = "Dropout"  # how the label starts where our recorder missed samples
+
 
 class Marker(NamedTuple):
     start_s: float

@@ -1,0 +1,87 @@
+"""A private PulseAudio source that a test feeds, and that is the only sound input."""
+
+import shutil
+import subprocess
+import tempfile
+import threading
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.gui.sound_server import SoundServer
+
+# ALSA's order for 8 channels, so that the server mixes none.
+_POSITIONS = (
+    "front-left front-right rear-left rear-right front-center lfe side-left side-right".split()  # noqa: SIM905
+)
+
+
+class SoundInput(SoundServer):
+    """What is played comes out of the source `rig.monitor`, at the server's own pace.
+
+    Record with all its channels and at its rate to get the samples unchanged.
+    """
+
+    def __init__(self, folder, channels, rate):
+        super().__init__(folder)
+        self.channels, self.rate = channels, rate
+        self._map = ",".join(_POSITIONS[:channels]) if channels > 1 else "mono"
+
+    def start(self):
+        super().start()
+        self.module = self.control(
+            *("load-module", "module-null-sink", "sink_name=rig", f"rate={self.rate}"),
+            *(f"channels={self.channels}", f"channel_map={self._map}"),
+            *("format=float32le", "norewinds=1"),
+        )
+
+    def control(self, *words):
+        command = ["pactl", f"--server={self.address}", *words]
+        done = subprocess.run(command, env=self.environment, capture_output=True, check=True)
+        return done.stdout.decode().strip()
+
+    @property
+    def is_open(self):
+        """Whether any program is recording from it."""
+        return len(self.control("list", "short", "source-outputs").splitlines()) > 1
+
+    def play(self, blocks):
+        """Start feeding an array [frames, channels], or blocks of them. Gives the player."""
+        command = ["pacat", f"--server={self.address}", "--device=rig", f"--rate={self.rate}"]
+        command += ["--format=float32le", f"--channels={self.channels}"]
+        command += [f"--channel-map={self._map}"]
+        player = subprocess.Popen(
+            command, env=self.environment, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+        self._processes.append(player)
+
+        def feed():
+            with suppress(OSError), player.stdin:
+                for block in [blocks] if isinstance(blocks, np.ndarray) else blocks:
+                    player.stdin.write(block.astype("<f4").tobytes())
+
+        threading.Thread(target=feed, daemon=True).start()
+        return player
+
+
+@contextmanager
+def sound_input(channels=2, rate=48000):
+    """A running server. Its source is the default input, and `recorded` is what is played."""
+    plugin = next(Path("/usr/lib").glob("*/alsa-lib/libasound_module_pcm_pulse.so"), None)
+    if not (all(map(shutil.which, ("pulseaudio", "pacat", "pactl"))) and plugin):
+        pytest.skip("needs pulseaudio, pulseaudio-utils and libasound2-plugins")
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        server, settings = SoundInput(Path(folder), channels, rate), Path(folder) / "alsa.conf"
+        ends = (
+            f'{end}.pcm {{ type pulse server "{server.address}" device "{device}" }}'
+            for end, device in (("playback", "test"), ("capture", "rig.monitor"))
+        )
+        settings.write_text(f"pcm.default {{ type asym {' '.join(ends)} }}")
+        patch.setenv("ALSA_CONFIG_PATH", str(settings))
+        try:
+            server.start()
+            yield server
+        finally:
+            server.stop()

@@ -1,0 +1,1 @@
+"""Sound inputs, and the process that records from one."""
