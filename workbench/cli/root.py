@@ -1,9 +1,10 @@
 """The `workbench` command and its groups."""
 
+import glob
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
@@ -17,6 +18,12 @@ from workbench.core.version import VERSION
 
 class BadInput(click.ClickException):
     exit_code = 2
+
+
+def _expanded(word: str) -> list[str]:
+    """Windows leaves wildcards to the program. click would take `Run [1].wav` for one too."""
+    word = os.path.expanduser(word) if word[:2] in ("~", "~/", "~\\") else word  # noqa: PTH111
+    return sorted(glob.glob(word.replace("[", "[[]"), recursive=True)) or [word]  # noqa: PTH207
 
 
 class Program(click.Group):
@@ -50,12 +57,22 @@ class Program(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(sorted(texts.items()))
 
-    def main(self, *args: Any, **kwargs: Any) -> Any:
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """A double click, or "Open with", gives a file's name and no command."""
+        if self.name == "main" and args[0] not in self.list_commands(ctx):
+            is_file = os.path.isfile(args[0]) or args[0].lower().endswith(".nwp")  # noqa: PTH113
+            if is_file or os.path.isabs(args[0]):  # noqa: PTH117
+                args = ["open", *args]
+        return super().resolve_command(ctx, args)
+
+    def main(self, args: Sequence[str] | None = None, *more: Any, **kwargs: Any) -> Any:
         # Jobs have threads of their own. Those of BLAS spin, and crawl while a core is busy.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if isinstance(sys.stdout, io.TextIOWrapper):  # its code page may lack a label's letters
             sys.stdout.reconfigure(errors="backslashreplace")
-        return super().main(*args, **kwargs)
+        if args is None and sys.platform == "win32":
+            args = [name for word in sys.argv[1:] for name in _expanded(word)]
+        return super().main(args, *more, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

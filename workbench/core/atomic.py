@@ -7,18 +7,21 @@ nobody holds names what a killed process left behind.
 import os
 import shutil
 import sys
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from workbench.core.errors import InputError
 from workbench.core.folders import user_folder
 from workbench.core.replacing import check_replaceable, note_output
 
 _PREFIX = ".partial-"
+_PAUSES_S = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+T = TypeVar("T")
 
 
 @contextmanager
@@ -32,16 +35,31 @@ def atomic_write(path: str | Path) -> Iterator[Path]:
         with scratch(path.parent, path.suffix) as partial:
             partial.touch(exist_ok=False)
             yield partial
-            with partial.open("rb+") as written:
+            with patiently(lambda: partial.open("rb+")) as written:
                 os.fsync(written.fileno())
-            check_replaceable(path, partial)
-            note_output(path, partial)
-            partial.replace(path)
+            try:
+                patiently(lambda: check_replaceable(path, partial))
+                note_output(path, partial)
+                patiently(lambda: partial.replace(path))
+            except PermissionError as error:
+                raise InputError(
+                    f"{path}: cannot be written, as another program has it open or it is "
+                    "read-only. Close it there, or write to another name."
+                ) from error
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror or error}). "
             "Choose a folder that exists and has room."
         ) from error
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Try for a moment: Windows refuses to touch a file while a virus scanner reads it."""
+    for pause_s in _PAUSES_S:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause_s)
+    return action()
 
 
 @contextmanager

@@ -15,8 +15,10 @@ from scipy import signal
 
 from workbench.core.arrays import Array
 from workbench.core.folders import user_folder
+from workbench.dsp.numba_cache import choose_cache_folder
 from workbench.dsp.spectrogram import FLOOR_DB, pool_rows
 
+choose_cache_folder()
 # These compile into a cache on disk. Two processes that do so at once spoil it, and then crash.
 with FileLock(user_folder("cache") / "librosa.lock"):
     for _module in ("constantq", "pitch", "spectrum"):

@@ -6,17 +6,20 @@ from typing import Any
 import numba
 
 from workbench.core.arrays import Array
+from workbench.dsp.numba_cache import choose_cache_folder
+
+choose_cache_folder()
 
 # Keeps decaying states away from subnormal numbers, which are many times slower on some chips.
 TINY = 1e-35
 
 
 def compiled(loop: Callable[..., None]) -> Any:
-    """Compile on first use. The code is kept beside the package, or else in the user's cache."""
+    """Compile on first use. The code is kept for later runs, where a folder can be written."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
     try:
         return numba.njit(cache=True, **options)(loop)
-    except RuntimeError:  # neither folder can be written
+    except RuntimeError:  # none can
         return numba.njit(**options)(loop)
 
 

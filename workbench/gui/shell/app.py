@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from workbench.core.errors import InputError
@@ -26,6 +26,18 @@ from workbench.project.store import SUFFIX
 
 COLLECT_EVERY_MS = 500
 TIDY_EVERY_MS = 30_000
+
+
+class Application(QApplication):
+    """macOS sends the files to open as events, where other systems give arguments."""
+
+    file_opened = Signal(str)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.file_opened.emit(event.file())
+            return True
+        return super().event(event)
 
 
 def collect_garbage() -> None:
@@ -50,7 +62,7 @@ def catch_errors(session: Session) -> None:
 
 def prepare_application() -> QApplication:
     """The application, with its name, icon and theme."""
-    app = QApplication.instance() or QApplication(sys.argv[:1])
+    app = QApplication.instance() or Application(sys.argv[:1])
     assert isinstance(app, QApplication)
     app.setApplicationName("Noise Workbench")
     app.setDesktopFileName("noise-workbench")
@@ -90,6 +102,11 @@ def start(workers: Workers, paths: Sequence[Path] = (), demo: str = "") -> MainW
         window.workspaces.import_pages()
 
     QTimer.singleShot(0, window, open_first)
+    if isinstance(app := QApplication.instance(), Application):
+        # Queued, so that the last project cannot take the place of the one that was asked for.
+        app.file_opened.connect(
+            lambda name: window.open_paths([Path(name)]), Qt.ConnectionType.QueuedConnection
+        )
     return window
 
 

@@ -4,12 +4,15 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
+from types import ModuleType
 
 import numpy as np
 
 from workbench.core.arrays import Array
 
 LATENCY_S = 0.15  # longer than any pause that drawing causes
+LOST_S = 2.0  # an output that takes nothing for this long is gone
+POLL_S = 0.005
 USUAL_RATE_HZ = 48000  # ALSA names 44100 as its default whatever the server behind it runs at
 
 
@@ -17,16 +20,26 @@ class DeviceError(Exception):
     """There is no sound output, or it stopped working."""
 
 
+def load_sounddevice() -> ModuleType:
+    """The module, whose import loads and starts PortAudio. Either may fail."""
+    try:
+        import sounddevice
+    except OSError as error:
+        remedy = "Install libportaudio2." if sys.platform == "linux" else "Reinstall."
+        raise DeviceError(f"Sound cannot be played ({error}). {remedy}") from error
+    except Exception as error:  # PortAudioError, which has no name until the import succeeds
+        raise DeviceError(
+            f"The sound system did not start ({error}). Check the device, and try again."
+        ) from error
+    return sounddevice
+
+
 class Device:
     """The default output, opened. `write` waits for room, so the device sets the pace."""
 
     def __init__(self) -> None:
         look_again = "sounddevice" in sys.modules
-        try:
-            import sounddevice
-        except OSError as error:
-            remedy = "Install libportaudio2." if sys.platform == "linux" else "Reinstall."
-            raise DeviceError(f"Sound cannot be played ({error}). {remedy}") from error
+        sounddevice = load_sounddevice()
         self._failure = sounddevice.PortAudioError
         try:
             if look_again:  # PortAudio lists the devices only when it starts
@@ -53,12 +66,22 @@ class Device:
         """Queue a block [frames, 1 or 2]. A mono output gets the left channel, never a sum."""
         mapped = np.broadcast_to(block[:, : self.channels], (len(block), self.channels))
         try:
-            self._stream.write(np.ascontiguousarray(mapped, np.float32))
+            while len(mapped):
+                piece, mapped = np.split(mapped, [self._room()])
+                self._stream.write(np.ascontiguousarray(piece, np.float32))
             waiting = max(self._held - self._stream.write_available, 0)
         except self._failure as error:
             raise DeviceError("The sound output stopped. Check it, and play again.") from error
         self.written += len(block)
         self._clock = (self.written - waiting, time.monotonic())
+
+    def _room(self) -> int:
+        """Wait for room here: PortAudio's own wait never ends once a device is lost in sleep."""
+        for _ in range(round(LOST_S / POLL_S)):
+            if (frames := self._stream.write_available) > 0:
+                return frames
+            time.sleep(POLL_S)
+        raise self._failure("The output takes no more sound")
 
     def heard(self) -> float:
         """How many frames have come out. Any thread may ask."""
