@@ -132,12 +132,16 @@ def rates_of(exposure: Exposure, conditions: Conditions, after: Array) -> Rates:
     return Rates(pair(hits), pair(matched), pair(seconds), driven_s, share, clump, trial_s)
 
 
-def is_in_one_stretch(exposure: Exposure, used: Array) -> bool:
-    """Whether its events keep to one part of the time under their conditions, beyond chance."""
+def is_in_one_stretch(exposure: Exposure, conditions: Conditions, side: Array) -> bool:
+    """Whether its events keep to one part of the time that a side spent under its conditions.
+
+    With no signal at all that may well be the speed, so less evidence is enough.
+    """
     if exposure.is_lasting:
         return False
-    span = span_of_events(exposure, np.arange(len(used), dtype=float), used)
-    return span is not None and span.how == "only" and span.chance < 0.005
+    span = span_of_events(exposure, np.arange(len(side), dtype=float), side & conditions.inside)
+    chance = 0.01 if conditions.spans else 0.2
+    return span is not None and span.how != "more often" and span.chance < chance
 
 
 def change_of(

@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
+from workbench.dsp.series import neighbours
 from workbench.engine.faults import bands
 from workbench.engine.faults.result import PROBE_STEPS, STEP_S, Drive, Occurrence
 
@@ -65,7 +66,9 @@ def exposure_of(
     if lasting and (sounding & is_open).any():
         sounding &= is_open  # under talk, nobody can say where it ends
     open_s = STEP_S * (is_open | sounding)
-    audible = np.maximum(_audible(occurrences, drives, sensors), sounding * (1 if lasting else 0.1))
+    # For a moment around a lasting noise, the background that was measured is that noise itself.
+    near = neighbours(sounding, 2 * PROBE_STEPS, "edge").any(axis=1) if lasting else 0.1 * sounding
+    audible = np.maximum(_audible(occurrences, drives, sensors), near)
     names = dict.fromkeys(name for each in drives for name in each.signals)
     signals = {
         name: np.concatenate([d.signals.get(name, np.full(len(d.is_open), np.nan)) for d in drives])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import compress, pairwise
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -10,25 +10,21 @@ import numpy as np
 from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.faults import bands
 from workbench.engine.faults.likeness import Timbres
 from workbench.engine.faults.place import Heard
 from workbench.engine.faults.result import Fault, Occurrence, sensors_in
 from workbench.engine.faults.where import place_distances, pooled
-from workbench.engine.scan.search import PAUSE_S, SYLLABLE_S
 
 # Groups are one while their differences in sound and in place, in these units, are together
 # less than 1.
 SOUND_DB, PLACE = 10.0, 0.65
 # Where nothing tells the place, sounds must be closer, unless their ripples agree too.
 ALONE_DB, RIPPLE_DB = 2.7, 6.0
-WITHIN = 0.5
-SURE_DB = 3.0  # by which one long event must stand out, to be a fault on its own
+LEFT_OVER = 1.5  # times as far, for the events of one sensor that found no group
+WITHIN = 0.5  # added between a long sound and the events that stood out from it
 NAMED = 0.75  # of the distance between sounds to which a model gives one name
 LEAST_EVENTS = 3
-LEAST_LONE_EVENTS = 6
 LONE_DB = 12.0
-TALK_PLACE, TALK_TIMES = 0.45, 1.5
 MOST_LINKED = 500  # groups that are compared at once
 ROUNDS = 8
 
@@ -68,7 +64,7 @@ class _Events:
         heard = [pooled([self.occurrences[row].heard for row in each]) for each in pure]
         places = place_distances(heard)
         # Between a sensor that hears a sound and one that does not, the phases are only noise.
-        lone = np.array([_lone_sensor(each) for each in heard])
+        lone = np.array([lone_sensor(each) for each in heard])
         is_same = (lone[:, None] == lone) & (lone != "")
         return np.where(is_same, np.fmin(places, PLACE / 2), places)
 
@@ -96,6 +92,13 @@ def group(
     groups = _joined(pure, events.distances, progress.part(0, 0.8))
     if within:  # they have the long sound in common, so they must not meet each other first
         groups = _joined(_placed(within, groups, events), events.distances, progress.part(0.8, 1))
+    if events.ripples.size:  # with no place to go by, what is left over gets a second chance
+        known = [each for each in groups if len(each) >= LEAST_EVENTS]
+        groups = _placed(groups[len(known) :], known, events, LEFT_OVER)
+        loose = _joined(
+            groups[len(known) :], lambda it: events.distances(it) / LEFT_OVER, progress.quiet()
+        )
+        groups = [*groups[: len(known)], *loose]
     return [[occurrences[row] for row in each] for each in groups]
 
 
@@ -118,11 +121,11 @@ def _joined(groups: Groups, distances: Callable[[Groups], Array], progress: Prog
     # However the batches fell, the largest groups meet in the end.
     groups.sort(key=lambda each: (-len(each), each[0]))
     if len(groups) > MOST_LINKED:
-        return _linked(groups[:MOST_LINKED], distances) + groups[MOST_LINKED:]
-    return groups
+        groups = _linked(groups[:MOST_LINKED], distances) + groups[MOST_LINKED:]
+    return sorted(groups, key=len, reverse=True)
 
 
-def _placed(loose: Groups, groups: Groups, events: _Events) -> Groups:
+def _placed(loose: Groups, groups: Groups, events: _Events, reach: float = 1) -> Groups:
     """The groups, largest first, with the loose ones that are near them; then the other loose."""
     known, left = groups[: MOST_LINKED // 2], Groups()
     members = [[each] for each in groups]
@@ -130,7 +133,7 @@ def _placed(loose: Groups, groups: Groups, events: _Events) -> Groups:
         batch = loose[first : first + MOST_LINKED // 2]
         distances = events.distances([*known, *batch])[len(known) :, : len(known)]
         for each, row in zip(batch, distances, strict=True):
-            (members[row.argmin()] if row.min(initial=1) < 1 else left).append(each)
+            (members[row.argmin()] if row.min(initial=reach) < reach else left).append(each)
     return [*(np.sort(np.concatenate(each)) for each in members), *left]
 
 
@@ -171,60 +174,7 @@ def halves(fault: Fault) -> tuple[Occurrence, ...]:
     return tuple(own[row] for row in np.sort(min(parts, key=len)))
 
 
-def recurs(occurrences: Sequence[Occurrence]) -> bool:
-    """Whether these events are enough to be a fault.
-
-    A touch on a microphone or its cable is heard on that one alone, so such a sound needs more.
-    """
-    long = [each for each in occurrences if each.event.is_long]
-    if len(long) > 1 or any(_margin_db(each) >= SURE_DB for each in long):
-        return True
-    lone = [
-        _lone_sensor(each.heard) in microphones
-        for each in occurrences
-        if len(microphones := [s.name for s in each.drive.sensors if s.role == "microphone"]) > 2
-    ]
-    is_lone = 2 * sum(lone) > len(occurrences)
-    return len(occurrences) >= (LEAST_LONE_EVENTS if is_lone else LEAST_EVENTS)
-
-
-def _margin_db(occurrence: Occurrence) -> float:
-    weights = bands.weights_of(occurrence.drive.sensors)
-    return float(bands.margins_db(occurrence.power, occurrence.under, weights).max())
-
-
-def _lone_sensor(heard: Heard) -> str:
+def lone_sensor(heard: Heard) -> str:
     """The one of several sensors that has it far more clearly than any other, if one does."""
     ordered = sorted((each.excess_db or 0.0, each.sensor) for each in heard.readings)
     return ordered[-1][1] if ordered[1:] and ordered[-1][0] - ordered[-2][0] > LONE_DB else ""
-
-
-def spoken(groups: Sequence[Sequence[Occurrence]], talk: Sequence[Occurrence]) -> list[bool]:
-    """Which groups are words that the scan missed: they come in phrases from a talker's place,
-    and do not last much longer in all than what was found to be talk there."""
-    talk = sorted(talk, key=_length_s)[-MOST_LINKED // 2 :]
-    rows = [at for at, each in enumerate(groups) if talk and _is_phrased(each, talk)]
-    is_talk, lengths_s = [False] * len(groups), np.array([*map(_length_s, talk)])
-    for first in range(0, len(rows), MOST_LINKED):
-        batch = rows[first : first + MOST_LINKED]
-        heard = [pooled([each.heard for each in groups[at]]) for at in batch]
-        places = place_distances([*heard, *(each.heard for each in talk)])
-        for at, row in zip(batch, places[: len(batch), len(batch) :], strict=True):
-            talk_s = (row < TALK_PLACE) @ lengths_s
-            is_talk[at] = sum(map(_length_s, groups[at])) <= TALK_TIMES * talk_s
-    return is_talk
-
-
-def _is_phrased(own: Sequence[Occurrence], talk: Sequence[Occurrence]) -> bool:
-    """Whether most are as long as a phrase, or are no brief blows and come beside others."""
-    if np.median([*map(_length_s, own)]) < SYLLABLE_S:
-        return False
-    phrased = {each for each in own if _length_s(each) > PAUSE_S}
-    for one, other in pairwise(sorted([*own, *talk], key=lambda each: each.mark)):
-        if one.drive is other.drive and other.event.start_s - one.event.end_s < PAUSE_S:
-            phrased |= {one, other}
-    return 2 * len(phrased.intersection(own)) > len(own)
-
-
-def _length_s(occurrence: Occurrence) -> float:
-    return occurrence.event.end_s - occurrence.event.start_s

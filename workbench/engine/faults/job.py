@@ -9,8 +9,9 @@ from typing import Annotated
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
+from workbench.engine.faults.apart import recurs, spoken
 from workbench.engine.faults.decisions import Review
-from workbench.engine.faults.grouping import LEAST_EVENTS, group, recurs, spoken
+from workbench.engine.faults.grouping import LEAST_EVENTS, group
 from workbench.engine.faults.listening import with_loudness
 from workbench.engine.faults.listing import Group, listed, rescanned
 from workbench.engine.faults.measuring import measure_drive

@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.progress import Progress
-from workbench.dsp.events.lasting import CHANGE_DB, STEP_FRAMES
+from workbench.dsp.events.lasting import CHANGE_DB, LOW_HZ, STEP_FRAMES
 from workbench.dsp.events.tiles import SILENT_POWER, band_power_blocks, grid_for
 from workbench.dsp.series import running_median, runs
 from workbench.engine.clips.sound import open_clip
@@ -39,7 +39,7 @@ def with_true_spans(scan: Scan, progress: Progress) -> Scan:
 
 
 def _trimmed(event: Event, scan: Scan, talk_s: Array, progress: Progress) -> Event | None:
-    times_s, levels_db = _levels(event, scan, progress)
+    times_s, edges_hz, levels_db = _levels(event, scan, progress)
     half_s = (times_s[1] - times_s[0]) / 2
     near = times_s[:, None, None] - talk_s + [AROUND_TALK_S, -AROUND_TALK_S]
     is_talk = ((near[..., 0] > 0) & (near[..., 1] < 0)).any(axis=1)
@@ -68,18 +68,21 @@ def _trimmed(event: Event, scan: Scan, talk_s: Array, progress: Progress) -> Eve
         return event
     start_s = round(max(event.start_s, float(times_s[held[0][0]] - half_s)), 4)
     end_s = round(min(event.end_s, float(times_s[held[-1][1] - 1] + half_s)), 4)
-    return cut if (cut := replace(event, start_s=start_s, end_s=end_s)).is_long else event
+    low_hz, high_hz = edges_hz[np.flatnonzero(own)[[0, -1]] + [0, 1]].round(1).tolist()
+    cut = replace(event, start_s=start_s, end_s=end_s, low_hz=low_hz, high_hz=high_hz)
+    return cut if cut.is_long else replace(event, low_hz=low_hz, high_hz=high_hz)
 
 
-def _levels(event: Event, scan: Scan, progress: Progress) -> tuple[Array, Array]:
-    """The middles of a scan's steps in and around the event, and the levels of its bands there."""
+def _levels(event: Event, scan: Scan, progress: Progress) -> tuple[Array, Array, Array]:
+    """In and around the event: the middles of a scan's steps, its bands' edges, and their levels."""
     start_s = max(event.start_s - BESIDE_S, scan.span_s[0])
     end_s = min(event.end_s + BESIDE_S, scan.span_s[1])
     with open_clip(replace(event.clip, start_s=start_s, end_s=end_s), progress) as source:
         grid = grid_for(source.info.rate_hz)
-        own = (grid.centres_hz > event.low_hz / 1.5) & (grid.centres_hz < event.high_hz * 1.5)
+        first = int(np.searchsorted(grid.centres_hz, min(event.low_hz / 1.5, LOW_HZ)))
         blocks = (block[:, None] for block in source.blocks())
-        power = np.hstack([each[0, own] for each in band_power_blocks(blocks, grid)])
+        power = np.hstack([each[0, first:] for each in band_power_blocks(blocks, grid)])
     firsts = np.arange(0, power.shape[1], STEP_FRAMES)
     means = np.add.reduceat(power, firsts, axis=1) / np.diff(firsts, append=power.shape[1])
-    return start_s + (firsts + STEP_FRAMES / 2) * grid.hop_s, 10 * np.log10(means + SILENT_POWER)
+    times_s = start_s + (firsts + STEP_FRAMES / 2) * grid.hop_s
+    return times_s, grid.edges_hz[first:], 10 * np.log10(means + SILENT_POWER)

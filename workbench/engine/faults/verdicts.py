@@ -24,6 +24,7 @@ from workbench.engine.faults.exposure import Exposure, exposure_of
 from workbench.engine.faults.grouping import sound_alike
 from workbench.engine.faults.listing import measured, ranked
 from workbench.engine.faults.result import (
+    SPEED,
     Comparison,
     Drive,
     Fault,
@@ -35,7 +36,8 @@ from workbench.engine.faults.result import (
 from workbench.engine.faults.when import LEAST_CHANGE_DB, where
 
 ABSENT_CHANCE = 0.05  # of no event at all, under which a fault is gone, or new
-CHANGE_CHANCE = 0.005  # each way, for the rate and for the level, as a list has several faults
+CHANGE_CHANCE = 0.005  # of a higher rate, and of each change of level, as a list has several faults
+RARER_CHANCE = 0.025
 LEAST_RATIO = 2.0  # of rates
 RUN_DB = 1.0  # by which two drives of one car differ, however many events they have
 MOVED_M = 0.05
@@ -93,17 +95,19 @@ def _unless_moved(
     """To a sensor that was moved, one fault seems to go and one that sounds like it to come."""
     sensors, shared = sensors_in([*sides[0], *sides[1]]), shared_sensors(*sides)
     names = [{each.name for each in sensors_in(side)} for side in sides]
-    is_fixed = len(shared) == len(names[0] & names[1]) and (
-        any(each.position_m for each in shared)
-        or any(each.before.count and each.after.count for each in verdicts)
-    )
     only_before = [each for each in verdicts if not each.after.count]
     only_after = [each for each in verdicts if not each.before.count]
-    if is_fixed or not only_before or not only_after:
+    if not only_before or not only_after:
         return tuple(verdicts)
     groups = [each.both.occurrences for each in (*only_before, *only_after)]
     alike = sound_alike(groups, sensors)[: len(only_before), len(only_before) :]
     doubted = {*compress(only_before, alike.sum(axis=1)), *compress(only_after, alike.sum(axis=0))}
+    # The set-up shows that none was moved, and so do enough faults that stayed where they were.
+    is_shown = any(e.position_m for e in shared) or 2 * (len(verdicts) - len(groups)) >= len(
+        doubted
+    )
+    if is_shown and len(shared) == len(names[0] & names[1]):
+        return tuple(verdicts)
     why = "The other side has a fault that sounds like it, so a sensor may have been moved."
     advice = "If the two are one fault, merge them. Leave the sensors in place between drives."
     return tuple(
@@ -175,7 +179,7 @@ def _verdict(both: Fault, parts: Sequence[Fault], sides: Sequence[Sequence[Drive
 def _counts(found: Verdict) -> str:
     before, after = (wording.how_often(each.occurrences) for each in (found.before, found.after))
     if not found.before.count:
-        return f"It was not heard before, and {after} after."
+        return f"It was heard {after} after, but not before."
     return f"It was heard {before} before, and {after if found.after.count else 'not'} after."
 
 
@@ -184,7 +188,7 @@ def _absent(case: _Case, side: int) -> Verdict:
     rates, other = case.rates, case.after != bool(side)
     if rates.chance_of_fewer(side) >= ABSENT_CHANCE:
         return _untested(case, side)
-    if is_in_one_stretch(case.exposure, other & case.conditions.inside):
+    if is_in_one_stretch(case.exposure, case.conditions, other):
         return case.said(
             "untested",
             _counts(case.found),
@@ -209,6 +213,7 @@ def _untested(case: _Case, side: int) -> Verdict:
     needed_s = rates.needed_s(ABSENT_CHANCE / 2) if side else None
     time = f"for {wording.duration(10 * ceil(needed_s / 10))} or more" if needed_s else ""
     advice = f"Drive{case.where.replace(' from ', ' at ') or ' the same route'} {time}"
+    lacking = ["the speed" if each == SPEED else each for each in lacking]
     driven_s, quiet_s = rates.driven_s[side], rates.seconds[side]
     if lacking:
         why = f"It depends on {joined(lacking)}, which the drive {name} did not record."
@@ -226,6 +231,8 @@ def _untested(case: _Case, side: int) -> Verdict:
         advice = f"To tell whether it is new, add a drive from before the change{case.where}"
     elif not needed_s:
         advice = f"It is too rare to judge. Add longer drives on both sides{case.where}"
+    if not lacking and not case.conditions.spans:
+        advice += ", and log the speed and the rpm"
     return case.said("untested", _counts(case.found), why, advice=f"{advice}.")
 
 
@@ -245,7 +252,7 @@ def _present(case: _Case, change: Change | None, is_uncalibrated: bool) -> Verdi
     """The verdict on a fault that both sides have."""
     rates, found, sentences = case.rates, case.found, [_counts(case.found)]
     ratio = rates.hits[1] / max(rates.hits[0] * rates.odds, 1e-9)
-    rarer = ratio <= 1 / LEAST_RATIO and rates.chance_of_fewer(1) < CHANGE_CHANCE
+    rarer = ratio <= 1 / LEAST_RATIO and rates.chance_of_fewer(1) < RARER_CHANCE
     commoner = ratio >= LEAST_RATIO and rates.chance_of_fewer(0) < CHANGE_CHANCE
     quieter = louder = False
     matched = (
@@ -259,11 +266,13 @@ def _present(case: _Case, change: Change | None, is_uncalibrated: bool) -> Verdi
         louder = change.db >= LEAST_CHANGE_DB and low_db > RUN_DB
         low_db, high_db = (round(each, 1) for each in change.interval_db())
         found = replace(found, change_db=round(change.db, 1), change_interval_db=(low_db, high_db))
-        interval = with_minus(f"(95% interval {low_db:+.1f} to {high_db:+.1f} dB)")
+        interval = with_minus(f"(95% interval {low_db:+z.1f} to {high_db:+z.1f} dB)")
         how = f"is {abs(change.db):.1f} dB {'louder' if louder else 'quieter'}"
-        how = how if quieter or louder else with_minus(f"differs by {change.db:+.1f} dB")
+        how = how if quieter or louder else with_minus(f"differs by {change.db:+z.1f} dB")
         sentences.append(f"It {how} {matched} {interval}.")
-        sentences += ["This assumes the same recording gain."] * is_uncalibrated
+        sentences += ["This assumes the same recording gain."] * (
+            is_uncalibrated and (quieter or louder)
+        )
     if rarer or commoner:
         how = f"{ratio:.0%} of what it was" if rarer else f"{ratio:.1f} times what it was"
         how = how if min(rates.hits) else "far lower" if rarer else "far higher"
