@@ -74,7 +74,7 @@ def _trimmed(event: Event, scan: Scan, talk_s: Array, progress: Progress) -> Eve
 
 
 def _levels(event: Event, scan: Scan, progress: Progress) -> tuple[Array, Array, Array]:
-    """In and around the event: the middles of a scan's steps, its bands' edges, and their levels."""
+    """In and around the event: the middles of a scan's steps, its bands' edges, and levels."""
     start_s = max(event.start_s - BESIDE_S, scan.span_s[0])
     end_s = min(event.end_s + BESIDE_S, scan.span_s[1])
     with open_clip(replace(event.clip, start_s=start_s, end_s=end_s), progress) as source:
