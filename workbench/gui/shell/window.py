@@ -25,6 +25,7 @@ from workbench.gui.settings import settings
 from workbench.gui.shell.job_status import JobStatus
 from workbench.gui.shell.library.panel import LibraryPanel
 from workbench.gui.shell.menus import Menus
+from workbench.gui.shell.microphone_light import MicrophoneLight
 from workbench.gui.shell.projects import Projects
 from workbench.gui.shell.workspaces import Workspaces
 from workbench.gui.state.session import Request, Session
@@ -130,6 +131,7 @@ class MainWindow(QMainWindow):
         if field := self.focusWidget():
             field.clearFocus()  # which applies what has been typed
         self._poll.stop()
+        self.session.microphone.close_all()
         self.session.jobs.cancel_all()
         self._save_layout()
         super().closeEvent(event)
@@ -146,6 +148,8 @@ class MainWindow(QMainWindow):
         row.addStretch(1)
         row.addWidget(self.workspaces.tabs)
         row.addStretch(2)
+        self.microphone_light = MicrophoneLight(self.session)
+        row.addWidget(self.microphone_light)
         self.setMenuWidget(header)
         centre = QWidget()
         column = QVBoxLayout(centre)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 
 from workbench.core.clip import Clip
 from workbench.engine.worker import Workers
+from workbench.gui.state.microphone import Microphone
 from workbench.gui.state.project import OpenProject
 from workbench.gui.state.results import ResultShelf
 from workbench.gui.state.shelf import ModelShelf
@@ -32,6 +33,7 @@ class Session(OpenProject):
         super().__init__(store, workers)
         self.models = ModelShelf(self)
         self.results = ResultShelf(self)
+        self.microphone = Microphone(self)
         self.reload()
 
     @property
