@@ -176,7 +176,8 @@ class MeasurePage(Page):
 
     def _origin(self, clips: Sequence[Clip], **more: Any) -> Origin:
         _, field, profile = self._request
-        return origin_of(measure, clips=clips, field=field, profile=profile, **more)
+        origin = origin_of(measure, clips=clips, field=field, profile=profile)
+        return replace(origin, arguments={**origin.arguments, **more})  # not for reports to cite
 
     def _show_figure(self, origin: Origin, figure: Figure) -> None:
         self.figure.origin = origin
