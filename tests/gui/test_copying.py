@@ -146,6 +146,8 @@ def test_what_a_page_shows_is_made_again_with_equal_numbers(
     if page.kept:
         kept = workbench.open_project(session.store.path).results[page.kept.present.name]
         assert numbers(kept.table()) == numbers(page.result.table())
+        both = workbench.overlay({"a": kept, "b": page.result})
+        assert numbers(both.table()) == sorted(numbers(kept.table()) * 2)
 
 
 def test_a_difference_on_one_sensor_keeps_its_zoom(

@@ -10,7 +10,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -34,8 +34,9 @@ Language = Literal["posix", "windows", "python"]
 
 _MOST_FILES = 6  # that are named one by one
 _MOST_LETTERS = 2000  # of one value; cmd.exe takes 8,191 in all
+_WRITTEN_OUT = ("Grid", "ConditionTree")  # public classes of plain values
 # Between double quotes, PowerShell, cmd.exe or click would act on these.
-_ACTIVE_IN_WINDOWS = re.compile(r'["“”„$`%!*?\[~]|\\$|^$')
+_ACTIVE_IN_WINDOWS = re.compile(r'["“”„$`%!*?\[]|^~|\\$|^$')
 _BARE_IN_WINDOWS = re.compile(r"-{0,2}[A-Za-z][\w-]*|\d+(\.\d+)?", re.ASCII)
 
 
@@ -160,6 +161,9 @@ class _Writer:
         """A value as Python."""
         if isinstance(value, Recipe) and (changes := value.changes()):
             return f"workbench.load_recipe({value.name!r}).changed({changes!r})"
+        if (kind := type(value).__name__) in _WRITTEN_OUT:
+            parts = (f"{each.name}={getattr(value, each.name)!r}" for each in fields(value))
+            return f"workbench.{kind}({', '.join(parts)})"
         try:
             return repr(_plain(value))
         except _NotPlain:

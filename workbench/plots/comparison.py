@@ -111,7 +111,9 @@ def comparison_table(found: SystemComparison) -> Table:
                 deviation = None if rate.deviation is None else 100 * rate.deviation
                 own = (100 * rate.mean, _span(rate.interval), deviation)
                 is_first = system is found.systems[0]
-                against = (None, "", "Baseline") if is_first else _against(rate, measure.better)
+                against = (
+                    (None, None, None, "Baseline") if is_first else _against(rate, measure.better)
+                )
                 rows.append((system.name, measure.name, *own, *against))
                 clips.append(system.example)
     columns = (
@@ -121,27 +123,28 @@ def comparison_table(found: SystemComparison) -> Table:
         Column("95% interval"),
         Column("SD over seeds", ".1f"),
         Column("Difference", "+.1f", "From the baseline on the same trials, in percentage points"),
-        Column("Paired 95% interval"),
-        Column("Finding", tip="Better or worse only if the paired interval leaves out zero"),
+        Column("From", "+.1f", "The lower end of the difference's 95% interval"),
+        Column("To", "+.1f", "Its upper end"),
+        Column("Finding", tip="Better or worse only if the difference's interval leaves out zero"),
     )
     table = Table("Systems compared", columns, rows, clips, " ".join(found.notes))
-    places = [0, 1, 2, 3, *[4] * (len(found.seeds) > 1), *[5, 6, 7] * (len(found.systems) > 1)]
+    places = [0, 1, 2, 3, *[4] * (len(found.seeds) > 1), *[5, 6, 7, 8] * (len(found.systems) > 1)]
     return table.only(places)
 
 
 def _against(rate: Rate, better: int) -> tuple[Cell, ...]:
     if (paired := rate.paired) is None:
-        return None, "", "Not paired"
+        return None, None, None, "Not paired"
     if paired.interval is None:
-        return 100 * paired.difference, "", "Too few groups"
+        return 100 * paired.difference, None, None, "Too few groups"
     is_clear = paired.interval[0] > 0 or paired.interval[1] < 0
     finding = "Better" if paired.difference * better > 0 else "Worse"
-    interval = with_minus(_span(paired.interval, "+"))
-    return 100 * paired.difference, interval, finding if is_clear else "No clear difference"
+    points = (100 * each for each in (paired.difference, *paired.interval))
+    return *points, finding if is_clear else "No clear difference"
 
 
 def _span(interval: Interval | None, sign: str = "") -> str:
     if interval is None:
         return ""
-    digits = 2 if interval[1] - interval[0] < 0.01 else 1
+    digits = 2 if interval[1] - interval[0] < 0.003 else 1
     return " to ".join(f"{100 * end:{sign}.{digits}f}" for end in interval)

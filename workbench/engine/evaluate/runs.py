@@ -75,7 +75,7 @@ def listed_run(read: Rows, by: str = "") -> Run:
         groups = np.array(
             [numbers.setdefault(cell or at, len(numbers)) for at, cell in enumerate(cells(group))]
         )
-        grouped_by = f"the column {sheet.header[group] or group + 1}"
+        grouped_by = f"column {sheet.header[group] or group + 1}"
     return Run(rows, ("",), found.scores[:, None], found.is_target[:, None], groups, grouped_by)
 
 

@@ -91,8 +91,9 @@ class OutputView(QWidget):
             if not new or session.attempt(lambda: session.results.put(new)):
                 QGuiApplication.clipboard().setText(made.text)
                 kind = "Python" if language == "python" else "command"
-                aim = "the result behind this" if wanted.origin.view is None else "this"
-                session.notify(f"Copied the {kind} that makes {aim} again.")
+                aim = "the result behind " * (wanted.origin.view is None)
+                shown = "figure" if wanted.is_figure else "table"
+                session.notify(f"Copied the {kind} for {aim}this {shown}.")
 
         work = Call(copied, wanted, language, session.store.path, session.results.readings())
         session.jobs.run(work, put, key=QGuiApplication, quick=True)
