@@ -72,7 +72,7 @@ def sensors_figure(fault: Fault, number: int = 1) -> Figure:
     ]
     plots = [plot("How strong", Axis("Over its own background", "dB"), strong, labels)]
     if any(late := [None if r.excess_db is None else r.arrival_ms for r in readings]):
-        labels = ["–" if ms is None else f"+{ms:.2f} ms" if ms else "first" for ms in late]
+        labels = ["–" if ms is None else f"{ms:.2f} ms" for ms in late]
         plots.append(plot("How early", Axis("After the first sensor", "ms"), late, labels))
     note = " ".join(
         f"{each.sensor} is a vibration sensor. Its coherence with the microphone is "

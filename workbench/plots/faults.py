@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.clip import Clip
 from workbench.core.speeds import speed_columns
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import counted, joined, with_minus
+from workbench.core.wording import counted, joined
 from workbench.drawing.spec import (
     Axis,
     Cells,
@@ -67,18 +67,6 @@ def titled(number: int, fault: Fault) -> str:
 def clearest(fault: Fault) -> Clip | None:
     """The sound of its clearest example, which holds no talk."""
     return example_clip(fault.examples[0], fault.channel) if fault.examples else None
-
-
-def place_words(location: Location | None) -> str:
-    """A position in few words: the coordinates that are fixed, and their doubt."""
-    if location is None or location.position_m is None:
-        return f"Strongest at {location.nearest}" if location and location.nearest else ""
-    known = zip("xyz", location.position_m, location.fixed, strict=True)
-    parts = [f"{axis}\xa0{with_minus(f'{round(m, 2) + 0.0:.2f}')}" for axis, m, ok in known if ok]
-    if not parts:
-        return f"Near {location.nearest}" if location.nearest else ""
-    doubt = f" ±\xa0{location.doubt_m:.2f}" if location.doubt_m else ""
-    return f"{', '.join(parts)}{doubt}\xa0m"
 
 
 def ranked_table(found: Faults, in_full: bool = False) -> Table:

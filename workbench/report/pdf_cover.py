@@ -46,7 +46,8 @@ def draw_facts(sheets: Sheets, outline: Outline) -> None:
 def draw_last_pages(sheets: Sheets, outline: Outline, cover: Cover) -> None:
     """They follow a report of one page on that page, and end a longer one where they have room."""
     if any(each.placing and each.placing.new_page for each in outline.sections[1:]):
-        sheets.need((0.6 if cover.photos or cover.sign_off else 0.25) * sheets.height)
+        share = 1 if cover.photos else 0.45 if cover.sign_off else 0.25
+        sheets.need(share * sheets.height)
     if cover.photos:
         _heading(sheets, "Photos", _PHOTO_HEIGHT + 3 * _FACT.leading)
         _photos(sheets, cover.photos)

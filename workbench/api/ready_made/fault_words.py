@@ -53,6 +53,8 @@ def table_note(found: Faults) -> str:
         "Level and loudness are those of a typical event, with the background noise taken out. "
         "The order is by level over the background and by share of the time."
     ]
+    if any(each.severity and each.severity.excess_db < -0.5 for each in found.faults):
+        said.append("A fault that is under the noise is still heard, at its own frequencies.")
     if any(each.rating for each in found.faults):
         said.append("A rating, from 1 (intolerable) to 10 (not noticed), comes before both.")
     if any(each.severity and each.severity.unit == "FS" for each in found.faults):
