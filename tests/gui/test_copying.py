@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QTabWidget
 
 import workbench
-from tests.commands import run
+from tests.commands import run, run_json
 from tests.rig import with_tacho
 from workbench import ChannelSetup, Clip, Setup
 from workbench.api.copying import Wanted, copied, quoted
@@ -177,4 +177,5 @@ def test_on_windows_what_a_shell_would_act_on_is_stored_in_the_project(library, 
     assert made.text == "workbench verify " + " ".join(f'"{word}"' for word in words[2:])
     assert [word.split("#")[0] for word in words[2:]] == [str(store.path)] * 3
     assert LABELS[1] in run(*words[1:]).stdout
+    assert len(run_json(*words[1:], words[-1])) == 4  # stored data joins other data
     assert quoted("C:\\Bob's $1\\a.nwp#b", "windows") == "'C:\\Bob''s $1\\a.nwp#b'"

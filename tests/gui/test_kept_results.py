@@ -77,6 +77,8 @@ def test_a_result_outlasts_a_move_and_knows_when_it_is_stale(page, session, sett
     assert page.stale_reason() == ""
     kept = workbench.open_project(session.store.path).results
     assert kept["vehicle-euc, seed 1"].to_dict() == figures
+    alone = workbench.compare_systems([f"{session.store.path}#{page.kept.key}"])
+    assert alone.systems[0].eer.mean == figures["eer"]
 
     session.edit_clips(session.clips[:1], label="squeak")
     session.open(Store(session.store.path))

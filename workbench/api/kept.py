@@ -12,6 +12,7 @@ from workbench.api.stored import key_of, packed, split, unpacked
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import listed
+from workbench.engine.clips.dataset import is_project
 from workbench.engine.recognition.recipe import Recipe
 from workbench.project.kept import (
     CONTENT,
@@ -74,6 +75,8 @@ def open_result(project: Path, about: Kept, progress: Progress = SILENT) -> Resu
 
 def named_result(name: Any) -> tuple[str, Result] | None:
     """The result that `PROJECT.nwp#NAME` names, after its name. None for any other value."""
+    if isinstance(name, str | Path) and is_project(Path(name)):
+        name = f"{name}#NAME"  # which brings the list of its names
     if (parts := split(name)) is None:
         return None
     with Store(parts[0]) as store:
@@ -81,5 +84,5 @@ def named_result(name: Any) -> tuple[str, Result] | None:
     for known_as, about in every.items():
         if parts[1] in (known_as, about.key, f"{about.analysis}/{about.name}"):
             return about.name, open_result(store.path, about)
-    names = listed(list(every)) or "none"
+    names = listed(list(map(repr, every))) or "none"
     raise InputError(f"{parts[0]}: keeps no result {parts[1]!r}. It has: {names}.")

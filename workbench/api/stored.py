@@ -23,7 +23,7 @@ from workbench.project.stored_models import relinked
 
 _ROOT = Path("/")
 _PART = re.compile(r"(.+?\.nwp)#(.+)", re.IGNORECASE | re.DOTALL)
-_INPUT_KEY = re.compile(r"[a-z_]+-[0-9a-f]{10}")
+_INPUT_KEY = re.compile(r"(?!result-)[a-z_]+-[0-9a-f]{10}")
 
 
 def _sound(source: ArraySource) -> tuple[Any, ...]:
@@ -95,9 +95,16 @@ def input_item(name: str, content: bytes) -> tuple[str, Mapping[str, bytes]]:
 
 
 def named_input(value: Any, hint: Any) -> Any:
-    """The stored argument that a value names, alone or as a list of one. Else the value itself."""
-    name = value[0] if type(value) in (tuple, list) and len(value) == 1 else value
-    if (parts := split(name)) is None or not _INPUT_KEY.fullmatch(parts[1]):
+    """The stored argument that a value names, or else the value. A list may name several."""
+    if type(value) in (tuple, list) and any(map(_input_parts, value)):
+        found = [named_input(each, hint) for each in value]
+        lists = (each if type(each) in (tuple, list) else [each] for each in found)
+        return found[0] if len(found) == 1 else [item for each in lists for item in each]
+    if (parts := _input_parts(value)) is None:
         return value
     with Store(parts[0]) as store:
         return unpacked(store, INPUT + parts[1], [hint], parts[1])
+
+
+def _input_parts(name: Any) -> tuple[str, str] | None:
+    return parts if (parts := split(name)) and _INPUT_KEY.fullmatch(parts[1]) else None
