@@ -3,10 +3,12 @@
 Each fold's clips are cut and mixed as the drive files were, at +6 and 0 dB in one drive, with
 unrelated sounds among them, and scanned with a model of the other four folds. An event that the
 scan misses counts as unnamed. No setting was chosen on the classes and the background ASIDE.
+The recipe `pretrained` is measured too if its weights are here.
 """
 
 import tempfile
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,8 @@ from workbench.api.data import gather
 from workbench.api.recognition import save_model, train
 from workbench.audio.wav_out import write_wav
 from workbench.core.clip import Clip
+from workbench.core.progress import Progress
+from workbench.engine.methods.weights import USUAL_ENCODER, is_fetched
 from workbench.engine.scan.job import find_events
 
 ASIDE = {"clock_tick", "hand_saw", "run-up"}
@@ -59,7 +63,7 @@ def matched(events, starts_s):
     return found, others
 
 
-def folds(without=()):
+def folds(recipe, without=()):
     """Each fold's model, and the sounds that it has not heard."""
     manifest, unrelated = DATA / "knocks/manifest.csv", sorted(DATA.glob("other-sounds/*.flac"))
     for fold in range(1, 6):
@@ -68,27 +72,29 @@ def folds(without=()):
         own = [(clip.label, mixes.event(clip.path)) for clip in kept if clip.path in paths]
         sounds = [(label, snr_db, sound) for label, sound in own for snr_db in TARGETS]
         sounds += [(None, 6, mixes.event(path)) for path in unrelated[fold - 1 :: 5]]
-        yield train([clip for clip in kept if clip.path not in paths]), sounds
+        yield train([clip for clip in kept if clip.path not in paths], recipe), sounds
 
 
-def naming(folder):
+def naming(folder, recipe):
     path, noises = folder / "drive.wav", list(backgrounds())
-    answers, strays = defaultdict(list), []
-    for seed, (model, sounds) in enumerate(folds()):
+    answers, strays, warnings = defaultdict(list), [], []
+    for seed, (model, sounds) in enumerate(folds(recipe)):
         for name, noise in noises:
             samples, starts_s = drive(noise, sounds, seed)
             soundfile.write(path, samples, RATE, "FLOAT")
-            found, others = matched(find_events(Clip(path), model).events, starts_s)
+            scan = find_events(Clip(path), model, progress=Progress(warn=warnings.append))
+            found, others = matched(scan.events, starts_s)
             strays += others
             for (label, snr_db, _), event in zip(sounds, found, strict=True):
                 groups = ["all", name] + ["classes aside"] * (label in ASIDE)
                 groups += ["classes and background aside"] * ({label, name} <= ASIDE)
                 for group in groups if label else ["unrelated"]:
                     answers[group, snr_db].append((label, event))
-    return answers, strays
+    return answers, strays, warnings
 
 
-def figures(answers, strays):
+def figures(answers, strays, warnings):
+    yield Result("drives with a warning, all false", len(warnings), "of 15")
     unrelated = [event for _, event in answers.pop(("unrelated", 6)) if event]
     for (group, snr_db), own in sorted(answers.items(), key=lambda pair: "aside" not in pair[0][0]):
         right = np.mean([bool(event) and event.label == label for label, event in own])
@@ -126,5 +132,7 @@ def hour(folder):
 def run():
     if DATA.exists():
         with tempfile.TemporaryDirectory() as folder:
-            yield from figures(*naming(Path(folder)))
+            for recipe in ("default", "pretrained")[: 1 + is_fetched(USUAL_ENCODER)]:
+                for each in figures(*naming(Path(folder), recipe)):
+                    yield replace(each, name=f"{recipe}, {each.name}")
             yield from hour(Path(folder))

@@ -114,6 +114,12 @@ def whisper_elsewhere(clips, name, recipe):
         "low-pass at 1 kHz": partial(lfilter, *butter(1, 1000, fs=rate_hz)),
         "cabin noise at 5 dB": in_cabin,
         "reverberation of 0.3 s": in_room,
+        # No setting was chosen on these.
+        "a resonance at 700 Hz": lambda s: (
+            s + 5 * lfilter(*butter(1, (600, 800), "band", fs=rate_hz), s)
+        ),
+        "played 10% faster": lambda sound: resample_poly(sound, 10, 11),
+        "an echo after 3 ms": lambda sound: sound + 0.8 * np.roll(sound, round(0.003 * rate_hz)),
     }
     models = {
         fold: recognition.train([c for c in clips if c.fold != fold], recipe, progress=QUIET)

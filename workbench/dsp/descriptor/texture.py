@@ -7,7 +7,6 @@ they suit one that is heard about as cleanly as the examples were. Stored models
 from functools import lru_cache
 
 import numpy as np
-import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
@@ -46,9 +45,9 @@ def _changes(power: Array) -> tuple[Array, Array]:
 
 
 def _modulation(values: Array, least: int) -> tuple[Array, int]:
-    """The spectrum over the frames, with at least that many, and how many it has."""
-    size = scipy.fft.next_fast_len(max(values.shape[-1], least), real=True)
-    return scipy.fft.rfft(values, size, norm="ortho"), size
+    """The spectrum over the frames, padded to a multiple of `least`, and that length."""
+    size = least * -(-values.shape[-1] // least)
+    return np.fft.rfft(values, size, norm="ortho"), size
 
 
 def _ripples(level: Array, weight: Array) -> Array:
@@ -74,7 +73,7 @@ def _bursts(level: Array, weight: Array) -> Array:
     spectrum, size = _modulation(env.pooled(level, 8), 512)
     octaves = np.log(np.arange(1, spectrum.shape[2]) / (size * STEP_S * _BEAT_EDGES_HZ[:, None]))
     filters = np.exp(-0.5 * np.minimum((octaves / 0.4) ** 2, 30)).astype(np.float32)
-    depth = np.abs(scipy.fft.ifft(spectrum[:, :, None, 1:] * filters, norm="ortho"))
+    depth = np.abs(np.fft.ifft(spectrum[:, :, None, 1:] * filters, norm="ortho"))
     weight = env.shares(weight[:, :-1:2])
     depth = depth[..., : weight.shape[1]] + 1e-3
     swing = (depth / env.averaged(depth, weight)[..., None] - 1) * np.sqrt(weight)[:, None, None]

@@ -183,7 +183,7 @@ def rescaled(values: Array, arrays: Arrays) -> Array:
     return values * arrays[RESCALING][0] + arrays[RESCALING][1] if RESCALING in arrays else values
 
 
-def warning(arrays: Arrays, signatures: Array) -> str:
+def warning(arrays: Arrays, signatures: Array, tolerance: float = 1.0) -> str:
     """A warning if clips, as the model hears them, share a colouring that training lacked."""
     if not is_profiled(arrays) or not len(signatures):
         return ""
@@ -195,7 +195,7 @@ def warning(arrays: Arrays, signatures: Array) -> str:
     difference_db = np.sqrt(np.mean(shared**2))
     # Scatter averages out over clips, and the error of the class means over classes.
     allowed = arrays[_USUAL] * (1.3 / len(clips) + 0.3 / len(np.unique(nearest)))
-    if np.mean(shared**2 / scatter) < allowed or difference_db < _NOTICED_DB:
+    if np.mean(shared**2 / scatter) < tolerance * allowed or difference_db < _NOTICED_DB:
         return ""
     return (
         "These recordings may be from another device, or of other sounds: their spectrum is "

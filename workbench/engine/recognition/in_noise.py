@@ -32,11 +32,12 @@ _MOST_CLIPS, _MOST_CLASSES = 600, 150
 _FEWEST_MIXES, _MOST_MIXES, _MIXES_A_CLIP = 1024, 2048, 24
 _BATCH = 64  # mixes at a time, which stay in the processor's cache
 _ENOUGH_EVENTS = 32  # fewer show so little of the noise that its accidents would be learned
+_DEVICE_TOLERANCE = 0.3  # the mixes scatter more than takes do, and noise hides part of a colour
 _HEIGHT_SPREAD_DB = 3.0
 _STRAYS, _STRAYS_DB = 128, (-25.0, -5.0)  # clicks of no class, and how far under the events
 _SHARPNESS, _PULL, _LEAST_SPREAD = 1.5, 0.4, 0.05
 _TURNS = np.array([0, 1, 0, 2, 3, 0, 1, 2])  # of a clip's moments: a scan finds the loudest most
-_USUAL_WEIGHT, _USUAL_SUPPORT = 10.0, 0.25  # where no take can be left out to find them
+_USUAL_WEIGHT, _USUAL_SUPPORT = 10.0, 0.28  # where no take can be left out to find them
 
 
 def keep_moments(data: TrainingSet, progress: Progress) -> Arrays:
@@ -136,7 +137,7 @@ class InNoise:
         colours_db, kinds = moments.colour_db(loudest, device.BANDS), np.array(names)
         # However often a part rattles, it is one take.
         means_db = [colours_db[kinds == name].mean(0) for name in dict.fromkeys(names)]
-        return device.warning(self.profile, np.array(means_db))
+        return device.warning(self.profile, np.array(means_db), _DEVICE_TOLERANCE)
 
     def outputs(self, events: Sequence[Heard]) -> Array:
         """[events, classes]: about 1 among a class's examples, and 0 far from them."""

@@ -20,7 +20,7 @@ from workbench.project.model_file import Model
 _LEARNED_FROM = 128  # events, whose backgrounds stand for the whole recording's
 _BATCH = 64
 _LEAST_PROBABILITY = 0.55  # a wrong name is worse than none
-_SHARES = 0.75, 0.35  # of the logits learned in the background, and of the model's own
+_SHARES = 0.85, 0.4  # of the logits learned in the background, and of the model's own
 _OWN_FAMILIARITY = 0.3  # how much the model's own counts beside that learned in the background
 _LEAST_MARGIN = -0.3  # a sound may be wholly strange to the model only because of the noise
 _REJECT_SHARE = 0.4  # of the recipe's `unknown_reject`, as a low probability also withholds names
