@@ -15,6 +15,8 @@ import soundfile
 import workbench as wb
 from tests import cabins
 from tests.benchmarks.timing import DATA, QUIET, Result, watched_command
+from workbench.engine.faults import verdicts
+from workbench.engine.faults.job import faults_among
 from workbench.engine.faults.result import RPM
 
 SEEDS = range(200, 210)
@@ -75,8 +77,8 @@ def judged(scene, found, compared):
     """The figures by which a fault list and a comparison are judged."""
     best = matched(found.faults, scene.before)
     buzz = best["buzz"][1]
-    verdicts = {each.before: each.verdict for each in compared.verdicts}
-    by_source = matched([*verdicts], scene.before)
+    said = {each.before: each.verdict for each in compared.verdicts}
+    by_source = matched([*said], scene.before)
     return {
         "f": min(score for score, _ in best.values()),
         "others": len(found.faults) - len({fault for score, fault in best.values() if score}),
@@ -86,10 +88,10 @@ def judged(scene, found, compared):
         ),
         "rpm": np.abs(np.subtract((buzz and buzz.range_of(RPM)) or np.inf, scene.buzz_rpm)).max(),
         "right": sum(
-            score > 0.5 and verdicts[fault] == cabins.VERDICTS[source]
+            score > 0.5 and said[fault] == cabins.VERDICTS[source]
             for source, (score, fault) in by_source.items()
         ),
-        "alarms": sum(each in ("new", "worse") for each in verdicts.values()),
+        "alarms": sum(each in ("new", "worse") for each in said.values()),
     }
 
 
@@ -139,16 +141,31 @@ def scenes(kind, seeds=SEEDS):
         "",
         "9 in 10",
     )
+    but = sum(each["faults"] and each["range"] and each["verdicts"] for each in passed)
+    yield Result("All but the positions", but, "")
     for name in passed[0]:
         yield Result(f"Right {name}", sum(each[name] for each in passed), "")
     scores, counts = zip(*(one_microphone(each, 2) for each in made), strict=True)
     yield Result("One microphone, no set-up: mean F-score", np.mean(scores), "")
     yield Result("Mean number of faults listed", np.mean(counts), "")
-    twice = (wb.compare(each.before.clip, each.again.clip, progress=QUIET) for each in made)
+    twice = [wb.compare(each.before.clip, each.again.clip, progress=QUIET) for each in made]
     said = [{each.verdict for each in found.verdicts} for found in twice]
     calm = sum(not each & {"gone", "new", "worse"} for each in said)
     yield Result("Two drives of one car: nothing gone, new or worse", calm, "", "19 in 20")
     yield Result("And nothing better", sum(each <= {"same", "untested"} for each in said), "")
+    said = [thinned(found, seed) for found in twice for seed in range(3)]
+    calm = sum(not each & {"gone", "new", "worse"} for each in said)
+    yield Result(f"Nothing gone, new or worse in {len(said)} with half of the events", calm, "")
+
+
+def thinned(compared, seed):
+    """The verdicts after half of the events are dropped at random, as if they came by chance."""
+    both, random = compared.both, np.random.default_rng(seed)
+    events = [e for fault in both.groups for e in fault.occurrences]
+    kept = [each for each in events if each.event.is_long or random.random() < 0.5]
+    return {
+        each.verdict for each in verdicts.compared(faults_among(both.drives, kept, 1), 1).verdicts
+    }
 
 
 def write_hour(folder):

@@ -101,10 +101,17 @@ def test_a_fault_is_not_gone_after_a_short_or_a_loud_drive(drives, tmp_path):
     (knock,) = [each for each in short.verdicts if not each.after.count]
     assert knock.verdict == "untested" and knock.advice.startswith("Drive the same route for ")
     noise = np.random.default_rng(0).normal
-    loud = changed(drives["after"], tmp_path / "loud.wav", lambda x: x + noise(0, 0.3, x.shape))
+    loud = changed(drives["after"], tmp_path / "loud.wav", lambda x: x + noise(0, 0.1, x.shape))
     verdicts = wb.compare(drives["before"].clip, loud).verdicts
     assert [each.verdict for each in verdicts] == ["untested"] * 3
     assert all("quieter road" in each.advice for each in verdicts)
+
+
+def test_a_fault_is_not_gone_because_the_sensor_came_loose(drives, tmp_path):
+    noise = np.random.default_rng(0).normal
+    dead = changed(drives["after"], tmp_path / "dead.wav", lambda x: noise(0, 1e-6, x.shape))
+    (verdict,) = wb.compare(drives["before"].clip, dead, channel="Strut").verdicts
+    assert verdict.verdict == "untested" and "working sensor" in verdict.evidence
 
 
 def test_new_and_worse_by_the_gain_that_was_added(drives, compared, tmp_path):

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from workbench.audio.recording import Channel
 from workbench.engine.faults import bands
-from workbench.engine.faults.grouping import LEAST_EVENTS, MOST_LINKED, lone_sensor
+from workbench.engine.faults.grouping import LEAST_EVENTS, MOST_LINKED, distances_to, lone_sensor
 from workbench.engine.faults.result import Occurrence
 from workbench.engine.faults.where import place_distances, pooled
 from workbench.engine.scan.search import PAUSE_S, SYLLABLE_S
@@ -14,6 +15,8 @@ from workbench.engine.scan.search import PAUSE_S, SYLLABLE_S
 STEADY_DB = 5.0  # by which a long event must raise some band throughout, to be a fault on its own
 FAINT_DB = -10.0  # from the background, A-weighted
 TALK_PLACE, TALK_TIMES = 0.45, 1.5
+SURE = 0.6  # of the distance at which events are joined
+_MOST = MOST_LINKED // 2
 
 
 def recurs(occurrences: Sequence[Occurrence]) -> bool:
@@ -44,7 +47,7 @@ def _is_lone(occurrence: Occurrence) -> bool:
 def spoken(groups: Sequence[Sequence[Occurrence]], talk: Sequence[Occurrence]) -> list[bool]:
     """Which groups are words that the scan missed: they come in phrases from a talker's place,
     and do not last much longer in all than what was found to be talk there."""
-    talk = sorted(talk, key=_length_s)[-MOST_LINKED // 2 :]
+    talk = sorted(talk, key=_length_s)[-_MOST:]
     rows = [at for at, each in enumerate(groups) if talk and _is_phrased(each, talk)]
     is_talk, lengths_s = [False] * len(groups), np.array([*map(_length_s, talk)])
     for first in range(0, len(rows), MOST_LINKED):
@@ -55,6 +58,24 @@ def spoken(groups: Sequence[Sequence[Occurrence]], talk: Sequence[Occurrence]) -
             talk_s = (row < TALK_PLACE) @ lengths_s
             is_talk[at] = sum(map(_length_s, groups[at])) <= TALK_TIMES * talk_s
     return is_talk
+
+
+def unspoken(
+    groups: Sequence[Sequence[Occurrence]], talk: Sequence[Occurrence], sensors: Sequence[Channel]
+) -> dict[Occurrence, int]:
+    """What the scan took for a word, though it has the sound, the place and the length of a
+    frequent fault. Each has the index of that group."""
+    rows = [at for at, each in enumerate(groups) if len(each) >= 2 * LEAST_EVENTS][:_MOST]
+    brief = [each for each in talk if _length_s(each) < PAUSE_S][:_MOST]
+    if not rows or not brief or len(sensors) < 2:
+        return {}
+    distances = distances_to(brief, [groups[at] for at in rows], sensors)
+    nearest = zip(brief, distances.argmin(axis=1).tolist(), distances.min(axis=1), strict=True)
+    return {
+        each: rows[at]
+        for each, at, distance in nearest
+        if distance < SURE and _length_s(each) < TALK_TIMES * max(map(_length_s, groups[rows[at]]))
+    }
 
 
 def _is_phrased(own: Sequence[Occurrence], talk: Sequence[Occurrence]) -> bool:

@@ -22,6 +22,7 @@ SOUND_DB, PLACE = 10.0, 0.65
 ALONE_DB, RIPPLE_DB = 2.7, 6.0
 LEFT_OVER = 1.5  # times as far, for the events of one sensor that found no group
 WITHIN = 0.5  # added between a long sound and the events that stood out from it
+BOTH_LONG = 0.6  # of the distance between two lasting sounds, whose spectra follow the speed
 NAMED = 0.75  # of the distance between sounds to which a model gives one name
 LEAST_EVENTS = 3
 LONE_DB = 12.0
@@ -70,13 +71,14 @@ class _Events:
 
     def distances(self, groups: Groups) -> Array:
         """By sound and by place."""
-        sounds_db, places = self.sounds_db(groups), self.places(groups)
+        is_long = np.array([self.is_long[each].any() for each in groups])
+        sounds_db = self.sounds_db(groups) * np.where(np.outer(is_long, is_long), BOTH_LONG, 1)
+        places = self.places(groups)
         ripples = np.array([self.ripples[each].sum(axis=0) for each in groups])
         ripples /= np.maximum(np.linalg.norm(ripples, axis=1, keepdims=True), 1e-9)
         alone = sounds_db / (ALONE_DB + RIPPLE_DB * np.maximum(ripples @ ripples.T, -0.1))
         both = np.where(np.isnan(places), alone, np.hypot(sounds_db / SOUND_DB, places / PLACE))
         # An event that stood out from a long one is seldom that sound, but has some of it.
-        is_long = np.array([self.is_long[each].any() for each in groups])
         apart = np.outer([self.is_within[each].any() for each in groups] & ~is_long, is_long)
         return np.asarray(both + WITHIN * (apart | apart.T))
 
@@ -148,10 +150,24 @@ def _linked(groups: Groups, distances: Callable[[Groups], Array]) -> Groups:
     return [np.sort(np.concatenate([groups[at] for at in each])) for each in members]
 
 
+def distances_to(
+    loose: Sequence[Occurrence], groups: Sequence[Sequence[Occurrence]], sensors: Sequence[Channel]
+) -> Array:
+    """[loose, groups] by sound and by place, under 1 where they would be joined."""
+    events, rows = _with_rows([*groups, *([each] for each in loose)], sensors)
+    return events.distances(rows)[len(groups) :, : len(groups)]
+
+
+def _with_rows(
+    groups: Sequence[Sequence[Occurrence]], sensors: Sequence[Channel]
+) -> tuple[_Events, Groups]:
+    events = _Events.of([each for own in groups for each in own], sensors)
+    return events, np.split(np.arange(len(events.ripples)), np.cumsum([*map(len, groups)])[:-1])
+
+
 def sound_alike(groups: Sequence[Sequence[Occurrence]], sensors: Sequence[Channel]) -> Array:
     """[groups, groups]: whether two could be one sound, heard along different paths."""
-    events = _Events.of([each for own in groups for each in own], sensors)
-    rows = np.split(np.arange(len(events.occurrences)), np.cumsum([*map(len, groups)])[:-1])
+    events, rows = _with_rows(groups, sensors)
     return np.asarray(events.sounds_db(rows) < SOUND_DB / 2)
 
 

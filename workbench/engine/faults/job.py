@@ -9,7 +9,7 @@ from typing import Annotated
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.engine.faults.apart import recurs, spoken
+from workbench.engine.faults.apart import recurs, spoken, unspoken
 from workbench.engine.faults.decisions import Review
 from workbench.engine.faults.grouping import LEAST_EVENTS, group
 from workbench.engine.faults.listening import with_loudness
@@ -104,9 +104,12 @@ def faults_among(
     talk = [each for each in occurrences if each.event.kind == SPEECH]
     noises = [each for each in occurrences if each.event.kind != SPEECH]
     found = group(noises, sensors, progress.part(0, 0.6))
+    for each, at in (no_words := unspoken(found, talk, sensors)).items():
+        found[at].append(each)
+    talk = [each for each in talk if each not in no_words]
     words = {each for own in compress(found, spoken(found, talk)) for each in own}
     now = {each: each for each in occurrences}
-    drives = [_with_talk(drive, words, now) for drive in drives]
+    drives = [_corrected(drive, words ^ no_words.keys(), now) for drive in drives]
     found = [[now[each] for each in own] for own in found if own[0] not in words]
     talk = [each for each in now.values() if each.event.kind == SPEECH]
     groups, strays, before = [Group(tuple(talk), "speech")], [], drives[:before_count]
@@ -123,9 +126,12 @@ def faults_among(
     return listed([each for each in groups if each.occurrences], drives, positions_m)
 
 
-def _with_talk(drive: Drive, words: set[Occurrence], now: dict[Occurrence, Occurrence]) -> Drive:
-    """The drive with these events as speech, so that reports leave them out."""
-    if not (missed := {each.event for each in words if each.drive is drive}):
+def _corrected(drive: Drive, wrong: set[Occurrence], now: dict[Occurrence, Occurrence]) -> Drive:
+    """The drive with these noises as speech, so that reports leave them out, and the reverse."""
+    if not (own := {each.event for each in wrong if each.drive is drive}):
         return drive
-    events = (replace(e, kind=SPEECH, label=None) if e in missed else e for e in drive.scan.events)
+    events = (
+        replace(e, kind="noise" if e.kind == SPEECH else SPEECH, label=None) if e in own else e
+        for e in drive.scan.events
+    )
     return rescanned(drive, replace(drive.scan, events=tuple(events)), now)

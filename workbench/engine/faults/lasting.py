@@ -4,6 +4,7 @@ A scan finds such an event by one of its ends. A knock beside it, or a road that
 can carry the other end far off, and a fault's range of rpm rests on both.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,23 +27,18 @@ BRIEF_S = 4.0  # a shorter event may be a row of brief sounds, with little stead
 
 def with_true_spans(scan: Scan, progress: Progress) -> Scan:
     """The scan with its long events cut to their own sound. Those that have none are left out."""
-    talk_s = np.array([(e.start_s, e.end_s) for e in scan.events if e.kind == SPEECH]).reshape(
-        -1, 2
-    )
     events = (
-        _trimmed(each, scan, talk_s, progress)
-        if each.is_long and each.character != "impact"
-        else each
+        _trimmed(each, scan, progress) if each.is_long and each.character != "impact" else each
         for each in scan.events
     )
     return replace(scan, events=tuple(sorted(filter(None, events), key=lambda e: e.start_s)))
 
 
-def _trimmed(event: Event, scan: Scan, talk_s: Array, progress: Progress) -> Event | None:
+def _trimmed(event: Event, scan: Scan, progress: Progress) -> Event | None:
     times_s, edges_hz, levels_db = _levels(event, scan, progress)
     half_s = (times_s[1] - times_s[0]) / 2
-    near = times_s[:, None, None] - talk_s + [AROUND_TALK_S, -AROUND_TALK_S]
-    is_talk = ((near[..., 0] > 0) & (near[..., 1] < 0)).any(axis=1)
+    near = [e for e in scan.events if e.end_s > times_s[0] and e.start_s < times_s[-1]]
+    is_talk = _during(times_s, [each for each in near if each.kind == SPEECH], AROUND_TALK_S)
     inside = (times_s > event.start_s) & (times_s < event.end_s)
     sides = [s for s in (times_s < event.start_s - 0.3, times_s > event.end_s + 0.3) if s.sum() > 2]
     if not sides or not len(levels_db):
@@ -66,11 +62,25 @@ def _trimmed(event: Event, scan: Scan, talk_s: Array, progress: Progress) -> Eve
     held = [(first, stop) for first, stop in runs(sounds) if stop - first >= HELD_STEPS]
     if not held:  # its pitch moves, or it comes and goes
         return event
-    start_s = round(max(event.start_s, float(times_s[held[0][0]] - half_s)), 4)
-    end_s = round(min(event.end_s, float(times_s[held[-1][1] - 1] + half_s)), 4)
-    low_hz, high_hz = edges_hz[np.flatnonzero(own)[[0, -1]] + [0, 1]].round(1).tolist()
+    # At an end, a short event's own steps do not show that the long one sounds.
+    shown = np.r_[slice(*held[0]), slice(*held[-1])]
+    alone = shown[
+        ~_during(times_s[shown], [e for e in near if e.kind != SPEECH and not e.is_long], 0)
+    ]
+    first, last = (alone if len(alone) else shown)[[0, -1]]
+    start_s = round(max(event.start_s, float(times_s[first] - half_s)), 4)
+    end_s = round(min(event.end_s, float(times_s[last] + half_s)), 4)
+    raised = np.flatnonzero(own | (usual_db >= CHANGE_DB))
+    low_hz, high_hz = edges_hz[raised[[0, -1]] + [0, 1]].round(1).tolist()
+    low_hz, high_hz = min(low_hz, event.low_hz), max(high_hz, event.high_hz)
     cut = replace(event, start_s=start_s, end_s=end_s, low_hz=low_hz, high_hz=high_hz)
     return cut if cut.is_long else replace(event, low_hz=low_hz, high_hz=high_hz)
+
+
+def _during(times_s: Array, events: Sequence[Event], around_s: float) -> Array:
+    starts_s, ends_s = np.array([(each.start_s, each.end_s) for each in events]).reshape(-1, 2).T
+    is_in = (times_s[:, None] > starts_s - around_s) & (times_s[:, None] < ends_s + around_s)
+    return np.asarray(is_in.any(axis=1))
 
 
 def _levels(event: Event, scan: Scan, progress: Progress) -> tuple[Array, Array, Array]:

@@ -28,6 +28,31 @@ class Group:
     rating: int | None = None
 
 
+class Known:
+    """What has been measured of the same drives already, so that a review is quick."""
+
+    def __init__(self, earlier: Sequence[Faults], positions_m: Mapping[str, Point]) -> None:
+        self._faults = {self._key(e.occurrences, e.kind): e for it in earlier for e in it.groups}
+        self._positions_m = positions_m
+        self._has_moved = any(each.positions_m != positions_m for each in earlier)
+
+    @staticmethod
+    def _key(occurrences: Sequence[Occurrence], kind: Kind) -> object:
+        # A label makes an event anew, but changes nothing that is measured.
+        sounds = (each.shareable and each.shareable.span for each in occurrences)
+        return _NAMES.get(kind), *(each.heard for each in occurrences), *sounds
+
+    def of(self, occurrences: tuple[Occurrence, ...], kind: Kind) -> Fault | None:
+        if (fault := self._faults.get(self._key(occurrences, kind))) is None:
+            return None
+        examples = tuple(occurrences[fault.occurrences.index(each)] for each in fault.examples)
+        fault = replace(fault, kind=kind, occurrences=occurrences, examples=examples)
+        if self._has_moved and fault.location:
+            heard = [each.heard for each in occurrences]
+            fault = replace(fault, location=locate(heard, self._positions_m))
+        return fault
+
+
 def listed(
     groups: Iterable[Group],
     drives: Sequence[Drive],
@@ -35,18 +60,12 @@ def listed(
     earlier: Faults | None = None,
 ) -> Faults:
     """The groups described, named and ranked. What `earlier` has of the same events is reused."""
-    is_same = earlier is not None and earlier.drives == tuple(drives)
-    known = {e.occurrences: e for e in earlier.groups} if earlier and is_same else {}
-    has_moved = earlier is not None and earlier.positions_m != positions_m
+    known = Known([earlier] if earlier else [], positions_m)
     order, faults = {drive: at for at, drive in enumerate(drives)}, []
     for each in groups:
         own = tuple(sorted(each.occurrences, key=lambda it: (order[it.drive], it.event.start_s)))
-        fault = known.get(own)
-        if fault is None or (fault.kind in _NAMES) != (each.kind in _NAMES):
-            fault = measured(own, each.kind, drives, positions_m)
-        elif has_moved and fault.location:
-            fault = replace(fault, location=locate([it.heard for it in own], positions_m))
-        faults.append(_named(replace(fault, kind=each.kind, rating=each.rating), each.name))
+        fault = known.of(own, each.kind) or measured(own, each.kind, drives, positions_m)
+        faults.append(_named(replace(fault, rating=each.rating), each.name))
     # Names are told apart in order of time, so that a rating does not change them.
     faults.sort(key=lambda it: (order[it.occurrences[0].drive], it.occurrences[0].event.start_s))
     return ranked(wording.distinct(faults, sensors_in(drives)), drives, positions_m)

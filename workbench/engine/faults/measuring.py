@@ -12,6 +12,7 @@ from workbench.core.arrays import Array
 from workbench.core.clip import Clip
 from workbench.core.processes import process_map
 from workbench.core.progress import Progress
+from workbench.dsp.events.lasting import LOW_HZ
 from workbench.dsp.events.tiles import grid_for
 from workbench.dsp.ripple import ripple
 from workbench.dsp.series import neighbours
@@ -26,6 +27,7 @@ from workbench.engine.signals.spans import with_speeds
 
 MOST_PIECES = 240  # of a long event, spread evenly over it
 MOST_SIGNALS = 32
+ROAD_CHANGE = 1.0  # times the background's power
 RIPPLE_S = 4.0  # of a longer event, the middle is taken
 _MOMENT = np.array([0.3, 0.4, 0.3], np.float32)  # frames 8 ms apart, as a mean over 20 ms
 _BATCH = 32  # events for one process
@@ -150,8 +152,6 @@ def _alone(sensors: Sensors, event: Event, under: Array) -> tuple[Array, Array, 
     """An event's spectrum, each piece's loudest moment, and the frames for which it holds."""
     pieces = [sensors.powers(*span) - under[..., None] for span in _pieces(event).tolist()]
     weights = bands.weights_of(sensors.channels)
-    # During a long event the road changes, which must not be taken for the noise.
-    within = _holding(event.low_hz / 2, event.high_hz * 2) | (not event.is_long)
     whitening = _holding(event.low_hz, event.high_hz) / bands.masked(under, weights).astype(float)
     spectra, held = [], []
     for piece in pieces:
@@ -161,7 +161,10 @@ def _alone(sensors: Sensors, event: Event, under: Array) -> tuple[Array, Array, 
         # Loud frames count most, so it matters little how much of its tail was found.
         spectra.append(piece @ rise)
         held.append(1 / (rise @ rise))
-    power = (np.maximum(np.median(spectra, axis=0), 0) * within).astype(np.float32)
+    power = np.maximum(np.median(spectra, axis=0), 0).astype(np.float32)
+    if event.is_long:  # meanwhile the road and the engine change, which is no part of it
+        is_plain = (power > ROAD_CHANGE * under) & (bands.CENTRES_HZ > LOW_HZ)
+        power *= is_plain | _holding(event.low_hz / 2, event.high_hz * 2)
     ratios = power / (bands.chance(np.median(held)) * under + bands.TINY)
     counted = weights * (ratios >= np.minimum(ratios.max(axis=1, keepdims=True), 1))
     courses = (np.einsum("sb,sbt->st", counted, piece) for piece in pieces)

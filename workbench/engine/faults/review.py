@@ -43,7 +43,7 @@ def reviewed(
     said = [(review.decided[at], tuple(own)) for at, own in pinned.items()]
     groups = [*loose.values(), *(Group(own, it.kind, it.name, it.rating) for it, own in said)]
     positions_m = start.positions_m if positions_m is None else positions_m
-    result = listed(groups, drives, positions_m, found if found.drives == drives else start)
+    result = listed(groups, drives, positions_m, found)
     return replace(result, unreviewed=start, origin=found.origin)
 
 

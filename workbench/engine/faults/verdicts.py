@@ -10,7 +10,7 @@ import numpy as np
 from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
 from workbench.core.wording import counted, joined, with_minus
-from workbench.engine.faults import wording
+from workbench.engine.faults import bands, wording
 from workbench.engine.faults.evidence import (
     Change,
     Conditions,
@@ -22,7 +22,7 @@ from workbench.engine.faults.evidence import (
 )
 from workbench.engine.faults.exposure import Exposure, exposure_of
 from workbench.engine.faults.grouping import sound_alike
-from workbench.engine.faults.listing import measured, ranked
+from workbench.engine.faults.listing import Known, measured, ranked
 from workbench.engine.faults.result import (
     SPEED,
     Comparison,
@@ -41,25 +41,19 @@ RARER_CHANCE = 0.025
 LEAST_RATIO = 2.0  # of rates
 RUN_DB = 1.0  # by which two drives of one car differ, however many events they have
 MOVED_M = 0.05
+DEAD_DB = 45.0  # more than lies between idling and the roughest road
+LOOSE_DB = 20.0  # by which a sensor's background differs between the sides, beyond the others'
 
 
 def compared(both: Faults, before_count: int, earlier: Comparison | None = None) -> Comparison:
     """The verdicts on faults of drives whose first `before_count` came before the change."""
     sides = both.drives[:before_count], both.drives[before_count:]
-    is_same = earlier and (earlier.both.drives, earlier.both.positions_m) == (
-        both.drives,
-        both.positions_m,
-    )
-    known = (
-        {e.occurrences: e for side in (earlier.before, earlier.after) for e in side.groups}
-        if earlier and is_same
-        else {}
-    )
+    known = Known([earlier.before, earlier.after] if earlier else [], both.positions_m)
 
     def part(fault: Fault, drives: Sequence[Drive]) -> Fault:
         own = tuple(each for each in fault.occurrences if each.drive in drives)
-        found = known.get(own)
-        if found is None or (found.kind, found.channel) != (fault.kind, fault.channel):
+        found = known.of(own, fault.kind)
+        if found is None or found.channel != fault.channel:
             found = measured(own, fault.kind, drives, both.positions_m, fault.channel)
         found = replace(found, name=fault.name, named_by=fault.named_by, rating=fault.rating)
         found = replace(found, sound=fault.sound)
@@ -77,16 +71,30 @@ def compared(both: Faults, before_count: int, earlier: Comparison | None = None)
 
 
 def shared_sensors(before: Sequence[Drive], after: Sequence[Drive]) -> list[Channel]:
-    """Those that both sides have under one name, in one unit, and at one position if known."""
+    """Those that both sides have under one name, in one unit and at one position, and working."""
 
     def is_same(one: Channel, other: Channel) -> bool:
-        has_moved = (
-            one.position_m and other.position_m and dist(one.position_m, other.position_m) > MOVED_M
+        apart_m = (
+            dist(one.position_m, other.position_m) if one.position_m and other.position_m else 0
         )
-        return (one.name, one.unit) == (other.name, other.unit) and not has_moved
+        return (one.name, one.unit) == (other.name, other.unit) and apart_m <= MOVED_M
 
     others = sensors_in(after)
-    return [each for each in sensors_in(before) if any(is_same(each, other) for other in others)]
+    shared = [each for each in sensors_in(before) if any(is_same(each, it) for it in others)]
+    if not shared:
+        return []
+    # To a sensor that has come loose, any road is quiet and any fault is gone.
+    changes_db = _roads_db(after, shared) - _roads_db(before, shared)
+    usual_db = changes_db[np.abs(changes_db).argmin()]
+    works = (np.abs(changes_db - usual_db) < LOOSE_DB) & (np.abs(changes_db) < DEAD_DB)
+    return [*compress(shared, works)]
+
+
+def _roads_db(drives: Sequence[Drive], sensors: Sequence[Channel]) -> Array:
+    """[sensors] the level of the usual background."""
+    every = np.concatenate([bands.on_sensors(d.background, d, sensors, 1) for d in drives])
+    levels = (every * bands.weights_of(sensors)).sum(axis=2)
+    return bands.decibels(bands.typical(levels, levels))
 
 
 def _unless_moved(
@@ -154,7 +162,7 @@ def _verdict(both: Fault, parts: Sequence[Fault], sides: Sequence[Sequence[Drive
     if not sensors:
         return replace(
             found,
-            evidence="The two sides share no sensor of the same name, unit and position.",
+            evidence="The two sides share no working sensor of one name, unit and position.",
             advice="Record both with the same sensors, and read them with the same set-up.",
         )
     exposure = exposure_of(both.occurrences, drives, sensors)
