@@ -1,9 +1,12 @@
 """Searching a recording's sensors for short sounds, long sounds and talk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import partial
+from itertools import islice, pairwise
 from math import ceil
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -102,9 +105,14 @@ class Search:
 
         def levels() -> Iterator[Array]:
             nonlocal heard
-            for offset, own, power in self._sections(self.source.start, self.source.stop, progress):
+            every = self._sections(self.source.start, self.source.stop, progress)
+            ahead = [*islice(every, 1)]
+            while ahead:
+                offset, own, power = ahead.pop()
                 heard = heard or bool(power.max() > SILENT_POWER)
-                bursts.extend(self._bursts(offset, own, power, progress))
+                # Reading takes one core, so the next section is read while this one is searched.
+                read = partial(ahead.extend, islice(every, 1))
+                bursts.extend(self._bursts(offset, own, power, progress, read))
                 yield step_levels(power[..., own.start - offset : own.stop - offset])
 
         # The levels are cut into sections too, of about half an hour, so memory stays constant.
@@ -140,12 +148,15 @@ class Search:
             row = int(loudness.argmax())
         return replace(sound.burst, channel=self.channels[row])
 
-    def _bursts(self, offset: int, own: range, power: Array, progress: Progress) -> list[Burst]:
-        by_channel = parallel_map(
-            lambda pair: find_bursts(pair[1], self.grid, self.threshold, self.masking_db, pair[0]),
-            list(zip(self.channels, power, strict=True)),
-            progress.quiet(),
+    def _bursts(
+        self, offset: int, own: range, power: Array, progress: Progress, *also: Callable[[], None]
+    ) -> list[Burst]:
+        searches = (
+            partial(find_bursts, each, self.grid, self.threshold, self.masking_db, channel)
+            for channel, each in zip(self.channels, power, strict=True)
         )
+        tasks: list[Callable[[], Any]] = [*also, *searches]
+        by_channel = parallel_map(call, tasks, progress.quiet())[len(also) :]
         placed = (shifted(burst, offset) for bursts in by_channel for burst in bursts)
         return [burst for burst in placed if burst.first < own.stop and burst.last >= own.start]
 
