@@ -63,7 +63,7 @@ def _trimmed(event: Event, scan: Scan, progress: Progress) -> Event | None:
     if not held:  # its pitch moves, or it comes and goes
         return event
     # At an end, a short event's own steps do not show that the long one sounds.
-    shown = np.r_[slice(*held[0]), slice(*held[-1])]
+    shown = np.concatenate([np.arange(*held[0]), np.arange(*held[-1])]).astype(int)
     alone = shown[
         ~_during(times_s[shown], [e for e in near if e.kind != SPEECH and not e.is_long], 0)
     ]

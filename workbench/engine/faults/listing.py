@@ -68,7 +68,8 @@ def listed(
         faults.append(_named(replace(fault, rating=each.rating), each.name))
     # Names are told apart in order of time, so that a rating does not change them.
     faults.sort(key=lambda it: (order[it.occurrences[0].drive], it.occurrences[0].event.start_s))
-    return ranked(wording.distinct(faults, sensors_in(drives)), drives, positions_m)
+    faults = wording.distinct(wording.without_misnomers(faults), sensors_in(drives))
+    return ranked(faults, drives, positions_m)
 
 
 def ranked(

@@ -59,6 +59,18 @@ def plain_name(fault: Fault) -> str:
     return f"{fault.sound.capitalize()} {place_of(fault)}".strip()
 
 
+def without_misnomers(faults: Sequence[Fault]) -> list[Fault]:
+    """Where a model gives one name to two kinds of sound, the one with more events keeps it."""
+
+    def kind(fault: Fault) -> str:
+        return "impact" if any(fault.sound == word for _, word in _IMPACTS) else fault.sound
+
+    named = sorted((each for each in faults if each.named_by == "model"), key=lambda it: it.count)
+    kinds = {each.name: kind(each) for each in named}
+    wrong = {each for each in named if kind(each) != kinds[each.name]}
+    return [replace(e, name=plain_name(e), named_by="") if e in wrong else e for e in faults]
+
+
 def distinct(faults: Sequence[Fault], sensors: Sequence[Channel]) -> list[Fault]:
     """The groups, with their pitch or else a number added to automatic names that are shared."""
 
