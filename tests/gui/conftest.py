@@ -1,5 +1,7 @@
 """Fixtures for tests of the window. Jobs run in real worker processes, shared by all tests."""
 
+import os
+
 import numpy as np
 import pytest
 import soundfile
@@ -8,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidge
 
 from workbench.core.clip import Clip
 from workbench.engine.worker import Workers
+from workbench.gui.settings import settings
 from workbench.gui.state.session import Session
 from workbench.project.store import Store
 
@@ -146,6 +149,8 @@ def window(qtbot, session, monkeypatch, tmp_path):
     monkeypatch.setattr(
         "workbench.gui.widgets.playback.feeder.Feeder.send", lambda *_: None
     )  # no sound
+    if "ALSA_CONFIG_PATH" not in os.environ:  # and no microphone, but for a test's private one
+        settings().setValue("input/device", "No device")
     window = MainWindow(session)
     qtbot.addWidget(window)
     window.showNormal()

@@ -46,6 +46,7 @@ class Written:
     frames: int = 0
     markers: tuple[Marker, ...] = ()  # with the dropouts, in seconds of the file
     problem: str = ""
+    peaks: tuple[float, ...] = ()
 
 
 def run_recorder(link: Link, inbox: SimpleQueue[Message]) -> None:
@@ -96,6 +97,7 @@ class _Recorder:
         self._marks: Sequence[Marker] = ()
         self._file: GrowingWav | None = None
         self._path, self._first, self._most = Path(), 0, 0
+        self._peaks = np.zeros(len(inputs), np.float32)
 
     def block(self, arrival: tuple[bytes, float, bool]) -> None:
         data, arrived_s, overflowed = arrival
@@ -120,6 +122,7 @@ class _Recorder:
         self._first = max(self._frames - round(order.before_s * self.rate_hz), oldest)
         wanted = MOST_FRAMES if order.seconds is None else round(order.seconds * self.rate_hz)
         self._path, self._most = order.path, min(self._frames - self._first + wanted, MOST_FRAMES)
+        self._peaks[:] = 0
         self._link.send("started", Written(self._first))
         for first, block in self._recent:
             if first + len(block) > self._first:
@@ -146,8 +149,10 @@ class _Recorder:
 
     def _write(self, block: Array) -> None:
         if file := self._file:
+            block = block[: self._most - file.frames]
+            self._peaks = np.fmax(self._peaks, np.abs(block).max(axis=0, initial=0))
             try:
-                file.append(block[: self._most - file.frames])
+                file.append(block)
             except OSError as error:
                 self._fail(error)
             if file.frames == self._most:
@@ -174,4 +179,4 @@ class _Recorder:
             for start_s, end_s, label in (*self._marks, *lost)
             if end_s >= first_s
         )
-        return Written(first, file.frames, markers, problem)
+        return Written(first, file.frames, markers, problem, tuple(self._peaks.tolist()))

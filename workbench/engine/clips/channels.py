@@ -30,7 +30,7 @@ def open_channels(clip: Clip, progress: Progress = SILENT) -> Recording:
     if wanted or not recording.info.groups:
         return recording
     with recording:
-        stated = _stated(recording.info.all_channels, clip)
+        stated = with_rows(recording.info.all_channels, clip)
     rivals = leading(stated) or stated[:1]
     if known := [each for each in rivals if each.role_from]:
         return opened(str(stated.index(known[0]) + 1))
@@ -50,7 +50,7 @@ def described(recording: Recording, clip: Clip) -> RecordingInfo:
     Only the open group is looked at, so a sensor of another may yet prove to be a tacho.
     """
     info, stored = recording.info, _as_stored(recording, clip)
-    channels = _stated(stored, clip)
+    channels = with_rows(stored, clip)
     first = info.all_channels.index(info.channels[0])
     own = slice(first, first + len(info.channels))
     channels[own] = by_look(channels[own], recording)
@@ -89,7 +89,7 @@ def _as_stored(recording: Recording, clip: Clip) -> Sequence[Channel]:
     ]
 
 
-def _stated(stored: Sequence[Channel], clip: Clip) -> list[Channel]:
+def with_rows(stored: Sequence[Channel], clip: Clip) -> list[Channel]:
     """All the channels, with what the set-up, the units and the names say."""
     channels = list(stored)
     for index, row in rows_by_index(channels, clip.setup or Setup(), str(clip.path)).items():

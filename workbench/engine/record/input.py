@@ -4,6 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -63,13 +64,13 @@ class LiveInput:
     """
 
     def __init__(self, settings: InputSettings) -> None:
-        self.setup: Setup | None = settings.setup
+        self.settings = settings
         self.format: Format | None = None  # once it is open
         self.frames = 0
         self.problem = ""  # why it closed by itself
         self.is_closed = False
         self.written: Written | None = None  # while a take is being recorded
-        self.followers: list[Callable[[int, Array], None]] = []  # of blocks, called on a thread
+        self._followers: list[Callable[[int, Array], None]] = []
         self._order: Order | None = None
         self._outcome: Take | InputError | None = None
         self._blocks: deque[tuple[int, Array]] = deque()
@@ -78,6 +79,21 @@ class LiveInput:
         inputs = settings.checked_inputs()
         self._child = Child(run_recorder, self._receive)
         self._child.send("open", (settings.device, inputs, settings.rate_hz))
+
+    @property
+    def setup(self) -> Setup | None:
+        return self.settings.setup
+
+    def can_take(self, setup: Setup | None) -> bool:
+        """Whether another set-up would need no other inputs than those that are open."""
+        with suppress(InputError):
+            inputs = replace(self.settings, setup=setup).checked_inputs()
+            return self.format is not None and inputs in ((), self.format.inputs)
+        return False
+
+    def use(self, setup: Setup | None) -> None:
+        """Change the set-up, also that of the take that is being recorded."""
+        self.settings = replace(self.settings, setup=setup)
 
     @property
     def is_recording(self) -> bool:
@@ -89,6 +105,12 @@ class LiveInput:
         """The present moment, which is a little after the last block."""
         since_s = time.monotonic() - self._arrived_s
         return self.frames / self.format.rate_hz + since_s if self.format else 0.0
+
+    @property
+    def first_s(self) -> float | None:
+        """When the take that is being recorded starts."""
+        written, form = self.written, self.format
+        return written.first / form.rate_hz if written and form else None
 
     @property
     def recorded_s(self) -> float:
@@ -116,7 +138,18 @@ class LiveInput:
         with self._changed:
             self._changed.wait(POLL_S)
 
-    def read(self, start: int) -> tuple[int, Array]:
+    def follow(self, follower: Callable[[int, Array], None], from_now: bool = False) -> None:
+        """Have each block, with its first frame, passed to a quick function on another thread."""
+        with self._changed:
+            for first, block in () if from_now else self._blocks:
+                follower(first, block)
+            self._followers.append(follower)
+
+    def unfollow(self, follower: Callable[[int, Array], None]) -> None:
+        with self._changed:
+            self._followers.remove(follower)
+
+    def read(self, start: int, channels: slice = slice(None)) -> tuple[int, Array]:
         """What is still kept from this frame on, [frames, channels], and its first frame."""
         found: list[Array] = []
         with self._changed:
@@ -124,10 +157,10 @@ class LiveInput:
             for at, block in reversed(self._blocks):
                 if at + len(block) <= start or at + len(block) != first:
                     break
-                found.append(block[max(start - at, 0) :])
+                found.append(block[max(start - at, 0) :, channels])
                 first = max(at, start)
         width = len(self.format.inputs) if self.format else 0
-        return first, np.concatenate([np.zeros((0, width), np.float32), *found[::-1]])
+        return first, np.concatenate([np.zeros((0, width), np.float32)[:, channels], *found[::-1]])
 
     def start(self, path: Path, before_s: float = 0.0, seconds: float | None = None) -> None:
         """Begin a take, with up to `before_s` of what came before. `outcome` tells how it ends."""
@@ -193,8 +226,8 @@ class LiveInput:
             self.frames, self._arrived_s = first + len(block), arrived_s
             while self._blocks[0][0] < first - PRE_TRIGGER_S * self.format.rate_hz:
                 self._blocks.popleft()
-        for follower in self.followers[:]:
-            follower(first, block)
+            for follower in self._followers:
+                follower(first, block)
 
     def _lose(self) -> None:
         self.problem = self.problem or ("" if self.is_closed else _KILLED)
@@ -217,6 +250,7 @@ class LiveInput:
                 tuple(sorted(written.markers)),
                 self.setup,
                 written.problem,
+                written.peaks,
             )
         else:
             path.unlink(missing_ok=True)

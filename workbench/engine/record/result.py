@@ -7,6 +7,7 @@ from typing import Any
 from workbench.audio.formats.markers import DROPOUT, Marker
 from workbench.core.clip import Clip
 from workbench.core.setup import Setup
+from workbench.core.wording import counted
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Take:
     markers: tuple[Marker, ...] = ()
     setup: Setup | None = None
     problem: str = ""  # why it ended early, such as a full disk; empty if it did not
+    peaks: tuple[float, ...] = ()  # of each channel, where full scale is 1
 
     @property
     def duration_s(self) -> float:
@@ -35,6 +37,16 @@ class Take:
     def clip(self) -> Clip:
         """The take with its set-up, for any analysis."""
         return Clip(self.file, setup=self.setup)
+
+    @property
+    def summary(self) -> str:
+        """What was recorded, in a sentence."""
+        marks = counted(len(self.markers) - self.dropouts, "mark")
+        return (
+            f"Recorded {self.duration_s:.1f} s of {counted(len(self.inputs), 'channel')} at "
+            f"{self.rate_hz:g} Hz in {self.file.name}, with {marks} and "
+            f"{counted(self.dropouts, 'dropout')}."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `workbench record --json` prints."""

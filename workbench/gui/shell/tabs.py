@@ -36,6 +36,7 @@ WORKSPACE_ICONS = {
 # The pages that have interaction of their own. Any other analysis gets the plain page.
 _CLASSES = {
     "Inspect": "inspect.page:InspectPage",
+    "Record": "record.page:RecordPage",
     "Faults": "faults.page:FaultsPage",
     "Spectra": "spectra.page:SpectraPage",
     "Measure": "measure.page:MeasurePage",
@@ -59,6 +60,7 @@ _CLASSES = {
 
 _ENTRIES = (
     PageEntry("Inspect/Inspect", "See, hear and label a recording"),
+    PageEntry("Inspect/Record", "Record from a sound card, with live events"),
     PageEntry("Faults/Faults", "A drive's faults, worst first, and whether a fix worked"),
     *(PageEntry(each.tab, each.summary, name) for name, each in api.ANALYSES.items() if each.tab),
     PageEntry("Report/Report", "Collect figures and tables, and export them"),

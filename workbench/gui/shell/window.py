@@ -29,6 +29,7 @@ from workbench.gui.shell.microphone_light import MicrophoneLight
 from workbench.gui.shell.projects import Projects
 from workbench.gui.shell.workspaces import Workspaces
 from workbench.gui.state.session import Request, Session
+from workbench.gui.state.unfinished import recover_take
 from workbench.gui.theme import icon
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.drops import accept_files
@@ -64,6 +65,7 @@ class MainWindow(QMainWindow):
         self._menus.fill(self._menu_bar, panels, self.focus_filter, self.reset_layout)
         self.setAcceptDrops(True)
         session.project_changed.connect(self.messages.clear)
+        session.project_loaded.connect(partial(recover_take, session))
         session.message_posted.connect(self._show_message)
         session.action_requested.connect(self._act)
         session.demo_requested.connect(self.projects.open_demo)

@@ -52,6 +52,8 @@ JOBS = (
           "check-circle-outline", "Pass or fail"),
     Offer("Study a corpus", "Compare classes, train a model and measure its errors.",
           "chart-bell-curve", "Spectra"),
+    Offer("Record", "Record from a sound card, and see the events as they happen.",
+          "microphone", "Record"),
 )  # fmt: skip
 
 
