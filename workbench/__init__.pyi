@@ -28,6 +28,8 @@ from workbench.api.recognition import recipe_names as recipe_names
 from workbench.api.recognition import save_model as save_model
 from workbench.api.recognition import score_list as score_list
 from workbench.api.recognition import with_threshold as with_threshold
+from workbench.api.record import input_devices as input_devices
+from workbench.api.record import record as record
 from workbench.api.report import export_report as export_report
 from workbench.api.report import report_item as report_item
 from workbench.api.results import figure as figure

@@ -69,6 +69,7 @@ _PUBLIC = {
     "api.measurement": "calibrate_from_tone measurement_figure",
     "api.project": "open_project",
     "api.recognition": "load_recipe portraits recipe_names save_model score_list with_threshold",
+    "api.record": "input_devices record",
     "api.report": "export_report report_item",
     "api.ready_made.comparison": "before_after_report",
     "api.ready_made.diagnosis": "diagnosis_report",

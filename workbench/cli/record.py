@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
@@ -154,7 +155,8 @@ def _keys(screen: _Screen) -> Callable[[], str | None]:
     def asked() -> str | None:
         if reader.ident is None:
             for each in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(each, lambda *_: orders.put("stop"))
+                before = signal.signal(each, lambda *_: orders.put("stop"))
+                click.get_current_context().call_on_close(partial(signal.signal, each, before))
             if hasattr(signal, "SIGTTIN"):  # or reading would suspend a job in the background
                 signal.signal(signal.SIGTTIN, signal.SIG_IGN)
             reader.start()

@@ -2,20 +2,31 @@
 
 import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from workbench.audio.formats import wav
+from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.text import decode
 
-DROPOUT = "Dropout"  # how the label starts where our recorder missed samples
+# How the labels of our own recorder's markers start.
+HEARD, DROPOUT = "I heard it", "Dropout"
+MARK = "mark"  # the column that a region has such a label in
 
 
 class Marker(NamedTuple):
     start_s: float
     end_s: float  # the start again, for a point
     label: str
+
+    def as_region(self, clip: Clip) -> Clip:
+        """Our own marks do not say what a sound is, and so must name no class and no fault."""
+        region = replace(clip, label=self.label, start_s=self.start_s, end_s=self.end_s)
+        if self.label.startswith((HEARD, DROPOUT)):
+            return replace(region, label="", extra=clip.extra | {MARK: self.label})
+        return region
 
 
 def read_markers(path: str | Path) -> list[Marker]:

@@ -68,11 +68,7 @@ def collect(
 
 def marked(clips: Sequence[Clip], progress: Progress = SILENT) -> list[Clip]:
     """The markers that recorders left in these recordings, as labelled regions."""
-    return [
-        replace(clip, label=label, start_s=start_s, end_s=end_s)
-        for clip in progress.each(clips)
-        for start_s, end_s, label in read_markers(clip.path)
-    ]
+    return [each.as_region(c) for c in progress.each(clips) for each in read_markers(c.path)]
 
 
 def collect_marked(

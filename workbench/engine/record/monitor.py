@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from workbench.audio.formats.markers import Marker
+from workbench.audio.formats.markers import HEARD, Marker
 from workbench.core.arrays import Array
 from workbench.core.child import Child
 from workbench.engine.record.input import LiveInput
@@ -15,7 +15,6 @@ from workbench.engine.record.settings import channel_names
 from workbench.engine.scan.result import SPEECH, Event
 from workbench.project.model_file import Model
 
-HEARD = "I heard it"
 REACTION_S = (0.15, 3.0)  # anything later is the key's own click
 _ENDED_S = 0.4  # an event that has been over for this long no longer grows
 _WAIT_S = 1.5  # at most, for the scan to reach a mark before the take ends

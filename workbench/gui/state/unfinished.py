@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -24,7 +23,7 @@ def note_take(session: Session, take: tuple[Path, Setup | None] | None) -> None:
 
 def add_take(session: Session, clip: Clip, markers: Sequence[Marker]) -> bool:
     """Add a take, with its markers as regions, and make it the current recording."""
-    regions = [replace(clip, start_s=a, end_s=b, label=label) for a, b, label in markers]
+    regions = [each.as_region(clip) for each in markers]
     if not session.add_clips([clip, *regions], "Add Take"):
         return False
     note_take(session, None)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.api.inputs import origin_of
 from workbench.api.sound import spectrogram, waveform
+from workbench.audio.formats.markers import MARK
 from workbench.core.clip import Clip
 from workbench.drawing.layout.overlays import name_rows
 from workbench.drawing.scales import heading
@@ -255,7 +256,7 @@ class Stage(QWidget):
 
     def _span_of(self, region: Clip) -> Span:
         time_s = span_s(region, self._state.duration_s)
-        return Span(time_s, None, region.label, region.label or Role.MUTED)
+        return Span(time_s, None, region.label or region.column(MARK), region.label or Role.MUTED)
 
     def _spans(self, index: int, regions: Sequence[Clip], events: Sequence[Span]) -> list[Span]:
         state, pane = self._state, self.panes[index]

@@ -12,11 +12,11 @@ from workbench.gui.widgets import forms
 from workbench.gui.widgets.playback.live import run_listener
 
 BANDS_HZ = {
-    "Without rumble, over 300 Hz": (300, 1e6),
+    "Over 300 Hz": (300, 1e6),
     "Everything": (20, 1e6),
-    "Knocks, 100 Hz to 1 kHz": (100, 1000),
-    "Rattles, 1 to 5 kHz": (1000, 5000),
-    "Squeaks and ticks, over 3 kHz": (3000, 1e6),
+    "Knocks: 0.1–1 kHz": (100, 1000),
+    "Rattles: 1–5 kHz": (1000, 5000),
+    "Ticks: over 3 kHz": (3000, 1e6),
 }
 _CUT = (
     "The sound stayed loud, and has been turned down. Use headphones: a loudspeaker near the "

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from workbench.audio.formats.markers import Marker
+from workbench.audio.formats.markers import HEARD, Marker
 from workbench.audio.recording import Channel
 from workbench.core.arrays import Array
 from workbench.core.units import reference
@@ -16,7 +16,6 @@ from workbench.core.wording import with_minus
 from workbench.drawing.palette import colour_map, ink_over
 from workbench.drawing.spec import Role
 from workbench.engine.record.job import clock
-from workbench.engine.record.monitor import HEARD
 from workbench.engine.record.picture import LivePicture
 from workbench.engine.scan.result import Event
 from workbench.gui import theme

@@ -235,8 +235,7 @@ class RecordPage(Page):
         self.session.microphone.hold(self, text, "Record", self.close_input)
 
     def _enable(self, is_idle: bool) -> None:
-        self.stage.record.setText("Record" if is_idle else "Stop")
-        self.stage.close_input.setVisible(is_idle)
+        self.stage.show_idle(is_idle)
         for widget in (self.chooser, self.pre_trigger):
             widget.setEnabled(is_idle)
 

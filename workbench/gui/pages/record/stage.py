@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
@@ -13,9 +13,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from workbench.audio.formats.markers import Marker
+from workbench.audio.formats.markers import HEARD, Marker
 from workbench.core.wording import with_minus
-from workbench.engine.record.monitor import HEARD
+from workbench.drawing.spec import Role
 from workbench.engine.scan.result import Event
 from workbench.gui import theme
 from workbench.gui.pages.record.live_view import LiveView
@@ -34,22 +34,24 @@ class Stage(QWidget):
         self, record: Callable[[], None], close: Callable[[], None], mark: Callable[[], None]
     ) -> None:
         super().__init__()
-        self.record = forms.button("Record", record, tip="Record or stop (Ctrl+R)", primary=True)
+        self.record = forms.button("", record, tip="Record or stop (Ctrl+R)")
         self.close_input = forms.button("Close Input", close, "microphone-off")
-        self.heard = forms.button(
-            f"{HEARD}\n(space bar)", mark, tip="Mark the event just before this moment"
-        )
+        tip = "Mark the event just before this moment"
+        self.heard = forms.button(f"{HEARD}\n(space bar)", mark, tip=tip, primary=True)
         self.clock, self.state = forms.label(role="title"), forms.Elided("muted")
         self.meters, self.view = Meters(), LiveView()
         self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
         self.list.setHeaderLabels(["Time", "Event", "Channel", "Over background"])
-        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self._listed: object = None
         for widget in (self.record, self.close_input, self.heard, self.list):
             widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.clock.setWordWrap(False)
-        self.record.setMinimumSize(110, 34)
+        self.record.setMinimumSize(120, 36)
+        self.record.setIconSize(QSize(28, 22))
+        self.record.setStyleSheet("QPushButton { font-weight: 600 }")
         self.heard.setStyleSheet("QPushButton { font-size: 16pt; font-weight: 600 }")
         self.heard.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         head, foot = QHBoxLayout(), QHBoxLayout()
@@ -65,6 +67,13 @@ class Stage(QWidget):
         column.addWidget(self.meters)
         column.addWidget(self.view, 1)
         column.addLayout(foot)
+        self.show_idle(True)
+
+    def show_idle(self, is_idle: bool) -> None:
+        if self.record.text() != (text := "Record" if is_idle else "Stop"):
+            self.record.setText(text)
+            self.record.setIcon(theme.icon(text.lower(), Role.BAD))
+            self.close_input.setVisible(is_idle)
 
     def show_events(
         self, events: Sequence[Event], marks: Sequence[Marker], first_s: float | None

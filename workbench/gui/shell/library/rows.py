@@ -10,6 +10,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from workbench.audio.formats.markers import MARK
 from workbench.core.clip import Clip
 from workbench.core.units import reference
 from workbench.core.wording import counted
@@ -220,7 +221,10 @@ class RowPainter(QStyledItemDelegate):
         if regions:
             said.insert(0, counted(len(regions), "region"))
         elif number in rows.folded and not rows.is_open.get(clip.label):
-            name, said = clip.label or "Region", [f"at {clip.start_s or 0:.2f} s"]
+            name, said = (
+                clip.label or clip.column(MARK) or "Region",
+                [f"at {clip.start_s or 0:.2f} s"],
+            )
         line.text(name, Role.MUTED if facts and facts.problem else Role.INK)
         if line.rect.width() > 3 * ICON_SIZE:
             line.text(" · ".join(filter(None, said)), Role.MUTED, Qt.TextElideMode.ElideRight)
