@@ -155,7 +155,10 @@ def test_the_loss_is_the_channel_mismatch_paper_s(bursts):
 
     cells = cell("Rx", 76.70), cell("Tx", 91.43)
     study = MismatchStudy("condition", ("MFCC",), ("Rx", "Tx"), cells, "folds")
-    assert loss_table(study).rows[0][5:7] == pytest.approx((14.73, 16.11), abs=0.005)
+    loss, low, high, relative = loss_table(study).rows[0][5:9]
+    assert (loss, relative) == pytest.approx((14.73, 16.11), abs=0.005)
+    # Every take that is right when mismatched is right when matched, so this is a share's interval.
+    assert (low, high) == pytest.approx((14.05, 15.44), abs=0.03)
     bars = {m.label: np.nanmax(m.y) for m in marks(bars_plot(study), Line) if m.filled}
     assert list(bars.items()) == [
         ("Tx → Tx", pytest.approx(91.43)),

@@ -142,7 +142,8 @@ def test_one_click_compares_with_the_paper(session, show, click, settle, takes):
     settle()
     click(page, "Compare with the Paper")
     settle()
-    assert [row[0] for row in page.recipes.table.rows] == ["default", PAPER]
+    assert [row[0] for row in page.recipes.table.rows] == ["default", PAPER] * 2
+    assert page.recipes.table.rows[0][-1] == "Baseline"
 
 
 def test_dropped_takes_are_named_and_not_labelled_by_their_folder(

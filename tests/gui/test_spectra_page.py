@@ -129,7 +129,7 @@ def test_every_view_draws_and_the_difference_is_put_in_words(page, choose):
     for view, plots in (
         ("Octave bands", 1),
         ("Slope over time", 2),
-        ("Overview", 6),
+        ("Overview", 5),
         ("Difference", 3),
     ):
         choose(page.settings.view, view)

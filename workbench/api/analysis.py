@@ -54,7 +54,8 @@ class Analysis(Generic[P, R]):
     csv: Callable[..., Table] | None = None  # if that is not the first table
     positional: Sequence[str] = ()  # keywords that jobs share, which may also follow its own
     defaults: Mapping[str, Any] = field(default_factory=dict)  # such as the name of a recipe
-    saves: Mapping[str, Callable[[R, str], Any]] = field(default_factory=dict)  # by option
+    saves: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # by option
+    check: Callable[..., None] = lambda: None  # of arguments and options, before a command's job
     errors: Callable[[R], Iterable[str | None]] = lambda _: ()  # of inputs that were left out
     about: str = ""  # for its page and its command, if its summary in the table is not enough
     # For its page:
@@ -168,13 +169,18 @@ class Analysis(Generic[P, R]):
         for name in options.keys() - known:
             names = ", ".join(known) or "none"
             raise InputError(f"{self.name} has no option {name!r} there. It has: {names}.")
-        taken = inspect.signature(make).parameters
         options = {n: known[n].checked(named_input(value, Any)) for n, value in options.items()}
         options["progress"] = progress
         for each in parameters_of(make)[1:]:
             if styled := [p.name for p in _style_fields(each) if p.name in options]:
                 options[each.name] = replace(each.default, **{n: options[n] for n in styled})
-        return make(result, **{name: value for name, value in options.items() if name in taken})
+        return make(result, **taken_by(make, options))
+
+
+def taken_by(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the values for which it has a parameter."""
+    names = inspect.signature(function).parameters
+    return {name: value for name, value in values.items() if name in names}
 
 
 def origin_of_view(

@@ -1,11 +1,12 @@
 """Comparing recipes, score lists and kept results."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from workbench.api.analysis import Analysis, View
+from workbench.api.inputs import origin_of
 from workbench.api.kept import named_result, usual_name
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
@@ -14,6 +15,7 @@ from workbench.core.wording import shown
 from workbench.drawing.spec import Figure
 from workbench.engine.evaluate.comparison import (
     SystemComparison,
+    compare_evaluations,
     compare_recipes,
     compare_runs,
     distinct,
@@ -30,7 +32,7 @@ from workbench.plots.comparison import (
     seeds_figure,
 )
 from workbench.plots.overlay import overlaid_figure, overlaid_table
-from workbench.project.result import Result
+from workbench.project.result import Origin, Result
 
 Scored = str | Path | Evaluation | ScoreList
 Named = str | Path | Result
@@ -145,6 +147,18 @@ compare_systems = Analysis(
     about="Draw score lists or kept evaluations in one DET plot, and pair each with the first.",
 )
 overlay = Analysis("overlay", _overlay, [View("overlay", _overlaid, _rows)])
+
+
+def recipes_compared(
+    evaluations: Sequence[Evaluation], progress: Progress = SILENT
+) -> tuple[Origin, Figure | None, Table | None]:
+    """The curves and the table of `study_recipes`, from evaluations of one data set and seed."""
+    given, view = evaluations[0].origin.arguments, "recipe-curves"
+    alike = {name: given[name] for name in ("clips", "test", "unknown", "seed")}
+    recipes = [each.origin.arguments["recipe"] for each in evaluations]
+    origin = origin_of(study_recipes, **alike, recipes=recipes, repeats=1)
+    found = compare_evaluations(evaluations, given["seed"], progress)
+    return replace(origin, view=view), *study_recipes.show(found, view)
 
 
 def compare_files(paths: Sequence[Path], progress: Progress = SILENT) -> SystemComparison:

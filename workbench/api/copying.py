@@ -198,6 +198,8 @@ class _Writer:
             pairs = [f"{key}={_toml(each)}" for key, each in changes.items()]
             if all(map(self._is_tame, pairs)):
                 return ["--recipe", value.name, *(w for pair in pairs for w in ("--set", pair))]
+        elif name == "grid" and (words := value.options()) and all(map(self._is_tame, words)):
+            return list(words)
         elif flag and isinstance(value, bool) and parameter.kind is bool:
             return [flag.split("/")[0 if value else -1]]
         elif flag and (words := self._words(value)):

@@ -40,6 +40,7 @@ def usual_name(origin: Origin) -> str:
     if not origin.recipe or origin.model:
         files = [Path(each).name for each in given.get("systems", ()) if isinstance(each, Path)]
         parts.insert(0, listed(files or [clip.name for clip in origin.clips], 2))
+    parts.insert(0, given["grid"].title if "grid" in given else "")
     parts += ["separate test"] * bool(given.get("test"))
     for each in cast(Analysis, origin.analysis).parameters if origin.analysis else ():
         value = given.get(each.name)

@@ -29,6 +29,7 @@ from workbench.engine.signals.spans import with_speeds
 from workbench.plots import detection, evaluation, identification
 from workbench.plots.mixtures import heatmap_figure
 from workbench.plots.review import review_views
+from workbench.plots.speech import correction_plot
 from workbench.project.model_file import Model, save_model
 from workbench.project.result import Origin, Results
 
@@ -78,7 +79,11 @@ def _review(model: Model) -> tuple[Plot, Table]:
 load_model = Analysis(
     "load_model",
     opened,
-    [View("heatmap", heatmap_figure), View("held-out", _held_out, _doubtful)],
+    [
+        View("heatmap", heatmap_figure),
+        View("held-out", _held_out, _doubtful),
+        View("correction", correction_plot),
+    ],
     [identification.model_table],
     json=_model_record,
 )

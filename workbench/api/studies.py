@@ -93,6 +93,7 @@ study_sweep = Analysis(
     json=sweep_record,
     defaults={"grid": "table-1", "recipe": PAPER_RECIPE},
     saves={"--adopt": sweep.Sweep.save_best},
+    check=sweep.check_class,
     about="Try every pair of values of two recipe settings, on held-out takes.",
     title="Sweep two settings",
     verb="Sweep",

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from workbench.api import ANALYSES
-from workbench.api.analysis import Analysis, View
+from workbench.api.analysis import Analysis, View, taken_by
 from workbench.api.inputs import origin_of, public_name, reader_of, shared_names
 from workbench.api.parameters import REQUIRED, Parameter
 from workbench.cli import options
@@ -44,10 +44,11 @@ def command_of(analysis: Analysis, view: View | None = None) -> click.Command:
         with progress_bar() as progress:
             arguments = analysis.resolve(**values, progress=progress)
             protect(clip.path for clip in origin_of(**arguments).clips)
+            analysis.check(**taken_by(analysis.check, arguments | chosen))
             result = analysis.run(**arguments, progress=progress)
         for flag, path in outputs.items():
             if path:
-                saves[flag](result, path)
+                saves[flag](result, path, **taken_by(saves[flag], chosen))
         if prints:
             _print(analysis, result, view, chosen, as_json, outputs.get("--output"))
         if csv_path:

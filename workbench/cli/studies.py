@@ -1,23 +1,11 @@
-"""The options of studies that are no parameter of their jobs, and `workbench plot correction`."""
+"""The options of studies that are no parameter of their jobs."""
 
 from typing import Any
 
 import click
 
-from workbench.cli.options import OWN, Save, figure_options, received
-from workbench.cli.root import plot
+from workbench.cli.options import OWN, received
 from workbench.core.errors import InputError
-
-
-@plot.command("correction")
-@click.argument("model")
-@figure_options()
-def plot_correction(model: str, save: Save) -> None:
-    """The filter of a model that was adapted to another device."""
-    from workbench.api.recognition import load_model
-    from workbench.plots.speech import correction_plot
-
-    save(correction_plot(load_model(model)))
 
 
 def _grid(table: str | None, rows: str | None, columns: str | None) -> Any:

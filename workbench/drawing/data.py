@@ -112,6 +112,8 @@ def _blocks(plot: Plot, mark: spec.Mark) -> Iterator[Block]:
             value_head = heading(mark.bar) or "Value"
             value_head += " (colour)" if value_head in (x_head, y_head) else ""
             cells = {value_head: _cells(Axis(), mark.values.ravel())}
+            if isinstance(mark, spec.Image) and mark.unscaled is not None:
+                cells["Value"] = _cells(Axis(), mark.unscaled.ravel())
             yield block(np.tile(across, rows), np.repeat(up, columns)) | cells
 
 

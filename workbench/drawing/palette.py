@@ -37,6 +37,8 @@ _MAPS = {
     "cividis": "00224e 083370 35456c 4f576c 666970 7d7c78 948e77 aea371 c8b866 e5cf52 fee838",
     "blues": "f7fbff deebf7 c6dbef 9dcae1 6aaed6 4191c6 2070b4 08509b 08306b",
     "grey": "ffffff 000000",
+    # Steepest about zero, where most signed values lie.
+    "signed grey": "ffffff fdfdfd f8f8f8 eeeeee d8d8d8 adadad 747474 484848 282828 111111 000000",
 }
 _USUAL_MAPS = {"viridis": "sequential", "magma": "spectrogram", "red-blue": "diverging"}
 _HATCHES = ("", "/", "", "x", "\\", ".", "-", "|")
@@ -72,7 +74,9 @@ class Palette:
     def map_name(self, bar: ColourBar) -> str:
         """The name of a bar's colour map."""
         name = bar.map or bar.colours
-        return "grey" if self.look == "grey" else _USUAL_MAPS.get(name, name)
+        if self.look == "grey":
+            return "signed grey" if bar.colours == "diverging" else "grey"
+        return _USUAL_MAPS.get(name, name)
 
     def filling(self, colour: Colour, opacity: float) -> tuple[float, str]:
         """The opacity and hatching of a box or bar. In grey they tell the series apart."""

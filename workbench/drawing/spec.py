@@ -173,6 +173,7 @@ class Image:
     y: tuple[float, float]
     bar: ColourBar
     clip: Clip | None = None
+    unscaled: Array | None = None  # for the CSV, if the values were scaled to be seen together
 
 
 @dataclass(frozen=True)

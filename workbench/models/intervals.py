@@ -24,6 +24,23 @@ def rate_interval(outcomes: Array, groups: Array) -> Interval:
     return counts_interval(np.bincount(members, outcomes), np.bincount(members))
 
 
+def fall_interval(first: tuple[Array, Array], second: tuple[Array, Array]) -> Interval:
+    """For one share less another, each of outcomes with their groups, which the two may share.
+
+    It joins the shares' own intervals as Newcombe (1998) does, with the groups' correlation.
+    """
+    count = max(first[1].max(), second[1].max()) + 1
+    one, other = (np.bincount(g, x - x.mean(), count) for x, g in (first, second))
+    # One more group, in which the two are unrelated, keeps a few errors from agreeing by chance.
+    shared = one @ other / np.sqrt((one @ one + 1) * (other @ other + 1))
+    rates = float(first[0].mean()), float(second[0].mean())
+    ups = np.abs(np.subtract(rate_interval(*first), rates[0]))
+    downs = np.abs(np.subtract(rate_interval(*second), rates[1]))[::-1]
+    below, above = np.sqrt(ups**2 + downs**2 - 2 * shared * ups * downs).tolist()
+    fall = rates[0] - rates[1]
+    return max(fall - below, -1), min(fall + above, 1)
+
+
 def counts_interval(counts: Array, trials: Array) -> Interval:
     """The same, from each group's count and its number of trials."""
     if not (total := trials.sum()):

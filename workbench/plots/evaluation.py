@@ -1,6 +1,5 @@
 """An evaluation's confusion matrix and tables."""
 
-from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
@@ -15,7 +14,7 @@ from workbench.engine.evaluate.result import UNRELATED, Evaluation
 from workbench.engine.evaluate.trials import Trials
 from workbench.engine.recognition.review import Review
 from workbench.engine.settings import about
-from workbench.plots.detection import at_threshold, det_plot, detection_figure
+from workbench.plots.detection import at_threshold, detection_figure
 from workbench.plots.identification import shown_name
 from workbench.plots.score_scale import ScoreScale, score_format
 
@@ -159,35 +158,6 @@ def class_table(result: Evaluation) -> Table:
         note += " Give unrelated audio to see how much of it is rejected."
     table = Table("Acceptance and rejection by class", columns, rows, note=note)
     return table.only(range(len(columns) - 2)) if result.known.all() else table
-
-
-def comparison_plot(results: Mapping[str, Evaluation]) -> Plot:
-    """The DET curves of several recipes on the same takes."""
-    intervals = {name: each.eer_interval for name, each in results.items() if each.eer_interval}
-    return det_plot(
-        {name: each.det for name, each in results.items()}, "DET curves by recipe", intervals
-    )
-
-
-def comparison_table(results: Mapping[str, Evaluation]) -> Table:
-    """The headline figures of several recipes on the same takes."""
-    rows = [
-        (
-            name,
-            *_percent(each.accuracy, each.accuracy_interval),
-            *_percent(each.eer, each.eer_interval),
-        )
-        for name, each in results.items()
-    ]
-    interval = Column("95% interval (%)")
-    columns = (
-        Column("Recipe"),
-        Column("Identification rate (%)", ".1f"),
-        interval,
-        Column("EER (%)", ".1f"),
-        interval,
-    )
-    return Table("Recipes compared", columns, rows)
 
 
 def error_table(trials: Trials, threshold: float, limit: int | None = None) -> Table:

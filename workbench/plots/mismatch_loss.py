@@ -7,6 +7,7 @@ import numpy as np
 from workbench.core.table import Cell, Column, Table
 from workbench.drawing.spec import Axis, Line, Mark, Plot, Points, Role, Text
 from workbench.engine.speech.result import MismatchStudy, Tally
+from workbench.models.intervals import fall_interval
 
 _MOST_PAIRS = 9  # with more, the bars are of all matched and all mismatched pairs
 _MOST_NUMBERED = 12
@@ -55,14 +56,19 @@ def loss_table(study: MismatchStudy) -> Table:
         own, other = 100 * matched[c.recipe, c.trained].accuracy, 100 * c.plain.accuracy
         relative = 100 * (own - other) / own if own else None
         left = own - 100 * c.adapted.accuracy if c.adapted else None
-        rows.append((c.recipe, c.trained, c.tested, own, other, own - other, relative, left))
+        sides = ((t.right.astype(int), t.groups) for t in (matched[c.recipe, c.trained], c.plain))
+        loss = own - other, *(100 * end for end in fall_interval(*sides))
+        rows.append((c.recipe, c.trained, c.tested, own, other, *loss, relative, left))
     columns = [
         *map(Column, ("Recipe", "Trained on", "Tested on")),
         Column("Matched (%)", ".1f", "The same model's rate in its own condition"),
         Column("Mismatched (%)", ".1f"),
         Column("Loss (points)", ".1f", "Matched less mismatched"),
+        Column("From", ".1f", "The lower end of the loss's 95% interval, allowing for takes"),
+        Column("To", ".1f", "Its upper end"),
         Column("Relative loss (%)", ".1f", "The loss as a share of the matched rate"),
         Column("Loss after adapting (points)", ".1f"),
     ]
     clips = [cell.plain.clips[0] for cell in cells]
-    return Table("Loss from matched to mismatched", columns, rows, clips)
+    note = "From and To are the ends of the loss's 95% interval."
+    return Table("Loss from matched to mismatched", columns, rows, clips, note)

@@ -38,7 +38,8 @@ def feature_plot(curves: FrameCurves, raw: bool = False) -> Plot:
     else:
         values = (values - np.nanmean(values, axis=0)) / np.maximum(np.nanstd(values, axis=0), 1e-9)
         bar = ColourBar("z-score", "", (-3, 3), "diverging")
-    image = Image(values.T, curves.span_s, (-0.5, len(curves.names) - 0.5), bar)
+    lanes, unscaled = (-0.5, len(curves.names) - 0.5), None if raw else curves.values.T
+    image = Image(values.T, curves.span_s, lanes, bar, unscaled=unscaled)
     return Plot("Features", _TIME, Axis("Feature", categories=curves.names), [image])
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from workbench.core.errors import InputError
+from workbench.drawing.editing.edits import HOUSE_STYLE, NO_EDITS, Edits
 from workbench.drawing.spec import Figure, Plot, as_figure
 from workbench.drawing.storage import from_bytes, to_bytes
 from workbench.project.store import Store
@@ -27,6 +28,7 @@ class Entry:
     title: str
     caption: str = ""
     placing: Placing | None = None
+    house: Edits = NO_EDITS  # the project's house style, as far as it is among a figure's edits
 
     @property
     def blob_names(self) -> tuple[str, str]:
@@ -68,7 +70,8 @@ def read_report(project: str | Path) -> Report:
     with Store(project) as store:
         index, (_, facts) = read_index(store), store.load()
         places = {each.fingerprint: path for path, each in facts.items() if not each.missing}
-        items = [_item(store, entry, places) for entry in index.entries]
+        house = store.document(HOUSE_STYLE, NO_EDITS, Edits)
+        items = [_item(store, entry, places, house) for entry in index.entries]
         classes = store.document("classes", [], list[str])
         template = stored_template(store)
     # Training may have reordered the colours between one item and the next.
@@ -79,7 +82,7 @@ def read_report(project: str | Path) -> Report:
     return report.coloured(list(dict.fromkeys(classes + former)))
 
 
-def _item(store: Store, entry: Entry, places: Mapping[str, Path]) -> Item:
+def _item(store: Store, entry: Entry, places: Mapping[str, Path], house: Edits) -> Item:
     figure, provenance = entry.blob_names
     try:
         basis = msgspec.convert(store.document(provenance), Provenance)
@@ -92,6 +95,8 @@ def _item(store: Store, entry: Entry, places: Mapping[str, Path]) -> Item:
             "Remove it and add it again."
         ) from error
     shown = as_figure(stored) if isinstance(stored, Plot) else stored
+    if isinstance(shown, Figure) and house != entry.house and not entry.placing:
+        shown = replace(shown, edits=(shown.edits or NO_EDITS).restyled(entry.house, house))
     moves = {
         each.path: str(places[each.fingerprint])
         for each in basis.sources

@@ -89,14 +89,14 @@ def _rescaled(mark: Mark, side: Side, old: Axis, new: Axis) -> Mark:
     edges = to_value(old, np.linspace(first, last, count + 1))
     usable = edges[np.isfinite(to_position(new, edges))]
     if len(usable) < 2:
-        return replace(mark, values=mark.values[:0, :0])
+        return replace(mark, values=mark.values[:0, :0], unscaled=None)
     ends = float(usable[0]), float(usable[-1])
     low, high = to_position(new, ends).tolist()
     wanted = to_value(new, np.linspace(low, high, max(count, _LEAST_PIXELS) + 1))
     starts = (to_position(old, wanted[:-1]) - first) / (last - first) * count
     starts = (starts + 1e-6).astype(int).clip(0, count - 1)
     extent: Any = {side: ends}
-    return replace(mark, values=highest_of(mark.values, starts, along), **extent)
+    return replace(mark, values=highest_of(mark.values, starts, along), unscaled=None, **extent)
 
 
 def highest_of(values: Array, starts: Array, axis: int) -> Array:

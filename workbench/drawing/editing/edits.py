@@ -122,8 +122,14 @@ class Edits(_Part, frozen=True):
             style[table] = {name: part for name, part in kept.items() if part}
         return _converted(style, "The style")
 
+    def restyled(self, old: "Edits", new: "Edits") -> "Edits":
+        """With another house style. What was set apart from the old one stays."""
+        own = _apart(self.to_dict(), old.to_dict())
+        return _converted(_over(new.to_dict(), own), "The style")
+
 
 NO_EDITS = Edits()
+HOUSE_STYLE = "figures/style"  # the item in which a project keeps its own
 # Edits, a TOML file's path, JSON text or a dictionary. Of several, the later ones win.
 OneStyle = Edits | str | Path | Mapping[str, Any]
 Style = Edits | str | Path | Mapping[str, Any] | Sequence[OneStyle]
@@ -171,6 +177,14 @@ def _put(table: Mapping[str, Any], path: Sequence[str], value: Any) -> dict[str,
     name, *rest = path
     value = _put(table.get(name, {}), rest, value) if rest else value
     return _without(table, name) if value in (None, {}, [], ()) else {**table, name: value}
+
+
+def _apart(table: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _apart(value, usual.get(name, {})) if isinstance(value, dict) else value
+        for name, value in table.items()
+        if value != usual.get(name)
+    }
 
 
 def _over(under: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:

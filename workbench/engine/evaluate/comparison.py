@@ -13,6 +13,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.wording import counted
 from workbench.engine.evaluate.job import make_plan, run_plan
+from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.runs import Run, aligned, run_of
 from workbench.engine.recognition.recipe import Recipe
 from workbench.engine.settings import about
@@ -77,6 +78,7 @@ def compare_recipes(
     clips: Sequence[Clip],
     recipes: Sequence[Recipe],
     test: Sequence[Clip] = (),
+    unknown: Sequence[Clip] = (),
     seed: int = 0,
     repeats: Annotated[int, about("How many seeds to run, from the first one up", 1, 100)] = 3,
     progress: Progress = SILENT,
@@ -88,11 +90,26 @@ def compare_recipes(
     runs, protocol = {name: list[Run]() for name in names}, ""
     rounds = [(*named, each) for named in zip(names, recipes, strict=True) for each in seeds]
     for (name, recipe, each), step in progress.part(0, 0.95).shares(rounds):
-        plan = make_plan(clips, recipe, test, (), each, step.part(0, 0.4))
+        plan = make_plan(clips, recipe, test, unknown, each, step.part(0, 0.4))
         runs[name].append(run_of(run_plan(plan, recipe, False, step.part(0.4, 1))))
         protocol = protocol or plan.protocol
-    found = compare_runs(runs, progress)
-    said = f"Tested on {protocol}" + f", with the seeds {seed} to {seeds[-1]}" * (repeats > 1)
+    return _of_recipes(runs, protocol, seeds, progress)
+
+
+def compare_evaluations(
+    evaluations: Sequence[Evaluation], seed: int, progress: Progress = SILENT
+) -> SystemComparison:
+    """What `compare_recipes` gives with one seed, if the recipes have been evaluated already."""
+    names = distinct([Recipe.from_dict(each.recipe).title for each in evaluations])
+    runs = {name: [run_of(each)] for name, each in zip(names, evaluations, strict=True)}
+    return _of_recipes(runs, evaluations[0].protocol, (seed,), progress)
+
+
+def _of_recipes(
+    runs: Mapping[str, Sequence[Run]], protocol: str, seeds: tuple[int, ...], progress: Progress
+) -> SystemComparison:
+    found, repeats = compare_runs(runs, progress), len(seeds)
+    said = f"Tested on {protocol}" + f", with the seeds {seeds[0]} to {seeds[-1]}" * (repeats > 1)
     firsts = ((own[0], run) for own in runs.values() for run in own[1:])
     if repeats > 1 and all(np.array_equal(a.scores, b.scores, equal_nan=True) for a, b in firsts):
         said += ", which change nothing here"

@@ -29,7 +29,7 @@ _Segment = Annotated[
     about("Cut tests into trials of this length", 0, 3600, label="Trial", lowest="Whole recording"),
 ]
 _ScoreLists = Annotated[
-    Sequence[str | Path],
+    Sequence[str | Path | ScoreList],
     about("Another system's score list, or its key", flag="--overlay", metavar="SCORES.csv"),
 ]
 
@@ -100,7 +100,9 @@ def study_scorers(
     """Score held-out takes with every scorer. It publishes the curves before their intervals."""
     progress, notes = progress.noting()
     recipe = recipe.pooled() if pool else recipe
-    imported = read_score_lists(score_lists, progress)
+    files = [each for each in score_lists if not isinstance(each, ScoreList)]
+    imported = read_score_lists(files, progress)
+    imported += tuple(each for each in score_lists if isinstance(each, ScoreList))
     bench = make_bench(clips, recipe, test, unknown, seed, progress.part(0, 0.7), segment_s)
     scores = bench.score(bench.rounds, bench.described, list(SCORERS))
     scored = ~np.isnan(scores[0]).all(axis=1)

@@ -40,6 +40,26 @@ class Grid:
         """What sets one cell's recipe apart."""
         return {self.row_key: self.rows[row], self.column_key: self.columns[column]}
 
+    @property
+    def preset(self) -> str:
+        """The name of the paper's grid that it is, if it is one."""
+        return next((name for name, each in PRESETS.items() if each == self), "")
+
+    def options(self) -> list[str]:
+        """The words that give it to `study sweep`, or none if no words can."""
+        if self.preset:
+            return ["--table", self.preset.removeprefix("table-")]
+        rows, columns = (",".join(map(str, each)) for each in (self.rows, self.columns))
+        if self.fixed or (parse_values(rows), parse_values(columns)) != (self.rows, self.columns):
+            return []
+        return ["--rows", f"{self.row_key}={rows}", "--columns", f"{self.column_key}={columns}"]
+
+    @property
+    def title(self) -> str:
+        """As in "Table 1", or "filters by cepstra"."""
+        names = (key.rpartition(".")[2] for key in (self.row_key, self.column_key))
+        return (self.preset.capitalize() or " by ".join(names)).replace("-", " ")
+
 
 PRESETS = {
     "table-1": Grid(
@@ -115,11 +135,11 @@ class Sweep(Result):
         name = f"{self.recipe.name} ({words})"
         return self.recipe.changed(changes | {"name": name, "description": f"From a sweep: {name}"})
 
-    def save_best(self, path: str) -> None:
-        """Save the best cell as a TOML recipe."""
-        if self.best:
+    def save_best(self, path: str, only: str = "") -> None:
+        """Save the best cell as a TOML recipe: the best for the class, if one is named."""
+        if best := self.of_class(only).best:
             with atomic_write(path) as partial:
-                partial.write_text(self.recipe_at(*self.best).to_toml(), encoding="utf-8")
+                partial.write_text(self.recipe_at(*best).to_toml(), encoding="utf-8")
 
     def record(self) -> dict[str, Any]:
         """Each cell's settings and figures, as plain values."""
@@ -167,6 +187,12 @@ def study_sweep(
     if errors:
         progress.warn(f"{len(errors)} of the cells have no result. {errors[0]}")
     return replace(sweep, notes=tuple(sorted(notes)))
+
+
+def check_class(clips: Sequence[Clip], test: Sequence[Clip], only: str = "") -> None:
+    """Refuse a class that a sweep would not test, before the long wait for it."""
+    if only and (labels := sorted({clip.label for clip in test or clips} - {""})):
+        class_index(labels, only)
 
 
 def parse_values(text: str) -> tuple[Any, ...]:

@@ -51,7 +51,7 @@ class Keeping(QObject):
         parent: QObject,
     ) -> None:
         super().__init__(parent)
-        self._session, self._name, self._controls, self._reopen = session, name, controls, reopen
+        self._session, self._name, self.controls, self._reopen = session, name, controls, reopen
         self.bar, self.overlay = ResultBar(), OverlayPane(session)
         self.key = ""  # of the result on show, once it is kept
         self.others: list[str] = []  # the keys of those that are overlaid on it
@@ -78,7 +78,7 @@ class Keeping(QObject):
         session, self._is_fresh = self._session, False
         labels = session.library.stamp if uses_labels else None
         model = session.model.id if uses_model and session.model else ""
-        return Start(states_of(self._controls), labels, model, session.results.readings())
+        return Start(states_of(self.controls), labels, model, session.results.readings())
 
     def keep(self, outcome: Any, start: Start, warnings: Sequence[str] = ()) -> None:
         """Keep the result that is now on show. `outcome` is that result, or has it as a field."""
@@ -119,7 +119,7 @@ class Keeping(QObject):
     def choose(self, key: str) -> None:
         """Show a kept result, and set the page's controls as they were for it."""
         if about := self._session.results.get(key):
-            set_states(self._controls, about.controls)
+            set_states(self.controls, about.controls)
             self._open(about)
 
     def compare(self, keys: Sequence[str]) -> None:

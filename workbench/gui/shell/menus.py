@@ -22,6 +22,7 @@ from workbench.gui.state.session import Session
 from workbench.gui.widgets.actions import action
 from workbench.gui.widgets.logs import ask_log
 from workbench.gui.widgets.message_bar import show_text
+from workbench.project.kept import INPUT
 
 Keys = QKeySequence.StandardKey
 Slot = Callable[[], Any]
@@ -103,6 +104,12 @@ class Menus:
         menu.addSeparator()
         _add(menu, "Edit Fi&gure…", self.workspaces.edit_figure, "Ctrl+Shift+E", "pencil-outline")
         _add(menu, "R&un This Page", self.workspaces.run_page, "Ctrl+R", "play-circle-outline")
+        forget = _add(menu, "Forget Copied C&ommands", self._forget_commands)
+        menu.aboutToShow.connect(lambda: forget.setEnabled(bool(self.session.store.names(INPUT))))
+
+    def _forget_commands(self) -> None:
+        self.session.results.remove_inputs()
+        self.session.notify("Commands that name this project's stored data no longer run.")
 
     def _view(self, menu: QMenu, panels: list[QAction], reset_layout: Slot) -> None:
         for number, (workspace, icon) in enumerate(WORKSPACE_ICONS.items(), 1):

@@ -1,5 +1,6 @@
 """The results that the open project keeps."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from workbench.gui.state.project import OpenProject
 from workbench.project.kept import (
     ABOUT,
     CONTENT,
+    INPUT,
     Kept,
     Readings,
     file_key,
@@ -69,11 +71,19 @@ class ResultShelf(QObject):
 
     def remove(self, about: Kept) -> None:
         """Take a result out of the project. Undo brings it back."""
-        project, names = self._project, (ABOUT + about.key, CONTENT + about.key)
+        self._remove("Delete Result", (ABOUT + about.key, CONTENT + about.key))
+
+    def remove_inputs(self) -> None:
+        """Take out all that was stored for copied commands. Undo brings it back."""
+        if names := self._project.store.names(INPUT):
+            self._remove("Forget Copied Commands", names)
+
+    def _remove(self, text: str, names: Sequence[str]) -> None:
+        project = self._project
 
         def remove() -> None:
             old = run_aside(lambda: {n: project.store.blob(n) for n in names}, project.jobs)
-            self._edit("Delete Result", dict.fromkeys(names), old)
+            self._edit(text, dict.fromkeys(names), old)
 
         project.attempt(remove)
 

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.core.folders import user_folder
 from workbench.drawing.editing.edits import Edits
 from workbench.gui import theme
 from workbench.gui.state.jobs import Call
@@ -93,7 +94,10 @@ class OutputView(QWidget):
                 kind = "Python" if language == "python" else "command"
                 aim = "the result behind " * (wanted.origin.view is None)
                 shown = "figure" if wanted.is_figure else "table"
-                session.notify(f"Copied the {kind} for {aim}this {shown}.")
+                said = f"Copied the {kind} for {aim}this {shown}."
+                if made.items and session.store.path.is_relative_to(user_folder("data").resolve()):
+                    said += " It names the project's file, so copy it again after Save As."
+                session.notify(said)
 
         work = Call(copied, wanted, language, session.store.path, session.results.readings())
         session.jobs.run(work, put, key=QGuiApplication, quick=True)

@@ -1,5 +1,6 @@
 """Testing a recipe on held-out takes, and exploring its errors."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,11 +9,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
-from workbench.api.comparisons import study_recipes
-from workbench.api.inputs import origin_of
+from workbench.api.comparisons import recipes_compared
 from workbench.api.recognition import evaluate, train
 from workbench.core.clip import Clip
 from workbench.core.table import Column, Table
+from workbench.drawing.spec import Figure
 from workbench.engine.evaluate.result import Evaluation
 from workbench.engine.evaluate.trials import Trials, trials_of
 from workbench.engine.recognition.identify import with_threshold
@@ -29,13 +30,12 @@ from workbench.gui.widgets.plot.view import FigureView
 from workbench.gui.widgets.table_view import TableView
 from workbench.plots.evaluation import (
     class_table,
-    comparison_plot,
-    comparison_table,
     confusion_plot,
     confusion_table,
     summary_table,
 )
 from workbench.project.model_file import Model
+from workbench.project.result import Origin
 
 
 class EvaluatePage(AnalysisPage[Evaluation]):
@@ -99,7 +99,7 @@ class EvaluatePage(AnalysisPage[Evaluation]):
         result = trials.evaluation
         if self.result is None or _tried_on(result) != _tried_on(self.result):
             self._compared, compare = {}, False
-        self._compared[self._name_among_compared(result.recipe)] = result
+        self._compared[json.dumps(result.recipe, sort_keys=True)] = result
         if compare:
             self.tabs.setCurrentIndex(self.tabs.count() - 1)
         else:
@@ -118,19 +118,7 @@ class EvaluatePage(AnalysisPage[Evaluation]):
             self.headline.setText(f"Identification rate {result.accuracy:.1%}{eer}")
             self.paper_button.setVisible(result.recipe["name"] != PAPER_RECIPE)
             self._result_details.show()
-        recipes = [Recipe.from_dict(each.recipe) for each in self._compared.values()]
-        alike = {name: result.origin.arguments[name] for name in ("clips", "test", "seed")}
-        compared = origin_of(study_recipes, **alike, recipes=recipes, repeats=1)
-        self.comparison.origin = self.recipes.origin = compared
         self._fill_tab()
-
-    def _name_among_compared(self, recipe: Mapping[str, Any]) -> str:
-        """The name that these settings have had, or else one that no others have."""
-        for name, each in self._compared.items():
-            if each.recipe == recipe:
-                return name
-        name = str(recipe["name"])
-        return f"{name} ({len(self._compared) + 1})" if name in self._compared else name
 
     def _fill_tab(self) -> None:
         """Have only the tab in view made, and only once for each result."""
@@ -142,8 +130,13 @@ class EvaluatePage(AnalysisPage[Evaluation]):
             self._fill(self.by_class, class_table, self.by_class.set_table)
             self._fill(self.summary, summary_table, self.summary.set_table)
         elif result and index == 3:
-            self.comparison.set_figure(comparison_plot(self._compared))
-            self.recipes.set_table(comparison_table(self._compared))
+            work = Call(recipes_compared, [*self._compared.values()])
+            self.fill(self.comparison, work, self._show_comparison)
+
+    def _show_comparison(self, shown: tuple[Origin, Figure | None, Table | None]) -> None:
+        self.comparison.origin = self.recipes.origin = shown[0]
+        self.comparison.set_figure(shown[1])
+        self.recipes.set_table(shown[2])
 
     def _fill(self, view: QWidget, make: Callable[..., Any], show: Callable[[Any], Any]) -> None:
         assert self.result

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from workbench.core.errors import InputError
+from workbench.drawing.editing.edits import HOUSE_STYLE, NO_EDITS, Edits
 from workbench.gui.state.session import Session
 from workbench.project.store import OVERTAKEN
 from workbench.report.stored import INDEX, Entry, Index, read_index
@@ -25,6 +26,10 @@ class Contents:
         """Read the list from the project."""
         self.index = Index()
         self._session.attempt(lambda: setattr(self, "index", read_index(self._session.store)))
+
+    def in_house_style(self, entry: Entry) -> Entry:
+        """Note that a figure's edits hold the present house style, which a later one replaces."""
+        return replace(entry, house=self._session.document(HOUSE_STYLE, NO_EDITS, Edits))
 
     def add(
         self, entries: Sequence[Entry], blobs: Mapping[str, bytes | None], title: str = ""
@@ -49,7 +54,7 @@ class Contents:
         self, text: str, old: Sequence[Entry], new: Entry, blobs: Mapping[str, bytes | None]
     ) -> bool:
         """Put an item in the place of the first of several, which all go."""
-        keys = [entry.key for entry in old]
+        keys, new = [entry.key for entry in old], self.in_house_style(new)
         gone = dict.fromkeys(
             name for entry in old if entry.key != new.key for name in entry.blob_names
         )

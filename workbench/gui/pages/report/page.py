@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QLineEdit, QSplitter
 
 from workbench.api.report import export_report, packed_for_project
 from workbench.core.table import Table
+from workbench.drawing.editing.edits import HOUSE_STYLE
 from workbench.drawing.presets import PRESETS
 from workbench.drawing.spec import Figure, Plot
 from workbench.gui.pages.page import Call, Empty, Page
@@ -123,8 +124,10 @@ class ReportPage(Page):
         title = shown.title if isinstance(shown, Report) else ""
 
         def keep(made: tuple[list[Entry], dict[str, bytes | None]]) -> None:
-            if self.contents.add(*made, title):
-                entry = made[0][-1]
+            entries, entry = made[0], made[0][-1]
+            if isinstance(shown, Figure) and shown.edits:
+                entries = [self.contents.in_house_style(entry)]
+            if self.contents.add(entries, made[1], title):
                 session.notify(f"Added “{title or entry.title or entry.kind}” to the report.")
             self._add_next()
 
@@ -157,9 +160,9 @@ class ReportPage(Page):
         self.contents.set(title=title, author=author, preset=self.preset.value())
 
     def _follow_document(self, name: str) -> None:
-        if name == TEMPLATE:
+        if name in (TEMPLATE, HOUSE_STYLE):
             self._previewed = None
-        if name in (INDEX, TEMPLATE):
+        if name in (INDEX, TEMPLATE, HOUSE_STYLE):
             self._follow()
 
     def _follow(self) -> None:

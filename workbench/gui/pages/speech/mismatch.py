@@ -1,10 +1,12 @@
 """The channel-mismatch study, and adapting the current model to another device."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 from PySide6.QtWidgets import QCheckBox
 
 from workbench.api.inputs import origin_of
+from workbench.api.recognition import load_model
 from workbench.api.speech import MISMATCH_RECIPES, adapt, mismatch_study
 from workbench.engine.recognition import device
 from workbench.engine.recognition.recipe import load_recipe
@@ -84,7 +86,7 @@ class MismatchPage(AnalysisPage[MismatchStudy]):
             self.tabs.setTabVisible(index, adapted if shows_correction else self.result is not None)
         if model and adapted:
             self.correction.set_figure(correction_plot(model))
-            self.correction.origin = origin_of(model=model)
+            self.correction.origin = replace(origin_of(load_model, path=model), view="correction")
         if self.result is None:
             self.mark_result(adapted)
 

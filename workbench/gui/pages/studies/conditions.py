@@ -44,6 +44,8 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
         tip = "Whose models a timeline uses"
         self.source = self.add_setting("Timeline by", forms.Choice(sources), tip, advanced=True)
         self.editor = self.add_detail(TreeEditor(session), 1)
+        assert self.kept
+        self.kept.controls = self.controls | {"Tree": self.editor}
         self.add_detail(forms.button("Draw the Tree", self.draw_tree, tip="As a figure to export"))
         self.tree = FigureView(session)
 
@@ -72,7 +74,7 @@ class ConditionsPage(AnalysisPage[ConditionStudy]):
     def take(self, result: ConditionStudy | Timeline | DrawnTree) -> None:
         if isinstance(result, DrawnTree):
             self.tree.set_figure(result.figure())
-            self.tree.origin = result.origin
+            self.tree.origin = replace(result.origin, view="")
             self._open_tabs(3)
             return
         if isinstance(result, Timeline):

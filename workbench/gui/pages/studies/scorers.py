@@ -45,7 +45,9 @@ class ScorersPage(AnalysisPage[ScorerStudy]):
         self._load_overlays()
 
     def take(self, result: ScorerStudy) -> None:
-        super().take(replace(result, imported=self._imported))
+        arguments = {**result.origin.arguments, "score_lists": self._imported}
+        origin = replace(result.origin, arguments=arguments)
+        super().take(replace(result, imported=self._imported, origin=origin))
         names = (f"{each.scorer}, {each.condition}" for each in result.outcomes)
         self.outcome.set_options({name: index for index, name in enumerate(names)})
         self._list_trials()

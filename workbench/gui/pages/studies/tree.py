@@ -1,12 +1,16 @@
 """Editing the project's tree of conditions."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
+from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
+import msgspec
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QToolBar, QTreeWidget, QTreeWidgetItem, QWidget
 
+from workbench.core.errors import InputError
 from workbench.drawing.spec import Role
 from workbench.engine.studies.tree import ConditionTree
 from workbench.gui import theme
@@ -45,6 +49,8 @@ class _Tree(QTreeWidget):
 class TreeEditor(QWidget):
     """Drag to move, and double-click to rename. Every edit is stored and can be undone."""
 
+    edited = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._shown = session, object()
@@ -73,6 +79,15 @@ class TreeEditor(QWidget):
             related = not conditions or any(len(paper.path(name)) > 1 for name in conditions)
             pairs = paper.parents.items() if related else ()
         return ConditionTree.of(pairs).including(conditions)
+
+    def state(self) -> list[list[str]]:
+        """Each entry with its branch, which a kept result remembers."""
+        return [*map(list, self.tree().parents.items())]
+
+    def set_state(self, state: Any) -> None:
+        with suppress(InputError, msgspec.ValidationError):  # the project may hold anything
+            pairs = msgspec.convert(state, list[tuple[str, str]])
+            self._store(dict(ConditionTree.of(pairs).parents))
 
     def refresh(self) -> None:
         """Show the stored tree."""
@@ -155,6 +170,7 @@ class TreeEditor(QWidget):
     def _document_changed(self, name: str) -> None:
         if name == DOCUMENT:
             self._session.attempt(self.refresh)
+            self.edited.emit()
 
     def _open(self) -> None:
         if path := forms.ask_open_path(self, "Open Condition Tree", "CSV (*.csv)"):

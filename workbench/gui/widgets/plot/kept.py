@@ -2,12 +2,11 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from workbench.drawing.editing.edits import NO_EDITS, Edits
+from workbench.drawing.editing.edits import HOUSE_STYLE, NO_EDITS, Edits
 from workbench.drawing.editing.names import figure_name
 from workbench.drawing.spec import Figure
 from workbench.gui.state.session import Session
 
-HOUSE_STYLE = "figures/style"
 _EDITS = "figures/edits/"
 
 
@@ -45,6 +44,18 @@ class KeptEdits(QObject):
         if name in self._read:
             del self._read[name]
             self.changed.emit()
+
+
+def set_house_style(session: Session, style: Edits) -> bool:
+    """Give every figure of the project this style, under its own edits. It is one step of Undo."""
+    old, step = session.document(HOUSE_STYLE, NO_EDITS, Edits), "Set House Style"
+    with session.undo_step(step):
+        if not session.set_document(HOUSE_STYLE, style.to_dict() or None, step):
+            return False
+        for name in session.store.names(_EDITS):
+            own = session.document(name, NO_EDITS, Edits)
+            session.set_document(name, own.restyled(old, style).to_dict(), step)
+    return True
 
 
 def _document(figure: Figure) -> str:

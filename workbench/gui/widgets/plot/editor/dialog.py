@@ -37,7 +37,7 @@ from workbench.gui.widgets.plot.editor.page_forms import PageForm, PlotsForm
 from workbench.gui.widgets.plot.editor.part_forms import AxesForm, NotesForm, SeriesForm
 from workbench.gui.widgets.plot.editor.preview import FIT, Preview, Tool
 from workbench.gui.widgets.plot.export_dialog import format_choice
-from workbench.gui.widgets.plot.kept import HOUSE_STYLE
+from workbench.gui.widgets.plot.kept import set_house_style
 
 _STYLES = "Figure styles (*.toml)"
 _ZOOMS = {"Printed size": 1.0, "150%": 1.5, "200%": 2.0, "300%": 3.0, "Fit the width": FIT}
@@ -211,9 +211,8 @@ class FigureEditor(QDialog):
             self.banner.say(f"Saved {path.name}.", "info")
 
     def _adopt_style(self) -> None:
-        style = self.draft.edits.house_style().to_dict()
-        if self._session.set_document(HOUSE_STYLE, style or None, "Set House Style"):
-            self.banner.say("Figures that have no edits of their own now take this style.", "info")
+        if set_house_style(self._session, self.draft.edits.house_style()):
+            self.banner.say("Every figure takes this style, and keeps its own edits.", "info")
 
     def _use(self, tool: Tool) -> None:
         paper = self.preview.paper
