@@ -1,5 +1,6 @@
 """A private PulseAudio source that a test feeds, and that is the only sound input."""
 
+import itertools
 import shutil
 import subprocess
 import tempfile
@@ -47,11 +48,17 @@ class SoundInput(SoundServer):
         """Whether any program is recording from it."""
         return len(self.control("list", "short", "source-outputs").splitlines()) > 1
 
+    def unplug(self):
+        """Remove every source, since the server would move a recorder to any that is left."""
+        self.control("unload-module", "module-null-sink")
+
     def play(self, blocks):
-        """Start feeding an array [frames, channels], or blocks of them. Gives the player."""
+        """Start feeding an array [frames, channels], blocks of them, or a file of float32."""
         command = ["pacat", f"--server={self.address}", "--device=rig", f"--rate={self.rate}"]
         command += ["--format=float32le", f"--channels={self.channels}"]
         command += [f"--channel-map={self._map}"]
+        if isinstance(blocks, Path):
+            command, blocks = [*command, "--raw", blocks], ()
         player = subprocess.Popen(
             command, env=self.environment, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
@@ -64,6 +71,18 @@ class SoundInput(SoundServer):
 
         threading.Thread(target=feed, daemon=True).start()
         return player
+
+
+def counter(channels):
+    """Endless blocks whose first two channels count the frames, exactly and quietly."""
+    for first in itertools.count(1, 4096):
+        high, low = np.divmod(np.arange(first, first + 4096), 1 << 16)
+        yield np.column_stack([low, high, *[low] * (channels - 2)]) / (1 << 20)
+
+
+def frames_counted(samples):
+    """The numbers in a recording of `counter`."""
+    return (samples[:, :2].astype(float) @ [1 << 20, 1 << 36]).astype(np.int64)
 
 
 @contextmanager
