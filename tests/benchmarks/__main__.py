@@ -16,8 +16,16 @@ import workbench
 from tests.shared import SHARED
 
 NAMES = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
-ONLY_IF_NAMED = ("damage", "endurance", "kills", "large", "paired", "record")  # each takes minutes
-ONLY_REAL_RECORDINGS = ("detection", "paper", "recogniser", "speech")
+ONLY_IF_NAMED = (
+    "damage",
+    "endurance",
+    "kills",
+    "large",
+    "paired",
+    "papers",
+    "record",
+)  # each takes minutes
+ONLY_REAL_RECORDINGS = ("detection", "paper", "papers", "recogniser", "speech")
 HEADINGS = ("What", "Measured", "Target", "Alternative", "Its figure", "Ratio")
 
 

@@ -33,7 +33,7 @@ def rasta_figure(
 
     def entropy(each: Stages) -> tuple[Axis, list[Mark]]:
         curves = _curves(found, each, each.entropies[:, shown])
-        return Axis("Spectral entropy", "nats", limits=limits), [
+        return Axis("Entropy", "nats", limits=limits), [
             Line(curves.times_s, values, name, index, width=1.0, clip=each.clip)
             for index, (name, values) in enumerate(zip(names, curves.values.T, strict=True))
         ]
@@ -56,11 +56,8 @@ def bands_figure(found: RastaAnalysis) -> Figure:
 
 
 def _figure(title: str, found: RastaAnalysis, rows: Sequence[_Row]) -> Figure:
-    plots = [
-        Plot("" if index else each.name, Axis("Time", "s"), *row(each))
-        for index, row in enumerate(rows)
-        for each in found.stages
-    ]
+    # Each is named, since at a column's width they stand under one another.
+    plots = [Plot(s.name, Axis("Time", "s"), *row(s)) for row in rows for s in found.stages]
     together = len({each.clip.start_s or 0 for each in found.stages}) == 1
     return Figure(title, plots, len(found.stages), link_x=together)
 

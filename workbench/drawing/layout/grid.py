@@ -8,7 +8,7 @@ from workbench.drawing.layout.sheet import Lettering, Rect, Sheet
 from workbench.drawing.layout.surround import Surround
 from workbench.drawing.palette import Palette
 from workbench.drawing.scales import view_range
-from workbench.drawing.spec import Figure, Plot
+from workbench.drawing.spec import Cells, Figure, Plot
 
 USUAL_DATA_PX = 140
 LEAST_DATA_PX = 90  # when that lets the whole figure be seen at once
@@ -228,5 +228,8 @@ def _suited_height(surround: Surround, width: float, usual: float) -> float:
         return min(width * (top - bottom) / (right - left), max(usual, 0.55 * width))
     if rows := len(plot.y.categories):
         line = surround.lettering.line
-        return min(max(usual, min(rows * line, 1.2 * width)), max(rows * 3 * line, 70))
+        cells = (mark.texts for mark in plot.marks if isinstance(mark, Cells))
+        has_two_lines = any("\n" in text for texts in cells for row in texts for text in row)
+        wanted = rows * line * (3 if has_two_lines else 1)
+        return min(max(usual, min(wanted, 1.2 * width)), max(rows * 3 * line, 70))
     return usual

@@ -258,7 +258,8 @@ class Page(QWidget):
     def update_state(self) -> None:
         """Bring the empty view, the Run button and the stale mark up to date."""
         lacking = self.lacks()
-        empty = lacking or self._invitation()
+        is_kept = self.has_result and self.kept and self.kept.key  # and so outlasts its recordings
+        empty = None if is_kept else lacking or self._invitation()
         if empty:
             self.empty_view.set_empty(empty)
         shown = self.kept.overlay if self.kept and self.kept.others else self.main_area
@@ -266,7 +267,7 @@ class Page(QWidget):
         if self.run_button:
             self.run_button.setEnabled(lacking is None and self.job is None)
         if not empty and (reason := self.stale_reason()):
-            again = ("Run Again", self.start) if self.run_button else None
+            again = ("Run Again", self.start) if self.run_button and not lacking else None
             train = ("Go to Train", lambda: self.session.show_page("Train"))
             self.stale_banner.say(reason, "warning", train if reason == _OLD_MODEL else again)
         else:
