@@ -63,7 +63,7 @@ def _trimmed(event: Event, scan: Scan, progress: Progress) -> Event | None:
     if not held:  # its pitch moves, or it comes and goes
         return event
     # At an end, a short event's own steps do not show that the long one sounds.
-    shown = np.concatenate([np.arange(*held[0]), np.arange(*held[-1])]).astype(int)
+    shown = np.concatenate([np.arange(*held[0]), np.arange(*held[-1])])
     alone = shown[
         ~_during(times_s[shown], [e for e in near if e.kind != SPEECH and not e.is_long], 0)
     ]
@@ -71,7 +71,7 @@ def _trimmed(event: Event, scan: Scan, progress: Progress) -> Event | None:
     start_s = round(max(event.start_s, float(times_s[first] - half_s)), 4)
     end_s = round(min(event.end_s, float(times_s[last] + half_s)), 4)
     raised = np.flatnonzero(own | (usual_db >= CHANGE_DB))
-    low_hz, high_hz = edges_hz[raised[[0, -1]] + [0, 1]].round(1).tolist()
+    low_hz, high_hz = edges_hz[[raised[0], raised[-1] + 1]].round(1).tolist()
     low_hz, high_hz = min(low_hz, event.low_hz), max(high_hz, event.high_hz)
     cut = replace(event, start_s=start_s, end_s=end_s, low_hz=low_hz, high_hz=high_hz)
     return cut if cut.is_long else replace(event, low_hz=low_hz, high_hz=high_hz)
