@@ -9,11 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
+import soundfile
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
+from tests.sound_input import sound_input
 from workbench.drawing.editing.edits import load_style
 from workbench.engine.worker import Workers
 from workbench.gui import theme
@@ -22,6 +24,7 @@ from workbench.gui.widgets.plot.editor.dialog import FigureEditor
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SIZE = (1366, 800)
+SAVED = object()  # from a scene that has taken its own picture
 
 
 class User:
@@ -124,10 +127,29 @@ def verdicts(user):
     user.press("Check")
 
 
+def record(user):
+    """The first demo drive, played into a private sound input."""
+    user.open("drives")
+    drive, page = user.session.recordings[0], user.go("Record")
+    samples, rate_hz = soundfile.read(drive.path)
+    with sound_input(samples.shape[1], rate_hz) as source:
+        page.setup.set_value(drive.setup)
+        page.chooser.rate.set_value(rate_hz)
+        source.play(samples)
+        user.press("Record Now")
+        while not page.live.written or page.live.recorded_s < 32:
+            user.wait()
+            if page.monitor and len(page.monitor.events) > 4 + 6 * len(page.monitor.marks):
+                QTest.keyClick(page, Qt.Key.Key_Space)
+        user.save("record")
+        page.close_input()
+    return SAVED
+
+
 def main():
     scenes = {
         each.__name__: each
-        for each in (faults, events, orders, identify, explain, scorers, editor, verdicts)
+        for each in (faults, events, orders, identify, explain, scorers, editor, verdicts, record)
     }
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
@@ -141,7 +163,8 @@ def main():
             user.window.resize(*SIZE)
             user.wait()
             for name in sys.argv[1:] or scenes:
-                user.save(name, scenes[name](user))
+                if (dialog := scenes[name](user)) is not SAVED:
+                    user.save(name, dialog)
             app.closeAllWindows()
         finally:
             workers.close()

@@ -28,7 +28,8 @@ class SoundInput(SoundServer):
     def __init__(self, folder, channels, rate):
         super().__init__(folder)
         self.channels, self.rate = channels, rate
-        self._map = ",".join(_POSITIONS[:channels]) if channels > 1 else "mono"
+        odd = {1: ["mono"], 3: [*_POSITIONS[:2], "aux0"], 7: [*_POSITIONS[:6], "aux0"]}
+        self._map = ",".join(odd.get(channels, _POSITIONS[:channels]))
 
     def start(self):
         super().start()

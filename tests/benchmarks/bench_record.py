@@ -1,6 +1,6 @@
 """Recording from a private PulseAudio source, in real time. Takes about 20 minutes.
 
-`PARTS=long,kills` runs only some of: long, drive, kills, mishaps, large.
+`PARTS=long,kills` runs only some of: long, drives, kills, mishaps, dropouts, large.
 """
 
 import ctypes
@@ -30,7 +30,7 @@ ROAD = DATA / "roadtest"
 
 def run():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    parts = {"long": long, "drive": drives, "kills": kills, "mishaps": mishaps, "large": large}
+    parts = {each.__name__: each for each in (long, drives, kills, mishaps, dropouts, large)}
     for name in os.environ.get("PARTS", ",".join(parts)).split(","):
         folder = Path(os.environ["WORKBENCH_HOME"], name)
         folder.mkdir(parents=True)
@@ -176,8 +176,8 @@ def drive(original, model, path):
     yield Result(f"over 2 s, of {len(delays_s)}", sum(each > 2 for each in delays_s), "", "0")
 
 
-def command(path, *before):
-    words = [*before, *PROGRAM, "record", "-o", path, "--channels", "2", "--json"]
+def command(path, *before, channels=2):
+    words = [*before, *PROGRAM, "record", "-o", path, "--channels", channels, "--json"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     process = psutil.Popen(list(map(str, words)), **pipes)
     assert process.stderr.readline().startswith(b"Recording")
@@ -247,6 +247,28 @@ def mishaps(folder):
         assert process.returncode == 2 and "stopped giving" in json.loads(printed)["problem"]
         yield Result("A removed source: lost", lost_s(path, at), "s", "1")
         yield Result("Until the command has ended", time.monotonic() - began)
+
+
+def dropouts(folder):
+    """The recorder is frozen for longer than the server's buffer holds, and then for less."""
+    with sound_input(CHANNELS, RATE) as source:
+        source.play(counter(CHANNELS))
+        process = command(path := folder / "frozen.wav", channels=CHANNELS)
+        recorder = min(process.children(), key=psutil.Process.create_time)
+        for frozen_s in (4.5, 1):
+            time.sleep(3)
+            recorder.suspend()
+            time.sleep(frozen_s)
+            recorder.resume()
+        time.sleep(3)
+        process.terminate()
+        markers = json.loads(process.communicate()[0])["markers"]
+    steps = np.diff(frames_counted(soundfile.read(path)[0])[RATE:])
+    gaps = [(1 + at / RATE, steps[at] / RATE) for at in np.flatnonzero(steps != 1)]
+    yield Result(f"Dropouts marked, of {len(gaps)}", len(markers), "")
+    for (at_s, gap_s), marker in zip(gaps, markers, strict=False):
+        said = f"“{marker['label']}”, truly {gap_s:.2f} s: error of its place"
+        yield Result(said, abs(marker["start_s"] - at_s))
 
 
 def large(folder):

@@ -154,7 +154,7 @@ def _keys(screen: _Screen) -> Callable[[], str | None]:
 
     def asked() -> str | None:
         if reader.ident is None:
-            for each in (signal.SIGINT, signal.SIGTERM):
+            for each in (signal.SIGINT, getattr(signal, "SIGBREAK", signal.SIGTERM)):
                 before = signal.signal(each, lambda *_: orders.put("stop"))
                 click.get_current_context().call_on_close(partial(signal.signal, each, before))
             if hasattr(signal, "SIGTTIN"):  # or reading would suspend a job in the background

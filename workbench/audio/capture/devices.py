@@ -3,12 +3,12 @@
 It lists devices once, as it starts, and may hang on one that is gone.
 """
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any
 
+from workbench.audio.sound_system import DeviceError, load_sounddevice
 from workbench.core.child import Link, Message
 from workbench.core.errors import InputError
 from workbench.core.wording import counted, listed
@@ -117,10 +117,6 @@ def _driver_settings(library: Any, driver: str) -> list[Any]:
 
 def _library() -> Any:
     try:
-        import sounddevice
-    except OSError as error:
-        remedy = "Install libportaudio2." if sys.platform == "linux" else "Reinstall."
-        raise InputError(f"Sound cannot be recorded ({error}). {remedy}") from error
-    except Exception as error:  # its own PortAudioError, which cannot be imported now
-        raise InputError(f"The sound system does not start ({error}). Try again.") from error
-    return sounddevice
+        return load_sounddevice()
+    except DeviceError as error:
+        raise InputError(str(error)) from error

@@ -11,8 +11,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.text import decode
 
-# How the labels of our own recorder's markers start.
-HEARD, DROPOUT = "I heard it", "Dropout"
+HEARD, DROPOUT = "I heard it", wav.DROPOUT  # the labels of our own recorder's markers
 MARK = "mark"  # the column that a region has such a label in
 
 

@@ -23,6 +23,8 @@ _MAX_CHUNK_BYTES = 1 << 20
 _STRAY_BYTES = 512  # copying and tagging leave up to this much after the samples
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
 REPAIRED = "The header's length is wrong or unfinished. All the samples in the file were read."
+DROPOUT = "Dropout"  # how the label starts where our recorder missed samples
+DROPPED = "Samples were lost while it was recorded. Its markers show where."
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ def _read_header(path: Path, file_bytes: int) -> _Header:
         _walk(file, order, chunks)
     channels, rate_hz, frame_bytes, coding = _sample_format(path, order, chunks.get(b"fmt ", b""))
     described, remarks = describe_channels(channels, chunks, tail)
+    if f"\0{DROPOUT}".encode() in chunks.get(b"adtl", b""):
+        notes.append(DROPPED)
     kind = "float" if "f" in coding else "PCM"
     name = f"{'RF64' if b'ds64' in chunks else 'WAV'}, {8 * frame_bytes // channels} bit {kind}"
     info = RecordingInfo(path, float(rate_hz), size // max(frame_bytes, 1), described, name)

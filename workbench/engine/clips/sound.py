@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.audio.formats.wav import REPAIRED
+from workbench.audio.formats.wav import DROPPED, REPAIRED
 from workbench.audio.recording import BLOCK_FRAMES, Channel, Recording, gap_note, touches
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
@@ -122,7 +122,8 @@ class OpenClip:
         for channel in (self.info.channels[index] for index in self.sensors):
             if touches(channel.gaps, self.start, self.stop):
                 return f"{self.clip.path}: {gap_note(channel, self.info.rate_hz)}"
-        return f"{self.clip.path}: {REPAIRED}" if REPAIRED in self.info.notes else ""
+        notes = (note for note in (DROPPED, REPAIRED) if note in self.info.notes)
+        return next((f"{self.clip.path}: {note}" for note in notes), "")
 
     def all_channels(self) -> Iterator[Array]:
         """Blocks [frames, channels] of the span, unchecked."""

@@ -103,6 +103,8 @@ class Monitor:
             self._update(value)
         elif kind == "error":
             self.problem = value
+        elif kind == "gone":
+            self.problem = self.problem or "The live events have stopped. Recording goes on."
 
     def _update(self, update: Update) -> None:
         with self._lock:

@@ -16,6 +16,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import ChannelSetup, Setup
 from workbench.core.units import reference
 from workbench.engine.clips.channels import with_rows
+from workbench.engine.record.job import CLIPPING
 from workbench.engine.record.settings import channel_names
 
 TONE_S = 3.0
@@ -37,11 +38,12 @@ def calibrate_live(
 
     source = ArraySource(samples.reshape(-1, 1), rate_hz, [Channel(name)])
     clip = Clip(source.path, source=source)
+    is_clipped = np.abs(samples).max(initial=0) >= CLIPPING
     try:
         found = tone_for_channel(clip, _LEVEL_DB, "", progress)
-    except InputError:
-        found = None
-    if np.abs(samples).max(initial=0) >= 0.999:
+    except InputError as error:  # whose advice is about files
+        found, is_clipped = None, is_clipped or "clipped" in str(error)
+    if is_clipped:
         raise InputError(f"{name} is clipping. Lower its gain, and calibrate again.")
     # An older tone may have been that of the calibrator being fitted.
     if found is None or found.tone.end_s - found.tone.start_s < TONE_S / 2:

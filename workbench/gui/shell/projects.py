@@ -70,6 +70,7 @@ class Projects(QObject):
         self._remembered: Path | None = None
         session.project_changed.connect(self._remember)
         session.undo_stack.indexChanged.connect(self._remember_once_edited)
+        session.microphone.changed.connect(self._remember_once_edited)  # for a take, after a crash
 
     @property
     def is_untitled(self) -> bool:

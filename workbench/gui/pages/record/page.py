@@ -136,8 +136,11 @@ class RecordPage(Page):
                 self._record(self.live)
 
     def mark(self) -> None:
-        if self.monitor:
+        """With the pre-trigger, this also starts a take, or what was heard would be gone."""
+        if self.monitor and self.live:
             self.monitor.mark()
+            if not self.live.is_recording and self.pre_trigger.isChecked():
+                self.start()
 
     def close_input(self) -> None:
         """Release the microphone. A take that is being recorded goes into the project."""

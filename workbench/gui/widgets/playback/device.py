@@ -4,34 +4,16 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
-from types import ModuleType
 
 import numpy as np
 
+from workbench.audio.sound_system import DeviceError, load_sounddevice
 from workbench.core.arrays import Array
 
 LATENCY_S = 0.15  # longer than any pause that drawing causes
 LOST_S = 2.0  # an output that takes nothing for this long is gone
 POLL_S = 0.005
 USUAL_RATE_HZ = 48000  # ALSA names 44100 as its default whatever the server behind it runs at
-
-
-class DeviceError(Exception):
-    """There is no sound output, or it stopped working."""
-
-
-def load_sounddevice() -> ModuleType:
-    """The module, whose import loads and starts PortAudio. Either may fail."""
-    try:
-        import sounddevice
-    except OSError as error:
-        remedy = "Install libportaudio2." if sys.platform == "linux" else "Reinstall."
-        raise DeviceError(f"Sound cannot be played ({error}). {remedy}") from error
-    except Exception as error:  # PortAudioError, which has no name until the import succeeds
-        raise DeviceError(
-            f"The sound system did not start ({error}). Check the device, and try again."
-        ) from error
-    return sounddevice
 
 
 class Device:
