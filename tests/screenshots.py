@@ -134,7 +134,6 @@ def record(user):
     samples, rate_hz = soundfile.read(drive.path)
     with sound_input(samples.shape[1], rate_hz) as source:
         page.setup.set_value(drive.setup)
-        page.chooser.rate.set_value(rate_hz)
         source.play(samples)
         user.press("Record Now")
         while not page.live.written or page.live.recorded_s < 32:

@@ -173,9 +173,13 @@ class _Recorder:
             if frame > first
         ]
         first_s, last_s = first / rate_hz, max(file.frames - 1, 0) / rate_hz
+
+        def in_file(at_s: float) -> float:
+            return min(max(at_s - first_s, 0), last_s)
+
         # The user's marks come first, should there be too many for the file.
         markers = tuple(
-            Marker(*(min(max(each - first_s, 0), last_s) for each in (start_s, end_s)), label)
+            Marker(in_file(start_s), in_file(end_s), label)
             for start_s, end_s, label in (*self._marks, *lost)
             if end_s >= first_s
         )

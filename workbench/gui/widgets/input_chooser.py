@@ -35,7 +35,8 @@ class InputChooser(QWidget):
         self.inputs = QLineEdit(placeholderText="Automatic")
         self.rate = forms.Choice({"Automatic": 0} | {f"{r / 1000:g} kHz": r for r in _RATES_HZ})
         self.note = forms.label(role="warning")
-        again = QToolButton(autoRaise=True, toolTip="Look for devices again")
+        again = QToolButton(autoRaise=True)
+        again.setToolTip("Look for devices again")
         again.setIcon(theme.icon("refresh"))
         again.clicked.connect(self.look)
         self.form = form = forms.form_layout(self)
@@ -62,7 +63,7 @@ class InputChooser(QWidget):
     def look(self) -> None:
         """List the devices that are connected now."""
         self._session.jobs.run(
-            Call(list_devices), self._offer, key=self, quick=True, on_error=self._say
+            Call(list_devices), self._offer, key=self, quick=True, on_error=self.say
         )
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -74,7 +75,7 @@ class InputChooser(QWidget):
     def _offer(self, devices: list[InputDevice]) -> None:
         self.devices = devices
         self._fill(self.device.value() or "")
-        self._say("" if devices else NO_INPUT)
+        self.say("" if devices else NO_INPUT)
 
     def _fill(self, chosen: str) -> None:
         # A device that is unplugged stays chosen, or another would be recorded in its place.
@@ -83,7 +84,8 @@ class InputChooser(QWidget):
         self.device.set_value(chosen)
         self.device.setToolTip(plain_tip(chosen))
 
-    def _say(self, text: str) -> None:
+    def say(self, text: str) -> None:
+        """Show a warning under the fields, or none."""
         self.note.setText(text)
         self.form.setRowVisible(self.note, bool(text))
 

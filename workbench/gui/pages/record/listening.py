@@ -14,9 +14,9 @@ from workbench.gui.widgets.playback.live import run_listener
 BANDS_HZ = {
     "Over 300 Hz": (300, 1e6),
     "Everything": (20, 1e6),
-    "Knocks: 0.1–1 kHz": (100, 1000),
-    "Rattles: 1–5 kHz": (1000, 5000),
-    "Ticks: over 3 kHz": (3000, 1e6),
+    "100 Hz to 1 kHz": (100, 1000),
+    "1 to 5 kHz": (1000, 5000),
+    "Over 3 kHz": (3000, 1e6),
 }
 _CUT = (
     "The sound stayed loud, and has been turned down. Use headphones: a loudspeaker near the "
@@ -38,7 +38,8 @@ class Listening(QWidget):
         tip = "Hear the chosen channel. Use headphones, since a loudspeaker would howl."
         self.button = forms.button("Listen on Headphones", self._switch, "stethoscope", tip)
         self.band = forms.Choice(BANDS_HZ)
-        self.volume = QSlider(Qt.Orientation.Horizontal, minimum=-30, maximum=12)
+        self.volume = QSlider(Qt.Orientation.Horizontal)
+        self.volume.setRange(-30, 12)  # dB
         form = forms.form_layout(self)
         form.addRow(self.button)
         forms.add_row(form, "Band", self.band, "What you hear. The take is never filtered.")

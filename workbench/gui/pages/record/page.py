@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
@@ -10,7 +11,7 @@ from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QFormLayout, QLineEdit, QToolButton, QWidget
 
 from workbench.audio.capture.recorder import PRE_TRIGGER_S
 from workbench.audio.formats.markers import DROPOUT, Marker
@@ -67,6 +68,7 @@ class RecordPage(Page):
         session.model_changed.connect(self._search)
         cast(QApplication, QApplication.instance()).focusChanged.connect(self._watch_keys)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.installEventFilter(self)
 
     def _add_settings(self) -> None:
         session = self.session
@@ -76,16 +78,17 @@ class RecordPage(Page):
         self.folder = QToolButton(autoRaise=True)
         self.folder.setIcon(theme.icon("folder-outline"))
         self.folder.clicked.connect(self._choose_folder)
-        # One form, so that the fields line up.
+        # In the chooser's form, which is disabled during a take.
         form, self.controls["Set-up"] = self.chooser.form, self.setup
         forms.add_row(form, "Set-up", self.setup, "The channels' names, roles and calibrations")
         tip = "The file's name, to which the date and time are added"
         forms.add_row(form, "Name", forms.row(self.name, self.folder), tip)
         self.pre_trigger = self.add_setting(
             "",
-            QCheckBox(f"Keep the {PRE_TRIGGER_S:g} s before Record", checked=True),
+            QCheckBox(f"Keep the {PRE_TRIGGER_S:g} s before Record"),
             "The take starts with what the open input has just heard",
         )
+        self.pre_trigger.setChecked(True)
         self.add_setting("Model", forms.ModelChoice(session), "Names the events as they happen")
         levels = {name.capitalize(): name for name in SENSITIVITIES}
         self.sensitivity = self.add_setting(
@@ -97,6 +100,7 @@ class RecordPage(Page):
         for title, widget in (("Listen", self.listening), ("Calibrate", self.calibrator)):
             self.add_detail(forms.label(title, "heading"))
             self.add_detail(widget)
+        _line_up(self.details.findChildren(QFormLayout))
         self.chooser.changed.connect(self._reopen)
         self.setup.edited.connect(self._use_setup)
         self.sensitivity.changed.connect(self._search)
@@ -175,7 +179,7 @@ class RecordPage(Page):
             note_take(self.session, None)
             self.show_error(str(error))
         if take:
-            self._end(take)
+            self._finish(take)
             return
         try:
             if live.is_open():
@@ -190,6 +194,7 @@ class RecordPage(Page):
     def _begin(self, live: LiveInput) -> Monitor:
         self.monitor = Monitor(live, self.session.model, self.sensitivity.value())
         self._metered, self._problem = 0, ""
+        self.chooser.say("")
         self._describe(live)
         self.update_state()
         self.setFocus()
@@ -302,7 +307,7 @@ class RecordPage(Page):
         self._enable(False)
         self.setFocus()
 
-    def _end(self, take: Take) -> None:
+    def _finish(self, take: Take) -> None:
         is_asked = self._is_stopping
         self.close_input()
         if self._add(take) and is_asked:
@@ -342,3 +347,13 @@ class RecordPage(Page):
                 self.mark()
         event.accept()
         return True
+
+
+def _line_up(column: Iterable[QFormLayout]) -> None:
+    """Make the fields of several forms start at one edge."""
+    role = QFormLayout.ItemRole.LabelRole
+    items = (form.itemAt(row, role) for form in column for row in range(form.rowCount()))
+    names = [name for item in items if item and (name := item.widget())]
+    width = max(name.sizeHint().width() for name in names)
+    for name in names:
+        name.setMinimumWidth(width)

@@ -37,7 +37,8 @@ class SetupChoice(QWidget):
             ("folder-open-outline", "Import a set-up", self._import),
             ("content-save-outline", "Export the set-up, with its calibrations", self._export),
         ):
-            buttons.append(button := QToolButton(autoRaise=True, toolTip=tip))
+            buttons.append(button := QToolButton(autoRaise=True))
+            button.setToolTip(tip)
             button.setIcon(theme.icon(icon))
             button.clicked.connect(partial(self._attempt, action))
         forms.form_layout(self).addRow(forms.row(self.choice, *buttons))

@@ -40,7 +40,8 @@ class Stage(QWidget):
         self.heard = forms.button(f"{HEARD}\n(space bar)", mark, tip=tip, primary=True)
         self.clock, self.state = forms.label(role="title"), forms.Elided("muted")
         self.meters, self.view = Meters(), LiveView()
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setHeaderLabels(["Time", "Event", "Channel", "Over background"])
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
@@ -58,9 +59,9 @@ class Stage(QWidget):
         head.setSpacing(12)
         for each in (self.record, self.clock, self.state, self.close_input):
             head.addWidget(each, each is self.state)
-        for each, stretch in ((self.heard, 2), (self.list, 3)):
-            each.setFixedHeight(_FOOT_PX)
-            foot.addWidget(each, stretch)
+        for part, stretch in ((self.heard, 2), (self.list, 3)):
+            part.setFixedHeight(_FOOT_PX)
+            foot.addWidget(part, stretch)
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 4, 4, 4)
         column.addLayout(head)
