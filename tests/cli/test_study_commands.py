@@ -5,6 +5,8 @@ import pytest
 from tests.commands import run, run_json
 from tests.fleet import make_fleet, make_journey
 from workbench.api import studies
+from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.studies.sweep import Grid, Sweep, SweepCell
 
 SWEEP = ["--recipe=vehicle-kld", "--rows=model.scorer=EUC,KLD", "--columns=audio.frame_ms=20,40"]
 
@@ -49,6 +51,26 @@ def test_the_best_cell_becomes_a_recipe(manifest, tmp_path):
     assert (
         "--rows and --columns" in run("study", "sweep", manifest, "--rows", "a=1", status=2).output
     )
+
+
+def test_a_class_has_its_own_best_cell_and_a_wrong_one_is_refused_at_once(
+    manifest, tmp_path, monkeypatch
+):
+    def made(**_):
+        cells = {
+            (0, 0): SweepCell(0.9, by_class={"Car 01": SweepCell(0.5)}),
+            (1, 0): SweepCell(0.8, by_class={"Car 01": SweepCell(1.0)}),
+        }
+        grid = Grid("model.scorer", ("EUC", "LIK"), "audio.frame_ms", (20,))
+        runs.append(Sweep(load_recipe("vehicle-kld"), grid, cells))
+        return runs[-1]
+
+    runs, best = [], tmp_path / "best.toml"
+    monkeypatch.setattr(studies.study_sweep, "run", made)
+    assert "Car 01" in run("study", "sweep", manifest, "--class", "Bus", status=2).output
+    assert not runs
+    run("study", "sweep", manifest, "--class", "Car 01", "--adopt", best)
+    assert load_recipe(best).method.scorer == "LIK"
 
 
 def test_a_timeline_exports_and_a_wrong_condition_is_one_line(manifest, tmp_path):

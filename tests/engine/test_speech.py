@@ -16,6 +16,7 @@ from workbench.engine.clips.sound import load_sound
 from workbench.engine.demo import make_demo
 from workbench.engine.features.frames import frame_features
 from workbench.engine.recognition.recipe import load_recipe
+from workbench.engine.speech.curves import feature_curves
 from workbench.plots.speech import correction_plot, mismatch_figure, noise_plot
 
 RATE_HZ = 8000
@@ -231,6 +232,8 @@ def test_the_heatmap_shows_the_models_own_features(speaker, voices):
     assert (default.y.categories[0], len(default.marks[0].values)) == ("p1", 29)
     assert (own.y.categories[0], len(own.marks[0].values)) == ("c1", 53)
     assert own.marks[0].x == pytest.approx((0, 2.5), abs=0.03)
+    saved = [row[-1] for row in data_table(own).rows]
+    assert saved == feature_curves(voices[0], speaker).values.T.ravel().tolist()
 
 
 def test_a_sample_of_many_recordings_is_enough_to_adapt(speaker, voices, monkeypatch):

@@ -2,6 +2,7 @@
 
 import shlex
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,17 +15,21 @@ import workbench
 from tests.commands import run, run_json
 from tests.rig import with_tacho
 from workbench import ChannelSetup, Clip, Setup
+from workbench.api.analysis import Analysis
 from workbench.api.copying import Wanted, copied, quoted
 from workbench.api.inputs import origin_of
+from workbench.core.progress import SILENT
 from workbench.core.table import Table
 from workbench.drawing.editing.edits import load_style
 from workbench.gui.shell.tabs import PAGES
 from workbench.gui.widgets.outputs import OutputView
 from workbench.gui.widgets.remembered import set_states
+from workbench.project.model_file import Model
 from workbench.project.store import Store
 
 RATE_HZ, RECIPE = 8000, "vehicle-euc"
 LABELS = ("-it's $HOME", 'a "b"; c')
+UNCOPIED = ("Inspect", "Record", "Report")  # which show no one analysis
 RIG = Setup(
     (
         ChannelSetup(1, "Near", "microphone", "Pa", 20.0),
@@ -67,6 +72,22 @@ def model(library):
     return workbench.train([clip for clip in library if clip.label], RECIPE)
 
 
+@pytest.fixture(autouse=True)
+def each_job_once(monkeypatch):
+    """Copies of a page's views often ask for one job. It runs again if any argument differs."""
+    done, run = [], Analysis.run
+
+    def once(analysis, *args, progress=SILENT, **kwargs):
+        asked = analysis, args, {n: v.id if isinstance(v, Model) else v for n, v in kwargs.items()}
+        with suppress(StopIteration, ValueError):  # the second from comparing arrays
+            return next(result for each, result in done if each == asked)
+        done.append((asked, run(analysis, *args, progress=progress, **kwargs)))
+        return done[-1][1]
+
+    once.__name__ = "run"  # by which a worker is told the method
+    monkeypatch.setattr(Analysis, "run", once)
+
+
 def numbers(shown):
     """A table's numbers, or a figure's arrays."""
     if isinstance(shown, Table):
@@ -102,9 +123,9 @@ def assert_reproduced(view, settle, monkeypatch, table=None):
         assert [load_style(style) for _, style in drawn] == [edits] * 2
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if name not in ("Inspect", "Report")])
+@pytest.mark.parametrize("name", [name for name in PAGES if name not in UNCOPIED])
 def test_what_a_page_shows_is_made_again_with_equal_numbers(
-    name, library, model, session, settle, show, monkeypatch, tmp_path
+    name, library, model, session, settle, show, click, choose_file, monkeypatch, tmp_path
 ):
     monkeypatch.chdir(tmp_path)
     session.add_clips(library)
@@ -123,6 +144,12 @@ def test_what_a_page_shows_is_made_again_with_equal_numbers(
     if name == "Sweeps":
         page.rows.set("audio.frame_ms", (40, 50))
         page.columns.set("audio.step_ms", (40,))
+    if name == "Scorers":
+        (tmp_path / "theirs.csv").write_text("label,score\n1,3\n1,1\n0,2\n0,0\n")
+        choose_file(tmp_path / "theirs.csv")
+        click(page, "Overlay Scores…")
+    if name == "Mismatch":
+        session.models.add(workbench.adapt(model, takes))
     page.start()
     settle()
     tabs, done = page.findChild(QTabWidget), []
@@ -142,7 +169,10 @@ def test_what_a_page_shows_is_made_again_with_equal_numbers(
         assert_reproduced(page.ranking, settle, monkeypatch, page.listed.result.table())
         done.append(page.ranking)
     assert done, page.messages.text
+    assert {getattr(page, each, done[0]) for each in ("correction", "comparison")} <= set(done)
     assert not [text for text, level in session.messages if level != "info"]
+    if name == "Scorers":  # an overlay is no part of the kept result
+        click(page, "Remove Overlays")
     if page.kept:
         kept = workbench.open_project(session.store.path).results[page.kept.present.name]
         assert numbers(kept.table()) == numbers(page.result.table())
@@ -166,6 +196,16 @@ def test_a_difference_on_one_sensor_keeps_its_zoom(
     assert page.figure.edits_in_view().to_dict()
     assert page.figure.origin.analysis is workbench.difference
     assert_reproduced(page.figure, settle, monkeypatch)
+
+
+def test_what_was_stored_for_commands_is_forgotten_and_brought_back(library, session):
+    origin = origin_of(workbench.study_kl, clips=library, recipe=workbench.load_recipe(RECIPE))
+    made = copied(Wanted(origin, False), "posix", session.store.path, {})
+    session.results.put(made.items)
+    session.results.remove_inputs()
+    assert "no longer has data-" in run(*shlex.split(made.text)[1:], status=2).output
+    session.undo_stack.undo()
+    run(*shlex.split(made.text)[1:])
 
 
 def test_on_windows_what_a_shell_would_act_on_is_stored_in_the_project(library, model, tmp_path):

@@ -16,6 +16,7 @@ from workbench.drawing.spec import Figure, Ink, Line
 from workbench.gui.pages.report.page import ReportPage
 from workbench.gui.widgets.plot.editor.dialog import FigureEditor
 from workbench.gui.widgets.plot.export_dialog import ExportDialog
+from workbench.gui.widgets.plot.kept import set_house_style
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.report.stored import read_report
 
@@ -131,6 +132,31 @@ def test_figures_of_the_report_are_combined_edited_and_parted_again(user, sessio
     for _ in range(2):
         session.undo_stack.undo()
     assert [item.title for item in read_report(session.store.path).items] == ["Scores", "DET"]
+
+
+def test_a_new_house_style_reaches_the_report_and_spares_a_figure_s_own_edits(user, view, session):
+    user.qtbot.addWidget(page := ReportPage(session))
+    old, new = load_style({"font_pt": 9, "grid": "none"}), load_style({"font_pt": 7, "grey": True})
+    user.click(view, "Add to report")
+    user.settle()
+    assert page.contents.index.entries
+    set_house_style(session, old)
+    editor = opened(user, view)
+    user.type(editor.page.fields["line_scale"], "2")
+    user.click(editor, "Done")
+    user.click(view, "Add to report")
+    user.settle()
+
+    def edits():
+        return [
+            *(each.shown.edits for each in read_report(session.store.path).items),
+            view.edits_in_view(),
+        ]
+
+    set_house_style(session, new)
+    assert edits() == [new, *[new.changed(["line_scale"], 2)] * 2]
+    session.undo_stack.undo()
+    assert edits() == [old, *[old.changed(["line_scale"], 2)] * 2]
 
 
 def test_ctrl_e_exports_from_a_text_field(window, user, session, make_takes):

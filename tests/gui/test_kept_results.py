@@ -60,6 +60,11 @@ def test_results_are_named_compared_reopened_and_deleted(page, session, settle, 
     settle()
     assert listed(page) == ["vehicle-euc, seed 1", "vehicle-euc"]
 
+    session.remove_clips(session.clips)
+    settle()
+    assert page.det.isVisible()
+    assert (page.stale_banner.text, page.run_button.isEnabled()) == (OTHER_LABELS, False)
+
 
 def test_a_result_outlasts_a_move_and_knows_when_it_is_stale(page, session, settle, tmp_path):
     from workbench.engine.clips.intake import examine

@@ -145,6 +145,10 @@ def test_the_tree_is_edited_undone_and_used(session, played, show, click, settle
     settle()
     assert session.values("condition") == ["ACWC", "IDL", "NAWO"]
     assert not editor.view.findItems("Wind", Qt.MatchRecursive)
+    choose_node(page, "IDL")
+    click(editor, "Move into the branch above")
+    page.kept.choose(page.kept.key)
+    assert editor.tree() == page.result.origin.arguments["tree"]
 
 
 def test_a_dropped_branch_takes_its_conditions_along(session, played, show, settle):

@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 
 from tests.simulated_trials import UNEVEN, coverage, eer_intervals, rate_intervals
-from workbench.models.intervals import counts_interval
+from workbench.models.intervals import counts_interval, fall_interval
+
+
+def test_a_fall_between_unrelated_trials_has_newcombe_s_interval():
+    """His first example (Statistics in Medicine 17, 1998, p. 877): 56 of 70 less 48 of 80."""
+    first, second = np.arange(70), np.arange(80)
+    found = fall_interval((1 * (first < 56), first), (1 * (second < 48), 70 + second))
+    assert found == pytest.approx((0.0524, 0.3339), abs=5e-5)
 
 
 @pytest.mark.parametrize(("groups", "size"), [(6, 4), (6, 20), (11, 8), (11, UNEVEN), (100, 8)])

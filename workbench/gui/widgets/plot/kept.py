@@ -26,7 +26,11 @@ class KeptEdits(QObject):
     def of(self, figure: Figure) -> Edits:
         """The figure's own, or else the project's house style."""
         own = self._stored(_document(figure))
-        return own or figure.edits or self._stored(HOUSE_STYLE) or NO_EDITS
+        return own or figure.edits or self.house
+
+    @property
+    def house(self) -> Edits:
+        return self._stored(HOUSE_STYLE) or NO_EDITS
 
     def keep(self, figure: Figure, edits: Edits) -> None:
         """Store them, as one step of Undo."""

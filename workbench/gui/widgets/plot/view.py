@@ -95,7 +95,7 @@ class FigureView(OutputView):
         self._describe(figure.title, figure.note, bool(figure.plots))
         if self._kept:
             self._grid.setVisible(has_cells(figure))
-            self._mark_edited(self._edits != NO_EDITS)
+            self._mark_edited(self._edits not in (NO_EDITS, self._kept.house))
         self.canvas.show_figure(figure, keep_view)
 
     def clear(self) -> None:
