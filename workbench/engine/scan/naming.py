@@ -1,6 +1,6 @@
 """Naming a scan's events with a model, which learns the recording's background if it can."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,8 @@ from workbench.engine.scan.surroundings import Surroundings
 from workbench.models.fusion import log_likelihood_ratios, log_softmax
 from workbench.project.model_file import Model
 
+Learn = Callable[[Model, Sequence[Heard], float, Progress], InNoise | None]
+
 _LEARNED_FROM = 128  # events, whose backgrounds stand for the whole recording's
 _BATCH = 64
 _LEAST_PROBABILITY = 0.55  # a wrong name is worse than none
@@ -26,8 +28,13 @@ _LEAST_MARGIN = -0.3  # a sound may be wholly strange to the model only because 
 _REJECT_SHARE = 0.4  # of the recipe's `unknown_reject`, as a low probability also withholds names
 
 
-def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
-    """The scan, with the model's name for each event but speech."""
+def name_events(
+    scan: Scan, model: Model, progress: Progress = SILENT, learn: Learn = InNoise.fit
+) -> Scan:
+    """The scan, with the model's name for each event but speech.
+
+    A caller that cannot wait for a background to be learned gives its own `learn`.
+    """
     adapts = has_moments(model)
     clips = [event.clip for event in scan.noises]
     # The background colours these clips, and would be taken for another device.
@@ -46,7 +53,8 @@ def name_events(scan: Scan, model: Model, progress: Progress = SILENT) -> Scan:
         )
         for event, result in zip(scan.noises, results, strict=True)
     ]
-    named = iter(_in_noise(scan, model, plain, results, progress.part(0.3, 1)) if adapts else plain)
+    step = progress.part(0.3, 1)
+    named = iter(_in_noise(scan, model, plain, results, learn, step) if adapts else plain)
     events = tuple(each if each.kind == SPEECH else next(named) for each in scan.events)
     return replace(scan, events=events, model=model.name)
 
@@ -57,6 +65,7 @@ def _in_noise(
     model: Model,
     noises: Sequence[Event],
     results: Sequence[Identification],
+    learn: Learn,
     progress: Progress,
 ) -> Sequence[Event]:
     """The noises, named also by a classifier that has learned this background."""
@@ -73,7 +82,9 @@ def _in_noise(
     if not (with_noise := [each for each in sample.values() if len(each.noises)]):
         return noises
     reject = _REJECT_SHARE * Recipe.of(model).thresholds.unknown_reject
-    adapted = InNoise.fit(model, with_noise, reject, progress.part(0.1, 0.7))
+    adapted = learn(model, with_noise, reject, progress.part(0.1, 0.7))
+    if adapted is None:
+        return noises
     answers = list(noises)
     for batch, step in progress.part(0.7, 1).batches(usable, _BATCH):
         outputs = adapted.outputs(parallel_map(hear, batch, step, "Naming events"))
