@@ -198,14 +198,15 @@ def test_a_difference_on_one_sensor_keeps_its_zoom(
     assert_reproduced(page.figure, settle, monkeypatch)
 
 
-def test_what_was_stored_for_commands_is_forgotten_and_brought_back(library, session):
+def test_a_command_needs_no_library_but_its_stored_data(library, session, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     origin = origin_of(workbench.study_kl, clips=library, recipe=workbench.load_recipe(RECIPE))
-    made = copied(Wanted(origin, False), "posix", session.store.path, {})
+    made = copied(Wanted(origin, True), "posix", session.store.path, {})
     session.results.put(made.items)
     session.results.remove_inputs()
     assert "no longer has data-" in run(*shlex.split(made.text)[1:], status=2).output
     session.undo_stack.undo()
-    run(*shlex.split(made.text)[1:])
+    run(*shlex.split(made.text)[1:], "-o", "kl.csv")
 
 
 def test_on_windows_what_a_shell_would_act_on_is_stored_in_the_project(library, model, tmp_path):

@@ -79,6 +79,8 @@ def class_order(data: Sequence[str]) -> list[str]:
         if is_project(Path(source)):
             with Store(source) as store:
                 order += store.document("classes", [])
+                if not store.load()[0].rows:  # a copied command's data may have left the library
+                    continue
         order += sorted({clip.label for clip in gather(source)} - {""})
     return list(dict.fromkeys(order))
 
