@@ -5,6 +5,9 @@ python packaging/bootstrap.py test        run the linters and the tests
 python packaging/bootstrap.py lowest      run the tests at the dependencies' lower bounds
 python packaging/bootstrap.py benchmark   measure speed and accuracy
 python packaging/bootstrap.py bundle      build the folder that runs without Python
+python packaging/bootstrap.py wine        on Debian, run the tests with a Windows Python
+python packaging/bootstrap.py installer   on Debian, build and check the Windows installer
+python packaging/bootstrap.py platforms   check that the pinned versions exist for Windows and macOS
 python packaging/bootstrap.py run ...     run `workbench ...`
 """
 
@@ -15,9 +18,11 @@ import ctypes
 import hashlib
 import importlib.util
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -44,6 +49,15 @@ LIBRARIES = {
 }
 CHINESE_FONT = "fonts-wqy-microhei"
 
+# The programs that an action runs, and the Debian packages of each.
+WINE = {"wine": "wine wine64", "x86_64-w64-mingw32-ld": "binutils-mingw-w64-x86-64"}
+PROGRAMS = {
+    "bundle": {"objdump": "binutils"},
+    "wine": WINE,
+    "installer": WINE | {"makensis": "nsis", "xvfb-run": "xvfb xauth"},
+}
+
+ACTIONS = ["demo", "test", "lowest", "benchmark", "bundle", "wine", "installer", "platforms", "run"]
 EXTRAS = {"test": "test", "benchmark": "test,benchmark"}
 
 
@@ -65,7 +79,7 @@ def loads(library: str) -> bool:
     return True
 
 
-def install_system_packages(freezing: bool) -> None:
+def install_system_packages(action: str) -> None:
     """On Debian and Ubuntu, install what is missing. Elsewhere on Linux, name it."""
     if sys.platform != "linux":
         return
@@ -75,9 +89,10 @@ def install_system_packages(freezing: bool) -> None:
     python = f"python3.{sys.version_info.minor}"
     if not importlib.util.find_spec("ensurepip"):
         missing.append(f"{python}-venv")
-    if freezing and not shutil.which("objdump"):
-        missing.append("binutils")
-    if freezing and sys.base_prefix == "/usr" and not loads(f"lib{python}.so.1.0"):
+    for program, packages in PROGRAMS.get(action, {}).items():
+        if not shutil.which(program):
+            missing += packages.split()
+    if action == "bundle" and sys.base_prefix == "/usr" and not loads(f"lib{python}.so.1.0"):
         missing.append(f"lib{python}")
     if not missing:
         return
@@ -102,10 +117,15 @@ def install(environment: Path, *what: str, pins: Path = PINS) -> None:
     run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--constraint", pins, *what)
 
 
+def done_mark(environment: Path, extras: str) -> Path:
+    """The file that says that today's requirements are installed there."""
+    described = PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    return environment / f"installed-{extras}-{hashlib.sha256(described).hexdigest()[:12]}"
+
+
 def make_environment(extras: str) -> None:
     """Install the checkout into .venv, unless that is done."""
-    described = PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
-    done = ENVIRONMENT / f"installed-{extras}-{hashlib.sha256(described).hexdigest()[:12]}"
+    done = done_mark(ENVIRONMENT, extras)
     if done.exists():
         return
     print(f"Installing Noise Workbench into {ENVIRONMENT}. This takes a minute or two.", flush=True)
@@ -136,15 +156,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("action", choices=["demo", "test", "lowest", "benchmark", "bundle", "run"])
+    parser.add_argument("action", choices=ACTIONS)
     parser.add_argument("rest", nargs=argparse.REMAINDER, help="passed on to the command")
     arguments = parser.parse_args()
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an old Python meets first)
         sys.exit("Noise Workbench needs Python 3.11 or later.")
+    if sysconfig.get_platform() == "win-arm64":
+        sys.exit("Some dependencies have no build for Arm. Use an x64 Python, which Windows runs.")
+    if (sys.platform, platform.machine()) == ("darwin", "x86_64") and sys.version_info >= (3, 14):
+        sys.exit("On an Intel Mac, Noise Workbench needs Python 3.11, 3.12 or 3.13.")
     action, rest = arguments.action, arguments.rest
-    install_system_packages(freezing=action == "bundle")
-    if action == "bundle":
-        run(sys.executable, ROOT / "packaging" / "bundle.py")
+    install_system_packages(action)
+    if action in ("bundle", "wine", "installer", "platforms"):
+        screen = ["xvfb-run", "-a"] if action == "installer" else []
+        run(*screen, sys.executable, ROOT / "packaging" / f"{action}.py", *rest)
         return
     if action == "lowest":
         test_lowest(rest)

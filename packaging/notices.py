@@ -1,5 +1,6 @@
 """Licence notices for the files that are really in the folder build."""
 
+import json
 import platform
 import re
 import shutil
@@ -53,6 +54,12 @@ def write_notices(sources: Iterable[str], folder: Path) -> None:
         if owned := left & {Path(file.locate()).resolve() for file in package.files or []}:
             lines.append(_package(package, texts))
             left -= owned
+    for record in sorted(Path(sys.base_prefix).glob("conda-meta/*.json")):
+        fields = json.loads(record.read_bytes())
+        if fields["name"] != "python" and left & {
+            Path(sys.base_prefix, name).resolve() for name in fields["files"]
+        }:
+            lines.append(_conda_package(fields, texts))
     libraries = [path for path in left if path.is_relative_to("/usr/lib") and ".so." in path.name]
     lines += sorted({_system_library(path, texts) for path in libraries})
     (folder / "NOTICES.txt").write_text("\n".join([INTRODUCTION, *lines, ""]), encoding="utf-8")
@@ -86,6 +93,13 @@ def _package(package: metadata.Distribution, texts: Path) -> str:
     links.sort(key=lambda link: not re.match("source|repo|home|http", link, re.IGNORECASE))
     address = [link.rpartition(" ")[2] for link in links[:1]]
     return f"{package.name} {package.version}: {', '.join([licence, *address])}"
+
+
+def _conda_package(fields: dict[str, str], texts: Path) -> str:
+    """A library that came with a Python from conda."""
+    for text in Path(fields["extracted_package_dir"]).glob("info/licenses/*"):
+        _copy(text, texts / fields["name"] / text.name)
+    return f"{fields['name']} {fields['version']}: {fields['license']}"
 
 
 def _system_library(path: Path, texts: Path) -> str:

@@ -84,5 +84,16 @@ if sys.platform == "darwin":
         name=f"{NAME}.app",
         icon=icon,
         version=VERSION,
-        info_plist={"LSBackgroundOnly": False, "NSHighResolutionCapable": True},
+        info_plist={
+            "LSBackgroundOnly": False,
+            "NSHighResolutionCapable": True,
+            "NSMicrophoneUsageDescription": "The microphone is used only while you record.",
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": f"{NAME} project",
+                    "CFBundleTypeExtensions": ["nwp"],
+                    "CFBundleTypeRole": "Editor",
+                }
+            ],
+        },
     )
