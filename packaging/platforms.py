@@ -1,6 +1,7 @@
 """Have pip choose wheels as it would on another system. Run this to check every system."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from pathlib import Path
 from bootstrap import PINS, ROOT, install, python_in
 
 ENVIRONMENT = ROOT / "build" / "platforms"
-EXTRAS = "test,bundle"
 
 # pip's platform options choose the wheels, but it reads markers for the system that it runs on.
 PIP_WITH_MARKERS = """
@@ -27,6 +27,7 @@ class System:
     tag: str
     machine: str
     pythons: tuple[str, ...]  # the oldest and the newest
+    extras: str = "test,bundle"
 
     def markers(self, python: str) -> dict[str, str]:
         is_mac = self.tag.startswith("macosx")
@@ -43,17 +44,22 @@ class System:
 WINDOWS = System("Windows", "win_amd64", "AMD64", ("3.11", "3.14"))
 SYSTEMS = [
     WINDOWS,
-    System("macOS 13 on Arm", "macosx_13_0_arm64", "arm64", ("3.11", "3.14")),
+    System("macOS 14 on Arm", "macosx_14_0_arm64", "arm64", ("3.11", "3.13")),
+    # Only the tests need PyAV, which has no wheel for this one, and zstd, which has none for 3.14.
+    System(
+        "macOS 13 on Arm, without tests", "macosx_13_0_arm64", "arm64", ("3.11", "3.14"), "bundle"
+    ),
     System("macOS 13 on Intel", "macosx_13_0_x86_64", "x86_64", ("3.11", "3.13")),
 ]
 
 
 def download(system: System, python: str, folder: Path) -> bool:
     """Fetch a wheel of everything that the set-up commands install. False if there is none."""
-    install(ENVIRONMENT, "--upgrade", "pip")
+    if not shutil.which("pip", path=python_in(ENVIRONMENT).parent):
+        install(ENVIRONMENT, "--upgrade", "pip")
     pip = [python_in(ENVIRONMENT), "-c", PIP_WITH_MARKERS, json.dumps(system.markers(python))]
     options = [f"--platform={system.tag}", f"--python-version={python}", "--only-binary=:all:"]
-    wanted = ["--constraint", PINS, "setuptools", f".[{EXTRAS}]"]
+    wanted = ["--constraint", PINS, "setuptools", f".[{system.extras}]"]
     command = [*pip, "download", "--quiet", "--dest", folder, *options, *wanted]
     return subprocess.call([str(part) for part in command], cwd=ROOT) == 0
 

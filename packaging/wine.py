@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import platforms
@@ -49,6 +50,11 @@ def variables() -> dict[str, str]:
     }
 
 
+def pass_on(pipe: int) -> None:
+    while output := os.read(pipe, 1 << 16):
+        os.write(sys.stdout.fileno(), output)
+
+
 def wine(*command: str | Path) -> None:
     """Run a Windows program in the checkout, and stop with its status if it fails."""
     words = [windows_path(part) if isinstance(part, Path) else part for part in command]
@@ -59,7 +65,10 @@ def wine(*command: str | Path) -> None:
     ) as program:
         assert program.stdin and program.stdout
         program.stdin.close()
-        shutil.copyfileobj(program.stdout, open(1, "wb", 0, closefd=False))  # noqa: SIM115
+        # Wine's own servers may keep the pipe open long after the program has ended.
+        echo = threading.Thread(target=pass_on, args=[os.dup(program.stdout.fileno())], daemon=True)
+        echo.start()
+    echo.join(2)
     if program.returncode:
         sys.exit(program.returncode)
 
@@ -102,7 +111,7 @@ def set_up() -> None:
         make_python()
         make_prefix()
         wine(BASE / "python.exe", "-m", "venv", "--clear", PYTHON.parents[1])
-    if not (done := done_mark(PYTHON.parents[1], platforms.EXTRAS)).exists():
+    if not (done := done_mark(PYTHON.parents[1], platforms.WINDOWS.extras)).exists():
         if not platforms.download(platforms.WINDOWS, VERSION, WHEELS):
             sys.exit(1)
         pip = ["-m", "pip", "install", "--quiet", "--no-compile", "--constraint", PINS]
