@@ -13,6 +13,7 @@ from bootstrap import PINS, ROOT, done_mark, run
 WORK = ROOT / "build" / "wine"
 PREFIX, BASE, WHEELS = WORK / "prefix", WORK / "python", WORK / "wheels"
 PYTHON = WORK / "environment" / "Scripts" / "python.exe"
+FONT_LIST = WORK / "fonts.conf"
 VERSION = "3.11"  # 3.12 calls a function that Wine 8 lacks
 
 # What Qt imports from Windows and Wine lacks: old text encodings, and the screen's colour profile.
@@ -46,7 +47,7 @@ def variables() -> dict[str, str]:
         "PIP_NO_INDEX": "1",
         "PIP_FIND_LINKS": windows_path(WHEELS),
         "QT_QPA_PLATFORM": "offscreen",
-        "QT_QPA_FONTDIR": r"C:\windows\Fonts",
+        "FONTCONFIG_FILE": str(FONT_LIST),
     }
 
 
@@ -84,14 +85,17 @@ def make_python() -> None:
 
 def make_prefix() -> None:
     """Wine's drive C, with what Windows has and Wine lacks. None of it goes into a build."""
-    wine("winecfg", "-v", "win10")
-    windows = PREFIX / "drive_c" / "windows"
-    shutil.copy(BASE / "ucrtbase.dll", windows / "system32")
+    # Qt takes the first font by name for want of Windows' own, so Wine is shown only two.
+    (fonts := WORK / "fonts").mkdir(exist_ok=True)
     for font in subprocess.check_output(["fc-list", "--format=%{file}\n"], text=True).splitlines():
-        if Path(font).name.startswith(("DejaVuSans", "wqy")):
-            shutil.copy(font, windows / "Fonts")
+        if Path(font).name.startswith(("DejaVuSans.", "DejaVuSans-Bold.", "wqy-microhei")):
+            shutil.copy(font, fonts)
+    FONT_LIST.write_text('<fontconfig><dir prefix="relative">fonts</dir></fontconfig>', "ascii")
+    wine("winecfg", "-v", "win10")
+    system = PREFIX / "drive_c" / "windows" / "system32"
+    shutil.copy(BASE / "ucrtbase.dll", system)
     for name, functions in STAND_INS.items():
-        make_stand_in(windows / "system32" / f"{name}.dll", functions.split())
+        make_stand_in(system / f"{name}.dll", functions.split())
 
 
 def make_stand_in(library: Path, functions: list[str]) -> None:
