@@ -15,6 +15,7 @@ from workbench.cli import main, root
 from workbench.core import atomic
 from workbench.core.errors import InputError
 from workbench.gui.widgets.playback import device
+from workbench.report.privacy import hider
 
 ROOT = Path(__file__).parents[1]
 windows = pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks an open file")
@@ -96,6 +97,20 @@ def test_only_stars_and_question_marks_are_wildcards(opened, monkeypatch, typed,
     monkeypatch.setattr(root, "sys", SimpleNamespace(platform="win32", argv=argv, stdout=None))
     main(standalone_mode=False)
     assert opened == meant
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs Windows' rules for paths")
+@pytest.mark.parametrize(
+    ("path", "written"),
+    [
+        (r"D:\Clients\BMW\1.wav", "d:/clients\\BMW/1.wav"),
+        (r"\\nas\bmw\1.wav", r"\\nas\bmw\1.wav"),
+        (r"\\nas\bmw\door\1.wav", "//nas/bmw/door/1.wav"),
+        ("/data/bmw/1.wav", "/data/bmw/1.wav"),
+    ],
+)
+def test_a_report_names_no_folder_or_server_however_it_is_spelled(path, written):
+    assert hider([path])(f"{written}: is empty.") == "1.wav: is empty."
 
 
 OPEN_EVENT = """

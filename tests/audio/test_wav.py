@@ -68,7 +68,7 @@ def test_a_compressed_wav_with_no_size_is_refused_with_that_cause(tmp_path):
         open_recording(tmp_path / "a.wav")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs sparse files")
+@pytest.mark.skipif(os.name == "nt", reason="Windows would write all 4 GB of this sparse file")
 @pytest.mark.parametrize("stated", [6000, 0xFFFFFFFF])
 def test_a_wav_over_4_gb_has_its_whole_length(tmp_path, stated):
     size = (1 << 32) + 6000
@@ -101,7 +101,7 @@ def test_refusals_name_the_file_and_the_cause(tmp_path, data, message):
         open_recording(tmp_path / "a.wav")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="an open file cannot be moved")
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not let an open file be deleted")
 @pytest.mark.parametrize("suffix", [".wav", ".flac", ".ogg"])
 def test_a_file_that_changes_or_goes_while_open_says_so(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"

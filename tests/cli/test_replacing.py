@@ -56,11 +56,11 @@ def test_a_pattern_after_csv_does_not_take_the_first_recording(desk):
 )
 def test_no_output_option_replaces_a_file_of_the_users(desk, prepared, command):
     for name in THEIRS:
-        assert name in run(*command.split(), name, status=2).stderr
+        assert name in run(*command.split(), name, status=2).stderr.replace("\\", "/")
         assert (desk / name).read_bytes() == (prepared / name).read_bytes()
 
 
-def test_no_function_saves_over_another_kind_of_file(desk, prepared):
+def test_no_function_saves_over_another_kind_of_file(desk):
     model, setup = workbench.load_model("m.nwm"), workbench.load_setup("rig.toml")
     regions = [workbench.Region(0.0, 0.1, "new")]
     saves = {
@@ -72,9 +72,10 @@ def test_no_function_saves_over_another_kind_of_file(desk, prepared):
     }
     for own, save in saves.items():
         for name in set(THEIRS) - {own}:
+            before = (desk / name).read_bytes()
             with pytest.raises(workbench.InputError, match="another name"):
                 save(name)
-            assert (desk / name).read_bytes() == (prepared / name).read_bytes()
+            assert (desk / name).read_bytes() == before
         for _ in range(2):
             save(own)
     assert not list(desk.rglob(".partial*"))

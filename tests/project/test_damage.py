@@ -20,7 +20,7 @@ def write_for_ever(path):
         time.sleep(100)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.skipif(sys.platform != "linux", reason="kills a fork, which needs Linux")
 def test_only_a_dead_writers_file_is_swept_away(tmp_path):
     (path := tmp_path / "report.pdf").write_text("whole")
     writer = multiprocessing.get_context("fork").Process(target=write_for_ever, args=[path])
@@ -35,7 +35,7 @@ def test_only_a_dead_writers_file_is_swept_away(tmp_path):
     assert left == 2 and list(tmp_path.iterdir()) == [path] and path.read_text() == "whole"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.skipif(sys.platform != "linux", reason="kills a fork, which needs Linux")
 def test_killing_the_window_loses_nothing_and_leaves_nothing(tmp_path):
     from tests.kills import kill_many
 

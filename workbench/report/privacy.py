@@ -32,16 +32,15 @@ def hider(paths: Iterable[str]) -> Callable[[str], str]:
         for each in (folder, *folder.parents):
             cuts.setdefault(each, "")
     spelled = {
-        spelling: (cut, folder.name)
+        os.path.normcase(folder).rstrip(os.sep): (cut, folder.name)
         for folder, cut in cuts.items()
-        for spelling in (str(folder), folder.as_posix())
-        if folder.name
+        if folder.name or folder.drive.startswith("\\")  # or a server's share
     }
-    longest_first = "|".join(map(re.escape, sorted(spelled, key=len, reverse=True))) or "(?!)"
+    longest_first = "|".join(map(_any_spelling, sorted(spelled, key=len, reverse=True))) or "(?!)"
     pattern = re.compile(rf"(?<![\w/\\.<])({longest_first})(?:[/\\](?=[^\s,;])|([/\\]|(?![\w-])))")
 
     def shortened(found: re.Match[str]) -> str:
-        cut, name = spelled[found[1]]
+        cut, name = spelled.get(os.path.normcase(found[1]), ("", ""))
         return cut if found[2] is None else name
 
     def hide(text: str) -> str:
@@ -52,8 +51,16 @@ def hider(paths: Iterable[str]) -> Callable[[str], str]:
     return hide
 
 
+def _any_spelling(folder: str) -> str:
+    """A pattern. Windows takes either slash, and either case."""
+    if os.sep == "/":
+        return re.escape(folder)
+    return "(?i:" + r"[/\\]".join(map(re.escape, folder.split("\\"))) + ")"
+
+
 def _is_private(path: str) -> bool:
-    return Path(path).is_absolute() or path.startswith("..")
+    # On Windows a path without a drive, as in a project from Linux, does not count as absolute.
+    return bool(Path(path).root) or path.startswith("..")
 
 
 def _last_names(folder: Path, count: int) -> str:
