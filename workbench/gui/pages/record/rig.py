@@ -32,6 +32,7 @@ class SetupChoice(QWidget):
         self._session = session
         self._own: Setup | None = None
         self.choice = forms.Choice(self._options())
+        self.choice.setMinimumContentsLength(4)
         buttons = []
         for icon, tip, action in (
             ("folder-open-outline", "Import a set-up", self._import),
