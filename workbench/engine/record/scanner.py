@@ -37,6 +37,7 @@ SHORTEST_S = 1.0
 _EDGE_S = 0.15  # what starts this near the end cannot yet be told from a change of road
 _APART_S = 0.3
 _KEPT_S = 30.0
+_USUAL_TAKE_S = 120.0  # chance must give no more events live than in the file
 _RELEARN_S = 30.0
 _LEARNED_FROM = 64
 _QUIET = SILENT.muted()
@@ -137,7 +138,8 @@ class Scanner:
     def _events(self, samples: Array, start_s: float, from_s: float) -> tuple[list[Event], str]:
         clip, found, problem = self._clip(samples), None, ""
         try:
-            found = find_events(clip, None, self._searching.sensitivity, _QUIET)
+            whole_s = max(start_s, _USUAL_TAKE_S)
+            found = find_events(clip, None, self._searching.sensitivity, _QUIET, whole_s=whole_s)
             if model := self._searching.model:
                 found = self._named(found, model, start_s, from_s)
         except InputError as error:

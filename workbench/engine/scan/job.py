@@ -33,8 +33,12 @@ def find_events(
     sensitivity: str = "normal",
     progress: Progress = SILENT,
     must_name: bool = True,
+    whole_s: float = 0.0,
 ) -> Scan:
-    """The events in the clip's channel, or in any sensor if it names none."""
+    """The events in the clip's channel, or in any sensor if it names none.
+
+    A clip that is one piece of a search of `whole_s` gets the threshold of that length.
+    """
     if sensitivity not in SENSITIVITIES:
         raise InputError(f"{sensitivity!r} is no sensitivity. Choose {', '.join(SENSITIVITIES)}.")
     if model and method_of(model).gives_verdicts:
@@ -51,7 +55,7 @@ def find_events(
         if source.damage:
             progress.warn(source.damage)
         others = _other_rates(source)
-        scan = _scanned(source, sensitivity, search.part(0, 1 / (1 + len(others))))
+        scan = _scanned(source, sensitivity, search.part(0, 1 / (1 + len(others))), whole_s)
     for count, name in enumerate(others, 1):
         share = search.part(count / (1 + len(others)), (count + 1) / (1 + len(others)))
         with open_channels(replace(clip, channel=name), progress) as recording:
@@ -74,8 +78,8 @@ def _other_rates(source: OpenClip) -> list[str]:
     return [names[0] for names in sensors if names]
 
 
-def _scanned(source: OpenClip, sensitivity: str, progress: Progress) -> Scan:
-    search = Search(source, sensitivity)
+def _scanned(source: OpenClip, sensitivity: str, progress: Progress, whole_s: float = 0.0) -> Scan:
+    search = Search(source, sensitivity, whole_s)
     events = tuple(_event(search, sound) for sound in search.sounds(progress))
     span_s = (source.start_s, source.start_s + source.duration_s)
     names = tuple(source.info.channels[index].name for index in search.channels)

@@ -54,11 +54,12 @@ class Sound:
 class Search:
     """One pass over the sensors of an open clip. Frames count from its start."""
 
-    def __init__(self, source: OpenClip, sensitivity: str) -> None:
+    def __init__(self, source: OpenClip, sensitivity: str, whole_s: float = 0.0) -> None:
         self.source, self.channels = source, list(source.sensors)
         self.grid = grid_for(source.info.rate_hz)
         deviations, self.masking_db = SENSITIVITIES[sensitivity]
-        self.threshold = threshold_for(deviations, source.duration_s * len(self.channels))
+        searched_s = max(source.duration_s, whole_s) * len(self.channels)
+        self.threshold = threshold_for(deviations, searched_s)
         rivals = leading([source.info.channels[index] for index in self.channels])
         gains = [each.scale**2 * (each in rivals) for each in source.info.channels]
         self.gains = gains if len({each.unit for each in rivals}) == 1 else None
