@@ -25,6 +25,7 @@ _KINDS = {
     rb"\A(RIFF|RF64|fLaC|OggS)": "a recording",
     rb"\ASQLite format": "a project",
     rb"\A(%PDF|%!PS|\x89PNG|II\*\x00)|\A(<\?xml[^>]*>\s*)?<(!DOCTYPE )?(html|svg)": _FIGURE,
+    rb"^\[\[criterion\]\]": "a procedure",
     rb"^\[\[channel\]\]": "a set-up",
     rb"^\[(model|features)[].]": "a recipe",
     rb"^metric *=": "a limit profile",
@@ -32,7 +33,7 @@ _KINDS = {
 }
 _PACKED = {".pptx": _FIGURE, ".xlsx": "a workbook"}
 # Only a request to save that very kind of thing makes one of these, whoever made the last.
-_BY_KIND = (_FIGURE, MODEL, "a project", "a set-up", "a limit profile")
+_BY_KIND = (_FIGURE, MODEL, "a project", "a set-up", "a limit profile", "a procedure")
 
 
 def kind_of(path: Path) -> str:

@@ -26,7 +26,12 @@ _SHORT_UNITS = ("Pa", "g")  # those that make a plain key, such as `pa_per_fs`
 
 def load_setup(path: str | Path) -> Setup:
     """Read a TOML file of `[[channel]]` tables and a `[vehicle]`. It takes the file's name."""
-    tables = {key.casefold(): value for key, value in read_settings(path).items()}
+    return setup_of_tables(read_settings(path), path)
+
+
+def setup_of_tables(said: dict[str, Any], path: str | Path) -> Setup:
+    """The set-up in a TOML file's tables, which include its `name`."""
+    tables = {key.casefold(): value for key, value in said.items()}
     rows, name = tables.pop("channel", []), tables.pop("name")
     vehicle = _vehicle(tables.pop("vehicle"), f"{path}: [vehicle]") if "vehicle" in tables else None
     if not isinstance(rows, list) or not (rows or vehicle):
@@ -39,13 +44,18 @@ def load_setup(path: str | Path) -> Setup:
 
 def save_setup(setup: Setup, path: str | Path) -> None:
     """Write a TOML file."""
+    with atomic_write(path) as partial:
+        partial.write_text(setup_text(setup), encoding="utf-8")
+
+
+def setup_text(setup: Setup) -> str:
+    """Its tables, as TOML."""
     tables = [f"[[channel]]\n{tomli_w.dumps(_table(each))}" for each in setup.channels]
     if setup.vehicle:
         said = msgspec.to_builtins(setup.vehicle)
         said |= {"pulleys": dict(said["pulleys"])} if "pulleys" in said else {}
         tables.append(tomli_w.dumps({"vehicle": said}))
-    with atomic_write(path) as partial:
-        partial.write_text("\n".join(tables), encoding="utf-8")
+    return "\n".join(tables)
 
 
 def checked(setup: Setup, source: str = "Set-up") -> Setup:

@@ -12,6 +12,7 @@ from workbench.core.wording import counted
 from workbench.drawing.editing.apply import finished
 from workbench.drawing.presets import choose_preset
 from workbench.drawing.spec import Figure
+from workbench.engine.clips.calibrating import NOT_CALIBRATED
 from workbench.report.document import (
     UNTITLED,
     Item,
@@ -23,7 +24,6 @@ from workbench.report.document import (
     clips_of,
 )
 from workbench.report.privacy import hider, reworded
-from workbench.report.provenance import NOT_CALIBRATED
 from workbench.report.template import Captioned, Signer, Template
 
 PROGRAM = "Noise Workbench"

@@ -17,23 +17,20 @@ from workbench.report.fonts import Fonts
 from workbench.report.outline import PROGRAM, Outline, Section
 from workbench.report.pdf_cover import HEADING, TITLE, draw_facts, draw_last_pages, draw_title_block
 from workbench.report.pdf_sheets import Sheets, Style
+from workbench.report.pdf_tables import CELL, PLACED_CELL, Cells, draw_row, row_height, table_parts
 from workbench.report.tables import (
     ACCENT,
     MUTED,
     RULE,
     TINT,
-    VERDICT_COLOURS,
     Part,
     first_rows,
-    fitted,
 )
 
 MOST_ROWS = 200
 _LABEL, _PAGE_HEADING, _NAME = Style(9.5, bold=True), Style(15, ACCENT, True), Style(9, bold=True)
 _BODY, _NOTE, _BASIS = Style(9), Style(7.5, MUTED), Style(6.5, MUTED)
-_CELL, _PLACED_CELL = Style(7), Style(7.8)
-_GAP, _PLACED_GAP, _PAD, _CELL_PAD, _INDENT = 18.0, 6.0, 4.0, 2.2, 21 * mm
-_MOST_CELL_LINES = 20
+_GAP, _PLACED_GAP, _INDENT = 18.0, 6.0, 21 * mm
 _LEAST_SQUEEZE = 0.75
 _PLACED_SCALES = (0.7, 1.2)  # how far the figures of a composed page shrink and grow
 
@@ -93,7 +90,7 @@ def _scale(sheets: Sheets, sections: Sequence[Section]) -> float:
         fixed += _above(sheets, each) + _below(sheets, each) + _PLACED_GAP + 3
         if isinstance(each.shown, Table):
             rows = (row for _, part in _parts(sheets, each, each.shown) for row in part)
-            fixed += sum(map(_row_height, rows)) + 5
+            fixed += sum(map(row_height, rows)) + 5
         elif each.shown and each.placing and _is_rigid(each.shown):
             fixed += (each.placing.height_mm or 0) * mm
         elif each.shown and each.placing:
@@ -198,70 +195,26 @@ def _figure(
     sheets.y -= 3
 
 
-_Cells = list[tuple[list[str], Style]]
-
-
-def _parts(sheets: Sheets, section: Section, table: Table) -> list[tuple[Part, list[_Cells]]]:
-    """The parts that fit across the page, each with the lines of its cells by row."""
-    style = _PLACED_CELL if section.placing else _CELL
-
-    def measure(text: str) -> float:
-        bold = text in VERDICT_COLOURS or any(text in each.heading for each in table.columns)
-        return sheets.fonts.width(text, style.size, bold) + 2 * _PAD + 0.5
-
-    return [
-        (part, [_cells(sheets, part, index, style) for index in range(len(part.rows))])
-        for part in fitted(table, sheets.width, measure)
-    ]
+def _parts(sheets: Sheets, section: Section, table: Table) -> list[tuple[Part, list[Cells]]]:
+    return table_parts(sheets, table, PLACED_CELL if section.placing else CELL)
 
 
 def _table(sheets: Sheets, section: Section, table: Table) -> None:
     below = _below(sheets, section)
     for place, (part, (head, *rows)) in enumerate(_parts(sheets, section, table)):
-        whole = sum(map(_row_height, [head, *rows])) + below
+        whole = sum(map(row_height, [head, *rows])) + below
         # A short table stays in one piece, and a long one leaves no lone row behind.
-        start = whole if whole < sheets.height / 3 else sum(map(_row_height, [head, *rows[:3]]))
+        start = whole if whole < sheets.height / 3 else sum(map(row_height, [head, *rows[:3]]))
         if place:
             sheets.need(start)
         else:
             _open(sheets, section, start)
-        _row(sheets, part, head, TINT)
+        draw_row(sheets, part, head, TINT)
         for row in rows:
-            needed = _row_height(row) + (below if row is rows[-1] else 0)
+            needed = row_height(row) + (below if row is rows[-1] else 0)
             if not sheets.fits(needed):
                 sheets.need(needed)
                 sheets.paragraph(f"{section.number or section.title}, continued", _NOTE, 3)
-                _row(sheets, part, head, TINT)
-            _row(sheets, part, row)
+                draw_row(sheets, part, head, TINT)
+            draw_row(sheets, part, row)
         sheets.y -= 5
-
-
-def _cells(sheets: Sheets, part: Part, index: int, plain: Style) -> _Cells:
-    cells = []
-    for text, width in zip(part.rows[index], part.widths, strict=True):
-        style = replace(plain, bold=not index)
-        if text in VERDICT_COLOURS:
-            style = Style(plain.size, VERDICT_COLOURS[text], True)
-        lines = sheets.lines(text, style, width - 2 * _PAD)
-        if len(lines) > _MOST_CELL_LINES:
-            lines[_MOST_CELL_LINES - 1 :] = ["…"]
-        cells.append((lines, style))
-    return cells
-
-
-def _row_height(cells: _Cells) -> float:
-    return max(1, *(len(lines) for lines, _ in cells)) * cells[0][1].leading + 2 * _CELL_PAD
-
-
-def _row(sheets: Sheets, part: Part, cells: _Cells, tint: str = "") -> None:
-    height, left = _row_height(cells), 0.0
-    if tint:
-        sheets.band(sheets.y, height, tint)
-    for index, (lines, style) in enumerate(cells):
-        width, numeric = part.widths[index], part.numeric[index]
-        x = left + (width - _PAD if numeric else _PAD + part.indents[index])
-        for place, line in enumerate(lines):
-            sheets.write(line, x, sheets.y - _CELL_PAD - place * style.leading, style, numeric)
-        left += width
-    sheets.y -= height
-    sheets.band(sheets.y, 0.3, RULE)

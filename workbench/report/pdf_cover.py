@@ -53,7 +53,7 @@ def draw_last_pages(sheets: Sheets, outline: Outline, cover: Cover) -> None:
         _photos(sheets, cover.photos)
     if cover.sign_off:
         _heading(sheets, "Sign-off", _SIGNATURE_HEIGHT + 5 * _VALUE.leading)
-        _sign_off(sheets, cover.sign_off)
+        draw_sign_off(sheets, cover.sign_off)
     _heading(sheets, "Provenance", 5 * _FACT.leading)
     draw_facts(sheets, outline)
     sheets.y -= _GAP
@@ -92,7 +92,19 @@ def _photos(sheets: Sheets, photos: Sequence[Captioned]) -> None:
         sheets.y -= _GAP
 
 
-def _sign_off(sheets: Sheets, signers: Sequence[Signer]) -> None:
+def sign_off_height(sheets: Sheets, signers: Sequence[Signer]) -> float:
+    """The room that `draw_sign_off` needs."""
+    room = (sheets.width + _GAP) / max(len(signers), _COLUMNS) - _GAP
+    named = max(
+        len(sheets.lines(each.role, _NAME, room)) * _NAME.leading
+        + len(sheets.lines(each.name, _VALUE, room)) * _VALUE.leading
+        for each in signers
+    )
+    return named + _SIGNATURE_HEIGHT + 2 + _NAME.leading
+
+
+def draw_sign_off(sheets: Sheets, signers: Sequence[Signer]) -> None:
+    """A line to sign on for each."""
     count = max(len(signers), _COLUMNS)
     _side_by_side(sheets, [[(each.role, _NAME), (each.name, _VALUE)] for each in signers], count)
     sheets.y -= _SIGNATURE_HEIGHT

@@ -13,13 +13,13 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
 from workbench.drawing.spec import Figure, Plot
+from workbench.engine.clips.calibrating import NOT_CALIBRATED, calibration_text
 from workbench.engine.clips.channels import described, open_channels
 from workbench.engine.clips.sound import channels_of
 from workbench.project.result import Origin
 from workbench.project.store import FileFacts
 from workbench.report.document import Item, Provenance, Source, clips_of, item_of
 
-NOT_CALIBRATED = "not calibrated"
 _UNKNOWN: Mapping[Path, FileFacts] = MappingProxyType({})
 
 
@@ -114,16 +114,10 @@ def _calibrations(used: Sequence[tuple[Channel, Channel]]) -> str:
     """Each calibration once, and where they differ, after its sensors."""
     names: dict[str, list[str]] = {}
     for channel, stored in used:
-        names.setdefault(_calibration(channel, stored), []).append(channel.name)
+        names.setdefault(calibration_text(channel, stored), []).append(channel.name)
     if len(names) == 1:
         return next(iter(names))
     return "; ".join(f"{', '.join(each)}: {said}" for said, each in names.items())
-
-
-def _calibration(channel: Channel, stored: Channel) -> str:
-    if (channel.unit, channel.scale) != (stored.unit, stored.scale):
-        return f"{channel.scale:.4g} {channel.unit} at full scale"
-    return NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file"
 
 
 def only(basis: Provenance, clips: Iterable[Clip]) -> Provenance:

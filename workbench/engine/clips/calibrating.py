@@ -9,6 +9,7 @@ from workbench.core.setup import ChannelSetup
 from workbench.core.units import reference
 
 PA_PER_FS_RANGE = (1e-6, 1e6)
+NOT_CALIBRATED = "not calibrated"
 
 
 def checked_pa_per_fs(pa_per_fs: float) -> float:
@@ -47,6 +48,13 @@ def calibrated(channel: Channel, stored: Channel, clip: Clip) -> Channel:
         if channel.is_called(sensor.channel) if sensor.channel else _fits(channel, stored, sensor):
             return _with(replace(channel, unit=base.unit, scale=base.scale), sensor)
     return channel
+
+
+def calibration_text(channel: Channel, stored: Channel) -> str:
+    """A channel's calibration as a report states it. `stored` is as the file has it."""
+    if (channel.unit, channel.scale) != (stored.unit, stored.scale):
+        return f"{channel.scale:.4g} {channel.unit} at full scale"
+    return NOT_CALIBRATED if channel.unit == "FS" else f"in {channel.unit}, from the file"
 
 
 def takes(unit: str, sensor: Sensor) -> bool:

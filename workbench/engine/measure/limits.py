@@ -62,12 +62,19 @@ def measure_against(
     analyses = dict.fromkeys([*analyses, profile.limit_metric.analysis])
     filtered = [profile.filtered(clip) for clip in clips]
     rows = measure(filtered, analyses, profile.field, progress.part(0, 0.9))
+    return judged(rows, profile, progress.part(0.9, 1))
+
+
+def judged(
+    rows: Sequence[Measurement], profile: LimitProfile, progress: Progress = SILENT
+) -> list[Measurement]:
+    """Rows that were measured through the profile's filter, with its judgements."""
     served = {_take(row) for row in rows if _is_for(profile, row)}
     return [
         replace(row, judgement=_judgement(row, profile, progress))
         if _is_for(profile, row) or _take(row) not in served
         else row
-        for row in progress.part(0.9, 1).each(rows)
+        for row in progress.each(rows)
     ]
 
 

@@ -63,7 +63,7 @@ class SignatureEmbedder(Embedder):
         if problems := survey_open(source).problems:
             raise InputError(f"{path}: {_PROBLEMS[problems[0]]}")
         samples = source.samples(scaled=front_end.calibrated)
-        timing = _timing_s(samples, rate_hz)
+        timing = timing_s(samples, rate_hz)
         if rate_hz != front_end.rate_hz:
             samples = soxr.resample(samples, rate_hz, front_end.rate_hz)
         samples = np.concatenate([*source.treat(iter([samples]), front_end.rate_hz)])
@@ -198,7 +198,7 @@ def _usual(timing: Array, strays: list[int]) -> Array:
     return timing[timing[:, 0] >= shortest_s(lengths_s)]
 
 
-def _timing_s(samples: Array, rate_hz: float) -> Array:
+def timing_s(samples: Array, rate_hz: float) -> Array:
     """How long the signal lasts without any padding, and its longest dropout."""
     still = runs(samples[1:] == samples[:-1])
     lengths = np.diff(still)[:, 0]

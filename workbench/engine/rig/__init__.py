@@ -1,0 +1,1 @@
+"""A rig test: its procedure, its verdict, and the folder in which it is filed."""
