@@ -163,10 +163,8 @@ def certify(
         findings, curves = judge_take(clip, desk.procedure, progress.part(0, 0.9))
         ending = re.sub(r"[^\w.]", "", clip.path.suffix)[:10]
         ending = ".take" if ending.casefold() in (".pdf", ".") else ending
-        name = Clip(clip.path).name
-        path = desk.begin(
-            ending, f"copied from {name}" + f", judged over{clip.span}" * bool(clip.span)
-        )
+        source = f"copied from {Clip(clip.path).name} of {filing.moment(filing.written(clip.path))}"
+        path = desk.begin(ending, source + f", judged over{clip.span}" * bool(clip.span))
         job.copy_in(clip, stamp, path)
         return desk.finish(findings, curves)
 
@@ -215,7 +213,7 @@ def latest_tests(
     latest = {each.part.casefold(): each.findings.verdict for each in records}
     verdicts = [*latest.values()]
     counts = ", ".join(f"{verdicts.count(v):,} {v}" for v in sorted(set(verdicts), reverse=True))
-    table = results_table(shown := records[::-1][:most], procedure)
+    table = results_table(shown := records[::-1][:most], procedure, brief=True)
     note = f"Parts, by their latest test: {counts}." if records else ""
     return shown, Table(table.title, table.columns, table.rows, note=note)
 
@@ -259,8 +257,8 @@ class _Desk:
 
     def begin(self, ending: str, source: str) -> Path:
         """Take the next number, and give the place of its take."""
-        record = filing.begin(self._folder, self._part, self._operator, self.procedure)
-        self._record = replace(record, take=filing.stem_of(record) + ending, source=source)
+        record = filing.begin(self._folder, self._part, self._operator, self.procedure, ending)
+        self._record = replace(record, source=source)
         return self._folder / self._record.take
 
     def finish(self, findings: Findings, curves: Sequence[Curve]) -> RigTest:

@@ -34,11 +34,13 @@ def add_to_table(folder: Path, procedure: Procedure, progress: Progress) -> None
     try:
         path, content = _table_of(folder, _BOM + headings)
         listed = set(map(int, re.findall(rb"^(\d{1,9}),", content, re.MULTILINE)))
+        filed = filing.read_records(folder)
+        retested = {number for each in filed for number, _ in each.earlier}
         records = [
             each
-            for each in filing.read_records(folder)
+            for each in filed
             if each.number not in listed
-            and _has_ended(each)
+            and (each.number in retested or _has_ended(each))
             and [criterion.title for criterion in each.procedure.criteria] == titles
         ]
         table = results_table(records, procedure)

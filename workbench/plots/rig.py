@@ -43,7 +43,7 @@ def criteria_table(procedure: Procedure, findings: Findings | None = None) -> Ta
     for place, criterion in enumerate(procedure.criteria):
         metric, worst = METRICS[criterion.metric], findings and findings.worst(place)
         limit = f"≤ {limit_text(metric, criterion.limit)} {_unit(criterion)}".strip()
-        row: dict[str, Cell] = {"Criterion": criterion.title, "Limit": limit}
+        row: dict[str, Cell] = {"Criterion": _short(procedure, criterion), "Limit": limit}
         if findings:
             row["Measured"] = _with_unit(metric, worst and worst.value, criterion.limit)
             if len(findings.calibrations) > 1:
@@ -57,7 +57,7 @@ def criteria_table(procedure: Procedure, findings: Findings | None = None) -> Ta
         rows.append(row)
     tips = {"Empty rig": _EMPTY_TIP, "Background": "The empty rig's, and the most that is allowed"}
     columns = [Column(heading, tip=tips.get(heading, "")) for heading in rows[0]]
-    return Table("Criteria", columns, [tuple(row.values()) for row in rows])
+    return Table(", ".join(filter(None, ("Criteria", procedure.band))), columns, [tuple(row.values()) for row in rows])
 
 
 def sensor_table(procedure: Procedure, findings: Findings) -> Table:
@@ -68,18 +68,18 @@ def sensor_table(procedure: Procedure, findings: Findings) -> Table:
         cells = map(_sensor_cell, procedure.criteria, readings)
         worst = findings.worst(sensor=sensor)
         rows.append((sensor, calibration, *cells, worst.verdict if worst else NOT_JUDGED))
-    headings = ("Sensor", "Calibration", *map(_heading, procedure.criteria), "Verdict")
+    headings = ("Sensor", "Calibration", *(_heading(procedure, c) for c in procedure.criteria), "Verdict")
     return Table("Sensors", [*map(Column, headings)], rows)
 
 
-def results_table(records: Sequence[Record], procedure: Procedure) -> Table:
+def results_table(records: Sequence[Record], procedure: Procedure, brief: bool = False) -> Table:
     """A row for each test, with its worst figure for each of a procedure's criteria."""
     criteria = procedure.criteria
     columns = [
         *map(Column, ("No.", "Part", "Verdict")),
         Column("Test", tip="2 or more is a retest of the same part"),
-        *(Column(_heading(each), _format(each)) for each in criteria),
-        *map(Column, ("Date", "Operator", "Reason", "Procedure", "Revision")),
+        *(Column(_heading(procedure, each, brief), _format(each)) for each in criteria),
+        *map(Column, ("Date", "Operator", "Reason", "Procedure", "Procedure's fingerprint")),
         *map(Column, ("Take", "Certificate", "SHA-256")),
     ]
     rows = []
@@ -90,7 +90,7 @@ def results_table(records: Sequence[Record], procedure: Procedure) -> Table:
             (
                 *(each.number, each.part, each.findings.verdict, each.test, *values),
                 *(each.date[:19].replace("T", " "), each.operator, each.findings.reason),
-                *(each.procedure.name, f"r{each.procedure.revision}"),
+                *(each.procedure.name, each.procedure.revision),
                 *(each.take, each.certificate, each.sha256),
             )
         )
@@ -131,9 +131,14 @@ def _unit(criterion: Criterion) -> str:
     return reference(criterion.unit).level_unit if metric.is_level else metric.unit
 
 
-def _heading(criterion: Criterion) -> str:
-    unit = METRICS[criterion.metric].unit
-    return f"{criterion.title} ({unit})" if unit else criterion.title
+def _short(procedure: Procedure, criterion: Criterion) -> str:
+    """Its title, without a band that all the criteria share."""
+    return criterion.title.removesuffix(procedure.band).strip()
+
+
+def _heading(procedure: Procedure, criterion: Criterion, brief: bool = True) -> str:
+    title = _short(procedure, criterion) if brief else criterion.title
+    return f"{title} ({unit})" if (unit := METRICS[criterion.metric].unit) else title
 
 
 def _format(criterion: Criterion) -> str:
@@ -154,9 +159,10 @@ def _background(criterion: Criterion, place: int, findings: Findings | None) -> 
         else ()
     )
     most = max((each for each in own if each is not None), default=None)
-    measured = "" if most is None else f" {figure_text(quiet, most, allowed)}"
-    sign = ">" if most is not None and most > allowed else "≤"
-    return f"{quiet.name}{measured} {sign} {limit_text(quiet, allowed)} {quiet.unit}"
+    limit = limit_text(quiet, allowed)
+    if most is None:
+        return f"{quiet.name} ≤ {limit} {quiet.unit}"
+    return f"{quiet.name} {figure_text(quiet, most, allowed)} {quiet.unit} (limit {limit})"
 
 
 def _sensor_cell(criterion: Criterion, reading: Reading | None) -> str:

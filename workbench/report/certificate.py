@@ -11,10 +11,10 @@ from reportlab.lib.units import mm
 
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
-from workbench.core.wording import counted
 from workbench.drawing.export import figure_bytes
 from workbench.drawing.spec import Plot, as_figure
 from workbench.engine.measure.metrics import METRICS
+from workbench.engine.rig.filing import moment
 from workbench.engine.rig.result import Curve, Record
 from workbench.plots.rig import MEANINGS, NOT_JUDGED, criteria_table, curves_plot, sensor_table
 from workbench.report.fonts import Fonts
@@ -27,7 +27,7 @@ from workbench.report.template import Signer, Template
 
 _HEADING, _FACT, _REASON = Style(9.5, ACCENT, True), Style(7.2), Style(8.5)
 _INDENT, _GAP = 22 * mm, 7.0
-_FIGURE_MM = (34, 62)  # the least height that is worth drawing, and the most
+_FIGURE_MM = (30, 62)  # the least height that is worth drawing, and the most
 _SHRINK = 0.94
 _NAMED_TESTS = 4
 
@@ -122,9 +122,9 @@ def _table(sheets: Sheets, table: Table) -> None:
 def _fields(record: Record, template: Template) -> list[tuple[str, str]]:
     own = {
         "Part number": record.part,
-        "Procedure": f"{record.procedure.name} (r{record.procedure.revision})",
+        "Procedure": record.procedure.name,
         "Certificate no.": str(record.number),
-        "Date": _moment(record.date),
+        "Date": moment(record.date),
         "Operator": record.operator or "Not given",
         "Test": _which_test(record),
     }
@@ -151,11 +151,12 @@ def _facts(record: Record) -> list[tuple[str, str]]:
     if procedure.empty_rig:
         rig = f"{procedure.empty_rig}, which could not be read"
     if record.empty_rig_sha256:
-        rig = f"{procedure.empty_rig}, dated {_moment(record.empty_rig_date)}"
+        rig = f"{procedure.empty_rig}, dated {moment(record.empty_rig_date)}"
         rig += f"\nSHA-256 {record.empty_rig_sha256}"
     facts = {
         "Take": f"{', '.join([*take, record.source])}\nSHA-256 {record.sha256}",
         "Empty rig": rig,
+        "Procedure": f"{procedure.duration_s:g} s for each part. Fingerprint {procedure.revision}",
         "Calibration": procedure.calibration,
         "Method": _method(record),
         "Remarks": " ".join(record.remarks),
@@ -170,9 +171,9 @@ def _method(record: Record) -> str:
     for each in (each for each in procedure.criteria if each.background is not None):
         quiet = METRICS[METRICS[each.metric].background]
         metrics[quiet.key] = quiet
-    said = [f"The test lasts {procedure.duration_s:g} s."]
+    said = []
     if findings.stretches > 1:
-        stretches = counted(findings.stretches, "part")
+        stretches = f"{findings.stretches} stretches"
         said.append(
             f"The take is longer, and was judged in {stretches}, of which the worst counts."
         )
@@ -187,7 +188,3 @@ def _method(record: Record) -> str:
     if findings.readings and any(not findings.worst(sensor=s) for s in findings.calibrations):
         said.append(f"{NOT_JUDGED}: no criterion is for that kind of sensor.")
     return " ".join(said)
-
-
-def _moment(iso: str) -> str:
-    return f"{iso[:10]} {iso[11:19]} UTC{iso[19:].removesuffix('+00:00')}"

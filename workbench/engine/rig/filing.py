@@ -60,6 +60,17 @@ def now() -> datetime.datetime:
     return datetime.datetime.now().astimezone().replace(microsecond=0)
 
 
+def moment(iso: str) -> str:
+    """A date and time as a certificate states it."""
+    return f"{iso[:10]} {iso[11:19]} UTC{iso[19:].removesuffix('+00:00')}"
+
+
+def written(path: Path) -> str:
+    """When a file was last written."""
+    stamp = datetime.datetime.fromtimestamp(max(path.stat().st_mtime, 86_400), datetime.UTC)
+    return stamp.astimezone().isoformat(timespec="seconds")
+
+
 def sha256_of(path: Path) -> str:
     """Of the whole file, so that anyone can check it with the tools of their system."""
     with path.open("rb") as file:
@@ -95,7 +106,7 @@ def _read(path: str, *_version: int) -> Record:
     return msgspec.json.decode(Path(path).read_bytes(), type=Record)
 
 
-def begin(folder: Path, part: str, operator: str, procedure: Procedure) -> Record:
+def begin(folder: Path, part: str, operator: str, procedure: Procedure, ending: str) -> Record:
     """File a test as stopped, which it stays unless `keep` replaces that by its verdict."""
     tests = (each for each in read_records(folder) if each.part.casefold() == part.casefold())
     earlier = tuple((each.number, each.findings.verdict) for each in tests)
@@ -104,6 +115,7 @@ def begin(folder: Path, part: str, operator: str, procedure: Procedure) -> Recor
     last = max((int(found[1]) for found in map(_NUMBERED.match, names) if found), default=0)
     for number in itertools.count(last + 1):
         record = Record(number, part, now().isoformat(), operator, stated, earlier)
+        record = replace(record, take=stem_of(record) + ending)
         with suppress(FileExistsError), _path(folder, record).open("xb") as file:
             file.write(_encoded(record))
             break

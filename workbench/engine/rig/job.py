@@ -1,6 +1,5 @@
 """Getting a part's take into its folder, by recording or copying it, and judging it."""
 
-import datetime
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +14,7 @@ from workbench.core.progress import SILENT, Progress
 from workbench.engine.record.input import LiveInput
 from workbench.engine.record.job import run_take
 from workbench.engine.record.result import Take
+from workbench.engine.record.sensors import TONE_S, calibrate_live
 from workbench.engine.record.settings import InputSettings
 from workbench.engine.rig import filing
 from workbench.engine.rig.judging import judge_empty_rig, judge_take
@@ -50,12 +50,29 @@ def opened(
             "Give each sensor its calibration."
         )
     with LiveInput(replace(settings, setup=procedure.setup)) as live:
-        rate_hz = live.wait_open(progress).rate_hz
-        while live.is_open() and live.frames < _SETTLE_S * rate_hz:
-            progress.check()
-            live.wait()
+        _listen(live, _SETTLE_S, progress)
         yield live
     progress.publish(RECORDED)
+
+
+def calibrate_channel(
+    settings: InputSettings, number: int, rms: float, progress: Progress = SILENT
+) -> tuple[float, float]:
+    """Listen to a calibrator with this RMS. Gives what full scale is, and the tone's frequency."""
+    with LiveInput(settings) as live:
+        rate_hz = _listen(live, _SETTLE_S + TONE_S, progress)
+        _, samples = live.read(live.frames - round(TONE_S * rate_hz), slice(number - 1, number))
+    progress.publish(RECORDED)
+    return calibrate_live(samples, rate_hz, f"Channel {number}", rms, progress)
+
+
+def _listen(live: LiveInput, seconds: float, progress: Progress) -> int:
+    """Wait until the input has been open for so long, and give its rate."""
+    rate_hz = live.wait_open(progress).rate_hz
+    while live.is_open() and live.frames < seconds * rate_hz:
+        progress.check()
+        live.wait()
+    return rate_hz
 
 
 def record(live: LiveInput, path: Path, procedure: Procedure, progress: Progress) -> Take:
@@ -104,9 +121,7 @@ def completed(folder: Path, begun: Record, procedure: Procedure, findings: Findi
     rig_digest = rig_date = ""
     with suppress(OSError):  # then the findings say that it is gone
         if rig := procedure.empty_rig and Path(procedure.empty_rig):
-            rig_digest = filing.sha256_of(rig)
-            written = datetime.datetime.fromtimestamp(rig.stat().st_mtime).astimezone()
-            rig_date = written.isoformat(timespec="seconds")
+            rig_digest, rig_date = filing.sha256_of(rig), filing.written(rig)
     if digest == rig_digest:
         remarks.append("This take is the empty rig's own.")
     for other in filing.read_records(folder):

@@ -66,11 +66,12 @@ def judge_take(
     worst: dict[tuple[int, str], Reading] = {}
     for each in sorted((each for one in found for each in one), key=rank):
         worst.setdefault((each.criterion, each.sensor), each)
-    readings = tuple(worst.values())
+    loud = {each.sensor for each in worst.values() if each.verdict == "BACKGROUND"}
+    deciding = next(at for at, its in enumerate(found) if next(iter(worst.values())) in its)
+    readings = tuple(sorted((_unblamed(each, loud) for each in worst.values()), key=rank))
     verdict, reason = _summary(readings, len(facts.calibrations) > 1, clip.path)
-    deciding = next(one for one, its in zip(heard, found, strict=True) if readings[0] in its)
     said = {"verdict": verdict, "reason": reason, "readings": readings, "stretches": len(heard)}
-    return structs.replace(facts, **said), deciding.curves
+    return structs.replace(facts, **said), heard[deciding].curves
 
 
 def judge_empty_rig(take: Clip, procedure: Procedure, progress: Progress = SILENT) -> Findings:
@@ -213,13 +214,20 @@ def _beside(own: Reading, take: _Heard, rig: _Heard | None, procedure: Procedure
     return own
 
 
+def _unblamed(reading: Reading, loud: set[str]) -> Reading:
+    """On a sensor that hears too much of the rig, no criterion fails the part."""
+    if reading.verdict == "FAIL" and reading.sensor in loud:
+        return structs.replace(reading, verdict="BACKGROUND", reason="")
+    return reading
+
+
 def _summary(readings: Sequence[Reading], named: bool, path: Path) -> tuple[Verdict, str]:
     """Of readings that stand worst first: the worst of each criterion, each reason once."""
     verdict = readings[0].verdict
     if verdict == "PASS":
         return verdict, "Every criterion is met" + " on every sensor that it is for" * named + "."
     alike = [each for each in readings if each.verdict == verdict]
-    deciding = sorted({each.criterion: each for each in alike[::-1]}.items())
+    deciding = sorted({each.criterion: each for each in alike[::-1] if each.reason}.items())
     reasons: dict[str, dict[str, None]] = {}
     for _, each in deciding:
         reasons.setdefault(each.sensor, {})[_sentence(each.reason, path)] = None

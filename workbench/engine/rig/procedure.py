@@ -68,7 +68,13 @@ class Procedure(Settings, frozen=True, omit_defaults=True):
     def revision(self) -> str:
         """A digest that changes with its duration, its field or any criterion."""
         said = msgspec.json.encode((self.duration_s, self.field, self.criteria))
-        return hashlib.sha256(said).hexdigest()[:8]
+        return f"p{hashlib.sha256(said).hexdigest()[:8]}"  # which no spreadsheet takes for a number
+
+    @property
+    def band(self) -> str:
+        """The filter in words, if all the criteria have the same one."""
+        bands = {each.band for each in self.criteria}
+        return bands.pop() if len(bands) == 1 else ""
 
     @property
     def lacks_empty_rig(self) -> bool:
