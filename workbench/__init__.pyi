@@ -34,6 +34,10 @@ from workbench.api.report import export_report as export_report
 from workbench.api.report import report_item as report_item
 from workbench.api.results import figure as figure
 from workbench.api.results import table as table
+from workbench.api.rig import certify as certify
+from workbench.api.rig import record_empty_rig as record_empty_rig
+from workbench.api.rig import rig_test as rig_test
+from workbench.api.rig import rig_tests as rig_tests
 from workbench.api.scan import save_event_labels as save_event_labels
 from workbench.api.sound import Drawing as _Drawing
 from workbench.api.sound import curve_plot as curve_plot
@@ -97,6 +101,10 @@ from workbench.engine.recognition.identify import Verification as _Verification
 from workbench.engine.recognition.matrices import Features as _Features
 from workbench.engine.recognition.own_code import make_recipe as make_recipe
 from workbench.engine.recognition.recipe import Recipe as _Recipe
+from workbench.engine.rig.procedure import Criterion as Criterion
+from workbench.engine.rig.procedure import Procedure as Procedure
+from workbench.engine.rig.procedure_file import load_procedure as load_procedure
+from workbench.engine.rig.procedure_file import save_procedure as save_procedure
 from workbench.engine.scan.result import Match as _Match
 from workbench.engine.scan.result import Scan as _Scan
 from workbench.engine.spectra.result import Difference as _Difference
@@ -456,6 +464,7 @@ def study_recipes(
     data: Data,
     recipes: Iterable[_Recipe | str | Path] | _Recipe | str | Path = ...,
     test: Data = ...,
+    unknown: Data = ...,
     seed: int = ...,
     repeats: int = ...,
     *,

@@ -12,7 +12,7 @@ import click
 from workbench.core.errors import InputError
 
 _OUTPUT_FLAGS = {"--output", "--csv", "--latex", "--scores", "--labels", "--adopt"}
-_NEVER_WRITTEN = ("a recording", "a project", "a set-up", "a limit profile")
+_NEVER_WRITTEN = ("a recording", "a project", "a set-up", "a limit profile", "a procedure")
 _TYPED = "workbench.arguments"
 
 

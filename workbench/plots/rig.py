@@ -57,7 +57,11 @@ def criteria_table(procedure: Procedure, findings: Findings | None = None) -> Ta
         rows.append(row)
     tips = {"Empty rig": _EMPTY_TIP, "Background": "The empty rig's, and the most that is allowed"}
     columns = [Column(heading, tip=tips.get(heading, "")) for heading in rows[0]]
-    return Table(", ".join(filter(None, ("Criteria", procedure.band))), columns, [tuple(row.values()) for row in rows])
+    return Table(
+        ", ".join(filter(None, ("Criteria", procedure.band))),
+        columns,
+        [tuple(row.values()) for row in rows],
+    )
 
 
 def sensor_table(procedure: Procedure, findings: Findings) -> Table:
@@ -68,7 +72,12 @@ def sensor_table(procedure: Procedure, findings: Findings) -> Table:
         cells = map(_sensor_cell, procedure.criteria, readings)
         worst = findings.worst(sensor=sensor)
         rows.append((sensor, calibration, *cells, worst.verdict if worst else NOT_JUDGED))
-    headings = ("Sensor", "Calibration", *(_heading(procedure, c) for c in procedure.criteria), "Verdict")
+    headings = (
+        "Sensor",
+        "Calibration",
+        *(_heading(procedure, c) for c in procedure.criteria),
+        "Verdict",
+    )
     return Table("Sensors", [*map(Column, headings)], rows)
 
 

@@ -54,6 +54,7 @@ _CLASSES = {
     "Segments": "speech.segments:SegmentsPage",
     "Identify": "identify.page:IdentifyPage",
     "Pass or fail": "check.page:CheckPage",
+    "Rig test": "rig.page:RigPage",
     "Explain": "explain.page:ExplainPage",
     "Report": "report.page:ReportPage",
 }
@@ -63,6 +64,7 @@ _ENTRIES = (
     PageEntry("Inspect/Record", "Record from a sound card, with live events"),
     PageEntry("Faults/Faults", "A drive's faults, worst first, and whether a fix worked"),
     *(PageEntry(each.tab, each.summary, name) for name, each in api.ANALYSES.items() if each.tab),
+    PageEntry("Check/Rig test", "Record each part, judge it by a procedure, and certify it"),
     PageEntry("Report/Report", "Collect figures and tables, and export them"),
 )
 PAGES = {entry.name: entry for entry in _ENTRIES}

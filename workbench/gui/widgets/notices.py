@@ -48,8 +48,8 @@ class Offer:
 JOBS = (
     Offer("Diagnose a drive", "Find its faults, place and rank them, and check the fix.",
           "car-wrench", "Faults"),
-    Offer("Test a part", "Pass or fail parts against good ones.",
-          "check-circle-outline", "Pass or fail"),
+    Offer("Test a part", "Judge it by your limits or by good parts, and certify it.",
+          "check-circle-outline", "Rig test"),
     Offer("Study a corpus", "Compare classes, train a model and measure its errors.",
           "chart-bell-curve", "Spectra"),
     Offer("Record", "Record from a sound card, and see the events as they happen.",

@@ -40,6 +40,7 @@ _SAMPLED_ROWS = 60
 _CHECKED_ROWS = 20_000  # at most, for a column that says nothing
 _NO_CHANNEL = (None, "", "Channel 1")
 _VERDICTS = {"PASS": Role.GOOD, "FAIL": Role.BAD, "REVIEW": Role.WARNING, "INVALID": Role.MUTED}
+_VERDICTS["BACKGROUND"] = Role.WARNING
 
 
 class TableModel(QAbstractTableModel):

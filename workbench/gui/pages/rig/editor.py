@@ -6,7 +6,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QHBoxLayout,
+    QLineEdit,
+    QVBoxLayout,
+    QWidget,
+)
 
 from workbench.core.errors import InputError
 from workbench.core.setup import ChannelSetup, Setup
@@ -29,7 +36,9 @@ from workbench.gui.widgets.notices import Banner
 
 KINDS = "Procedures (*.toml)"
 _USUAL = ("n10_sone", "n_max_sone", "events")
-_NEW = Procedure("", 10, tuple(Criterion(key, 0) for key in _USUAL), setup=Setup((ChannelSetup(1),)))
+_NEW = Procedure(
+    "", 10, tuple(Criterion(key, 0) for key in _USUAL), setup=Setup((ChannelSetup(1),))
+)
 
 
 class ProcedureDialog(QDialog):

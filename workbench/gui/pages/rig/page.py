@@ -165,7 +165,9 @@ class RigPage(Page):
                 new = load_procedure(path)
                 old = self._kept.get(new.name, Kept(new))
                 new = replace(new, empty_rig=new.empty_rig or old.procedure.empty_rig)
-                if keep_procedure(self.session, new.name, Kept(new, old.folder), "Import Procedure"):
+                if keep_procedure(
+                    self.session, new.name, Kept(new, old.folder), "Import Procedure"
+                ):
                     self.procedure.want(new.name)
 
     def _filing(self) -> tuple[Procedure, Path]:
@@ -290,9 +292,13 @@ class RigPage(Page):
             said = "Run the rig without a part, and press Record Empty Rig."
             self.lamp.say("SET UP", "The empty rig is not recorded yet", said)
         elif self.part.is_entered:
-            self.lamp.say("READY", self.part.text(), "Mount the part, start the rig, and press Enter.")
+            self.lamp.say(
+                "READY", self.part.text(), "Mount the part, start the rig, and press Enter."
+            )
         else:
-            self.lamp.say("READY", procedure.name, "Scan a part, or type its number and press Enter.")
+            self.lamp.say(
+                "READY", procedure.name, "Scan a part, or type its number and press Enter."
+            )
 
     def _show_progress(self) -> None:
         if not (job := self.job):

@@ -44,7 +44,12 @@ class Results(QSplitter):
         corner.setContentsMargins(0, 0, 4, 0)
         self.buttons: dict[str, QToolButton] = {}
         for text, icon, tip, action in (
-            ("Certificate", "certificate-outline", "Open this test's certificate", self._certificate),
+            (
+                "Certificate",
+                "certificate-outline",
+                "Open this test's certificate",
+                self._certificate,
+            ),
             ("Inspect", "waveform", "See and hear this test's take", self._inspect),
             ("Folder", "folder-open-outline", "Open the folder of tests", self._open_folder),
         ):
