@@ -40,9 +40,9 @@ class PartField(QLineEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_space = event.key() == Qt.Key.Key_Space and self.selectedText() == self.text()
         if self._entered_s is not None and (is_space or event.key() in _ENTER):
-            if is_space or time.monotonic() > self._entered_s + _BOUNCE_S:
-                if not event.isAutoRepeat():
-                    self.confirmed.emit()
+            is_meant = is_space or time.monotonic() > self._entered_s + _BOUNCE_S
+            if is_meant and not event.isAutoRepeat():
+                self.confirmed.emit()
         elif event.key() in _ENTER:
             if self.text().strip():
                 self._entered_s = time.monotonic()
