@@ -21,6 +21,7 @@ def make_files(folder):
     make_door(folder)
     make_engine(folder)
     make_line(folder)
+    make_rig(folder)
     make_vehicles(folder)
     make_voices(folder)
 
@@ -64,6 +65,11 @@ def make_line(folder):
         save(folder / "shift" / f"part-{seed}.wav", part(100 + seed))
     save(folder / "shift" / "knocks.wav", mixed(part(99), {0.5: knock()}))
     workbench.save_model(workbench.train(folder / "good-parts", "good-only"), folder / "motor.nwm")
+
+
+def make_rig(folder):
+    for seed, name in enumerate(("empty-rig", "D-1041")):
+        save(folder / f"{name}.wav", 0.005 * hiss(3, seed), subtype="FLOAT")
 
 
 def make_vehicles(folder):
