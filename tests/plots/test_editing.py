@@ -24,10 +24,20 @@ from workbench.drawing.editing.edits import load_style, save_style
 from workbench.drawing.editing.names import figure_name
 from workbench.drawing.export import figure_bytes, save_figure
 from workbench.drawing.layout.layout import legends, shown_bars
-from workbench.drawing.palette import Palette
+from workbench.drawing.palette import Palette, colour_map
 from workbench.drawing.paper.grey import in_grey
 from workbench.drawing.scales import to_position, view_range
-from workbench.drawing.spec import Axis, Figure, Ink, Line, Plot, Points, as_figure
+from workbench.drawing.spec import (
+    Axis,
+    Cells,
+    ColourBar,
+    Figure,
+    Ink,
+    Line,
+    Plot,
+    Points,
+    as_figure,
+)
 from workbench.drawing.ticks import ticks
 
 
@@ -102,6 +112,8 @@ def test_hidden_categories_take_their_cells_boxes_and_points_with_them():
 
 
 def test_combined_plots_get_letters_shared_axes_and_one_bar():
+    notes = (Figure("", [samples.det()], note=f"Model a. {each}") for each in ("Means.", "SDs."))
+    assert combine_figures([*notes]).note == "Model a. Means. SDs."
     first = samples.picture()
     image = first.marks[0]
     other = replace(image, x=(0, 5), bar=replace(image.bar, limits=(-60, 10)))
@@ -156,6 +168,16 @@ def test_in_grey_every_curve_differs_whatever_its_colour_was():
     figure, palette = in_grey(as_figure(Plot("", Axis(), Axis(), lines)))
     assert len({(mark.dash, mark.symbol) for mark in figure.plots[0].marks}) == 12
     assert len({palette.filling(line.colour, 0.2) for line in lines[:8]}) == 8
+
+
+def test_in_grey_a_slight_correlation_shows_and_numbered_cells_stay_pale():
+    def shades(colours, texts, *places):
+        cells = Cells(np.zeros((1, 1)), ColourBar("", "", (-1, 1), colours), texts)
+        palette = in_grey(as_figure(Plot("", Axis(), Axis(), [cells])))[1]
+        return colour_map(palette.map_name(cells.bar))[places, 0].astype(int)
+
+    assert np.diff(shades("diverging", (), 153, 128)) > 2 * 25  # twice an even scale's step
+    assert shades("sequential", [["100"]], 255) > 128 > shades("sequential", (), 255)
 
 
 def test_latex_holds_any_text_and_the_numbers_as_shown():

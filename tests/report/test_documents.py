@@ -108,10 +108,14 @@ def test_the_pdf_has_vector_figures_and_the_same_bytes_each_time(report, tmp_pat
     assert "Time (s)" in "".join(pdf_pages(first))
 
 
-@pytest.mark.parametrize(("preset", "width_mm"), [("column", 85), ("page", 170), ("slide", 254)])
-def test_a_preset_sets_the_width_of_figures(report, tmp_path, preset, width_mm):
+@pytest.mark.parametrize(
+    ("preset", "typed_mm", "width_mm"),
+    [("column", None, 85), ("page", None, 170), ("slide", None, 254), ("column", 300, 170)],
+)
+def test_a_preset_sets_the_width_of_figures(report, tmp_path, preset, typed_mm, width_mm):
     import pypdf
 
+    report = report.styled({"width_mm": typed_mm})
     pages = pypdf.PdfReader(save_report(report, tmp_path / "a.pdf", preset)).pages
     (form,) = [f for p in pages for n, f in p["/Resources"]["/XObject"].items() if "Figure" in n]
     assert form["/BBox"][2] * 25.4 / 72 == pytest.approx(width_mm, abs=0.1)

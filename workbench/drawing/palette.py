@@ -37,6 +37,7 @@ _MAPS = {
     "cividis": "00224e 083370 35456c 4f576c 666970 7d7c78 948e77 aea371 c8b866 e5cf52 fee838",
     "blues": "f7fbff deebf7 c6dbef 9dcae1 6aaed6 4191c6 2070b4 08509b 08306b",
     "grey": "ffffff 000000",
+    "pale grey": "ffffff 999999",
     # Steepest about zero, where most signed values lie.
     "signed grey": "ffffff fdfdfd f8f8f8 eeeeee d8d8d8 adadad 747474 484848 282828 111111 000000",
 }
@@ -53,6 +54,7 @@ class Palette:
     look: Look = "light"
     # In grey, the figure's own series are numbered afresh, so that the plainest styles serve them.
     ranks: dict[Colour, int] = field(default_factory=dict)
+    pale: bool = False  # in grey, for cells that hold their numbers and would print as black slabs
 
     @classmethod
     def of(cls, figure: Figure, look: Look = "light") -> "Palette":
@@ -75,7 +77,8 @@ class Palette:
         """The name of a bar's colour map."""
         name = bar.map or bar.colours
         if self.look == "grey":
-            return "signed grey" if bar.colours == "diverging" else "grey"
+            plain = "pale grey" if self.pale else "grey"
+            return "signed grey" if bar.colours == "diverging" else plain
         return _USUAL_MAPS.get(name, name)
 
     def filling(self, colour: Colour, opacity: float) -> tuple[float, str]:

@@ -20,7 +20,7 @@ def bars_plot(study: MismatchStudy) -> Plot:
     for cell in sorted(study.cells, key=lambda cell: cell.trained != cell.tested):
         kind = "Matched" if cell.trained == cell.tested else "Mismatched"
         series[f"{cell.trained} → {cell.tested}" if apart else kind][cell.recipe].append(cell.plain)
-    width = 0.84 / len(series)
+    width, is_numbered = 0.84 / len(series), len(series) * len(study.recipes) <= _MOST_NUMBERED
     marks: list[Mark] = []
     for index, (name, by_recipe) in enumerate(series.items()):
         tallies = [Tally.joined(each) for each in by_recipe.values()]
@@ -35,13 +35,13 @@ def bars_plot(study: MismatchStudy) -> Plot:
             Line(np.repeat(x, 3), ends.ravel(), colour=Role.INK, width=1),
             Points(x, y, colour=Role.INK, size=2, tips=tips, clips=clips),
         ]
-        if len(series) * len(study.recipes) <= _MOST_NUMBERED:
+        if is_numbered:
             tops = zip(x.tolist(), ends[:, 1].tolist(), y.tolist(), strict=True)
             marks += [Text(at, top, f"{rate:.0f}", align="above") for at, top, rate in tops]
     return Plot(
         f"Identification by training → test {study.column}",
         Axis("Recipe", categories=study.recipes),
-        Axis("Identification rate", "%", limits=(0, 109.9)),
+        Axis("Identification rate", "%", limits=(0, 119.9 if is_numbered else 104)),
         marks,
         f"Tested by {study.protocol}. Lines are 95% intervals.",
     )

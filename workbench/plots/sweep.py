@@ -118,7 +118,9 @@ def _grid_table(sweep: Sweep, metric: str, only: str) -> Table:
         rows.append([name, *(None if share is None else 100 * share for share in shares)])
     columns = [Column(f"{down.label} / {across.label}")]
     columns += [Column(name, ".1f") for name in across.categories]
-    return Table(f"{_heading(metric, only)} (%)", columns, rows, note=_OPTIMISTIC)
+    title = f"{_heading(metric, only)} (%)"
+    tested = f"{title}, tested by {sweep.protocol}. " if sweep.protocol else ""
+    return Table(title, columns, rows, note=tested + _OPTIMISTIC)
 
 
 def sweep_table(

@@ -1,5 +1,6 @@
 """A figure as its edits make it."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -59,11 +60,12 @@ def combine_figures(figures: Sequence[Figure | Plot], title: str = "") -> Figure
             if part.link_x:
                 plot = axes.with_axis(plot, "x", limits=tuple(to_value(plot.x, across).tolist()))
             plots.append(replace(plot, title=plot.title or part.title * (len(part.plots) == 1)))
+    sentences = (each for part in parts for each in re.split(r"(?<=\.) ", part.note) if each)
     return Figure(
         title,
         plots,
         min(len(plots), 2),
-        " ".join(dict.fromkeys(part.note for part in parts if part.note)),
+        " ".join(dict.fromkeys(sentences)),
         classes=list(dict.fromkeys(name for part in parts for name in part.classes)),
         hidden=[name for part in parts for name in part.hidden],
         edits=structs.replace(parts[0].edits or NO_EDITS, letters=True, **alone),

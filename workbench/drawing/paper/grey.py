@@ -20,7 +20,9 @@ def in_grey(figure: Figure) -> tuple[Figure, Palette]:
     colours = dict.fromkeys(mark.colour for mark in marks if mark.colour not in _PLAIN)
     ranks = {colour: rank for rank, colour in enumerate(colours)}
     plots = [_restyled(plot, ranks) for plot in figure.plots]
-    return replace(figure, plots=plots), replace(Palette.of(figure, "grey"), ranks=ranks)
+    maps = [m for plot in plots for m in plot.marks if isinstance(m, spec.Cells | spec.Image)]
+    pale = all(isinstance(each, spec.Cells) and len(each.texts) for each in maps)
+    return replace(figure, plots=plots), replace(Palette.of(figure, "grey"), ranks=ranks, pale=pale)
 
 
 def _restyled(plot: Plot, ranks: dict[Colour, int]) -> Plot:
