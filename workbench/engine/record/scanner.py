@@ -159,7 +159,7 @@ class Scanner:
         names = {each: self._names[each] for each in keys if each in self._names}
         if new := {k: each for k, each in zip(keys, recent, strict=True) if k not in names}:
             fresh = replace(found, events=tuple(new.values()))
-            named = name_events(fresh, model, _QUIET)
+            named = name_events(fresh, model, _QUIET, self._background.learn)
             names |= zip(new, named.events, strict=True)
         self._names = names
         events = (
