@@ -49,6 +49,10 @@ class SoundInput(SoundServer):
         """Whether any program is recording from it."""
         return len(self.control("list", "short", "source-outputs").splitlines()) > 1
 
+    def forget(self):
+        """Free what has come out of the sound output so far."""
+        self._pieces.clear()
+
     def unplug(self):
         """Remove every source, since the server would move a recorder to any that is left."""
         self.control("unload-module", "module-null-sink")

@@ -81,6 +81,7 @@ def long(folder):
             wait(25)
             ctypes.PyDLL(None).sleep(5)  # which keeps Python's lock
             wait(30)
+            source.forget()
             costs.append((time.monotonic(), *cost()))
             loads.append(os.getloadavg()[0])
         while player.poll() is None:
@@ -264,11 +265,11 @@ def dropouts(folder):
         process.terminate()
         markers = json.loads(process.communicate()[0])["markers"]
     steps = np.diff(frames_counted(soundfile.read(path)[0])[RATE:])
-    gaps = [(1 + at / RATE, steps[at] / RATE) for at in np.flatnonzero(steps != 1)]
-    yield Result(f"Dropouts marked, of {len(gaps)}", len(markers), "")
-    for (at_s, gap_s), marker in zip(gaps, markers, strict=False):
-        said = f"“{marker['label']}”, truly {gap_s:.2f} s: error of its place"
-        yield Result(said, abs(marker["start_s"] - at_s))
+    gaps = np.flatnonzero(steps != 1)
+    yield Result(f"Missing, in {len(gaps)} gaps", (steps[gaps] - 1).sum() / RATE)
+    yield Result("Marked as missing", sum(float(each["label"].split()[2]) for each in markers))
+    apart_s = np.subtract.outer(1 + gaps / RATE, [each["start_s"] for each in markers])
+    yield Result("From the furthest gap to a marker", np.abs(apart_s).min(axis=1).max())
 
 
 def large(folder):

@@ -14,6 +14,7 @@ import numpy as np
 
 from workbench.audio.capture.devices import InputDevice, send_devices
 from workbench.audio.capture.recorder import PRE_TRIGGER_S, Order, Written, run_recorder
+from workbench.audio.formats import wav
 from workbench.audio.formats.markers import Marker
 from workbench.core.arrays import Array
 from workbench.core.child import Child, Message
@@ -231,8 +232,10 @@ class LiveInput:
 
     def _lose(self) -> None:
         self.problem = self.problem or ("" if self.is_closed else _KILLED)
-        if written := self.written:
-            frames = max(self.frames - written.first, 0)
+        if (written := self.written) and self._order:
+            frames = max(self.frames - written.first, 1)
+            with suppress(InputError, OSError):
+                frames = wav.read_chunks(self._order.path)[0].frames
             self._end(replace(written, frames=frames, problem=self.problem or _KILLED))
         elif self._order:
             self._order, self._outcome = None, InputError(self.problem or _KILLED)
@@ -253,7 +256,8 @@ class LiveInput:
                 written.peaks,
             )
         else:
-            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.unlink()
             self._outcome = InputError(
                 written.problem or "Nothing was recorded. Record for longer."
             )

@@ -100,7 +100,9 @@ class Scanner:
         noise[len(noise) // 2 :][: len(noise) // 100] *= 30
         with suppress(InputError):
             samples = np.tile(noise[:, None] / 1000, len(searching.names))
-            find_events(self._clip(samples), None, searching.sensitivity, _QUIET)
+            found = find_events(self._clip(samples), None, searching.sensitivity, _QUIET)
+            if searching.model:
+                name_events(found, searching.model, _QUIET, lambda *_: None)
 
     def take(self, first: int, block: Array) -> None:
         if first != self._frames:  # blocks were left out while this process was behind
