@@ -174,6 +174,16 @@ def test_a_retest_is_filed_beside_the_first_and_says_so(tmp_path, procedure):
     assert table == [("D/7", "1", "FAIL"), ("d/7", "2", "PASS")]
 
 
+def test_a_test_that_is_stopped_keeps_its_number_and_its_row(tmp_path, procedure):
+    take, folder = save(tmp_path / "take.wav", noise(1)), tmp_path / "tests"
+    stop = Progress(is_cancelled=lambda: any(folder.glob("*.wav")))
+    with pytest.raises(workbench.Cancelled):
+        workbench.certify(procedure, take, "A", folder, progress=stop)
+    (stopped,) = workbench.rig_tests(folder)
+    assert (stopped.verdict, stopped.certificate) == ("INVALID", None)
+    assert "stopped" in rows_of(folder / "results.csv")[0]["Reason"]
+
+
 def test_a_certificate_is_one_page_whatever_it_holds(tmp_path):
     procedure = Procedure("W" * 100, 0.5, LEVELS[1:], setup=microphones(8))
     take = save(tmp_path / "take.wav", noise(1, 8, 0.5))

@@ -27,8 +27,8 @@ from workbench.report.template import Signer, Template
 
 _HEADING, _FACT, _REASON = Style(9.5, ACCENT, True), Style(7.2), Style(8.5)
 _INDENT, _GAP = 22 * mm, 7.0
-_FIGURE_MM = (30, 62)  # the least height that is worth drawing, and the most
-_SHRINK = 0.94
+_FIGURE_MM = (34, 62)  # the least height that is worth drawing, and the most
+_SHRINK, _SMALL = 0.95, 0.92  # under which the type does not give way to the figure
 _NAMED_TESTS = 4
 
 
@@ -37,11 +37,14 @@ def certificate_bytes(
 ) -> bytes:
     """What would not fit is laid out on a larger sheet, which is then reduced to A4."""
     page = _Page(record, template, progress)
-    scale = 1.0
-    while (trial := page.drawn(scale)).page:
+    scale, (least_mm, most_mm) = 1.0, _FIGURE_MM
+    while True:
+        trial = page.drawn(scale)
+        room_mm = min((trial.left - _HEADING.leading - _GAP - 4) // mm, most_mm)
+        if not trial.page and (room_mm >= least_mm or not curves or scale < _SMALL):
+            break
         scale *= _SHRINK
-    room_mm = min((trial.left - _HEADING.leading - _GAP - 4) // mm, _FIGURE_MM[1])
-    if curves and room_mm >= _FIGURE_MM[0]:
+    if curves and room_mm >= least_mm:
         trial = page.drawn(scale, curves_plot(record.procedure, record.findings, curves), room_mm)
     title = f"{page.title} no. {record.number}: {record.part}"
     content = trial.finished({"/Title": title, "/Author": record.operator, "/Creator": PROGRAM})

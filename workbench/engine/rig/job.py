@@ -12,7 +12,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.record.input import LiveInput
-from workbench.engine.record.job import run_take
+from workbench.engine.record.job import run_take, take_warnings
 from workbench.engine.record.result import Take
 from workbench.engine.record.sensors import TONE_S, calibrate_live
 from workbench.engine.record.settings import InputSettings
@@ -85,9 +85,9 @@ def judge_recorded(
     """The recorder knows of trouble that its file may not show, as when the disk is full."""
     progress.update(_RECORDING, "Judging")
     findings, curves = judge_take(take.clip, procedure, progress.part(_RECORDING, 0.95))
-    if take.problem or (take.dropouts and findings.verdict != "INVALID"):
-        cause = take.problem.replace(f"{take.file}: ", "The recording ")
-        reason = cause or "The recording has dropouts. Record it again."
+    warnings = take_warnings(take)
+    if take.problem or (warnings and findings.verdict == "PASS"):
+        reason = warnings[0].replace(f"{take.file}: ", "The file ")
         return structs.replace(findings, verdict="INVALID", reason=reason, readings=()), []
     return findings, curves
 

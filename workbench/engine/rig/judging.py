@@ -15,7 +15,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.units import reference
-from workbench.core.wording import listed
+from workbench.core.wording import joined, listed
 from workbench.engine.clips.calibrating import calibration_text
 from workbench.engine.clips.channels import open_channels
 from workbench.engine.clips.sound import channels_of, open_clip
@@ -233,10 +233,11 @@ def _summary(readings: Sequence[Reading], named: bool, path: Path) -> tuple[Verd
         reasons.setdefault(each.sensor, {})[_sentence(each.reason, path)] = None
     said = [f"{name}: " * bool(name and named) + " ".join(its) for name, its in reasons.items()]
     if also := [*dict.fromkeys(each.sensor for each in alike if each.sensor not in reasons)]:
-        said.append(f"Also {verdict} on {listed(also)}.")
+        others = joined(also) if len(also) < 3 else f"{len(also)} other sensors"
+        said.append(f"Also {verdict} on {others}.")
     return verdict, " ".join(said)
 
 
 def _sentence(message: str, path: Path) -> str:
     """A message about a file, without its name."""
-    return message.replace(f"{path}: ", "The recording ")
+    return message.replace(f"{path}: ", "The file ")

@@ -49,6 +49,7 @@ class RigPage(Page):
         self._subject, self._is_live = "", False  # of the job
         self._build_main()
         self._build_details()
+        self.part.catch_scans(self)
         session.document_changed.connect(self._follow_document)
         session.jobs.changed.connect(self._show_progress)
         self._read_procedures()
@@ -88,6 +89,7 @@ class RigPage(Page):
         self.form.addRow(self.empty)
         self.operator = QLineEdit(maxLength=MOST_CHARACTERS)
         self.add_setting("Operator", self.operator, "Who tests the parts, for the certificates")
+        self.operator.returnPressed.connect(self.part.setFocus)
         tip = "The scanner's own Enter starts the test, so mount the part before you scan it"
         self.at_once = self.add_setting("", QCheckBox("Start at each scan"), tip)
         self.chooser = self.add_detail(InputChooser(self.session))

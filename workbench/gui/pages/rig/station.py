@@ -2,9 +2,16 @@
 
 import time
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QGridLayout,
+    QLabel,
+    QLineEdit,
+    QProgressBar,
+    QWidget,
+)
 
 from workbench.drawing.spec import Role
 from workbench.gui import theme
@@ -25,6 +32,7 @@ class PartField(QLineEdit):
 
     entered = Signal()
     confirmed = Signal()
+    clock = staticmethod(time.monotonic)
 
     def __init__(self) -> None:
         super().__init__(placeholderText="Scan or type the part number")
@@ -37,15 +45,32 @@ class PartField(QLineEdit):
     def is_entered(self) -> bool:
         return self._entered_s is not None
 
+    def catch_scans(self, page: QWidget) -> None:
+        """A scan must not be lost in a table, or choose another device, after a click there."""
+        for widget in page.findChildren(QWidget):
+            takes_keys = widget.focusPolicy() != Qt.FocusPolicy.NoFocus
+            if takes_keys and not isinstance(widget, QLineEdit | QAbstractSpinBox):
+                widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent)):
+            return False
+        is_command = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if is_command or not (event.text().strip() and event.text().isprintable()):
+            return False
+        self.setFocus()
+        self.setText(event.text())
+        return True
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_space = event.key() == Qt.Key.Key_Space and self.selectedText() == self.text()
         if self._entered_s is not None and (is_space or event.key() in _ENTER):
-            is_meant = is_space or time.monotonic() > self._entered_s + _BOUNCE_S
+            is_meant = is_space or self.clock() > self._entered_s + _BOUNCE_S
             if is_meant and not event.isAutoRepeat():
                 self.confirmed.emit()
         elif event.key() in _ENTER:
             if self.text().strip():
-                self._entered_s = time.monotonic()
+                self._entered_s = self.clock()
                 self.selectAll()
                 self.entered.emit()
         else:
