@@ -17,6 +17,7 @@ from workbench.project.model_file import Model
 WEIGHTS = "feature_weights"
 _WIDTHS, _USUAL = "feature_widths", "feature_usual"
 _DOUBT = "feature_doubt"  # how fast a feature loses its say. Models before format 3 have none
+_USUAL_MISFIT = 0.2  # of log-likelihood for each value, as another speaker has
 _FOLDS = 3
 
 
@@ -46,7 +47,8 @@ class Fused(Gmm, frozen=True):
         scores = self._score_each(arrays, examples, progress) - arrays[_USUAL]
         best = scores.max(axis=1, keepdims=True)
         # A feature that fits no class, as through another device, is also the most sure of itself.
-        say = (1 + np.maximum(-best, 0)) ** -arrays.get(_DOUBT, np.array(0.0))
+        misfit = np.maximum(-best - _USUAL_MISFIT * arrays[_WIDTHS], 0)
+        say = (1 + misfit) ** -arrays.get(_DOUBT, np.array(0.0))
         return Scores((best + say * (scores - best)) @ arrays[WEIGHTS])
 
     def check(self, model: Model, front_end: FrontEnd) -> None:
