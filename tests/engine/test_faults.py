@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
+from scipy import signal
 
 import workbench as wb
 from tests import cabins
@@ -27,7 +28,7 @@ MICROPHONES_M = cabins.TINY_MICROPHONES_M[:4]
 @pytest.fixture(scope="module")
 def drives(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drives")
-    sources = {"before": "ABC" * 7, "after": "-B-" * 7, "short": "-BC"}
+    sources = {"before": "ABC" * 7, "after": "-B-" * 7, "short": "-BC", "empty": "-" * 21}
     made = {
         name: cabins.tiny(folder / f"{name}.wav", each, seed, MICROPHONES_M)
         for seed, (name, each) in enumerate(sources.items())
@@ -114,10 +115,35 @@ def test_a_fault_is_not_gone_because_the_sensor_came_loose(drives, tmp_path):
     assert verdict.verdict == "untested" and "working sensor" in verdict.evidence
 
 
-def test_new_and_worse_by_the_gain_that_was_added(drives, compared, tmp_path):
+@pytest.mark.parametrize(
+    ("side", "change", "why"),
+    [
+        ("before", lambda x: x[:, [3, 2, 1, 0, 4]], "moved or swapped"),
+        ("empty", lambda x: x / 5, "smoother road"),
+    ],
+)
+def test_no_fault_is_gone_after_swapped_cables_or_a_smooth_road(
+    drives, tmp_path, side, change, why
+):
+    after = changed(drives[side], tmp_path / "after.wav", change)
+    verdicts = wb.compare(drives["before"].clip, after).verdicts
+    assert {each.verdict for each in verdicts} <= {"untested", "same"}
+    assert sum(why in each.evidence for each in verdicts) >= 3
+
+
+def test_a_click_is_not_gone_because_a_filter_took_it_out(drives, tmp_path):
+    low = signal.butter(12, 1200, fs=RATE, output="sos")
+    after = changed(drives["before"], tmp_path / "low.wav", lambda x: signal.sosfilt(low, x, 0))
+    verdicts = wb.compare(drives["before"].clip, after).verdicts
+    (click,) = [each for each in verdicts if each.before.count and each.both.sound == "click"]
+    assert click.verdict == "untested" and "lacks the frequencies" in click.evidence
+
+
+def test_more_gain_makes_no_fault_worse(drives, compared, tmp_path):
     louder = changed(drives["before"], tmp_path / "louder.wav", lambda x: 2 * x)
     verdicts = wb.compare(drives["after"].clip, louder).verdicts
-    assert [each.verdict for each in verdicts] == ["worse", "new", "new"]
+    assert [each.verdict for each in verdicts] == ["same", "new", "new"]
+    assert "The background is 6 dB louder too" in verdicts[0].evidence
     (same,) = [each for each in compared.verdicts if each.verdict == "same"]
     assert verdicts[0].change_db == pytest.approx(6.02 - same.change_db, abs=0.15)
 

@@ -190,6 +190,18 @@ def teach(user, session):
     assert sorted(session.model.classes) == ["clip", "strut mount"]
 
 
+def move_a_sensor_after_training(user, session):
+    user.go("Faults")
+    user.tab(user.page.aspects.tabBar(), "Place sensors")
+    facts, rows = session.facts, [row.fault.name for row in user.page.ranking.rows]
+    with user.qtbot.assertNotEmitted(session.files_changed):
+        user.type(user.page.aspects.sensors.boxes[0], "0.5")
+    assert session.recordings[0].setup.channels[0].position_m[0] == 0.5
+    assert session.facts == facts and not session.models.is_stale()
+    assert [row.fault.name for row in user.page.ranking.rows][:2] == rows[:2]
+    user.tab(user.page.aspects.tabBar(), "Where")
+
+
 def hand_it_on(user, session):
     rows = user.page.ranking.table.rows
     user.answer(Qt.Key.Key_S, "door.nwp")
@@ -213,6 +225,7 @@ def test_the_engineers_day(qtbot, window, session, click, settle, choose_file, d
     review(user, session)
     check_the_fix(user)
     teach(user, session)
+    move_a_sensor_after_training(user, session)
     hand_it_on(user, session)
     assert [text for text, level in session.messages if level == "error"] == []
     assert not user.page.messages.text

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import soundfile
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QPushButton
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from tests import cabins
 from workbench.core.clip import Clip
 from workbench.drawing.spec import Picture
+from workbench.engine.clips.intake import collect
 from workbench.gui.pages.faults.drives import sides_by_name
 from workbench.gui.widgets.notices import JOBS
 
@@ -67,3 +69,10 @@ def test_a_drive_is_handed_over_and_quick_edits_all_hold(
     session.edit_clips(session.recordings, pa_per_fs=2.0)
     settle()
     assert page.stale_banner.text.startswith("Out of date")
+
+
+def test_the_folder_of_a_logged_drive_is_no_label(tmp_path):
+    for name in ("drive", "take"):
+        soundfile.write(tmp_path / f"{name}.wav", [0.0] * 100, 8000)
+    (tmp_path / "drive.log.csv").write_text("time_s,speed_kmh\n0,50\n1,51\n")
+    assert [clip.label for clip in collect([tmp_path])[0]] == ["", tmp_path.name]

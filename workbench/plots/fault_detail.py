@@ -70,7 +70,7 @@ def sensors_figure(fault: Fault, number: int = 1) -> Figure:
         f"{each.sensor}: {'not heard' if db is None else f'{db:.0f} dB'}"
         for each, db in zip(readings, strong, strict=True)
     ]
-    plots = [plot("How strong", Axis("Over its own background", "dB"), strong, labels)]
+    plots = [plot("How strong", Axis("Excess in its band", "dB"), strong, labels)]
     if any(late := [None if r.excess_db is None else r.arrival_ms for r in readings]):
         labels = ["–" if ms is None else f"{ms:.2f} ms" for ms in late]
         plots.append(plot("How early", Axis("After the first sensor", "ms"), late, labels))
@@ -92,7 +92,10 @@ def sensors_table(faults: Numbered) -> Table:
         (Column("No."), [number for number, *_ in rows]),
         (Column("Fault"), [capital(fault.name) for _, fault, _ in rows]),
         (Column("Sensor"), [each.sensor for each in readings]),
-        (Column("Excess (dB)", ".1f", "Over its own background"), [r.excess_db for r in readings]),
+        (
+            Column("Excess (dB)", ".1f", "Over the background, in the fault's own band"),
+            [r.excess_db for r in readings],
+        ),
         (Column("Arrival (ms)", ".2f", "After the first sensor"), [r.arrival_ms for r in readings]),
         (Column("Level", ".1f", "With the background taken out"), [r.level_db for r in readings]),
         (Column("Unit"), [reference(each.unit).level_unit for each in readings]),

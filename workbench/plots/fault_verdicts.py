@@ -45,10 +45,10 @@ def numbered_verdicts(compared: Comparison) -> list[tuple[int, Fault]]:
     return [(number, each.both) for number, each in enumerate(compared.verdicts, 1)]
 
 
-def verdicts_table(compared: Comparison, in_full: bool = True) -> Table:
+def verdicts_table(compared: Comparison, numbers: bool = True, sentences: bool = True) -> Table:
     """A row for each fault, in the order of the first drives, and then the new ones.
 
-    Unless it is `in_full`, its numbers stand only in the sentences of evidence.
+    It has the counts and the change as `numbers`, the evidence as `sentences`, or all there is.
     """
     verdicts = compared.verdicts
     columns: list[tuple[Column, Sequence[Cell]]] = [
@@ -56,15 +56,16 @@ def verdicts_table(compared: Comparison, in_full: bool = True) -> Table:
         (Column("Fault"), [capital(each.name) for each in verdicts]),
         (Column("Verdict"), [each.verdict.upper() for each in verdicts]),
     ]
-    if in_full:
+    if numbers:
         tip = "Of level, at matched speed and on the same sensors"
         columns += [
             (Column("Events before"), [each.before.count for each in verdicts]),
             (Column("Events after"), [each.after.count for each in verdicts]),
             (Column("Change (dB)", "+.1f", tip), [each.change_db for each in verdicts]),
         ]
-    columns.append((Column("Evidence"), [each.evidence for each in verdicts]))
-    if in_full:
+    if sentences:
+        columns.append((Column("Evidence"), [each.evidence for each in verdicts]))
+    if numbers and sentences:
         columns.append((Column("What to drive next"), [each.advice for each in verdicts]))
     return table_of("Verdicts", columns, [clearest(as_heard(each)) for each in verdicts])
 

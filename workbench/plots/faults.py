@@ -105,7 +105,7 @@ def ranked_table(found: Faults, in_full: bool = False) -> Table:
             for unit in units
         ),
         (
-            Column("Over noise (dB)", "+.0f", "Its level less that of the background"),
+            Column("Over noise (dB)", "+.0f", "Its whole level less that of the whole background"),
             [each.excess_db if each else None for each in bad],
         ),
         (
@@ -272,8 +272,8 @@ def by_sensor_plot(faults: Numbered) -> Plot:
         Axis(categories=sensors),
         Axis(categories=[titled(*each) for each in faults[:MOST_DRAWN]], inverted=True),
         [Cells(values, bar, texts)],
-        "Each cell gives how far the fault rises over that sensor's own background, and its delay "
-        "after the first sensor. The source is usually nearest to the first.",
+        "Each cell gives how far the fault rises over the background in its own band, and its "
+        "delay after the first sensor. The source is usually nearest to the first.",
     )
 
 

@@ -78,13 +78,17 @@ def setup_from_text(text: str) -> Setup:
     return msgspec.convert(json.loads(text), Setup)
 
 
-def layout_stamp(clip: Clip) -> int:
-    """Stands for what the user has said of the file's columns and channels. 0 for nothing."""
-    return _layout_stamp(clip.setup, clip.time_column, clip.encoding, clip.unit)
+def layout_stamp(clip: Clip, placed: bool = False) -> int:
+    """Stands for what the user has said of the file's columns and channels. 0 for nothing.
+
+    The sensors' positions change no sample. They count if `placed`, as they did in format 2.
+    """
+    return _layout_stamp(clip.setup, placed, clip.time_column, clip.encoding, clip.unit)
 
 
 @lru_cache(4096)
-def _layout_stamp(setup: Setup | None, *texts: str) -> int:
+def _layout_stamp(setup: Setup | None, placed: bool, *texts: str) -> int:
+    setup = setup if placed or not setup else setup.without_positions()
     rig = Setup(setup.channels, setup.name) if setup and setup.channels else None  # no vehicle
     said = (rig and setup_to_text(rig), *texts)
     return zlib.crc32(ascii(said).encode()) if any(said) else 0

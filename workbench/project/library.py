@@ -46,7 +46,12 @@ class Change:
         """An (old, new) pair for each different way in which a clip's reading changes."""
         pairs = ((old, self.added.get(number, old)) for number, old in self.removed.items())
         ways = {(old.reading, new.reading): (old, new) for old, new in pairs}
-        return [pair for (old, new), pair in ways.items() if old != new]
+        return [(old, new) for old, new in ways.values() if _unplaced(old) != _unplaced(new)]
+
+
+def _unplaced(clip: Clip) -> tuple[object, ...]:
+    """Moving a sensor changes nothing that is read."""
+    return replace(clip, setup=clip.setup and clip.setup.without_positions()).reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +116,11 @@ class Library:
         """A file's oldest recording."""
         numbers = [number for number in self.by_path.get(path, ()) if number in self.whole]
         return self.rows[min(numbers)] if numbers else None
+
+    def format_2_stamp(self) -> int:
+        """Its stamp as format 2 stored it, when the positions of the sensors counted."""
+        rigged = [clip for clip in self.rows.values() if clip.setup]
+        return self.stamp + sum(_stamp(clip, True) - _stamp(clip) for clip in rigged)
 
     def changed(self, change: Change) -> Library:
         """The library after a change. Its cost follows the change's size, but for a few copies."""
@@ -270,7 +280,7 @@ def _count(counts: Mapping[str, Counter[str]], clip: Clip, step: int) -> None:
                 del counts[column][value]
 
 
-def _stamp(clip: Clip) -> int:
+def _stamp(clip: Clip, placed: bool = False) -> int:
     # New takes that nobody has described are no part of what a model learned.
     if not (clip.label or clip.condition or clip.extra):
         return 0
@@ -279,4 +289,4 @@ def _stamp(clip: Clip) -> int:
     floats = [None if n is None else float(n) for n in numbers]
     # Stamps are stored, so a clip that format 1 could hold keeps the text that it had there.
     text = ascii((clip.path.name, said, floats, clip.sensors)).replace(", per='')", ")")
-    return zlib.crc32(text.encode(), layout_stamp(clip))
+    return zlib.crc32(text.encode(), layout_stamp(clip, placed))

@@ -3,20 +3,24 @@
 What stands before a tab is the name of its paragraph.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.core.wording import band_name, counted, joined, listed, with_minus
+from workbench.core.wording import band_name, counted, joined, listed
 from workbench.engine.faults.decisions import RATING_SCALE
+from workbench.engine.faults.exposure import is_lasting
 from workbench.engine.faults.result import RPM, SPEED, Comparison, Fault, Faults, Verdict
 from workbench.engine.faults.severity import RULE
-from workbench.engine.faults.wording import duration, how_often
+from workbench.engine.faults.wording import duration, how_bad
 from workbench.plots.fault_verdicts import as_heard
-from workbench.plots.faults import MOST_DRAWN, capital, set_apart_words, short_unit
+from workbench.plots.faults import MOST_DRAWN, capital, set_apart_words
 from workbench.report.document import Provenance
 
 ON_PAGE_ONE = 8  # faults
+BRIEF_ON_PAGE_ONE = 12  # verdicts without their evidence
+EVIDENCE_LETTERS = 1000  # of verdicts and advice, that leave room for the plan on page one
 DRIVEN = "What was driven"
 _MODEL = "A name from the model says what a sound resembles, not what caused it."
 _VERDICTS = {
@@ -62,9 +66,15 @@ def table_note(found: Faults) -> str:
     return " ".join(said)
 
 
+def brief_note(more: int) -> str:
+    """Under verdicts whose evidence has no room beside them."""
+    rest = f", with {counted(more, 'more verdict')}" if more else ""
+    return f"The change is of level, on the same sensors. The evidence follows the plan{rest}."
+
+
 def facts(fault: Fault) -> str:
     """What, where, when and how bad."""
-    return _named([*_described(fault, fault), ("How bad", _how_bad(fault))])
+    return _named([*_described(fault, fault), ("How bad", how_bad(fault))])
 
 
 def verdict_facts(verdict: Verdict) -> str:
@@ -74,8 +84,8 @@ def verdict_facts(verdict: Verdict) -> str:
             ("Evidence", verdict.evidence),
             ("Next", verdict.advice),
             *_described(as_heard(verdict), verdict.both),
-            ("Before", _how_bad(verdict.before) or "Not heard."),
-            ("After", _how_bad(verdict.after) or "Not heard."),
+            ("Before", how_bad(verdict.before) or "Not heard."),
+            ("After", how_bad(verdict.after) or "Not heard."),
         ]
     )
 
@@ -84,8 +94,14 @@ def _described(fault: Fault, placed: Fault) -> list[tuple[str, str]]:
     sizes = [(each.low_hz, each.high_hz, each.end_s - each.start_s) for each in fault.events]
     low_hz, high_hz, length_s = np.median(sizes, axis=0).tolist()
     length = f"{length_s:.1f} s" if length_s >= 0.95 else f"{max(round(length_s, 2), 0.01):.2f} s"
-    what = f"A {fault.sound or 'noise'} of about {length}, which stands out from the background "
-    what += f"at {band_name(low_hz, high_hz)}."
+    what = f"A {fault.sound or 'noise'} that stands out at {band_name(low_hz, high_hz)}. "
+    if is_lasting(fault.occurrences):
+        shortest, longest = (duration(pick(each[2] for each in sizes)) for pick in (min, max))
+        what += (
+            f"It lasts {longest}." if shortest == longest else f"It lasts {shortest} to {longest}."
+        )
+    else:
+        what += f"With its echo, it stays above the background for about {length}."
     what += f" {_MODEL}" if fault.named_by == "model" else ""
     return [
         ("What", what),
@@ -94,25 +110,18 @@ def _described(fault: Fault, placed: Fault) -> list[tuple[str, str]]:
     ]
 
 
-def _how_bad(fault: Fault) -> str:
-    if (bad := fault.severity) is None:
-        return f"Heard {how_often(fault.occurrences)}." if fault.count else ""
-    level = with_minus(f"{bad.level_db:.0f}")
-    excess_db = round(bad.excess_db)
-    against = (
-        f"{abs(excess_db)} dB {'over' if excess_db > 0 else 'under'}" if excess_db else "as loud as"
-    )
-    sone = f" and {bad.loudness_sone:.1f} sone" if bad.loudness_sone else ""
-    said = f"{level} {short_unit(bad.level_unit)}{sone} at {fault.channel}, {against} the noise; "
-    said += how_often(fault.occurrences)
-    said += f", {bad.share:.1%} of the time." if bad.share >= 0.001 else "."
-    return said + (f" Rated {fault.rating} of 10." if fault.rating else "")
-
-
 def advice(compared: Comparison) -> str:
-    """What to drive next, for each fault that is untested."""
-    numbered = enumerate(compared.verdicts, 1)
-    return _named([(f"Fault {number}", each.advice) for number, each in numbered])
+    """What to drive next. Faults that need the same are named together."""
+    numbers = defaultdict(list)
+    for number, each in enumerate(compared.verdicts, 1):
+        numbers[each.advice].append(str(number))
+    return _named(
+        [
+            ("Several", f"Faults {joined(own)}: {said}") if own[1:] else (f"Fault {own[0]}", said)
+            for said, own in numbers.items()
+            if said
+        ]
+    )
 
 
 def driven(sides: Sequence[tuple[str, Faults]]) -> str:
@@ -151,8 +160,12 @@ def glossary(found: Faults | Comparison) -> str:
             "Level",
             "A level is that of the loudest 20 ms of the median event, with the background taken "
             "out, and A-weighted at a microphone. A fault can be heard though its level is under "
-            "the background's, as most road noise lies at lower frequencies. The figures for each "
-            "sensor count only the frequencies of the fault, and so are larger.",
+            "the background's, as most road noise lies at lower frequencies.",
+        ),
+        (
+            "Excess",
+            "How far a sound rises over the background in its own band of frequencies. “Over "
+            "noise” sets its whole level against the whole background, and so is lower.",
         ),
     ]
     if any(each.position_m for each in faults):

@@ -77,9 +77,9 @@ def save_fault_report(
     return save_report(report, path, progress=progress.part(0.15, 1))
 
 
-def _parted(table: Table) -> tuple[Table, Table]:
+def _parted(table: Table, count: int = words.ON_PAGE_ONE) -> tuple[Table, Table]:
     """The rows that leave room for the plan on the first page, and the others."""
-    worst, rest = slice(words.ON_PAGE_ONE), slice(words.ON_PAGE_ONE, None)
+    worst, rest = slice(count), slice(count, None)
     return (
         replace(table, rows=table.rows[worst], clips=table.clips[worst]),
         Table("The lesser faults", table.columns, table.rows[rest], table.clips[rest]),
@@ -119,11 +119,19 @@ class _Pages:
         faults, both = verdicts.numbered_verdicts(compared), compared.both
         items = [self._text("Conclusion", words.conclusion(compared, self.basis), _BELOW)]
         if faults:
-            items.append(self._table(verdicts.verdicts_table(compared, in_full=False), _READ))
+            advice, plan = words.advice(compared), self._where(both, faults, 72)
+            nexts = [self._text("What to drive next", advice, _BELOW)] if advice else []
+            said = verdicts.verdicts_table(compared, numbers=False)
             items.append(self._table(verdicts.verdicts_table(compared), _SHEETS))
-            if advice := words.advice(compared):
-                items.append(self._text("What to drive next", advice, _BELOW))
-            items += self._where(both, faults, 72)
+            letters = len(advice) + sum(max(len(e.evidence), 120) for e in compared.verdicts)
+            if letters <= words.EVIDENCE_LETTERS or not plan:
+                items += [self._table(said, _READ), *nexts, *plan]
+            else:
+                brief = verdicts.verdicts_table(compared, sentences=False)
+                brief, rest = _parted(brief, words.BRIEF_ON_PAGE_ONE)
+                brief = replace(brief, note=words.brief_note(len(rest.rows)))
+                items += [self._table(brief, _READ), *plan, *nexts]
+                items.append(self._table(replace(said, title="The evidence"), _READ))
         for at in self.progress.each(range(len(faults[:MOST_DRAWN])), "Describing"):
             items += self._verdict(compared, at + 1, compared.verdicts[at])
         sides = [("Before", compared.before), ("After", compared.after)]

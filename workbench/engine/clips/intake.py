@@ -11,6 +11,7 @@ from pathlib import Path
 
 from workbench.audio.formats import is_recording, open_recording
 from workbench.audio.formats.markers import read_markers
+from workbench.audio.logs import log_beside
 from workbench.audio.recording import MissingRate
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
@@ -59,11 +60,18 @@ def collect(
             named = (name for name in classes if name.casefold() == clips[0].label.casefold())
             label = next(named, "")
             clips = [replace(clip, label=label) for clip in clips]
+        if path.is_dir():
+            clips = [replace(c, label="") if _is_logged_drive(c, path) else c for c in clips]
         (listed if is_manifest else found).extend(
             replace(clip, path=Path(real_folder(clip.path.parent), clip.path.name))
             for clip in clips
         )
     return found, listed
+
+
+def _is_logged_drive(clip: Clip, folder: Path) -> bool:
+    """The name of the folder that holds a drive and its log is no class."""
+    return clip.path.parent == folder.absolute() and bool(log_beside(clip.path))
 
 
 def marked(clips: Sequence[Clip], progress: Progress = SILENT) -> list[Clip]:

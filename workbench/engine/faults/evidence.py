@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 import scipy
@@ -77,6 +78,7 @@ class Change:
     db: float
     error_db: float
     free: int
+    road_db: float  # the same change of the background, in the same bands
 
     def interval_db(self, level: float = 0.95) -> tuple[float, float]:
         reach = float(scipy.special.stdtrit(self.free, (1 + level) / 2)) * self.error_db
@@ -135,13 +137,30 @@ def rates_of(exposure: Exposure, conditions: Conditions, after: Array) -> Rates:
 def is_in_one_stretch(exposure: Exposure, conditions: Conditions, side: Array) -> bool:
     """Whether its events keep to one part of the time that a side spent under its conditions.
 
-    With no signal at all that may well be the speed, so less evidence is enough.
+    With no record of speed that may well be the speed, so less evidence is enough. One gear
+    ties rpm to speed, so it must then also have come back with its rpm.
     """
-    if exposure.is_lasting:
-        return False
-    span = span_of_events(exposure, np.arange(len(side), dtype=float), side & conditions.inside)
-    chance = 0.01 if conditions.spans else 0.2
-    return span is not None and span.how != "more often" and span.chance < chance
+    is_told = SPEED in conditions.spans or set(conditions.needed) - {RPM}
+    used = side & conditions.inside if is_told else side
+    span = span_of_events(exposure, np.arange(len(side), dtype=float), used)
+    if span and span.how != "more often" and span.chance < (0.01 if is_told else 0.2):
+        return True
+    return not is_told and _chance_of_crowding(exposure, used) < 0.1
+
+
+def _chance_of_crowding(exposure: Exposure, used: Array) -> float:
+    """That two thirds of its hits lie so close in time, by Wallenstein and Neff's scan statistic.
+
+    A few other sounds among its events would hide that the rest keep to one stretch.
+    """
+    clock = np.cumsum(exposure.seconds * used)
+    times = clock[used & (exposure.hits > 0)] / max(clock[-1], 1e-9)
+    if (count := len(times)) < 2 * STRATA:
+        return 1.0
+    most = ceil(2 * count / 3)
+    width = max(float((times[most - 1 :] - times[: count - most + 1]).min()), 1e-3)
+    tail, beyond = (at_least(each, count, width) for each in (most, most + 1))
+    return (most / width - count - 1) * (tail - beyond) + 2 * tail if width < 0.5 else 1.0
 
 
 def change_of(
@@ -169,6 +188,8 @@ def change_of(
     # Each sensor counts as far as it hears the fault over its road noise, whatever its unit.
     roads = ((usual[0][1] + usual[1][1]) * counted).sum(axis=1)[counted.any(axis=1)]
     levels_db = bands.decibels((sums / roads).sum(axis=1)).repeat(sizes)
+    behind = (under * counted).sum(axis=2)[:, counted.any(axis=1)]
+    roads_db = bands.decibels((behind / roads).sum(axis=1)).repeat(sizes)
     levels_db += np.concatenate([_course_db(each) for each in occurrences])
     rows = independent(exposure, exposure.points)
     rows = rows[conditions.inside[exposure.points[rows]] & (levels_db[rows] > -100)]
@@ -190,7 +211,8 @@ def change_of(
     fit = inverse @ design.T @ levels_db[rows]
     misses = levels_db[rows] - design @ fit
     spread_db = max(np.sqrt(misses @ misses / free), LEAST_SPREAD_DB)
-    return Change(float(fit[1]), float(spread_db * np.sqrt(inverse[1, 1])), free)
+    road_db = float((inverse @ design.T @ roads_db[rows])[1])
+    return Change(float(fit[1]), float(spread_db * np.sqrt(inverse[1, 1])), free, road_db)
 
 
 def _course_db(occurrence: Occurrence) -> Array:

@@ -19,7 +19,6 @@ from workbench.dsp.series import neighbours
 from workbench.engine.faults import bands
 from workbench.engine.faults.background import Background, Sensors, Steps, open_sensors
 from workbench.engine.faults.hearing import hear_events
-from workbench.engine.faults.lasting import with_true_spans
 from workbench.engine.faults.result import PROBE_STEPS, RPM, SPEED, STEP_S, Drive, Occurrence
 from workbench.engine.scan.result import SPEECH, Event, Scan
 from workbench.engine.signals.job import signals_of
@@ -42,7 +41,6 @@ class _Batch(NamedTuple):
 
 def measure_drive(scan: Scan, progress: Progress) -> tuple[Drive, list[Occurrence]]:
     """The drive, and an occurrence for each of its events."""
-    scan = with_true_spans(scan, progress)
     scan = replace(scan, events=tuple(with_speeds(scan.events, scan.spans, progress.quiet())))
     steps, clip = Steps(scan), scan.clip
     background = Background(scan, steps, progress.part(0, 0.2))
@@ -57,11 +55,24 @@ def measure_drive(scan: Scan, progress: Progress) -> tuple[Drive, list[Occurrenc
     measured = process_map(work, batches, progress.part(0.2, 1), "Measuring events")
     values = (each for batch in measured for each in batch)
     return drive, [
-        Occurrence(drive, event, shareable, steps.quiet_near(event), **own)
+        Occurrence(
+            drive, event, shareable, steps.quiet_near(event), **_undisturbed(own, event, steps)
+        )
         for event, shareable, own in zip(
             scan.events, scan.clips_without_speech(), values, strict=True
         )
     ]
+
+
+def _undisturbed(own: dict[str, Any], event: Event, steps: Steps) -> dict[str, Any]:
+    """A long event without the pieces that hold a knock or talk, whose level is not its own."""
+    if not event.is_long:
+        return own
+    ends = [[steps.at(at_s) for at_s in piece] for piece in _pieces(event).tolist()]
+    kept = ~(steps.short[ends] | steps.talk[ends]).any(axis=1)
+    if 4 * kept.sum() < len(kept):  # they are its own blows
+        return own
+    return own | {name: own[name][kept] for name in ("peaks", "times_s")}
 
 
 def _signals(

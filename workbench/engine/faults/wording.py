@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.audio.recording import Channel
-from workbench.core.wording import counted, joined
+from workbench.core.wording import counted, joined, with_minus
 from workbench.engine.faults import bands
 from workbench.engine.faults.exposure import is_lasting
 from workbench.engine.faults.result import Fault, Occurrence, Verdict
@@ -88,6 +88,7 @@ def distinct(faults: Sequence[Fault], sensors: Sequence[Channel]) -> list[Fault]
         return replace(each, name=f"{each.name}, {pitch}")
 
     named = [told_apart(each) if shared(each, faults) else each for each in faults]
+    named = [old if shared(new, named) else new for old, new in zip(faults, named, strict=True)]
     seen: Counter[str] = Counter()
     for at, each in [(at, each) for at, each in enumerate(named) if shared(each, named)]:
         seen[each.name] += 1
@@ -110,13 +111,48 @@ def how_often(occurrences: Sequence[Occurrence]) -> str:
     return f"{times(len(occurrences))} for {duration(seconds)}{' in all' * (len(occurrences) > 1)}"
 
 
+def counts(found: Verdict) -> str:
+    """How often it was heard on each side."""
+    before, after = (how_often(each.occurrences) for each in (found.before, found.after))
+    if not found.before.count:
+        return f"It was heard {after} after, but not before."
+    return f"It was heard {before} before, and {after if found.after.count else 'not'} after."
+
+
+def _against(excess_db: int) -> str:
+    side = "over" if excess_db > 0 else "under"
+    return f"{abs(excess_db)} dB {side}" if excess_db else "as loud as"
+
+
+def _band_excess(fault: Fault) -> int:
+    """Its excess on the sensor where it is measured, or 0 if that is not known."""
+    readings = fault.location.readings if fault.location else ()
+    return round(next((e.excess_db or 0 for e in readings if e.sensor == fault.channel), 0))
+
+
+def how_bad(fault: Fault) -> str:
+    """Its level, against the background in both ways, and how often it sounds."""
+    if (bad := fault.severity) is None:
+        return f"Heard {how_often(fault.occurrences)}." if fault.count else ""
+    level = f"{with_minus(f'{bad.level_db:.0f}')} {bad.level_unit.removesuffix(' re 20 µPa')}"
+    sone = f" and {bad.loudness_sone:.1f} sone" if bad.loudness_sone else ""
+    excess, band = round(bad.excess_db), _band_excess(fault)
+    own = f", {'and' if excess > 0 else 'but'} {band} dB over it in its own band" * (band > excess)
+    share = f", which is {bad.share:.1%} of the time" * (bad.share >= 0.001)
+    return (
+        f"{level}{sone} at {fault.channel}. That is {_against(excess)} the whole background{own}. "
+        f"It was heard {how_often(fault.occurrences)}{share}."
+    ) + (f" Rated {fault.rating} of 10." if fault.rating else "")
+
+
 def _particulars(fault: Fault) -> str:
     """How often, how loud and when."""
     parts = [how_often(fault.occurrences)]
     if fault.severity:
-        excess = round(fault.severity.excess_db)
-        how = f"{abs(excess)} dB {'over' if excess > 0 else 'under'}" if excess else "as loud as"
-        parts.append(f"{how} the {'road noise' if fault.dependences else 'background'}")
+        excess, band = round(fault.severity.excess_db), _band_excess(fault)
+        own = f" but {band} dB over it in its own band" if excess <= 0 < band else ""
+        how = _against(excess)
+        parts.append(f"{how} the {'road noise' if fault.dependences else 'background'}{own}")
     return ", ".join(filter(None, [*parts, fault.when]))
 
 

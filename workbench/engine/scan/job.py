@@ -14,6 +14,7 @@ from workbench.dsp.events.tiles import BLOCK_FRAMES, grid_for
 from workbench.engine.clips.channels import open_channels
 from workbench.engine.clips.sound import OpenClip, open_clip
 from workbench.engine.recognition.recipe import method_of
+from workbench.engine.scan.long_events import with_true_spans
 from workbench.engine.scan.naming import name_events
 from workbench.engine.scan.result import SENSITIVITIES, Event, Scan
 from workbench.engine.scan.search import Search, Sound
@@ -60,6 +61,7 @@ def find_events(
         share = search.part(count / (1 + len(others)), (count + 1) / (1 + len(others)))
         with open_channels(replace(clip, channel=name), progress) as recording:
             scan = _with_more(scan, recording, sensitivity, share)
+    scan = with_true_spans(scan, search.quiet().muted())
     try:
         return name_events(scan, model, progress.part(0.8, 1)) if model else scan
     except InputError as error:

@@ -111,7 +111,12 @@ class ModelShelf:
         self._index, self.current = ModelIndex(), None
 
         def read() -> None:
-            self._index = read_index(self._project.store)
+            index, library = read_index(self._project.store), self._project.library
+            if set(index.stamps.values()) - {None, library.stamp}:
+                old = library.format_2_stamp()
+                stamps = {n: library.stamp if at == old else at for n, at in index.stamps.items()}
+                index = ModelIndex(index.current, stamps)
+            self._index = index
             self.current = self.get(self.current_name) if self.current_name else None
 
         self._project.attempt(read)

@@ -7,11 +7,11 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from workbench.core.table import Column, Table
-from workbench.core.wording import counted, with_minus
 from workbench.engine.faults.examples import Examples, examples_of
 from workbench.engine.faults.place import Location
 from workbench.engine.faults.result import Comparison, Fault, Occurrence
 from workbench.engine.faults.severity import RULE
+from workbench.engine.faults.wording import how_bad
 from workbench.gui.pages.faults.card import play, sound_of
 from workbench.gui.pages.faults.jobs import Listed, Row
 from workbench.gui.pages.faults.sensors import SensorsTab
@@ -26,7 +26,6 @@ from workbench.plots import fault_detail, fault_verdicts
 from workbench.plots.faults import (
     capital,
     occurrences_table,
-    short_unit,
     signal_axis,
     timeline_figure,
 )
@@ -140,7 +139,7 @@ class Aspects(QTabWidget):
 
     def _draw_severity(self) -> None:
         row = self._row
-        self.severity.setText(_how_bad(row.heard) if row else "")
+        self.severity.setText(how_bad(row.heard) if row else "")
         self.sound.set_figure(None)
         self.sound.canvas.set_hint("")
         self._session.jobs.drop(self.sound)
@@ -206,19 +205,6 @@ def _events_table(row: Row) -> Table:
             for clip, each in zip(table.clips, fault.occurrences, strict=True)
         ],
         "Click an event to hear it. Double-click to open it in Inspect.",
-    )
-
-
-def _how_bad(fault: Fault) -> str:
-    if (bad := fault.severity) is None:
-        return ""
-    level = with_minus(f"{bad.level_db:.0f}")
-    side = f"{abs(bad.excess_db):.0f} dB {'over' if bad.excess_db >= 0 else 'under'}"
-    sone = f", with a loudness of {bad.loudness_sone:.1f} sone" if bad.loudness_sone else ""
-    return (
-        f"Alone, it is {level} {short_unit(bad.level_unit)} at {fault.channel}{sone}. That is "
-        f"{side} the background. It sounds {counted(fault.count, 'time')}, for "
-        f"{100 * bad.share:.1f}% of the time."
     )
 
 

@@ -63,5 +63,12 @@ class Reviewer:
                 return
             if label:
                 self._events.accept(clips, [label] * len(clips))
+                self._unlabel_drives(clips)
             else:
                 session.remove_clips(d.stored for d in self._events.decisions(clips) if d.stored)
+
+    def _unlabel_drives(self, events: Sequence[Clip]) -> None:
+        """A drive with its folder's name as a label would be learned as one more class."""
+        drives = {self._session.library.recording_of(each) for each in events}
+        if named := [each for each in drives if each and each.label == each.path.parent.name]:
+            self._session.edit_clips(named, "Name Fault", label="")

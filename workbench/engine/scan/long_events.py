@@ -1,7 +1,7 @@
 """The span in which a long event really sounds.
 
-A scan finds such an event by one of its ends. A knock beside it, or a road that grows louder,
-can carry the other end far off, and a fault's range of rpm rests on both.
+The search finds such an event by one of its ends. Talk or a knock beside it, or a road that grows
+louder, can carry the other end far off. So each is read again, once the other events are known.
 """
 
 from collections.abc import Sequence
@@ -16,12 +16,14 @@ from workbench.dsp.events.tiles import SILENT_POWER, band_power_blocks, grid_for
 from workbench.dsp.series import running_median, runs
 from workbench.engine.clips.sound import open_clip
 from workbench.engine.scan.result import SPEECH, Event, Scan
+from workbench.engine.scan.search import AFTER_S, BEFORE_S
 
 BESIDE_S = 3.0  # on each side, from which the road's level is taken
 STEADY_STEPS = 4  # on each side: a sound of a second leaves no trace in their median
 HELD_STEPS = 6  # a shorter sound at an end is another one
 FADED_DB = 12.0  # under its full strength, a sound has ended
 AROUND_TALK_S = 0.5
+LEAST_CUT_S = 0.4  # an end is not known to better than a step or two
 BRIEF_S = 4.0  # a shorter event may be a row of brief sounds, with little steady rise
 
 
@@ -68,12 +70,15 @@ def _trimmed(event: Event, scan: Scan, progress: Progress) -> Event | None:
         ~_during(times_s[shown], [e for e in near if e.kind != SPEECH and not e.is_long], 0)
     ]
     first, last = (alone if len(alone) else shown)[[0, -1]]
-    start_s = round(max(event.start_s, float(times_s[first] - half_s)), 4)
-    end_s = round(min(event.end_s, float(times_s[last] + half_s)), 4)
+    start_s, end_s = (round(float(each), 4) for each in times_s[[first, last]] + [-half_s, half_s])
+    start_s = start_s if start_s > event.start_s + LEAST_CUT_S else event.start_s
+    end_s = end_s if end_s < event.end_s - LEAST_CUT_S else event.end_s
     raised = np.flatnonzero(own | (usual_db >= CHANGE_DB))
     low_hz, high_hz = edges_hz[[raised[0], raised[-1] + 1]].round(1).tolist()
     low_hz, high_hz = min(low_hz, event.low_hz), max(high_hz, event.high_hz)
-    cut = replace(event, start_s=start_s, end_s=end_s, low_hz=low_hz, high_hz=high_hz)
+    from_s = round(max(start_s - BEFORE_S, scan.span_s[0]), 4)
+    clip = replace(event.clip, start_s=from_s, end_s=round(min(end_s + AFTER_S, scan.span_s[1]), 4))
+    cut = replace(event, clip=clip, start_s=start_s, end_s=end_s, low_hz=low_hz, high_hz=high_hz)
     return cut if cut.is_long else replace(event, low_hz=low_hz, high_hz=high_hz)
 
 
