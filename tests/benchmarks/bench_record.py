@@ -157,6 +157,10 @@ def drive(original, model, path):
         shared_s = min(a.end_s + lead_s, b.end_s) - max(a.start_s + lead_s, b.start_s)
         return a.is_long == b.is_long and shared_s > -0.05
 
+    def shows(a, b):
+        """A long sound is first shown as a short one that grows."""
+        return overlap(a, b) or (a.is_long and alike(a, b, lead_s, 0.3))
+
     pairs = [(a, b) for a in expected if (b := next((b for b in shown if overlap(a, b)), None))]
     yield Result(f"Found live, {of}", len(pairs), "")
     yield Result("with the same name", sum(a.label == b.label for a, b in pairs), "")
@@ -167,7 +171,7 @@ def drive(original, model, path):
         "Found only live", sum(not any(overlap(a, b) for a in expected) for b in shown), ""
     )
     delays_s = [
-        next(now_s for now_s, events in seen if any(overlap(a, b) for b in events))
+        next(now_s for now_s, events in seen if any(shows(a, b) for b in events))
         - (a.start_s + lead_s)
         for a, _ in pairs
         if a.kind == "noise" and a.end_s < len(sent) / rate - 2
