@@ -24,7 +24,7 @@ _CONVERTED = re.compile(
     re.IGNORECASE,
 )
 _AFTER_SEMICOLON = re.compile(r';(?=[\s"]*[=+@-])')  # where some countries' Excel starts a cell
-_ABANDONED = datetime.timedelta(hours=1)
+_PATIENCE_S = 600
 
 
 def add_to_table(folder: Path, procedure: Procedure, progress: Progress) -> None:
@@ -68,7 +68,8 @@ def _table_of(folder: Path, start: bytes) -> tuple[Path, bytes]:
 
 def _has_ended(record: Record) -> bool:
     """Another station's test may still be running."""
-    return record.is_finished or record.date < (filing.now() - _ABANDONED).isoformat()
+    longest = datetime.timedelta(seconds=_PATIENCE_S + 4 * record.procedure.duration_s)
+    return record.is_finished or record.date < (filing.now() - longest).isoformat()
 
 
 def _guarded(cell: Cell, is_date: bool) -> Cell:

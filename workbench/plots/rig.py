@@ -41,7 +41,7 @@ def criteria_table(procedure: Procedure, findings: Findings | None = None) -> Ta
     """Each criterion's limit, and the sensor that decides it. Without findings, only limits."""
     rows = []
     for place, criterion in enumerate(procedure.criteria):
-        metric, worst = METRICS[criterion.metric], findings and findings.worst(place)
+        metric, worst = METRICS[criterion.metric], findings.worst(place) if findings else None
         limit = f"≤ {limit_text(metric, criterion.limit)} {_unit(criterion)}".strip()
         row: dict[str, Cell] = {"Criterion": _short(procedure, criterion), "Limit": limit}
         if findings:

@@ -27,7 +27,7 @@ from workbench.engine.rig.result import Record
 RECORDS = "records"
 MOST_CHARACTERS = 100  # of a part number or an operator's name
 _IN_NAMES = 40
-_NUMBERED = re.compile(r"(\d{5,9})[_.]")
+_NUMBERED = re.compile(r"(\d{5}(?=_)|\d{5,9}(?=\.json$))")  # and no date that starts a name
 
 
 def one_line(text: str, what: str) -> str:

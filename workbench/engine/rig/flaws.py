@@ -71,7 +71,7 @@ def flaw_of(sensor: str, take: Mapping[str, Liveness], rig: Liveness | None = No
         return f"The recording has a dropout of {own.held_s * 1000:.0f} ms. Record it again."
     others = [e.usual_db for e in take.values() if e is not own and e.channel.unit == "Pa"]
     if own.channel.unit == "Pa" and others:
-        under_db = np.median(others) - own.usual_db
+        under_db = float(np.median(others)) - own.usual_db
         if under_db > UNDER_OTHERS_DB:
             return f"The microphone is dead: {under_db:.0f} dB below the others. Check its cable."
     if rig and (under_db := rig.usual_db - own.usual_db) > UNDER_RIG_DB:

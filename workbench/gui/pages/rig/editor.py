@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QHBoxLayout,
     QLineEdit,
+    QPushButton,
     QVBoxLayout,
     QWidget,
 )
@@ -59,7 +60,7 @@ class ProcedureDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._source, self._kept = session, source, kept
         said = kept.procedure if kept else _NEW
-        self._empty_rig, self._folder = said.empty_rig, kept and kept.folder
+        self._empty_rig, self._folder = said.empty_rig, kept.folder if kept else None
         self.name = QLineEdit(said.name, maxLength=procedures.MOST_NAME)
         self.name.setPlaceholderText("As it is to stand on the certificate")
         self.duration = forms.number(said.duration_s, *procedures.DURATIONS_S, "s", 2)
@@ -127,7 +128,7 @@ class ProcedureDialog(QDialog):
         layout.addWidget(buttons)
         self.resize(820, 660)
 
-    def _button(self, text: str, action: Callable[[], object]) -> QWidget:
+    def _button(self, text: str, action: Callable[[], object]) -> QPushButton:
         button = forms.button(text, partial(self._attempt, action))
         button.setAutoDefault(False)
         return button

@@ -53,7 +53,9 @@ class Results(QSplitter):
             ("Inspect", "waveform", "See and hear this test's take", self._inspect),
             ("Folder", "folder-open-outline", "Open the folder of tests", self._open_folder),
         ):
-            button = self.buttons[text] = QToolButton(autoRaise=True, toolTip=tip, text=text)
+            button = self.buttons[text] = QToolButton(autoRaise=True)
+            button.setText(text)
+            button.setToolTip(tip)
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             button.setIcon(theme.icon(icon))
             button.clicked.connect(action)
@@ -91,7 +93,7 @@ class Results(QSplitter):
         """Those of no filed test, or without any only the limits."""
         self.shown = None
         self.criteria.set_table(criteria_table(procedure, findings))
-        self.sensors.set_table(findings and sensor_table(procedure, findings))
+        self.sensors.set_table(sensor_table(procedure, findings) if findings else None)
         self.figure.set_figure(None)
         for name in ("Certificate", "Inspect"):
             self.buttons[name].setEnabled(False)

@@ -75,7 +75,8 @@ class Rows(QScrollArea, Generic[R]):
         self.setWidget(body)
 
     def add(self, row: R) -> None:
-        remover = self._removers[id(row)] = QToolButton(autoRaise=True, toolTip="Remove")
+        remover = self._removers[id(row)] = QToolButton(autoRaise=True)
+        remover.setToolTip("Remove")
         remover.setIcon(theme.icon("close"))
         remover.clicked.connect(lambda: self.remove(row))
         line = self._grid.rowCount()
