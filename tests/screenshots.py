@@ -8,18 +8,25 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
+import numpy as np
 import soundfile
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
+from tests.parts import hiss, knock, mixed, save
 from tests.sound_input import sound_input
+from workbench.core.setup import ChannelSetup, Setup
 from workbench.drawing.editing.edits import load_style
+from workbench.engine.rig.procedure import Criterion, Procedure
 from workbench.engine.worker import Workers
 from workbench.gui import theme
+from workbench.gui.pages.rig.kept import Kept, keep_procedure
 from workbench.gui.shell.app import prepare_application, start
+from workbench.gui.widgets import forms
 from workbench.gui.widgets.plot.editor.dialog import FigureEditor
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -127,6 +134,28 @@ def verdicts(user):
     user.press("Check")
 
 
+def rig(user):
+    """Three synthetic parts, judged from files. The second rattles, and is mended."""
+    user.window.projects.new()
+    folder, page = Path(os.environ["WORKBENCH_HOME"]), user.go("Rig test")
+
+    def take(name, seed, gain=0.0):
+        knocks = dict.fromkeys((1.2, 2.9, 3.3, 4.1), gain * knock())
+        heard = [mixed(0.01 * hiss(5, seed + n), knocks) / (1 + n / 3) for n in range(3)]
+        return save(folder / f"{name}.wav", np.column_stack(heard), subtype="FLOAT").path
+
+    criteria = Criterion("n10_sone", 4, 2.5), Criterion("n_max_sone", 8), Criterion("events", 2)
+    names = enumerate(("Latch", "Armrest", "Speaker"), 1)
+    setup = Setup(tuple(ChannelSetup(n, name, unit="Pa", per_fs=20) for n, name in names))
+    procedure = Procedure("Door trim", 5, criteria, str(take("shaker", 0)), setup=setup)
+    keep_procedure(user.session, "", Kept(procedure))
+    page.operator.setText("Early shift")
+    parts = (("D-1041", 0), ("D-1042", 0.02), ("D-1042", 0), ("D-1043", 0.04))
+    for number, (part, gain) in enumerate(parts, 1):
+        with mock.patch.object(forms, "ask_open_path", return_value=take(part, 9 * number, gain)):
+            user.press("Judge a File…")
+
+
 def record(user):
     """The first demo drive, played into a private sound input."""
     user.open("drives")
@@ -148,7 +177,18 @@ def record(user):
 def main():
     scenes = {
         each.__name__: each
-        for each in (faults, events, orders, identify, explain, scorers, editor, verdicts, record)
+        for each in (
+            faults,
+            events,
+            orders,
+            identify,
+            explain,
+            scorers,
+            editor,
+            verdicts,
+            rig,
+            record,
+        )
     }
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home:

@@ -63,7 +63,10 @@ def flaws(name, takes, rate, setup, folder):
 
 
 def real_takes(folder):
-    read = [soundfile.read(c.path, always_2d=True) for c in workbench.gather(DATA / "gears/manifest.csv")]
+    read = [
+        soundfile.read(c.path, always_2d=True)
+        for c in workbench.gather(DATA / "gears/manifest.csv")
+    ]
     yield from flaws("gears", [x for x, _ in read], read[0][1], microphones(1), folder)
     drive, rate = soundfile.read(DATA / "roadtest/before.flac")
     setup = workbench.load_setup(DATA / "roadtest/setup.toml")
