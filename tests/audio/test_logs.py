@@ -1,5 +1,6 @@
 """Logs in the layouts of real loggers. The values are made up."""
 
+import gc
 from datetime import UTC, date, datetime
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from workbench.audio.logs import meaning, read_log
 from workbench.audio.logs.log import Start
 from workbench.core.errors import InputError
+from workbench.core.progress import Progress
 from workbench.engine.signals.placing import best, traces_of
 
 UNIX = datetime(2026, 3, 4, 13, 0, 5).timestamp()
@@ -174,3 +176,49 @@ def test_can_frames_are_decoded_with_their_dbc(tmp_path, suffix):
         read_log(path, written(tmp_path, DBC.replace("256", "257"), "other.dbc"))
     with pytest.raises(InputError, match="damaged"):
         read_log(path, written(tmp_path, "not a DBC", "bad.dbc"))
+
+
+def test_a_can_log_says_once_that_lines_were_passed_over(tmp_path):
+    pytest.importorskip("cantools")
+    line, said = "     1)         5  0100  4  09 14 09 14\n", []
+    path = written(tmp_path, f"{line}x\nx\n", "bus.trc")
+    read_log(path, written(tmp_path, DBC, "car.dbc"), progress=Progress(warn=said.append))
+    assert said == ["bus.trc has parts that cannot be read. They were passed over."]
+
+
+def mdf_log(path, version, **conversion):
+    asammdf, times = pytest.importorskip("asammdf"), np.arange(3.0)
+    with asammdf.MDF(version=version) as file:
+        speed = asammdf.Signal(times, times, "km/h", "Speed", conversion=conversion or None)
+        file.append([asammdf.Signal(1000 + times, times, "rpm", "EngSpeed"), speed])
+        return file.save(path)
+
+
+@pytest.mark.parametrize("version", ["3.30", "4.10"])
+def test_an_mdf_formula_gives_values_only_if_it_is_arithmetic(tmp_path, version):
+    log = read_log(mdf_log(tmp_path / "a.mdf", version, formula="X * 2"))
+    assert log.signals[1].signal.at(2) == 4
+    log = read_log(mdf_log(tmp_path / "b.mdf", version, formula="[X][0]"))
+    assert [each.name for each in log.signals] == ["EngSpeed"]
+
+
+@pytest.mark.parametrize(("version", "at", "size"), [("3.30", 4, 4), ("4.10", 24, 8)])
+def test_an_mdf_file_whose_groups_never_end_is_refused(tmp_path, version, at, size):
+    data = bytearray((path := mdf_log(tmp_path / "a.mdf", version)).read_bytes())
+    link = data[64 + at :][:size]
+    group = int.from_bytes(link, "little")
+    data[group + at : group + at + size] = link
+    path.write_bytes(data)
+    with pytest.raises(InputError, match="in a circle"):
+        read_log(path)
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_an_mdf_file_that_is_cut_short_gives_one_line_and_no_more(tmp_path, capfd, caplog):
+    whole = (path := mdf_log(tmp_path / "a.mdf", "4.10")).read_bytes()
+    for data in (whole[:100], whole.replace(b"##DG", b"##XX")):
+        path.write_bytes(data)
+        with pytest.raises(InputError, match="damaged"):
+            read_log(path)
+    gc.collect(1)
+    assert capfd.readouterr() == ("", "") and not caplog.records

@@ -69,6 +69,8 @@ def unpacked(store: Store, item: str, hints: Iterable[Any], what: str) -> Any:
         raise InputError(f"{store.path}: no longer has {what}.")
     facts = store.facts()
     try:
+        if not item.endswith(key_of("", content)):
+            raise Damaged
         return _codec(hints, facts).from_bytes(content, Finder(store, facts))
     except Outdated:
         cause = "was stored by another version of the program, in a form that this one lacks"

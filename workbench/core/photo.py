@@ -2,11 +2,13 @@
 
 import base64
 import io
+import logging
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 
 import msgspec
 import numpy as np
@@ -14,7 +16,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
-from workbench.core.text import unreadable
+from workbench.core.text import checked_name, unreadable
 
 MOST_BYTES = 50_000_000
 MOST_PIXELS = 110_000_000
@@ -22,14 +24,18 @@ KEPT_PX = 1600  # of the longer side, which fills a page's width at 240 dpi
 ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
 _MOST_PNG_BYTES = 200_000
+_DAMAGE = (OSError, ValueError, SyntaxError)
+_Side = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
+
+logging.getLogger("PIL").addHandler(logging.NullHandler())  # it also logs what it raises
 
 
 class Photo(msgspec.Struct, frozen=True):
     """The content of a PNG or JPEG file. It is made by `load_photo`."""
 
     content: bytes
-    width_px: int
-    height_px: int
+    width_px: _Side
+    height_px: _Side
 
     def __repr__(self) -> str:
         return f"<Photo of {self.width_px} by {self.height_px} pixels>"
@@ -49,7 +55,7 @@ class Photo(msgspec.Struct, frozen=True):
 def load_photo(path: str | Path, longest_px: int = KEPT_PX) -> Photo:
     """A picture file, upright and of a modest size, without its name and its camera's data."""
     try:
-        if Path(path).stat().st_size > MOST_BYTES:
+        if checked_name(path).stat().st_size > MOST_BYTES:
             raise InputError(f"{path}: is over {MOST_BYTES // 10**6} MB. Save a smaller copy.")
         with Path(path).open("rb") as file:
             return read_photo(file, str(path), longest_px)
@@ -80,7 +86,7 @@ def read_photo(file: BinaryIO, name: str, longest_px: int = KEPT_PX) -> Photo:
             small = upright.convert("RGBA")
     except Image.DecompressionBombError:
         raise InputError(huge) from None
-    except (OSError, ValueError, SyntaxError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{name}: is no picture, or is damaged. Use a PNG or a JPEG.") from error
     small.thumbnail((longest_px, longest_px))
     # A new image has none of the old one's camera, place or comments.
@@ -96,8 +102,19 @@ def read_photo(file: BinaryIO, name: str, longest_px: int = KEPT_PX) -> Photo:
 
 @lru_cache(2)
 def pixels_of(photo: Photo) -> Array:
-    """Its bytes [rows, columns, RGB], from the top down."""
+    """Its bytes [rows, columns, RGB], from the top down. A project's photo may hold anything."""
     from PIL import Image
 
-    with Image.open(io.BytesIO(photo.content), formats=_FORMATS[:2]) as image:
-        return np.asarray(image.convert("RGB"))
+    with (
+        suppress(*_DAMAGE, Image.DecompressionBombError),
+        Image.open(io.BytesIO(photo.content), formats=_FORMATS[:2]) as image,
+    ):
+        if image.size == (photo.width_px, photo.height_px):
+            return np.asarray(image.convert("RGB"))
+    raise InputError("A picture of the title page or the plan is damaged. Choose it again.")
+
+
+def as_file(photo: Photo) -> BinaryIO:
+    """For a library that would take any kind of picture, even one that it runs a program for."""
+    pixels_of(photo)
+    return io.BytesIO(photo.content)

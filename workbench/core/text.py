@@ -41,7 +41,7 @@ class Decoded(NamedTuple):
 @contextmanager
 def open_bytes(path: str | Path) -> Iterator[BufferedIOBase]:
     """A file's bytes, unpacked if its name ends in `.gz`. Failures become `InputError`."""
-    path = Path(path)
+    path = checked_name(path)
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             yield file
@@ -49,6 +49,13 @@ def open_bytes(path: str | Path) -> Iterator[BufferedIOBase]:
         raise InputError(f"{path}: is a damaged gzip file. Copy or pack it again.") from error
     except OSError as error:
         raise unreadable(path, error) from error
+
+
+def checked_name(path: str | Path) -> Path:
+    """A path, which may come from a settings file and then hold any character."""
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} is no file's name. Correct it.")
+    return Path(path)
 
 
 def unreadable(path: Path, error: OSError) -> InputError:

@@ -9,6 +9,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.clip import Clip
+from workbench.core.errors import InputError
 from workbench.core.photo import Photo, pixels_of
 from workbench.core.wording import joined
 from workbench.drawing.spec import (
@@ -177,7 +178,10 @@ def _ground(plan: Plan, sensors_m: Mapping[str, Point], view: View) -> list[Mark
     x, y = plan.centre_m
     if plan.photo and view == "above":
         wide, high = plan.width_m / 2, plan.width_m / 2 * plan.photo.height_px / plan.photo.width_px
-        return [Picture(pixels_of(plan.photo), (x - wide, x + wide), (y - high, y + high))]
+        try:
+            return [Picture(pixels_of(plan.photo), (x - wide, x + wide), (y - high, y + high))]
+        except InputError:  # or the page on which it is chosen could not be shown
+            return [Text(x, y, "The photo is damaged. Choose it again.", Role.WARNING, "centre")]
     if not plan.shows_car(sensors_m):
         return []
     if view == "above":

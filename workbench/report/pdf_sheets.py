@@ -19,7 +19,7 @@ from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from workbench.core.photo import Photo, pixels_of
+from workbench.core.photo import Photo, as_file, pixels_of
 from workbench.drawing.layout.sheet import wrapped
 from workbench.report.fonts import REGULAR, Fonts
 from workbench.report.tables import INK, MUTED, RULE
@@ -119,7 +119,7 @@ class Sheets:
     def photo(self, photo: Photo, x: float, top: float, width: float, height: float) -> None:
         """A photo, with its top left corner at a point."""
         grey = Image.fromarray(pixels_of(photo)).convert("L") if self._grey else None
-        image = ImageReader(grey or io.BytesIO(photo.content))
+        image = ImageReader(grey or as_file(photo))
         self._canvas.drawImage(image, MARGIN + x, top - height, width, height)
 
     def figure(self, drawn: PageObject) -> None:

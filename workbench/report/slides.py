@@ -1,6 +1,5 @@
 """The shapes of a PowerPoint slide: text, tables and pictures. Lengths are in points."""
 
-import io
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from pptx.dml.color import RGBColor
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
 from pptx.util import Pt
 
-from workbench.core.photo import Photo
+from workbench.core.photo import Photo, as_file
 from workbench.core.table import Table
 from workbench.drawing.layout.sheet import wrapped
 from workbench.report.tables import ACCENT, INK, TINT, VERDICT_COLOURS, Part, fitted
@@ -77,7 +76,7 @@ def add_pairs(slide: Any, pairs: Sequence[tuple[str, str]], top: float, size: fl
 def add_photo(
     slide: Any, photo: Photo, about: str, left: float, top: float, size: tuple[float, float]
 ) -> None:
-    picture = slide.shapes.add_picture(io.BytesIO(photo.content), *map(Pt, (left, top, *size)))
+    picture = slide.shapes.add_picture(as_file(photo), *map(Pt, (left, top, *size)))
     picture.element.nvPicPr.cNvPr.set("descr", about)
 
 

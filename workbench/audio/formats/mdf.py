@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.audio.formats import limits
 from workbench.audio.formats.clock import Clock, is_sensed
-from workbench.audio.formats.extras import import_extra
+from workbench.audio.formats.mdf_file import open_mdf
 from workbench.audio.formats.track import Request, Track, measured_channel
 from workbench.core.arrays import Array
 from workbench.core.errors import InputError
@@ -18,8 +18,7 @@ _OTHER_AXES = {2: "angle", 3: "distance", 4: "index"}  # by the master's kind of
 
 def tracks(path: Path, request: Request) -> Iterator[Track]:
     """Each numeric channel that runs over time, in physical units."""
-    asammdf = import_extra(path, "asammdf", "mdf", "MDF")
-    with path.open("rb") as stream, asammdf.MDF(stream) as file:
+    with open_mdf(path) as file:
         sizes = [len(group.channels) * group.channel_group.cycles_nr for group in file.groups]
         limits.check_decoded(path, sum(sizes))
         axes = {number: other_axis(file, number) for number, size in enumerate(sizes) if size}

@@ -4,7 +4,7 @@ import logging
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from workbench.audio.formats import mdf
 from workbench.audio.formats.extras import import_extra
+from workbench.audio.formats.mdf_file import guarded, open_mdf
 from workbench.audio.logs.log import (
     Log,
     Logged,
@@ -35,8 +36,8 @@ logging.getLogger("cantools").addHandler(logging.NullHandler())  # it remarks on
 
 def read_mdf(path: Path, progress: Progress) -> Log:
     """Every numeric channel that runs over time."""
-    asammdf, signals = import_extra(path, "asammdf", "mdf", "MDF"), []
-    with _explained(path), path.open("rb") as stream, asammdf.MDF(stream) as file:
+    signals = []
+    with _explained(path), open_mdf(path) as file:
         check_size(path, sum(len(g.channels) * g.channel_group.cycles_nr for g in file.groups))
         for group in range(len(file.groups)):
             for each in () if mdf.other_axis(file, group) else mdf.signals_in(file, group):
@@ -53,10 +54,13 @@ def read_can(path: Path, dbc: Path, progress: Progress) -> Log:
     can, cantools = (import_extra(path, name, "can", "a CAN log") for name in ("can", "cantools"))
     with _explained(dbc):
         database = cantools.database.load_string(read_text(dbc, MAX_DBC_BYTES), "dbc", strict=False)
-    with _explained(path), can.LogReader(path) as frames:
+    guard = guarded(path) if ".mf4" in path.name.lower() else nullcontext()
+    with _explained(path), guard, _remarks() as remarks, can.LogReader(path) as frames:
         points = _decoded(path, frames, database.messages, progress)
     if not points:
         raise InputError(f"{path}: has no frame that {dbc.name} describes. Name this bus's DBC.")
+    if remarks.any:
+        progress.warn(f"{path.name} has parts that cannot be read. They were passed over.")
     first_s = min(each[0] for each in points.values())
     start = unix_start(first_s) if unix_scale(first_s) == 1 else None
     signals = []
@@ -121,6 +125,23 @@ def _values(message: Any, data: bytes) -> Iterator[tuple[Any, float]]:
         slack = abs(signal.scale) / 2
         if value is not None and (high <= low or low - slack <= value <= high + slack):
             yield signal, value
+
+
+class _Remarks(logging.Handler):
+    any = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.any = True
+
+
+@contextmanager
+def _remarks() -> Iterator[_Remarks]:
+    """Whether python-can passes over something. It says so only in its log, for each line."""
+    logging.getLogger("can.io").addHandler(remarks := _Remarks(logging.WARNING))
+    try:
+        yield remarks
+    finally:
+        logging.getLogger("can.io").removeHandler(remarks)
 
 
 @contextmanager
