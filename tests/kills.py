@@ -5,10 +5,12 @@ import multiprocessing
 import os
 import random
 import shutil
+import sys
 import threading
 import time
 from collections import Counter
 from contextlib import closing, suppress
+from importlib import import_module
 from sqlite3 import connect
 
 import psutil
@@ -22,6 +24,7 @@ from workbench.project.store import Store
 from workbench.report.stored import read_index, read_report
 
 ACTIVITIES = ("edit", "import", "train", "export")
+PAGES = ("check.page", "report.page")
 FOLDERS, FOLDER_TAKES = 40, 12
 READERS = {".nwm": load_model, ".nwp": open_project, ".pdf": pypdf.PdfReader}
 
@@ -51,27 +54,30 @@ def end_with_parent():
     os._exit(1)
 
 
-def work(desk, activity, pipe):
-    """Run the program, and keep it editing and busy. Send `counts` whenever it shows a change."""
-    os.setsid()
-    from PySide6.QtCore import Qt, QTimer
+def stored_counts(path):
+    stored = open_project(path)
+    with Store(path) as store:
+        kept = counts(stored.clips, stored.models, store)
+    assert len(read_report(path).items) == kept[-1] and kept[1] % FOLDER_TAKES == 0
+    return kept
+
+
+def attach(window, desk, activity, send):
+    """Keep the window editing and busy. Gives what it shows, and its next step."""
+    from PySide6.QtCore import Qt
     from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
 
     from workbench.core.table import Column, Table
-    from workbench.engine.worker import Workers
-    from workbench.gui.shell import app
     from workbench.gui.widgets import forms
 
-    application = app.prepare_application()
-    window = app.start(Workers(), [desk / "work" / "project.nwp"])
     session, edits, turns = window.session, itertools.count(1), itertools.count()
-    window.workspaces.import_pages = session.jobs.workers.warm_up = lambda: None  # to save time
     forms.ask_save_path = lambda _, __, name, ___: desk / "work" / name
 
     def edit():
         with session.jobs.held():  # an import that ended now would select its own takes
             session.select(session.recordings[:FOLDER_TAKES])
-            application.processEvents()
+            QApplication.processEvents()
         field = window.library.editor.fields["condition"]
         field.selectAll()
         QTest.keyClicks(field, str(next(edits)))
@@ -95,20 +101,38 @@ def work(desk, activity, pipe):
     }[activity]
 
     def step():
-        if not session.jobs.holds:
-            edit()
-            if not any(job.title for job in session.jobs.running):
-                pipe.send(turn := next(turns))
-                begin(turn)
-        QTimer.singleShot(5 if activity == "edit" else 30, step)
+        edit()
+        if not any(job.title for job in session.jobs.running):
+            send(turn := next(turns))
+            begin(turn)
 
-    def tell(*_):
-        pipe.send(counts(session.clips, session.models.names(), session.store))
+    return lambda: counts(session.clips, session.models.names(), session.store), step
+
+
+def work(scene, desk, activity, pipe):
+    """Run the program at an activity. Send the scene's counts whenever it shows a change."""
+    os.setsid()
+    from PySide6.QtCore import QTimer
+
+    from workbench.engine.worker import Workers
+    from workbench.gui.shell import app
+
+    application = app.prepare_application()
+    window = app.start(Workers(), [desk / "work" / "project.nwp"])
+    session = window.session
+    window.workspaces.import_pages = session.jobs.workers.warm_up = lambda: None  # to save time
+    shown, step = import_module(scene).attach(window, desk, activity, pipe.send)
+
+    def go_on():
+        if not session.jobs.holds:
+            step()
+        QTimer.singleShot(5 if activity == "edit" else 30, go_on)
 
     def opened():
-        for signal in (session.library_changed, session.model_changed, session.document_changed):
-            signal.connect(tell)
-        QTimer.singleShot(0, step)
+        signals = session.library_changed, session.model_changed, session.document_changed
+        for signal in (*signals, session.results.changed):
+            signal.connect(lambda *_: pipe.send(shown()))
+        QTimer.singleShot(0, go_on)
 
     session.project_changed.connect(opened)
     threading.Thread(target=end_with_parent, daemon=True).start()
@@ -116,10 +140,10 @@ def work(desk, activity, pipe):
     application.exec()
 
 
-def kill_once(context, desk, activity, rng):
+def kill_once(context, scene, desk, activity, rng):
     """Kill the program in its first round of an activity or a later one. Gives what it sent."""
     ours, theirs = context.Pipe(duplex=False)
-    program = context.Process(target=work, args=(desk, activity, theirs))
+    program = context.Process(target=work, args=(scene.__name__, desk, activity, theirs))
     program.start()
     theirs.close()
     sent, turn, end_s = [], rng.choice([0, 1]), time.monotonic() + 60
@@ -150,18 +174,17 @@ def strays(leader):
     return len(left)
 
 
-def aftermath(desk, sent):
+def aftermath(scene, desk, sent):
     project, found = desk / "work" / "project.nwp", Counter()
     found["errors"] = sum(isinstance(each, str) for each in sent)
     found["unfinished"] = any(desk.rglob(".partial-*"))
     found["in a commit"] = project.with_suffix(".nwp-journal").exists()
     sweep()  # as the next start does
     found["left behind"] = len(list(desk.rglob(".partial-*")))
-    stored, shown = open_project(project), [each for each in sent if isinstance(each, tuple)][-1]
-    with Store(project) as store, closing(connect(project)) as db:
-        kept = counts(stored.clips, stored.models, store)
+    kept = scene.stored_counts(project)
+    shown = [each for each in sent if isinstance(each, tuple)][-1]
+    with closing(connect(project)) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    assert len(read_report(project).items) == kept[-1] and kept[1] % FOLDER_TAKES == 0
     found["lost"] = any(now < then for now, then in zip(kept, shown, strict=True))
     found["edits"] = shown[0]
     for path in project.parent.iterdir():
@@ -170,17 +193,20 @@ def aftermath(desk, sent):
     return found
 
 
-def kill_many(desk, count):
-    """What `count` kills did, over every activity. A damaged file raises its error."""
+def kill_many(desk, count, scene=sys.modules[__name__]):
+    """What `count` kills did, over every activity. A damaged file raises its error.
+
+    `scene` is this module or `kills_drives`.
+    """
     context = multiprocessing.get_context("forkserver")  # so that Qt is imported only once
-    pages = [f"workbench.gui.pages.{name}.page" for name in ("inspect", "check", "report")]
+    pages = [f"workbench.gui.pages.{name}" for name in ("inspect.page", *scene.PAGES)]
     context.set_forkserver_preload([__name__, "workbench.gui.shell.app", *pages])
-    prepare(desk)
+    scene.prepare(desk)
     rng, found = random.Random(0), Counter()
-    for activity in itertools.islice(itertools.cycle(ACTIVITIES), count):
+    for activity in itertools.islice(itertools.cycle(scene.ACTIVITIES), count):
         shutil.rmtree(desk / "work", ignore_errors=True)
         (desk / "work").mkdir()
         shutil.copy(desk / "start.nwp", desk / "work" / "project.nwp")
-        sent, left = kill_once(context, desk, activity, rng)
-        found.update(aftermath(desk, sent), strays=left)
+        sent, left = kill_once(context, scene, desk, activity, rng)
+        found.update(aftermath(scene, desk, sent), strays=left)
     return found

@@ -2,13 +2,16 @@
 
 Chance decides which results are on the pages, which is worth many megabytes. Growth is therefore
 measured in one fixed state, along the way, once a warm-up has loaded everything. Memory
-must level off. `ACTIONS=1000` in the environment shortens the run.
+must level off. `ACTIONS=1000` in the environment shortens the run, and `PARTS=drives` or
+`PARTS=library` keeps to one part.
 """
 
 import os
 import queue
 import random
 import sys
+from functools import partial
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -18,6 +21,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks.heap import heap_mb
 from tests.benchmarks.timing import Result
+from tests.gui import random_drives
 from tests.gui.random_use import settle, use
 from workbench.core.faults import log_path
 from workbench.engine.recognition.recipe import load_recipe
@@ -111,18 +115,35 @@ def worker_growth(jobs):
     yield from growth("Worker", f"{WORKER_ROUNDS * len(jobs)} jobs", samples[1:])
 
 
-def endure(window):
-    rng, samples = random.Random(SEED), []
+def library(workers):
+    window = app.start(workers, demo="faults")
     settle(window.session)
     yield from worker_growth(tour(window))
+    yield from endure(window, random.Random(SEED))
+
+
+def drives(workers):
+    (folder := Path(os.environ["WORKBENCH_HOME"], "drives")).mkdir()
+    with random_drives.desk_in(folder) as clips:
+        window, rng = app.start(workers), random.Random(SEED)
+        settle(window.session)
+        random_drives.furnish(window, clips)
+        settle(window.session)
+        actions = partial(random_drives.drive_actions, clips)
+        yield from endure(window, rng, actions, partial(random_drives.answer, rng))
+
+
+def endure(window, rng, *how):
+    samples = []
     for count in [WARM_UP // 2] * 2 + [ACTIONS // LEGS] * LEGS:
-        use(window, count, rng, PATIENCE_S)
+        use(window, count, rng, PATIENCE_S, *how)
         samples.append(window_sizes(window))
     yield from growth("Window", f"{ACTIONS:,} actions", samples[1:])
     log = log_path().read_text() if log_path().exists() else ""
     print(log, end="", file=sys.stderr)
     errors = log.count("Traceback")
     yield Result(f"Unexpected errors in {WARM_UP + ACTIONS:,} actions", errors, "", "0")
+    window.close()
 
 
 def run():
@@ -130,9 +151,8 @@ def run():
     app.prepare_application()
     workers = Workers()
     try:
-        window = app.start(workers, demo="faults")
         with mock.patch.object(Feeder, "send", lambda *_: None):  # not for the speakers
-            yield from endure(window)
-        window.close()
+            for name in os.environ.get("PARTS", "library,drives").split(","):
+                yield from {"library": library, "drives": drives}[name](workers)
     finally:
         workers.close()

@@ -55,6 +55,14 @@ def close_dialog():
         shown.close()
 
 
+def wait_for_jobs(session, most_s):
+    """Without this, few results would ever be shown."""
+    end_s = time.monotonic() + most_s
+    while session.jobs.running and time.monotonic() < end_s:
+        QApplication.processEvents()
+        time.sleep(0.005)
+
+
 def weighted_actions(window, rng, patience_s):
     session, library, listing = window.session, window.library, window.library.listing
     original = session.clips
@@ -80,10 +88,7 @@ def weighted_actions(window, rng, patience_s):
 
     def run_page():
         window.workspaces.run_page()
-        end_s = time.monotonic() + rng.choice([0, patience_s])  # or few results would ever be shown
-        while session.jobs.running and time.monotonic() < end_s:
-            QApplication.processEvents()
-            time.sleep(0.005)
+        wait_for_jobs(session, rng.choice([0, patience_s]))
 
     return {
         click: 15,
@@ -116,15 +121,18 @@ def settle(session):
         time.sleep(0.005)
 
 
-def use(window, count, rng, patience_s):
+def use(window, count, rng, patience_s, actions_of=weighted_actions, answer=close_dialog):
     """Do `count` random things. The project must then hold what the window shows."""
-    session, actions = window.session, weighted_actions(window, rng, patience_s)
+    session, actions = window.session, actions_of(window, rng, patience_s)
     closer = QTimer(window, interval=100)
-    closer.timeout.connect(close_dialog)
+    closer.timeout.connect(answer)
     closer.start()
     for act in rng.choices(list(actions), list(actions.values()), k=count):
         act()
         turn()
+    for _ in range(3):  # one may lie over another
+        close_dialog()
+    session.microphone.close_all()
     session.jobs.cancel_all()
     settle(session)
     closer.deleteLater()

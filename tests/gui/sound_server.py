@@ -43,7 +43,7 @@ class SoundServer:
         )
         self._wait_for((self.folder / "socket").exists)
         self._pieces = pieces = []
-        recorder = self._run(
+        self._recorder = recorder = self._run(
             *("parec", f"--server={self.address}", "--device=test.monitor", f"--rate={RATE}"),
             *("--format=float32le", "--channels=2", "--latency-msec=10"),
         )
@@ -60,6 +60,10 @@ class SoundServer:
             process = self._processes.pop()
             process.kill()
             process.wait()
+
+    def stop_keeping(self):
+        """Keep no more of what is played, which would look like a leak."""
+        self._recorder.kill()
 
     def drop_streams(self):
         """Cut off whatever is playing, as unplugging headphones does."""

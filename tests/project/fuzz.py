@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import tomli_w
 
@@ -125,7 +126,7 @@ def make_project(path, clips, model):
         store.apply(Change({}, dict(enumerate(clips))))
         store.save_facts({clip.path: FileFacts() for clip in clips})
         write_models(store, ModelIndex("a", {"a": None}), {"a": model})
-        store.put(blobs | {stored.INDEX: {"entries": [vars(entry) for entry in entries]}})
+        store.put(blobs | {stored.INDEX: {"entries": msgspec.to_builtins(entries)}})
         kept.write_batch(store, batch, None)
 
 
@@ -167,9 +168,13 @@ def seeds(folder, recipes):
 
 
 def fuzz_stored(folder, rounds, recipes=None):
-    """For each kind: how many files were tried and refused, and the longest processor time."""
     offline = [name for name in recipe_names() if name != "pretrained"]
-    for kind, (found, damages) in seeds(folder, recipes or offline).items():
+    return fuzz_kinds(seeds(folder, recipes or offline), rounds)
+
+
+def fuzz_kinds(kinds, rounds):
+    """For each kind: how many files were tried and refused, and the longest processor time."""
+    for kind, (found, damages) in kinds.items():
         each = -(-rounds // len(found))
         refused, times_s = zip(*(fuzz(found, each, how, False) for how in damages), strict=True)
         yield kind, each * len(found) * len(damages), sum(refused), max(times_s)
