@@ -4,8 +4,9 @@ import base64
 import csv
 import io
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pypdfium2
 import pytest
@@ -108,7 +109,7 @@ def test_no_sound_is_near_talk_and_an_example_also_plays_without_the_road(found,
 
     with Store(tmp_path / "p.nwp", create=True) as store:
         entries, blobs = packed([item(report, "Clearest examples")])
-        store.put({INDEX: asdict(Index(entries=tuple(entries))), **blobs})
+        store.put({INDEX: msgspec.to_builtins(Index(entries=tuple(entries))), **blobs})
     page = workbench.export_report(tmp_path / "p.nwp", tmp_path / "r.html").read_text("utf-8")
     recorded, cleaned, *_ = (
         soundfile.read(io.BytesIO(base64.b64decode(each)))[0]

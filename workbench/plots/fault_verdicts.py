@@ -101,7 +101,8 @@ def verdicts_figure(compared: Comparison) -> Figure:
         Plot("How often", Axis("Events", limits=(0, 1.08 * most)), y, counts),
         Plot("How strong", change, said, changes),
     ]
-    note = "Levels are compared at matched speed and on the same sensors, with 95% intervals."
+    note = "Levels are compared on the same sensors, and at the same speed where that is known. "
+    note += "Lines are 95% intervals."
     return Figure("Before and after", plots, 2, note)
 
 

@@ -38,6 +38,7 @@ from workbench.engine.faults.result import (
     Faults,
     Occurrence,
 )
+from workbench.engine.faults.severity import levels_db
 from workbench.engine.faults.wording import times
 from workbench.plots.plan import Pin, Plan, View, line_plot, plan_plot
 
@@ -175,6 +176,7 @@ def occurrences_table(faults: Numbered) -> Table:
     """A row for each event of these faults."""
     rows = [(number, fault, each) for number, fault in faults for each in fault.occurrences]
     events = [each.event for *_, each in rows]
+    levels = [_level_db(each, fault.channel) for _, fault, each in rows]
     columns: list[tuple[Column, Sequence[Cell]]] = [
         (Column("No."), [number for number, *_ in rows]),
         (Column("Fault"), [capital(fault.name) for _, fault, _ in rows]),
@@ -182,10 +184,17 @@ def occurrences_table(faults: Numbered) -> Table:
         (Column("Start (s)", ".2f"), [each.start_s for each in events]),
         (Column("End (s)", ".2f"), [each.end_s for each in events]),
         *speed_columns(events),
+        (Column("Level (dB)", ".1f", "As its fault's level is measured"), levels),
         (Column("Loudness (sone)", ".1f"), [each.loudness_sone for *_, each in rows]),
     ]
     clips = [example_clip(each, fault.channel) for _, fault, each in rows]
     return table_of("Every event", columns, clips)
+
+
+def _level_db(occurrence: Occurrence, channel: str | None) -> float | None:
+    sensors = [each for each in occurrence.drive.sensors if each.name == channel]
+    levels = levels_db(occurrence, sensors[0]) if sensors else np.zeros(0)
+    return float(np.median(known)) if len(known := levels[np.isfinite(levels)]) else None
 
 
 def strays_table(found: Faults, most: int = 8) -> Table:

@@ -149,7 +149,7 @@ class _Pages:
         items = [
             self._text(f"Fault {number}. {capital(fault.name)}", words.facts(fault), _PAGE),
             *self._sounds([("", fault)]),
-            *self._place(found, number, fault),
+            *self._place(found, number, fault, fault),
         ]
         if fault.dependences:
             items.append(self._figure(detail.when_figure(fault, number), 42))
@@ -165,7 +165,7 @@ class _Pages:
         items = [
             self._text(title, words.verdict_facts(verdict), _PAGE),
             *self._sounds(sides),
-            *self._place(compared.both, number, verdict.both),
+            *self._place(compared.both, number, verdict.both, verdicts.as_heard(verdict)),
         ]
         if evidence := verdicts.evidence_figure(compared, verdict, number):
             items.append(self._figure(evidence, 42))
@@ -180,10 +180,10 @@ class _Pages:
             items.append(self._figure(sound, 44))
         return items
 
-    def _place(self, found: Faults, number: int, fault: Fault) -> list[Item]:
-        """Its plan if it has a position, and how its sensors hear it if there are several."""
+    def _place(self, found: Faults, number: int, fault: Fault, side: Fault) -> list[Item]:
+        """Its plan if it has a position, and how its sensors hear one `side` of a repair."""
         location, items = fault.location or Location(), []
-        heard = detail.sensors_figure(fault, number)
+        heard = detail.sensors_figure(side, number)
         height_mm = 19 + 3.1 * min(len(location.readings), 32)
         if len(location.region_m):
             plan = overview.place_figure(found, self.plan, [(number, fault)], small=True)

@@ -12,6 +12,7 @@ from workbench.core.arrays import Array
 from workbench.engine.faults import bands
 from workbench.engine.faults.exposure import Exposure
 from workbench.engine.faults.result import RPM, SPEED, Fault, Occurrence
+from workbench.engine.faults.roughness import under_db
 from workbench.engine.faults.spans import at_least, span_of_events
 from workbench.engine.faults.when import independent
 
@@ -78,7 +79,7 @@ class Change:
     db: float
     error_db: float
     free: int
-    road_db: float  # the same change of the background, in the same bands
+    road_db: float  # the same change of the background
 
     def interval_db(self, level: float = 0.95) -> tuple[float, float]:
         reach = float(scipy.special.stdtrit(self.free, (1 + level) / 2)) * self.error_db
@@ -189,7 +190,8 @@ def change_of(
     roads = ((usual[0][1] + usual[1][1]) * counted).sum(axis=1)[counted.any(axis=1)]
     levels_db = bands.decibels((sums / roads).sum(axis=1)).repeat(sizes)
     behind = (under * counted).sum(axis=2)[:, counted.any(axis=1)]
-    roads_db = bands.decibels((behind / roads).sum(axis=1)).repeat(sizes)
+    own_db = bands.decibels((behind / roads).sum(axis=1))
+    roads_db = np.column_stack([own_db, under_db(occurrences, sensors)]).repeat(sizes, axis=0)
     levels_db += np.concatenate([_course_db(each) for each in occurrences])
     rows = independent(exposure, exposure.points)
     rows = rows[conditions.inside[exposure.points[rows]] & (levels_db[rows] > -100)]
@@ -211,7 +213,8 @@ def change_of(
     fit = inverse @ design.T @ levels_db[rows]
     misses = levels_db[rows] - design @ fit
     spread_db = max(np.sqrt(misses @ misses / free), LEAST_SPREAD_DB)
-    road_db = float((inverse @ design.T @ roads_db[rows])[1])
+    # Another gain changes the background alike in the fault's bands and in the road's.
+    road_db = float(np.median([0, *(inverse @ design.T @ roads_db[rows])[1]]))
     return Change(float(fit[1]), float(spread_db * np.sqrt(inverse[1, 1])), free, road_db)
 
 

@@ -18,6 +18,7 @@ from workbench.engine.faults.when import LEAST_CHANGE_DB
 MOVED_M = 0.05
 DEAD_DB = 45.0  # more than lies between idling and the roughest road
 LOOSE_DB = 20.0  # by which a sensor's background differs between the sides, beyond the others'
+FAINTER_DB = 10.0  # a stray so much fainter than a fault is another sound
 _MOST_STRAYS = 400
 
 Sides = Sequence[Sequence[Drive]]
@@ -122,9 +123,11 @@ def unless_moved(
 def _is_scattered(
     verdict: Verdict, sides: Sides, strays: Sequence[Fault], sensors: Sequence[Channel]
 ) -> bool:
-    """Whether its events may still be there, too faint or too changed to have been grouped."""
+    """Whether its events may still be there, too changed to have been grouped."""
     lacking = sides[verdict.verdict == "gone"]
-    loose = [each for group in strays for each in group.occurrences][:_MOST_STRAYS]
+    least_db = np.median([each.prominence_db for each in verdict.both.events]) - FAINTER_DB
+    every = (each for group in strays for each in group.occurrences)
+    loose = [each for each in every if each.event.prominence_db > least_db][:_MOST_STRAYS]
     least = max(verdict.both.count / 2, LEAST_EVENTS)
     if sum(each.drive in lacking for each in loose) < least:
         return False

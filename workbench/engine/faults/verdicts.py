@@ -182,14 +182,15 @@ def _unexplained(case: _Case, side: int) -> Verdict | None:
 
 def _absent(case: _Case, side: int) -> Verdict:
     """The verdict on a fault that one side does not have."""
-    rates, other = case.rates, case.after != bool(side)
+    rates, other, inside = case.rates, case.after != bool(side), case.conditions.inside
     # Then more of the same drive would prove nothing, so that is no advice to give.
     if rates.seconds[side] >= 1 and (doubt := _unexplained(case, side)):
         return doubt
     if rates.chance_of_fewer(side) >= ABSENT_CHANCE:
         return _untested(case, side)
     seconds, expected = wording.duration(rates.seconds[side]), case.found.expected
-    spent = f"{seconds}{case.met(~other)} {_SIDES[side]}"
+    quiet = ~other & (2 * case.exposure.seconds >= case.exposure.seconds[inside & ~other].max())
+    spent = f"{seconds}{case.met(quiet)} {_SIDES[side]}"
     if side and expected:
         spent = f"In {spent}, about {counted(round(expected), 'event')} would have been heard."
     else:
@@ -283,7 +284,9 @@ def _present(case: _Case, change: Change | None) -> Verdict:
         is_vague = not change or change.interval_db()[1] - change.db > VAGUE_DB
         advice = "Too few events were heard to show a change. Add longer drives." * is_vague
         said = replace(case, found=found).said
-        return said("same", *sentences, "That is no clear change.", advice=advice)
+        low_db, high_db = found.change_interval_db or (0, 0)
+        last = "no clear change" if low_db * high_db <= 0 else "not enough to call it changed"
+        return said("same", *sentences, f"That is {last}.", advice=advice)
     # Where rate and level disagree, the energy that they make together decides.
     energy_db = (change.db if change else 0) + 10 * np.log10(np.clip(ratio, 1e-3, 1e3))
     is_worse = (louder or commoner) and (not (quieter or rarer) or energy_db > 0)

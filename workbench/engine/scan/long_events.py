@@ -23,7 +23,7 @@ STEADY_STEPS = 4  # on each side: a sound of a second leaves no trace in their m
 HELD_STEPS = 6  # a shorter sound at an end is another one
 FADED_DB = 12.0  # under its full strength, a sound has ended
 AROUND_TALK_S = 0.5
-LEAST_CUT_S = 0.4  # an end is not known to better than a step or two
+LEAST_CUT_S = 0.4  # away from talk, the search has an end as closely as this does
 BRIEF_S = 4.0  # a shorter event may be a row of brief sounds, with little steady rise
 
 
@@ -71,8 +71,10 @@ def _trimmed(event: Event, scan: Scan, progress: Progress) -> Event | None:
     ]
     first, last = (alone if len(alone) else shown)[[0, -1]]
     start_s, end_s = (round(float(each), 4) for each in times_s[[first, last]] + [-half_s, half_s])
-    start_s = start_s if start_s > event.start_s + LEAST_CUT_S else event.start_s
-    end_s = end_s if end_s < event.end_s - LEAST_CUT_S else event.end_s
+    ends_s = np.array([event.start_s, event.end_s])
+    least_s = LEAST_CUT_S * ~_during(ends_s, [e for e in near if e.kind == SPEECH], AROUND_TALK_S)
+    start_s = start_s if start_s > event.start_s + least_s[0] else event.start_s
+    end_s = end_s if end_s < event.end_s - least_s[1] else event.end_s
     raised = np.flatnonzero(own | (usual_db >= CHANGE_DB))
     low_hz, high_hz = edges_hz[[raised[0], raised[-1] + 1]].round(1).tolist()
     low_hz, high_hz = min(low_hz, event.low_hz), max(high_hz, event.high_hz)

@@ -124,7 +124,7 @@ class Aspects(QTabWidget):
         if (row := self._row) is None or (place := row.fault.location) is None:
             self.readings.set_table(None)
             return
-        self.readings.set_table(replace(_readings(row.fault), title="Sensors", note=place.sentence))
+        self.readings.set_table(replace(_readings(row.heard), title="Sensors", note=place.sentence))
 
     def _draw_when(self) -> None:
         listed, row = self._listed, self._row
@@ -196,7 +196,7 @@ def _events_table(row: Row) -> Table:
         next((each.sensor for each in event.heard.readings if each.arrival_ms == 0), None)
         for event in fault.occurrences
     ]
-    return Table(
+    events = Table(
         "Events",
         [*table.columns, Column("First at", tip="The sensor that it reaches first")],
         [(*cells, first) for cells, first in zip(table.rows, firsts, strict=True)],
@@ -206,6 +206,8 @@ def _events_table(row: Row) -> Table:
         ],
         "Click an event to hear it. Double-click to open it in Inspect.",
     )
+    has_several = any(each.heard.readings[1:] for each in fault.occurrences)
+    return events.only(range(len(table.columns) + has_several))
 
 
 def _beside(left: QWidget, right: QWidget) -> QSplitter:
