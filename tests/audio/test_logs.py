@@ -109,6 +109,9 @@ def test_a_table_that_could_mislead_is_refused(tmp_path, text, cause):
     [
         ("EngSpeed", "1/min", "rpm"),
         ("Обороты двигателя", "об/мин", "rpm"),
+        ("N", "min⁻¹", "rpm"),
+        ("N", "ｒｐｍ", "rpm"),
+        ("N", "U/min.", "rpm"),
         ("Cooling fan speed", "rpm", "signal"),
         ("Wind speed", "m/s", "signal"),
         ("Force", "kN", "signal"),

@@ -34,6 +34,7 @@ from workbench.gui.widgets.recipe_form import RecipeForm
 
 WARM_UP = ACTIONS = int(os.environ.get("ACTIONS", 5000))
 LEGS = 10
+DAMAGED = 40
 WORKER_ROUNDS = 4
 PATIENCE_S = 0.7
 SEED = int(os.environ.get("SEED", 0))
@@ -120,6 +121,7 @@ def library(workers):
     settle(window.session)
     yield from worker_growth(tour(window))
     yield from endure(window, random.Random(SEED))
+    window.close()
 
 
 def drives(workers):
@@ -131,6 +133,23 @@ def drives(workers):
         settle(window.session)
         actions = partial(random_drives.drive_actions, clips)
         yield from endure(window, rng, actions, partial(random_drives.answer, rng))
+        yield from damaged(window, folder, rng)
+        window.close()
+
+
+def damaged(window, folder, rng):
+    """Random use has left a project with items of every kind."""
+    good, before = window.session.store.path.read_bytes(), unexpected_errors()
+    paths = (folder / f"{number}.nwp" for number in range(DAMAGED))
+    wrong = sum(random_drives.open_damaged(window, good, path, rng) for path in paths)
+    what = f"{DAMAGED} projects with {wrong} damaged items"
+    yield Result(f"Unexpected errors in {what}", unexpected_errors() - before, "", "0")
+
+
+def unexpected_errors():
+    log = log_path().read_text() if log_path().exists() else ""
+    print(log, end="", file=sys.stderr)
+    return log.count("Traceback")
 
 
 def endure(window, rng, *how):
@@ -139,11 +158,9 @@ def endure(window, rng, *how):
         use(window, count, rng, PATIENCE_S, *how)
         samples.append(window_sizes(window))
     yield from growth("Window", f"{ACTIONS:,} actions", samples[1:])
-    log = log_path().read_text() if log_path().exists() else ""
-    print(log, end="", file=sys.stderr)
-    errors = log.count("Traceback")
-    yield Result(f"Unexpected errors in {WARM_UP + ACTIONS:,} actions", errors, "", "0")
-    window.close()
+    yield Result(
+        f"Unexpected errors in {WARM_UP + ACTIONS:,} actions", unexpected_errors(), "", "0"
+    )
 
 
 def run():

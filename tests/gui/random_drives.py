@@ -19,7 +19,8 @@ from PySide6.QtWidgets import (
 )
 
 from tests import cabins
-from tests.gui.random_use import KEYS, TEXTS, usable, use_a_control, wait_for_jobs
+from tests.gui.random_use import KEYS, TEXTS, turn, usable, use_a_control, wait_for_jobs
+from tests.project.fuzz import wrong_json
 from tests.sound_input import sound_input
 from workbench.core.setup import ChannelSetup, Setup
 from workbench.engine.rig.procedure import Criterion, Procedure
@@ -28,6 +29,7 @@ from workbench.gui.widgets import forms
 from workbench.gui.widgets.input_chooser import InputChooser
 from workbench.gui.widgets.plot.view import FigureView
 from workbench.project.setup_file import save_setup
+from workbench.project.store import Store
 
 PAGES = ("Faults", "Faults", "Faults", "Transfer", "Stacked", "Record", "Rig test")
 RATE = 16000
@@ -75,6 +77,22 @@ def furnish(window, drives):
     rig = Setup((ChannelSetup(1, "Mic", "microphone", "Pa", 20),))
     procedure = Procedure("Door", 0.5, (Criterion("laeq_db", 80),), setup=rig)
     keep_procedure(session, procedure.name, Kept(procedure))
+
+
+def open_damaged(window, good, path, rng):
+    """Open a copy in which about half of the items are wrong, and show each page."""
+    path.write_bytes(good)
+    with Store(path) as store:
+        items = {name: store.blob(name) for name in store.names() if name != "classes"}
+        wrong = [name for name in items if items[name][:2] != b"PK" and rng.random() < 0.5]
+        store.put({name: wrong_json(items[name], rng) for name in wrong})
+    assert window.projects.open(path)
+    for name in dict.fromkeys(PAGES):
+        window.session.show_page(name)
+        for _ in range(3):
+            turn()
+            wait_for_jobs(window.session, 20)
+    return len(wrong)
 
 
 def answer(rng):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from workbench.core.setup import Role
 
@@ -12,7 +13,7 @@ _KMH = {
     r"kn|kts?|knots?": 1.852,
 }
 _RPM = {
-    r"rpm|(1|r|rev|u|tr|obr|giri)/min|min\^?[-⁻][1¹]|об/мин": 1.0,
+    r"rpm|(1|r|rev|u|tr|obr|giri)/min|min\^?[-−]1|об/мин": 1.0,
     r"rps|rev/s|1/s|hz": 60.0,
     r"rad/s": 30 / math.pi,
 }
@@ -66,7 +67,8 @@ def preference(name: str) -> int:
 
 
 def _factor(factors: dict[str, float], unit: str) -> float | None:
-    unit = unit.casefold().replace(" per ", "/").replace(" ", "")
+    unit = unicodedata.normalize("NFKC", unit).casefold()
+    unit = unit.replace(" per ", "/").replace(" ", "").removesuffix(".")
     return next((size for each, size in factors.items() if re.fullmatch(each, unit)), None)
 
 
