@@ -135,7 +135,7 @@ def verdicts(user):
 
 
 def rig(user):
-    """Three synthetic parts, judged from files. The second rattles, and is mended."""
+    """Synthetic parts, judged from files. The second rattles, and is mended."""
     user.window.projects.new()
     folder, page = Path(os.environ["WORKBENCH_HOME"]), user.go("Rig test")
 
@@ -144,12 +144,14 @@ def rig(user):
         heard = [mixed(0.01 * hiss(5, seed + n), knocks) / (1 + n / 3) for n in range(3)]
         return save(folder / f"{name}.wav", np.column_stack(heard), subtype="FLOAT").path
 
-    criteria = Criterion("n10_sone", 4, 2.5), Criterion("n_max_sone", 8), Criterion("events", 2)
+    criteria = Criterion("n10_sone", 4, 3), Criterion("n_max_sone", 8), Criterion("events", 2)
     names = enumerate(("Latch", "Armrest", "Speaker"), 1)
     setup = Setup(tuple(ChannelSetup(n, name, unit="Pa", per_fs=20) for n, name in names))
     procedure = Procedure("Door trim", 5, criteria, str(take("shaker", 0)), setup=setup)
     keep_procedure(user.session, "", Kept(procedure))
     page.operator.setText("Early shift")
+    user.wait()
+    page.chooser.form.setRowVisible(page.chooser.note, False)  # whether this computer has an input
     parts = (("D-1041", 0), ("D-1042", 0.02), ("D-1042", 0), ("D-1043", 0.04))
     for number, (part, gain) in enumerate(parts, 1):
         with mock.patch.object(forms, "ask_open_path", return_value=take(part, 9 * number, gain)):

@@ -19,6 +19,8 @@ MEANINGS = {
 }
 NOT_JUDGED = "Not judged"
 _MOST_CURVES = 8
+_LEAST_RANGE_DB = 5.0  # a steady level must look steady
+_ABSENT = "None found"  # of a tone or a repetition
 _EMPTY_TIP = "The same figure on the same sensor, without a part"
 
 
@@ -46,6 +48,8 @@ def criteria_table(procedure: Procedure, findings: Findings | None = None) -> Ta
         row: dict[str, Cell] = {"Criterion": _short(procedure, criterion), "Limit": limit}
         if findings:
             row["Measured"] = _with_unit(metric, worst and worst.value, criterion.limit)
+            if worst and worst.verdict == "PASS" and worst.value is None:
+                row["Measured"] = _ABSENT
             if len(findings.calibrations) > 1:
                 row["Worst sensor"] = worst.sensor if worst else "–"
             if procedure.empty_rig:
@@ -129,9 +133,13 @@ def curves_plot(procedure: Procedure, findings: Findings, curves: Sequence[Curve
             marks.append(Rule("y", criterion.limit, text, Role.BAD))
     name = "Loudness" if first.unit == "sone" else f"{drawn.name[1]}-weighted Fast level"
     y = Axis(name if first.unit == "sone" else drawn.name[:3], first.unit)
+    heights = [each.value for each in marks if isinstance(each, Rule)]
+    heights += [float(end) for each in shown for end in (each.values.min(), each.values.max())]
+    lowest, highest = min(heights), max(heights)
     if first.unit == "sone":
-        tops = [each.value if isinstance(each, Rule) else 0 for each in marks]
-        y = replace(y, limits=(0, 1.2 * max(0.1, *tops, *(e.values.max() for e in shown))))
+        y = replace(y, limits=(0, 1.2 * max(highest, 0.1)))
+    elif highest - lowest < _LEAST_RANGE_DB:
+        y = replace(y, limits=(highest - _LEAST_RANGE_DB, highest + _LEAST_RANGE_DB))
     return Plot(f"{name} {first.band}".strip(), Axis("Time", "s"), y, marks)
 
 
@@ -177,6 +185,8 @@ def _background(criterion: Criterion, place: int, findings: Findings | None) -> 
 def _sensor_cell(criterion: Criterion, reading: Reading | None) -> str:
     if reading is None:
         return ""
+    if reading.verdict == "PASS" and reading.value is None:
+        return _ABSENT
     text = figure_text(METRICS[criterion.metric], reading.value, criterion.limit)
     return (
         f"{text} (over)" if reading.value is not None and reading.value > criterion.limit else text

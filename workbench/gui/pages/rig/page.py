@@ -81,6 +81,8 @@ class RigPage(Page):
         self.edit = button("Edit…", lambda: self._edit(self.current))
         new, opening = button("New…", self._edit), button("Import…", self._import)
         self.form.addRow(managing := forms.row(self.edit, new, opening))
+        for each in (self.edit, new, opening):
+            each.setStyleSheet("padding-left: 4px; padding-right: 4px")  # three fit the column
         self.summary = forms.label(role="muted")
         self.summary.setMinimumWidth(80)
         self.form.addRow(self.summary)
