@@ -1,7 +1,6 @@
 """Small synthetic files, under the names that the manual's examples use."""
 
-from dataclasses import asdict
-
+import msgspec
 import numpy as np
 
 import workbench
@@ -30,7 +29,7 @@ def make_project(path, data, items=()):
     entries, blobs = packed(items)
     with Store(path, create=True) as store:
         store.apply(Change({}, dict(enumerate(workbench.gather(data), 1))))
-        store.put({INDEX: asdict(Index(entries=tuple(entries))), **blobs})
+        store.put({INDEX: msgspec.to_builtins(Index(entries=tuple(entries))), **blobs})
 
 
 def make_door(folder):
