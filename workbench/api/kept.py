@@ -48,7 +48,8 @@ def usual_name(origin: Origin) -> str:
             words = " ".join(each.words)
             switch = words if value else f"no {words}"
             parts.append(switch if each.kind is bool else f"{words} {value} {each.unit}".strip())
-    return ", ".join(filter(None, parts)) or "Result"
+    kind = cast(Analysis, origin.analysis).name if origin.analysis else "result"
+    return ", ".join(filter(None, parts)) or kind.replace("_", " ").capitalize()
 
 
 def pack_result(
