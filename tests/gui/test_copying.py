@@ -29,7 +29,7 @@ from workbench.project.store import Store
 
 RATE_HZ, RECIPE = 8000, "vehicle-euc"
 LABELS = ("-it's $HOME", 'a "b"; c')
-UNCOPIED = ("Inspect", "Record", "Report")  # which show no one analysis
+UNCOPIED = ("Inspect", "Record", "Rig test", "Report")  # which show no one analysis
 RIG = Setup(
     (
         ChannelSetup(1, "Near", "microphone", "Pa", 20.0),

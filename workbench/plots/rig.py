@@ -47,13 +47,14 @@ def criteria_table(procedure: Procedure, findings: Findings | None = None) -> Ta
         limit = f"≤ {limit_text(metric, criterion.limit)} {_unit(criterion)}".strip()
         row: dict[str, Cell] = {"Criterion": _short(procedure, criterion), "Limit": limit}
         if findings:
-            row["Measured"] = _with_unit(metric, worst and worst.value, criterion.limit)
+            row["Measured"] = _with_unit(metric, worst.value if worst else None, criterion.limit)
             if worst and worst.verdict == "PASS" and worst.value is None:
                 row["Measured"] = _ABSENT
             if len(findings.calibrations) > 1:
                 row["Worst sensor"] = worst.sensor if worst else "–"
             if procedure.empty_rig:
-                row["Empty rig"] = _with_unit(metric, worst and worst.empty_rig, criterion.limit)
+                empty = worst.empty_rig if worst else None
+                row["Empty rig"] = _with_unit(metric, empty, criterion.limit)
         if any(each.background is not None for each in procedure.criteria):
             row["Background"] = _background(criterion, place, findings)
         if findings:
