@@ -1,7 +1,7 @@
 """Positions on the road test and in seeded scenes, against SRP-PHAT, and the cost of an hour.
 
 Events are those that a scan finds, pooled by their true source. The method was chosen on seeds
-below 100.
+below 200.
 """
 
 import csv
@@ -31,15 +31,16 @@ from tests.cabins import (
     tiny,
 )
 from workbench.core.clip import Clip
-from workbench.dsp.location.pairs import correlations, pairs_of
-from workbench.dsp.location.search import steered, tolerant
+from workbench.dsp.location.pairs import background_power, correlations, pairs_of
+from workbench.dsp.location.paths import path_spectra
+from workbench.dsp.location.search import Frame, direct_weights, rivals, steered, tolerant
 from workbench.dsp.location.sensing import onset_spectra
 from workbench.dsp.stft import stft
 from workbench.engine.faults.where import hear_events, locate, place_distances, positions_of
 from workbench.engine.scan.job import find_events
 from workbench.project.setup_file import load_setup
 
-SEEDS, RIVAL_SEEDS = range(100, 120), range(100, 104)
+SEEDS, RIVAL_SEEDS = range(200, 220), range(200, 204)
 
 
 def cpu_timed(work, *arguments):
@@ -101,9 +102,17 @@ def scenes(kind):
 
 
 def ours(events, microphones_m, grid_m):
-    crosses = [onset_spectra([piece], quiet, RATE, (100, 7200)) for piece, quiet in events]
-    curves = tolerant(correlations(sum(each / np.linalg.norm(each) for each in crosses)))
-    return grid_m[steered(curves, pairs_of(len(microphones_m)), microphones_m, grid_m).argmax()]
+    def pool(crosses):
+        return sum(each / np.linalg.norm(each) for each in crosses)
+
+    pairs = pairs_of(len(microphones_m))
+    curves = correlations(pool(onset_spectra([e], quiet, RATE, (100, 7200)) for e, quiet in events))
+    fits = steered(tolerant(curves), pairs, microphones_m, grid_m)
+    if Frame.of(microphones_m).rank < 3 or len(found := rivals(grid_m, fits)) < 2:
+        return grid_m[fits.argmax()]
+    paths = pool(path_spectra([e], background_power(quiet, RATE), RATE) for e, quiet in events)
+    direct = direct_weights(curves, paths, pairs, microphones_m, grid_m[found])
+    return grid_m[found[np.argmax(fits[found] * direct)]]
 
 
 def srp_phat(microphones_m, grid_m):
@@ -159,7 +168,7 @@ def an_hour():
         heard, seconds = cpu_timed(hear_events, drive.clip, events)
         title = "1,000 events on 9 sensors at 48 kHz"
         yield Result(f"{title}: CPU time to measure them", seconds)
-        kept = sum(each.onsets.nbytes + each.phases.nbytes for each in heard)
+        kept = sum(each.onsets.nbytes + each.phases.nbytes + each.paths.nbytes for each in heard)
         yield Result(f"{title}: what is kept", kept / 1e6, "MB")
         yield Result(f"{title}: CPU time to compare all", cpu_timed(place_distances, heard)[1])
         positions_m = positions_of(drive.clip)

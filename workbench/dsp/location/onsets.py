@@ -73,9 +73,9 @@ def rises(samples: Array, rate_hz: float) -> Array:
     return np.maximum(after / (before + floor) - 2, 0) ** 2
 
 
-def rise_agreement(rising: Array, reference: int, reach: int) -> Array:
-    """The correlation [sensors, 2 reach + 1] of `rises` with a sensor's, latest last."""
+def rise_agreement(rising: Array, reach: int) -> Array:
+    """The correlation [sensors, 2 reach + 1] of `rises` with the first's, latest last."""
     size = scipy.fft.next_fast_len(rising.shape[1] + 2 * reach, real=True)
     spectra = np.fft.rfft(rising, size)
-    circular = np.fft.irfft(spectra * spectra[reference].conj(), size)
+    circular = np.fft.irfft(spectra * spectra[0].conj(), size)
     return circular[:, np.arange(-reach, reach + 1)]

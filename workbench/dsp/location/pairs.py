@@ -33,12 +33,13 @@ def pairs_of(count: int) -> Array:
     return pairs[np.isin(np.minimum(apart, count - apart), steps)]
 
 
-def long_spectra(samples: Array, rate_hz: float) -> Array:
-    """Spectra [sensors, frames, bins], BIN_HZ apart, in which all samples count alike."""
-    size = round(FRAME_S * rate_hz)
+def long_spectra(samples: Array, rate_hz: float, frame_s: float = FRAME_S) -> Array:
+    """Spectra [sensors, frames, bins] in which all samples count alike."""
+    size = round(frame_s * rate_hz)
     padded = np.zeros((len(samples), samples.shape[1] + 3 * size // 2), np.float32)
     padded[:, size // 2 : -size] = samples
-    return np.fft.rfft(frame(padded, size, size // 2) * np.sqrt(hann(size)), norm="ortho")[..., :-1]
+    frames = frame(padded, size, size // 2) * np.sqrt(hann(size))
+    return np.fft.rfft(frames, norm="ortho")[..., :-1]
 
 
 def cross_spectra(spectra: Array) -> Array:
@@ -48,17 +49,28 @@ def cross_spectra(spectra: Array) -> Array:
     return (by_bin @ by_bin.conj().transpose(0, 2, 1))[:, first, second].T
 
 
-def phases(spectra: Array, quiet: Array, weights: Array) -> Array:
+def background_power(quiet: Array, rate_hz: float) -> Array:
+    """The mean power [sensors, bins] of the `long_spectra` of a piece of background."""
+    power = np.square(np.abs(long_spectra(quiet, rate_hz))).mean(axis=1)
+    return scipy.ndimage.uniform_filter1d(power, 5)
+
+
+def flattening(power: Array, least: Array) -> Array:
+    """Gains that bring the cells well over `least` to one size, and silence those under it."""
+    power = power + np.float32(1e-30)
+    around = power.copy()
+    around[..., 1:] += power[..., :-1]
+    around[..., :-1] += power[..., 1:]
+    return np.maximum(around - 3 * least, 0) / around / np.sqrt(power)
+
+
+def phases(spectra: Array, background: Array, weights: Array) -> Array:
     """Cross-spectra of the cells that stand over the background, echoes and all.
 
     Echoes mislead a search, but they are the same for each sound from one place.
     """
-    power = np.square(np.abs(spectra)) + np.float32(1e-30)
-    background = scipy.ndimage.uniform_filter1d(np.square(np.abs(quiet)).mean(axis=1), 5)[:, None]
-    shares = np.maximum(
-        1 - OVER * background / scipy.ndimage.uniform_filter1d(power, 3).clip(1e-30), 0
-    )
-    cross = cross_spectra(spectra * (shares / np.sqrt(power)))
+    power = np.square(np.abs(spectra))
+    cross = cross_spectra(spectra * flattening(power, OVER * background[:, None]))
     return cross * weights.astype(np.float32)
 
 
@@ -70,13 +82,14 @@ def correlations(cross: Array) -> Array:
 def delays_s(cross: Array, pairs: Array, count: int) -> Array:
     """Each microphone's arrival, such that all pairs agree best. NaN if it shares no sound."""
     curves = correlations(cross)
-    clarity = curves.max(axis=1) / (curves.std(axis=1) + 1e-30)
+    peaks = curves.max(axis=1)
+    clarity = peaks / (np.sqrt(np.vecdot(curves, curves) / LAGS) + 1e-30)
     links: list[list[tuple[int, Array]]] = [[] for _ in range(count)]
     twice = np.hstack([curves, curves, curves[:, :1]])  # so that any rotation is a slice
     for (first, second), curve in zip(pairs.tolist(), twice, strict=True):
         links[first].append((second, curve))
         links[second].append((first, curve[::-1]))
-    strengths = np.bincount(pairs.ravel(), np.repeat(curves.max(axis=1), 2), count)
+    strengths = np.bincount(pairs.ravel(), np.repeat(peaks, 2), count)
     is_clear = np.bincount(pairs.ravel(), np.repeat(clarity > 3.5, 2), count) > 0
     order = [each for each in np.argsort(-strengths).tolist() if is_clear[each]]
     lags = dict.fromkeys(order[:1], 0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.location.pairs import LAG_S, LAGS, correlations
+from workbench.dsp.location.paths import directness, responses
 
 SOUND_M_S = 343.0
 LAG_M = LAG_S * SOUND_M_S
@@ -16,6 +17,9 @@ FLAT_M = 0.015  # microphones this close to a line or a plane lie in it
 DOUBT = 1.0  # in standard deviations of what noise and echoes add to a fit
 MARGIN_M = 0.1  # a part has a size, and the surface beside it shifts its sound
 CLEAR = 3.0  # a best fit of fewer is chance
+RIVAL = 0.7  # a peak with this share of the best fit may be the direct sound
+TRUST = 1.25  # the exponent of `directness`, where the fit has 1
+_MOST_RIVALS = 16
 _FIRST_CELLS = 30_000
 _KEPT_CELLS = 1500
 _FINEST_M = 0.02
@@ -126,8 +130,44 @@ def _lattice(lines: list[Array], axes: Array) -> Array:
     return np.stack(np.meshgrid(*lines), -1).reshape(-1, len(axes)) @ axes
 
 
-def find_place(cross: Array, pairs: Array, microphones_m: Array, frame: Frame) -> Fix:
-    """Search a coarse grid, and then ever finer cells within the best."""
+def rivals(points_m: Array, fits: Array) -> list[int]:
+    """The best point, and the best of those that nearly fit as well and are apart from it."""
+    found, left = [], np.flatnonzero(fits >= RIVAL * fits.max())
+    while len(left) and len(found) < _MOST_RIVALS:
+        found.append(int(left[fits[left].argmax()]))
+        left = left[np.square(points_m[left] - points_m[found[-1]]).sum(axis=1) > MARGIN_M**2]
+    return found
+
+
+def _arrivals_s(curves: Array, pairs: Array, paths_m: Array) -> Array:
+    """The times [points, microphones] of paths, each moved within its slack to fit the pairs."""
+    count, reach = paths_m.shape[1], round(1.25 * SLACK_M / LAG_M)
+    table = np.zeros((count, count, LAGS), np.float32)
+    table[pairs[:, 0], pairs[:, 1]] = curves
+    table[pairs[:, 1], pairs[:, 0]] = np.roll(curves[:, ::-1], 1, axis=1)
+    stated, shifts = np.round(paths_m / LAG_M).astype(int), np.arange(-reach, reach + 1)
+    lags, weights = stated.copy(), np.exp(-0.5 * (shifts * LAG_M / SLACK_M) ** 2)
+    for each in [*range(count)] * 3:
+        at = ((stated[:, [each]] - lags)[..., None] + shifts + LAGS // 2).clip(0, LAGS - 1)
+        fits = table[each, np.arange(count)[:, None], at].sum(axis=1)
+        lags[:, each] = stated[:, each] + shifts[(fits * weights).argmax(axis=1)]
+    return lags * LAG_S
+
+
+def direct_weights(
+    curves: Array, paths: Array, pairs: Array, microphones_m: Array, points_m: Array
+) -> Array:
+    """By how much each point's fit counts, since it may be that of an echo."""
+    paths_m = np.linalg.norm(points_m[:, None] - microphones_m, axis=2)
+    spectra = responses(paths, pairs, len(microphones_m))
+    return directness(spectra, _arrivals_s(curves, pairs, paths_m), paths_m) ** TRUST
+
+
+def find_place(cross: Array, paths: Array, pairs: Array, microphones_m: Array, frame: Frame) -> Fix:
+    """Search a coarse grid with the onsets' `cross`, and then ever finer cells within the best.
+
+    Where several peaks fit nearly alike, `paths` tells the direct sound from its echoes.
+    """
     sharp = correlations(cross)
     curves, clutter = tolerant(sharp), _clutter(sharp, pairs, microphones_m) + 1e-30
 
@@ -149,11 +189,16 @@ def find_place(cross: Array, pairs: Array, microphones_m: Array, frame: Frame) -
         best = np.argpartition(-fits, min(_KEPT_CELLS, len(fits) - 1))[:_KEPT_CELLS]
         points_m, cell_m = (points_m[best, None] + cell_m * corners).reshape(-1, 3), cell_m / 2
         levels.append((points_m, fits := fit(points_m, cell_m), cell_m))
+    peak, reach_m = int(fits.argmax()), 2 * MARGIN_M
+    if frame.rank == 3 and paths.any() and len(found := rivals(points_m, fits)) > 1:
+        direct = direct_weights(sharp, paths, pairs, microphones_m, points_m[found])
+        peak, reach_m = found[np.argmax(fits[found] * direct)], MARGIN_M
     # The best cell may lie anywhere along a ridge, whose middle is the better guess.
-    near = np.linalg.norm(points_m - points_m[fits.argmax()], axis=1) < 2 * MARGIN_M
-    weights = np.exp((fits[near] - fits.max()) / (0.4 * clutter))
+    near = np.linalg.norm(points_m - points_m[peak], axis=1) < reach_m
+    weights = np.exp((fits[near] - fits[near].max()) / (0.4 * clutter))
     position_m = np.average(points_m[near], axis=0, weights=weights)
-    if frame.rank == 3:  # the likelihood chooses among peaks, but should hardly move one
+    # Far outside, the likelihood chooses among peaks, but should hardly move one.
+    if frame.rank == 3 and _likelihood(position_m[None], microphones_m)[0] < 0.95:
         steps_m = _lattice([_FINEST_M * np.array([0, -1, 1, -2, 2, -3, 3])] * 3, axes)
         for _ in range(_STEPS):
             heights = steered(curves, pairs, microphones_m, position_m + steps_m)

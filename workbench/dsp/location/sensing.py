@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.dsp.location import onsets, pairs
+from workbench.dsp.location import onsets, pairs, paths
 
 LOWEST_HZ = 100.0
 FRAME_S = 0.008
@@ -27,6 +27,7 @@ class Sensed:
     coherence: Array
     cross: Array  # of the microphones' onsets, [pairs, bins]
     phases: Array  # the same of the whole sound
+    paths: Array  # and with its levels, in finer bins
 
 
 def sense(
@@ -76,10 +77,11 @@ def sense(
         late_s = pairs.delays_s(cross, pairs.pairs_of(len(microphones)), len(microphones))
         arrival_s[microphones] = late_s - late_s[microphones == reference]
     if not is_microphone.all():
-        arrival_s[~is_microphone] = _rise_delays_s(pieces, rate_hz, reference)[~is_microphone]
+        rows = np.append(reference, np.flatnonzero(~is_microphone))
+        arrival_s[rows] = _rise_delays_s([each[rows] for each in pieces], rate_hz)
     arrival_s[reference] = 0
 
-    coherence, phases = np.full(len(quiet), np.nan), cross
+    coherence, phases, levelled = np.full(len(quiet), np.nan), cross, cross[:, :0]
     if len(microphones) and len(quiet) > 1:
         spectra = np.concatenate([pairs.long_spectra(each, rate_hz) for each in pieces], axis=1)
         shares = in_band[reference] * (1 - 1 / np.maximum(spectrum[reference], 1)) ** 2
@@ -90,12 +92,13 @@ def sense(
         coherence[~shared.any(axis=1)] = np.nan
         coherence[reference] = np.nan
         if len(microphones) > 1:
-            background = pairs.long_spectra(quiet[microphones], rate_hz)
+            background = pairs.background_power(quiet[microphones], rate_hz)
             phases = pairs.phases(spectra[microphones], background, weights)
+            if 4 <= len(microphones) <= paths.MOST_MICROPHONES and band_hz[0] < paths.BAND_HZ[1]:
+                levelled = paths.path_spectra(air, background, rate_hz)
     lost = np.where(is_heard & (power > 0), 1, np.nan)
-    return Sensed(
-        10 * np.log10(excess * lost), power * lost, arrival_s * lost, coherence, cross, phases
-    )
+    excess_db = 10 * np.log10(excess * lost)
+    return Sensed(excess_db, power * lost, arrival_s * lost, coherence, cross, phases, levelled)
 
 
 def onset_spectra(
@@ -109,7 +112,9 @@ def onset_spectra(
 
 def _emphasised(samples: Array) -> Array:
     """The first difference, which keeps road rumble from leaking into the bins above it."""
-    return np.diff(samples, prepend=samples[:, :1])
+    steps = np.zeros_like(samples)
+    np.subtract(samples[:, 1:], samples[:, :-1], out=steps[:, 1:])
+    return steps
 
 
 def _background(powers: Array) -> Array:
@@ -138,11 +143,11 @@ def _loudest(ratios: Array, in_band: Array, is_steady: bool) -> tuple[Array, int
     return np.mean(loudest, axis=1), LOUDEST_FRAMES
 
 
-def _rise_delays_s(pieces: Sequence[Array], rate_hz: float, reference: int) -> Array:
-    """Arrivals from the rise in power, since a structure changes a waveform beyond matching."""
+def _rise_delays_s(pieces: Sequence[Array], rate_hz: float) -> Array:
+    """Arrivals after the first row's, from the rise in power: a structure changes a waveform."""
     reach = round(LATEST_S * onsets.ENVELOPE_HZ)
     curves = np.sum(
-        [onsets.rise_agreement(onsets.rises(each, rate_hz), reference, reach) for each in pieces], 0
+        [onsets.rise_agreement(onsets.rises(each, rate_hz), reach) for each in pieces], 0
     )
     lags = np.arange(-reach, reach + 1)
     nearer = 1 - 0.5 * np.abs(lags) / reach  # a buzz fits again at each of its periods

@@ -33,9 +33,10 @@ class Heard:
 
     readings: tuple[Reading, ...]
     pairs: tuple[tuple[str, str], ...] = ()  # of microphones
-    # Their cross-spectra, `packed`: of the onsets, to locate it, and of all, to compare it.
+    # Their cross-spectra, `packed`: `onsets` and `paths` locate it, and `phases` compare it.
     onsets: Array = field(default_factory=lambda: packed(np.zeros((0, 0))), repr=False)
     phases: Array = field(default_factory=lambda: packed(np.zeros((0, 0))), repr=False)
+    paths: Array = field(default_factory=lambda: packed(np.zeros((0, 0))), repr=False)
     events: int = 1  # that were pooled
 
 

@@ -65,9 +65,10 @@ def _of_pair(heard: Sequence[Heard], pair: tuple[str, str]) -> Array:
 
 
 def _summed(heard: Sequence[Heard], name: str) -> Array:
-    """The events' `onsets` or `phases`, [pairs, bins]."""
+    """The events' `onsets`, `phases` or `paths`, [pairs, bins]."""
     rows = {pair: row for row, pair in enumerate(_pairs(heard))}
-    total = np.zeros((len(rows), max(each.phases.shape[1] for each in heard)), np.complex64)
+    bins = max(getattr(each, name).shape[1] for each in heard)
+    total = np.zeros((len(rows), bins), np.complex64)
     for each in heard:
         cross = each.events * unpacked(getattr(each, name))
         total[[rows[pair] for pair in each.pairs], : cross.shape[1]] += cross
@@ -135,7 +136,8 @@ def pooled(heard: Sequence[Heard]) -> Heard:
         Reading(each.sensor, each.role, each.unit, *map(known, values))
         for each, *values in zip(sensors, *columns, strict=True)
     )
-    return Heard(readings, pairs, packed(cross), packed(_summed(heard, "phases")), count)
+    phases, paths = (packed(_summed(heard, name)) for name in ("phases", "paths"))
+    return Heard(readings, pairs, packed(cross), phases, paths, count)
 
 
 def _indices(pairs: Sequence[tuple[str, str]], names: list[str]) -> Array:
@@ -164,7 +166,8 @@ def locate(heard: Sequence[Heard], positions_m: Mapping[str, Point]) -> Location
     if not rows or not (frame := Frame.of(microphones_m)).rank:
         return _saying(found, _why_not(whole, positions_m))
     found = replace(found, layout="pair" if len(names) == 2 else _LAYOUTS[frame.rank])
-    fix = find_place(cross[rows], _indices(pairs, names), microphones_m, frame)
+    paths = unpacked(whole.paths)[rows]
+    fix = find_place(cross[rows], paths, _indices(pairs, names), microphones_m, frame)
     hearing = [each for each in whole.readings if each.sensor in names and each.excess_db]
     if fix.clarity < CLEAR or len(hearing) < 2:
         return _saying(found, "The microphones agree on no position.")
