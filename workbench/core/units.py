@@ -23,6 +23,15 @@ class Reference:
         return "dBFS" if self.text == "FS" else f"dB re {self.text}"
 
     @property
+    def is_voltage(self) -> bool:
+        return self.quantity == "Voltage"
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether it is of what a sensor measures, and not of its signal."""
+        return bool(self.quantity) and not self.is_voltage
+
+    @property
     def offset_db(self) -> float:
         """What to add to 10 log10 of a mean square to get its level."""
         return -20 * math.log10(self.value)

@@ -67,14 +67,14 @@ def _fits(channel: Channel, stored: Channel, sensor: Sensor) -> bool:
     wanted, has = reference(sensor.unit).quantity, reference(stored.unit).quantity
     if not channel.is_sensor:
         return False
-    if has not in ("", "Voltage"):  # values that are stored in their unit have no full scale
+    if reference(stored.unit).is_calibrated:  # values stored in their unit have no full scale
         return has == wanted and (stored.full_scale is not None or bool(sensor.per))
     return not channel.role_from or (channel.role == "microphone") == (wanted == "Sound pressure")
 
 
 def is_volts(channel: Channel) -> bool:
     """Whether its values are a voltage, to which a sensitivity applies."""
-    return reference(channel.unit).quantity == "Voltage"
+    return reference(channel.unit).is_voltage
 
 
 def _with(channel: Channel, sensor: Sensor) -> Channel:

@@ -60,7 +60,7 @@ class ToneCalibration:
         stored, of_full_scale = reference(self.stored.unit), Sensor("", unit, per_fs, "FS")
         if not stored.quantity:
             return (of_full_scale,)
-        per = "V" if stored.quantity == "Voltage" else self.stored.unit
+        per = "V" if stored.is_voltage else self.stored.unit
         factor = per_fs / self.stored.scale * stored.value / reference(per).value
         own = Sensor("", unit, factor, per)
         return (own, of_full_scale) if self.stored.full_scale else (own,)
@@ -141,7 +141,7 @@ def stored_sensors(clip: Clip, progress: Progress = SILENT) -> list[Channel]:
         raw = source.recording.info.all_channels
     pairs = zip(channels_of(clip, progress), raw, strict=True)
     return [
-        each if reference(each.unit).quantity == "Voltage" else _as_stored(each, stored, clip)
+        each if reference(each.unit).is_voltage else _as_stored(each, stored, clip)
         for each, stored in pairs
         if each.is_sensor
     ]

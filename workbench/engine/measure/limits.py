@@ -94,7 +94,7 @@ def _is_for(profile: LimitProfile, row: Measurement) -> bool:
     wanted = reference(profile.judged_unit)
     if not row.role or row.reference.text == wanted.text:
         return True
-    if row.is_calibrated or wanted.quantity in ("", "Voltage"):
+    if row.is_calibrated or not wanted.is_calibrated:
         return bool(row.error)  # its unit is not known
     return (row.role == "microphone") == (wanted == reference("Pa"))
 

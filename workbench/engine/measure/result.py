@@ -87,7 +87,7 @@ class Measurement(AtSpeed):
     @property
     def is_calibrated(self) -> bool:
         """Whether levels are of sound or vibration, not of a sensor's raw output."""
-        return self.reference.quantity not in ("", "Voltage")
+        return self.reference.is_calibrated
 
     @property
     def is_sound(self) -> bool:

@@ -112,7 +112,7 @@ def checked_procedure(said: Any, source: str = "Procedure") -> Procedure:
 def _checked(procedure: Procedure, criterion: Criterion, where: str) -> Criterion:
     criterion = replace(criterion, unit=standard_unit(criterion.unit))
     metric = profile_from_dict(procedure.profile(criterion).as_dict(), where).limit_metric
-    if reference(criterion.unit).quantity in ("", "Voltage"):
+    if not reference(criterion.unit).is_calibrated:
         raise InputError(f'{where}: is for no calibrated sensor. Give it the unit "Pa" or "m/s²".')
     if metric.needs_sound and criterion.unit != "Pa":
         raise InputError(f"{where}: only sound has {metric.name}. Make it one for microphones.")

@@ -137,7 +137,7 @@ def calibration_text(clip: Clip, facts: FileFacts | None) -> str:
     """Whether a clip is calibrated, and by what."""
     done, sensors = calibrated_sensors(clip, facts)
     if done < sensors:
-        is_volts = facts and reference(facts.unit).quantity == "Voltage"
+        is_volts = facts and reference(facts.unit).is_voltage
         none = "Not calibrated (volts)" if is_volts else NOT_CALIBRATED
         return f"{done} of {sensors} sensors calibrated" if done else none
     if len(clip.sensors) == 1 and (sensors == 1 or not clip.sensors[0].channel):

@@ -61,7 +61,7 @@ def row_of(number: int, cells: Sequence[str]) -> ChannelSetup:
 def usual_unit(role: str, found: Channel) -> str:
     """The unit that a calibration is most likely typed in."""
     unit = _PER_FS.get(role, "")
-    return unit and (f"mV/{unit}" if reference(found.unit).quantity == "Voltage" else f"{unit}/FS")
+    return unit and (f"mV/{unit}" if reference(found.unit).is_voltage else f"{unit}/FS")
 
 
 def _number(text: str, column: int, number: int) -> float | None:
