@@ -132,7 +132,8 @@ def _lattice(lines: list[Array], axes: Array) -> Array:
 
 def rivals(points_m: Array, fits: Array) -> list[int]:
     """The best point, and the best of those that nearly fit as well and are apart from it."""
-    found, left = [], np.flatnonzero(fits >= RIVAL * fits.max())
+    found: list[int] = []
+    left = np.flatnonzero(fits >= RIVAL * fits.max())
     while len(left) and len(found) < _MOST_RIVALS:
         found.append(int(left[fits[left].argmax()]))
         left = left[np.square(points_m[left] - points_m[found[-1]]).sum(axis=1) > MARGIN_M**2]
