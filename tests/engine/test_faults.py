@@ -199,6 +199,22 @@ def test_a_models_names_and_nuisances(found, drives):
     assert all(each.name.startswith("latch ") and each.named_by == "model" for each in faults)
 
 
+def test_with_one_sensor_a_model_gathers_what_it_names_alike(drives):
+    drive = drives["before"]
+    found = wb.faults(drive.clip, channel="Mic 1")
+    heard = {source: [] for source in "ABC"}
+    for each in (e for group in found.groups for e in group.occurrences):
+        heard.get(drive.sources_of([each.event])[0], []).append(each)
+    unlike = [each[0] for each in heard.values()]
+    assert not faults_among(found.drives, unlike, 1).faults
+    named = [replace(e, event=replace(e.event, label="latch", best="latch")) for e in unlike]
+    assert [(e.name, e.count) for e in faults_among(found.drives, named, 1).groups] == [
+        ("latch", 3)
+    ]
+    lone = replace(unlike[0], event=replace(unlike[0].event, ignored=True))
+    assert faults_among(found.drives, [lone], 1).groups[0].kind == "ignored"
+
+
 def test_level_and_loudness_are_those_of_the_sound_alone():
     rng, times_s = np.random.default_rng(0), np.arange(RATE // 5) / RATE
     tone = 0.02 * np.sqrt(2) * np.sin(2 * np.pi * 1000 * times_s)  # 60 dB, with any weighting

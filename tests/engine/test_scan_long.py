@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import soundfile
 from scipy.signal import lfilter
 
 from tests.parts import RATE, hiss, knock, mixed, save, squeak
 from tests.shared import shared
 from tests.voices import phrase
+from workbench import from_array
 from workbench.api.recognition import train
 from workbench.api.scan import scan
 from workbench.dsp.events import bursts
@@ -93,6 +95,15 @@ def test_talk_is_speech_whispered_or_voiced(tmp_path, pitch_hz):
     found = scan(save(tmp_path / "a.wav", mixed(hiss(9), {1: knock(), 4: phrase(pitch_hz)})))
     assert [each.kind for each in found.events] == ["noise", "speech"]
     assert spans(found.events)[1] == pytest.approx([4, 6], abs=0.25)
+
+
+def test_loud_talk_that_goes_on_is_no_buzz():
+    road = soundfile.read(shared("data/drive") / "background.flac", 14 * RATE)[0]
+    files = sorted(shared("data/speakers").glob("s229/direct*"))
+    talk = np.concatenate([soundfile.read(each)[0] for each in files])
+    road[3 * RATE :][: len(talk)] += talk * road.std() / talk.std() / 2
+    found = scan(from_array(road, RATE))
+    assert [each.kind for each in found.events if each.end_s - each.start_s > 2] == ["speech"]
 
 
 def test_one_resonance_in_the_rhythm_of_talk_is_a_noise(tmp_path):

@@ -97,6 +97,13 @@ def test_a_repair_leads_with_its_verdicts(compared, tmp_path):
     assert sum(row[:1] == ["Verdicts"] for row in rows) == 1
 
 
+def test_many_verdicts_leave_the_plan_on_page_one(compared):
+    many = replace(compared, verdicts=compared.verdicts * 4)
+    titles = [each.title for each in workbench.faults_report(many).items]
+    assert titles.index("Where they are") < titles.index("The evidence")
+    assert "The evidence" not in [each.title for each in workbench.faults_report(compared).items]
+
+
 def test_no_sound_is_near_talk_and_an_example_also_plays_without_the_road(found, tmp_path):
     drive = found.drives[0]
     talk = replace(drive.scan.events[5].clip, label="speech")

@@ -69,7 +69,7 @@ def table_note(found: Faults) -> str:
 def brief_note(more: int) -> str:
     """Under verdicts whose evidence has no room beside them."""
     rest = f", with {counted(more, 'more verdict')}" if more else ""
-    return f"The change is of level, on the same sensors. The evidence follows the plan{rest}."
+    return f"The evidence for each verdict follows{rest}."
 
 
 def facts(fault: Fault) -> str:
@@ -117,7 +117,7 @@ def advice(compared: Comparison) -> str:
         numbers[each.advice].append(str(number))
     return _named(
         [
-            ("Several", f"Faults {joined(own)}: {said}") if own[1:] else (f"Fault {own[0]}", said)
+            ("Faults", f"{joined(own)}: {said}") if own[1:] else (f"Fault {own[0]}", said)
             for said, own in numbers.items()
             if said
         ]

@@ -20,6 +20,7 @@ HOP_S, FRAME_HOPS = 0.01, 4
 EDGES_HZ = (250, 450, 650, 850, 1100, 1400, 1750, 2150, 2600, 3100, 3700, 4500, 5500, 7200)
 DEEPEST = 1e4  # the background is raised to 40 dB under the sound, as a rig may be silent
 HEARD_DB = 3.5
+CLEAR_DB = 6.0  # of variety: beyond it, the road no longer smooths the edges of syllables
 FEWEST_HOPS = 20
 NEAR_HOPS = 50  # spectra are compared within a word or so
 # Each cue's usual limit, and its weight by logistic regression: negative if talk lies under it.
@@ -93,9 +94,12 @@ def cues(samples: Array, rate_hz: float, span_s: tuple[float, float]) -> Cues | 
     rise_db = smooth_db - np.quantile(smooth_db, 0.1)
     full_db = np.quantile(rise_db[heard], 0.9) + 0.1
     fall_db, climb_db = np.quantile((level_db[2:] - level_db[:-2])[heard[1:-1]], [0.03, 0.97])
+    change_db, variety_db = _changes_db(bands_db, np.flatnonzero(heard)[::3])
+    crackle_db = float(np.abs(level_db - smooth_db)[heard].mean())
     return Cues(
-        *_changes_db(bands_db, np.flatnonzero(heard)[::3]),
-        crackle_db=float(np.abs(level_db - smooth_db)[heard].mean()),
+        change_db,
+        variety_db,
+        crackle_db=crackle_db / max(variety_db / CLEAR_DB, 1),
         held_s=HOP_S * float(np.diff(runs(rise_db > 0.6 * full_db)).max(initial=0)),
         depth=float(np.ptp(np.quantile(rise_db[outside_s <= 0], [0.1, 0.9])) / max(full_db, 0.1)),
         attack=float(climb_db / max(-fall_db, 0.1)),

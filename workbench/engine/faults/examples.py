@@ -16,6 +16,7 @@ from workbench.engine.faults.result import Fault, Occurrence
 LONGEST_S = 2.0  # of an example
 _RESOLUTION_HZ = 62.5
 _MOST_FRAMES = 400
+_EMPTY_DB = 85.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,11 @@ def examples_of(fault: Fault, progress: Progress = SILENT) -> Examples | None:
         and np.array_equal(each.frequency_hz, read[0].frequency_hz)
     ]
     loudest, background = np.mean([(each.loudest, each.background) for each in alike], axis=0)
-    return replace(read[0], loudest=loudest, background=background)
+    # A phone's codec leaves the top of the band empty, which would flatten the rest of a plot.
+    used = np.flatnonzero(loudest >= loudest[1:].max() * 10 ** (-_EMPTY_DB / 10))
+    bins, first = slice(max(used.max(initial=0) + 1, len(loudest) // 4)), read[0]
+    first = replace(first, frequency_hz=first.frequency_hz[bins], excess=first.excess[bins])
+    return replace(first, loudest=loudest[bins], background=background[bins])
 
 
 def example_clip(occurrence: Occurrence, sensor: str | None) -> Clip | None:

@@ -1,5 +1,6 @@
 """Grouping events by their sound and their place."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -24,10 +25,12 @@ LEFT_OVER = 1.5  # times as far, for the events of one sensor that found no grou
 WITHIN = 0.5  # added between a long sound and the events that stood out from it
 BOTH_LONG = 0.6  # of the distance between two lasting sounds, whose spectra follow the speed
 NAMED = 0.75  # of the distance between sounds to which a model gives one name
+UNLIKE = 1.5  # times that between sounds of one sensor to which it gives two
 LEAST_EVENTS = 3
 LONE_DB = 12.0
 MOST_LINKED = 500  # groups that are compared at once
 ROUNDS = 8
+_NUISANCE = "\0"  # no class has this name
 
 Groups = list[Array]  # the rows of each one's events
 
@@ -55,9 +58,18 @@ class _Events:
 
     def sounds_db(self, groups: Groups) -> Array:
         timbres = self.timbres.pooled(groups)
-        names = np.array([self.occurrences[each[0]].event.label or "" for each in groups])
-        is_named = (names[:, None] == names) & (names != "")
-        return timbres.distances_db(timbres) * np.where(is_named, NAMED, 1)
+        names = np.array([self.name(each) for each in groups])
+        # Where a place tells sounds apart, a model's mistakes must not.
+        factors = np.where(names[:, None] == names, NAMED, UNLIKE if self.ripples.size else 1)
+        is_named = np.outer(names != "", names != "")
+        return timbres.distances_db(timbres) * np.where(is_named, factors, 1)
+
+    def name(self, rows: Array) -> str:
+        """What the model calls most of these events, if anything."""
+        events = (self.occurrences[row].event for row in rows)
+        said = Counter(_NUISANCE if each.ignored else each.label or "" for each in events)
+        name, count = said.most_common(1)[0]
+        return name if 2 * count > len(rows) else ""
 
     def places(self, groups: Groups) -> Array:
         # What a long sound adds to the events within it would pool into a place that all share.
@@ -100,8 +112,22 @@ def group(
         loose = _joined(
             groups[len(known) :], lambda it: events.distances(it) / LEFT_OVER, progress.quiet()
         )
-        groups = [*groups[: len(known)], *loose]
+        groups = _by_name([*groups[: len(known)], *loose], events)
     return [[occurrences[row] for row in each] for each in groups]
+
+
+def _by_name(groups: Groups, events: _Events) -> Groups:
+    """Short events that found no group join the largest that has their name from the model."""
+    kept, named = list[Groups](), dict[str, Groups]()
+    for each in sorted(groups, key=len, reverse=True):
+        name = "" if events.is_long[each].any() else events.name(each)
+        if name in named and len(each) < LEAST_EVENTS:
+            named[name].append(each)
+        else:
+            kept.append([each])
+            if name:
+                named.setdefault(name, kept[-1])
+    return [np.sort(np.concatenate(each)) for each in kept]
 
 
 def _joined(groups: Groups, distances: Callable[[Groups], Array], progress: Progress) -> Groups:
@@ -168,7 +194,8 @@ def _with_rows(
 def sound_alike(groups: Sequence[Sequence[Occurrence]], sensors: Sequence[Channel]) -> Array:
     """[groups, groups]: whether two could be one sound, heard along different paths."""
     events, rows = _with_rows(groups, sensors)
-    return np.asarray(events.sounds_db(rows) < SOUND_DB / 2)
+    timbres = events.timbres.pooled(rows)
+    return np.asarray(timbres.distances_db(timbres) < SOUND_DB / 2)
 
 
 def halves(fault: Fault) -> tuple[Occurrence, ...]:

@@ -121,7 +121,8 @@ def faults_among(
             groups.append(Group(tuple(with_loudness(own, best_sensor(own, sensors), share))))
         else:
             strays += own
-    groups.append(Group(tuple(strays), "stray"))
+    groups.append(Group(tuple(each for each in strays if each.event.ignored), "ignored"))
+    groups.append(Group(tuple(each for each in strays if not each.event.ignored), "stray"))
     positions_m = {each.name: each.position_m for each in sensors if each.position_m}
     return listed([each for each in groups if each.occurrences], drives, positions_m)
 

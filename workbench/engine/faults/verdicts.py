@@ -72,7 +72,7 @@ def compared(both: Faults, before_count: int, earlier: Comparison | None = None)
     if gain_db := rigs.gain_db(first, sensors):
         first = [_verdict(fault, parts[fault], sides, sensors, gain_db) for fault in faults]
     unused = rigs.left_out(sides, sensors)
-    strays = [each for each in both.groups if each.kind == "stray"]
+    strays = [each for each in both.groups if each.kind in ("stray", "ignored")]
     verdicts = rigs.unless_moved(first, sides, not unused, strays)
     conclusion = f"{wording.outcome(verdicts)} {rigs.left_out_words(unused)}".strip()
     return Comparison(before, after, both, verdicts, conclusion)

@@ -200,6 +200,11 @@ def outcome(verdicts: Sequence[Verdict]) -> str:
     words |= {"new": "new", "untested": "untested"}
     if len(verdicts) == 1:
         return f"The one fault, {verdicts[0].name}, is {words[verdicts[0].verdict]}."
+    if len(counts) == 1:
+        every = (
+            "Both faults" if len(verdicts) == 2 else f"All {number(len(verdicts), 'fault').lower()}"
+        )
+        return f"{every} are {words[verdicts[0].verdict]}."
     parts = [
         f"{number(count).lower()} {'is' if count == 1 else 'are'} {word}"
         for verdict, word in words.items()
