@@ -7,12 +7,14 @@ import pytest
 import soundfile
 
 import workbench
+from tests.synthetic import band_noise
 from workbench import ChannelSetup, InputError, Setup
 from workbench.audio.capture import devices, growing_wav
 from workbench.audio.capture.dropouts import DropoutWatch
 from workbench.audio.capture.growing_wav import GrowingWav
 from workbench.audio.formats.markers import HEARD, Marker, read_markers
 from workbench.audio.formats.wav import DROPPED
+from workbench.core.progress import SILENT
 from workbench.dsp.stethoscope import CEILING, USUAL_RMS, Stethoscope
 from workbench.engine.clips.intake import marked
 from workbench.engine.record.monitor import snapped
@@ -163,3 +165,24 @@ def test_a_howl_dies_and_a_knock_costs_no_volume(coupling):
     assert np.abs(out).max() <= CEILING
     assert bool(stethoscope.cuts) == bool(coupling)
     assert np.std(out[-100:]) < 3 * USUAL_RMS
+
+
+def test_a_live_event_is_named_at_once_as_scan_names_it():
+    clips = [
+        workbench.from_array(band_noise(hz, seed, 0.3, RATE), RATE, label=hz)
+        for hz in (600, 2500)
+        for seed in range(3)
+    ]
+    model = workbench.train(clips, "squeak-rattle-gmm", progress=SILENT.muted())
+    samples = np.random.default_rng(0).normal(size=3 * RATE).astype(np.float32) / 1e4
+    samples[2 * RATE :][:2400] += band_noise(2500, 9, 0.3, RATE)
+    scanner = Scanner()
+    scanner.use(Searching(RATE, ["a"], model=model))
+    scanner.take(0, samples[:, None])
+    update = scanner.scan()
+    (expected,), (event,) = (
+        workbench.scan(workbench.from_array(samples, RATE), model).events,
+        update.events,
+    )
+    assert (event.best, event.label, update.problem) == (expected.best, expected.label, "")
+    assert event.best in model.classes
