@@ -41,13 +41,13 @@ def use_a_control(page, rng):
     if isinstance(control, QComboBox | QAbstractSpinBox):
         QTest.keyClick(control, rng.choice([Qt.Key.Key_Up, Qt.Key.Key_Down]))
         return
-    if hasattr(control, "viewport"):
-        control = control.viewport()
-    start, end = (QPoint(*(rng.randint(0, n) for n in control.size().toTuple())) for _ in "ab")
+    # A viewport's wrapper lasts only as long as that of its view.
+    area = control.viewport() if hasattr(control, "viewport") else control
+    start, end = (QPoint(*(rng.randint(0, n) for n in area.size().toTuple())) for _ in "ab")
     end = rng.choice([start, end])
-    QTest.mousePress(control, Qt.MouseButton.LeftButton, pos=start)
-    QTest.mouseMove(control, end)
-    QTest.mouseRelease(control, Qt.MouseButton.LeftButton, pos=end)
+    QTest.mousePress(area, Qt.MouseButton.LeftButton, pos=start)
+    QTest.mouseMove(area, end)
+    QTest.mouseRelease(area, Qt.MouseButton.LeftButton, pos=end)
 
 
 def close_dialog():

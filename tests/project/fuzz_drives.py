@@ -117,7 +117,7 @@ def written(path, text):
 
 
 def use_log(path, dbc=None):
-    traces = traces_of(read_log(path, dbc))
+    traces = traces_of(read_log(path, dbc, progress=QUIET))
     for trace in filter(None, (best(traces, role, 2.0) for role in ("rpm", "speed"))):
         trace.signal.at([0, 1, 2])
 
