@@ -59,6 +59,7 @@ def check_commands(workbench: Program) -> None:
     (levels,) = json.loads(workbench("measure new.wav --pa-per-fs 1 --json"))
     assert abs(levels["lzeq_db"] - 20 * math.log10(0.5 / math.sqrt(2) / 20e-6)) < 0.1
     workbench("scan new.wav")
+    assert isinstance(json.loads(workbench("record --list --json")), list)
     (folder / "memo.aac").write_bytes(SILENT_AAC_FRAME * 100)
     assert b"AAC in AAC, 48000 Hz" in workbench("info memo.aac")
     for view in ("constant-q", "reassigned", "pitch"):
@@ -96,8 +97,9 @@ def check_faults(workbench: Program) -> None:
     """On the demo's two drives."""
     before, after = (f"'{DEMO}/synthetic drive {when}.wav'" for when in ("before", "after"))
     setup = f"--setup '{DEMO}/synthetic car set-up.toml'"
-    assert len(json.loads(workbench(f"faults {before} {setup} --json"))["faults"]) >= 3
-    assert b"gone" in workbench(f"compare {before} {after} {setup}").lower()
+    assert len(json.loads(workbench(f"faults {before} {setup} --json"))) >= 3
+    pairs = json.loads(workbench(f"compare {before} {after} {setup} --json"))
+    assert "gone" in [pair["verdict"] for pair in pairs]
     workbench(f"report faults {before} {setup} -o faults.pdf -o faults.html")
     workbench(f"report compare {before} {after} {setup} -o repair.pdf")
 

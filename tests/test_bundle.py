@@ -71,10 +71,39 @@ def test_notices_name_only_what_is_bundled(script, tmp_path):
         ("PySide6/Qt/plugins/platforminputcontexts/libqtvirtualkeyboardplugin.so", False),
         ("reportlab/fonts/DarkGardenMK.pfb", False),
         ("reportlab/fonts/Vera.ttf", True),
+        ("PySide6/avcodec-61.dll", True),
+        ("_sounddevice_data/portaudio-binaries/libportaudio64bit-asio.dll", False),
     ],
 )
 def test_gpl_files_stay_out_on_every_system(script, name, wanted):
     assert script("contents").is_wanted(name) == wanted
+
+
+def test_the_stand_ins_for_wine_stay_out_of_the_build(script):
+    names = [f"{name}.dll" for name in script("wine").STAND_INS]
+    assert names and not any(map(script("contents").is_wanted, names))
+
+
+def test_the_uninstaller_names_each_file_before_its_folder(script, tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "a$b.dll").touch()
+    assert script("installer").deletions(tmp_path).splitlines() == [
+        r'Delete "$INSTDIR\lib\a$$b.dll"',
+        r'RMDir "$INSTDIR\lib"',
+    ]
+
+
+def test_every_system_has_one_pin_of_each_dependency_within_its_bounds(script):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    lines = (ROOT / "packaging/constraints.txt").read_text(encoding="utf-8").splitlines()[1:]
+    pins, wanted = [*map(Requirement, lines)], [*map(Requirement, project["dependencies"])]
+    for system in script("platforms").SYSTEMS:
+        markers = system.markers(system.pythons[-1])
+        for each in wanted:
+            if not each.marker or each.marker.evaluate(markers):
+                named = (pin for pin in pins if pin.name == each.name.lower())
+                (pin,) = (pin for pin in named if not pin.marker or pin.marker.evaluate(markers))
+                assert str(pin.specifier).removeprefix("==") in each.specifier, system
 
 
 def test_set_up_is_repeated_only_after_a_failure_or_a_change(script, tmp_path, monkeypatch):
