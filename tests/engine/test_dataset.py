@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from tests.synthetic import write_classes
@@ -15,7 +17,8 @@ def test_subfolders_are_labels_and_strays_are_passed_over(tmp_path):
     (tmp_path / "squeak/day 2").mkdir()
     for name in ("squeak/day 2/Tür.WAV", "squeak/._0.wav", "knock/Thumbs.db", "loose.wav"):
         (tmp_path / name).write_bytes(sound)
-    (tmp_path / "squeak/again").symlink_to(tmp_path)
+    with suppress(OSError):  # Windows lets only administrators make a link
+        (tmp_path / "squeak/again").symlink_to(tmp_path)
     found = [(clip.path.name, clip.label) for clip in gather(tmp_path)]
     assert found == [
         ("loose.wav", ""),
