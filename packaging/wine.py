@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import threading
@@ -85,17 +86,25 @@ def make_python() -> None:
 
 def make_prefix() -> None:
     """Wine's drive C, with what Windows has and Wine lacks. None of it goes into a build."""
-    # Qt takes the first font by name for want of Windows' own, so Wine is shown only two.
-    (fonts := WORK / "fonts").mkdir(exist_ok=True)
+    (fonts := WORK / "fonts").mkdir(exist_ok=True)  # the same on every machine
     for font in subprocess.check_output(["fc-list", "--format=%{file}\n"], text=True).splitlines():
         if Path(font).name.startswith(("DejaVuSans.", "DejaVuSans-Bold.", "wqy-microhei")):
             shutil.copy(font, fonts)
     FONT_LIST.write_text('<fontconfig><dir prefix="relative">fonts</dir></fontconfig>', "ascii")
     wine("winecfg", "-v", "win10")
+    choose_font("DejaVu Sans")
     system = PREFIX / "drive_c" / "windows" / "system32"
     shutil.copy(BASE / "ucrtbase.dll", system)
     for name, functions in STAND_INS.items():
         make_stand_in(system / f"{name}.dll", functions.split())
+
+
+def choose_font(family: str) -> None:
+    """Qt cannot find Wine's own system font, and would set all text in our font of icons."""
+    logfont = struct.pack("<5i8x64s", -12, 0, 0, 0, 400, family.encode("utf-16-le")).hex()
+    key = r"HKCU\Control Panel\Desktop\WindowMetrics"
+    for name in ("MessageFont", "MenuFont", "StatusFont", "IconFont"):
+        wine("reg", "add", key, "/f", "/v", name, "/t", "REG_BINARY", "/d", logfont)
 
 
 def make_stand_in(library: Path, functions: list[str]) -> None:
