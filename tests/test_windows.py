@@ -8,12 +8,16 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
+import soundfile
 
 from tests.commands import run
 from workbench.cli import main, root
 from workbench.core import atomic
+from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.engine.inspect.reader import Reader
 from workbench.gui.widgets.playback import device
 from workbench.report.privacy import hider
 
@@ -62,6 +66,19 @@ def test_a_file_that_is_really_held_is_replaced_once_it_is_let_go(report):
         threading.Timer(0.1, held.close).start()
         export(report)
     assert report.read_bytes() == b"%PDF new"
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac"])
+def test_a_recording_on_show_is_not_held_open(tmp_path, name):
+    (folder := tmp_path / "takes").mkdir()
+    samples = np.arange(1000) / 1024
+    soundfile.write(folder / name, samples, 8000)
+    with Reader(Clip(folder / name)) as reader:
+        for start in (500, 0, 10):
+            if sys.platform != "win32":  # where renaming is the test
+                assert not [f for f in psutil.Process().open_files() if str(folder) in f.path]
+            folder.rename(tmp_path / "moved").rename(folder)
+            assert reader.read((0,), start, start + 10)[0].tolist() == [*samples[start:][:10]]
 
 
 @pytest.fixture

@@ -172,6 +172,9 @@ class Recording(ABC):
     def close(self) -> None:  # noqa: B027 (formats held in memory have nothing to close)
         """Release the file."""
 
+    def rest(self) -> None:  # noqa: B027
+        """Release the user's file until the next read. Windows cannot move one that is open."""
+
     def blocks(
         self, start: int = 0, stop: int | None = None, block_frames: int = BLOCK_FRAMES
     ) -> Iterator[Array]:

@@ -60,6 +60,8 @@ class _Sound(WatchedRecording):
         self._position = -1
 
     def _read(self, start: int, frames: int) -> Array:
+        if self._file.closed:
+            self._file, self._position = _open(self.info.path), 0
         try:
             if start != self._position:
                 self._file.seek(start)
@@ -71,7 +73,6 @@ class _Sound(WatchedRecording):
             pass
         # A decoder that has failed stays failed, but the rest of the file may be sound.
         self._file.close()
-        self._file, self._position = _open(self.info.path), 0
         raise InputError(
             f"{self.info.path}: is damaged between {start / self.info.rate_hz:.1f} s and "
             f"{(start + frames) / self.info.rate_hz:.1f} s. Copy it again from its source."
@@ -79,6 +80,9 @@ class _Sound(WatchedRecording):
 
     def close(self) -> None:
         self._file.close()
+
+    def rest(self) -> None:
+        self.close()
 
 
 def open_in_place(path: Path) -> Recording | None:

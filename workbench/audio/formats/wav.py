@@ -12,6 +12,7 @@ from workbench.audio.formats.stored import Plane, StoredRecording
 from workbench.audio.formats.track import CUT_SHORT, Request, Track
 from workbench.audio.formats.wav_metadata import describe_channels
 from workbench.audio.recording import Recording, RecordingInfo
+from workbench.core.arrays import Array
 from workbench.core.errors import InputError
 from workbench.core.fingerprint import stamp
 
@@ -35,13 +36,23 @@ class _Header:
     chunks: dict[bytes, bytes]
 
 
+class _InPlace(StoredRecording):
+    def _read(self, start: int, frames: int) -> Array:
+        if self._file.closed:
+            self._file = self.info.path.open("rb")
+        return super()._read(start, frames)
+
+    def rest(self) -> None:
+        self.close()
+
+
 def open_in_place(path: Path) -> Recording | None:
     """The recording, unless its samples are compressed."""
     opened = stamp(path)
     header = _read_header(path, opened[0])
     if header.plane is None:
         return None
-    return StoredRecording(header.info, opened, path.open("rb"), [header.plane])
+    return _InPlace(header.info, opened, path.open("rb"), [header.plane])
 
 
 def read_chunks(path: Path) -> tuple[RecordingInfo, dict[bytes, bytes]]:

@@ -31,7 +31,7 @@ class Glance:
 
 
 class Reader:
-    """A clip's whole file. Threads may share it."""
+    """A clip's whole file. Threads may share it. Between reads, the user may move the file."""
 
     def __init__(self, clip: Clip, progress: Progress = SILENT) -> None:
         self.clip = clip
@@ -42,6 +42,7 @@ class Reader:
         # How many times its dB reference a stored 1 is, in each channel.
         self.sizes = np.array([each.scale / reference(each.unit).value for each in self.channels])
         self.stamp = self._stamp_now()
+        self._recording.rest()
 
     def source(self, channels: tuple[int, ...]) -> Callable[[int, int], Array]:
         """`read` for these channels."""
@@ -53,10 +54,13 @@ class Reader:
         at = max(start, 0)
         with self._lock:
             step = max(_READ_SAMPLES // len(self.channels), 1)
-            for block in self._recording.blocks(at, stop, step):
-                for row, channel in enumerate(channels):
-                    samples[row, at - start : at - start + len(block)] = block[:, channel]
-                at += len(block)
+            try:
+                for block in self._recording.blocks(at, stop, step):
+                    for row, channel in enumerate(channels):
+                        samples[row, at - start : at - start + len(block)] = block[:, channel]
+                    at += len(block)
+            finally:
+                self._recording.rest()
         finite = np.abs(samples) < MAX_SAMPLE
         return samples if finite.all() else np.where(finite, samples, 0)
 
