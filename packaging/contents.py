@@ -23,8 +23,8 @@ EXCLUDED_FILES = [
     "*/DarkGarden*",  # a GPL font in reportlab
     "*-asio.dll",  # PortAudio with Steinberg's SDK, which is GPL or proprietary
     "matplotlib/mpl-data/sample_data/*",
-    # Parts of Windows itself. Under Wine, the first two are stand-ins that do nothing.
-    *("icuuc.dll", "mscms.dll", "ucrtbase.dll", "api-ms-win-*.dll"),
+    # Parts of Windows itself. Under Wine, the first three are stand-ins.
+    *("bcryptprimitives.dll", "icuuc.dll", "mscms.dll", "ucrtbase.dll", "api-ms-win-*.dll"),
 ]
 
 # Lists of what to keep, since PySide6 also holds Qt modules that are GPL only.

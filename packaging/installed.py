@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 import smoke
 from bootstrap import ROOT
+from wine import STAND_INS
 
 assert sys.platform == "win32"
 import winreg  # noqa: E402
@@ -57,7 +58,7 @@ def check(setup: str) -> None:
     project = FOLDER / "Müller's car [1].nwp"  # in the worst place for it
     shutil.copyfile(ROOT / "tests" / "released" / "format-2" / "project.nwp", project)
     subprocess.check_call([setup, "/S"])
-    assert not any(FOLDER.rglob("icuuc.dll")) and not any(FOLDER.rglob("mscms.dll"))
+    assert not [path for path in FOLDER.rglob("*.dll") if path.stem.lower() in STAND_INS]
     smoke.check(FOLDER / "workbench.exe")
     check_opening(project)
     print("Checking: uninstalling", flush=True)

@@ -17,9 +17,10 @@ PYTHON = WORK / "environment" / "Scripts" / "python.exe"
 FONT_LIST = WORK / "fonts.conf"
 VERSION = "3.11"  # 3.12 calls a function that Wine 8 lacks
 
-# What Qt imports from Windows and Wine lacks: old text encodings, and the screen's colour profile.
-# Each stand-in returns 0, which Qt takes to mean that there is none.
+# What Windows has and Wine lacks: random numbers for Rust, and old text encodings and the screen's
+# colour profile for Qt, which takes a result of 0 to mean that there are none.
 STAND_INS = {
+    "bcryptprimitives": "ProcessPrng=advapi32.SystemFunction036",
     "icuuc": """
         UCNV_FROM_U_CALLBACK_SUBSTITUTE UCNV_TO_U_CALLBACK_SUBSTITUTE ucnv_cbFromUWriteUChars
         ucnv_cbToUWriteUChars ucnv_close ucnv_countAvailable ucnv_fromUCountPending
@@ -108,12 +109,13 @@ def choose_font(family: str) -> None:
 
 
 def make_stand_in(library: Path, functions: list[str]) -> None:
-    source, code = WORK / "stand-in.s", WORK / "stand-in.o"
-    labels = "".join(f".globl {name}\n{name}:\n" for name in functions)
-    source.write_text(f"{labels}xor %eax, %eax\nret\n", encoding="ascii")
+    """A library of functions that return 0, or that pass the call on to what follows their `=`."""
+    source, code, exports = (WORK / f"stand-in.{suffix}" for suffix in ("s", "o", "def"))
+    source.write_text(".globl nothing\nnothing: xor %eax, %eax\nret\n", "ascii")
+    lines = [name if "=" in name else f"{name}=nothing" for name in functions]
+    exports.write_text("\n".join(["EXPORTS", *lines, ""]), "ascii")
     run("x86_64-w64-mingw32-as", source, "-o", code)
-    options = ["--shared", "--entry=0", "--export-all-symbols"]
-    run("x86_64-w64-mingw32-ld", *options, code, "-o", library)
+    run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", code, exports, "-o", library)
 
 
 def set_up() -> None:
