@@ -89,6 +89,7 @@ FEATURES = (
     Feature("study_quantity", "study quantity DATA", "Quantity"),
     Feature("study_conditions", "study conditions DATA", "Conditions"),
     Feature("study_sweep", "study sweep DATA --table 1", "Sweeps"),
+    Feature("study_recipes", "study recipes DATA", "Systems"),
     Feature("mismatch_study", "study mismatch DATA", "Mismatch"),
     Feature("noise_study", "study noise DATA --noise NOISE", "Noise level"),
     Feature("segments", "segments MODEL LONG", "Segments", "whisper"),
@@ -133,6 +134,7 @@ class Library:
             self.files[word].write_text("\n".join(lines[:1] + [e for e in lines if speed in e]))
         soundfile.write(self.files["LONG"], long.ravel(), RATE_HZ)
         soundfile.write(self.files["NOISE"], rng.normal(0, 0.01, 60 * RATE_HZ), RATE_HZ)
+        self.dropped = [self.files[word] for word in ("DATA", "LONG", "NOISE")]
 
     def _model(self, recipe):
         where = {"label": "class 0"} if recipe == "good-only" else ()
@@ -174,16 +176,16 @@ def by_window(library, features):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app.prepare_application()
     window = app.start(workers := Workers())
-    session, long = window.session, workbench.Clip(library.files["LONG"])
-    paths = [library.files[word] for word in ("DATA", "LONG", "NOISE")]
+    session = window.session
     try:
         longest_stall(window, window.projects.new)
-        longest_stall(window, partial(window.open_paths, paths))
+        longest_stall(window, partial(window.open_paths, library.dropped))
         for feature in features:
             if feature.recipe:
                 model = workbench.load_model(library.model(feature.recipe))
                 longest_stall(window, partial(session.models.add, model))
-            shown = long if "LONG" in feature.command else session.recordings[0]
+            is_long = "LONG" in feature.command
+            shown = workbench.Clip(library.files["LONG"]) if is_long else session.recordings[0]
             longest_stall(window, partial(session.set_current_clip, shown))
             opening_ms, opening_s = timed(partial(show, window, feature.page))
             page = window.workspaces.page(feature.page)
@@ -203,10 +205,10 @@ def show(window, page):
     return longest_stall(window, partial(window.session.show_page, page))
 
 
-def measure(library):
+def measure(library, features=FEATURES):
     """`ONLY=train,evaluate,by_api` in the environment keeps to those features, or routes."""
     wanted, routes = os.environ.get("ONLY", "").split(","), (by_window, by_api, by_command)
-    features = [each for each in FEATURES if each.function in wanted] or FEATURES
+    features = [each for each in features if each.function in wanted] or features
     for route in [each for each in routes if each.__name__ in wanted] or routes:
         yield from route(library, features)
 
