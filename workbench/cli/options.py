@@ -227,4 +227,6 @@ def _class_order(context: click.Context) -> Sequence[str]:
 
     if model := context.params.get("model"):
         return load_model(model).classes
-    return class_order(context.params.get("data") or context.params.get("reference", ()))
+    # The reference of a difference is recordings, but that of a transfer function is a channel.
+    given = (context.params.get(name) for name in ("data", "reference"))
+    return class_order(next((each for each in given if each and isinstance(each, tuple)), ()))
