@@ -133,6 +133,10 @@ def drives(workers):
         settle(window.session)
         actions = partial(random_drives.drive_actions, clips)
         yield from endure(window, rng, actions, partial(random_drives.answer, rng))
+        takes = {*folder.parent.rglob("*.wav")} - {clip.path for clip in clips}
+        yield Result("Takes recorded, on the Record page and at the rig", len(takes), "")
+        window.session.find_faults(clips[:1], clips[1:])
+        settle(window.session)
         yield from damaged(window, folder, rng)
         window.close()
 

@@ -1,6 +1,7 @@
 """Seeded random use of the pages and editors for drives. Its files and its input are its own."""
 
 import itertools
+import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from unittest import mock
@@ -143,11 +144,31 @@ def drive_actions(drives, window, rng, patience_s):
         for chooser in window.findChildren(InputChooser):
             chooser.device.setEnabled(False)
 
-    def show_page():
-        session.show_page(rng.choice(PAGES))
+    def show_page(name=""):
+        session.show_page(name or rng.choice(PAGES))
         keep_default_input()
 
+    def until(condition):
+        end_s = time.monotonic() + 30
+        while not condition() and time.monotonic() < end_s:
+            turn()
+            time.sleep(0.005)
+
+    def record():
+        """Start a take or stop it. An input takes longer to open than chance would wait."""
+        show_page("Record")
+        (page := front()).start()
+        until(lambda: not page.live or page.live.recorded_s > 0.5)
+
+    def test_part():
+        show_page("Rig test")
+        front().part.setText(rng.choice(TYPED))
+        front().start()
+        until(lambda: not session.jobs.running)
+
     in_window = {
+        record: 1,
+        test_part: 0.5,
         show_page: 6,
         edit_figure: 2,
         choose_drives: 2,
