@@ -216,6 +216,15 @@ def test_an_mdf_file_whose_groups_never_end_is_refused(tmp_path, version, at, si
         read_log(path)
 
 
+def test_an_mdf_channel_that_is_a_part_of_itself_is_refused(tmp_path):
+    data = bytearray((path := mdf_log(tmp_path / "a.mdf", "4.10")).read_bytes())
+    at = data.rindex(b"##CN")
+    data[at + 32 : at + 40] = at.to_bytes(8, "little")
+    path.write_bytes(data)
+    with pytest.raises(InputError, match="in a circle"):
+        read_log(path)
+
+
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_an_mdf_file_that_is_cut_short_gives_one_line_and_no_more(tmp_path, capfd, caplog):
     whole = (path := mdf_log(tmp_path / "a.mdf", "4.10")).read_bytes()

@@ -13,6 +13,9 @@ from workbench.audio.formats.extras import import_extra
 from workbench.core.errors import InputError
 
 _HEADER_AT = 64
+# By a block's kind, its links that start a list.
+_LISTS_3 = {b"HD": (0,), b"DG": (1,), b"CG": (1,)}
+_LISTS_4 = {b"HD": (0, 1, 3, 4), b"DG": (1, 2), b"CG": (1,), b"CN": (1,)}
 _MODULES = ("mdf_v3", "mdf_v4", "v2_v3_blocks", "v4_blocks")
 
 
@@ -50,26 +53,39 @@ def _no_formula(*_: object, **__: object) -> Any:
 
 
 def _has_loop(stream: BinaryIO) -> bool:
-    """Whether a list of groups, channels, notes or events never ends."""
+    """Whether a list of groups, channels, data, notes or events never ends."""
     stream.seek(_HEADER_AT)
-    is_4 = (kind := stream.read(4)) == b"##HD"
-    if not is_4 and kind[:2] != b"HD":
-        return False
+    is_4 = stream.read(2) == b"##"
     (first, size), end = (24, 8) if is_4 else (4, 4), stream.seek(0, 2)
+    lists = _LISTS_4 if is_4 else _LISTS_3
+    above: set[int] = set()
+    ended: set[int] = set()
+
+    def read(at: int, count: int) -> bytes:
+        stream.seek(at)
+        return stream.read(count)
 
     def link(block: int, number: int) -> int:
-        stream.seek(block + first + size * number)
-        return int.from_bytes(stream.read(size), "little")
+        return int.from_bytes(read(block + first + size * number, size), "little")
 
-    def loops(block: int, levels: int) -> bool:
-        """A block's first link is to the next one, and its second to the list under it."""
-        seen = set()
-        while 0 < block < end:
-            if block in seen or (levels and loops(link(block, 1), levels - 1)):
+    def loops_under(block: int, kind: bytes) -> bool:
+        return any(loops(link(block, number), number == 2) for number in lists.get(kind, ()))
+
+    def loops(block: int, may_be_samples: bool) -> bool:
+        """A block's first link is to the next one."""
+        own = []
+        while 0 < block < end and block not in ended:
+            kind = read(block + 2 * is_4, 2)
+            if may_be_samples and kind not in (b"HL", b"DL", b"LD"):
+                break
+            if block in above:
                 return True
-            seen.add(block)
+            above.add(block)
+            own.append(block)
+            if loops_under(block, kind):
+                return True
             block = link(block, 0)
+        ended.update(own)
         return False
 
-    lists = {0: 2, 1: 0, 3: 0, 4: 0} if is_4 else {0: 2}
-    return any(loops(link(_HEADER_AT, number), levels) for number, levels in lists.items())
+    return loops_under(_HEADER_AT, read(_HEADER_AT + 2 * is_4, 2))
