@@ -70,7 +70,7 @@ def _undisturbed(own: dict[str, Any], event: Event, steps: Steps) -> dict[str, A
         return own
     ends = [[steps.at(at_s) for at_s in piece] for piece in _pieces(event).tolist()]
     kept = ~(steps.short[ends] | steps.talk[ends]).any(axis=1)
-    if 4 * kept.sum() < len(kept):  # they are its own blows
+    if kept.mean() < 0.25:  # they are its own blows
         return own
     return own | {name: own[name][kept] for name in ("peaks", "times_s")}
 

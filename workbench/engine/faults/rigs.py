@@ -95,8 +95,8 @@ def unless_moved(
         groups = [each.both.occurrences for each in (*only_before, *only_after)]
         alike = sound_alike(groups, sensors)[: len(only_before), len(only_before) :]
         paired = [
-            *compress(only_before, alike.any(axis=1)),
-            *compress(only_after, alike.any(axis=0)),
+            *compress(only_before, alike.sum(axis=1)),
+            *compress(only_after, alike.sum(axis=0)),
         ]
         # A set-up does not show which cable is in which input. Faults that stayed in place do.
         stayed = len(verdicts) - len(groups)
