@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import struct
 import subprocess
 import sys
 import threading
@@ -48,7 +47,6 @@ def variables() -> dict[str, str]:
         "NUMBA_CACHE_DIR": windows_path(WORK / "numba"),  # or each run would compile librosa
         "PIP_NO_INDEX": "1",
         "PIP_FIND_LINKS": windows_path(WHEELS),
-        "QT_QPA_PLATFORM": "offscreen",
         "FONTCONFIG_FILE": str(FONT_LIST),
     }
 
@@ -93,19 +91,10 @@ def make_prefix() -> None:
             shutil.copy(font, fonts)
     FONT_LIST.write_text('<fontconfig><dir prefix="relative">fonts</dir></fontconfig>', "ascii")
     wine("winecfg", "-v", "win10")
-    choose_font("DejaVu Sans")
     system = PREFIX / "drive_c" / "windows" / "system32"
     shutil.copy(BASE / "ucrtbase.dll", system)
     for name, functions in STAND_INS.items():
         make_stand_in(system / f"{name}.dll", functions.split())
-
-
-def choose_font(family: str) -> None:
-    """Qt cannot find Wine's own system font, and would set all text in our font of icons."""
-    logfont = struct.pack("<5i8x64s", -12, 0, 0, 0, 400, family.encode("utf-16-le")).hex()
-    key = r"HKCU\Control Panel\Desktop\WindowMetrics"
-    for name in ("MessageFont", "MenuFont", "StatusFont", "IconFont"):
-        wine("reg", "add", key, "/f", "/v", name, "/t", "REG_BINARY", "/d", logfont)
 
 
 def make_stand_in(library: Path, functions: list[str]) -> None:
