@@ -1,4 +1,4 @@
-"""The good-only recipe on real gears and cabin noise, and the time to check a shift."""
+"""The good-only recipe on real gears, cars and cabin noise, and the time to check a shift."""
 
 import os
 import tempfile
@@ -139,6 +139,25 @@ def drive():
     yield Result(f"drive: {len(held)} pieces with a 0 dB event do not", stopped, "%", "90")
 
 
+def cars():
+    """Train on the sound cars of one state in two folds. Check all its cars in the third."""
+    clips = gather(DATA / "cars/manifest.csv")
+    for state in ("startup", "idle", "braking"):
+        own, areas, sound, faulty = [c for c in clips if c.condition == state], [], [], []
+        for fold in "123":
+            good = [c for c in own if c.fold != fold and c.label.startswith("normal")]
+            model = train(good, "good-only", progress=SILENT.muted())
+            verdicts = check(model, [c for c in own if c.fold == fold]).verdicts
+            judged = np.array([each for each in verdicts if each.verdict != "INVALID"])
+            bad = np.array([not each.clip.label.startswith("normal") for each in judged])
+            areas.append(area_under_roc(Det.of(np.array([each.deviation for each in judged]), bad)))
+            sound += [*judged[~bad]]
+            faulty += [*judged[bad]]
+        yield Result(f"cars, {state}: AUC", np.mean(areas), "")
+        yield Result(f"cars, {state}: {len(sound)} sound ones pass", share(sound, "PASS"), "%")
+        yield Result(f"cars, {state}: {len(faulty)} faulty ones pass", share(faulty, "PASS"), "%")
+
+
 def shift(folder):
     """A hundred different synthetic takes under 2,000 names, so that they fit on any disk."""
     takes = [save(folder / f"good/{n}.wav", part(n, 5, 48000), 48000) for n in range(150)]
@@ -161,4 +180,5 @@ def run():
             yield from gears(Path(folder))
             yield from rigs(Path(folder))
             yield from drive()
+            yield from cars()
         yield from shift(Path(folder))

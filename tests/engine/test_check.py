@@ -66,6 +66,20 @@ def test_a_fault_fails_with_its_reason(judged, samples, reason):
     assert reason in verdict.reason
 
 
+def test_a_wavering_timbre_at_a_steady_level_is_heard_by_its_pattern(judged):
+    noise = hiss(1, 1100)
+    comb = noise + 0.5 * np.sin(2 * np.pi * 12 * TIMES) * np.roll(noise, 32)
+    verdict = judged(GOOD - noise + comb / 1.07)
+    assert verdict.verdict != "PASS" and "timbre wavers" in verdict.reason
+
+
+def test_pattern_ignores_gain_and_padding_and_spares_a_longer_take(judged):
+    plain = judged(GOOD, RATE, "FLOAT").aspects["pattern"]
+    moved = judged(np.pad(GOOD / 4, (3000, 2 * RATE)), RATE, "FLOAT")
+    assert moved.aspects["pattern"] == pytest.approx(plain, rel=0.05)
+    assert judged(part(100, 5)).aspects["pattern"] < 0.01 < plain
+
+
 @pytest.mark.parametrize("at_s", [0.004, 0.996])
 def test_a_click_near_either_end_fails_too(judged, at_s):
     assert judged(mixed(GOOD, {at_s: np.array([0.6, -0.6])})).verdict == "FAIL"

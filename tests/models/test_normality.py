@@ -37,7 +37,7 @@ def test_new_good_parts_are_rejected_at_about_the_accepted_rate(count, rate):
 @pytest.mark.parametrize("name", NAMES)
 def test_each_aspect_can_fail_a_take_alone(name):
     model, take = trained(takes(40, 0)), takes(1, 1)
-    take[name][0, 0] += 60
+    take[name][0, : 6 if name == "pattern" else 1] += 60  # by design, one value cannot fail it
     each = deviations(model, take)[0]
     assert each[NAMES.index(name)] > FAIL_LIMIT
     assert np.delete(each, NAMES.index(name)).max() < PASS_LIMIT

@@ -34,10 +34,12 @@ class Aspect:
     usual: float  # the median distance of takes that differ by chance alone
     rises_only: bool = False  # less of it is no fault; its spread grows with its size
     joint: bool = False  # its values move together, so they are judged together
+    pooled: bool = False  # it has too many values for that, so they are judged by their mean square
     roams: bool = False  # a good part may have it in the next band
     brief: bool = False  # it can come from a moment of the take
     optional: bool = False  # some good parts may have much of it, and the others none
     stray: float = GROSS  # times its limit; more where a noise in the room may be the cause
+    widest: float = 0.4  # the most deviation that is assumed of its distances' logarithm
 
 
 ASPECTS = (
@@ -50,8 +52,11 @@ ASPECTS = (
     Aspect("clicks", 0.3, 2.0, rises_only=True, brief=True, stray=2.0),
     Aspect("dips", 1.0, 1.5, rises_only=True, brief=True, optional=True, stray=3.0),
     Aspect("ends", 1.0, 1.5, rises_only=True, brief=True, optional=True, stray=3.0),
+    Aspect("pattern", 0.1, 1.0, pooled=True, brief=True, stray=3.0, widest=0.8),
 )
 _ASPECTS_OF_FORMAT_1 = 7
+_MOST_SPREADS = 5.0  # that one value of a pooled aspect counts for
+_POOLED_POWER = 3  # many values average out, so their distance is made to vary as the others do
 Takes = Mapping[str, Array]  # for each aspect, [takes, values]
 
 
@@ -88,11 +93,8 @@ def of_sensor(model: Arrays, sensor: int) -> Arrays:
 def check(model: Arrays, sensor: int, sizes: Mapping[str, int]) -> Shapes:
     """Check a stored sensor's arrays, for aspects with so many values."""
     shapes = Shapes(model, _prefix(sensor))
-    aspects = (
-        ASPECTS
-        if "dips centre" in shapes or "ends centre" in shapes
-        else ASPECTS[:_ASPECTS_OF_FORMAT_1]
-    )
+    later = sum(f"{each.name} centre" in shapes for each in ASPECTS[_ASPECTS_OF_FORMAT_1:])
+    aspects = ASPECTS[: _ASPECTS_OF_FORMAT_1 + later]
     shapes.numbers("limits", len(aspects), above=0)
     for aspect in aspects:
         size = sizes[aspect.name]
@@ -106,7 +108,7 @@ def check(model: Arrays, sensor: int, sizes: Mapping[str, int]) -> Shapes:
 def deviations(model: Arrays, takes: Takes) -> Array:
     """Each aspect [takes, aspects] of one sensor as a multiple of its limit.
 
-    A model of format 1 has only the first seven aspects.
+    A model of format 1 has only the first seven aspects, and one of format 2 the first nine.
     """
     return _relative(_distances(model, takes), model["limits"])
 
@@ -119,7 +121,8 @@ def strays(model: Arrays) -> list[int]:
 def differences(model: Arrays, aspect: Aspect, values: Array) -> tuple[Array, Array]:
     """How `values` differ from those of good parts: in their own unit, and in spreads."""
     difference = values - model[f"{aspect.name} centre"]
-    return difference, difference / model[f"{aspect.name} spread"]
+    spreads = difference / model[f"{aspect.name} spread"]
+    return difference, spreads.clip(-_MOST_SPREADS, _MOST_SPREADS) if aspect.pooled else spreads
 
 
 def _prefix(sensor: int) -> str:
@@ -183,7 +186,7 @@ def _describe(takes: Takes) -> Arrays:
         middle = np.median(values, axis=0)
         least = aspect.least_spread + 0.06 * np.abs(middle) * aspect.rises_only
         # With few takes the measured spread says little, so more of it is assumed.
-        least = least * np.sqrt(1 + 4 / count)
+        least = least * np.sqrt(1 + 4 / count) + aspect.pooled / count**2
         reach = 3 * np.maximum(1.4826 * np.median(np.abs(values - middle), axis=0), 1.5 * least)
         if aspect.optional:
             usual_most = np.quantile(values, 1 - SUSPECT_SHARE, axis=0, method="lower")
@@ -209,6 +212,8 @@ def _distances(model: Arrays, takes: Takes) -> Array:
         if aspect.joint:
             squares = scores @ model[f"{aspect.name} precision"] * scores
             columns.append(np.sqrt(squares.mean(axis=1)))
+        elif aspect.pooled:
+            columns.append(np.sqrt((scores**2).mean(axis=1)) ** _POOLED_POWER)
         else:
             columns.append((scores if aspect.rises_only else np.abs(scores)).max(axis=1))
     return np.maximum(np.column_stack(columns), 1e-3)
@@ -242,7 +247,7 @@ def _tail_limits(distances: Array, false_reject_rate: float) -> Array:
     variance = (count * ((upper - middle) / 0.8416) ** 2 + PRIOR_TAKES * PRIOR_WIDTH**2) / (
         count + PRIOR_TAKES
     )
-    width = np.clip(np.sqrt(variance), 0.2, 0.4)
+    width = np.clip(np.sqrt(variance), 0.2, [aspect.widest for aspect in ASPECTS])
     limits = np.maximum(np.exp(middle), usual) * np.exp(deviates * width)
     level_spread = np.exp(upper[:, 0]) / 1.2816
     level_limits = NormalDist().inv_cdf(1 - rate / 2) * level_spread * 1.2

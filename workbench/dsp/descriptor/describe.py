@@ -71,7 +71,7 @@ class Spectra:
     def of(cls, sounds: Array, rate_hz: float) -> Self:
         """From [sounds, samples], at any gain."""
         step = step_samples(rate_hz)
-        sounds = _prepared(sounds, step)
+        sounds = prepared(sounds, step)
         fine = _power(sounds, 64 * step, 32 * step)
         return cls(SHARP.powers(sounds, rate_hz), BROAD.spectra(sounds, rate_hz), fine, rate_hz)
 
@@ -129,7 +129,7 @@ def ripple(level: Array) -> Array:
     return level[..., 8:-7] - sums / 16
 
 
-def _prepared(sounds: Array, step: int) -> Array:
+def prepared(sounds: Array, step: int) -> Array:
     """Centred, at a peak of 1, faded so that a cut is no click, and with room for every frame."""
     count, length = sounds.shape
     padded = np.zeros((count, max(length + 16 * step, 72 * step)), np.float32)

@@ -16,6 +16,7 @@ from workbench.dsp.features.cepstra import dct_basis
 from workbench.dsp.mel import mel_bank
 
 TEXTURE_VALUES = 545
+RIPPLE_VALUES, FLUX_VALUES = 175, 311  # the ripples come first in the flux, and that in the texture
 _DEEPEST = 1e-5  # of the mean power
 _RATE_EDGES_HZ = np.array([0.5, 2, 4, 8, 16])
 _BEAT_EDGES_HZ = 2.0 ** np.arange(2, 8)
@@ -24,17 +25,20 @@ _REGIONS = 16
 
 def texture(spectra: Spectra) -> Array:
     """[sounds, TEXTURE_VALUES]. It does not depend on gain."""
-    size, rate_hz = 2 * (spectra.middle.shape[2] - 1), spectra.rate_hz
-    bank = mel_bank(64, size, rate_hz, min(20.0, rate_hz / 160), TOP * rate_hz)
-    broad, sharp = _changes((spectra.middle @ bank).mT), _changes(spectra.sharp)
     parts = (
-        _ripples(*broad),
-        env.covariance(*broad, 16),
+        flux(spectra.middle, spectra.rate_hz),
         _beats(spectra.sharp),
-        _bursts(*sharp),
+        _bursts(*_changes(spectra.sharp)),
         _lines(spectra.fine),
     )
     return env.joined(*parts).astype(np.float32)
+
+
+def flux(middle: Array, rate_hz: float) -> Array:
+    """[sounds, FLUX_VALUES]: how fast the spectrum moves, and which bands move together."""
+    bank = mel_bank(64, 2 * (middle.shape[2] - 1), rate_hz, min(20.0, rate_hz / 160), TOP * rate_hz)
+    broad = _changes((middle @ bank).mT)
+    return env.joined(_ripples(*broad), env.covariance(*broad, 16))
 
 
 def _changes(power: Array) -> tuple[Array, Array]:

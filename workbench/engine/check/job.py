@@ -15,7 +15,7 @@ from workbench.engine.check.result import OUTCOMES, RECIPE, Batch, Outcome, Verd
 from workbench.engine.measure import limits
 from workbench.engine.measure.profile import LimitProfile
 from workbench.engine.methods.base import Example
-from workbench.engine.methods.good_only import GoodOnly, assurance, unpack
+from workbench.engine.methods.good_only import GoodOnly, assurance, deviations, unpack
 from workbench.engine.recognition.identify import model_examples
 from workbench.engine.recognition.recipe import load_recipe, method_of
 from workbench.engine.recognition.train import train
@@ -106,7 +106,7 @@ def _verdict(arrays: Arrays, example: Example) -> Verdict:
     take = _in_file_time({name: values[0] for name, values in takes.items()}, clip)
     if problem := why_invalid(arrays, take):
         return Verdict(clip, "INVALID", problem, channel=example.channel)
-    each = normality.deviations(arrays, takes)[0]
+    each = deviations(arrays, takes)[0]
     passed = Verdict(
         clip,
         "PASS",

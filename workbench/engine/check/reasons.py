@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array, Arrays
 from workbench.core.wording import band_name
+from workbench.dsp.descriptor.texture import RIPPLE_VALUES
 from workbench.dsp.events.signature import RANKS, RIPPLE_DB, bands_hz
 from workbench.dsp.events.tiles import grid_for
 from workbench.engine.methods.good_parts import shortest_s
@@ -42,9 +43,10 @@ def why_invalid(model: Arrays, take: Take) -> str:
 def findings(model: Arrays, take: Take, deviations: Array) -> tuple[str, float | None]:
     """A sentence on the aspects past their limits, and the time of a brief one among them."""
     over = {a.name: (d, a) for a, d in zip(ASPECTS, deviations, strict=False) if d > PASS_LIMIT}
-    # The mean spectrum follows every other aspect, so it speaks only when none of them does.
-    if len(over) > 1:
-        over.pop("mean spectrum", None)
+    # These follow every other aspect, so they speak only when none of those does.
+    for name in ("pattern", "mean spectrum"):
+        if len(over) > 1:
+            over.pop(name, None)
     # A fall in level upsets the measures of fluctuation, and explains them.
     if falls := {name: over[name] for name in ("dips", "ends") if name in over}:
         over = falls | {name: over[name] for name in ("level", "spectrum") if name in over}
@@ -57,6 +59,10 @@ def findings(model: Arrays, take: Take, deviations: Array) -> tuple[str, float |
 
 def _finding(model: Arrays, take: Take, aspect: Aspect) -> tuple[str, float | None]:
     change, spreads = differences(model, aspect, take[aspect.name])
+    if aspect.name == "pattern":
+        ripples, together = (np.mean(each**2) for each in np.split(spreads, [RIPPLE_VALUES]))
+        what = "its timbre wavers" if ripples > together else "its bands rise and fall together"
+        return f"{what} in another pattern than in good parts", None
     index = int(np.argmax(spreads if aspect.rises_only else np.abs(spreads)))
     bands = bands_hz(grid_for(float(model["rate_hz"][0])))[aspect.name]
     amount, more = f"{abs(change[index]):.1f} dB", change[index] > 0

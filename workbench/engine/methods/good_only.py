@@ -13,6 +13,8 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.progress import Progress
 from workbench.core.wording import counted, listed
+from workbench.dsp.descriptor.excerpt import EXCERPT_S, excerpt_flux
+from workbench.dsp.descriptor.texture import FLUX_VALUES
 from workbench.dsp.events.signature import SHORTEST_FRAMES, bands_hz, signature
 from workbench.dsp.events.tiles import grid_for
 from workbench.dsp.series import runs
@@ -27,7 +29,7 @@ from workbench.engine.methods.base import (
     TrainingSet,
     numbered,
 )
-from workbench.engine.methods.good_parts import GOOD_LABELS, Assurance, shortest_s
+from workbench.engine.methods.good_parts import GOOD_LABELS, SHORTEST_SHARE, Assurance, shortest_s
 from workbench.engine.settings import about
 from workbench.models import normality
 from workbench.models.shapes import Shapes
@@ -48,7 +50,7 @@ _PROBLEMS = {
 
 
 class SignatureEmbedder(Embedder):
-    """One row for a take: its level, spectrum, texture, tones, clicks, dips and timing."""
+    """One row for a take: its level, spectrum, texture, tones, clicks, dips, timing, pattern."""
 
     uses_frames = False
     every_sensor = True
@@ -74,7 +76,7 @@ class SignatureEmbedder(Embedder):
                 f"{path}: holds too little sound to judge. "
                 f"Record at least {(SHORTEST_FRAMES + 2) * grid.hop_s:.2g} s."
             )
-        parts["timing"] = timing
+        parts |= {"timing": timing, "pattern": excerpt_flux(samples, front_end.rate_hz)}
         values = np.concatenate([parts[name] for name in _layout(front_end.rate_hz)])
         return values.astype(np.float32), np.array([source.duration_s / 2])
 
@@ -154,7 +156,7 @@ class GoodOnly(Method, frozen=True):
         for sensor in np.unique(sensors).tolist():
             own, rows = normality.of_sensor(arrays, sensor), np.flatnonzero(sensors == sensor)
             takes = unpack([examples[row] for row in rows.tolist()], float(own["rate_hz"][0]))
-            worst[rows, 0] = normality.deviations(own, takes).max(axis=1)
+            worst[rows, 0] = deviations(own, takes).max(axis=1)
         return Scores(-worst)
 
     def check(self, model: Model, front_end: FrontEnd) -> None:
@@ -177,6 +179,15 @@ def assurance(arrays: Arrays, accepted: float) -> Assurance:
     return Assurance(accepted, rejected, len(held_out), parts, strays)
 
 
+def deviations(sensor: Arrays, takes: normality.Takes) -> Array:
+    """As in `normality`. Pattern changes with length, so a take that is far longer has none."""
+    if "pattern centre" in sensor:
+        heard_s = np.minimum(takes["timing"][:, :1], EXCERPT_S)
+        longer = heard_s * SHORTEST_SHARE > sensor["timing"][:, 0].max()
+        takes = {**takes, "pattern": np.where(longer, sensor["pattern centre"], takes["pattern"])}
+    return normality.deviations(sensor, takes)
+
+
 def unpack(examples: Sequence[Example], rate_hz: float) -> dict[str, Array]:
     """The examples' signatures [examples, values] by name, with `timing` from `_timing_s`."""
     layout = _layout(rate_hz)
@@ -188,7 +199,7 @@ def unpack(examples: Sequence[Example], rate_hz: float) -> dict[str, Array]:
 def _layout(rate_hz: float) -> dict[str, int]:
     sizes = {name: len(bands) for name, bands in bands_hz(grid_for(rate_hz)).items()}
     times = {f"{name} at": sizes[name] for name in ("thumps", "clicks", "dips", "ends")}
-    return sizes | times | {"timing": 2}
+    return sizes | times | {"timing": 2, "pattern": FLUX_VALUES}
 
 
 def _usual(timing: Array, strays: list[int]) -> Array:
