@@ -153,4 +153,4 @@ def _hear(rig: _Rig, event: Event, pieces_s: list[Span], quiet_s: Span, is_long:
     )
     names = [each.name for each in rig.sensors if each.role == "microphone"]
     pairs = tuple((names[first], names[second]) for first, second in pairs_of(len(names)))
-    return Heard(readings, pairs, *map(packed, (found.cross, found.phases, found.paths)))
+    return Heard(readings, pairs, packed(found.cross), packed(found.phases), packed(found.paths))
