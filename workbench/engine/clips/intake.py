@@ -197,8 +197,7 @@ def _surveyed(facts: FileFacts, clip: Clip, progress: Progress) -> FileFacts:
         channels=len(found.channels),
         sensors=len(sensors),
         calibrated=sum(
-            each.unit not in ("", "FS") and reference(each.unit).quantity != "Voltage"
-            for each in sensors
+            each.unit not in ("", "FS") and not reference(each.unit).is_voltage for each in sensors
         ),
         unit=found.chosen.unit,
         clipped=any(each.clipped for each in heard),
