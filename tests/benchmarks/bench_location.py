@@ -36,7 +36,8 @@ from workbench.dsp.location.paths import path_spectra
 from workbench.dsp.location.search import Frame, direct_weights, rivals, steered, tolerant
 from workbench.dsp.location.sensing import onset_spectra
 from workbench.dsp.stft import stft
-from workbench.engine.faults.where import hear_events, locate, place_distances, positions_of
+from workbench.engine.faults.hearing import hear_events
+from workbench.engine.faults.where import locate, place_distances, positions_of
 from workbench.engine.scan.job import find_events
 from workbench.project.setup_file import load_setup
 

@@ -11,7 +11,8 @@ from tests.cabins import RATE, SOUND_M_S, TINY_MICROPHONES_M, TINY_PLACES_M, fre
 from workbench.core.clip import Clip
 from workbench.core.setup import ChannelSetup, Setup
 from workbench.dsp.location.sensing import sense
-from workbench.engine.faults.where import hear_events, locate, place_distances, pooled, positions_of
+from workbench.engine.faults.hearing import hear_events
+from workbench.engine.faults.where import locate, place_distances, pooled, positions_of
 from workbench.engine.scan.job import find_events
 from workbench.engine.scan.result import Event
 

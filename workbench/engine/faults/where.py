@@ -11,7 +11,6 @@ from workbench.core.wording import joined, with_minus
 from workbench.dsp.location.pairs import delays_s, likeness
 from workbench.dsp.location.search import CLEAR, MARGIN_M, Frame, find_place, whole_region
 from workbench.engine.clips.sound import sensors_of
-from workbench.engine.faults.hearing import hear_events
 from workbench.engine.faults.place import (
     Heard,
     Layout,
@@ -22,8 +21,6 @@ from workbench.engine.faults.place import (
     packed,
     unpacked,
 )
-
-__all__ = ["hear_events", "locate", "place_distances", "pooled", "positions_of"]
 
 FIXED_M = 0.5  # a coordinate with more doubt than this is not fixed
 TOGETHER_MS, TOGETHER_DB = 0.15, 1.0  # sensors this close are equally early, or strong
