@@ -10,20 +10,10 @@ from workbench.core.setup import SENSOR_ROLES
 from workbench.core.wording import counted, listed
 from workbench.engine.record.input import LiveInput
 from workbench.engine.record.result import Take
-from workbench.engine.record.settings import InputSettings, channel_names
+from workbench.engine.record.settings import channel_names
 
 CLIPPING = 0.999  # of full scale: a 16-bit converter stops just short of 1
 SECONDS = (0.01, 86_400.0)
-
-
-def record_take(
-    path: Path, seconds: float, settings: InputSettings, progress: Progress = SILENT
-) -> Take:
-    """Record into a new WAV. A take that is cancelled, or ends early, keeps its file."""
-    check_take(path, seconds)
-    with LiveInput(settings) as live:
-        live.wait_open(progress)
-        return run_take(live, path, seconds, progress)
 
 
 def check_take(path: Path, seconds: float | None) -> None:
