@@ -11,28 +11,20 @@ from workbench.audio.labels import Region, write_labels
 from workbench.core.clip import Clip
 from workbench.core.progress import SILENT, Progress
 from workbench.engine.scan import alike
-from workbench.engine.scan.job import find_events
-from workbench.engine.scan.result import SENSITIVITIES, Match, Scan, Sensitivity
+from workbench.engine.scan.job import SensitivityChoice, find_events
+from workbench.engine.scan.result import Match, Scan
 from workbench.engine.settings import about
 from workbench.engine.signals.spans import with_speeds
 from workbench.plots.events import events_plot, events_table, matches_table
 from workbench.project.model_file import Model
 from workbench.project.result import Results
 
-_Sensitivity = Annotated[
-    Sensitivity,
-    about(
-        "High finds fainter events, and more that are only noise",
-        options={f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES},
-    ),
-]
-
 
 def _scan(
     file: Clip,
     model: Annotated[Model | None, about("Name the events with this model")] = None,
     *,
-    sensitivity: _Sensitivity = "normal",
+    sensitivity: SensitivityChoice = "normal",
     group: Annotated[bool, about("Number the unnamed events that sound alike")] = False,
     must_name: bool = True,
     progress: Progress = SILENT,
@@ -55,7 +47,7 @@ def _similar(
     example: Annotated[Clip, about("", metavar="EXAMPLE", foreign=True)],
     clips: Sequence[Clip],
     *,
-    sensitivity: _Sensitivity = "normal",
+    sensitivity: SensitivityChoice = "normal",
     model: Annotated[Model | None, about("Compare in this model's way, if it has one")] = None,
     progress: Progress = SILENT,
 ) -> Results[Match]:

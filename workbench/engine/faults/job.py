@@ -19,20 +19,13 @@ from workbench.engine.faults.result import Comparison, Drive, Faults, Occurrence
 from workbench.engine.faults.review import reviewed, reviewed_comparison
 from workbench.engine.faults.severity import best_sensor
 from workbench.engine.faults.verdicts import compared
-from workbench.engine.scan.job import find_events
-from workbench.engine.scan.result import SENSITIVITIES, SPEECH, Sensitivity
+from workbench.engine.scan.job import SensitivityChoice, find_events
+from workbench.engine.scan.result import SPEECH
 from workbench.engine.scan.review import Reviewed
 from workbench.engine.settings import about
 from workbench.project.model_file import Model
 
 ModelChoice = Annotated[Model | None, about("Name the faults with this model")]
-SensitivityChoice = Annotated[
-    Sensitivity,
-    about(
-        "High finds fainter events, and more that are only noise",
-        options={f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES},
-    ),
-]
 
 
 def find_faults(

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import replace
+from typing import Annotated
 
 from workbench.audio.recording import Recording
 from workbench.core.clip import Clip
@@ -16,11 +17,19 @@ from workbench.engine.clips.sound import OpenClip, open_clip
 from workbench.engine.recognition.recipe import method_of
 from workbench.engine.scan.long_events import with_true_spans
 from workbench.engine.scan.naming import name_events
-from workbench.engine.scan.result import SENSITIVITIES, Event, Scan
+from workbench.engine.scan.result import SENSITIVITIES, Event, Scan, Sensitivity
 from workbench.engine.scan.search import Search, Sound
+from workbench.engine.settings import about
 from workbench.project.model_file import Model
 
 SHORTEST_FRAMES = 2 * BLOCK_FRAMES
+SensitivityChoice = Annotated[
+    Sensitivity,
+    about(
+        "High finds fainter events, and more that are only noise",
+        options={f"{name.capitalize()} sensitivity": name for name in SENSITIVITIES},
+    ),
+]
 
 
 def shortest_s(rate_hz: float) -> float:
