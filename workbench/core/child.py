@@ -67,16 +67,8 @@ class Child(Link):
     """
 
     def __init__(self, main: Callable[..., None], receive: Callable[[str, Any], None]) -> None:
-        variables = {
-            MARK: f"{main.__module__}:{main.__name__}",
-            "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
-        }
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "workbench"],  # the frozen program ignores the arguments
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | variables,
+        self.process = start_program(
+            {MARK: f"{main.__module__}:{main.__name__}"},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
@@ -92,11 +84,29 @@ class Child(Link):
         self.process.wait()
 
 
+def start_program(variables: dict[str, str], **options: Any) -> subprocess.Popen[bytes]:
+    """Start this program again, with pipes. The variables tell `workbench.__main__` what it is."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "workbench"],  # the frozen program ignores the arguments
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | variables | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        **options,
+    )
+
+
+def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Those from and to the parent, in which no library can then read or print."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for standard in (0, 1):
+        os.dup2(2, standard)
+    return pipes
+
+
 def serve() -> NoReturn:
     """Be a child."""
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    for standard in (0, 1):  # so that no library reads or prints in between
-        os.dup2(2, standard)
+    incoming, outgoing = take_pipes()
     inbox: SimpleQueue[Message] = SimpleQueue()
     main = resolve_name(os.environ.pop(MARK))
     link = Link(incoming, outgoing, lambda *message: inbox.put(message))

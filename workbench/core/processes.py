@@ -23,6 +23,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NoReturn, TypeVar
 
+from workbench.core.child import start_program, take_pipes
 from workbench.core.errors import Cancelled
 from workbench.core.parallel import core_count, one_core, parallel_map
 from workbench.core.progress import SILENT, Progress
@@ -152,13 +153,7 @@ class _Helper:
 
     def _start(self) -> None:
         self._end()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "workbench"],  # the frozen program ignores the arguments
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {_MARK: "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        )
+        self._process = start_program({_MARK: "1"})
         self._end = weakref.finalize(self, _kill, self._process)  # at exit, if not before
 
     def _ask(self, work: object, items: list[Any]) -> list[Noted]:
@@ -181,9 +176,7 @@ def _helper(_owner: int, rank: int) -> _Helper:
 
 def serve() -> NoReturn:
     """Be a helper, until an error, a long silence, or the end of the parent however it comes."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    for standard in (0, 1):  # so that no library reads or prints in between
-        os.dup2(2, standard)
+    requests, replies = take_pipes()
     waiting: SimpleQueue[bytes] = SimpleQueue()
 
     def listen() -> None:
