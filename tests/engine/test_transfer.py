@@ -86,6 +86,17 @@ def test_channels_at_two_rates_are_compared_at_the_lower(tmp_path):
     np.testing.assert_allclose(pair.ratio[pair.frequency_hz < 3000], 2, atol=0.02)
 
 
+def test_channels_that_begin_at_different_times_are_compared_on_the_files_clock(tmp_path):
+    asammdf, x = pytest.importorskip("asammdf"), signal.resample_poly(noise(4), 4, 1)
+    times_s = np.arange(len(x)) / (4 * RATE_HZ)
+    with asammdf.MDF() as file:
+        for name, own in (("mic", slice(0, None, 2)), ("acc", slice(801, None, 4))):
+            file.append([asammdf.Signal(x[own], times_s[own], name=name, unit="Pa")])
+        file.save(tmp_path / "a.mf4")
+    pair = wb.transfer(tmp_path / "a.mf4").response("acc", "mic")
+    np.testing.assert_allclose(pair.ratio[pair.frequency_hz < 3000], 1, atol=0.02)
+
+
 @pytest.mark.parametrize(
     ("x", "cause"),
     [

@@ -116,6 +116,7 @@ def cross_spectra(
                 f"{clip.path}: {len(names)} channels are too many at {resolution_hz:g} Hz. "
                 "Name fewer, or choose a coarser resolution."
             )
+        late_s = _start_together([source for source, _ in groups])
         average = CrossSpectra(len(names), size, windowing)
         streams = [
             _chunks(source, here, rate_hz, progress.quiet() if at else progress)
@@ -131,8 +132,11 @@ def cross_spectra(
         )
     read = [source.info.channels[at] for source, here in groups for at in here]
     order = [[each.name for each in read].index(name) for name in names]
-    scales = np.array([read[at].scale for at in order])
-    densities = average.densities(rate_hz)[:, order][:, :, order] * np.outer(scales, scales)
+    late_s = np.repeat(late_s, [len(here) for _, here in groups])[order]
+    turns = np.outer(np.fft.rfftfreq(size, 1 / rate_hz), late_s)
+    gains = np.array([read[at].scale for at in order]) * np.exp(-2j * np.pi * turns)
+    densities = average.densities(rate_hz)[:, order][:, :, order]
+    densities *= gains.conj()[:, :, None] * gains[:, None]
     for name, power in zip(names, np.einsum("fxx->x", densities[FIRST_BIN:]).real, strict=True):
         if power <= FLOOR:
             raise InputError(f"{clip.path}: {name} is silent. Name the channels to use.")
@@ -152,6 +156,14 @@ def _chosen(clip: Clip, channels: Sequence[str], progress: Progress) -> list[str
             "Choose a recording with two sensors, or name both channels."
         )
     return names
+
+
+def _start_together(sources: Sequence[OpenClip]) -> Array:
+    """Move each to its sample nearest to the latest start, and give how late that sample is."""
+    start_s = max(each.info.start_s + each.start_s for each in sources)
+    for each in sources:
+        each.start = min(round((start_s - each.info.start_s) * each.info.rate_hz), each.stop)
+    return np.array([each.info.start_s + each.start_s - start_s for each in sources])
 
 
 def _names_in(groups: Sequence[tuple[OpenClip, list[int]]]) -> list[str]:
