@@ -1,6 +1,8 @@
 """The parts of recording that need no sound input."""
 
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,13 +16,16 @@ from workbench.audio.capture.dropouts import DropoutWatch
 from workbench.audio.capture.growing_wav import GrowingWav
 from workbench.audio.formats.markers import HEARD, Marker, read_markers
 from workbench.audio.formats.wav import DROPPED
+from workbench.core.clip import Clip
 from workbench.core.progress import SILENT
 from workbench.dsp.stethoscope import CEILING, USUAL_RMS, Stethoscope
 from workbench.engine.clips.intake import marked
-from workbench.engine.record.monitor import snapped
+from workbench.engine.record import monitor
+from workbench.engine.record.monitor import Monitor, snapped
 from workbench.engine.record.scanner import Scanner, Searching
 from workbench.engine.record.sensors import calibrate_live, pascals
 from workbench.engine.record.settings import InputSettings, parse_inputs
+from workbench.engine.scan.result import Event
 
 RATE = 8000
 
@@ -124,6 +129,19 @@ def test_a_mark_snaps_past_talk_and_the_keys_own_click():
     assert snapped(3.5, events) == (2, 2.1, HEARD)
     assert snapped(7, events) == (7, 7, HEARD)
     assert snapped(0.5, events) == (0.5, 0.5, HEARD)
+
+
+def test_a_long_event_is_reported_after_the_knock_within_it(monkeypatch):
+    monkeypatch.setattr(monitor, "Child", Mock())
+    live = Mock(first_s=0.0, setup=None, **{"wait_open.return_value.inputs": (1,)})
+    watching, told = Monitor(live), []
+    watching.events = tuple(
+        Event(Clip(Path()), *span_s, 100, 900, 10, "a", "buzz")
+        for span_s in ((1, 6), (3, 3.1), (7, 7.1))
+    )
+    for watching.until_s in (4, 5, 7, 8, 9):
+        told += [each.start_s for each in watching.newly_ended()]
+    assert told == [3, 1, 7]
 
 
 @pytest.mark.parametrize("blocks_a_scan", [30, 700])

@@ -10,7 +10,7 @@ from workbench.audio.formats.markers import HEARD, Marker
 from workbench.core.arrays import Array
 from workbench.core.child import Child
 from workbench.engine.record.input import LiveInput
-from workbench.engine.record.scanner import SETTLED_S, Searching, Update, run_scanner
+from workbench.engine.record.scanner import SETTLED_S, WINDOW_S, Searching, Update, run_scanner
 from workbench.engine.record.settings import channel_names
 from workbench.engine.scan.result import SPEECH, Event
 from workbench.project.model_file import Model
@@ -46,7 +46,7 @@ class Monitor:
         self._live, self._lock = live, threading.Lock()
         self._presses_s: list[float] = []
         self._stop_s: float | None = None
-        self._told_s = 0.0
+        self._told_s = {False: 0.0, True: 0.0}  # by `is_long`: a long event ends after those in it
         self._child = Child(run_scanner, self._receive)
         self.search(model, sensitivity)
         live.follow(self._forward)
@@ -60,13 +60,14 @@ class Monitor:
     def newly_ended(self) -> Iterator[Event]:
         """Each event of the take once, in seconds of its file, as soon as it is over."""
         first_s, until_s, events = self._live.first_s, self.until_s, self.events
-        for event in events[bisect_left(events, self._told_s, key=lambda each: each.start_s) :]:
+        from_s = max(self._told_s.values()) - WINDOW_S  # no live event is longer
+        for event in events[bisect_left(events, from_s, key=lambda each: each.start_s) :]:
             if (
                 first_s is not None
-                and first_s <= event.start_s
+                and max(first_s, self._told_s[event.is_long]) <= event.start_s
                 and event.end_s < until_s - _ENDED_S
             ):
-                self._told_s = event.end_s
+                self._told_s[event.is_long] = event.end_s
                 start_s, end_s = round(event.start_s - first_s, 4), round(event.end_s - first_s, 4)
                 yield replace(event, start_s=start_s, end_s=end_s)
 
