@@ -165,7 +165,9 @@ class Scanner:
             names |= zip(new, named.events, strict=True)
         self._names = names
         events = (
-            replace(each, label=it.label, best=it.best, probability=it.probability)
+            replace(
+                each, label=it.label, best=it.best, probability=it.probability, ignored=it.ignored
+            )
             for each, it in zip(recent, map(names.__getitem__, keys), strict=True)
         )
         return replace(found, events=tuple(events))
