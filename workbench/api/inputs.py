@@ -136,10 +136,10 @@ def origin_of(analysis: Views | None = None, **arguments: Any) -> Origin:
 
 
 def _cited(value: Any) -> Any:
-    """A model goes by its name. A whole path becomes a `Path`, of which reports show the end."""
+    """A model goes by its name. An outside path becomes a `Path`, of which reports show the end."""
     if type(value) is tuple or type(value) is list:
         return type(value)(map(_cited, value))
-    if isinstance(value, str) and Path(value).is_absolute():
+    if isinstance(value, str) and (Path(value).is_absolute() or value.startswith(("../", "..\\"))):
         return Path(value)
     return value.name if isinstance(value, Model) else value
 
