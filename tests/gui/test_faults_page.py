@@ -1,5 +1,6 @@
 """What the engineer's day leaves out of the Faults page."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,26 @@ def test_a_drive_is_handed_over_and_quick_edits_all_hold(
     session.edit_clips(session.recordings, pa_per_fs=2.0)
     settle()
     assert page.stale_banner.text.startswith("Out of date")
+
+
+def test_talk_plays_from_its_events_but_stays_out_of_the_report(window, session, settle, tmp_path):
+    drive = cabins.tiny(tmp_path / "drive.wav", "A" * 5)
+    session.find_faults([drive.clip])
+    settle()
+    page, added = window.workspaces.page("Faults"), []
+    talk = page.ranking.rows[0].fault.occurrences[0].event.clip
+    session.add_clips([replace(talk, label="speech")])
+    settle()
+    page.aspects.setCurrentIndex(3)
+    session.report_requested.connect(lambda table, _: added.append(table))
+    add = next(each for each in page.aspects.events.actions() if each.text() == "Add to report")
+    for row in (0, 1):
+        page.ranking.choose(row)
+        assert all(page.aspects.events.table.clips)
+        add.trigger()
+    assert page.ranking.rows[1].fault.kind == "speech"
+    assert [*map(bool, added[0].clips)] == [True] * 4
+    assert added[-1].clips == [None]
 
 
 def test_the_folder_of_a_logged_drive_is_no_label(tmp_path):

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain, filterfalse
 from typing import Any
@@ -132,6 +132,7 @@ class TableView(OutputView):
         self.room_for: dict[
             str, str
         ] = {}  # by heading, a text that the column must be able to show
+        self.for_output: Callable[[Table], Table] = lambda table: table  # to a file or the report
         self._texts_px: list[int] = []
         self._idle: list[int] = []
         self._spare: list[int] = []
@@ -190,10 +191,10 @@ class TableView(OutputView):
             self.view.setCurrentIndex(self.model.index(shown, 0))
 
     def table_in_view(self) -> Table:
-        """The table as sorted."""
+        """The table as sorted, and as `for_output` leaves it."""
         table, order = self.model.table, self.model.order.tolist()
         clips = [table.clips[row] for row in order] if len(table.clips) else ()
-        return replace(table, rows=[table.rows[row] for row in order], clips=clips)
+        return self.for_output(replace(table, rows=[table.rows[row] for row in order], clips=clips))
 
     def copy(self) -> None:
         """Put the selected rows, or all of them, on the clipboard for a spreadsheet."""

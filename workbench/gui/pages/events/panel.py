@@ -42,15 +42,6 @@ _STALE = "The current model has not named them."
 _ABOUT = "Find Events lists the sounds that stand out from this recording's background."
 
 
-class _ReviewTable(TableView):
-    """What it saves or adds to the report is what the review has left."""
-
-    reviewed: Callable[[Table], Table]
-
-    def table_in_view(self) -> Table:
-        return self.reviewed(super().table_in_view())
-
-
 class EventsPanel(QWidget):
     """Shows the current recording's events, or the sounds that a search found."""
 
@@ -70,8 +61,8 @@ class EventsPanel(QWidget):
         self._decisions: list[Decision] = []
         self._quiet = False  # the selection is being put back, not moved by the user
         self.messages = MessageBar()  # of the last search only
-        self.table = _ReviewTable(session)
-        self.table.reviewed = self._reviewed_table
+        self.table = TableView(session)
+        self.table.for_output = self._reviewed_table
         self.table.opens_clips = False
         self.table.spare = (
             "Closest",
@@ -206,6 +197,7 @@ class EventsPanel(QWidget):
         return scan.origin if scan.origin.data and scan.model else replace(origin, model=scan.model)
 
     def _reviewed_table(self, shown: Table) -> Table:
+        """What is saved or added to the report is what the review has left."""
         order = self.table.model.order.tolist()
         if self.matches is None and (scan := self.scan):
             scan = replace(scan, events=tuple(scan.events[row] for row in order))

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from workbench.core.table import Column, Table
-from workbench.engine.faults.examples import Examples, examples_of
+from workbench.engine.faults.examples import Examples, example_clip, examples_of
 from workbench.engine.faults.place import Location
 from workbench.engine.faults.result import Comparison, Fault, Occurrence
 from workbench.engine.faults.severity import RULE
@@ -46,6 +46,7 @@ class Aspects(QTabWidget):
         self.places.opens_clips = self.events.opens_clips = False
         self.readings.spare = self.event_readings.spare = ("Unit", "Level", "Coherence")
         self.events.spare = ("Loudness (sone)", "End (s)", "rpm")
+        self.events.for_output = self._without_talk
         self.against = forms.Choice()
         self.against.changed.connect(self._draw_when)
         self.when.add_control(self.against, "What to set the fault against")
@@ -114,6 +115,13 @@ class Aspects(QTabWidget):
             clip = sound_of(events[0], self._row.fault)
             holder = self._session.library.first_of(clip.path)
             self._session.open_clip(clip.read_like(holder) if holder else clip)
+
+    def _without_talk(self, shown: Table) -> Table:
+        """Every event plays here, but a report takes only the sounds that others may hear."""
+        assert self._row
+        fault, order = self._row.fault, self.events.model.order.tolist()
+        clips = [example_clip(fault.occurrences[at], fault.channel) for at in order]
+        return replace(shown, clips=clips)
 
     def _draw(self) -> None:
         self._drawers[self.currentIndex()]()
