@@ -277,8 +277,9 @@ class FaultsPage(Page):
                 self._waiting.pop(0)()
             self._follow()
 
-    def _edit(self, change: Callable[[list[Fault]], Any], also: Sequence[Mark] = ()) -> None:
-        marks = [*self.ranking.marks(), *also]
+    def _edit(self, change: Callable[[list[Fault]], Any], marks: Sequence[Mark] = ()) -> None:
+        """Change the faults that have these events, or else those that are chosen now."""
+        marks = marks or self.ranking.marks()
 
         def edit() -> None:
             if chosen := [self.ranking.rows[at].fault for at in self.ranking.holding(marks)]:
@@ -293,7 +294,8 @@ class FaultsPage(Page):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for row in [each for each in self.ranking.rows if each not in chosen][:_MOST_MERGED]:
-            merge = partial(self._edit, self.reviewer.merge, [row.fault.occurrences[0].mark])
+            both = [*self.ranking.marks(), row.fault.occurrences[0].mark]
+            merge = partial(self._edit, self.reviewer.merge, both)
             text = f"With {titled(row.number, row.fault)}".replace("&", "&&")
             menu.addAction(action(menu, text, merge))
         menu.popup(self.card.merge.mapToGlobal(self.card.merge.rect().bottomLeft()))
@@ -306,8 +308,8 @@ class FaultsPage(Page):
         if events := self.aspects.chosen_events():
             self._edit(partial(split, {each.mark for each in events}))
         elif chosen := self.ranking.chosen:
-            work = Call(jobs.half_of, chosen[0].fault)
-            self.fill(self.card, work, lambda marks: self._edit(partial(split, marks)))
+            work, own = Call(jobs.half_of, chosen[0].fault), self.ranking.marks()
+            self.fill(self.card, work, lambda marks: self._edit(partial(split, marks), own))
 
     def _dismiss(self) -> None:
         self._edit(lambda chosen: self.reviewer.set_apart(chosen, chosen[0].kind == "fault"))
