@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import get_args
 
 from workbench.core.table import Column, Table
+from workbench.drawing.editing.axes import with_axis, with_bar
 from workbench.drawing.spec import (
     Axis,
     Band,
@@ -107,18 +108,11 @@ def _on_one_scale(plots: Sequence[Plot]) -> list[Plot]:
     bars = [mark.bar for plot in plots for mark in plot.marks if isinstance(mark, Cells | Image)]
     if len({(bar.label, bar.unit) for bar in bars}) == 1:
         limits = min(bar.limits[0] for bar in bars), max(bar.limits[1] for bar in bars)
-        bar = replace(bars[0], limits=limits)
-        plots = [
-            replace(
-                p,
-                marks=[replace(m, bar=bar) if isinstance(m, Cells | Image) else m for m in p.marks],
-            )
-            for p in plots
-        ]
-    for side in "xy":
+        plots = [with_bar(plot, replace(bars[0], limits=limits)) for plot in plots]
+    for side in ("x", "y"):
         axes = [getattr(plot, side) for plot in plots]
         if len(set(map(_unlimited, axes))) == 1 and all(axis.limits for axis in axes):
-            plots = [replace(plot, **{side: _widest(axes)}) for plot in plots]  # type: ignore[arg-type]
+            plots = [with_axis(plot, side, limits=_widest(axes).limits) for plot in plots]
     return list(plots)
 
 

@@ -41,6 +41,7 @@ from workbench.plots.spectra import (
     spectrum_plot,
     typical_clip,
 )
+from workbench.plots.stacked import on_one_colour_scale
 
 BAND = "band"
 SLOPE_AXIS = Axis("Slope", "dB/octave")
@@ -101,7 +102,7 @@ def overview_figure(
         alike = [curve for curve in curves if curve.unit == unit]
         shared[unit] = _mean_levels(alike), _colour_bar(alike)
     plots = []
-    for curve, given in zip_longest(curves, _on_one_scale(spectrograms)):
+    for curve, given in zip_longest(curves, on_one_colour_scale(spectrograms)):
         y, bar = shared[curve.unit]
         mean, fit = spectrum_plot([curve], USUAL_STYLE, True), curve.slope(band_hz)
         x = given.y if given else mean.x
@@ -129,15 +130,6 @@ def _mean_levels(curves: Sequence[MeanSpectrum]) -> Axis:
     levels += [(c.middle_db + side * c.deviation_db)[at] for c, at in kept for side in (-1, 1)]
     levels += [each + 8 for each in levels]  # room for the slope's figure
     return level_axis("PSD", density_unit(curves[0].unit), "Z", levels)
-
-
-def _on_one_scale(spectrograms: Sequence[Plot]) -> list[Plot]:
-    images = [mark for plot in spectrograms for mark in plot.marks if isinstance(mark, Image)]
-    bars = {each.bar.unit: each.bar for each in sorted(images, key=lambda i: i.bar.limits[1])}
-    return [
-        replace(plot, marks=[replace(image, bar=bars[image.bar.unit])])
-        for plot, image in zip(spectrograms, images, strict=True)
-    ]
 
 
 def slope_table(spectra: Spectra, band_hz: Band | None = None) -> Table:

@@ -13,7 +13,8 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted, joined, with_minus
-from workbench.drawing.spec import ColourBar, Figure, Image
+from workbench.drawing.layout.layout import colour_bar
+from workbench.drawing.spec import Figure
 from workbench.engine.clips.dataset import Data, SetupLike, gather
 from workbench.engine.measure.metrics import METRICS
 from workbench.engine.measure.result import Measurement
@@ -21,6 +22,7 @@ from workbench.engine.spectra.result import Difference, MeanSpectrum, Spectra
 from workbench.plots.difference import difference_figure, difference_table, sensors_table
 from workbench.plots.measurement_tables import basis_note
 from workbench.plots.spectra import spectrum_figure, typical_clip
+from workbench.plots.stacked import on_one_colour_scale
 from workbench.report.document import Item, Report, item_of
 from workbench.report.provenance import only, provenance_of
 
@@ -136,22 +138,15 @@ def _table(
 
 def _spectrograms(sensors: Sequence[Difference], named: bool, progress: Progress) -> Figure:
     """A row for each sensor, of each side's most typical recording. A unit has one colour scale."""
-    plots, images = [], []
+    plots = []
     for each in progress.each(sensors, "Spectrograms"):
         for side in each.sides:
             clip = typical_clip(side)
             plot = spectrogram_figure(clip, scale="mel", progress=progress.quiet()).plots[0]
             title = f"{side.group}: {clip.name}" + (f", {each.sensor}" if named else "")
             plots.append(replace(plot, title=title))
-            images.append(next(mark for mark in plot.marks if isinstance(mark, Image)))
-    bars: dict[str, ColourBar] = {
-        image.bar.unit: image.bar for image in sorted(images, key=lambda each: each.bar.limits[1])
-    }
-    plots = [
-        replace(plot, marks=[replace(image, bar=bars[image.bar.unit])])
-        for plot, image in zip(plots, images, strict=True)
-    ]
-    note = "One colour scale for " + ("each unit." if len(bars) > 1 else "all of them.")
+    units = {bar.unit for bar in map(colour_bar, plots) if bar}
+    note = "One colour scale for " + ("each unit." if len(units) > 1 else "all of them.")
     if any(len(side.clips) > 1 for each in sensors for side in each.sides):
         note = f"Each side's most typical recording. {note}"
-    return Figure("Spectrograms", plots, 2, note)
+    return Figure("Spectrograms", on_one_colour_scale(plots), 2, note)
