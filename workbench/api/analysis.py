@@ -37,6 +37,11 @@ class View:
     record: Callable[..., Any] | None = None  # for JSON, if that is not the rows of its table
     title: str = ""  # in the window, if its name will not do
 
+    @property
+    def caption(self) -> str:
+        """What the window calls it."""
+        return self.title or self.name.replace("-", " ").capitalize()
+
 
 @dataclass(eq=False)
 class Analysis(Generic[P, R]):

@@ -61,10 +61,7 @@ class AnalysisPage(Page, Generic[R]):
     def build_views(self) -> None:
         """Add the figure and the table, with the choice of view and its options."""
         self.figure, self.table = self.add_figure(5), self.add_table(2)
-        views = {
-            each.title or each.name.replace("-", " ").capitalize(): each.name
-            for each in self.analysis.views
-        }
+        views = {each.caption: each.name for each in self.analysis.views}
         self.figure.setVisible(bool(views))
         self.view = forms.Choice(views)
         every = {n: p for v in views.values() or [""] for n, p in self.analysis.options(v).items()}

@@ -40,9 +40,7 @@ class OverlayPane(QWidget):
             self._build()
         self._names = [f"{self._session.store.path}#{key}" for key in keys]
         self._drawn = drawn or Origin()
-        views = {
-            each.name.replace("-", " ").capitalize(): each.name for each in api.load(analysis).views
-        }
+        views = {each.caption: each.name for each in api.load(analysis).views}
         if analysis == "evaluate":
             views = {_PAIRED: _PAIRED} | {text: v for text, v in views.items() if v != "det"}
         with QSignalBlocker(self.view):
