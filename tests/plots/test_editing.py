@@ -103,6 +103,8 @@ def test_hidden_categories_take_their_cells_boxes_and_points_with_them():
     matrix, boxes = edited(figure, axes={"Named": change, "Class": change}).plots
     assert matrix.x.categories == [samples.NAMES[0], "Shown", samples.NAMES[3]]
     assert grid_table(matrix).rows[1] == [samples.NAMES[1], "4", "6", "7"]
+    mixed = grid_table(Figure("", [matrix, samples.confusion()]))
+    assert mixed.rows == grid_table(matrix).rows and "other columns are left out" in mixed.note
     hiding = load_style({"axes": {"Named": change}})
     assert place_before_hiding(figure, hiding, 0, "x", 1.25) == 2.25
     assert boxes.marks[0].x.tolist() == [0, 1, 2]

@@ -57,17 +57,18 @@ def grid_table(shown: Figure | Plot) -> Table:
         raise InputError("This figure has no grid of cells. Save its table instead.")
     first, cells = grids[0]
     names = first.x.categories or [str(n + 1) for n in range(cells.values.shape[1])]
-    grids = [(plot, mark) for plot, mark in grids if plot.x.categories == first.x.categories]
+    alike = [(plot, mark) for plot, mark in grids if plot.x.categories == first.x.categories]
+    left_out = "Panels with other columns are left out." * (len(alike) < len(grids))
     rows: list[list[Cell]] = []
-    for plot, mark in grids:
+    for plot, mark in alike:
         for index, values in enumerate(mark.values.tolist()):
             texts = [each.split("\n")[0] for row in mark.texts[index : index + 1] for each in row]
             name = plot.y.categories[index] if plot.y.categories else index + 1
-            rows.append([*[plot.title] * (len(grids) > 1), name, *(texts or values)])
+            rows.append([*[plot.title] * (len(alike) > 1), name, *(texts or values)])
     corner = " / ".join(filter(None, (heading(first.y), heading(first.x))))
-    heads = [""] * (len(grids) > 1) + [corner, *names]
+    heads = [""] * (len(alike) > 1) + [corner, *names]
     title = ": ".join(filter(None, (spec.title_of(figure), heading(cells.bar))))
-    note = " ".join(filter(None, (first.note, figure.note)))
+    note = " ".join(filter(None, (first.note, figure.note, left_out)))
     return Table(title, [Column(head, ".3g") for head in heads], rows, note=note)
 
 
