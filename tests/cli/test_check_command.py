@@ -71,7 +71,7 @@ def test_watching_prints_each_verdict_as_it_comes(tmp_path, model):
 def watching(model, monkeypatch):
     """`watching(folder, table, *steps)` runs a watch, with 20 s of its clock after each step."""
 
-    def watching(folder, table, *steps, status=1):
+    def watching(folder, table, *steps, status=1, options=()):
         clock = SimpleNamespace(now_s=0.0)
         script = [each for step in steps for each in (step, *[None] * 9)]
 
@@ -84,7 +84,7 @@ def watching(model, monkeypatch):
 
         monkeypatch.setattr("workbench.engine.check.watch.monotonic", lambda: clock.now_s)
         monkeypatch.setattr("workbench.api.check.time", SimpleNamespace(sleep=sleep))
-        return run("check", model, folder, "--watch", "--csv", table, status=status)
+        return run("check", model, folder, "--watch", "--csv", table, *options, status=status)
 
     return watching
 
@@ -121,6 +121,15 @@ def test_a_watch_adds_to_the_table_of_a_check_and_to_no_other(tmp_path, model, w
     table.write_text("part,price\nA,3\n")
     watching(folder, table, None, status=2)
     assert table.read_text() == "part,price\nA,3\n"
+
+
+def test_a_watch_takes_arguments_by_name(tmp_path, watching):
+    folder, table = tmp_path / "line", tmp_path / "out.csv"
+    record(folder / "a.wav", 1)
+    watching(folder, table, None, status=0, options=["--with", "settle_s=1"])
+    assert logged(table) == [("1", "PASS")]
+    assert "colour" in watching(folder, table, status=2, options=["--with", "colour=1"]).stderr
+    watching(folder, table, status=2, options=["--with", "folder=elsewhere"])
 
 
 def test_aborted_text_takes_are_invalid(tmp_path, model, watching):

@@ -45,14 +45,16 @@ def _watch(
 ) -> Batch:
     from workbench.api.check import watch
     from workbench.api.check_log import add_to_log
+    from workbench.api.door import guarded
 
     if len(data) > 1 or values.pop("where") or save or not Path(data[0]).is_dir():
         raise InputError("--watch takes one folder that exists, and no --where or --output.")
     if values.pop("latex"):
         raise InputError("--watch adds to its table as it goes. Give --csv in place of --latex.")
-    given = {name: value for name, value in values.items() if value is not None}
+    model, more = values.pop("model"), values.pop("more") or {}
+    given = {name: value for name, value in values.items() if value is not None} | more
     with progress_bar() as progress:
-        looks = watch(folder=data[0], progress=progress, **given)
+        looks = guarded(watch)(model, data[0], progress=progress, **given)
         batch = _follow(looks, csv_path, as_json, progress)
     click.echo(batch.summary, err=True)
     if csv_path:
