@@ -37,6 +37,12 @@ def test_a_manifests_encoding_is_named_and_chosen(window, session, make_takes, s
     assert list(session.class_names) == ["车门异响"]
 
 
+def test_a_set_up_that_is_added_alone_is_not_passed_over(window, choose_as, tmp_path):
+    choose_as(tmp_path / "setup.toml", "*.toml")
+    window.library.intake.ask_files()
+    assert any("Choose its recordings too" in text for text in window.messages.messages)
+
+
 def test_a_label_files_encoding_is_chosen(session, show, make_takes, qtbot, settle, choose_as):
     page, clip = show(InspectPage(session)), make_takes(count=1)[0]
     session.add_clips([clip])

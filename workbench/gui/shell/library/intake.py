@@ -66,7 +66,12 @@ class Intake(QObject):
 
     def ask_files(self) -> None:
         """Ask for recordings or manifests, and add them."""
-        self.add(*forms.ask_open_texts(self._widget, "Add Files", _KINDS))
+        paths, encoding = forms.ask_open_texts(self._widget, "Add Files", _KINDS)
+        if {path.suffix.lower() for path in paths} == {".toml"}:
+            self._session.notify(
+                "A set-up alone adds nothing. Choose its recordings too.", "warning"
+            )
+        self.add(paths, encoding)
 
     def ask_folder(self) -> None:
         """Ask for a folder, and add its recordings."""
