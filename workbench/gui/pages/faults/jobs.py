@@ -7,7 +7,6 @@ from pathlib import Path
 
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
-from workbench.core.photo import Photo, load_photo
 from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import Setup
 from workbench.core.table import Cell, Column, Table
@@ -162,7 +161,3 @@ def moved_setups(
             clip = replace(clip, setup=with_position(clip, name, position_m, progress.quiet()))
         setups[clip.path] = clip.setup
     return setups
-
-
-def read_photo(path: Path, progress: Progress = SILENT) -> Photo:
-    return load_photo(path)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QWidget
 
 from workbench.core.clip import Clip
-from workbench.core.photo import ENDINGS
+from workbench.core.photo import ENDINGS, load_photos
 from workbench.core.setup import Setup
 from workbench.drawing.spec import Figure, Mark, Plot, Points, Role, Text
 from workbench.engine.faults.place import Point
@@ -172,8 +172,8 @@ class SensorsTab(QWidget):
             return
         self.ground.set_value("photo" if self._plan.photo else self._plan.outline)
         if path := forms.ask_open_path(self, "Choose a Photo, Taken from Above", _PHOTOS):
-            work = Call(jobs.read_photo, path)
-            self._session.jobs.run(work, lambda photo: self._set_plan(photo=photo), quick=True)
+            work = Call(load_photos, [path])
+            self._session.jobs.run(work, lambda read: self._set_plan(photo=read[0]), quick=True)
 
     def _set_plan(self, **changes: Any) -> None:
         template = project_template(self._session)
