@@ -57,7 +57,7 @@ def figures():
 
 
 def followed(app, editor, workers, act):
-    """Seconds until the preview has followed, elapsed and of processor time, and the longest pause."""
+    """Elapsed and processor seconds until the preview has followed, and the longest pause."""
 
     def processor_s():
         used = (psutil.Process(pid).cpu_times() for pid in workers.pids())
