@@ -1,17 +1,14 @@
 """A private PulseAudio source that a test feeds, and that is the only sound input."""
 
 import itertools
-import shutil
 import subprocess
-import tempfile
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pytest
 
-from tests.gui.sound_server import SoundServer
+from tests.gui.sound_server import SoundServer, sound_server
 
 # ALSA's order for 8 channels, so that the server mixes none.
 _POSITIONS = (
@@ -25,11 +22,20 @@ class SoundInput(SoundServer):
     Record with all its channels and at its rate to get the samples unchanged.
     """
 
+    programs = (*SoundServer.programs, "pacat", "pactl")
+
     def __init__(self, folder, channels, rate):
         super().__init__(folder)
         self.channels, self.rate = channels, rate
         odd = {1: ["mono"], 3: [*_POSITIONS[:2], "aux0"], 7: [*_POSITIONS[:6], "aux0"]}
         self._map = ",".join(odd.get(channels, _POSITIONS[:channels]))
+
+    def alsa_default(self):
+        ends = (
+            f'{end}.pcm {{ type pulse server "{self.address}" device "{device}" }}'
+            for end, device in (("playback", "test"), ("capture", "rig.monitor"))
+        )
+        return f"type asym {' '.join(ends)}"
 
     def start(self):
         super().start()
@@ -90,22 +96,6 @@ def frames_counted(samples):
     return (samples[:, :2].astype(float) @ [1 << 20, 1 << 36]).astype(np.int64)
 
 
-@contextmanager
 def sound_input(channels=2, rate=48000):
     """A running server. Its source is the default input, and `recorded` is what is played."""
-    plugin = next(Path("/usr/lib").glob("*/alsa-lib/libasound_module_pcm_pulse.so"), None)
-    if not (all(map(shutil.which, ("pulseaudio", "pacat", "pactl"))) and plugin):
-        pytest.skip("needs pulseaudio, pulseaudio-utils and libasound2-plugins")
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        server, settings = SoundInput(Path(folder), channels, rate), Path(folder) / "alsa.conf"
-        ends = (
-            f'{end}.pcm {{ type pulse server "{server.address}" device "{device}" }}'
-            for end, device in (("playback", "test"), ("capture", "rig.monitor"))
-        )
-        settings.write_text(f"pcm.default {{ type asym {' '.join(ends)} }}")
-        patch.setenv("ALSA_CONFIG_PATH", str(settings))
-        try:
-            server.start()
-            yield server
-        finally:
-            server.stop()
+    return sound_server(SoundInput, channels, rate)

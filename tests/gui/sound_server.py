@@ -19,6 +19,8 @@ RATE = 48000
 class SoundServer:
     """Listens only on a socket in its own folder."""
 
+    programs = ("pulseaudio", "parec")
+
     def __init__(self, folder):
         self.folder, self.address = folder, f"unix:{folder}/socket"
         self.environment = {
@@ -29,6 +31,10 @@ class SoundServer:
         }
         self._processes = []
         self._pieces = []
+
+    def alsa_default(self):
+        """What ALSA's default device is while it runs."""
+        return f'type pulse server "{self.address}"'
 
     def start(self):
         for name in ("socket", "commands"):
@@ -98,15 +104,15 @@ class SoundServer:
 
 
 @contextmanager
-def sound_server():
-    """A running server that is this process's only sound output."""
+def sound_server(kind=SoundServer, *settings):
+    """A running server that is this process's only sound device."""
     plugin = next(Path("/usr/lib").glob("*/alsa-lib/libasound_module_pcm_pulse.so"), None)
-    if not (shutil.which("pulseaudio") and shutil.which("parec") and plugin):
+    if not (all(map(shutil.which, kind.programs)) and plugin):
         pytest.skip("needs pulseaudio, pulseaudio-utils and libasound2-plugins")
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        server, settings = SoundServer(Path(folder)), Path(folder) / "alsa.conf"
-        settings.write_text(f'pcm.default {{ type pulse server "{server.address}" }}')
-        patch.setenv("ALSA_CONFIG_PATH", str(settings))
+        server, config = kind(Path(folder), *settings), Path(folder) / "alsa.conf"
+        config.write_text(f"pcm.default {{ {server.alsa_default()} }}")
+        patch.setenv("ALSA_CONFIG_PATH", str(config))
         try:
             server.start()
             yield server
