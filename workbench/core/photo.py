@@ -57,8 +57,8 @@ def load_photo(path: str | Path, longest_px: int = KEPT_PX) -> Photo:
     try:
         if checked_name(path).stat().st_size > MOST_BYTES:
             raise InputError(f"{path}: is over {MOST_BYTES // 10**6} MB. Save a smaller copy.")
-        with Path(path).open("rb") as file:
-            return read_photo(file, str(path), longest_px)
+        # From a file, Pillow would ask for as much memory as a damaged length says.
+        return read_photo(io.BytesIO(Path(path).read_bytes()), str(path), longest_px)
     except OSError as error:
         raise unreadable(Path(path), error) from error
 
