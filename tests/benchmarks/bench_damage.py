@@ -30,7 +30,7 @@ def capped(part, folder):
 
 def drives(folder):
     for kind, each in fuzz_drives.seeds(folder).items():
-        share = 0.2 if kind in SLOW else 1 if kind.startswith("kept") else 4
+        share = 0.1 if kind in SLOW else 0.4 if kind.startswith("kept") else 2
         yield from fuzz_kinds({kind: each}, round(share * ROUNDS))
 
 

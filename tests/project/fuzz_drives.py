@@ -74,7 +74,7 @@ plan = {photo = "logo.png", width_m = 3, centre_m = [1, 0.5], floor_m = 0.1}
 """
 PROCEDURE = """name = "Door"
 duration_s = 1
-empty_rig = "drive.wav"
+empty_rig = "part.wav"
 setup = "setup.toml"
 criterion = [
   {metric = "laeq_db", limit = 70, background = 60, low_hz = 100, high_hz = 4000},
@@ -304,6 +304,7 @@ def seeds(folder):
     """For each kind of file: good ones with what uses them, and the ways to damage them."""
     drive = cabins.tiny(folder / "drive.wav").clip
     written(folder / "drive.log.csv", "time_s,speed_kmh,rpm\n0,30,900\n3,50,2000\n16,70,3000\n")
+    part = cabins.tiny(folder / "part.wav", "").clip
     vehicle = Vehicle(4, 4, "205/55 R16", 3.9, (3.5, 2.0), (("alternator", 2.7),))
     save_setup(msgspec.structs.replace(drive.setup, vehicle=vehicle), folder / "setup.toml")
     pictures = [folder / f"logo.{end}" for end in ("png", "jpg", "bmp", "gif", "tif", "webp")]
@@ -320,7 +321,7 @@ def seeds(folder):
         "figure styles": (written(folder / "style.toml", STYLE), use_style),
         "report templates": (written(folder / "template.toml", TEMPLATE), use_template),
         "set-ups": (folder / "setup.toml", partial(use_setup, drive)),
-        "procedures": (written(folder / "door.toml", PROCEDURE), partial(use_procedure, drive)),
+        "procedures": (written(folder / "door.toml", PROCEDURE), partial(use_procedure, part)),
     }
     return {
         "tables and tracks as logs": (tables, (mutated,)),

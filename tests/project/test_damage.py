@@ -11,6 +11,7 @@ from workbench.api import stored
 from workbench.core.atomic import atomic_write, sweep
 from workbench.core.errors import InputError
 from workbench.core.photo import Photo
+from workbench.engine.rig.procedure_file import load_procedure
 from workbench.plots.plan import Plan, plan_plot
 from workbench.project.store import Store
 from workbench.report.document import Item, Report
@@ -83,3 +84,6 @@ def test_a_name_that_no_file_can_have_is_refused(tmp_path):
     (tmp_path / "a.toml").write_text(r'logo = "\u0000"')
     with pytest.raises(InputError, match="no file's name"):
         load_template(tmp_path / "a.toml")
+    (tmp_path / "a.toml").write_text('empty_rig = "\\u0000"\ncriterion = []')
+    with pytest.raises(InputError, match="no file's name"):
+        load_procedure(tmp_path / "a.toml")

@@ -13,7 +13,7 @@ import tomli_w
 from workbench.core.atomic import atomic_write
 from workbench.core.errors import InputError
 from workbench.core.settings_file import read_settings
-from workbench.core.text import read_text
+from workbench.core.text import checked_name, read_text
 from workbench.engine.rig.procedure import Criterion, Procedure, checked_procedure
 from workbench.engine.settings import parse_settings
 from workbench.project.setup_file import load_setup, setup_of_tables, setup_text
@@ -35,7 +35,7 @@ def load_procedure(path: str | Path) -> Procedure:
         if not isinstance(name := said.pop(key, ""), str):
             raise InputError(f'{path}: `{key}` names no file. Write {key} = "name".')
         if name.strip():
-            said[key] = str(folder / name.strip().replace("\\", "/"))
+            said[key] = str(folder / checked_name(name.strip().replace("\\", "/")))
     if rig := {key: said.pop(key) for key in ("channel", "vehicle") if key in said}:
         if "setup" in said:
             raise InputError(f"{path}: has a `setup` and channels of its own. Keep one of them.")
