@@ -58,6 +58,8 @@ def desk_in(folder):
     stand_ins = [
         (forms, "ask_open_path", lambda *_: next(files)),
         (forms, "ask_open_paths", lambda *_: [next(files)]),
+        (forms, "ask_open_text", lambda *_: (None, "")),
+        (forms, "ask_open_texts", lambda *_: ([folder / "before.wav", folder / "after.wav"], "")),
         (forms, "ask_save_path", lambda _, __, name, *___: folder / f"{next(saved)} {name}"),
         (forms, "ask_folder", lambda *_: folder),
         (QDesktopServices, "openUrl", lambda _: True),
