@@ -118,7 +118,15 @@ def set_up() -> None:
     if not (done := done_mark(PYTHON.parents[1], platforms.WINDOWS.extras)).exists():
         if not platforms.download(platforms.WINDOWS, VERSION, WHEELS):
             sys.exit(1)
-        pip = ["-m", "pip", "install", "--quiet", "--no-compile", "--constraint", PINS]
+        pip: list[str | Path] = [
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-compile",
+            "--constraint",
+            PINS,
+        ]
         wine(PYTHON, *pip, "--editable", ".[test]")
         done.touch()
 

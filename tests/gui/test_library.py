@@ -207,8 +207,8 @@ def test_with_a_model_a_loose_folder_labels_only_by_a_class(
     window, session, settle, make_takes, tmp_path, folder, label
 ):
     session.models.add(workbench.train(make_takes(count=2), "squeak-rattle-gmm"))
-    [take] = make_takes([folder], count=1)
-    drop(window, take.path.parent)
+    [take] = make_takes(["new"], count=1)
+    drop(window, take.path.parent.rename(tmp_path / folder))  # Windows has one SQUEAK or squeak
     settle()
     assert [clip.label for clip in session.clips] == [label]
 
