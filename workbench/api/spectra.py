@@ -162,7 +162,11 @@ def _transfer(
     clip: Clip,
     channels: Annotated[
         Sequence[str],
-        about("Only these, by name or number. One may be a force or a drive signal", flag="--use"),
+        about(
+            "Only these, by name or number. One may be a force or a drive signal",
+            flag="--use",
+            lowest="All sensors",
+        ),
     ] = (),
     *,
     resolution_hz: _Resolution = RESOLUTION_HZ,

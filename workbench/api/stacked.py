@@ -30,10 +30,11 @@ def _spectrograms(
     clips: Sequence[Clip],
     *,
     sensor: Annotated[
-        str, about("A name or a number. Usually the loudest of the first recording")
+        str,
+        about("A name or a number. Usually the loudest of the first recording", lowest="Loudest"),
     ] = "",
     curve: Annotated[Curve, about("What is overlaid below", options=_CURVES)] = "level",
-    scale: Annotated[sound.FrequencyScale, about("Of frequency")] = "mel",
+    scale: Annotated[sound.FrequencyScale, about("Of frequency", label="Frequency")] = "mel",
     resolution_hz: Annotated[
         float, about("Between spectral lines, as nearly as each rate allows", 0.1, 1000)
     ] = 25.0,
@@ -78,7 +79,8 @@ spectrograms = Analysis(
     "spectrograms",
     _spectrograms,
     [View("spectrograms", shown_figure)],
-    about="Stack the chosen recordings' spectrograms on one scale, and overlay their curves.",
+    about=f"Select up to {MOST_RECORDINGS} recordings in the library. Their spectrograms are "
+    "stacked on one scale, above their curves.",
     verb="Stack",
     icon="view-agenda-outline",
     demo="road_test",

@@ -50,6 +50,8 @@ def to_value(axis: Axis, positions: ArrayLike) -> Array:
 def heading(scale: Axis | ColourBar) -> str:
     """The label with its unit."""
     unit = unit_of(scale)
+    if scale.label and "(A)" in unit:  # brackets within brackets are hard to read
+        return f"{scale.label}, {unit}"
     return f"{scale.label} ({unit})" if scale.label and unit else scale.label or unit
 
 

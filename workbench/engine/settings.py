@@ -22,7 +22,7 @@ class Details(TypedDict, total=False):
     argument: str  # its name on the command line, where one path stands for all its recordings
     label: str  # in the window
     advanced: bool  # one fold deeper
-    lowest: str  # what the window shows for its lowest value
+    lowest: str  # what the window shows for its lowest value, or for an empty text
     options: Mapping[str, Any] | Callable[[Any], Mapping[str, Any]]  # by text; or from the result
     read: Callable[[Any], Any]  # makes a value of a name or a path
     implied_by: str  # a keyword that jobs share, which turns this on

@@ -30,6 +30,7 @@ from workbench.engine.faults.examples import Examples, example_clip
 from workbench.engine.faults.place import Reading
 from workbench.engine.faults.result import RPM, SPEED, Dependence, Fault
 from workbench.plots.faults import Numbered, capital, colour_of, short_unit, signal_axis, table_of
+from workbench.plots.spectra import density_unit
 
 KEPT = "The tinted range is where the fault sounds."
 _LOWEST_HZ = 100.0
@@ -179,7 +180,7 @@ def spectrum_plot(curves: Sequence[tuple[str, Examples, Colour]]) -> Plot:
             )
         marks.append(Line(x, loud, name, colour, clip=each.clip))
     marks.append(Line(*shown(first, first.background), "Background", Role.INK, "dotted", 1.2))
-    y = Axis("Level", f"{short_unit(unit.level_unit)}/Hz")
+    y = Axis("Density", density_unit(unit.level_unit))
     return Plot(f"Spectrum at {first.sensor.name}", Axis("Frequency", "Hz", "log"), y, marks)
 
 

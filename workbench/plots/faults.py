@@ -11,6 +11,7 @@ from workbench.core.clip import Clip
 from workbench.core.speeds import speed_columns
 from workbench.core.table import Cell, Column, Table
 from workbench.core.wording import counted, joined
+from workbench.drawing.scales import heading
 from workbench.drawing.spec import (
     Axis,
     Cells,
@@ -177,6 +178,8 @@ def occurrences_table(faults: Numbered) -> Table:
     rows = [(number, fault, each) for number, fault in faults for each in fault.occurrences]
     events = [each.event for *_, each in rows]
     levels = [_level_db(each, fault.channel) for _, fault, each in rows]
+    units = {short_unit(fault.severity.level_unit) for _, fault in faults if fault.severity}
+    level = heading(Axis("Level", units.pop() if len(units) == 1 else "dB"))
     columns: list[tuple[Column, Sequence[Cell]]] = [
         (Column("No."), [number for number, *_ in rows]),
         (Column("Fault"), [capital(fault.name) for _, fault, _ in rows]),
@@ -184,7 +187,7 @@ def occurrences_table(faults: Numbered) -> Table:
         (Column("Start (s)", ".2f"), [each.start_s for each in events]),
         (Column("End (s)", ".2f"), [each.end_s for each in events]),
         *speed_columns(events),
-        (Column("Level (dB)", ".1f", "As its fault's level is measured"), levels),
+        (Column(level, ".1f", "As its fault's level is measured"), levels),
         (Column("Loudness (sone)", ".1f"), [each.loudness_sone for *_, each in rows]),
     ]
     clips = [example_clip(each, fault.channel) for _, fault, each in rows]

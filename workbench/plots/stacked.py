@@ -40,7 +40,7 @@ def stacked_figure(
         plots.append(Plot(f"{name}, {plot.title}" if len(sensors) > 1 else name, x, y, [image]))
         for curve in curves[at : at + 1]:
             first = next(mark for mark in curve.marks if isinstance(mark, Line))
-            line = Line(first.x - start_s, first.y, name, name, width=1.0, clip=clips[at])
+            line = Line(first.x - start_s, first.y, name, at, width=1.0, clip=clips[at])
             alike = overlaid.get(curve.y.unit, Plot("", x, replace(curve.y, limits=None), []))
             overlaid[curve.y.unit] = replace(alike, marks=[*alike.marks, line])
     units = {_image(plot).bar.unit for plot in plots}

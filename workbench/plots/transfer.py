@@ -62,7 +62,7 @@ def transfer_figure(
         "The phase is drawn where the coherence is more than chance."
     )
     heights = [*[3.0] * (len(plots) - 2), 2.0, 2.0]
-    title = f"Transfer function from {found.named(reference)}"
+    title = f"{found.clip.name}: transfer function from {found.named(reference)}"
     return Figure(title, plots, note=note, link_x=True, row_heights=heights)
 
 
@@ -76,7 +76,7 @@ def coherence_plot(
     """The share of each channel's power that follows another channel, at each frequency."""
     shown = _responses(found, reference, response, "H1", smoothing)
     plot = _coherence(found, shown, _frequency(shown, scale))
-    title = f"Coherence with {found.named(reference)}"
+    title = f"{found.clip.name}: coherence with {found.named(reference)}"
     return replace(plot, title=title, note=_method(found, smoothing))
 
 

@@ -120,14 +120,15 @@ def _judgement(row: Measurement, profile: LimitProfile, progress: Progress) -> J
                 f"is over the {quiet.show(allowed)} allowed.",
             )
     flaws = _flaws(row, profile)
+    name = "The event count" if profile.metric == "events" else metric.name
     if value is not None and value > profile.limit and all(flaws.values()):
-        over = f"{metric.name} {metric.show(value)} is over the limit of"
+        over = f"{name} {metric.show(value)} is over the limit of"
         return result("fail", f"{over} {metric.show(profile.limit)}.")
     if flaws:
         return result("invalid", f"The recording is {' and '.join(flaws)}. Record it again.")
     if value is None:
         return result("pass", f"{metric.name}: none was found.")
-    within = f"{metric.name} {metric.show(value)} is within the limit of"
+    within = f"{name} {metric.show(value)} is within the limit of"
     return result("pass", f"{within} {metric.show(profile.limit)}.")
 
 

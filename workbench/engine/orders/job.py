@@ -34,7 +34,7 @@ _COLUMNS: dict[Against, int] = {"rpm": 160, "speed": 160, "time": 500}
 _FREQUENCY_ROWS = 400
 _STEADY_RATIO = 1.1  # of the highest speed to the lowest
 _AXES = {"Automatic": "auto", "rpm": "rpm", "Road speed": "speed", "Time": "time"}
-_WEIGHTINGS = {"None (Z)": "Z", "A": "A", "C": "C"}
+_WEIGHTINGS = {"Z (none)": "Z", "A": "A", "C": "C"}
 
 
 def track_orders(

@@ -60,7 +60,9 @@ def fit_columns(
 
 
 def _in_two_lines(heading: str, text_px: int, measure: Callable[[str], int]) -> str:
-    """The heading over its unit or its last word, if it is wide. A number keeps its word."""
+    """A wide heading breaks at its comma, its unit or its last word. A number keeps its word."""
+    if ", " in heading and measure(heading) > text_px:
+        return heading.replace(", ", ",\n", 1)
     space = heading.rfind(" (" if " (" in heading else " ")
     if space < 0 or measure(heading) <= text_px or any(w[0].isdigit() for w in heading.split()):
         return heading

@@ -37,6 +37,7 @@ class Field:
                 ", ".join(f"{v:g}" if type(v) is float else str(v) for v in values)
             )
             self.widget.setCursorPosition(0)
+            self.widget.setPlaceholderText(details.get("lowest", ""))
 
     @property
     def changed(self) -> Any:

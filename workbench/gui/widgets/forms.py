@@ -15,6 +15,9 @@ from PySide6.QtWidgets import (
     QLabel,
     QPushButton,
     QSpinBox,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QWidget,
 )
@@ -102,7 +105,27 @@ def integer(value: int, low: int, high: int, unit: str = "") -> QSpinBox:
     return box
 
 
-class Choice(QComboBox):
+class ElidedBox(QComboBox):
+    """A drop-down list that ends a long text with an ellipsis, where Qt would cut a letter."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.currentIndex() < 0:  # Qt draws the placeholder
+            super().paintEvent(event)
+            return
+        option: Any = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room_px = self.style().subControlRect(box, option, field, self).width()
+        room_px -= 0 if option.currentIcon.isNull() else option.iconSize.width() + 4
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, room_px
+        )
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(box, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+
+class Choice(ElidedBox):
     """A choice of texts, or of {text: value}. `changed` fires when `value()` does."""
 
     changed = Signal()

@@ -118,7 +118,7 @@ class OutputView(QWidget):
         """Put a control in the toolbar, before its buttons. The action shows and hides it."""
         control.setToolTip(plain_tip(tip))
         if isinstance(control, forms.Choice):
-            control.setMinimumContentsLength(10)
+            control.setMinimumContentsLength(11)
         return self.toolbar.insertWidget(self._own_actions[0], control)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

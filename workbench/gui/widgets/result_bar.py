@@ -28,7 +28,7 @@ class ResultBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.choice = QComboBox(placeholderText="Choose a kept result", maxVisibleItems=20)
+        self.choice = forms.ElidedBox(placeholderText="Choose a kept result", maxVisibleItems=20)
         self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -50,7 +50,7 @@ class ResultBar(QWidget):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 2, 4, 2)
         layout.addWidget(forms.label("Result"))
-        for widget, stretch in ((self.choice, 3), (self.name, 3), (self._made, 2)):
+        for widget, stretch in ((self.choice, 5), (self.name, 5), (self._made, 2)):
             layout.addWidget(widget, stretch)
         for button in self._buttons:
             layout.addWidget(button)

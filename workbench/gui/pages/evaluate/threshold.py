@@ -22,6 +22,7 @@ class ScoreBox(QDoubleSpinBox):
     def __init__(self) -> None:
         super().__init__(minimum=-1e12, maximum=1e12)
         self.setKeyboardTracking(False)
+        self.setMinimumWidth(120)  # or its wide range would push it under its name
         self._scale = ScoreScale()
 
     def show_score(self, score: float, scale: ScoreScale) -> None:

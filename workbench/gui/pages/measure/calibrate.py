@@ -61,7 +61,9 @@ def calibration_state(session: Session, clips: Sequence[Clip]) -> str:
         return f"Calibrated. {describe_factor(min(factors))}"
     if factors or by_channel:
         return "Calibrated."
-    return f"Calibrated by the file, in {', '.join(sorted(set(units)))}."
+    by_setup = any(row.unit for clip in clips if clip.setup for row in clip.setup.channels)
+    source = "the set-up" if by_setup else "the file"
+    return f"Calibrated by {source}, in {', '.join(sorted(set(units)))}."
 
 
 def _factor_text(sensor: Sensor) -> str:

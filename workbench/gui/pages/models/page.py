@@ -41,7 +41,7 @@ class ModelsPage(Page):
         self.confusion.opens_clips = False
         self.confusion.clips_clicked.connect(self._play_cell)
         self.tabs = self.add_main(QTabWidget(documentMode=True))
-        self.tabs.addTab(stacked(self.confusion, self.suspects, 2), "Confusions")
+        self.tabs.addTab(stacked(self.confusion, self.suspects, 2), "Confusion")
         self.tabs.addTab(stacked(self._make_heatmaps(), self.table, 3), "Heatmaps")
         self._shown: Model | None = None
         self._model_details = self.add_detail(self._make_model_details())

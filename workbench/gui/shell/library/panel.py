@@ -180,7 +180,7 @@ class LibraryPanel(QWidget):
             if partly := counts["partly calibrated"]:
                 state += f", {partly:,} in part"
         else:
-            state = NOT_CALIBRATED
+            state = NOT_CALIBRATED if total else ""
         self.calibration.setText(state)
         for each in (self.set_up, self.calibrate, self.relink):
             each.setEnabled(total > 0)
