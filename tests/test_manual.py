@@ -30,7 +30,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r'^( *)```(\w*)(?: title="(.+?)")?\n(.*?)^\1```$', re.MULTILINE | re.DOTALL)
 SET_UP = re.compile(
-    r"python3? packaging/bootstrap\.py (demo|test|lowest|benchmark|bundle)|pip install "
+    r"python3? packaging/bootstrap\.py "
+    r"(demo|test|lowest|benchmark|bundle|wine|installer|platforms)|pip install "
 )
 OUTPUT_OPTIONS = ("-o", "--csv", "--labels", "--scores", "--adopt")
 # Printed output, folder listings, and code for other programs.

@@ -163,6 +163,7 @@ def faults(
     sensitivity: Literal["low", "normal", "high"] = ...,
     review: _Review | None = ...,
     decisions: Any | None = ...,
+    must_read: bool = ...,
     where: Where = ...,
     progress: Progress = ...,
     **reading: Unpack[Reading],
@@ -170,6 +171,7 @@ def faults(
     """The faults of one or several drives of a vehicle, worst first.
 
     `review` and `decisions`, on each drive's events, are those that a project keeps.
+    Without `must_read`, a drive that cannot be searched is left out with a warning.
     """
 
 def compare(

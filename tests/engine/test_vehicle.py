@@ -97,7 +97,8 @@ def test_singular_covariances_and_silence_give_finite_results(tmp_path, covarian
     clips = []
     for pitch_hz in (500, 1000):  # every frame of these tones is the same
         for take, count in enumerate((160, 480, 8000)):
-            tone = 0.1 * (take + 1) * np.sin(2 * np.pi * pitch_hz * np.arange(count) / 8000)
+            own_hz = pitch_hz + 100 * take  # or one take may count as a copy of another
+            tone = 0.1 * (take + 1) * np.sin(2 * np.pi * own_hz * np.arange(count) / 8000)
             clips.append(Clip(tmp_path / f"{pitch_hz}-{take}.wav", label=str(pitch_hz)))
             soundfile.write(clips[-1].path, np.pad(tone, 800), 8000)
     recipe = load_recipe("vehicle-kld").changed({"model.covariance": covariance})

@@ -12,7 +12,9 @@ from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from unittest import mock
 
+import msgspec
 import numpy as np
+from PIL import Image
 
 import workbench
 from tests.kept import keep
@@ -20,12 +22,16 @@ from tests.parts import RATE, knock, mixed, part, save
 from tests.synthetic import write_classes
 from workbench import ChannelSetup, Clip, Sensor, Setup
 from workbench.api.copying import Wanted, copied
+from workbench.drawing.editing.edits import HOUSE_STYLE
 from workbench.engine.clips.intake import examine
 from workbench.gui.pages.check.kept import write_batch
+from workbench.gui.pages.faults.reviewing import DOCUMENT as REVIEW
+from workbench.gui.pages.rig.kept import DOCUMENT as PROCEDURES
 from workbench.project.library import Change, Library
 from workbench.project.store import FORMAT_VERSION, Store, place_of
 from workbench.project.stored_models import ModelIndex, write_models
 from workbench.report.stored import INDEX, packed
+from workbench.report.template import DOCUMENT as TEMPLATE
 
 NAME = f"format-{FORMAT_VERSION}"
 NOWHERE = Path(f"/synthetic-{NAME}")  # stands for the folder in which they were made
@@ -55,6 +61,25 @@ def rig_takes(folder):
 def rig_trials(folder):
     """A good part and a faulty one."""
     return [rig_take(folder, 50), rig_take(folder, 51, is_faulty=True)]
+
+
+STYLE = {"font_pt": 9, "axes": {"Frequency": {"low": 100}}, "series": {"knock": {"name": "Door"}}}
+PROCEDURE = workbench.Procedure("Trim", 3, (workbench.Criterion("n10_sone", 4, 2.5),), setup=RIG)
+
+
+def _users_work(folder, drive):
+    """A template with a picture and a plan, a style, a procedure, and a review of a drive."""
+    Image.new("RGB", (8, 4), "red").save(folder / "logo.png")
+    logo, signer = workbench.load_photo(folder / "logo.png"), workbench.Signer("Approved")
+    plan = workbench.Plan(photo=logo, width_m=2.0)
+    template = workbench.Template(vehicle="Van", logo=logo, sign_off=(signer,), plan=plan)
+    review = workbench.Review().renamed(workbench.faults(drive).groups[0], "Glove box")
+    return {
+        TEMPLATE: msgspec.to_builtins(template),
+        HOUSE_STYLE: STYLE,
+        PROCEDURES: [{"procedure": msgspec.to_builtins(PROCEDURE)}],
+        REVIEW: review.to_json(),
+    }
 
 
 def _moved(value, folder, to):
@@ -111,8 +136,9 @@ def _write_project(folder, takes, models):
         kept = {name: _moved(model, folder, NOWHERE) for name, model in models.items()}
         write_models(store, ModelIndex("good-only", stamps), kept)
         write_batch(store, workbench.check(models["two-sensors"], trials), None)
-        store.put(blobs | {INDEX: {"entries": [vars(each) for each in entries]}})
+        store.put(blobs | {INDEX: {"entries": msgspec.to_builtins(entries)}})
         store.put({"settings/Train": {"Ignore": "squeak"}})
+        store.put(_users_work(folder, trials[1]))
         _keep_results(store, folder, takes, trials[1])
     with closing(sqlite3.connect(store.path, isolation_level=None)) as db:
         places = str(folder), str(NOWHERE)

@@ -5,13 +5,15 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import workbench
-from tests.released.make import rig_trials
+from tests.released.make import PROCEDURE, REVIEW, rig_trials
 from tests.synthetic import write_classes
 from workbench.gui.pages.check.kept import read_batch
+from workbench.gui.pages.rig.kept import kept_procedures
 from workbench.project.kept import INPUT
 from workbench.project.store import FORMAT_VERSION, Store
 from workbench.project.stored_models import read_index
@@ -99,3 +101,17 @@ def test_a_released_project_opens_its_results_and_runs_its_copied_command(folder
     again = workbench.evaluate(f"{path}#{name.removeprefix(INPUT)}", "vehicle-euc")
     assert again.clips == results["Errors"].clips
     assert again.scores == pytest.approx(results["Errors"].scores, rel=1e-3)
+
+
+@pytest.mark.parametrize("folder", FOLDERS[2:], ids=lambda folder: folder.name)
+def test_a_released_project_keeps_its_template_style_procedure_and_review(folder, tmp_path):
+    path = shutil.copy(folder / "project.nwp", tmp_path)
+    report = workbench.read_report(path)
+    assert (report.template.vehicle, report.template.plan.width_m) == ("Van", 2)
+    assert report.template.logo == report.template.plan.photo is not None
+    assert report.items[0].shown.edits.series["knock"].name == "Door"
+    with Store(path) as store:
+        kept = kept_procedures(SimpleNamespace(store=store, document=store.document))
+        review = store.document(REVIEW, None, workbench.Review)
+    assert kept["Trim"].procedure == PROCEDURE
+    assert [(each.name, len(each.marks)) for each in review.decided] == [("Glove box", 1)]

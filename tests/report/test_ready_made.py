@@ -70,6 +70,11 @@ def test_a_diagnosis_names_takes_scans_a_drive_and_goes_on_past_a_bad_file(takes
     assert {item.provenance.model for item in report.items} == {model.name}
     with pytest.raises(InputError, match=r"bad\.wav"):
         diagnosis_report(model, tmp_path / "bad.wav")
+    soundfile.write(tmp_path / "broken.wav", np.r_[drive, np.nan], RATE_HZ, "FLOAT")
+    report = diagnosis_report(model, [tmp_path / "broken.wav", tmp_path / "drive.wav"])
+    texts = {item.title: item.caption for item in report.items}
+    assert texts["Conclusion"].startswith("No fault was found in 31 s")
+    assert "broken.wav" in texts["Left out"]
 
 
 def test_a_batch_check_lists_the_worst_first(takes, tmp_path):

@@ -78,9 +78,11 @@ def diagnosis_report(
         return Report(_TITLE, items).coloured(model.classes)
     scans = (_reviewed_scan(clip, reviews.get(clip.path, Reviewed())) for clip in drives)
     sensitivity: Any = next((each.sensitivity for each in scans if each), "") or "normal"
-    progress = progress.part(share, 1)
+    progress, said = progress.part(share, 1), len(warnings)
     try:
-        found = faults.run(drives, model, sensitivity=sensitivity, progress=progress.part(0, 0.9))
+        found = faults.run(
+            drives, model, sensitivity=sensitivity, must_read=False, progress=progress.part(0, 0.9)
+        )
     except InputError as error:
         if not items:
             raise
@@ -89,9 +91,9 @@ def diagnosis_report(
         return Report(_TITLE, items).coloured(model.classes)
     found = reviewed(found, review or Review(), reviews)
     report = faults_report(found, plan=plan, progress=progress.part(0.9, 1))
-    return replace(report, title=_TITLE, items=[*report.items, *_on_new_page(items)]).coloured(
-        model.classes
-    )
+    left_out = [Item("Left out", "\n".join(warnings[said:]))] * (len(found.drives) < len(drives))
+    items = [*report.items, *left_out, *_on_new_page(items)]
+    return replace(report, title=_TITLE, items=items).coloured(model.classes)
 
 
 def _on_new_page(items: list[Item]) -> list[Item]:

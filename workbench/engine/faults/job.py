@@ -35,13 +35,15 @@ def find_faults(
     sensitivity: SensitivityChoice = "normal",
     review: Review | None = None,
     decisions: Mapping[Path, Reviewed] | None = None,
+    must_read: bool = True,
     progress: Progress = SILENT,
 ) -> Faults:
     """The faults of one or several drives of a vehicle, worst first.
 
     `review` and `decisions`, on each drive's events, are those that a project keeps.
+    Without `must_read`, a drive that cannot be searched is left out with a warning.
     """
-    found = _faults([_distinct(clips, progress)], model, sensitivity, progress)
+    found = _faults([_distinct(clips, progress)], model, sensitivity, progress, must_read)
     return reviewed(found, review or Review(), decisions) if review or decisions else found
 
 
@@ -64,13 +66,23 @@ def compare_drives(
 
 
 def _faults(
-    sides: Sequence[Sequence[Clip]], model: Model | None, sensitivity: str, progress: Progress
+    sides: Sequence[Sequence[Clip]],
+    model: Model | None,
+    sensitivity: str,
+    progress: Progress,
+    must_read: bool = True,
 ) -> Faults:
     """The events of all the sides are grouped together, so a fault is matched as it is found."""
-    drives, occurrences = [], []
-    for clip, share in progress.part(0, 0.85).shares([clip for side in sides for clip in side]):
-        scan = find_events(clip, model, sensitivity, share.part(0, 0.6))
-        drive, own = measure_drive(scan, share.part(0.6, 1))
+    clips, drives, occurrences = [clip for side in sides for clip in side], list[Drive](), []
+    for clip, share in progress.part(0, 0.85).shares(clips):
+        try:
+            scan = find_events(clip, model, sensitivity, share.part(0, 0.6))
+            drive, own = measure_drive(scan, share.part(0.6, 1))
+        except InputError as error:
+            if must_read or (clip is clips[-1] and not drives):
+                raise
+            progress.warn(str(error))
+            continue
         drives.append(drive)
         occurrences += own
     return faults_among(drives, occurrences, len(sides[0]), progress.part(0.85, 1))

@@ -17,10 +17,12 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSpinBox,
     QToolButton,
+    QToolTip,
     QVBoxLayout,
     QWidget,
 )
 
+from workbench.core.cells import is_doubtful, parse_number
 from workbench.gui.widgets import actions, forms
 from workbench.gui.widgets.plot.editor.draft import Draft, Key
 
@@ -126,10 +128,11 @@ class Limit(QLineEdit):
     def _read(self) -> None:
         if not self.isModified():
             return
-        text = self.text().strip().replace("−", "-").replace(",", ".").replace("k", "e3")
-        try:
-            value = float(text) if text else None
-        except ValueError:
+        text = self.text().strip()
+        value = parse_number(text.replace("k", "e3")) if text else None
+        if text and (value is None or ("," in text and is_doubtful(text))):
+            cause = "That is no clear number. Write it as 2000, 2k or 2.5."
+            QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), cause, self)
             value = self._value
         self.set_value(value if abs(value or 0) < 1e100 else self._value)
         self.changed.emit()
