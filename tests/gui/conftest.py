@@ -2,6 +2,9 @@
 
 import os
 
+import os
+import re
+
 import numpy as np
 import pytest
 import soundfile
@@ -127,11 +130,12 @@ def make_takes(tmp_path):
         rng, clips = np.random.default_rng(0), []
         time_s = np.arange(round(seconds * rate_hz)) / rate_hz
         for place, label in enumerate(labels):
-            folder = tmp_path / "takes" / label
+            name = re.sub(r'[<>:"|?*]', "_", label) if os.name == "nt" else label
+            folder = tmp_path / "takes" / name
             folder.mkdir(parents=True, exist_ok=True)
             for take in range(count):
                 tone = np.sin(2 * np.pi * 500 * (place + 1) * (1 + 0.01 * take) * time_s)
-                path = folder / f"{label}-{take}.wav"
+                path = folder / f"{name}-{take}.wav"
                 soundfile.write(path, 0.2 * tone + 0.02 * rng.standard_normal(len(tone)), rate_hz)
                 clips.append(Clip(path, str(path), label))
         return clips
