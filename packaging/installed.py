@@ -1,7 +1,4 @@
-"""On Windows: run the installer that is given, use the program as a user would, and remove it.
-
-This replaces any Noise Workbench that the current user has installed.
-"""
+"""Under Wine: run the installer that is given, use the program as a user would, and remove it."""
 
 import os
 import shutil
@@ -45,6 +42,10 @@ def double_click(path: Path, home: Path, has_opened: Callable[[], bool]) -> None
 
 
 def check_opening(project: Path) -> None:
+    # Windows looks up a kind of file in the user's classes too. Wine has only the machine's.
+    for name in (".nwp", "NoiseWorkbench.Project"):
+        keys = [rf"{hive}\Software\Classes\{name}" for hive in ("HKCU", "HKLM")]
+        subprocess.check_call(["reg", "copy", *keys, "/s", "/f"], stdout=subprocess.DEVNULL)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         first, second = Path(name, "first"), Path(name, "second")
         double_click(SHORTCUT, first, lambda: any(first.rglob("*.nwp")))
