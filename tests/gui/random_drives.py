@@ -8,13 +8,14 @@ from unittest import mock
 
 import numpy as np
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
     QColorDialog,
+    QInputDialog,
     QLineEdit,
     QMenu,
 )
@@ -98,15 +99,22 @@ def open_damaged(window, good, path, rng):
     return len(wrong)
 
 
+def choose(menu):
+    QTest.keyClick(menu, Qt.Key.Key_Return)
+    if popup := QApplication.activePopupWidget():
+        popup.close()
+
+
 def answer(rng):
     """Choose from an open menu, and close a dialog that would wait for ever."""
     if isinstance(menu := QApplication.activePopupWidget(), QMenu):
         for _ in range(rng.randint(1, 6)):
             QTest.keyClick(menu, Qt.Key.Key_Down)
-        QTest.keyClick(menu, Qt.Key.Key_Return)
-    if popup := QApplication.activePopupWidget():
+        # Not from here: this timer must stay free to close a dialog that the choice opens.
+        QTimer.singleShot(0, menu, partial(choose, menu))
+    elif popup := QApplication.activePopupWidget():
         popup.close()
-    if isinstance(dialog := QApplication.activeModalWidget(), QColorDialog):
+    if isinstance(dialog := QApplication.activeModalWidget(), QColorDialog | QInputDialog):
         dialog.done(rng.choice([0, 1]))
 
 
