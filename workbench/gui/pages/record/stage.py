@@ -42,7 +42,7 @@ class Stage(QWidget):
         self.meters, self.view = Meters(), LiveView()
         self.list = QTreeWidget()
         self.list.setRootIsDecorated(False)
-        self.list.setHeaderLabels(["Time", "Event", "Channel", "Over background"])
+        self.list.setHeaderLabels(["Time", "Event", "Channel", "Excess"])
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)

@@ -216,8 +216,11 @@ class FigureView(OutputView):
         if hit:
             parts = [] if panel.plot.x.categories and panel.plot.y.categories else parts
             parts += hit.text.splitlines()
-        self.readout.setText("    ".join(dict.fromkeys(filter(None, parts))))
+        parts = list(dict.fromkeys(filter(None, parts)))
+        self.readout.setText("    ".join(parts))
         tip = hit.text if hit and hit.pops_up else ""
+        if self.readout.isVisible() and self.readout.sizeHint().width() > self.readout.width():
+            tip = tip or "\n".join(parts)
         QToolTip.showText(panel.mapToGlobal(point.toPoint()), plain_tip(tip), panel)
         if hit and hit.clips:
             panel.setCursor(Qt.CursorShape.PointingHandCursor)
