@@ -114,4 +114,4 @@ def test_a_released_project_keeps_its_template_style_procedure_and_review(folder
         kept = kept_procedures(SimpleNamespace(store=store, document=store.document))
         review = store.document(REVIEW, None, workbench.Review)
     assert kept["Trim"].procedure == PROCEDURE
-    assert [(each.name, len(each.marks)) for each in review.decided] == [("Glove box", 1)]
+    assert [(each.name, len(each.marks)) for each in review.decided] == [("Glove box", 2)]

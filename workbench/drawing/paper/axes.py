@@ -117,7 +117,9 @@ def _draw(axes: Axes, plot: spec.Plot, mark: spec.Mark, palette: Palette) -> Non
             x, y = mark.x, mark.y
             if mark.steps:
                 x, y = np.repeat(x, 2)[1:-1], np.repeat(y, 2)
-            axes.plot(x, y, color=ink, lw=mark.width, ls=DASHES[mark.dash], label=mark.label)
+            (line,) = axes.plot(x, y, c=ink, lw=mark.width, ls=DASHES[mark.dash], label=mark.label)
+            if mark.symbol:
+                line.set(marker=MARKERS[mark.symbol], markevery=0.1, markeredgewidth=0)
             if mark.filled:
                 axes.fill_between(x, y, color=ink, alpha=layout.FILL_OPACITY, lw=0)
         case spec.Points():

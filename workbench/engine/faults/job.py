@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 from typing import Annotated
 
@@ -119,11 +119,13 @@ def faults_among(
     talk = [each for each in now.values() if each.event.kind == SPEECH]
     groups, strays, before = [Group(tuple(talk), "speech")], [], drives[:before_count]
     for own, share in progress.part(0.6, 0.9).shares(found):
-        sides = ([e for e in own if (e.drive in before) == side] for side in (True, False))
+        sides = [[e for e in own if (e.drive in before) == side] for side in (True, False)]
         if 2 * sum(each.event.ignored for each in own) > len(own) >= LEAST_EVENTS:
             groups.append(Group(tuple(own), "ignored"))
         elif any(map(recurs, sides)) and not all(each.event.ignored for each in own):
-            groups.append(Group(tuple(with_loudness(own, best_sensor(own, sensors), share))))
+            sensor = best_sensor(own, sensors)
+            heard = (with_loudness(side, sensor, part) for side, part in share.shares(sides))
+            groups.append(Group(tuple(chain.from_iterable(heard))))
         else:
             strays += own
     groups.append(Group(tuple(each for each in strays if each.event.ignored), "ignored"))
