@@ -25,6 +25,8 @@ code of others that it contains at https://doc.qt.io/qt-6/licenses-used-in-qt.ht
 
 The icons are Pictogrammers' Material Design Icons, under the Apache License 2.0.
 """
+# Its wheel for Windows names no licence. This is what its wheel for Linux names.
+UNSTATED = {"llvmlite": "BSD-2-Clause AND Apache-2.0 WITH LLVM-exception"}
 LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 
 
@@ -36,6 +38,7 @@ def licence_of(package: metadata.Distribution) -> str:
         "".join(fields.get_all("License-Expression", []))
         or " OR ".join(each.split(" :: ")[-1] for each in classifiers)
         or "".join(fields.get_all("License", [])).partition("\n")[0]
+        or UNSTATED.get(package.name, "")
     )
 
 
