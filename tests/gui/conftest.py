@@ -1,8 +1,6 @@
 """Fixtures for tests of the window. Jobs run in real worker processes, shared by all tests."""
 
 import os
-
-import os
 import re
 
 import numpy as np
