@@ -14,6 +14,7 @@ WORK = ROOT / "build" / "wine"
 PREFIX, BASE, WHEELS = WORK / "prefix", WORK / "python", WORK / "wheels"
 PYTHON = WORK / "environment" / "Scripts" / "python.exe"
 FONT_LIST = WORK / "fonts.conf"
+FONTS_KEY = r"HKLM\Software\Microsoft\Windows NT\CurrentVersion\Fonts"
 VERSION = "3.11"  # 3.12 calls a function that Wine 8 lacks
 
 # What Windows has and Wine lacks: random numbers for Rust, and old text encodings and the screen's
@@ -91,6 +92,8 @@ def make_prefix() -> None:
             shutil.copy(font, fonts)
     FONT_LIST.write_text('<fontconfig><dir prefix="relative">fonts</dir></fontconfig>', "ascii")
     wine("winecfg", "-v", "win10")
+    for path in fonts.iterdir():  # matplotlib knows only those in the registry
+        wine("reg", "add", FONTS_KEY, "/f", "/v", path.stem, "/d", windows_path(path))
     system = PREFIX / "drive_c" / "windows" / "system32"
     shutil.copy(BASE / "ucrtbase.dll", system)
     for name, functions in STAND_INS.items():
