@@ -11,7 +11,9 @@ from workbench.api.curves import CURVES, signal_curve
 from workbench.api.sound import COLUMNS, Drawing, shown_figure, spectrogram_of
 from workbench.core.clip import Clip
 from workbench.core.errors import InputError
+from workbench.core.parallel import parallel_map
 from workbench.core.progress import SILENT, Progress
+from workbench.drawing.spec import Plot
 from workbench.engine.inspect.picture import FFT_SIZES
 from workbench.engine.settings import about
 from workbench.engine.spectra.groups import grouped
@@ -61,17 +63,22 @@ def _spectrograms(
     rates_hz, durations_s = np.transpose(spans)
     sizes = np.array(FFT_SIZES)
     sizes = sizes[np.abs(np.log(rates_hz[:, None] / sizes / resolution_hz)).argmin(axis=1)]
-    pictures, curves = [], []
-    for at, part in progress.shares(range(len(clips))):
+    own = progress if len(clips) == 1 else progress.quiet()
+
+    def drawn(at: int) -> tuple[Plot, Plot | None]:
         # A column holds its highest level, so all must be equally long.
         columns = max(round(COLUMNS * durations_s[at] / durations_s.max()), 1)
         display = sound.Display(scale, int(sizes[at]), range_db)
         whole = replace(clips[at], low_hz=None, high_hz=high_hz)
-        pictures += spectrogram_of(whole, display, part.part(0, 0.5), columns=columns)
+        (picture,) = spectrogram_of(whole, display, own.part(0, 0.5), columns=columns)
         if curve in CURVES:
-            curves.append(CURVES[curve].draw(clips[at], None, part.part(0.5, 1)))
-        elif curve != "none":
-            curves.append(signal_curve(curve, clips[at], part.part(0.5, 1)))
+            return picture, CURVES[curve].draw(clips[at], None, own.part(0.5, 1))
+        return picture, None if curve == "none" else signal_curve(
+            curve, clips[at], own.part(0.5, 1)
+        )
+
+    made = parallel_map(drawn, range(len(clips)), progress, "Spectrograms")
+    pictures, curves = [each for each, _ in made], [each for _, each in made if each]
     return Drawing(stacked_figure(list(named), clips, pictures, curves, rates_hz / sizes))
 
 
