@@ -18,6 +18,7 @@ from tests.shared import SHARED
 NAMES = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
 ONLY_IF_NAMED = (
     "damage",
+    "drives",
     "endurance",
     "kills",
     "large",
