@@ -22,6 +22,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else ending}"
 
 
+def capital(text: str) -> str:
+    """With a capital first letter. `str.capitalize` would also lower the rest."""
+    return text[:1].upper() + text[1:]
+
+
 def as_text(name: str) -> str:
     """A file's name with escapes for bytes that are not UTF-8, as an unpacked ZIP may have."""
     return name.encode(errors="backslashreplace").decode()

@@ -10,6 +10,7 @@ from workbench.core.clip import Clip
 from workbench.core.speeds import speed_columns
 from workbench.core.table import Cell, Column, Table
 from workbench.core.units import reference
+from workbench.core.wording import capital
 from workbench.drawing.spec import (
     Axis,
     Band,
@@ -29,7 +30,7 @@ from workbench.dsp.spectrum import decibels
 from workbench.engine.faults.examples import Examples, example_clip
 from workbench.engine.faults.place import Reading
 from workbench.engine.faults.result import RPM, SPEED, Dependence, Fault
-from workbench.plots.faults import Numbered, capital, colour_of, short_unit, signal_axis, table_of
+from workbench.plots.faults import Numbered, colour_of, short_unit, signal_axis, table_of
 from workbench.plots.spectra import density_unit
 
 KEPT = "The tinted range is where the fault sounds."

@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.table import Cell, Column, Table
+from workbench.core.wording import capital
 from workbench.drawing.spec import (
     Axis,
     Colour,
@@ -22,7 +23,7 @@ from workbench.drawing.spec import (
 )
 from workbench.engine.faults.result import STEP_S, Comparison, Dependence, Fault, Faults, Verdict
 from workbench.plots.fault_detail import KEPT, bars, dependence_axis, level_axis, telling
-from workbench.plots.faults import MOST_DRAWN, capital, clearest, colour_of, table_of, titled
+from workbench.plots.faults import MOST_DRAWN, clearest, colour_of, table_of, titled
 
 BEFORE: Colour = Role.MUTED
 VERDICT_ROLES = {

@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.clip import Clip
 from workbench.core.speeds import speed_columns
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import counted, joined
+from workbench.core.wording import capital, counted, joined
 from workbench.drawing.scales import heading
 from workbench.drawing.spec import (
     Axis,
@@ -56,10 +56,6 @@ def numbered(found: Faults) -> list[tuple[int, Fault]]:
 def colour_of(number: int) -> Colour:
     """A fault's colour in every figure. What has no number is muted."""
     return _COLOURS[(number - 1) % len(_COLOURS)] if number else Role.MUTED
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def titled(number: int, fault: Fault) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.core.table import Column, Table
+from workbench.core.wording import capital
 from workbench.drawing.spec import Axis, Cells, ColourBar, Line, Mark, Plot, Role
 from workbench.engine.settings import about
 from workbench.engine.studies.sweep import Sweep, SweepCell
@@ -34,7 +35,7 @@ def setting_name(key: str) -> str:
     """A recipe's setting in words, as "MFCC filters" for `features.mfcc.filters`."""
     words = "_".join(key.split(".")[1:]).split("_")
     text = " ".join(w.upper() if w in _ACRONYMS else _UNITS.get(w, w) for w in words)
-    return text[:1].upper() + text[1:]
+    return capital(text)
 
 
 def _axis(sweep: Sweep, key: str, values: tuple, inverted: bool = False) -> Axis:

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from workbench.core.photo import Photo
 from workbench.core.table import Cell, Column, Table
-from workbench.core.wording import counted
+from workbench.core.wording import capital, counted
 from workbench.drawing.editing.apply import finished
 from workbench.drawing.presets import choose_preset
 from workbench.drawing.spec import Figure
@@ -181,7 +181,7 @@ def _facts(
     calibration = _calibrations(sources)
     facts = {
         "Recordings": [f"{_named(sources, hide)}, {length} in all"] if sources else [],
-        "Calibration": [calibration[:1].upper() + calibration[1:]],
+        "Calibration": [capital(calibration)],
         "Recipe": [each.recipe for each in bases],
         "Model": [f"{each.model}, {each.training}" for each in bases if each.model],
         "Program": [f"{PROGRAM} {each.version}" for each in bases],

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.core.wording import band_name, counted, joined, listed
+from workbench.core.wording import band_name, capital, counted, joined, listed
 from workbench.engine.faults.decisions import RATING_SCALE
 from workbench.engine.faults.exposure import is_lasting
 from workbench.engine.faults.result import RPM, SPEED, Comparison, Fault, Faults, Verdict
 from workbench.engine.faults.severity import RULE
 from workbench.engine.faults.wording import duration, how_bad
 from workbench.plots.fault_verdicts import as_heard
-from workbench.plots.faults import MOST_DRAWN, capital, set_apart_words
+from workbench.plots.faults import MOST_DRAWN, set_apart_words
 from workbench.report.document import Provenance
 
 ON_PAGE_ONE = 8  # faults

@@ -10,6 +10,7 @@ from workbench.api.ready_made import fault_words as words
 from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.table import Table
+from workbench.core.wording import capital
 from workbench.drawing.spec import Figure, Plot, as_figure
 from workbench.engine.clips.dataset import Data, SetupLike
 from workbench.engine.faults.examples import Examples, examples_of
@@ -18,7 +19,7 @@ from workbench.engine.faults.result import Comparison, Fault, Faults, Verdict
 from workbench.plots import fault_detail as detail
 from workbench.plots import fault_verdicts as verdicts
 from workbench.plots import faults as overview
-from workbench.plots.faults import MOST_DRAWN, Numbered, capital, colour_of
+from workbench.plots.faults import MOST_DRAWN, Numbered, colour_of
 from workbench.plots.plan import Plan
 from workbench.report.document import Item, Placing, Provenance, Report
 from workbench.report.output import checked_path, save_report

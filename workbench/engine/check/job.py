@@ -9,7 +9,7 @@ from workbench.core.clip import Clip
 from workbench.core.errors import InputError
 from workbench.core.processes import process_map
 from workbench.core.progress import SILENT, Progress
-from workbench.core.wording import listed
+from workbench.core.wording import capital, listed
 from workbench.engine.check.reasons import Take, findings, why_invalid
 from workbench.engine.check.result import OUTCOMES, RECIPE, Batch, Outcome, Verdict
 from workbench.engine.measure import limits
@@ -156,4 +156,4 @@ def _limit_outcome(clip: Clip, profile: LimitProfile, progress: Progress) -> tup
 def _reason(error: InputError, clip: Clip) -> str:
     """The message without the file's name, which its row already shows."""
     text = str(error).removeprefix(f"{clip.path}: ")
-    return text if text == str(error) else text[:1].upper() + text[1:]
+    return text if text == str(error) else capital(text)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from workbench.core.table import Column, Table
+from workbench.core.wording import capital
 from workbench.engine.faults.examples import Examples, example_clip, examples_of
 from workbench.engine.faults.place import Location
 from workbench.engine.faults.result import Comparison, Fault, Occurrence
@@ -24,7 +25,6 @@ from workbench.gui.widgets.plot.view import FigureView
 from workbench.gui.widgets.table_view import TableView
 from workbench.plots import fault_detail, fault_verdicts
 from workbench.plots.faults import (
-    capital,
     occurrences_table,
     signal_axis,
     timeline_figure,

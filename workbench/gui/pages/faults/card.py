@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from workbench.core.clip import Clip
+from workbench.core.wording import capital
 from workbench.engine.faults.decisions import RATING_SCALE, RATINGS
 from workbench.engine.faults.examples import example_clip
 from workbench.engine.faults.result import MOST_EXAMPLES, Fault, Occurrence
@@ -14,7 +15,7 @@ from workbench.gui.state.session import Session
 from workbench.gui.widgets import forms
 from workbench.gui.widgets.completion import completions
 from workbench.gui.widgets.playback.player import Player
-from workbench.plots.faults import capital, titled
+from workbench.plots.faults import titled
 
 _BUTTON_PX = 64  # three must fit the column
 _WORDS = {1: "1, intolerable", 5: "5, borderline", 10: "10, not noticed"}

@@ -10,6 +10,7 @@ from workbench.core.errors import InputError
 from workbench.core.progress import SILENT, Progress
 from workbench.core.setup import Setup
 from workbench.core.table import Cell, Column, Table
+from workbench.core.wording import capital
 from workbench.drawing.spec import Figure, Plot
 from workbench.engine.clips.drafts import with_position
 from workbench.engine.faults.decisions import Review
@@ -124,7 +125,7 @@ def _table(result: Faults | Comparison, rows: Sequence[Row]) -> Table:
     names = [SET_APART * (not row.number) + row.fault.name for row in rows]
     columns: list[tuple[Column, Sequence[Cell]]] = [
         (ranked.columns[0], [row.number or None for row in rows]),
-        (ranked.columns[1], [name[:1].upper() + name[1:] for name in names]),
+        (ranked.columns[1], [capital(name) for name in names]),
         *list(zip(ranked.columns, zip(*ranked.rows, strict=True), strict=False))[2:],
     ]
     if isinstance(result, Comparison):

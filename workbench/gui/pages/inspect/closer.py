@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QMenu
 
 from workbench.core.clip import Clip
+from workbench.core.wording import capital
 from workbench.drawing.spec import Plot
 from workbench.engine.inspect import short_sounds
 from workbench.gui.pages.inspect.panes import Pane, closer_pane
@@ -109,7 +110,7 @@ class CloserLook(QObject):
 
     def _failed(self, name: str, error: str) -> None:
         cause = error.removeprefix(f"{self._wanted[name][0].path}: ")
-        self._show(name, cause[:1].upper() + cause[1:])
+        self._show(name, capital(cause))
 
     def _show(self, name: str, shown: Plot | str) -> None:
         self._drawn[name] = shown
